@@ -1,5 +1,8 @@
 use lattice_wire::{DecodeError, Reader};
 
+use crate::Backend;
+use crate::kernel::packing;
+
 /// Stores integers below a bound in as few bits as the bound needs, lowest bit first.
 ///
 /// Each list has one encoding: reading refuses a value at or above the bound, and stray bits in the
@@ -66,21 +69,13 @@ impl Packing {
 
     /// The bytes that `count` values take, or `usize::MAX` if they would take more.
     pub const fn len(self, count: usize) -> usize {
-        let bytes = (count as u128 * self.bits() as u128 + 7) >> 3;
-        if bytes > usize::MAX as u128 { usize::MAX } else { bytes as usize }
+        packing::len(self.bits(), count)
     }
 
     /// Checks that all values are in range.
     pub fn check(self, values: &[u64]) -> Result<(), OutOfRange> {
-        let largest = self.largest;
-        // The sign of the first term is the borrow of `largest - value`.
-        let borrow =
-            |value: u64| (!largest & value) | (!(largest ^ value) & largest.wrapping_sub(value));
-        if values.iter().fold(0, |any, &value| any | borrow(value)) >> 63 == 0 {
-            return Ok(());
-        }
-        let index = values.iter().take_while(|&&value| value <= largest).count();
-        Err(OutOfRange { index, largest })
+        let in_range = packing::all_at_most(Backend::active(), self.largest, values);
+        if in_range { Ok(()) } else { Err(self.first_out_of_range(values)) }
     }
 
     /// Fills `bytes` with the values.
@@ -95,43 +90,37 @@ impl Packing {
 
     /// [`pack`](Self::pack) for values that are known to be in range, with no verdict to branch on.
     pub(crate) fn pack_reduced(self, values: &[u64], bytes: &mut [u8]) {
-        assert_eq!(bytes.len(), self.len(values.len()), "the buffer does not fit the values");
-        let (bits, mut pending, mut filled, mut at) = (self.bits(), 0_u128, 0, 0);
-        for &value in values {
-            pending |= u128::from(value) << filled;
-            filled += bits;
-            if filled >= 64 {
-                bytes[at..at + 8].copy_from_slice(&(pending as u64).to_le_bytes());
-                (pending, filled, at) = (pending >> 64, filled - 64, at + 8);
-            }
-        }
-        let rest = &mut bytes[at..];
-        rest.copy_from_slice(&pending.to_le_bytes()[..rest.len()]);
+        packing::pack(Backend::active(), self.bits(), values, bytes);
     }
 
     /// Fills `values` from the reader.
     pub fn unpack(self, reader: &mut Reader<'_>, values: &mut [u64]) -> Result<(), DecodeError> {
-        let bytes = reader.bytes(self.len(values.len()))?;
-        if self.unpack_unchecked(bytes, values) != 0 {
-            return Err(DecodeError::invalid("the bits after the last packed value are not zero"));
-        }
-        Ok(self.check(values)?)
+        let bytes = take_fields(reader, self.bits(), values.len())?;
+        let in_range = packing::unpack(Backend::active(), self.largest, bytes, values);
+        if in_range { Ok(()) } else { Err(self.first_out_of_range(values).into()) }
     }
 
-    /// Fills `values` from exactly their bytes, and gives the bits that are left over.
-    pub(crate) fn unpack_unchecked(self, bytes: &[u8], values: &mut [u64]) -> u128 {
-        let (words, rest) = bytes.as_chunks();
-        let mut last = [0; 8];
-        last[..rest.len()].copy_from_slice(rest);
-        let (bits, mut words, mut pending, mut filled) = (self.bits(), words.iter(), 0_u128, 0);
-        for value in values {
-            if filled < bits {
-                pending |= u128::from(u64::from_le_bytes(*words.next().unwrap_or(&last))) << filled;
-                filled += 64;
-            }
-            *value = pending as u64 & Self::of_width(bits).largest;
-            (pending, filled) = (pending >> bits, filled - bits);
-        }
-        pending
+    /// Fills `values` from their bytes, with no verdict to branch on.
+    pub(crate) fn unpack_unchecked(self, bytes: &[u8], values: &mut [u64]) {
+        packing::unpack(Backend::active(), self.largest, bytes, values);
     }
+
+    fn first_out_of_range(self, values: &[u64]) -> OutOfRange {
+        let index = values.iter().take_while(|&&value| value <= self.largest).count();
+        OutOfRange { index, largest: self.largest }
+    }
+}
+
+/// Takes the bytes of `count` fields, and refuses stray bits after the last.
+pub(super) fn take_fields<'a>(
+    reader: &mut Reader<'a>,
+    bits: u32,
+    count: usize,
+) -> Result<&'a [u8], DecodeError> {
+    let bytes = reader.bytes(packing::len(bits, count))?;
+    let used = count.wrapping_mul(bits as usize) & 7;
+    if used != 0 && bytes[bytes.len() - 1] >> used != 0 {
+        return Err(DecodeError::invalid("the bits after the last packed value are not zero"));
+    }
+    Ok(bytes)
 }

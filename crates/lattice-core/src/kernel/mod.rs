@@ -10,6 +10,7 @@ pub(crate) mod dot;
 pub(crate) mod keccak;
 pub(crate) mod lwe;
 pub(crate) mod ntt;
+pub(crate) mod packing;
 pub(crate) mod pointwise;
 #[cfg(target_arch = "x86_64")]
 mod simd;

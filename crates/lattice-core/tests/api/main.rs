@@ -8,6 +8,7 @@ mod model;
 mod regev;
 mod ring;
 mod sampling;
+mod signed_packing;
 
 use proptest::test_runner::{Config, RngSeed};
 
