@@ -15,6 +15,9 @@ pub enum ParameterError {
     /// The primes of an RNS ring must differ.
     #[error("the prime {0} appears twice")]
     RepeatedPrime(u64),
+    /// Gaussian widths are from 4 to 2^120.
+    #[error("the Gaussian width is {0}, but must be from 4 to 2^120")]
+    GaussianWidth(u128),
     /// A count or width lies outside its range.
     #[error("{name} is {value}, but must be from {least} to {most}")]
     OutOfRange { name: &'static str, value: usize, least: usize, most: usize },

@@ -7,6 +7,7 @@
 
 pub(crate) mod aligned;
 pub(crate) mod dot;
+pub(crate) mod gaussian;
 pub(crate) mod keccak;
 pub(crate) mod lwe;
 pub(crate) mod ntt;

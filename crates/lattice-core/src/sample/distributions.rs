@@ -125,6 +125,23 @@ pub fn boxed(rng: &mut (impl CryptoRng + ?Sized), bits: u32, out: &mut [i128]) {
     }
 }
 
+/// Gives the values of [`boxed`], faster.
+///
+/// # Panics
+/// If `bits` is above 63.
+pub fn boxed_i64(rng: &mut (impl CryptoRng + ?Sized), bits: u32, out: &mut [i64]) {
+    assert!(bits < i64::BITS, "a box of {bits} bits and a sign does not fit in 64 bits");
+    let width = (bits + 1).div_ceil(8) as usize;
+    let spare = i64::BITS - 1 - bits;
+    let mut scratch = Scratch::<{ 8 * 1024 }>::new();
+    for values in out.chunks_mut(1024) {
+        rng.fill_bytes(&mut scratch.0[..width * values.len()]);
+        for (index, value) in values.iter_mut().enumerate() {
+            *value = i64::from_le_bytes(window(&scratch.0, width * index)) << spare >> spare;
+        }
+    }
+}
+
 /// Multiplies a little-endian binary fraction by `base`, and takes off the integer part.
 #[inline]
 fn next_digit<const N: usize>(fraction: &mut [u8; N], base: u64) -> u64 {

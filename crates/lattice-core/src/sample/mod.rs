@@ -6,7 +6,8 @@
 //! | The same, for public values | [`uniform_vartime`] | under twice the width of `bound`, on average |
 //! | Uniform on `{-1, 0, 1}` | [`ternary`] | 32 for each 64 values |
 //! | Centred binomial | [`centred_binomial`] | `⌈η / 4⌉` a value |
-//! | Uniform on `[-2^bits, 2^bits)` | [`boxed`] | `⌈(bits + 1) / 8⌉` a value |
+//! | Uniform on `[-2^bits, 2^bits)` | [`boxed`], [`boxed_i64`] | `⌈(bits + 1) / 8⌉` a value |
+//! | Discrete Gaussian | [`Gaussian`] | 53 to 68 a value, on average |
 //!
 //! Each sampler is a fixed function of the generator's bytes, on every CPU and in every release,
 //! so a seed can stand for what it expands to.
@@ -25,10 +26,12 @@
 //! ```
 
 mod distributions;
+mod gaussian;
 mod prg;
 
 pub(crate) use distributions::centred_binomial_on;
-pub use distributions::{boxed, centred_binomial, ternary, uniform, uniform_vartime};
+pub use distributions::{boxed, boxed_i64, centred_binomial, ternary, uniform, uniform_vartime};
+pub use gaussian::Gaussian;
 pub use prg::{AesPrg, Blake3Prg, ShakePrg};
 
 /// Random bytes in transit, wiped on drop.

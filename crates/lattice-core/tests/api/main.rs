@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod encodings;
+mod gaussian;
 mod kem;
 mod mlwe;
 mod model;

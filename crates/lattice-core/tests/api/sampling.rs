@@ -6,7 +6,7 @@ use lattice_core::sample::{self, AesPrg, Blake3Prg, ShakePrg};
 use proptest::prelude::*;
 use sha2::{Digest, Sha256};
 
-fn seed() -> [u8; 32] {
+pub(crate) fn seed() -> [u8; 32] {
     std::array::from_fn(|i| i as u8)
 }
 
@@ -48,7 +48,7 @@ fn generators_print_no_state() {
 
 /// Hashes 2,501 values for each parameter, and then the generator's next word, which pins how many
 /// bytes were drawn.
-fn digest<P: Copy, T: Copy + Default + Into<i128>>(
+pub(crate) fn digest<P: Copy, T: Copy + Default + Into<i128>>(
     parameters: &[P],
     sampler: impl Fn(&mut AesPrg, P, &mut [T]),
 ) -> String {
@@ -100,7 +100,7 @@ fn binomial_values_of_every_width_count_their_own_bits() {
 }
 
 /// Whether Pearson's statistic is below its one-in-a-million point (Wilson and Hilferty's formula).
-fn fits(cells: impl IntoIterator<Item = usize>, weights: &[f64]) -> bool {
+pub(crate) fn fits(cells: impl IntoIterator<Item = usize>, weights: &[f64]) -> bool {
     let mut counts = vec![0.0; weights.len()];
     cells.into_iter().for_each(|cell| counts[cell] += 1.0);
     let scale = counts.iter().sum::<f64>() / weights.iter().sum::<f64>();
@@ -163,6 +163,12 @@ fn boxes_are_filled_at_both_ends_of_the_word() {
         assert!(fits(values.iter().map(|x| ((x >> (bits - 5)) + 32) as usize), &[1.0; 64]));
         assert!(fits(values.iter().map(|x| (x & 63) as usize), &[1.0; 64]));
     }
+}
+
+#[test]
+fn narrow_boxes_hold_the_values_of_wide_ones() {
+    let widths: Vec<u32> = (0..64).collect();
+    assert_eq!(digest(&widths, sample::boxed_i64), digest(&widths, sample::boxed));
 }
 
 #[test]
