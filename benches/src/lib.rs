@@ -9,3 +9,4 @@ mod ntt;
 pub mod repro;
 mod swoosh;
 mod timing;
+pub mod welch;

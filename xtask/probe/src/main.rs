@@ -11,7 +11,7 @@ use lattice_core::arith::{Modulus, ntt_primes};
 use lattice_core::encryption::{lwe1024, mlwe, regev};
 use lattice_core::rand_core::{CryptoRng, Rng};
 use lattice_core::ring::{Coeff, Poly, Ring};
-use lattice_core::sample::{self, AesPrg, Blake3Prg, ShakePrg};
+use lattice_core::sample::{self, AesPrg, Blake3Prg, Gaussian, ShakePrg};
 use lattice_core::subtle::ConstantTimeEq;
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
@@ -25,6 +25,7 @@ fn main() -> Outcome {
     samplers(&mut ShakePrg::new(seed));
     samplers(&mut Blake3Prg::new(seed));
     let rng = &mut AesPrg::new(seed);
+    gaussians(rng)?;
     for bits in [28, 50, 62] {
         let ring = Ring::new(1024, ntt_primes(bits, 1024).take(2))?;
         residues(black_box(&ring.moduli()[0]), rng);
@@ -51,9 +52,20 @@ fn samplers(rng: &mut impl CryptoRng) {
     sample::uniform(rng, black_box(12289), black_box(&mut [0; 100]));
     sample::ternary(rng, black_box(&mut [0; 100]));
     sample::boxed(rng, black_box(72), black_box(&mut [0; 100]));
+    sample::boxed_i64(rng, black_box(23), black_box(&mut [0; 100]));
     for eta in [2, 6, 21] {
         sample::centred_binomial(rng, black_box(eta), black_box(&mut [0; 100]));
     }
+}
+
+fn gaussians(rng: &mut AesPrg) -> Outcome {
+    for sigma in [13, 7_555_337_660] {
+        Gaussian::new(black_box(sigma))?.fill_i64(rng, black_box(&mut [0; 200]));
+    }
+    for sigma in [62, 1 << 100] {
+        Gaussian::new(black_box(sigma))?.fill(rng, black_box(&mut [0; 200]));
+    }
+    Ok(())
 }
 
 fn residues(q: &Modulus, rng: &mut AesPrg) {

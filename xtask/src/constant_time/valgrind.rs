@@ -11,8 +11,12 @@ use anyhow::{Context, ensure};
 use super::{is_ours, judge};
 use crate::shell::{build, not_installed, read};
 
-/// Functions that branch on a value which derives from a secret but is published.
-const MAY_BRANCH: [&str; 1] = ["lattice_core::encryption::lwe1024::secret::on_public_verdict"];
+/// Functions that branch on a value which derives from a secret but is published, or which
+/// is independent of every secret that is kept.
+const MAY_BRANCH: [&str; 2] = [
+    "lattice_core::encryption::lwe1024::secret::on_public_verdict",
+    "lattice_core::sample::gaussian::keep_accepted",
+];
 
 /// Valgrind hides AVX-512, so that back end is not covered.
 pub(crate) fn check() -> anyhow::Result<()> {

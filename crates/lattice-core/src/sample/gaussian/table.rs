@@ -7,6 +7,7 @@ const POINT: u32 = 124;
 const ONE: u128 = 1 << POINT;
 
 /// `1 / n!` for `n` from 0. The next term of `exp(-1/8)` is under 2^-100.
+#[allow(clippy::integer_division_remainder_used, reason = "the compiler divides")]
 const INVERSE_FACTORIALS: [u128; 18] = {
     let (mut terms, mut n) = ([ONE; 18], 1);
     while n < terms.len() {

@@ -1,5 +1,7 @@
 //! The table and the rejection step against 400-bit arithmetic, and verdicts on crafted words.
 
+#![allow(clippy::integer_division_remainder_used, reason = "the model holds no secret")]
+
 use num_bigint::BigInt;
 use rand_core::Rng;
 
