@@ -16,6 +16,10 @@ pub(crate) enum Operation<'a> {
     AddProduct(&'a [u64], &'a [u64]),
     /// `x * c`
     Scale(u64),
+    /// `x + a * c`
+    AddScaled(&'a [u64], u64),
+    /// `a`, which is in two's complement and lies in `[-q, q)`
+    Signed(&'a [u64]),
     /// `-x`
     Neg,
 }
@@ -27,9 +31,9 @@ pub(crate) fn apply(
     target: &mut [u64],
     operation: Operation<'_>,
 ) {
-    use Operation::{Add, AddProduct, Mul, Neg, Scale, Sub};
+    use Operation::{Add, AddProduct, AddScaled, Mul, Neg, Scale, Signed, Sub};
     match operation {
-        Add(a) | Sub(a) | Mul(a) => assert_eq!(a.len(), target.len()),
+        Add(a) | Sub(a) | Mul(a) | AddScaled(a, _) | Signed(a) => assert_eq!(a.len(), target.len()),
         AddProduct(a, b) => assert!(a.len() == target.len() && b.len() == target.len()),
         Scale(_) | Neg => {}
     }
@@ -48,6 +52,12 @@ fn portable(q: &Modulus, target: &mut [u64], operation: Operation<'_>) {
             entries.zip(a).zip(b).for_each(|((x, &a), &b)| *x = q.add(*x, q.mul(a, b)));
         }
         Operation::Scale(c) => entries.for_each(|x| *x = q.mul(*x, c)),
+        Operation::AddScaled(a, c) => {
+            entries.zip(a).for_each(|(x, &a)| *x = q.add(*x, q.mul(a, c)));
+        }
+        Operation::Signed(a) => {
+            entries.zip(a).for_each(|(x, &a)| *x = a.wrapping_add(q.value() & q.sign_mask(a)));
+        }
         Operation::Neg => entries.for_each(|x| *x = q.neg(*x)),
     }
 }
@@ -104,6 +114,11 @@ mod vector {
                     (Operation::AddProduct(a, b), Some(float)) => {
                         update!(|x, a, b| s.subtract_if_reached(s.add(x, mul(float, a, b)), q));
                     }
+                    (Operation::AddScaled(a, c), Some(float)) => {
+                        let c = s.splat(c);
+                        update!(|x, a| s.subtract_if_reached(s.add(x, mul(float, a, c)), q));
+                    }
+                    (Operation::Signed(a), _) => update!(|_x, a| s.by_sign(a, s.add(a, q), a)),
                     (_, None) => return false,
                 }
                 true
@@ -149,9 +164,10 @@ mod tests {
                 };
                 (0..2048).map(entry).collect::<Vec<_>>()
             });
-            for operation in
-                [Add(&a), Sub(&a), Mul(&a), AddProduct(&a, &b), Scale(q - 1), Scale(q / 3), Neg]
-            {
+            let signed: Vec<u64> = a.iter().zip(&b).map(|(a, b)| a.wrapping_sub(*b)).collect();
+            let scalings = [Scale(q - 1), Scale(q / 3), AddScaled(&a, q - 1), AddScaled(&a, q / 3)];
+            let others = [Add(&a), Sub(&a), Mul(&a), AddProduct(&a, &b), Signed(&signed), Neg];
+            for operation in scalings.into_iter().chain(others) {
                 let mut expected = x.clone();
                 portable(&modulus, &mut expected, operation);
                 for backend in Backend::available() {

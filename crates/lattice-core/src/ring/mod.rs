@@ -22,12 +22,16 @@ mod encoding;
 mod module;
 mod ops;
 mod poly;
+mod scalar;
+mod window;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use module::{Matrix, Vector};
 pub use poly::{Coeff, Domain, Ntt, Poly};
+pub use scalar::Scalar;
+pub use window::Window;
 
 use crate::arith::{Modulus, NttPlan};
 use crate::{Backend, ParameterError};
@@ -73,6 +77,16 @@ impl Ring {
             }
         }
         Ok(Self(Arc::new(Shared { degree, moduli, backend, plans: OnceLock::new() })))
+    }
+
+    /// The ring of another degree, over the same primes and on the same back end.
+    pub fn with_degree(&self, degree: usize) -> Result<Self, ParameterError> {
+        Self::with_backend(degree, self.moduli().iter().copied(), self.backend())
+    }
+
+    /// The back end that its polynomials use.
+    pub fn backend(&self) -> Backend {
+        self.0.backend
     }
 
     /// The number of coefficients.

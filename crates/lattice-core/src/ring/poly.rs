@@ -5,7 +5,7 @@ use rand_core::CryptoRng;
 use subtle::{Choice, ConstantTimeEq};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
-use super::Ring;
+use super::{Ring, Scalar};
 use crate::arith::{Modulus, NttPlan, OutOfRange, Packing};
 use crate::kernel::aligned::AlignedWords;
 use crate::kernel::pointwise::{self, Operation};
@@ -106,6 +106,32 @@ impl<D: Domain> Poly<D> {
         self.update(|q, _| Operation::Scale(q.reduce_signed(factor)));
     }
 
+    /// Multiplies by an integer modulo `Q`.
+    pub fn scale_by(&mut self, factor: &Scalar) {
+        let residues = factor.residues_for(&self.ring);
+        self.update(|_, prime| Operation::Scale(residues[prime]));
+    }
+
+    /// Adds `other * factor`.
+    pub fn add_scaled(&mut self, other: &Self, factor: &Scalar) {
+        self.assert_same_ring(other);
+        let residues = factor.residues_for(&self.ring);
+        self.update(|_, prime| Operation::AddScaled(other.row(prime), residues[prime]));
+    }
+
+    /// The same element modulo some of its primes.
+    ///
+    /// # Panics
+    /// If the degrees differ, or `to` has a prime that this ring lacks.
+    #[must_use]
+    pub fn restrict(&self, to: &Ring) -> Self {
+        assert_eq!(self.ring.degree(), to.degree(), "the rings have different degrees");
+        Self::from_rows(to, |p, row| {
+            let (_, source) = self.rows().find(|(q, _)| *q == p).expect("a prime of this ring");
+            row.copy_from_slice(source);
+        })
+    }
+
     /// `fill` must leave each row reduced.
     pub(crate) fn from_rows(ring: &Ring, mut fill: impl FnMut(&Modulus, &mut [u64])) -> Self {
         let mut poly = Self::zero(ring);
@@ -113,15 +139,19 @@ impl<D: Domain> Poly<D> {
         poly
     }
 
-    pub(super) fn row(&self, prime: usize) -> &[u64] {
+    pub(crate) fn row(&self, prime: usize) -> &[u64] {
         &self.words[prime * self.ring.degree()..][..self.ring.degree()]
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = (&Modulus, &[u64])> {
+    pub(crate) fn row_mut(&mut self, prime: usize) -> &mut [u64] {
+        &mut self.words[prime * self.ring.degree()..][..self.ring.degree()]
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (&Modulus, &[u64])> {
         self.ring.moduli().iter().enumerate().map(|(prime, q)| (q, self.row(prime)))
     }
 
-    pub(super) fn rows_mut(&mut self) -> impl Iterator<Item = (&Modulus, &mut [u64])> {
+    pub(crate) fn rows_mut(&mut self) -> impl Iterator<Item = (&Modulus, &mut [u64])> {
         let (degree, mut rest) = (self.ring.degree(), &mut self.words[..]);
         self.ring.moduli().iter().map_while(move |q| Some((q, rest.split_off_mut(..degree)?)))
     }
@@ -136,6 +166,15 @@ impl<D: Domain> Poly<D> {
 
     pub(super) fn assert_same_ring(&self, other: &Self) {
         assert_eq!(self.ring, other.ring, "the polynomials are from different rings");
+    }
+
+    /// Transforms in place, unless the domain stays the same.
+    pub(crate) fn into_domain<To: Domain>(self) -> Poly<To> {
+        self.transform(match To::TAG {
+            tag if tag == D::TAG => |_, _| {},
+            <Ntt as sealed::Domain>::TAG => NttPlan::forward,
+            _ => NttPlan::inverse,
+        })
     }
 
     fn transform<To: Domain>(mut self, each: fn(&NttPlan, &mut [u64])) -> Poly<To> {
@@ -157,6 +196,23 @@ impl Poly<Coeff> {
         })
     }
 
+    /// As [`from_signed`](Self::from_signed), but several times faster when every coefficient has
+    /// fewer bits than every prime. The time shows whether they all do, and nothing more.
+    pub fn from_small<T: Copy + Into<i64> + Into<i128>>(ring: &Ring, coefficients: &[T]) -> Self {
+        assert!(coefficients.len() <= ring.degree(), "more coefficients than the degree");
+        let room = ring.moduli().iter().map(Modulus::bits).fold(u64::BITS, u32::min) - 1;
+        let mut words = AlignedWords::zeroed(ring.degree());
+        words.iter_mut().zip(coefficients).for_each(|(x, &c)| *x = Into::<i64>::into(c) as u64);
+        let type_fits = 8 * size_of::<T>() <= room as usize;
+        let overflow = |bits: u64, word: &u64| bits | word.wrapping_add(1 << room);
+        if !type_fits && words.iter().fold(0, overflow) >> (room + 1) != 0 {
+            return Self::from_signed(ring, coefficients);
+        }
+        let mut poly = Self::zero(ring);
+        poly.update(|_, _| Operation::Signed(&words));
+        poly
+    }
+
     /// Coefficients from [`sample::ternary`].
     pub fn ternary(ring: &Ring, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
         Self::small(ring, |coefficients| sample::ternary(rng, coefficients))
@@ -173,29 +229,34 @@ impl Poly<Coeff> {
     fn small(ring: &Ring, draw: impl FnOnce(&mut [i8])) -> Self {
         let mut coefficients = Zeroizing::new(vec![0; ring.degree()]);
         draw(&mut coefficients);
-        if ring.moduli().iter().any(|q| q.bits() <= i8::BITS) {
-            return Self::from_signed(ring, &coefficients);
-        }
-        Self::from_rows(ring, |q, row| {
-            for (x, &c) in row.iter_mut().zip(coefficients.iter()) {
-                *x = (c as u64).wrapping_add(q.value() & q.sign_mask(c as u64));
-            }
-        })
+        Self::from_small(ring, &coefficients)
     }
 
     /// The product with `X^exponent`. The time depends on the exponent.
     #[must_use]
     pub fn mul_monomial_vartime(&self, exponent: usize) -> Self {
-        let degree = self.ring.degree();
-        let (shift, mut product) = (exponent & (degree - 1), self.clone());
-        for (q, row) in product.rows_mut() {
-            row.rotate_right(shift);
-            // What passed `X^degree` an odd number of times changes sign.
-            let (wrapped, rest) = row.split_at_mut(shift);
-            let negated = if exponent & degree == 0 { wrapped } else { rest };
-            negated.iter_mut().for_each(|x| *x = q.neg(*x));
-        }
+        let mut product = Self::zero(&self.ring);
+        product.add_rotation_vartime(self, exponent);
         product
+    }
+
+    /// Adds `other * X^exponent`. The time depends on the exponent.
+    pub fn add_rotation_vartime(&mut self, other: &Self, exponent: usize) {
+        self.assert_same_ring(other);
+        let (degree, backend) = (self.ring.degree(), self.ring.0.backend);
+        let (shift, negated) = (exponent & (degree - 1), exponent & degree != 0);
+        for (prime, (q, row)) in self.rows_mut().enumerate() {
+            // What passes `X^degree` an odd number of times changes sign.
+            let (low, high) = row.split_at_mut(shift);
+            let (kept, wrapped) = other.row(prime).split_at(degree - shift);
+            for (target, source, negated) in [(high, kept, negated), (low, wrapped, !negated)] {
+                let operation = if negated { Operation::Sub } else { Operation::Add };
+                let whole_vectors = source.len() & !7;
+                let (front, back) = target.split_at_mut(whole_vectors);
+                pointwise::apply(backend, q, front, operation(&source[..whole_vectors]));
+                pointwise::apply(backend, q, back, operation(&source[whole_vectors..]));
+            }
+        }
     }
 
     /// Transforms in place.
