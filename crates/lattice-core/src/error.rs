@@ -18,6 +18,18 @@ pub enum ParameterError {
     /// Gaussian widths are from 4 to 2^120.
     #[error("the Gaussian width is {0}, but must be from 4 to 2^120")]
     GaussianWidth(u128),
+    /// A share at 0 would be the secret itself.
+    #[error("the point at index {index} is 0 modulo {prime}")]
+    ZeroPoint { index: usize, prime: u64 },
+    /// Shares at equal points cannot be interpolated.
+    #[error("the points at indices {first} and {second} are equal modulo {prime}")]
+    RepeatedPoint { first: usize, second: usize, prime: u64 },
+    /// Only a member of a set has a Lagrange coefficient in it.
+    #[error("the set must hold index {0} exactly once")]
+    NotOnceInSet(usize),
+    /// Errors are multiplied by a scale, which must not wipe them out.
+    #[error("the noise scale {scale} is 0 modulo {prime}")]
+    NoiseScale { scale: u64, prime: u64 },
     /// A count or width lies outside its range.
     #[error("{name} is {value}, but must be from {least} to {most}")]
     OutOfRange { name: &'static str, value: usize, least: usize, most: usize },

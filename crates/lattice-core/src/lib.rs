@@ -8,6 +8,7 @@
 //! | SHAKE on several inputs at once | [`hash`] |
 //! | Polynomials, vectors and matrices over RNS rings | [`ring`] |
 //! | Regev, `lwe1024` and Module-LWE | [`encryption`] |
+//! | Shamir sharing, and Ring-LWE under a shared key | [`threshold`] |
 //!
 //! The crate does no I/O and starts no threads. It has had no outside audit.
 //!
@@ -39,6 +40,7 @@ pub mod hash;
 mod kernel;
 pub mod ring;
 pub mod sample;
+pub mod threshold;
 
 pub use backend::{Backend, BackendError};
 pub use error::ParameterError;

@@ -10,6 +10,7 @@ mod regev;
 mod ring;
 mod sampling;
 mod signed_packing;
+mod threshold;
 
 use proptest::test_runner::{Config, RngSeed};
 
