@@ -6,8 +6,9 @@ use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
 use super::rlwe::check_noise_scale;
+use crate::ParameterError;
 use crate::ring::{Coeff, Ntt, Poly, Scalar, Vector, Window};
-use crate::{ParameterError, sample};
+use crate::sample::{self, Gaussian};
 
 /// The noise that each share adds to drown the ciphertext's own, which depends on the secret key.
 ///
@@ -20,6 +21,8 @@ pub enum Flooding {
         /// At most 127.
         bits: u32,
     },
+    /// A discrete Gaussian, which can be narrower where a Rényi divergence is enough.
+    Gaussian(Gaussian),
 }
 
 /// How a set of key holders reveals one [`Window`] of a ciphertext's phase.
@@ -43,10 +46,8 @@ impl Decryption {
         flooding: Flooding,
     ) -> Result<Self, ParameterError> {
         check_noise_scale(window.ring(), noise_scale)?;
-        match flooding {
-            Flooding::Uniform { bits } => {
-                ParameterError::check_range("the flooding's bits", bits as usize, 1, 127)?;
-            }
+        if let Flooding::Uniform { bits } = flooding {
+            ParameterError::check_range("the flooding's bits", bits as usize, 1, 127)?;
         }
         Ok(Self { noise_scale: Scalar::new(window.ring(), noise_scale.into()), window, flooding })
     }
@@ -61,6 +62,7 @@ impl Decryption {
         let mut flood = Zeroizing::new(vec![0; self.flood_len()]);
         match &self.flooding {
             Flooding::Uniform { bits } => sample::boxed(rng, *bits, &mut flood),
+            Flooding::Gaussian(gaussian) => gaussian.fill(rng, &mut flood),
         }
         flood
     }
