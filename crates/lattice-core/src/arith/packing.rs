@@ -90,14 +90,22 @@ impl Packing {
 
     /// [`pack`](Self::pack) for values that are known to be in range, with no verdict to branch on.
     pub(crate) fn pack_reduced(self, values: &[u64], bytes: &mut [u8]) {
+        assert_eq!(bytes.len(), self.len(values.len()), "the buffer does not fit the values");
         packing::pack(Backend::active(), self.bits(), values, bytes);
     }
 
     /// Fills `values` from the reader.
     pub fn unpack(self, reader: &mut Reader<'_>, values: &mut [u64]) -> Result<(), DecodeError> {
-        let bytes = take_fields(reader, self.bits(), values.len())?;
-        let in_range = packing::unpack(Backend::active(), self.largest, bytes, values);
-        if in_range { Ok(()) } else { Err(self.first_out_of_range(values).into()) }
+        Ok(self.fields(reader, values.len())?.unpack(Backend::active(), values)?)
+    }
+
+    /// Takes the bytes of `count` values, to unpack them a part at a time.
+    pub(crate) fn fields<'a>(
+        self,
+        reader: &mut Reader<'a>,
+        count: usize,
+    ) -> Result<Fields<'a>, DecodeError> {
+        Ok(Fields { packing: self, bytes: take_fields(reader, self.bits(), count)?, done: 0 })
     }
 
     /// Fills `values` from their bytes, with no verdict to branch on.
@@ -108,6 +116,31 @@ impl Packing {
     fn first_out_of_range(self, values: &[u64]) -> OutOfRange {
         let index = values.iter().take_while(|&&value| value <= self.largest).count();
         OutOfRange { index, largest: self.largest }
+    }
+}
+
+/// Packed values whose range has not been checked.
+pub(crate) struct Fields<'a> {
+    packing: Packing,
+    bytes: &'a [u8],
+    done: usize,
+}
+
+impl Fields<'_> {
+    /// Gives the next values. Every part but the last must be a multiple of 8 long.
+    pub(crate) fn unpack(
+        &mut self,
+        backend: Backend,
+        values: &mut [u64],
+    ) -> Result<(), OutOfRange> {
+        debug_assert_eq!(self.done & 7, 0, "the values start within a byte");
+        let bytes = &self.bytes[self.packing.len(self.done)..];
+        if !packing::unpack(backend, self.packing.largest, bytes, values) {
+            let error = self.packing.first_out_of_range(values);
+            return Err(OutOfRange { index: self.done + error.index, ..error });
+        }
+        self.done += values.len();
+        Ok(())
     }
 }
 

@@ -152,7 +152,7 @@ impl SignedPacking {
     fn pack_narrow<T: Signed>(self, values: &[T], bytes: &mut [u8]) {
         let (backend, mask) = (Backend::active(), u64::MAX >> (64 - self.bits));
         with_block(|block| {
-            for (values, bytes) in values.chunks(BLOCK).zip(bytes.chunks_mut(self.len(BLOCK))) {
+            for (index, values) in values.chunks(BLOCK).enumerate() {
                 let fields = &mut block[..values.len()];
                 backend.vectorise(
                     #[inline(always)]
@@ -162,7 +162,7 @@ impl SignedPacking {
                         }
                     },
                 );
-                packing::pack(backend, self.bits, fields, bytes);
+                packing::pack(backend, self.bits, fields, &mut bytes[self.len(index * BLOCK)..]);
             }
         });
     }

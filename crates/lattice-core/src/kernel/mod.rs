@@ -12,7 +12,9 @@ pub(crate) mod keccak;
 pub(crate) mod lwe;
 pub(crate) mod ntt;
 pub(crate) mod packing;
+pub(crate) mod pair;
 pub(crate) mod pointwise;
+pub(crate) mod rns;
 #[cfg(target_arch = "x86_64")]
 mod simd;
 

@@ -34,6 +34,7 @@ pub use scalar::Scalar;
 pub use window::Window;
 
 use crate::arith::{Modulus, NttPlan};
+use crate::kernel::rns::Radix;
 use crate::{Backend, ParameterError};
 
 /// `Z_Q[X] / (X^n + 1)`, where `Q` is a product of distinct primes. Clones share its tables.
@@ -48,6 +49,7 @@ struct Shared {
     backend: Backend,
     /// Built on first use, so that decoding a stranger's ring costs next to nothing.
     plans: OnceLock<Vec<NttPlan>>,
+    radix: OnceLock<Radix>,
 }
 
 impl Ring {
@@ -76,7 +78,8 @@ impl Ring {
                 return Err(ParameterError::RepeatedPrime(modulus.value()));
             }
         }
-        Ok(Self(Arc::new(Shared { degree, moduli, backend, plans: OnceLock::new() })))
+        let (plans, radix) = (OnceLock::new(), OnceLock::new());
+        Ok(Self(Arc::new(Shared { degree, moduli, backend, plans, radix })))
     }
 
     /// The ring of another degree, over the same primes and on the same back end.
@@ -99,8 +102,12 @@ impl Ring {
         &self.0.moduli
     }
 
-    fn plans(&self) -> &[NttPlan] {
-        let Shared { degree, moduli, backend, plans } = &*self.0;
+    pub(crate) fn radix(&self) -> &Radix {
+        self.0.radix.get_or_init(|| Radix::new(self.backend(), self.moduli()))
+    }
+
+    pub(crate) fn plans(&self) -> &[NttPlan] {
+        let Shared { degree, moduli, backend, plans, .. } = &*self.0;
         let plan = |&q| NttPlan::with_backend(q, *degree, *backend).expect("checked by `new`");
         plans.get_or_init(|| moduli.iter().map(plan).collect())
     }

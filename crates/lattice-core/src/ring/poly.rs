@@ -139,6 +139,11 @@ impl<D: Domain> Poly<D> {
         poly
     }
 
+    /// The caller must leave each row reduced.
+    pub(crate) fn residues_mut(&mut self) -> &mut [u64] {
+        &mut self.words
+    }
+
     pub(crate) fn row(&self, prime: usize) -> &[u64] {
         &self.words[prime * self.ring.degree()..][..self.ring.degree()]
     }

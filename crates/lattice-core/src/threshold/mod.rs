@@ -47,9 +47,11 @@
 //! ```
 
 mod decryption;
+mod rgsw;
 mod rlwe;
 mod shamir;
 
 pub use decryption::{Decryption, Flooding, Pad};
+pub use rgsw::{ExternalProduct, Rgsw};
 pub use rlwe::{Ciphertext, KeyPiece, Noise, PublicKey, Randomness, Scheme};
 pub use shamir::Points;

@@ -7,6 +7,7 @@ mod kem;
 mod mlwe;
 mod model;
 mod regev;
+mod rgsw;
 mod ring;
 mod sampling;
 mod signed_packing;

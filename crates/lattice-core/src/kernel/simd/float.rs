@@ -44,7 +44,20 @@ impl<S: Simd> FloatModulus<S> {
         each!(s, K, |i| s.xor(s.fadd(x[i], s.by_sign(x[i], offset_and_q, offset)), offset))
     }
 
-    /// From `|x| <= 8q` to `|x| <= (q + 1) / 2`.
+    /// From doubles within 2^51 to integers in two's complement.
+    #[inline(always)]
+    pub(in crate::kernel) fn leave_signed<const K: usize>(
+        self,
+        x: [S::Vector; K],
+    ) -> [S::Vector; K] {
+        let (s, offset) = (self.simd, self.simd.fsplat(1.5 * TWO_52));
+        each!(s, K, |i| s.sub(s.fadd(x[i], offset), offset))
+    }
+
+    /// From `|x| <= 8q` to `|x| <= (q + 1) / 2`, and from `|x| < 2^51` to `|x| < q / 2`.
+    ///
+    /// The quotient before rounding is off by under `|x| / (2^52 q)`, and `x / q` is at least
+    /// `1 / (2q)` from a tie.
     #[inline(always)]
     pub(in crate::kernel) fn reduce<const K: usize>(self, x: [S::Vector; K]) -> [S::Vector; K] {
         let s = self.simd;
@@ -79,6 +92,21 @@ impl<S: Simd> FloatModulus<S> {
         let product = each!(s, K, |i| s.fmul(a[i], b[i]));
         let quotient = self.round_product(product, [s.fsplat(self.reciprocal); K]);
         self.remainder(a, b, quotient)
+    }
+
+    /// `a * b + c`, for factors in `[0, q)` and `|c| < q`. The result is within `7q / 8`.
+    #[inline(always)]
+    pub(in crate::kernel) fn mul_add<const K: usize>(
+        self,
+        a: [S::Vector; K],
+        b: [S::Vector; K],
+        c: [S::Vector; K],
+    ) -> [S::Vector; K] {
+        let s = self.simd;
+        let sum = each!(s, K, |i| s.fmadd(a[i], b[i], c[i]));
+        let quotient = self.round_product(sum, [s.fsplat(self.reciprocal); K]);
+        let rest = self.remainder(a, b, quotient);
+        each!(s, K, |i| s.fadd(rest[i], c[i]))
     }
 
     #[inline(always)]

@@ -17,10 +17,12 @@ macro_rules! operations {
 
 mod avx2;
 mod avx512;
+mod bytes;
 mod float;
 
 pub(super) use avx2::Avx2;
 pub(super) use avx512::Avx512;
+pub(super) use bytes::Bytes;
 pub(super) use float::FloatModulus;
 
 /// Builds `[Vector; K]` from one expression in the index.
