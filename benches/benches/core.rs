@@ -1,14 +1,15 @@
-//! The NTT on each back end, rings, and Module-LWE encryption.
+//! The NTT on each back end, rings, packing, RGSW, and Module-LWE encryption.
 
 #![allow(missing_docs, reason = "criterion's macros define undocumented functions")]
 
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use lattice_core::arith::{Modulus, NttPlan, ntt_primes};
+use lattice_core::arith::{Modulus, NttPlan, SignedPacking, ntt_primes};
 use lattice_core::encryption::mlwe::{Parameters, SecretKey};
 use lattice_core::ring::{Coeff, Ntt, Poly, Ring};
 use lattice_core::sample::AesPrg;
+use lattice_core::threshold::{Ciphertext, ExternalProduct, Noise, PublicKey, Rgsw, Scheme};
 use lattice_core::{Backend, Reader, Writer};
 
 fn transforms(criterion: &mut Criterion) {
@@ -54,6 +55,54 @@ fn rings(criterion: &mut Criterion) {
     });
 }
 
+fn signed_packing(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("signed-packing-8192");
+    let (mut narrow, mut wide) = (vec![-3_i64; 8192], vec![-3_i128; 8192]);
+    let packing = SignedPacking::of_width(41);
+    let mut bytes = vec![0; packing.len(8192)];
+    group.bench_function("pack-41-bit", |b| b.iter(|| packing.pack(&narrow, &mut bytes)));
+    group.bench_function("unpack-41-bit", |b| {
+        b.iter(|| packing.unpack(&mut Reader::new(&bytes), &mut narrow))
+    });
+    let packing = SignedPacking::of_width(105);
+    let mut bytes = vec![0; packing.len(8192)];
+    group.bench_function("pack-105-bit", |b| b.iter(|| packing.pack(&wide, &mut bytes)));
+    group.bench_function("unpack-105-bit", |b| {
+        b.iter(|| packing.unpack(&mut Reader::new(&bytes), &mut wide))
+    });
+}
+
+fn rgsw(criterion: &mut Criterion) {
+    let rng = &mut AesPrg::new(&[1; 32]);
+    let mut group = criterion.benchmark_group("rgsw-8192-2-of-4-primes");
+    for backend in Backend::available() {
+        let [ring, extended] = [2, 4].map(|primes| {
+            Ring::with_backend(8192, ntt_primes(50, 8192).take(primes), backend)
+                .expect("a valid ring")
+        });
+        let scheme = Scheme::new(Poly::uniform(&extended, rng), Noise::CentredBinomial(21), 1);
+        let key = PublicKey::new(scheme.expect("valid noise"), Poly::uniform(&extended, rng));
+        let (factor, mut writer) = (Rgsw::encrypt_monomial(&key, &ring, 5, rng), Writer::new());
+        factor.write(&mut writer);
+        let (bytes, mut product) = (writer.finish(), ExternalProduct::new(&ring, &extended));
+        let mut ciphertext =
+            Ciphertext { body: Poly::uniform(&ring, rng), mask: Poly::uniform(&ring, rng) };
+
+        group.bench_function(BenchmarkId::new("encrypt", backend), |b| {
+            b.iter(|| Rgsw::encrypt_monomial(&key, &ring, 5, rng));
+        });
+        group.bench_function(BenchmarkId::new("check", backend), |b| {
+            b.iter(|| Rgsw::check(&extended, &mut Reader::new(&bytes)));
+        });
+        group.bench_function(BenchmarkId::new("product", backend), |b| {
+            b.iter(|| product.apply(&mut ciphertext, &factor));
+        });
+        group.bench_function(BenchmarkId::new("product-from-bytes", backend), |b| {
+            b.iter(|| product.apply_packed(&mut ciphertext, &mut Reader::new(&bytes)));
+        });
+    }
+}
+
 fn module_lwe(criterion: &mut Criterion) {
     let rng = &mut AesPrg::new(&[1; 32]);
     let parameters = Modulus::new(7681)
@@ -68,5 +117,5 @@ fn module_lwe(criterion: &mut Criterion) {
     group.bench_function("decrypt", |b| b.iter(|| secret.decrypt(&ciphertext)));
 }
 
-criterion_group!(benches, transforms, rings, module_lwe);
+criterion_group!(benches, transforms, rings, signed_packing, rgsw, module_lwe);
 criterion_main!(benches);

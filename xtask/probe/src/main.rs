@@ -13,6 +13,7 @@ use lattice_core::rand_core::{CryptoRng, Rng};
 use lattice_core::ring::{Coeff, Poly, Ring};
 use lattice_core::sample::{self, AesPrg, Blake3Prg, Gaussian, ShakePrg};
 use lattice_core::subtle::ConstantTimeEq;
+use lattice_core::threshold::{Ciphertext, ExternalProduct, Noise, PublicKey, Rgsw, Scheme};
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
@@ -30,6 +31,7 @@ fn main() -> Outcome {
         let ring = Ring::new(1024, ntt_primes(bits, 1024).take(2))?;
         residues(black_box(&ring.moduli()[0]), rng);
         polynomials(&ring, rng);
+        rotation(&ring, rng)?;
     }
     encryption(rng)?;
     key_exchange(rng)?;
@@ -84,6 +86,17 @@ fn polynomials(ring: &Ring, rng: &mut AesPrg) {
     a.scale(rng.next_u64().into());
     a.add_product(&b, &b);
     black_box((a * &b - &b).into_coeff());
+}
+
+fn rotation(extended: &Ring, rng: &mut AesPrg) -> Outcome {
+    let ring = Ring::new(extended.degree(), [extended.moduli()[0]])?;
+    let scheme = Scheme::new(Poly::uniform(extended, rng), Noise::CentredBinomial(21), 1)?;
+    let key = PublicKey::new(scheme, Poly::uniform(extended, rng));
+    let rotation = Rgsw::encrypt_monomial(&key, &ring, rng.next_u32() as usize, rng);
+    let mut ciphertext =
+        Ciphertext { body: Poly::uniform(&ring, rng), mask: Poly::uniform(&ring, rng) };
+    ExternalProduct::new(&ring, extended).apply(black_box(&mut ciphertext), &rotation);
+    Ok(())
 }
 
 fn encryption(rng: &mut AesPrg) -> Outcome {

@@ -71,7 +71,7 @@ macro_rules! signed {
 
             #[inline(always)]
             fn overflow(self, bits: u32) -> u64 {
-                let above = (self.wrapping_add(1 << (bits - 1)).cast_unsigned() >> bits) as u128;
+                let above = (self.wrapping_add(1 << (bits - 1)) & -1 << bits).cast_unsigned() as u128;
                 above as u64 | (above >> 64) as u64
             }
         }

@@ -99,6 +99,22 @@ proptest! {
 }
 
 #[test]
+fn centring_declines_exactly_the_integers_outside_i128() {
+    for (bits, primes) in [(50, 3), (50, 32), (62, 32)] {
+        let ring = Ring::new(32, ntt_primes(bits, 32).take(primes)).unwrap();
+        let half = ring.moduli().iter().map(|q| BigInt::from(q.value())).product::<BigInt>() / 2;
+        let edges = [BigInt::from(1) << 127, BigInt::from(1) << 128, half - 1];
+        for integer in edges.iter().flat_map(|x: &BigInt| [x - 1, x + 0, x + 1, 1 - x, -x, -1 - x])
+        {
+            let mut integers = vec![BigInt::ZERO; 32];
+            integers[17] = integer;
+            let centred = from_integers(&ring, &integers).centred().map(|all| all[17]);
+            assert_eq!(centred, i128::try_from(&integers[17]).ok());
+        }
+    }
+}
+
+#[test]
 fn small_polynomials_are_the_samplers_values_modulo_every_prime() {
     for primes in [[17, 97], [257, 12289]] {
         let ring = Ring::new(8, primes.map(|q| Modulus::new(q).unwrap())).unwrap();
