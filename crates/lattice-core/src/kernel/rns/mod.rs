@@ -57,6 +57,7 @@ impl Prime {
 /// The primes that integers start from, each with the inverses of those before it.
 #[derive(Clone)]
 pub(crate) struct Radix {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "there is one back end"))]
     backend: Backend,
     primes: Vec<Prime>,
 }
