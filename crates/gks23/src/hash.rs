@@ -1,0 +1,53 @@
+//! BLAKE3 transcripts, and the generators that their digests seed.
+
+use lattice_core::ring::{Coeff, Poly};
+use lattice_core::sample::Blake3Prg;
+use lattice_wire::{Blake3, PartyId, Transcript};
+use rand_core::CryptoRng;
+use zeroize::Zeroizing;
+
+pub(crate) type Digest = [u8; 32];
+pub(crate) type Seed = Zeroizing<[u8; 32]>;
+
+/// Starts a hash. Each use has a label of its own.
+pub(crate) fn hash(label: &'static str) -> Transcript<Blake3> {
+    Transcript::new(label)
+}
+
+pub(crate) fn random_seed(rng: &mut (impl CryptoRng + ?Sized)) -> Seed {
+    let mut seed = Seed::default();
+    rng.fill_bytes(&mut *seed);
+    seed
+}
+
+/// The fields that this protocol adds to a transcript.
+pub(crate) trait Fields {
+    fn party(&mut self, party: PartyId) -> &mut Self;
+
+    /// One field for each polynomial: its residues as 64-bit words, which saves packing them.
+    fn polys<'a>(&mut self, polys: impl IntoIterator<Item = &'a Poly<Coeff>>) -> &mut Self;
+
+    /// The stream that the digest stands for.
+    fn expand(&self) -> Blake3Prg;
+}
+
+impl Fields for Transcript<Blake3> {
+    fn party(&mut self, party: PartyId) -> &mut Self {
+        self.number(party.number().into())
+    }
+
+    fn polys<'a>(&mut self, polys: impl IntoIterator<Item = &'a Poly<Coeff>>) -> &mut Self {
+        for words in polys.into_iter().map(Poly::residues) {
+            if cfg!(target_endian = "little") {
+                self.field(bytemuck::cast_slice::<u64, u8>(words));
+            } else {
+                self.field(words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+            }
+        }
+        self
+    }
+
+    fn expand(&self) -> Blake3Prg {
+        Blake3Prg::new(&Zeroizing::new(self.digest()))
+    }
+}

@@ -1,0 +1,133 @@
+//! Key generation without a dealer. All `n` parties take part.
+//!
+//! Each state is a [`Round`](crate::Round): broadcast the message that came with it, absorb those
+//! of the other senders, and call `finish` for the next state and message.
+//!
+//! | State | Its message |
+//! |---|---|
+//! | [`TossHashes`], [`Tosses`] | A coin toss, under [`Setup::CoinToss`] only |
+//! | [`Commitments`] | The hash of the party's pieces of the two public keys |
+//! | [`Dealings`] | Those pieces and committed shares, with a private opening for each peer |
+//! | [`Complaints`] | The dealers whose openings were wrong |
+//! | [`Answers`] | Their openings in public. Usually nobody sends. |
+//! | [`Pieces`] | An encrypted piece of the signing key |
+//! | [`Unconfirmed`] | None: store the share |
+//! | [`Confirmations`] | The key's identifier |
+//!
+//! The caller authenticates every sender, makes sure that all parties get the same broadcasts
+//! before it calls `finish`, and keeps the openings private. [`local`](crate::local) is a driver
+//! of thirty lines.
+
+mod complaints;
+mod dealing;
+mod pieces;
+#[cfg(test)]
+mod tests;
+mod toss;
+
+use std::collections::HashSet;
+
+pub use complaints::{Answers, Complaints};
+pub use dealing::{Commitments, Dealings};
+use lattice_wire::{Message, PartyId, RunId};
+pub use pieces::{Confirmations, Pieces, Unconfirmed};
+use rand_core::CryptoRng;
+pub use toss::{TossHashes, Tosses};
+
+use crate::context::Context;
+use crate::hash::{Digest, Fields, hash};
+use crate::proof::Prover;
+use crate::secret::Coins;
+use crate::{Error, Parameters, Setup};
+
+/// What all parties agree on before they start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    parameters: Parameters,
+    setup: Setup,
+    base: Digest,
+}
+
+impl Plan {
+    /// `identities` names the parties in order, as by their public keys. `run` is new, and should
+    /// hold fresh randomness from every party: a party that starts one twice can be framed.
+    pub fn new(
+        parameters: Parameters,
+        setup: Setup,
+        identities: &[impl AsRef<[u8]>],
+        run: RunId,
+    ) -> Result<Self, Error> {
+        let distinct: HashSet<&[u8]> = identities.iter().map(AsRef::as_ref).collect();
+        if identities.len() != usize::from(parameters.parties())
+            || distinct.len() < identities.len()
+        {
+            return Err(Error::Invalid(format!(
+                "{} parties need as many different identities, but there are {} ({} different)",
+                parameters.parties(),
+                identities.len(),
+                distinct.len()
+            )));
+        }
+        let mut base = hash("gks23 base");
+        base.number(setup.number().into()).field(parameters.to_bytes()).field(run.as_bytes());
+        for identity in identities {
+            base.field(identity);
+        }
+        Ok(Self { parameters, setup, base: base.digest() })
+    }
+
+    /// The parameters.
+    pub fn parameters(&self) -> Parameters {
+        self.parameters
+    }
+
+    /// The set-up.
+    pub fn setup(&self) -> Setup {
+        self.setup
+    }
+
+    /// Starts as party `me`, and gives its first broadcast. No later step needs a generator.
+    pub fn start(
+        &self,
+        me: PartyId,
+        rng: &mut (impl CryptoRng + ?Sized),
+    ) -> Result<(Start, Vec<u8>), Error> {
+        self.parameters.check_party(me)?;
+        let coins = Coins::new(rng, &hash("gks23 dealer").field(self.base).party(me).digest());
+        Ok(match self.setup {
+            Setup::CommonString => {
+                let (state, message) = Commitments::new(self, me, coins, &[], self.base);
+                (Start::CommonString(state), message)
+            }
+            Setup::CoinToss => {
+                let (state, message) = TossHashes::new(*self, me, coins);
+                (Start::CoinToss(state), message)
+            }
+        })
+    }
+}
+
+/// The first state, which depends on the set-up.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "the variants are those of `Setup`")]
+pub enum Start {
+    CommonString(Commitments),
+    CoinToss(TossHashes),
+}
+
+/// What a party carries through all steps once the common elements are known.
+struct Member {
+    me: PartyId,
+    context: Context,
+    coins: Coins,
+}
+
+impl Member {
+    fn prover<'a>(&'a self, party: PartyId, history: &'a Digest) -> Prover<'a> {
+        Prover { context: &self.context, party, run: history }
+    }
+
+    fn everyone(&self) -> impl Iterator<Item = PartyId> + Clone + use<> {
+        self.context.parameters.everyone()
+    }
+}

@@ -1,0 +1,153 @@
+//! Runs all parties in one process, for tests, measurements and keys whose shares are handed out
+//! afterwards.
+//!
+//! The parties are the real ones: each has its own state and randomness, checks every proof and
+//! sees only bytes. But **this process holds every share**, so it could sign alone.
+
+mod observer;
+mod table;
+
+use std::sync::Arc;
+
+use lattice_store::Ledger;
+use lattice_wire::{PartyId, RunId};
+pub use observer::{Observer, Report};
+use rand_core::CryptoRng;
+use subtle::ConstantTimeEq;
+use table::Table;
+
+use crate::hash::{Digest, Fields, Seed, hash, random_seed};
+use crate::keygen::{Commitments, Dealings, Plan, Start};
+pub use crate::meter::{Cost, Work};
+use crate::sign::{Notary, Request, Round1};
+use crate::{Error, KeyShare, MessageDigest, Parameters, Setup, Signature, Step};
+
+/// What one party keeps between runs.
+#[derive(Debug)]
+pub struct Party<L> {
+    /// Its share.
+    pub share: KeyShare,
+    /// Its record of the budget, and of the runs that it has started.
+    pub ledger: L,
+}
+
+/// Makes a key. `ledger_of` is called for each party once the shares exist.
+pub fn keygen<L: Ledger>(
+    parameters: Parameters,
+    setup: Setup,
+    mut ledger_of: impl FnMut(PartyId) -> Result<L, lattice_store::Error>,
+    rng: &mut (impl CryptoRng + ?Sized),
+    observer: &mut dyn Observer,
+) -> Result<Vec<Party<L>>, Error> {
+    let identities: Vec<String> = parameters.everyone().map(|party| party.to_string()).collect();
+    let plan = Plan::new(parameters, setup, &identities, RunId::from_bytes(*random_seed(rng)))?;
+    let table = &mut Table { parties: parameters.everyone().collect(), observer };
+
+    let states = commit(table, &plan, rng)?;
+    let mut states = table.round(Step::Dealing, states, |_, state| state.finish())?;
+    hand_out_openings(table, &mut states)?;
+    let states = table.round(Step::Complaints, states, |_, state| state.finish())?;
+    let states = table.round(Step::Answers, states, |_, state| state.finish())?;
+    let states = table.round(Step::Piece, states, |_, state| state.finish())?;
+    let states = table.each(Step::Piece, states, |_, state| state.finish())?;
+
+    let mut ledgers = parameters.everyone().map(&mut ledger_of).collect::<Result<Vec<L>, _>>()?;
+    let states = table.round(Step::Confirmation, states, |party, state| {
+        state.confirm(&mut ledgers[party.index()])
+    })?;
+    let shares = table.each(Step::Confirmation, states, |_, state| state.finish())?;
+    Ok(shares.into_iter().zip(ledgers).map(|(share, ledger)| Party { share, ledger }).collect())
+}
+
+/// Runs the steps up to the key commitments, with or without the coin toss.
+fn commit(
+    table: &mut Table<'_>,
+    plan: &Plan,
+    rng: &mut (impl CryptoRng + ?Sized),
+) -> Result<Vec<Commitments>, Error> {
+    let first = if plan.setup() == Setup::CoinToss { Step::TossHash } else { Step::Commitment };
+    let (mut tossing, mut committing) = (Vec::new(), Vec::new());
+    for (start, message) in table.each(first, 0.., |party, _| plan.start(party, rng))? {
+        match start {
+            Start::CoinToss(state) => tossing.push((state, message)),
+            Start::CommonString(state) => committing.push((state, message)),
+        }
+    }
+    if tossing.is_empty() {
+        return table.broadcast(committing);
+    }
+    let states = table.broadcast(tossing)?;
+    let states = table.round(Step::Toss, states, |_, state| state.finish())?;
+    table.round(Step::Commitment, states, |_, state| state.finish())
+}
+
+fn hand_out_openings(table: &mut Table<'_>, states: &mut [Dealings]) -> Result<(), Error> {
+    for &dealer in &table.parties {
+        for &holder in table.parties.iter().filter(|&&holder| holder != dealer) {
+            let opening = states[dealer.index()].opening_for(holder)?;
+            table.observer.sent(dealer, Step::Opening, opening.len(), 1);
+            states[holder.index()].absorb_opening(dealer, &opening)?;
+        }
+    }
+    Ok(())
+}
+
+/// Signs with exactly as many parties as the threshold, each of which spends one unit of budget.
+pub fn sign<'a, L: Ledger + 'a>(
+    signers: impl IntoIterator<Item = &'a mut Party<L>>,
+    digest: MessageDigest,
+    rng: &mut (impl CryptoRng + ?Sized),
+    observer: &mut dyn Observer,
+) -> Result<Signature, Error> {
+    let mut signers: Vec<&mut Party<L>> = signers.into_iter().collect();
+    let parties: Vec<PartyId> = signers.iter().map(|signer| signer.share.party()).collect();
+    let Some(group) = signers.first().map(|signer| signer.share.group().clone()) else {
+        return Err(Error::Invalid("there are no signers".to_owned()));
+    };
+    if signers.iter().any(|signer| *signer.share.group() != group) {
+        return Err(Error::Invalid("the shares are of different keys".to_owned()));
+    }
+    let run = RunId::from_bytes(*random_seed(rng));
+    let request = Request::new(&group, run, parties.iter().copied(), digest)?;
+    let (notaries, table) = (notaries(group.parameters(), rng), &mut Table { parties, observer });
+
+    let states = table.round(Step::Round1, &mut signers, |party, signer| {
+        let notary = notaries[party.index()].clone();
+        Round1::new(&signer.share, &request, notary, &mut signer.ledger, rng)
+    })?;
+    let states = states.into_iter().zip(signers);
+    let states =
+        table.round(Step::Round2, states, |_, (state, signer)| state.finish(&mut signer.ledger))?;
+    Ok(table.each(Step::Round2, states, |_, state| state.combine())?.swap_remove(0))
+}
+
+/// A notary for each party, in order, which is good within this process only: all share one key
+/// for a 32-byte authentication code, and each uses it in its own name.
+pub fn notaries(
+    parameters: Parameters,
+    rng: &mut (impl CryptoRng + ?Sized),
+) -> Vec<Arc<dyn Notary>> {
+    let key = random_seed(rng);
+    parameters.everyone().map(|me| Arc::new(Clerk { me, key: key.clone() }) as _).collect()
+}
+
+struct Clerk {
+    me: PartyId,
+    key: Seed,
+}
+
+impl Clerk {
+    fn code(&self, signer: PartyId, statement: &Digest) -> Digest {
+        hash("gks23 local notary").field(&self.key).party(signer).field(statement).digest()
+    }
+}
+
+impl Notary for Clerk {
+    fn sign(&self, statement: &Digest) -> Vec<u8> {
+        self.code(self.me, statement).to_vec()
+    }
+
+    fn verifies(&self, signer: PartyId, statement: &Digest, signature: &[u8]) -> bool {
+        self.code(signer, statement).ct_eq(signature).into()
+    }
+}

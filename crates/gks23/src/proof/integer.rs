@@ -1,0 +1,65 @@
+//! The integers of a witness. All fit `i64` but the flooding noise, which needs `i128`.
+
+use lattice_core::Backend;
+use lattice_core::arith::Signed;
+use lattice_core::ring::{Coeff, Poly, Ring};
+use lattice_core::sample::{self, AesPrg, Gaussian};
+use zeroize::Zeroize;
+
+/// Nothing here branches on a value, and no sum comes near the type's limit.
+pub(crate) trait Integer: Signed + Default + Zeroize {
+    fn lift(ring: &Ring, coefficients: &[Self]) -> Poly<Coeff>;
+    fn fill_boxed(rng: &mut AesPrg, bits: u32, out: &mut [Self]);
+    fn fill_gaussian(rng: &mut AesPrg, sampler: &Gaussian, out: &mut [Self]);
+    fn accumulate(target: &mut [Self], source: &[Self], negated: bool);
+
+    /// Whether all values lie in `[-limit, limit)`.
+    fn all_within(values: &[Self], limit: u128) -> bool;
+
+    /// Adds `source · Y^exponent` modulo `Y^len + 1`, for an exponent below twice the length.
+    fn add_rotation(target: &mut [Self], source: &[Self], exponent: usize) {
+        let (shift, negated) = (exponent % source.len(), exponent >= source.len());
+        let (low, high) = target.split_at_mut(shift);
+        let (kept, wrapped) = source.split_at(source.len() - shift);
+        Self::accumulate(high, kept, negated);
+        Self::accumulate(low, wrapped, !negated);
+    }
+}
+
+macro_rules! integer {
+    ($type:ty, $lift:ident, $boxed:ident, $gaussian:ident) => {
+        impl Integer for $type {
+            fn lift(ring: &Ring, coefficients: &[Self]) -> Poly<Coeff> {
+                Poly::$lift(ring, coefficients)
+            }
+
+            fn fill_boxed(rng: &mut AesPrg, bits: u32, out: &mut [Self]) {
+                sample::$boxed(rng, bits, out);
+            }
+
+            fn fill_gaussian(rng: &mut AesPrg, sampler: &Gaussian, out: &mut [Self]) {
+                sampler.$gaussian(rng, out);
+            }
+
+            fn accumulate(target: &mut [Self], source: &[Self], negated: bool) {
+                let (pairs, sign) = (target.iter_mut().zip(source), -Self::from(negated));
+                Backend::active().vectorise(
+                    #[inline(always)]
+                    || pairs.for_each(|(x, y)| *x = x.wrapping_add(y ^ sign).wrapping_sub(sign)),
+                );
+            }
+
+            fn all_within(values: &[Self], limit: u128) -> bool {
+                let limit = limit as Self;
+                let signs = |any, &x: &Self| any | x.wrapping_add(limit) | limit.wrapping_add(!x);
+                Backend::active().vectorise(
+                    #[inline(always)]
+                    || values.iter().fold(0, signs) >= 0,
+                )
+            }
+        }
+    };
+}
+
+integer!(i64, from_small, boxed_i64, fill_i64);
+integer!(i128, from_signed, boxed, fill);

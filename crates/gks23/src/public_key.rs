@@ -1,0 +1,163 @@
+//! The public key, and verification.
+
+use std::fmt;
+use std::sync::Arc;
+
+use lattice_core::ring::{Coeff, Ntt, Poly};
+use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
+
+use crate::hash::{Digest, Fields, hash};
+use crate::meter::{Products, Sums};
+use crate::rings::{Challenge, squared_norm};
+use crate::{Error, MessageDigest, MessageHasher, Parameters, Signature};
+
+/// The key that verifies a group's signatures. It keeps no state, and clones are cheap.
+#[derive(Clone)]
+pub struct PublicKey(Arc<Inner>);
+
+struct Inner {
+    parameters: Parameters,
+    /// The seed of every common ring element, which no party chose.
+    context: Digest,
+    y: Poly<Coeff>,
+    a: Poly<Ntt>,
+    fingerprint: Digest,
+}
+
+/// The uniform element `a` of `R_q`.
+pub(crate) fn expand_a(parameters: Parameters, context: &Digest) -> Poly<Ntt> {
+    let mut stream = hash("gks23 signature multiplier").field(context).expand();
+    Poly::<Coeff>::uniform_vartime(&parameters.ring().rings().signature, &mut stream).into_ntt()
+}
+
+impl PublicKey {
+    /// No encoding is longer.
+    pub const MAX_LEN: usize = Header::encoded_len(Self::KIND) + 3 + 32 + 2048 * 50 / 8;
+
+    pub(crate) fn new(parameters: Parameters, context: Digest, y: Poly<Coeff>) -> Self {
+        let fingerprint = hash("gks23 public key")
+            .field(parameters.to_bytes())
+            .field(context)
+            .polys([&y])
+            .digest();
+        let a = expand_a(parameters, &context);
+        Self(Arc::new(Inner { parameters, context, y, a, fingerprint }))
+    }
+
+    /// The parameters.
+    pub fn parameters(&self) -> Parameters {
+        self.0.parameters
+    }
+
+    /// A hash of the whole key.
+    pub fn fingerprint(&self) -> &[u8; 32] {
+        &self.0.fingerprint
+    }
+
+    /// Checks a signature on the message with this digest, or gives [`Error::BadSignature`].
+    ///
+    /// For a message in memory there is also [`Verifier::verify`](signature::Verifier::verify).
+    pub fn verify_digest(
+        &self,
+        digest: &MessageDigest,
+        signature: &Signature,
+    ) -> Result<(), Error> {
+        let Inner { parameters, a, y, .. } = &*self.0;
+        let norm: u128 = signature.response.iter().map(|poly| squared_norm(poly)).sum();
+        let bound = u128::from(parameters.signature_bound()).pow(2);
+        if signature.ring != parameters.ring() || norm > bound {
+            return Err(Error::BadSignature);
+        }
+        let [e1, e2, e3] = signature.response.each_ref().map(|e| Poly::from_small(y.ring(), e));
+        let commitment = (e1.into_ntt().times(a))
+            .plus_product(&self.commitment_key(digest), &e3.into_ntt())
+            .into_coeff()
+            .plus(&e2)
+            .minus(&Challenge::expand(signature.ring, &signature.challenge).times(y));
+        let is_valid = self.challenge(digest, &commitment) == signature.challenge;
+        is_valid.then_some(()).ok_or(Error::BadSignature)
+    }
+
+    pub(crate) fn context(&self) -> &Digest {
+        &self.0.context
+    }
+
+    /// `h`, which is new for each message.
+    pub(crate) fn commitment_key(&self, digest: &MessageDigest) -> Poly<Ntt> {
+        let mut stream = hash("gks23 commitment key")
+            .field(self.fingerprint())
+            .field(digest.as_bytes())
+            .expand();
+        Poly::<Coeff>::uniform_vartime(self.0.y.ring(), &mut stream).into_ntt()
+    }
+
+    pub(crate) fn challenge(&self, digest: &MessageDigest, commitment: &Poly<Coeff>) -> Digest {
+        hash("gks23 signature challenge")
+            .field(self.fingerprint())
+            .field(digest.as_bytes())
+            .polys([commitment])
+            .digest()
+    }
+}
+
+impl signature::Verifier<Signature> for PublicKey {
+    fn verify(&self, message: &[u8], signature: &Signature) -> Result<(), signature::Error> {
+        signature::MultipartVerifier::multipart_verify(self, &[message], signature)
+    }
+}
+
+impl signature::MultipartVerifier<Signature> for PublicKey {
+    fn multipart_verify(
+        &self,
+        parts: &[&[u8]],
+        signature: &Signature,
+    ) -> Result<(), signature::Error> {
+        let mut hasher = MessageHasher::new();
+        for part in parts {
+            hasher.update(part);
+        }
+        self.verify_digest(&hasher.finish(), signature).map_err(|_| signature::Error::new())
+    }
+}
+
+impl PartialEq for PublicKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint() == other.fingerprint()
+    }
+}
+
+impl Eq for PublicKey {}
+
+impl fmt::Debug for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PublicKey")
+            .field("parameters", &self.0.parameters)
+            .field("fingerprint", &blake3::Hash::from_bytes(self.0.fingerprint).to_hex())
+            .finish()
+    }
+}
+
+impl Message for PublicKey {
+    const KIND: Kind = Kind::new("gks23 public key");
+    const VERSION: u8 = 1;
+
+    fn parameter_set(&self) -> u8 {
+        self.0.parameters.parameter_set()
+    }
+
+    fn body_len(&self) -> usize {
+        self.0.parameters.body_len() + 32 + self.0.y.ring().poly_len()
+    }
+
+    fn write_body(&self, writer: &mut Writer) {
+        self.0.parameters.write_body(writer);
+        self.0.y.write(writer.bytes(&self.0.context));
+    }
+
+    fn read_body(ring: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let parameters = Parameters::read_body(ring, reader)?;
+        let context = *reader.array()?;
+        let y = Poly::read(&parameters.ring().rings().signature, reader)?;
+        Ok(Self::new(parameters, context, y))
+    }
+}

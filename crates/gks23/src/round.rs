@@ -1,0 +1,320 @@
+//! What all steps share: their names, the envelope of a message, and the list of who has sent what.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use lattice_wire::{Abort, DecodeError, Header, Kind, PartyId, Reader, Writer};
+
+use crate::hash::{Digest, Fields, hash};
+use crate::{Error, Fault, RingSize};
+
+const VERSION: u8 = 1;
+
+macro_rules! steps {
+    ($($(#[$doc:meta])* $step:ident = $name:literal,)+) => {
+        /// One kind of message, and the exchange that carries it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+        #[non_exhaustive]
+        pub enum Step {
+            $($(#[$doc])* $step,)+
+        }
+
+        impl Step {
+            /// The name that errors use. A message's kind is `gks23` and this name.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$step => $name,)+
+                }
+            }
+
+            fn kind(self) -> Kind {
+                match self {
+                    $(Self::$step => const { Kind::new(concat!("gks23 ", $name)) },)+
+                }
+            }
+        }
+    };
+}
+
+steps! {
+    /// Key generation by coin toss: the hash of a party's toss.
+    TossHash = "toss hash",
+    /// Key generation by coin toss: the toss.
+    Toss = "toss",
+    /// Key generation: the hash of a party's public pieces.
+    Commitment = "key commitment",
+    /// Key generation: those pieces, and commitments to the shares of the decryption key.
+    Dealing = "dealing",
+    /// Key generation: the private opening of one share, sent beside the dealing.
+    Opening = "share opening",
+    /// Key generation: the dealers whose openings were wrong.
+    Complaints = "complaints",
+    /// Key generation: an accused dealer's openings, in public.
+    Answers = "answers",
+    /// Key generation: an encrypted piece of the signing key.
+    Piece = "key piece",
+    /// Key generation: a party has stored its share.
+    Confirmation = "confirmation",
+    /// Signing: an encrypted nonce and its commitment.
+    Round1 = "round 1",
+    /// Signing: a decryption share.
+    Round2 = "round 2",
+    /// Blame: what a signer has received.
+    Testimony = "testimony",
+    /// Blame: the proofs that signing defers.
+    Defence = "defence",
+    /// Blame: the seeds of a disputed pad.
+    Disclosure = "disclosure",
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A party that waits for one message from each sender. It does no I/O.
+///
+/// Pass it the messages in any order, and then call the state's own `finish`, which names all who
+/// have cheated or, if none has, all who are missing.
+pub trait Round: Send {
+    /// The step whose messages are awaited.
+    fn step(&self) -> Step;
+
+    /// Who sends in this step, in order. If that is nobody, the step needs no exchange.
+    fn senders(&self) -> Vec<PartyId>;
+
+    /// The senders whose message has not come. Our own is in from the start.
+    fn missing(&self) -> Vec<PartyId>;
+
+    /// No message of this step is longer. All parties get the same number.
+    fn max_len(&self) -> usize;
+
+    /// Checks one message and folds it in. The same bytes again do nothing.
+    ///
+    /// After [`Error::Stray`] the round goes on as if nothing had come. A cheat is reported here
+    /// and again by `finish`.
+    fn absorb(&mut self, sender: PartyId, message: &[u8]) -> Result<(), Error>;
+}
+
+/// Implements [`Round`] and `Debug` for a state with an `inbox` and a method
+/// `read(&mut self, PartyId, &mut Reader) -> Result<(), Fault>`, or with an inbox and an
+/// `absorb` of its own.
+macro_rules! impl_round {
+    ($state:ty) => {
+        $crate::round::impl_round!($state, inbox, |state: &mut $state, sender, message| {
+            let Some(mut body) = state.inbox.admit(sender, message)? else { return Ok(()) };
+            let verdict = state.read(sender, &mut body).and_then(|()| Ok(body.finish()?));
+            state.inbox.judge(sender, verdict)
+        });
+    };
+    ($state:ty, $($inbox:ident).+, $absorb:expr) => {
+        impl $crate::Round for $state {
+            fn step(&self) -> $crate::Step {
+                self.$($inbox).+.envelope.step
+            }
+
+            fn senders(&self) -> Vec<$crate::PartyId> {
+                self.$($inbox).+.senders()
+            }
+
+            fn missing(&self) -> Vec<$crate::PartyId> {
+                self.$($inbox).+.missing()
+            }
+
+            fn max_len(&self) -> usize {
+                self.$($inbox).+.max_len()
+            }
+
+            fn absorb(
+                &mut self,
+                sender: $crate::PartyId,
+                message: &[u8],
+            ) -> Result<(), $crate::Error> {
+                $absorb(self, sender, message)
+            }
+        }
+
+        impl std::fmt::Debug for $state {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($state))
+                    .field("missing", &self.$($inbox).+.missing())
+                    .finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+pub(crate) use impl_round;
+
+/// What every message opens with: the header, the sender, and a digest of the run so far.
+#[derive(Clone, Copy)]
+pub(crate) struct Envelope {
+    pub(crate) step: Step,
+    pub(crate) ring: RingSize,
+    pub(crate) history: Digest,
+}
+
+impl Envelope {
+    pub(crate) fn len(&self) -> usize {
+        Header::encoded_len(self.step.kind()) + 2 + 32
+    }
+
+    /// Starts a message, with room for its body.
+    pub(crate) fn writer(&self, sender: PartyId, body_len: usize) -> Writer {
+        let mut writer = Writer::with_capacity(self.len() + body_len);
+        Header::new(self.step.kind(), VERSION, self.ring.number()).write(&mut writer);
+        sender.write(&mut writer);
+        writer.bytes(&self.history);
+        writer
+    }
+
+    /// The body of a message, if it belongs here.
+    pub(crate) fn open<'a>(&self, sender: PartyId, message: &'a [u8]) -> Result<Reader<'a>, Error> {
+        let mut reader = Reader::new(message);
+        self.read(sender, &mut reader).map_err(|reason| self.stray(sender, reason))?;
+        Ok(reader)
+    }
+
+    fn read(&self, sender: PartyId, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
+        let header = Header::expect(reader, self.step.kind(), VERSION)?;
+        if reader.u16()? != sender.number() {
+            return Err(DecodeError::invalid("it names another sender"));
+        }
+        if header.parameter_set != self.ring.number() || *reader.array()? != self.history {
+            return Err(DecodeError::invalid(
+                "it is for another key, message or run, or follows other messages than ours",
+            ));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn stray(&self, sender: PartyId, reason: impl ToString) -> Error {
+        Error::Stray { step: self.step, sender, reason: reason.to_string() }
+    }
+}
+
+pub(crate) fn message_hash(message: &[u8]) -> Digest {
+    hash("gks23 protocol message").field(message).digest()
+}
+
+/// The hash of each sender's message in one step, and the faults found so far.
+pub(crate) struct Inbox {
+    pub(crate) envelope: Envelope,
+    body_limit: usize,
+    hashes: BTreeMap<PartyId, Option<Digest>>,
+    faults: BTreeMap<PartyId, Fault>,
+}
+
+impl Inbox {
+    pub(crate) fn new(
+        envelope: Envelope,
+        senders: impl IntoIterator<Item = PartyId>,
+        body_limit: usize,
+    ) -> Self {
+        let hashes = senders.into_iter().map(|sender| (sender, None)).collect();
+        Self { envelope, body_limit, hashes, faults: BTreeMap::new() }
+    }
+
+    /// Ends this step, and opens one whose messages are bound to all of this one's.
+    pub(crate) fn next(
+        &self,
+        step: Step,
+        senders: impl IntoIterator<Item = PartyId>,
+        body_limit: usize,
+    ) -> Result<Self, Error> {
+        let envelope = Envelope { step, history: self.close()?, ..self.envelope };
+        Ok(Self::new(envelope, senders, body_limit))
+    }
+
+    pub(crate) fn senders(&self) -> Vec<PartyId> {
+        self.hashes.keys().copied().collect()
+    }
+
+    pub(crate) fn missing(&self) -> Vec<PartyId> {
+        self.hashes.iter().filter(|(_, hash)| hash.is_none()).map(|(&party, _)| party).collect()
+    }
+
+    pub(crate) fn hash_of(&self, sender: PartyId) -> Option<Digest> {
+        *self.hashes.get(&sender)?
+    }
+
+    pub(crate) fn max_len(&self) -> usize {
+        self.envelope.len() + self.body_limit
+    }
+
+    /// Writes our own message, and counts it as received.
+    pub(crate) fn send(&mut self, me: PartyId, body: impl FnOnce(&mut Writer)) -> Vec<u8> {
+        let mut writer = self.envelope.writer(me, self.body_limit);
+        body(&mut writer);
+        let message = writer.finish();
+        debug_assert!(message.len() <= self.max_len(), "{} is too long", self.envelope.step);
+        self.hashes.insert(me, Some(message_hash(&message)));
+        message
+    }
+
+    /// The body of a message that is new, or `None` for one seen before.
+    pub(crate) fn admit<'a>(
+        &mut self,
+        sender: PartyId,
+        message: &'a [u8],
+    ) -> Result<Option<Reader<'a>>, Error> {
+        let body = self.envelope.open(sender, message)?;
+        Ok(self.is_new(sender, message_hash(message))?.then_some(body))
+    }
+
+    pub(crate) fn is_new(&mut self, sender: PartyId, hash: Digest) -> Result<bool, Error> {
+        match self.hashes.get_mut(&sender) {
+            None => Err(self.envelope.stray(sender, "that party sends nothing in this step")),
+            Some(Some(first)) if *first == hash => Ok(false),
+            Some(Some(_)) => self.judge(sender, Err(Fault::TwoMessages)).map(|()| false),
+            Some(slot) => {
+                *slot = Some(hash);
+                Ok(true)
+            }
+        }
+    }
+
+    /// Holds a fault against a party until the step ends.
+    pub(crate) fn convict(&mut self, party: PartyId, fault: Fault) {
+        self.faults.entry(party).or_insert(fault);
+    }
+
+    /// Convicts the sender if the verdict on its message is a fault.
+    pub(crate) fn judge(
+        &mut self,
+        sender: PartyId,
+        verdict: Result<(), Fault>,
+    ) -> Result<(), Error> {
+        let Err(fault) = verdict else { return Ok(()) };
+        self.convict(sender, fault.clone());
+        Err(self.cheated(vec![(sender, fault)]))
+    }
+
+    pub(crate) fn culprits(&self) -> Vec<(PartyId, Fault)> {
+        self.faults.iter().map(|(&party, fault)| (party, fault.clone())).collect()
+    }
+
+    fn cheated(&self, culprits: Vec<(PartyId, Fault)>) -> Error {
+        Abort::Cheated { step: self.envelope.step.to_string(), culprits }.into()
+    }
+
+    /// The digest of the run with this step's messages, if all came and none was at fault.
+    pub(crate) fn close(&self) -> Result<Digest, Error> {
+        if !self.faults.is_empty() {
+            return Err(self.cheated(self.culprits()));
+        }
+        let (step, parties) = (self.envelope.step, self.missing());
+        if !parties.is_empty() {
+            return Err(Abort::Missing { step: step.to_string(), parties }.into());
+        }
+        let mut history = hash("gks23 history");
+        history.field(self.envelope.history).field(step.name());
+        for (&sender, hash) in &self.hashes {
+            history.party(sender).field(hash.expect("nobody is missing"));
+        }
+        Ok(history.digest())
+    }
+}

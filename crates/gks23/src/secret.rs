@@ -1,0 +1,51 @@
+//! A party's randomness, and its short secret polynomials.
+
+use lattice_core::sample::{self, AesPrg, Gaussian};
+use rand_core::CryptoRng;
+use zeroize::{Zeroize, Zeroizing};
+
+use crate::hash::{Fields, Seed, hash, random_seed};
+
+/// The coefficients of one or more polynomials, end to end.
+pub(crate) type Secret<I = i64> = Zeroizing<Vec<I>>;
+
+/// A seed that moves on at each use, so that what a step drew is gone once its secrets are wiped.
+pub(crate) struct Coins(Seed);
+
+impl Coins {
+    /// Draws from `rng`. If that fails us, `hedge` still keeps runs and parties apart.
+    pub(crate) fn new(rng: &mut (impl CryptoRng + ?Sized), hedge: &[u8]) -> Self {
+        Self(hash("gks23 coins").field(random_seed(rng)).field(hedge).digest().into())
+    }
+
+    pub(crate) fn draw(&mut self) -> AesPrg {
+        let mut stream = hash("gks23 next coins").field(&self.0).expand();
+        self.0 = random_seed(&mut stream);
+        AesPrg::new(&random_seed(&mut stream))
+    }
+}
+
+pub(crate) fn sampler(width: impl Into<u128>) -> Gaussian {
+    Gaussian::new(width.into()).expect("every width of a parameter set is in range")
+}
+
+pub(crate) fn gaussian(sampler: &Gaussian, len: usize, rng: &mut AesPrg) -> Secret {
+    let mut values = Secret::new(vec![0; len]);
+    sampler.fill_i64(rng, &mut values);
+    values
+}
+
+pub(crate) fn ternary(len: usize, rng: &mut impl CryptoRng) -> Secret {
+    let mut values = Secret::new(vec![0; len]);
+    sample::ternary(rng, &mut values);
+    join(&[&values])
+}
+
+/// Widens and concatenates, in a buffer that never grows and so leaves no copy behind.
+pub(crate) fn join<T: Copy, I: From<T> + Zeroize>(parts: &[&[T]]) -> Secret<I> {
+    let mut joined = Secret::new(Vec::with_capacity(parts.iter().map(|part| part.len()).sum()));
+    for part in parts {
+        joined.extend(part.iter().map(|&value| I::from(value)));
+    }
+    joined
+}

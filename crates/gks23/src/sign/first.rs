@@ -1,0 +1,220 @@
+//! Round 1: each signer encrypts a nonce and commits to its public half.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lattice_core::ring::{Coeff, Poly};
+use lattice_core::threshold::Pad;
+use lattice_store::{ErrorKind, Ledger};
+use lattice_wire::{PartyId, Reader};
+use rand_core::CryptoRng;
+
+use super::notary::Docket;
+use super::pads::PairKey;
+use super::session::{Offer, Response, Session};
+use super::{Notary, Request, Round2};
+use crate::context::short_combination;
+use crate::encryption::Ciphertext;
+use crate::hash::{Digest, Seed, hash};
+use crate::meter::{self, Sums};
+use crate::params::BGV_DEGREE;
+use crate::proof::proofs_len;
+use crate::rings::norm_is_within;
+use crate::round::{Inbox, impl_round};
+use crate::secret::{Coins, Secret, gaussian};
+use crate::{Error, Fault, KeyShare, Statement, Step};
+
+/// One signer's secrets for one run. They are as secret as the key, and have no encoding.
+pub(crate) struct Signer {
+    pub(crate) share: KeyShare,
+    pub(crate) coins: Coins,
+    /// `(x1, x2, f, r)`
+    pub(crate) witness: Secret,
+    /// `ρ`
+    pub(crate) blinding: Secret,
+    /// `E`
+    pub(crate) flood: Secret<i128>,
+}
+
+impl Signer {
+    pub(crate) fn draw(
+        share: &KeyShare,
+        request: &Request,
+        rng: &mut (impl CryptoRng + ?Sized),
+    ) -> (Self, Offer) {
+        let (group, own_seed) = (share.group(), &share.0.seeds.sent[share.party().index()]);
+        let hedge = Seed::new(hash("gks23 signer").field(own_seed).field(request.hash).digest());
+        let mut coins = Coins::new(rng, &*hedge);
+        let (context, samplers, rng) = (group.context(), group.samplers(), &mut coins.draw());
+
+        let bound = context.parameters.constants().blinding_bound();
+        let blinding = loop {
+            let blinding = gaussian(&samplers.blinding, context.pair_len(), rng);
+            if norm_is_within(&blinding, bound) {
+                break blinding;
+            }
+        };
+        let r = gaussian(&samplers.nonce, context.pair_len(), rng);
+        let commitment = context.public_half(&r).plus(&request.blinding_term(&blinding));
+        let (nonce, witness) = Ciphertext::encrypt(context, &group.0.bgv_key, &r, rng);
+        let flood = samplers.decryption.flood(rng);
+        (
+            Self { share: share.clone(), coins, witness, blinding, flood },
+            Offer { commitment, nonce },
+        )
+    }
+
+    pub(crate) fn pair_key<'a>(&'a self, peer: PartyId, view: &'a Digest) -> PairKey<'a> {
+        PairKey { group: self.share.group(), view, seeds: self.share.pair_seeds(peer) }
+    }
+
+    pub(crate) fn pads(&self, session: &Session) -> Vec<Pad> {
+        let me = self.share.party();
+        let pad = |peer| self.pair_key(peer, &session.view).pad(me, peer);
+        session.request.peers_of(me).map(pad).collect()
+    }
+
+    pub(crate) fn respond(&self, session: &Session, pads: &[Pad]) -> Response {
+        let mask = session.doubled.mask.clone().into_ntt();
+        let (decryption, me) = (&self.share.group().samplers().decryption, self.share.party());
+        let share =
+            decryption.share(&mask, &self.share.0.value, &session.lagrange(me), &self.flood, pads);
+        meter::count(1, 2 * (1 + pads.len()));
+        Response { view: session.view, share, blinding: self.blinding.to_vec() }
+    }
+}
+
+impl Request {
+    /// `ρ0 + h·ρ1`, which hides the public half of a nonce.
+    pub(crate) fn blinding_term(&self, blinding: &[i64]) -> Poly<Coeff> {
+        let (first, second) = blinding.split_at(blinding.len() / 2);
+        short_combination(&self.group.public_key().commitment_key(&self.digest), second, first)
+    }
+}
+
+/// Follows the first round without a share. Anyone with the group record can, and so can gather a
+/// signature from signers who talk only to it.
+pub struct Combiner {
+    pub(crate) inbox: Inbox,
+    pub(crate) docket: Docket,
+    pub(crate) offers: BTreeMap<PartyId, Offer>,
+}
+
+impl Combiner {
+    /// The notary is asked only to verify.
+    pub fn new(request: &Request, notary: Arc<dyn Notary>) -> Self {
+        let context = request.group.context();
+        let len = context.rings.signature.poly_len()
+            + Ciphertext::len(context.rings)
+            + proofs_len(&[Statement::Encryption], context.parameters);
+        let docket = Docket::new(request, notary);
+        Self { inbox: docket.inbox(Step::Round1, len), docket, offers: BTreeMap::new() }
+    }
+
+    fn take(&mut self, sender: PartyId, message: &[u8]) -> Result<(), Error> {
+        let Some(body) = self.docket.admit(&mut self.inbox, sender, message)? else {
+            return Ok(());
+        };
+        let verdict = self.read(sender, body);
+        self.inbox.judge(sender, verdict)
+    }
+
+    fn read(&mut self, sender: PartyId, mut body: Reader<'_>) -> Result<(), Fault> {
+        let request = &self.docket.request;
+        let offer = Offer::read(request.group.context(), &mut body)?;
+        offer.relation(request, sender).verify(&mut body)?;
+        self.offers.insert(sender, offer);
+        Ok(body.finish()?)
+    }
+
+    /// Gives the state that waits for the second messages.
+    pub fn finish(self) -> Result<Round2, Error> {
+        let session = Session::new(&self.docket.request, self.inbox.close()?, self.offers);
+        Ok(Round2::new(session, self.docket))
+    }
+}
+
+impl_round!(Combiner, inbox, Combiner::take);
+
+/// A signer that waits for the first message of every other.
+///
+/// It holds a nonce that must answer one challenge only. So it has no encoding, and cannot be
+/// cloned:
+///
+/// ```compile_fail,E0599
+/// fn fork(state: gks23::sign::Round1) {
+///     let _copy = state.clone();
+/// }
+/// ```
+///
+/// or finished twice:
+///
+/// ```compile_fail,E0382
+/// fn answer_twice(state: gks23::sign::Round1, ledger: &mut gks23::MemoryLedger) {
+///     let _first = state.finish(ledger);
+///     let _second = state.finish(ledger);
+/// }
+/// ```
+pub struct Round1 {
+    pub(crate) public: Combiner,
+    pub(crate) signer: Box<Signer>,
+}
+
+impl Round1 {
+    /// Records the run in the ledger, and gives the state with the message for all other signers.
+    /// It refuses a run that this share has started before, and a budget that is spent.
+    pub fn new(
+        share: &KeyShare,
+        request: &Request,
+        notary: Arc<dyn Notary>,
+        ledger: &mut (impl Ledger + ?Sized),
+        rng: &mut (impl CryptoRng + ?Sized),
+    ) -> Result<(Self, Vec<u8>), Error> {
+        if *share.group() != request.group {
+            return Err(Error::Invalid(format!(
+                "the share of {} is of another key",
+                share.party()
+            )));
+        }
+        request.check_signer(share.party())?;
+        if share.remaining(ledger)? == 0 {
+            let spent = lattice_store::Error::from(ErrorKind::Exhausted);
+            return Err(Error::Ledger(match ledger.path() {
+                Some(path) => spent.at(path),
+                None => spent,
+            }));
+        }
+        ledger.use_once(&share.run_slot(request.run()))?;
+        let (signer, offer) = Signer::draw(share, request, rng);
+        Self::offer(signer, offer, request, notary)
+    }
+
+    pub(crate) fn offer(
+        mut signer: Signer,
+        offer: Offer,
+        request: &Request,
+        notary: Arc<dyn Notary>,
+    ) -> Result<(Self, Vec<u8>), Error> {
+        let (me, mut public) = (signer.share.party(), Combiner::new(request, notary));
+        let message = public.docket.send(&mut public.inbox, me, |writer| {
+            offer.write(writer);
+            let x = &signer.witness[..2 * BGV_DEGREE];
+            offer.relation(request, me).prove(&[x], &mut signer.coins.draw(), writer);
+        })?;
+        public.offers.insert(me, offer);
+        Ok((Self { public, signer: Box::new(signer) }, message))
+    }
+
+    /// Spends one unit of the budget, and then gives the next state with the message for all other
+    /// signers. Sending the same bytes again is free.
+    pub fn finish(self, ledger: &mut (impl Ledger + ?Sized)) -> Result<(Round2, Vec<u8>), Error> {
+        let round2 = self.public.finish()?;
+        ledger.spend(&self.signer.share.budget_slot())?;
+        let response = self.signer.respond(&round2.session, &self.signer.pads(&round2.session));
+        round2.join(self.signer, response)
+    }
+}
+
+impl_round!(Round1, public.inbox, |state: &mut Round1, sender, message| {
+    state.public.take(sender, message)
+});

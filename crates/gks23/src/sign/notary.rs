@@ -1,0 +1,126 @@
+//! Signatures on the messages of signing, which blame uses as evidence.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lattice_wire::{DecodeError, PartyId, Reader, Writer};
+
+use super::Request;
+use crate::hash::{Digest, Fields, hash};
+use crate::round::{Inbox, message_hash};
+use crate::{Error, Step};
+
+/// A party's ordinary signing key, with the public keys of the others.
+///
+/// The two rounds of signing may cross an untrusted relay, so every message is signed. A signature
+/// that convinces one party must convince all, because blame shows it around.
+pub trait Notary: Send + Sync {
+    /// Signs as the party that holds this notary, in at most 8,192 bytes. The statement is a
+    /// domain-separated hash that covers the key, the run, the step and the message.
+    fn sign(&self, statement: &[u8; 32]) -> Vec<u8>;
+
+    /// Whether `signer` made this signature on this statement.
+    fn verifies(&self, signer: PartyId, statement: &[u8; 32], signature: &[u8]) -> bool;
+}
+
+const MAX_SIGNATURE_LEN: usize = 8192;
+
+/// What follows a message: its signature, and that signature's length as a `u16`.
+pub(crate) const MAX_TRAILER_LEN: usize = MAX_SIGNATURE_LEN + 2;
+
+/// Shows that a party sent the message with this hash.
+#[derive(Clone)]
+pub(crate) struct Receipt {
+    pub(crate) hash: Digest,
+    signature: Vec<u8>,
+}
+
+impl Receipt {
+    pub(crate) const MAX_LEN: usize = 32 + 4 + MAX_SIGNATURE_LEN;
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        writer.bytes(&self.hash).prefixed(&self.signature);
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Ok(Self { hash: *reader.array()?, signature: reader.prefixed(MAX_SIGNATURE_LEN)?.to_vec() })
+    }
+}
+
+/// Signs and checks the messages of one run, and keeps a receipt for each.
+pub(crate) struct Docket {
+    pub(crate) request: Request,
+    notary: Arc<dyn Notary>,
+    pub(crate) receipts: BTreeMap<(Step, PartyId), Receipt>,
+}
+
+impl Docket {
+    pub(crate) fn new(request: &Request, notary: Arc<dyn Notary>) -> Self {
+        Self { request: request.clone(), notary, receipts: BTreeMap::new() }
+    }
+
+    pub(crate) fn inbox(&self, step: Step, body_len: usize) -> Inbox {
+        let signers = self.request.signers.iter().copied();
+        Inbox::new(self.request.envelope(step), signers, body_len + MAX_TRAILER_LEN)
+    }
+
+    fn statement(&self, step: Step, sender: PartyId, message: &Digest) -> Digest {
+        let mut statement = hash("gks23 receipt");
+        statement.field(self.request.hash).field(step.name()).party(sender).field(message).digest()
+    }
+
+    pub(crate) fn is_genuine(&self, step: Step, sender: PartyId, receipt: &Receipt) -> bool {
+        let statement = self.statement(step, sender, &receipt.hash);
+        self.notary.verifies(sender, &statement, &receipt.signature)
+    }
+
+    /// Writes and signs our own message.
+    pub(crate) fn send(
+        &mut self,
+        inbox: &mut Inbox,
+        me: PartyId,
+        body: impl FnOnce(&mut Writer),
+    ) -> Result<Vec<u8>, Error> {
+        let (step, mut message) = (inbox.envelope.step, inbox.send(me, body));
+        let hash = inbox.hash_of(me).expect("just sent");
+        let signature = self.notary.sign(&self.statement(step, me, &hash));
+        if signature.len() > MAX_SIGNATURE_LEN {
+            return Err(Error::Invalid(format!(
+                "the notary's signature has {} bytes, above the limit of {MAX_SIGNATURE_LEN}",
+                signature.len()
+            )));
+        }
+        message.extend(&signature);
+        message.extend((signature.len() as u16).to_le_bytes());
+        self.receipts.insert((step, me), Receipt { hash, signature });
+        Ok(message)
+    }
+
+    /// The body of a message that is signed and new, or `None` for one seen before.
+    pub(crate) fn admit<'a>(
+        &mut self,
+        inbox: &mut Inbox,
+        sender: PartyId,
+        message: &'a [u8],
+    ) -> Result<Option<Reader<'a>>, Error> {
+        let envelope = inbox.envelope;
+        let unsigned = || envelope.stray(sender, "it does not bear that party's signature");
+        let (message, signature) = split_trailer(message).ok_or_else(unsigned)?;
+        let body = envelope.open(sender, message)?;
+        let receipt = Receipt { hash: message_hash(message), signature: signature.to_vec() };
+        if !self.is_genuine(envelope.step, sender, &receipt) {
+            return Err(unsigned());
+        }
+        if !inbox.is_new(sender, receipt.hash)? {
+            return Ok(None);
+        }
+        self.receipts.insert((envelope.step, sender), receipt);
+        Ok(Some(body))
+    }
+}
+
+pub(crate) fn split_trailer(message: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (rest, &len) = message.split_last_chunk()?;
+    let len = Some(usize::from(u16::from_le_bytes(len))).filter(|&len| len <= MAX_SIGNATURE_LEN)?;
+    Some(rest.split_at(rest.len().checked_sub(len)?))
+}
