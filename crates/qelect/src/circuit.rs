@@ -1,0 +1,111 @@
+//! What each signer computes from the mixers' messages, with one of them in memory at a time.
+//!
+//! The tables add up to an encryption of every ticket, re-randomised. Each rotor then turns that
+//! sum by its mixer's secret amount, which brings a cell that nobody knows to the front.
+
+use lattice_core::ring::{Coeff, Poly};
+use lattice_core::threshold::{Ciphertext, ExternalProduct};
+use lattice_wire::{PartyId, Writer};
+
+use crate::hash::{Digest, hash};
+use crate::layout::Layout;
+use crate::mixer::{Front, announced_rotor, has_valid_rotor};
+use crate::params::{RINGS, encode};
+use crate::ticket::Ticket;
+use crate::{Error, Step, Store};
+
+/// The result of the circuit.
+pub(crate) struct Evaluated {
+    /// The mixers that counted, with the digests of their messages, by number.
+    pub(crate) mixers: Vec<(PartyId, Digest)>,
+    pub(crate) sample_sum: Ticket,
+    pub(crate) ciphertext: Ciphertext<Coeff>,
+}
+
+pub(crate) fn ciphertext_digest(ciphertext: &Ciphertext<Coeff>) -> Digest {
+    let mut writer = Writer::with_capacity(2 * RINGS.narrow.poly_len());
+    ciphertext.body.write(&mut writer);
+    ciphertext.mask.write(&mut writer);
+    hash("qelect v1 ciphertext digest").field(writer.finish()).digest()
+}
+
+/// The first `needed` of the `candidates` whose messages parse are the mixers.
+pub(crate) struct Circuit<'a> {
+    pub(crate) layout: &'a Layout,
+    pub(crate) step: Step,
+    pub(crate) candidates: &'a [PartyId],
+    pub(crate) needed: usize,
+}
+
+/// Whether the first pass checks the rotors, which the second must do in any case.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rotors {
+    Assumed,
+    Checked,
+}
+
+struct Summed {
+    mixers: Vec<Mixer>,
+    sample_sum: Ticket,
+    table: Ciphertext<Coeff>,
+}
+
+struct Mixer {
+    party: PartyId,
+    digest: Digest,
+    rotor_digest: Digest,
+}
+
+impl Circuit<'_> {
+    /// Gives `None` if there are too few mixers.
+    ///
+    /// A bad rotor costs one more evaluation, however many there are.
+    pub(crate) fn evaluate(&self, store: &mut dyn Store) -> Result<Option<Evaluated>, Error> {
+        let mut passes = |rotors| match self.sum(store, rotors)? {
+            Some(summed) => self.rotate(store, summed).map(Some),
+            None => Ok(None),
+        };
+        match passes(Rotors::Assumed) {
+            Err(Error::Unavailable { .. }) => passes(Rotors::Checked),
+            result => result,
+        }
+    }
+
+    fn sum(&self, store: &mut dyn Store, rotors: Rotors) -> Result<Option<Summed>, Error> {
+        let mut mixers = Vec::new();
+        let (mut samples, mut table) = (Poly::zero(&RINGS.ticket), Ciphertext::zero(&RINGS.narrow));
+        let mut rest = self.candidates;
+        while mixers.len() < self.needed {
+            if mixers.len() + rest.len() < self.needed {
+                return Ok(None);
+            }
+            let party = *rest.split_off_first().expect("one more is needed, and left");
+            let message = store.fetch(self.step, party)?;
+            let Ok(front) = Front::parse(&self.layout.id, &message) else { continue };
+            if rotors == Rotors::Checked && !has_valid_rotor(&message, &front) {
+                continue;
+            }
+            samples += &front.sample;
+            table += &front.table;
+            mixers.push(Mixer { party, digest: front.digest, rotor_digest: front.rotor_digest });
+        }
+        let sample_sum = Ticket::new(&samples);
+        let tags = self.layout.tags(&sample_sum);
+        table.body += &encode(&RINGS.narrow, self.layout.fill(|owner, _| tags[owner.index()]));
+        Ok(Some(Summed { mixers, sample_sum, table }))
+    }
+
+    /// The store may give other bytes this time, so each rotor is held against its digest.
+    fn rotate(&self, store: &mut dyn Store, summed: Summed) -> Result<Evaluated, Error> {
+        let Summed { mixers, sample_sum, table: mut ciphertext } = summed;
+        let mut product = ExternalProduct::new(&RINGS.narrow, &RINGS.wide);
+        for mixer in &mixers {
+            announced_rotor(&store.fetch(self.step, mixer.party)?, &mixer.rotor_digest)
+                .and_then(|mut rotor| product.apply_packed(&mut ciphertext, &mut rotor).ok())
+                .ok_or(Error::Unavailable { step: self.step, sender: mixer.party })?;
+        }
+        let mut mixers = Vec::from_iter(mixers.iter().map(|mixer| (mixer.party, mixer.digest)));
+        mixers.sort_unstable();
+        Ok(Evaluated { mixers, sample_sum, ciphertext })
+    }
+}

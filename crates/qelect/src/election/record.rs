@@ -1,0 +1,145 @@
+//! The closed steps of an election, from which all else about it follows.
+
+use std::fmt;
+
+use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
+
+use crate::Committee;
+use crate::hash::Digest;
+use crate::ticket::Ticket;
+use crate::wire::{read_by_party, read_parties, write_by_party, write_parties};
+
+/// What is left of round 1 once the circuit has run. Every share is bound to it.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Summary {
+    /// The mixers that count, with the digests of their messages, by number.
+    pub(crate) mixers: Vec<(PartyId, Digest)>,
+    /// The key holders that sent anything, by number.
+    pub(crate) ready: Vec<PartyId>,
+    pub(crate) sample_sum: Ticket,
+    pub(crate) ciphertext: Digest,
+}
+
+impl Summary {
+    pub(crate) fn encoded_len(&self) -> usize {
+        8 + self.mixers.len() * (2 + 32) + self.ready.len() * 2 + Ticket::ENCODED_LEN + 32
+    }
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        write_by_party(writer, &self.mixers, |digest, writer| _ = writer.bytes(digest));
+        write_parties(writer, &self.ready);
+        self.sample_sum.write(writer);
+        writer.bytes(&self.ciphertext);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Ok(Self {
+            mixers: read_by_party(reader, |reader| reader.array().copied())?,
+            ready: read_parties(reader)?,
+            sample_sum: Ticket::read(reader)?,
+            ciphertext: *reader.array()?,
+        })
+    }
+}
+
+/// Messages by sender, in rising order.
+pub(crate) type Heard = Vec<(PartyId, Vec<u8>)>;
+
+/// How one step ended.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Closed {
+    TooFewMixers,
+    Mixed(Box<Summary>),
+    /// The valid messages of any step after round 1.
+    Heard(Heard),
+}
+
+/// An election so far, or a whole one, without the mixers' large messages.
+///
+/// With it a party [catches up](crate::Validator::catch_up) on a slot that it missed, or follows
+/// one without fetching round 1. Honest parties at the same step hold the same bytes. **It carries
+/// no signatures**: take it from a source that you trust, or from enough parties that one is honest.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Record {
+    pub(crate) id: Digest,
+    pub(crate) slot: u64,
+    pub(crate) stakes: Vec<u64>,
+    pub(crate) steps: Vec<Closed>,
+}
+
+impl Record {
+    /// Names the election: a hash of its key, slot, beacon, stakes and tickets.
+    pub fn id(&self) -> &[u8; 32] {
+        &self.id
+    }
+
+    /// The slot.
+    pub fn slot(&self) -> u64 {
+        self.slot
+    }
+
+    /// The stakes that counted. A party without a ticket had none.
+    pub fn stakes(&self) -> &[u64] {
+        &self.stakes
+    }
+
+    /// How many steps are closed. An election in which nobody fails has four.
+    pub fn steps(&self) -> usize {
+        self.steps.len()
+    }
+}
+
+impl Message for Record {
+    const KIND: Kind = Kind::new("qelect record");
+    const VERSION: u8 = 1;
+
+    fn body_len(&self) -> usize {
+        let step_len = |step: &Closed| match step {
+            Closed::TooFewMixers => 1,
+            Closed::Mixed(summary) => 1 + summary.encoded_len(),
+            Closed::Heard(heard) => 5 + heard.iter().map(|(_, m)| 6 + m.len()).sum::<usize>(),
+        };
+        32 + 8 + 4 + 8 * self.stakes.len() + 4 + self.steps.iter().map(step_len).sum::<usize>()
+    }
+
+    fn write_body(&self, writer: &mut Writer) {
+        writer.bytes(&self.id).u64(self.slot).count(self.stakes.len());
+        self.stakes.iter().for_each(|&stake| _ = writer.u64(stake));
+        writer.count(self.steps.len());
+        for step in &self.steps {
+            match step {
+                Closed::TooFewMixers => _ = writer.u8(0),
+                Closed::Mixed(summary) => summary.write(writer.u8(1)),
+                Closed::Heard(heard) => {
+                    write_by_party(writer.u8(2), heard, |m, writer| _ = writer.prefixed(m));
+                }
+            }
+        }
+    }
+
+    fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        // Above the longest share of escrows, which is the longest message after round 1.
+        const MESSAGE_LIMIT: usize = 1 << 20;
+
+        let (id, slot) = (*reader.array()?, reader.u64()?);
+        let parties = reader.count(Committee::MAX_PARTIES.into(), 8)?;
+        let stakes = (0..parties).map(|_| reader.u64()).collect::<Result<_, _>>()?;
+        let steps = (0..reader.count(i32::MAX as usize, 1)?).map(|_| match reader.u8()? {
+            0 => Ok(Closed::TooFewMixers),
+            1 => Ok(Closed::Mixed(Box::new(Summary::read(reader)?))),
+            2 => read_by_party(reader, |reader| Ok(reader.prefixed(MESSAGE_LIMIT)?.to_vec()))
+                .map(Closed::Heard),
+            other => Err(DecodeError::invalid(format!("unknown kind of step {other}"))),
+        });
+        Ok(Self { id, slot, stakes, steps: steps.collect::<Result<_, _>>()? })
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Record")
+            .field("slot", &self.slot)
+            .field("steps", &self.steps.len())
+            .finish_non_exhaustive()
+    }
+}

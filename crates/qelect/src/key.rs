@@ -1,0 +1,259 @@
+//! The joint public key, and what each party keeps secret.
+
+use std::fmt;
+use std::sync::Arc;
+
+use lattice_core::rand_core::CryptoRng;
+use lattice_core::ring::{Ntt, Poly};
+use lattice_core::threshold::{self, Noise, Scheme};
+use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
+
+use crate::hash::{Coin, Digest, Expand, hash};
+use crate::keygen::dealing::{CoinShare, Commitment};
+use crate::params::{ETA, RINGS};
+use crate::wire::{find, read_by_party, read_option, write_by_party, write_option};
+use crate::{Committee, Error};
+
+/// A committee's joint key, and what its dealers committed to. Clones share it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct PublicKey(Arc<Shared>);
+
+#[derive(PartialEq, Eq)]
+struct Shared {
+    committee: Committee,
+    id: Digest,
+    dealers: Vec<(PartyId, Commitment)>,
+    wide: threshold::PublicKey,
+    narrow: threshold::PublicKey,
+}
+
+/// The uniform element of a key follows from its identifier, so it hides no trapdoor.
+pub(crate) fn scheme(key_id: &Digest) -> Scheme {
+    let mut rng = hash("qelect v1 key base").field(key_id).expand();
+    Scheme::new(Poly::uniform_vartime(&RINGS.wide, &mut rng), Noise::CentredBinomial(ETA), 1)
+        .expect("the noise is in range")
+}
+
+impl PublicKey {
+    pub(crate) fn new(
+        committee: Committee,
+        id: Digest,
+        dealers: Vec<(PartyId, Commitment)>,
+        sum: Poly<Ntt>,
+    ) -> Self {
+        let wide = threshold::PublicKey::new(scheme(&id), sum);
+        Self(Arc::new(Shared {
+            committee,
+            id,
+            dealers,
+            narrow: wide.restrict(&RINGS.narrow),
+            wide,
+        }))
+    }
+
+    /// The sizes that it was made for.
+    pub fn committee(&self) -> &Committee {
+        &self.0.committee
+    }
+
+    /// Names the key: a hash of the roster, the committee and the run that made it.
+    pub fn id(&self) -> &[u8; 32] {
+        &self.0.id
+    }
+
+    /// The parties that dealt, in rising order. Only they have shares, but any party can win.
+    pub fn holders(&self) -> impl ExactSizeIterator<Item = PartyId> {
+        self.0.dealers.iter().map(|(dealer, _)| *dealer)
+    }
+
+    pub(crate) fn is_holder(&self, party: PartyId) -> bool {
+        self.commitment(party).is_some()
+    }
+
+    pub(crate) fn commitment(&self, dealer: PartyId) -> Option<&Commitment> {
+        find(&self.0.dealers, dealer)
+    }
+
+    /// The key modulo `QP`.
+    pub(crate) fn wide(&self) -> &threshold::PublicKey {
+        &self.0.wide
+    }
+
+    /// The key modulo `Q`.
+    pub(crate) fn narrow(&self) -> &threshold::PublicKey {
+        &self.0.narrow
+    }
+
+    /// The beacon of the trial election.
+    pub(crate) fn first_beacon(&self) -> Digest {
+        let mut beacon = hash("qelect v1 first beacon");
+        for (dealer, commitment) in &self.0.dealers {
+            beacon.party(*dealer).field(commitment.key_piece);
+        }
+        beacon.digest()
+    }
+}
+
+impl Message for PublicKey {
+    const KIND: Kind = Kind::new("qelect public key");
+    const VERSION: u8 = 1;
+
+    fn body_len(&self) -> usize {
+        let dealers = 4 + self.0.dealers.len() * (2 + Commitment::ENCODED_LEN);
+        Committee::ENCODED_LEN + 32 + dealers + RINGS.wide.poly_len()
+    }
+
+    fn write_body(&self, writer: &mut Writer) {
+        self.0.committee.write(writer);
+        write_by_party(writer.bytes(&self.0.id), &self.0.dealers, Commitment::write);
+        self.0.wide.b().write(writer);
+    }
+
+    fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let (committee, id) = (Committee::read(reader)?, *reader.array()?);
+        let dealers = read_by_party(reader, Commitment::read)?;
+        let (least, most) = (committee.threshold().into(), committee.parties());
+        Error::check_range("the number of key holders", dealers.len() as u64, least, most)
+            .and_then(|()| committee.check_member(dealers[dealers.len() - 1].0))
+            .map_err(Error::into_decode_error)?;
+        Ok(Self::new(committee, id, dealers, Poly::read(&RINGS.wide, reader)?))
+    }
+}
+
+impl fmt::Debug for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PublicKey")
+            .field("committee", self.committee())
+            .field("holders", &self.holders().len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// All of one party's secrets. **It never changes**, so it is stored once.
+///
+/// Its seed gives every ticket, mixing coin and flooding that the party will need, so no secret is
+/// lost in a crash. It is wiped on drop.
+pub struct SecretKey {
+    party: PartyId,
+    seed: Coin,
+    pub(crate) holding: Option<Holding>,
+}
+
+/// What a key holder keeps from key generation.
+pub(crate) struct Holding {
+    pub(crate) key_id: Digest,
+    pub(crate) share: Poly<Ntt>,
+    /// The coin of its own dealing, which a key audit opens.
+    pub(crate) coin: Coin,
+    pub(crate) pair_keys: Vec<(PartyId, Coin)>,
+    /// Its shares of the dealers' coins, with which a key audit does without a silent dealer.
+    pub(crate) coin_shares: Vec<(PartyId, CoinShare)>,
+}
+
+pub(crate) fn fresh_coin(rng: &mut (impl CryptoRng + ?Sized)) -> Coin {
+    let mut coin = Coin::default();
+    rng.fill_bytes(&mut *coin);
+    coin
+}
+
+impl SecretKey {
+    /// For a party that missed key generation. It can register tickets, mix and win, but not sign.
+    pub fn without_share(party: PartyId, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
+        Self { party, seed: fresh_coin(rng), holding: None }
+    }
+
+    /// Whose it is.
+    pub fn party(&self) -> PartyId {
+        self.party
+    }
+
+    /// Whether it has a share of this key.
+    pub fn has_share_of(&self, key: &PublicKey) -> bool {
+        self.holding_of(key).is_some()
+    }
+
+    pub(crate) fn holding_of(&self, key: &PublicKey) -> Option<&Holding> {
+        self.holding.as_ref().filter(|holding| holding.key_id == *key.id())
+    }
+
+    /// The coin of the ticket that is registered in the key generation or election `origin`.
+    pub(crate) fn ticket_coin(&self, lane: u16, origin: &Digest) -> Coin {
+        hash("qelect v1 ticket coin").field(&*self.seed).number(lane.into()).field(origin).coin()
+    }
+
+    pub(crate) fn mixing_coin(&self, key: &PublicKey, slot: u64) -> Coin {
+        hash("qelect v1 mixing coin").field(&*self.seed).field(key.id()).number(slot).coin()
+    }
+
+    /// The source of the flooding of the share with this context, and of no other.
+    pub(crate) fn flood_source(&self, context: &Digest) -> impl CryptoRng + use<> {
+        hash("qelect v1 flooding").field(&*self.seed).field(context).expand()
+    }
+}
+
+impl Message for SecretKey {
+    const KIND: Kind = Kind::new("qelect secret key");
+    const VERSION: u8 = 1;
+
+    fn body_len(&self) -> usize {
+        let holding = self.holding.as_ref().map_or(0, |holding| {
+            let coin_shares = holding.coin_shares.iter().map(|(_, share)| 2 + share.encoded_len());
+            let lists = 8 + holding.pair_keys.len() * (2 + 32) + coin_shares.sum::<usize>();
+            64 + RINGS.narrow.poly_len() + lists
+        });
+        2 + 32 + 1 + holding + 32
+    }
+
+    fn write_body(&self, writer: &mut Writer) {
+        self.party.write(writer);
+        write_option(writer.bytes(&*self.seed), self.holding.as_ref(), |holding, writer| {
+            holding.share.write(writer.bytes(&holding.key_id).bytes(&*holding.coin));
+            write_by_party(writer, &holding.pair_keys, |key, writer| _ = writer.bytes(&**key));
+            write_by_party(writer, &holding.coin_shares, CoinShare::write);
+        });
+        writer.bytes(&self.checksum());
+    }
+
+    fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let read_coin = |reader: &mut Reader<'_>| Ok(Coin::new(*reader.array()?));
+        let (party, seed) = (PartyId::read(reader, Committee::MAX_PARTIES)?, read_coin(reader)?);
+        let holding = read_option(reader, |reader| {
+            Ok(Holding {
+                key_id: *reader.array()?,
+                coin: read_coin(reader)?,
+                share: Poly::read(&RINGS.narrow, reader)?,
+                pair_keys: read_by_party(reader, read_coin)?,
+                coin_shares: read_by_party(reader, CoinShare::read)?,
+            })
+        })?;
+        let key = Self { party, seed, holding };
+        if *reader.array()? != key.checksum() {
+            return Err(DecodeError::invalid("the secret key is damaged: its checksum is wrong"));
+        }
+        Ok(key)
+    }
+}
+
+impl SecretKey {
+    /// A damaged share would void an election, and its honest holder would be blamed.
+    fn checksum(&self) -> Digest {
+        let mut sum = hash("qelect v1 secret key checksum");
+        sum.party(self.party).field(&*self.seed);
+        if let Some(holding) = &self.holding {
+            let mut share = Writer::with_capacity(RINGS.narrow.poly_len());
+            holding.share.write(&mut share);
+            sum.field(holding.key_id).field(&*holding.coin);
+            sum.field(zeroize::Zeroizing::new(share.finish()));
+            for (peer, key) in &holding.pair_keys {
+                sum.party(*peer).field(&**key);
+            }
+        }
+        sum.digest()
+    }
+}
+
+impl fmt::Debug for SecretKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SecretKey").field("party", &self.party).finish_non_exhaustive()
+    }
+}

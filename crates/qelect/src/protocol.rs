@@ -1,0 +1,279 @@
+//! The loop that a host runs, and the store that it fills.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::{fmt, io};
+
+use lattice_store::Ledger;
+use lattice_wire::PartyId;
+use zeroize::Zeroizing;
+
+use crate::wire::wipe;
+use crate::{Committee, Error};
+
+/// What the parties do in a [`Step`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Phase {
+    /// Key generation: dealers commit to their dealings.
+    Commit,
+    /// Key generation: dealers publish their pieces of the key, and their tickets.
+    Publish,
+    /// Key generation: each dealer sends each party its shares, **privately**.
+    Deal,
+    /// Key generation: parties list the dealers whose shares were missing or unproven.
+    Complain,
+    /// Key generation: dealers publish the shares that were complained of.
+    Answer,
+    /// Key generation: the key holders confirm one transcript.
+    Confirm,
+    /// Round 1: mixers send their tables and rotors. It repeats until there are enough.
+    Mix,
+    /// Round 2: signers decrypt the token. It repeats until a whole set has answered.
+    Decrypt,
+    /// The leader claims, and others may register tickets. Hold this step until the slot begins.
+    Claim,
+    /// The election audit: mixers open their coins. Hold this step until the slot is over.
+    Open,
+    /// The election audit: signers decrypt the coins that were not opened.
+    Recover,
+    /// The key audit: dealers open their coins.
+    Disclose,
+    /// The key audit: key holders publish their shares of the coins that were not opened.
+    Reconstruct,
+}
+
+impl Phase {
+    /// Whether its messages go over private channels, and not by broadcast.
+    pub fn is_private(self) -> bool {
+        self == Self::Deal
+    }
+
+    /// One word in lower case, as `serde` spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Commit => "commit",
+            Self::Publish => "publish",
+            Self::Deal => "deal",
+            Self::Complain => "complain",
+            Self::Answer => "answer",
+            Self::Confirm => "confirm",
+            Self::Mix => "mix",
+            Self::Decrypt => "decrypt",
+            Self::Claim => "claim",
+            Self::Open => "open",
+            Self::Recover => "recover",
+            Self::Disclose => "disclose",
+            Self::Reconstruct => "reconstruct",
+        }
+    }
+}
+
+/// One exchange, in which each party sends at most one message before a deadline.
+///
+/// Under one key, no two steps have the same slot and number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Step {
+    /// The election's slot, [`KEY_GENERATION`](Self::KEY_GENERATION) or
+    /// [`KEY_AUDIT`](Self::KEY_AUDIT).
+    pub slot: u64,
+    /// How many steps of that slot came before.
+    pub number: u32,
+    /// What the parties do.
+    pub phase: Phase,
+}
+
+impl Step {
+    /// The slot of key generation and its trial election. Real slots start at 1.
+    pub const KEY_GENERATION: u64 = 0;
+    /// The slot of a [`KeyAudit`](crate::KeyAudit).
+    pub const KEY_AUDIT: u64 = u64::MAX;
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.slot {
+            Self::KEY_GENERATION => f.write_str("key generation")?,
+            Self::KEY_AUDIT => f.write_str("key audit")?,
+            slot => write!(f, "slot {slot}")?,
+        }
+        write!(f, ", step {} ({})", u64::from(self.number) + 1, self.phase.name())
+    }
+}
+
+/// What a party sends in one step.
+#[derive(PartialEq, Eq)]
+pub enum Outgoing {
+    /// It only listens.
+    Nothing,
+    /// One message for everybody, itself included.
+    Broadcast(Vec<u8>),
+    /// A secret for each of these parties, itself included. Only [`Phase::Deal`] has these.
+    Private(Vec<(PartyId, Zeroizing<Vec<u8>>)>),
+}
+
+impl From<Option<Vec<u8>>> for Outgoing {
+    fn from(message: Option<Vec<u8>>) -> Self {
+        message.map_or(Self::Nothing, Self::Broadcast)
+    }
+}
+
+impl fmt::Debug for Outgoing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Nothing => f.write_str("Nothing"),
+            Self::Broadcast(message) => write!(f, "Broadcast({} bytes)", message.len()),
+            Self::Private(messages) => write!(f, "Private({} messages)", messages.len()),
+        }
+    }
+}
+
+/// One party's side of a key generation, an election or a key audit. It has no I/O and no clock.
+///
+/// The host repeats three things until there is an output:
+///
+/// 1. It sends what [`outgoing`](Self::outgoing) gives.
+/// 2. It puts the [`step`](Self::step)'s messages into the store, its own included.
+/// 3. It calls [`deadline`](Self::deadline).
+///
+/// **Honest parties must hold the same broadcasts at each deadline, and know who sent them.** A
+/// party that missed a step of an election must not close it with what it has: it
+/// [catches up](crate::Validator::catch_up).
+pub trait Protocol {
+    /// What the last step gives.
+    type Output;
+
+    /// The step that is open.
+    fn step(&self) -> Step;
+
+    /// The length that no valid message of this step exceeds.
+    fn max_message_len(&self) -> usize;
+
+    /// What to send in this step. Asking again gives the same bytes, and in an election that also
+    /// holds after a restart. Whatever must not be contradicted is in the ledger by then.
+    fn outgoing(
+        &mut self,
+        ledger: &mut dyn Ledger,
+        store: &mut dyn Store,
+    ) -> Result<Outgoing, Error>;
+
+    /// Closes the step with the messages in the store. One that does not parse counts as silence.
+    ///
+    /// After [`Error::Store`] or [`Error::Unavailable`] the step is still open.
+    fn deadline(&mut self, store: &mut dyn Store) -> Result<Option<Self::Output>, Error>;
+}
+
+/// The messages that met their deadlines. They are read one at a time, some more than once.
+///
+/// Keep a slot's messages until its election is final, and those of a void one for the key audit.
+pub trait Store {
+    /// The parties whose message met this step's deadline, in any order.
+    fn senders(&mut self, step: Step) -> io::Result<Vec<PartyId>>;
+
+    /// One of those messages, or `None` if it is not at hand. In round 1 only the mixers that count
+    /// are asked for, so the others need never be fetched.
+    fn message(&mut self, step: Step, sender: PartyId) -> io::Result<Option<Cow<'_, [u8]>>>;
+}
+
+/// A [`Store`] in memory. It wipes private messages when it lets go of them.
+#[derive(Default)]
+pub struct MemoryStore {
+    steps: BTreeMap<Step, BTreeMap<PartyId, Vec<u8>>>,
+}
+
+impl MemoryStore {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps a message, in place of any earlier one of this step and sender.
+    pub fn insert(&mut self, step: Step, sender: PartyId, message: Vec<u8>) {
+        let earlier = self.steps.entry(step).or_default().insert(sender, message);
+        wipe_if_private(step, earlier);
+    }
+
+    /// Drops all messages of a slot.
+    pub fn forget(&mut self, slot: u64) {
+        for (step, messages) in self.steps.extract_if(.., |step, _| step.slot == slot) {
+            wipe_if_private(step, messages.into_values());
+        }
+    }
+
+    pub(crate) fn get(&self, step: Step, sender: PartyId) -> Option<&[u8]> {
+        self.steps.get(&step)?.get(&sender).map(Vec::as_slice)
+    }
+
+    pub(crate) fn list(&self, step: Step) -> Vec<PartyId> {
+        self.steps.get(&step).into_iter().flat_map(BTreeMap::keys).copied().collect()
+    }
+}
+
+fn wipe_if_private(step: Step, messages: impl IntoIterator<Item = Vec<u8>>) {
+    if step.phase.is_private() {
+        messages.into_iter().for_each(|mut message| wipe(&mut message));
+    }
+}
+
+impl Drop for MemoryStore {
+    fn drop(&mut self) {
+        for (step, messages) in std::mem::take(&mut self.steps) {
+            wipe_if_private(step, messages.into_values());
+        }
+    }
+}
+
+impl Store for MemoryStore {
+    fn senders(&mut self, step: Step) -> io::Result<Vec<PartyId>> {
+        Ok(self.list(step))
+    }
+
+    fn message(&mut self, step: Step, sender: PartyId) -> io::Result<Option<Cow<'_, [u8]>>> {
+        Ok(self.get(step, sender).map(Cow::Borrowed))
+    }
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryStore").field("steps", &self.steps.len()).finish()
+    }
+}
+
+impl dyn Store + '_ {
+    /// The members who sent something, in rising order.
+    pub(crate) fn members(
+        &mut self,
+        step: Step,
+        committee: &Committee,
+    ) -> Result<Vec<PartyId>, Error> {
+        let mut senders = self.senders(step)?;
+        senders.retain(|&sender| committee.has(sender));
+        senders.sort_unstable();
+        senders.dedup();
+        Ok(senders)
+    }
+
+    /// A message that is known to have been delivered.
+    pub(crate) fn fetch(&mut self, step: Step, sender: PartyId) -> Result<Cow<'_, [u8]>, Error> {
+        self.message(step, sender)?.ok_or(Error::Unavailable { step, sender })
+    }
+
+    /// What `accept` makes of each member's message, in rising order, without those it turns down.
+    pub(crate) fn gather<T>(
+        &mut self,
+        step: Step,
+        committee: &Committee,
+        mut accept: impl FnMut(PartyId, &[u8]) -> Option<T>,
+    ) -> Result<Vec<(PartyId, T)>, Error> {
+        let mut accepted = Vec::new();
+        for sender in self.members(step, committee)? {
+            let value = accept(sender, &self.fetch(step, sender)?);
+            accepted.extend(value.map(|value| (sender, value)));
+        }
+        Ok(accepted)
+    }
+}

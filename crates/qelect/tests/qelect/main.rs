@@ -1,0 +1,4 @@
+//! The public interface, as a host uses it.
+
+mod elections;
+mod support;
