@@ -10,10 +10,12 @@ use lattice_core::Message;
 use lattice_core::arith::{Modulus, ntt_primes};
 use lattice_core::encryption::{lwe1024, mlwe, regev};
 use lattice_core::rand_core::{CryptoRng, Rng};
-use lattice_core::ring::{Coeff, Poly, Ring};
+use lattice_core::ring::{Coeff, Poly, Ring, Window};
 use lattice_core::sample::{self, AesPrg, Blake3Prg, Gaussian, ShakePrg};
 use lattice_core::subtle::ConstantTimeEq;
-use lattice_core::threshold::{Ciphertext, ExternalProduct, Noise, PublicKey, Rgsw, Scheme};
+use lattice_core::threshold::{
+    Ciphertext, Decryption, ExternalProduct, Flooding, Noise, Points, PublicKey, Rgsw, Scheme,
+};
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 
@@ -32,6 +34,7 @@ fn main() -> Outcome {
         residues(black_box(&ring.moduli()[0]), rng);
         polynomials(&ring, rng);
         rotation(&ring, rng)?;
+        joint_decryption(&ring, rng)?;
     }
     encryption(rng)?;
     key_exchange(rng)?;
@@ -86,6 +89,23 @@ fn polynomials(ring: &Ring, rng: &mut AesPrg) {
     a.scale(rng.next_u64().into());
     a.add_product(&b, &b);
     black_box((a * &b - &b).into_coeff());
+}
+
+fn joint_decryption(ring: &Ring, rng: &mut AesPrg) -> Outcome {
+    let scheme = Scheme::new(Poly::uniform(ring, rng), Noise::Ternary, 257)?;
+    let piece = scheme.key_piece(rng);
+    let secret = Poly::from_small(ring, piece.secret()).into_ntt();
+    let key = PublicKey::new(scheme, piece.public().clone());
+    let mask = key.encrypt_zero(&key.randomness(rng)).mask;
+    let flooding = Flooding::Uniform { bits: 72 };
+    let decryption = Decryption::new(Window::interleaved(ring, 256, 2)?, 257, flooding)?;
+    for points in [Points::consecutive(ring, 3)?, Points::roots_of_unity(ring, 3)?] {
+        let key_shares = points.deal(&secret, 2, rng)?;
+        let (lagrange, flood) = (points.lagrange(0, &[0, 2])?, decryption.flood(rng));
+        let pads = [decryption.pad(0, 2, rng)];
+        black_box(decryption.share(&mask, &key_shares[0], &lagrange, &flood, pads));
+    }
+    Ok(())
 }
 
 fn rotation(extended: &Ring, rng: &mut AesPrg) -> Outcome {

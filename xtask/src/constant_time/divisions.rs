@@ -12,12 +12,11 @@ const MAY_DIVIDE: [&str; 1] = ["lattice_core::arith::modulus::public_reciprocal"
 
 /// Built for size, a slice's length is divided by its block size with an instruction. Each entry is
 /// the end of a function's name, and the block size that it may divide by.
-const BLOCK_SIZES: [(&str, u64); 9] = [
+const BLOCK_SIZES: [(&str, u64); 8] = [
     ("sample::distributions::uniform", 24),
-    ("Coeff>>::centred", 24),
     ("Avx512 as lattice_core::kernel::simd::Simd>::enable::enabled", 24),
     ("Avx2 as lattice_core::kernel::simd::Simd>::enable::enabled", 12),
-    ("dot::passes::run", 3),
+    ("dot::Kernel::run", 3),
     ("keccak::shake128", 168),
     ("swoosh::expand::hash", 136),
     ("swoosh::expand::key_digest", 6912),
