@@ -11,7 +11,10 @@ use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
 use crate::hash::{Coin, Digest, Expand, hash};
 use crate::keygen::dealing::{CoinShare, Commitment};
 use crate::params::{ETA, RINGS};
-use crate::wire::{find, read_by_party, read_option, write_by_party, write_option};
+use crate::wire::{
+    find, read_by_party, read_coin, read_option, read_with_checksum, write_by_party, write_option,
+    write_with_checksum,
+};
 use crate::{Committee, Error};
 
 /// A committee's joint key, and what its dealers committed to. Clones share it.
@@ -150,6 +153,30 @@ pub(crate) struct Holding {
     pub(crate) coin_shares: Vec<(PartyId, CoinShare)>,
 }
 
+impl Holding {
+    fn encoded_len(&self) -> usize {
+        let coin_shares = self.coin_shares.iter().map(|(_, share)| 2 + share.encoded_len());
+        let lists = 8 + self.pair_keys.len() * (2 + 32) + coin_shares.sum::<usize>();
+        64 + RINGS.narrow.poly_len() + lists
+    }
+
+    fn write(&self, writer: &mut Writer) {
+        self.share.write(writer.bytes(&self.key_id).bytes(&*self.coin));
+        write_by_party(writer, &self.pair_keys, |key, writer| _ = writer.bytes(&**key));
+        write_by_party(writer, &self.coin_shares, CoinShare::write);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Ok(Self {
+            key_id: *reader.array()?,
+            coin: read_coin(reader)?,
+            share: Poly::read(&RINGS.narrow, reader)?,
+            pair_keys: read_by_party(reader, read_coin)?,
+            coin_shares: read_by_party(reader, CoinShare::read)?,
+        })
+    }
+}
+
 pub(crate) fn fresh_coin(rng: &mut (impl CryptoRng + ?Sized)) -> Coin {
     let mut coin = Coin::default();
     rng.fill_bytes(&mut *coin);
@@ -196,59 +223,25 @@ impl Message for SecretKey {
     const VERSION: u8 = 1;
 
     fn body_len(&self) -> usize {
-        let holding = self.holding.as_ref().map_or(0, |holding| {
-            let coin_shares = holding.coin_shares.iter().map(|(_, share)| 2 + share.encoded_len());
-            let lists = 8 + holding.pair_keys.len() * (2 + 32) + coin_shares.sum::<usize>();
-            64 + RINGS.narrow.poly_len() + lists
-        });
-        2 + 32 + 1 + holding + 32
+        2 + 32 + 1 + self.holding.as_ref().map_or(0, Holding::encoded_len) + 32
     }
 
+    // Without the checksum, a damaged share would void an election and get its holder blamed.
     fn write_body(&self, writer: &mut Writer) {
-        self.party.write(writer);
-        write_option(writer.bytes(&*self.seed), self.holding.as_ref(), |holding, writer| {
-            holding.share.write(writer.bytes(&holding.key_id).bytes(&*holding.coin));
-            write_by_party(writer, &holding.pair_keys, |key, writer| _ = writer.bytes(&**key));
-            write_by_party(writer, &holding.coin_shares, CoinShare::write);
+        write_with_checksum(Self::KIND, self.body_len(), writer, |writer| {
+            self.party.write(writer);
+            write_option(writer.bytes(&*self.seed), self.holding.as_ref(), Holding::write);
         });
-        writer.bytes(&self.checksum());
     }
 
     fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let read_coin = |reader: &mut Reader<'_>| Ok(Coin::new(*reader.array()?));
-        let (party, seed) = (PartyId::read(reader, Committee::MAX_PARTIES)?, read_coin(reader)?);
-        let holding = read_option(reader, |reader| {
-            Ok(Holding {
-                key_id: *reader.array()?,
-                coin: read_coin(reader)?,
-                share: Poly::read(&RINGS.narrow, reader)?,
-                pair_keys: read_by_party(reader, read_coin)?,
-                coin_shares: read_by_party(reader, CoinShare::read)?,
+        read_with_checksum(Self::KIND, reader, |reader| {
+            Ok(Self {
+                party: PartyId::read(reader, Committee::MAX_PARTIES)?,
+                seed: read_coin(reader)?,
+                holding: read_option(reader, Holding::read)?,
             })
-        })?;
-        let key = Self { party, seed, holding };
-        if *reader.array()? != key.checksum() {
-            return Err(DecodeError::invalid("the secret key is damaged: its checksum is wrong"));
-        }
-        Ok(key)
-    }
-}
-
-impl SecretKey {
-    /// A damaged share would void an election, and its honest holder would be blamed.
-    fn checksum(&self) -> Digest {
-        let mut sum = hash("qelect v1 secret key checksum");
-        sum.party(self.party).field(&*self.seed);
-        if let Some(holding) = &self.holding {
-            let mut share = Writer::with_capacity(RINGS.narrow.poly_len());
-            holding.share.write(&mut share);
-            sum.field(holding.key_id).field(&*holding.coin);
-            sum.field(zeroize::Zeroizing::new(share.finish()));
-            for (peer, key) in &holding.pair_keys {
-                sum.party(*peer).field(&**key);
-            }
-        }
-        sum.digest()
+        })
     }
 }
 

@@ -72,6 +72,8 @@ mod outcome;
 mod params;
 mod protocol;
 mod state;
+#[cfg(test)]
+mod tests;
 mod ticket;
 mod validator;
 mod wire;

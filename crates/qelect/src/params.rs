@@ -32,6 +32,13 @@ pub(crate) const FLOOD: i128 = 1 << FLOOD_BITS;
 /// Over ten deviations of the circuit's noise, for the largest committee.
 pub(crate) const NOISE_BOUND: i128 = 1 << 28;
 
+// The noise's variance is `7·N²·K·|D| / 3`, and one flood hides a cell's noise to within 2^-43.
+const _: () = {
+    let (n, most) = (DEGREE as i128, crate::Committee::MAX_PARTIES as i128);
+    assert!(100 * (7 * n * n * most * most / 3) < NOISE_BOUND * NOISE_BOUND);
+    assert!((CELL_WIDTH as i128 * NOISE_BOUND) << 43 <= 2 * FLOOD);
+};
+
 /// The bytes of `count` residues, for a multiple of four.
 pub(crate) const fn packed_len(count: usize) -> usize {
     count * 50 / 8

@@ -5,11 +5,11 @@ use std::fmt;
 use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
 
 use crate::election::Progress;
-use crate::hash::{Digest, hash};
+use crate::hash::Digest;
 use crate::layout::Layout;
 use crate::ticket::{Registered, Ticket, Tickets};
-use crate::wire::{read_option, write_option};
-use crate::{Error, Outcome, PublicKey, Record, Step, Verdict};
+use crate::wire::{read_option, read_with_checksum, write_option, write_with_checksum};
+use crate::{Committee, Error, Outcome, PublicKey, Record, Step, Store, Verdict};
 
 /// What a committee knows under one key. It holds no secret.
 ///
@@ -153,7 +153,7 @@ impl State {
     pub(crate) fn deadline(
         &mut self,
         slot: u64,
-        store: &mut dyn crate::Store,
+        store: &mut dyn Store,
     ) -> Result<Option<Outcome>, Error> {
         self.election(slot)?;
         self.lane_mut(slot).election.as_mut().expect("it was just found").deadline(store)?;
@@ -191,21 +191,6 @@ impl State {
         Some(outcome)
     }
 
-    /// A damaged beacon or ticket would quietly cut its party off from the others.
-    fn checksum(&self, records: &[Option<Record>]) -> Digest {
-        let mut sum = hash("qelect v1 state checksum");
-        sum.field(self.key.to_bytes());
-        for (lane, record) in self.lanes.iter().zip(records) {
-            sum.number(lane.reached).field(lane.beacon);
-            for entry in &lane.tickets {
-                let fields = entry.as_ref().map(|entry| [entry.origin, *entry.ticket.digest()]);
-                sum.field(fields.as_slice().as_flattened().as_flattened());
-            }
-            sum.field(record.as_ref().map(Record::to_bytes).unwrap_or_default());
-        }
-        sum.digest()
-    }
-
     fn records(&self) -> Vec<Option<Record>> {
         self.lanes.iter().map(|lane| lane.election.as_ref().map(Progress::record)).collect()
     }
@@ -224,35 +209,30 @@ impl Message for State {
         self.key.body_len() + lanes + 32
     }
 
+    // Without the checksum, a damaged beacon or ticket would quietly cut its party off.
     fn write_body(&self, writer: &mut Writer) {
-        let records = self.records();
-        self.key.write_body(writer);
-        for (lane, record) in self.lanes.iter().zip(&records) {
-            writer.u64(lane.reached).bytes(&lane.beacon);
-            for entry in &lane.tickets {
-                write_option(writer, entry.as_ref(), Registered::write);
+        write_with_checksum(Self::KIND, self.body_len(), writer, |writer| {
+            self.key.write_body(writer);
+            for (lane, record) in self.lanes.iter().zip(self.records()) {
+                writer.u64(lane.reached).bytes(&lane.beacon);
+                for entry in &lane.tickets {
+                    write_option(writer, entry.as_ref(), Registered::write);
+                }
+                write_option(writer, record.as_ref(), Record::write_body);
             }
-            write_option(writer, record.as_ref(), Record::write_body);
-        }
-        writer.bytes(&self.checksum(&records));
+        });
     }
 
     fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let key = PublicKey::read_body(0, reader)?;
-        let (mut lanes, mut records) = (Vec::new(), Vec::new());
-        for _ in 0..key.committee().lanes() {
-            let (reached, beacon) = (reader.u64()?, *reader.array()?);
-            Error::check_range("a lane's last slot", reached, 0, Step::KEY_AUDIT - 1)
-                .map_err(Error::into_decode_error)?;
-            let tickets = key.committee().members().map(|_| read_option(reader, Registered::read));
-            let tickets = tickets.collect::<Result<_, _>>()?;
-            lanes.push(Lane { reached, beacon, tickets, election: None });
-            records.push(read_option(reader, |reader| Record::read_body(0, reader))?);
-        }
-        let mut state = Self { key, lanes };
-        if *reader.array()? != state.checksum(&records) {
-            return Err(DecodeError::invalid("the state is damaged: its checksum is wrong"));
-        }
+        let mut records = Vec::new();
+        let mut state = read_with_checksum(Self::KIND, reader, |reader| {
+            let (key, mut lanes) = (PublicKey::read_body(0, reader)?, Vec::new());
+            for _ in 0..key.committee().lanes() {
+                lanes.push(Lane::read(key.committee(), reader)?);
+                records.push(read_option(reader, |reader| Record::read_body(0, reader))?);
+            }
+            Ok(Self { key, lanes })
+        })?;
         for record in records.iter().flatten() {
             state.catch_up(record).map_err(Error::into_decode_error)?;
         }
@@ -260,6 +240,17 @@ impl Message for State {
             return Err(DecodeError::invalid("the state holds an election that cannot be there"));
         }
         Ok(state)
+    }
+}
+
+impl Lane {
+    /// Reads all but its election.
+    fn read(committee: &Committee, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let (reached, beacon) = (reader.u64()?, *reader.array()?);
+        Error::check_range("a lane's last slot", reached, 0, Step::KEY_AUDIT - 1)
+            .map_err(Error::into_decode_error)?;
+        let tickets = committee.members().map(|_| read_option(reader, Registered::read));
+        Ok(Self { reached, beacon, tickets: tickets.collect::<Result<_, _>>()?, election: None })
     }
 }
 

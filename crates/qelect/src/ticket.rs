@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lattice_core::Backend;
 use lattice_core::rand_core::CryptoRng;
 use lattice_core::ring::{Coeff, Poly};
 use lattice_core::sample;
@@ -99,21 +100,28 @@ impl Ternary {
 
     /// The first four coefficients of the product with a ticket, in constant time.
     pub(crate) fn head_of_product(&self, ticket: &Ticket) -> Cell {
-        let mut head = [0_i64; CELL_WIDTH];
-        for (place, row) in ticket.limbs.iter().enumerate() {
-            for (k, sum) in head.iter_mut().enumerate() {
-                let shifted =
-                    self.reversed[CELL_WIDTH - 1 - k..].first_chunk().expect("n + 3 long");
-                *sum = sum.wrapping_add(i64::from(dot(row, shifted)) << (LIMB_BITS * place));
-            }
-        }
+        let head = Backend::active().vectorise(
+            #[inline(always)]
+            || {
+                let mut head = [0_i64; CELL_WIDTH];
+                for (place, row) in ticket.limbs.iter().enumerate() {
+                    for (k, sum) in head.iter_mut().enumerate() {
+                        let shifted = &self.reversed[CELL_WIDTH - 1 - k..][..TICKET_DEGREE];
+                        *sum =
+                            sum.wrapping_add(i64::from(dot(row, shifted)) << (LIMB_BITS * place));
+                    }
+                }
+                head
+            },
+        );
         let q = q0();
         head.map(|sum| q.reduce_signed(sum.into()))
     }
 }
 
 /// The sum is below 2^24 in size. Wrapping keeps overflow checks from undoing the vectorisation.
-fn dot(limbs: &[i16; TICKET_DEGREE], signs: &[i16; TICKET_DEGREE]) -> i32 {
+#[inline(always)]
+fn dot(limbs: &[i16], signs: &[i16]) -> i32 {
     let products = limbs.iter().zip(signs).map(|(&x, &y)| i32::from(x).wrapping_mul(y.into()));
     products.fold(0, i32::wrapping_add)
 }

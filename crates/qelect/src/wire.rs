@@ -6,7 +6,7 @@
 use lattice_wire::{DecodeError, Header, Kind, PartyId, Reader, Writer};
 
 use crate::Committee;
-use crate::hash::Digest;
+use crate::hash::{Coin, Digest, hash};
 
 const VERSION: u8 = 1;
 
@@ -57,6 +57,42 @@ impl Envelope {
     }
 }
 
+pub(crate) fn read_coin(reader: &mut Reader<'_>) -> Result<Coin, DecodeError> {
+    Ok(Coin::new(*reader.array()?))
+}
+
+fn checksum(kind: Kind, contents: &[u8]) -> Digest {
+    hash("qelect v1 checksum").field(kind.name()).field(contents).digest()
+}
+
+/// Writes contents, which may be secret, and then their checksum. Together they take `len` bytes.
+pub(crate) fn write_with_checksum(
+    kind: Kind,
+    len: usize,
+    writer: &mut Writer,
+    write_contents: impl FnOnce(&mut Writer),
+) {
+    let mut contents = Writer::with_capacity(len);
+    write_contents(&mut contents);
+    let mut contents = contents.finish();
+    writer.bytes(&contents).bytes(&checksum(kind, &contents));
+    wipe(&mut contents);
+}
+
+pub(crate) fn read_with_checksum<'a, T>(
+    kind: Kind,
+    reader: &mut Reader<'a>,
+    read_contents: impl FnOnce(&mut Reader<'a>) -> Result<T, DecodeError>,
+) -> Result<T, DecodeError> {
+    let mut start = reader.clone();
+    let value = read_contents(reader)?;
+    let contents = start.bytes(reader.position() - start.position())?;
+    if *reader.array()? != checksum(kind, contents) {
+        return Err(DecodeError::invalid(format!("the {kind} is damaged: its checksum is wrong")));
+    }
+    Ok(value)
+}
+
 pub(crate) fn write_option<T>(
     writer: &mut Writer,
     value: Option<T>,
@@ -93,8 +129,10 @@ pub(crate) fn read_by_party<'a, T>(
     reader: &mut Reader<'a>,
     mut read: impl FnMut(&mut Reader<'a>) -> Result<T, DecodeError>,
 ) -> Result<Vec<(PartyId, T)>, DecodeError> {
-    let mut entries: Vec<(PartyId, T)> = Vec::new();
-    for _ in 0..reader.count(Committee::MAX_PARTIES.into(), 2)? {
+    let count = reader.count(Committee::MAX_PARTIES.into(), 2)?;
+    // A list that grew would leave copies of secret values behind.
+    let mut entries: Vec<(PartyId, T)> = Vec::with_capacity(count);
+    for _ in 0..count {
         let party = PartyId::read(reader, Committee::MAX_PARTIES)?;
         if entries.last().is_some_and(|(last, _)| *last >= party) {
             return Err(DecodeError::invalid(format!("{party} is repeated or out of order")));

@@ -7,7 +7,7 @@ use subtle::Choice;
 use crate::hash::{Coin, Digest};
 use crate::params::{Cell, FLOOD, add_cells, encode, is_within};
 use crate::ticket::{Ternary, Ticket};
-use crate::wire::{Envelope, read_option, write_option};
+use crate::wire::{Envelope, read_coin, read_option, write_option};
 
 /// The winner's ticket, re-randomised. To anybody else it looks uniform.
 #[derive(Clone)]
@@ -60,7 +60,7 @@ impl Notice {
 
     pub(crate) fn open(envelope: Envelope, id: &Digest, bytes: &[u8]) -> Result<Self, DecodeError> {
         envelope.open(id, bytes, |reader| {
-            let coin = read_option(reader, |reader| Ok(Coin::new(*reader.array()?)))?;
+            let coin = read_option(reader, read_coin)?;
             Ok(Self { coin, ticket: read_option(reader, Ticket::read)? })
         })
     }

@@ -12,7 +12,7 @@ use lattice_wire::PartyId;
 use crate::election::Progress;
 use crate::hash::Coin;
 use crate::keygen::dealing::CoinShare;
-use crate::wire::{Envelope, read_by_party, write_by_party};
+use crate::wire::{Envelope, read_by_party, read_coin, write_by_party};
 use crate::{Error, Fault, Outgoing, Phase, Protocol, PublicKey, SecretKey, Step, Store};
 
 const DISCLOSURE: Envelope = Envelope::new("qelect disclosure");
@@ -65,7 +65,7 @@ impl KeyAudit {
     fn hear_disclosures(&mut self, store: &mut dyn Store) -> Result<(), Error> {
         let opened = store.gather(self.step, self.key.committee(), |dealer, message| {
             self.key.commitment(dealer)?;
-            DISCLOSURE.open(self.key.id(), message, |reader| Ok(Coin::new(*reader.array()?))).ok()
+            DISCLOSURE.open(self.key.id(), message, read_coin).ok()
         })?;
         for (dealer, coin) in opened {
             self.coins.entry(dealer).or_insert(coin);

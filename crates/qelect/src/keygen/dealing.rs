@@ -13,6 +13,7 @@ use crate::Committee;
 use crate::hash::{Coin, Digest, Expand, hash};
 use crate::key::fresh_coin;
 use crate::params::{DEGREE, RINGS, packed_len};
+use crate::wire::{read_coin, wipe};
 
 /// The longest Merkle path.
 const MAX_PATH: usize = Committee::MAX_PARTIES.ilog2() as usize;
@@ -138,7 +139,7 @@ impl Dealt {
         }
         let mut secrets = Reader::new(secrets);
         let key_share = Poly::read(&RINGS.narrow, &mut secrets)?;
-        Ok(Self { key_share, pair_half: Coin::new(*secrets.array()?), coin_share })
+        Ok(Self { key_share, pair_half: read_coin(&mut secrets)?, coin_share })
     }
 }
 
@@ -182,7 +183,7 @@ impl Dealing {
             Dealt::write_secrets(&dealt.key_share, &dealt.pair_half, &mut secrets);
             let mut secrets = secrets.finish();
             dealt.coin_share.rest = Dealt::secrets_digest(&secrets);
-            crate::wire::wipe(&mut secrets);
+            wipe(&mut secrets);
             tree.push(dealt.coin_share.leaf(holder));
         }
         for (index, dealt) in (0..).zip(&mut dealt) {

@@ -11,7 +11,7 @@ use lattice_wire::{PartyId, RunId};
 use rayon::prelude::*;
 
 use super::bus::{DIVERGED, Host};
-use super::{ROSTER, Report};
+use super::{Costs, ROSTER, Report};
 use crate::election::Progress;
 use crate::election::speak::Speaker;
 use crate::hash::Coin;
@@ -21,7 +21,7 @@ use crate::keygen::trial;
 use crate::mixer::Prepared;
 use crate::params::RINGS;
 use crate::ticket::{Registered, Ticket};
-use crate::{Committee, Error, MemoryStore, Phase, PublicKey, SecretKey, State, Store};
+use crate::{Committee, Error, MemoryStore, Phase, PublicKey, SecretKey, State, Store, Verdict};
 
 /// A committee whose parties have their own secrets, and **share one copy of the public work**.
 ///
@@ -127,7 +127,7 @@ impl Parties {
             self.observe(trial.step().phase, |store| trial.deadline(store))?;
             if let Some(end) = &trial.end {
                 self.end_slot(&[]);
-                return matches!(end.verdict, crate::Verdict::Final(_))
+                return matches!(end.verdict, Verdict::Final(_))
                     .then_some(end.beacon)
                     .ok_or(Error::Mismatch("the trial election of honest parties was void"));
             }
@@ -167,7 +167,7 @@ impl Parties {
         leaders.map(|(key, _)| key.party()).collect()
     }
 
-    fn end_slot(&mut self, reported: &[PartyId]) -> Vec<super::Costs> {
+    fn end_slot(&mut self, reported: &[PartyId]) -> Vec<Costs> {
         self.board = MemoryStore::new();
         let public = self.observer.take_costs();
         let mut all = Vec::from_iter(self.members.iter_mut().map(|(_, host)| host.take_costs()));

@@ -29,10 +29,11 @@ use rayon::prelude::*;
 use self::bus::{Bus, DIVERGED, Host, Sent};
 pub use self::costs::{Cost, Costs};
 pub use self::crowd::Crowd;
+use crate::hash::Coin;
 use crate::key::fresh_coin;
 use crate::{
     Committee, Election, Error, KeyGeneration, MemoryStore, Outcome, Phase, ProvisionalClaim,
-    Record, SecretKey, State, Step, Validator,
+    Record, SecretKey, State, Validator,
 };
 
 /// The roster of a committee whose parties have no identities.
@@ -90,7 +91,7 @@ impl Group {
         let run = RunId::from_bytes(*fresh_coin(rng));
         let online = committee.members().filter(|party| !offline.contains(party));
         let seeds = Vec::from_iter(online.map(|party| (party, fresh_coin(rng))));
-        let start = |(party, seed): &(PartyId, crate::hash::Coin)| {
+        let start = |(party, seed): &(PartyId, Coin)| {
             let mut host = Host::new(*party);
             let machine = host.call(Phase::Commit, &MemoryStore::new(), |_, _| {
                 KeyGeneration::new(committee, ROSTER, run, *party, &mut AesPrg::new(seed))
@@ -211,7 +212,7 @@ impl Group {
         let (committee, mut recognised_by, mut claims) = (self.committee, Vec::new(), Vec::new());
         let mut bus = self.bus(slot, stakes)?;
         let mut outcomes = bus.run(&committee, |bus, sent| {
-            if let Step { phase: Phase::Open, .. } = bus.step() {
+            if bus.step().phase == Phase::Open {
                 let leaders = bus.seats.iter().filter(|(e, _)| e.is_leader() == Some(true));
                 recognised_by = leaders.map(|(election, _)| election.validator().party()).collect();
                 claims = bus.seats[0].0.claims().to_vec();
