@@ -62,20 +62,26 @@ impl PublicKey {
         digest: &MessageDigest,
         signature: &Signature,
     ) -> Result<(), Error> {
-        let Inner { parameters, a, y, .. } = &*self.0;
         let norm: u128 = signature.response.iter().map(|poly| squared_norm(poly)).sum();
-        let bound = u128::from(parameters.signature_bound()).pow(2);
-        if signature.ring != parameters.ring() || norm > bound {
-            return Err(Error::BadSignature);
-        }
-        let [e1, e2, e3] = signature.response.each_ref().map(|e| Poly::from_small(y.ring(), e));
-        let commitment = (e1.into_ntt().times(a))
+        let is_valid = signature.ring == self.parameters().ring()
+            && norm <= u128::from(self.parameters().signature_bound()).pow(2)
+            && self.challenge(digest, &self.commitment(digest, signature)) == signature.challenge;
+        is_valid.then_some(()).ok_or(Error::BadSignature)
+    }
+
+    /// `a·e1 + e2 + h·e3 - c·y`, the nonce commitment that a signature stands for.
+    pub(crate) fn commitment(&self, digest: &MessageDigest, signature: &Signature) -> Poly<Coeff> {
+        let ring = self.y().ring();
+        let [e1, e2, e3] = signature.response.each_ref().map(|e| Poly::from_small(ring, e));
+        (e1.into_ntt().times(&self.0.a))
             .plus_product(&self.commitment_key(digest), &e3.into_ntt())
             .into_coeff()
             .plus(&e2)
-            .minus(&Challenge::expand(signature.ring, &signature.challenge).times(y));
-        let is_valid = self.challenge(digest, &commitment) == signature.challenge;
-        is_valid.then_some(()).ok_or(Error::BadSignature)
+            .minus(&Challenge::expand(signature.ring, &signature.challenge).times(self.y()))
+    }
+
+    pub(crate) fn y(&self) -> &Poly<Coeff> {
+        &self.0.y
     }
 
     pub(crate) fn context(&self) -> &Digest {

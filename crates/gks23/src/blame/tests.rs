@@ -1,1 +1,283 @@
+//! Party 2 cheats. The signers are the first `t` parties.
 
+use lattice_core::ring::Vector;
+
+use super::*;
+use crate::proof::reckless::recklessly;
+use crate::sign::session::{Offer, Response};
+use crate::sign::tests::{Bench, respond};
+use crate::sign::{Round2, Signer};
+use crate::tests::{assert_misses, assert_names, deliver, exchange, golden, nudged, party};
+use crate::{Budget, Error, KeyShare, Message, Round, Statement, Step};
+
+const CHEATER: usize = 1;
+
+fn pair() -> Bench {
+    Bench::dealt(2, 3, Budget::Year)
+}
+
+fn trio() -> Bench {
+    Bench::dealt(3, 5, Budget::Year)
+}
+
+fn spoil(response: &mut Response) {
+    response.share = Vector::new(vec![response.share[0].clone(), nudged(&response.share[1])]);
+}
+
+/// The second messages, before they are delivered.
+fn responses(
+    bench: &Bench,
+    first: impl FnOnce(&mut Signer, &mut Offer),
+    second: impl Fn(&mut Response),
+) -> Vec<(Round2, Vec<u8>)> {
+    let mut started = bench.start_all();
+    started[CHEATER] = bench.start(party(2), 1, first);
+    let states = exchange(started).into_iter().enumerate();
+    states
+        .map(|(i, state)| {
+            respond(state, |r| {
+                if i == CHEATER {
+                    second(r)
+                }
+            })
+        })
+        .collect()
+}
+
+fn testify(states: Vec<Round2>) -> Vec<(Testimonies, Vec<u8>)> {
+    states.into_iter().map(|state| Testimonies::new(state).unwrap()).collect()
+}
+
+fn go_on<Next>(progress: Result<Progress<Next>, Error>) -> Next {
+    match progress.unwrap() {
+        Progress::Continue(next) => next,
+        Progress::Signed { .. } => panic!("there is a signature"),
+    }
+}
+
+fn defend(states: Vec<Round2>) -> Vec<(Defences, Vec<u8>)> {
+    assert!(matches!(states[0].combine(), Err(Error::Spoiled | Error::Aborted(_))));
+    let states = exchange(testify(states)).into_iter();
+    states.map(|state| go_on(recklessly(|| state.finish()))).collect()
+}
+
+/// The honest parties' states after they have had all messages.
+fn honest<R: Round>(started: Vec<(R, Vec<u8>)>) -> impl Iterator<Item = R> {
+    let (mut states, messages): (Vec<R>, Vec<_>) = started.into_iter().unzip();
+    states.remove(CHEATER);
+    states.iter_mut().for_each(|state| deliver(state, &messages));
+    states.into_iter()
+}
+
+#[track_caller]
+fn assert_defence_fails(started: Vec<(Round2, Vec<u8>)>, fault: Fault) {
+    for state in honest(defend(exchange(started))) {
+        assert_names(state.finish(), 2, fault.clone());
+    }
+}
+
+#[track_caller]
+fn assert_signed<Next>(bench: &Bench, progress: Result<Progress<Next>, Error>, named: &[u16]) {
+    let Progress::Signed { signature, culprits } = progress.unwrap() else { panic!("unsigned") };
+    bench.shares[0].public_key().verify_digest(&bench.request.digest(), &signature).unwrap();
+    assert!(culprits.iter().map(|(party, _)| party.number()).eq(named.iter().copied()));
+}
+
+fn wrong_first_messages_are_named(bench: &Bench) {
+    let (context, fault) = (bench.request.group.context(), Fault::BadProof(Statement::Nonce));
+    let long_nonce = |signer: &mut Signer, offer: &mut Offer| {
+        // The ciphertext and the commitment both fit the long nonce.
+        let mut extra = vec![0; context.pair_len()];
+        extra[0] = 2 * context.parameters.signature_bound() as i64;
+        let start = signer.witness.len() - extra.len();
+        signer.witness[start] += extra[0];
+        offer.nonce.body += &context.lift_pair(&extra);
+        offer.commitment += &context.public_half(&extra);
+    };
+    assert_defence_fails(responses(bench, long_nonce, |_| ()), fault.clone());
+
+    let wrong_body = |_: &mut Signer, offer: &mut Offer| {
+        offer.nonce.body = offer.nonce.body.clone().map(|part| nudged(&part));
+    };
+    assert_defence_fails(responses(bench, wrong_body, |_| ()), fault.clone());
+
+    let wrong_commitment = |_: &mut Signer, o: &mut Offer| o.commitment = nudged(&o.commitment);
+    assert_defence_fails(responses(bench, wrong_commitment, |_| ()), fault);
+}
+
+fn wrong_second_messages_are_named(bench: &Bench) {
+    let wrong_blinding = responses(bench, |_, _| (), |response| response.blinding[3] += 1);
+    assert_defence_fails(wrong_blinding, Fault::BadProof(Statement::Nonce));
+
+    let fault = Fault::BadProof(Statement::Decryption);
+    assert_defence_fails(responses(bench, |_, _| (), spoil), fault);
+
+    let wrong_view = responses(bench, |_, _| (), |response| response.view[0] ^= 1);
+    assert_defence_fails(wrong_view, Fault::WrongView);
+}
+
+#[test]
+fn a_long_nonce_or_a_wrong_ciphertext_or_commitment() {
+    wrong_first_messages_are_named(&pair());
+}
+
+#[test]
+fn a_wrong_opening_share_or_view() {
+    wrong_second_messages_are_named(&pair());
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn both_honest_signers_name_the_cheater_in_the_large_ring() {
+    let bench = Bench::dealt(3, 5, Budget::Max);
+    wrong_first_messages_are_named(&bench);
+    wrong_second_messages_are_named(&bench);
+}
+
+#[test]
+fn flooding_that_overflows_the_modulus() {
+    let flood = |signer: &mut Signer, _: &mut Offer| signer.flood[0] = 3 << 122;
+    let fault = Fault::BadProof(Statement::Decryption);
+    assert_defence_fails(responses(&pair(), flood, |_| ()), fault);
+}
+
+/// The cheater pads from a seed that party 1 never dealt, and proves everything about that pad.
+fn disputes(bench: &Bench) -> Vec<(Disclosures, Option<Vec<u8>>)> {
+    let other_pad = |signer: &mut Signer, _: &mut Offer| {
+        let mut copy = KeyShare::from_bytes(&signer.share.to_bytes()).unwrap();
+        std::sync::Arc::get_mut(&mut copy.0).unwrap().seeds.received[0][0] ^= 1;
+        signer.share = copy;
+    };
+    let defences = exchange(defend(exchange(responses(bench, other_pad, |_| ()))));
+    defences.into_iter().map(|state| go_on(state.finish())).collect()
+}
+
+#[test]
+fn a_false_pad_is_named_though_the_cheater_stays_silent() {
+    golden::assert_pinned(9..14, || {
+        let mut started = disputes(&trio());
+        assert!(started[2].1.is_none(), "the third signer has no dispute, and shows no seed");
+        started[CHEATER].1 = None;
+        for state in exchange(started).into_iter().step_by(2) {
+            assert_names(Err::<(), _>(state.finish()), 2, Fault::FalsePad);
+        }
+    });
+}
+
+#[test]
+fn false_seeds_frame_nobody() {
+    let (mut states, messages): (Vec<_>, Vec<_>) = disputes(&pair()).into_iter().unzip();
+    let result = states[0].absorb(party(2), messages[CHEATER].as_ref().unwrap());
+    assert_names(result, 2, Fault::FalseEvidence);
+    assert_eq!(states.swap_remove(0).finish().culprits(), [party(2)]);
+}
+
+#[test]
+fn a_defence_after_other_testimonies_is_dropped_and_reveals_no_seed() {
+    let bench = pair();
+    let mut started = defend(exchange(responses(&bench, |_, _| (), spoil)));
+    let mut other_view = started.pop().unwrap().1;
+    other_view[bench.request.envelope(Step::Defence).len() - 1] ^= 1;
+    let (mut state, _) = started.pop().unwrap();
+    assert!(matches!(state.absorb(party(2), &other_view), Err(Error::Stray { .. })));
+    assert_misses(state.finish(), 2);
+}
+
+#[test]
+fn two_first_messages_are_named_before_any_proof_or_pad_is_shown() {
+    let bench = trio();
+    let (mut states, mut firsts): (Vec<_>, Vec<_>) = bench.start_all().into_iter().unzip();
+    states[..2].iter_mut().for_each(|state| deliver(state, &firsts));
+    firsts[CHEATER] = bench.start(party(2), 2, |_, _| ()).1;
+    deliver(&mut states[2], &firsts);
+
+    let states = exchange(states.into_iter().map(|state| respond(state, |_| ())));
+    assert!(states.iter().all(|state| matches!(state.combine(), Err(Error::Spoiled))));
+    for state in honest(testify(states)) {
+        assert_names(state.finish(), 2, Fault::TwoMessages);
+    }
+}
+
+#[test]
+fn a_wrong_share_for_one_signer_only_is_named_and_the_signature_survives() {
+    let bench = trio();
+    let (mut states, mut seconds): (Vec<_>, Vec<_>) =
+        responses(&bench, |_, _| (), |_| ()).into_iter().unzip();
+    states[..2].iter_mut().for_each(|state| deliver(state, &seconds));
+    seconds[CHEATER] = responses(&bench, |_, _| (), spoil).swap_remove(CHEATER).1;
+    deliver(&mut states[2], &seconds);
+    assert!(states[0].combine().is_ok() && matches!(states[2].combine(), Err(Error::Spoiled)));
+    honest(testify(states)).for_each(|state| assert_signed(&bench, state.finish(), &[2]));
+}
+
+#[test]
+fn a_right_share_in_the_defence_does_not_excuse_a_wrong_one_before() {
+    let bench = pair();
+    let (mut states, mut seconds): (Vec<_>, Vec<_>) =
+        responses(&bench, |_, _| (), |_| ()).into_iter().unzip();
+    seconds[CHEATER] = responses(&bench, |_, _| (), spoil).swap_remove(CHEATER).1;
+    deliver(&mut states[0], &seconds);
+    states[CHEATER].docket.receipts.remove(&(Step::Round2, party(2)));
+    honest(defend(states)).for_each(|state| assert_names(state.finish(), 2, Fault::TwoMessages));
+}
+
+#[test]
+fn second_messages_that_were_lost_come_again_and_nobody_is_named() {
+    let bench = pair();
+    let states = responses(&bench, |_, _| (), |_| ()).into_iter().map(|(state, _)| state).collect();
+    exchange(defend(states))
+        .into_iter()
+        .for_each(|state| assert_signed(&bench, state.finish(), &[]));
+}
+
+#[test]
+fn blame_after_a_run_has_closed_names_nobody() {
+    let bench = pair();
+    let (mut states, seconds): (Vec<_>, Vec<_>) =
+        responses(&bench, |_, _| (), |_| ()).into_iter().unzip();
+    deliver(&mut states[0], &seconds);
+    let signature = states.remove(0).combine().unwrap();
+
+    let (mut accuser, _) = testify(states).remove(0);
+    let testimony = testimony_after_closing(&bench.request, party(1), &signature).unwrap();
+    accuser.absorb(party(1), &testimony).unwrap();
+    assert_signed(&bench, accuser.finish(), &[]);
+}
+
+#[test]
+fn false_testimony_names_the_witness() {
+    let bench = pair();
+    let verdict = |change: &dyn Fn(&mut Round2)| {
+        let mut states = exchange(responses(&bench, |_, _| (), spoil));
+        change(&mut states[CHEATER]);
+        honest(testify(states)).next().unwrap().finish()
+    };
+    let theirs = (Step::Round1, party(1));
+    let forge = |state: &mut Round2| state.docket.receipts.get_mut(&theirs).unwrap().hash[0] ^= 1;
+    assert_names(verdict(&forge), 2, Fault::FalseEvidence);
+
+    // A receipt for round 2 is none for round 1, and nor is one from another run.
+    let swap = |state: &mut Round2| {
+        let second = state.docket.receipts[&(Step::Round2, party(1))].clone();
+        state.docket.receipts.insert(theirs, second);
+    };
+    assert_names(verdict(&swap), 2, Fault::FalseEvidence);
+    let earlier = Bench::new(&bench.shares, [1, 3]).start(party(1), 1, |_, _| ()).0.public.docket;
+    let replay =
+        |s: &mut Round2| _ = s.docket.receipts.insert(theirs, earlier.receipts[&theirs].clone());
+    assert_names(verdict(&replay), 2, Fault::FalseEvidence);
+
+    let omit = |state: &mut Round2| _ = state.docket.receipts.remove(&theirs);
+    assert_names(verdict(&omit), 2, Fault::Malformed("it leaves out a first message".into()));
+}
+
+#[test]
+fn a_false_signature_ends_nothing() {
+    let bench = pair();
+    let signature = exchange(responses(&bench, |_, _| (), |_| ()))[0].combine().unwrap();
+    let mut testimony = testimony_after_closing(&bench.request, party(2), &signature).unwrap();
+    testimony[bench.request.envelope(Step::Testimony).len() + 1] ^= 1;
+    let (mut state, _) = testify(exchange(responses(&bench, |_, _| (), spoil))).remove(0);
+    assert_names(state.absorb(party(2), &testimony), 2, Fault::FalseEvidence);
+    assert_names(state.finish(), 2, Fault::FalseEvidence);
+}

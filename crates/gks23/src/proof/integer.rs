@@ -13,8 +13,8 @@ pub(crate) trait Integer: Signed + Default + Zeroize {
     fn fill_gaussian(rng: &mut AesPrg, sampler: &Gaussian, out: &mut [Self]);
     fn accumulate(target: &mut [Self], source: &[Self], negated: bool);
 
-    /// Whether all values lie in `[-limit, limit)`.
-    fn all_within(values: &[Self], limit: u128) -> bool;
+    /// Whether all values lie in `[-below, above]`.
+    fn all_within(values: &[Self], below: u128, above: u128) -> bool;
 
     /// Adds `source · Y^exponent` modulo `Y^len + 1`, for an exponent below twice the length.
     fn add_rotation(target: &mut [Self], source: &[Self], exponent: usize) {
@@ -49,9 +49,9 @@ macro_rules! integer {
                 );
             }
 
-            fn all_within(values: &[Self], limit: u128) -> bool {
-                let limit = limit as Self;
-                let signs = |any, &x: &Self| any | x.wrapping_add(limit) | limit.wrapping_add(!x);
+            fn all_within(values: &[Self], below: u128, above: u128) -> bool {
+                let (below, above) = (below as Self, above as Self);
+                let signs = |any, &x: &Self| any | x.wrapping_add(below) | above.wrapping_sub(x);
                 Backend::active().vectorise(
                     #[inline(always)]
                     || values.iter().fold(0, signs) >= 0,

@@ -5,10 +5,12 @@
 //! divided by a small polynomial, whose decryption leaks the key.
 
 mod integer;
+#[cfg(test)]
+pub(crate) mod reckless;
 pub(crate) mod relations;
 mod shape;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 
 pub(crate) use integer::Integer;
 use lattice_core::ring::{Coeff, Poly};
@@ -83,7 +85,7 @@ impl<I: Integer> Relation<'_, I> {
     /// If a witness is longer than its masks can hide, as none that this crate draws is.
     pub(crate) fn prove(&self, witnesses: &[&[I]], rng: &mut AesPrg, writer: &mut Writer) {
         #[cfg(test)]
-        if tests::is_reckless() && !witnesses.iter().all(|witness| self.is_short(witness)) {
+        if reckless::is_on() && !witnesses.iter().all(|witness| self.is_short(witness)) {
             return self.prove_recklessly(witnesses, rng, writer);
         }
         assert!(witnesses.iter().all(|witness| self.is_short(witness)), "a witness is too long");
@@ -113,7 +115,7 @@ impl<I: Integer> Relation<'_, I> {
 
     fn is_short(&self, witness: &[I]) -> bool {
         self.shape.split(witness).all(|(block, x)| match block.bound {
-            Bound::Boxed { beta } => I::all_within(x, beta + 1),
+            Bound::Boxed { beta } => I::all_within(x, beta, beta),
             // Twice the usual norm: beyond it, hardly any response would be short enough.
             Bound::Hinted { width } => norm_is_within(x, 2 * width * block.len.isqrt() as u64),
         })
@@ -141,7 +143,8 @@ impl<I: Integer> Relation<'_, I> {
             self.shape.split(&z).all(|(block, z)| {
                 let hides_witness = match block.bound {
                     Bound::Boxed { beta } => {
-                        I::all_within(z, (1 << block.bits) - witnesses.len() as u128 * beta)
+                        let limit = (1 << block.bits) - witnesses.len() as u128 * beta;
+                        I::all_within(z, limit, limit - 1)
                     }
                     Bound::Hinted { width } => norm_is_within(z, self.constants.hint_bound(width)),
                 };

@@ -40,7 +40,7 @@ pub(crate) mod pads;
 pub(crate) mod second;
 pub(crate) mod session;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::collections::BTreeSet;
 

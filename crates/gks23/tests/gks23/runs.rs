@@ -1,12 +1,153 @@
-//! Whole runs of honest parties.
+//! Whole runs of honest parties, and the caller's mistakes.
 
-use gks23::signature::Verifier;
+use gks23::keygen::Plan;
+use gks23::local::{self, Party, Report};
+use gks23::sign::{Request, Round1};
+use gks23::{
+    Budget, Error, KeyShare, MemoryLedger, Message, MessageDigest, Parameters, PartyId, RingSize,
+    Round, RunId, Setup, Step,
+};
 
-use crate::{MESSAGE, signed};
+use crate::{digest, keygen, party, rng, signed};
+
+/// Each party reloads its share first. Gives the longest signature's length.
+fn every_subset_signs(mut parties: Vec<Party<MemoryLedger>>) -> usize {
+    for Party { share, .. } in &mut parties {
+        *share = KeyShare::from_bytes(&share.to_bytes()).unwrap();
+    }
+    let (key, rng) = (parties[0].share.public_key().clone(), &mut rng(2));
+    let (t, n) = (key.parameters().threshold(), key.parameters().parties());
+    let subsets = (0_u32..1 << n).filter(|set| set.count_ones() == u32::from(t));
+    let lengths = subsets.map(|set| {
+        let signers = parties.iter_mut().filter(|p| set >> p.share.party().index() & 1 == 1);
+        let signature = local::sign(signers.rev(), digest(), rng, &mut ()).unwrap();
+        key.verify_digest(&digest(), &signature).unwrap();
+        signature.to_bytes().len()
+    });
+    lengths.max().unwrap()
+}
 
 #[test]
-fn signatures_verify_in_both_rings() {
-    for (share, signature) in signed() {
-        assert!(share.public_key().verify(MESSAGE, signature).is_ok());
+fn every_two_of_three_sign() {
+    every_subset_signs(keygen(2, 3, Budget::Year, Setup::CoinToss));
+}
+
+#[test]
+fn every_three_of_five_sign_within_seven_kilobytes() {
+    assert!(every_subset_signs(keygen(3, 5, Budget::Year, Setup::CommonString)) <= 7_000);
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn every_subset_signs_in_the_large_ring_under_both_set_ups() {
+    for &setup in Setup::ALL {
+        every_subset_signs(keygen(2, 3, Budget::Max, setup));
+        assert!(every_subset_signs(keygen(3, 5, Budget::Max, setup)) <= 27_000);
     }
+    let forced = Parameters::with_ring(3, 5, Budget::Year, RingSize::Large).unwrap();
+    let ledgers = |_| Ok(MemoryLedger::new());
+    let parties = local::keygen(forced, Setup::default(), ledgers, &mut rng(1), &mut ());
+    assert!(every_subset_signs(parties.unwrap()) <= 20_000);
+}
+
+#[test]
+fn the_observer_sees_exchanges_bytes_and_arithmetic() {
+    use Step::*;
+    let (parameters, rng) = (Parameters::new(2, 2, Budget::One).unwrap(), &mut rng(1));
+    let (mut report, ledgers) = (Report::default(), |_| Ok(MemoryLedger::new()));
+    let mut parties =
+        local::keygen(parameters, Setup::CoinToss, ledgers, rng, &mut report).unwrap();
+    assert_eq!(
+        report.exchanges,
+        [TossHash, Toss, Commitment, Dealing, Complaints, Piece, Confirmation]
+    );
+    assert_eq!(report.bytes[&(party(1), Opening)], 92);
+
+    let mut report = Report::default();
+    local::sign(&mut parties, digest(), rng, &mut report).unwrap();
+    assert_eq!(report.exchanges, [Round1, Round2]);
+    assert_eq!(report.bytes_of(party(2)), 687_224 + 43_640);
+    // Each of the 12 repetitions of a proof takes one product, in every attempt.
+    let cost = report.cost_of(party(2));
+    assert_eq!((cost.checking.products, cost.checking.sums), (12, 24));
+    assert!(cost.proving.products >= 12 && cost.proving.products.is_multiple_of(12));
+    // Commit (2), encrypt (2), the challenge (3), the share (1) and verification (3).
+    assert_eq!(cost.protocol.products, 11);
+}
+
+#[test]
+fn the_callers_mistakes_are_explained() {
+    let ((share, _), run) = (&signed()[0], RunId::from_bytes([1; 32]));
+    let refusal = |signers: &[u16]| {
+        let signers = signers.iter().map(|&number| party(number));
+        Request::new(share.group(), run, signers, digest()).unwrap_err().to_string()
+    };
+    assert_eq!(refusal(&[1]), "this key needs exactly 2 signers, not 1");
+    assert_eq!(refusal(&[1, 1]), "party 1 is among the signers twice");
+    assert_eq!(refusal(&[1, 3]), "party 3 is not one of parties 1 to 2");
+
+    let plan = |names: &[&str]| Plan::new(share.parameters(), Setup::default(), names, run);
+    assert!(plan(&["a"]).is_err() && plan(&["a", "a"]).is_err() && plan(&["a", "b", "c"]).is_err());
+    assert!(plan(&["a", "b"]).unwrap().start(party(3), &mut rng(1)).is_err());
+    assert_ne!(plan(&["a", "b"]).unwrap(), plan(&["b", "a"]).unwrap());
+    assert_ne!(plan(&["ab", "c"]).unwrap(), plan(&["a", "bc"]).unwrap());
+
+    let mut mixed = signed()
+        .each_ref()
+        .map(|(share, _)| Party { share: share.clone(), ledger: MemoryLedger::new() });
+    let error = local::sign(&mut mixed, digest(), &mut rng(1), &mut ()).unwrap_err();
+    assert_eq!(error.to_string(), "the shares are of different keys");
+    assert!(local::sign(&mut mixed[..0], digest(), &mut rng(1), &mut ()).is_err());
+
+    let request = Request::new(share.group(), run, PartyId::all(2), digest()).unwrap();
+    let (notary, [_, other]) =
+        (local::notaries(share.parameters(), &mut rng(1)).remove(0), &mut mixed);
+    let error = Round1::new(&other.share, &request, notary, &mut other.ledger, &mut rng(1));
+    assert_eq!(error.unwrap_err().to_string(), "the share of party 1 is of another key");
+}
+
+/// Whatever a relay does to messages, nobody is named, and the right message still counts.
+#[test]
+fn replayed_and_forged_messages_are_dropped() {
+    let mut parties = keygen(2, 2, Budget::Year, Setup::CommonString);
+    let notaries = local::notaries(parties[0].share.parameters(), &mut rng(1));
+    let mut start = |me: usize, run: u8, message: &[u8]| {
+        let (Party { share, ledger }, run) = (&mut parties[me], RunId::from_bytes([run; 32]));
+        let request = Request::new(share.group(), run, PartyId::all(2), MessageDigest::of(message));
+        Round1::new(share, &request.unwrap(), notaries[me].clone(), ledger, &mut rng(3)).unwrap()
+    };
+    let ((mut ours, from_us), (mut theirs, right)) = (start(0, 1, b"a"), start(1, 1, b"a"));
+    let (mut for_b, _) = start(0, 2, b"b");
+    let (earlier_run, for_a) = (start(1, 3, b"a").1, start(1, 2, b"a").1);
+    theirs.absorb(party(1), &from_us).unwrap();
+    let (_, second) = theirs.finish(&mut parties[1].ledger).unwrap();
+
+    let flipped = |index: usize| {
+        let mut message = right.clone();
+        message[index] ^= 1;
+        message
+    };
+    let mut strays = vec![earlier_run, second.clone(), from_us, Vec::new(), vec![255; 70_000]];
+    strays.extend([0, 18, 20, 30, 5000, right.len() - 3, right.len() - 1].map(flipped));
+    strays.extend([1, 60, right.len() - 1].map(|length| right[..length].to_vec()));
+    for stray in &strays {
+        assert!(matches!(ours.absorb(party(2), stray), Err(Error::Stray { .. })));
+    }
+    assert!(matches!(ours.absorb(party(9), &right), Err(Error::Stray { .. })));
+    assert_eq!(ours.missing(), [party(2)]);
+
+    // A signer takes part only for the message that it was given itself.
+    assert!(matches!(for_b.absorb(party(2), &for_a), Err(Error::Stray { .. })));
+    let error = for_b.finish(&mut parties[0].ledger).unwrap_err();
+    assert_eq!(
+        (error.to_string().as_str(), error.culprits()),
+        ("round 1: nothing came from party 2", vec![])
+    );
+
+    ours.absorb(party(2), &right).unwrap();
+    ours.absorb(party(2), &right).unwrap();
+    let (mut ours, _) = ours.finish(&mut parties[0].ledger).unwrap();
+    assert!(matches!(ours.absorb(party(2), &right), Err(Error::Stray { .. })));
+    ours.absorb(party(2), &second).unwrap();
+    ours.combine().unwrap();
 }
