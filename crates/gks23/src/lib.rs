@@ -39,6 +39,7 @@
 //! # Features
 //!
 //! - `file-ledger`: exports `FileLedger`, which keeps the budget on disk.
+//! - `net`: the module `net`, which runs one party over `lattice-net` and tokio.
 //! - `parallel`: the parties of [`local`] check each message on rayon's threads.
 //! - `serde`: keys and signatures through their [`Message`] encodings, and the plain types.
 
@@ -52,6 +53,8 @@ mod hash;
 pub mod keygen;
 pub mod local;
 mod meter;
+#[cfg(feature = "net")]
+pub mod net;
 mod params;
 mod proof;
 mod public_key;

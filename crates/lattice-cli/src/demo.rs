@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};
-use crate::{mix, swoosh};
+use crate::{mix, sign, swoosh};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  lattice demo\n  lattice demo mix --json")]
@@ -25,6 +25,8 @@ enum Protocol {
     Swoosh,
     /// An election through the verifiable mix net
     Mix,
+    /// A threshold signature under a key made without a dealer
+    Sign,
 }
 
 pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
@@ -36,6 +38,7 @@ pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         match protocol {
             Protocol::Swoosh => swoosh::demo(&mut demo)?,
             Protocol::Mix => mix::demo(&mut demo)?,
+            Protocol::Sign => sign::demo(&mut demo)?,
         }
         demo.say("")?;
         demos.push(demo);

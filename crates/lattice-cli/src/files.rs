@@ -7,11 +7,14 @@ use lattice_store::{Cost, ErrorKind, Sealed, create_pair, read_bounded, read_fil
 use lattice_wire::{Header, Message, Reader};
 use zeroize::Zeroizing;
 
+use crate::console::printable;
 use crate::failure::Failure;
 
 /// Well above any key's size, so that a key of another kind is named rather than called too large.
 pub(crate) const KEY_LIMIT: usize = 16 << 20;
 const PASSPHRASE_LIMIT: usize = 4096;
+
+pub(crate) type Passphrase = Zeroizing<String>;
 
 /// Whether a new secret file gets a passphrase.
 #[derive(clap::Args)]
@@ -22,6 +25,30 @@ pub(crate) struct Protection {
     /// Encrypt the secret file under the one line of FILE (- for standard input)
     #[arg(long, value_name = "FILE")]
     passphrase_file: Option<PathBuf>,
+}
+
+impl Protection {
+    pub(crate) fn input(&self) -> Option<&Path> {
+        self.passphrase_file.as_deref()
+    }
+
+    /// Reads the new passphrase, or asks for it, if one is wanted.
+    pub(crate) fn passphrase(&self) -> Result<Option<Passphrase>, Failure> {
+        match &self.passphrase_file {
+            Some(path) => read_passphrase(path).map(Some),
+            None => self.passphrase.then(ask_twice).transpose(),
+        }
+    }
+}
+
+/// What a secret file holds: the secret, encrypted if there is a passphrase.
+pub(crate) fn seal(
+    secret: Zeroizing<Vec<u8>>,
+    passphrase: Option<&Passphrase>,
+) -> Result<Zeroizing<Vec<u8>>, Failure> {
+    let Some(passphrase) = passphrase else { return Ok(secret) };
+    let sealed = Sealed::seal(&secret, passphrase.as_bytes(), Cost::default(), &mut system_rng());
+    Ok(sealed?.to_secret_bytes())
 }
 
 /// Writes a new owner-only secret file and a new public one, or neither.
@@ -38,16 +65,7 @@ pub(crate) fn create_key_pair(
             return Err(lattice_store::Error::from(ErrorKind::Exists).at(path).into());
         }
     }
-    let passphrase = match &protection.passphrase_file {
-        Some(path) => Some(read_passphrase(path)?),
-        None => protection.passphrase.then(ask_twice).transpose()?,
-    };
-    let mut secret = secret.to_secret_bytes();
-    if let Some(passphrase) = passphrase {
-        let sealed =
-            Sealed::seal(&secret, passphrase.as_bytes(), Cost::default(), &mut system_rng());
-        secret = sealed?.to_secret_bytes();
-    }
+    let secret = seal(secret.to_secret_bytes(), protection.passphrase()?.as_ref())?;
     Ok(create_pair(secret_path, &secret, public_path, public)?)
 }
 
@@ -66,14 +84,24 @@ pub(crate) fn read_secret<M: Message>(
 /// As [`read_secret`], for a file that has been read.
 pub(crate) fn open_secret<M: Message>(
     path: &Path,
-    mut bytes: Zeroizing<Vec<u8>>,
+    bytes: Zeroizing<Vec<u8>>,
     passphrase_file: Option<&Path>,
+) -> Result<M, Failure> {
+    open_secret_with(path, bytes, passphrase_file.map(|file| || read_passphrase(file)))
+}
+
+/// As [`open_secret`], for a passphrase that opens several files but can be read only once.
+pub(crate) fn open_secret_with<M: Message>(
+    path: &Path,
+    mut bytes: Zeroizing<Vec<u8>>,
+    given: Option<impl FnOnce() -> Result<Passphrase, Failure>>,
 ) -> Result<M, Failure> {
     if kind_of(&bytes) == Some(Sealed::KIND.name()) {
         let sealed: Sealed = decode(path, &bytes)?;
-        let passphrase = match passphrase_file {
-            Some(file) => read_passphrase(file)?,
-            None => ask("Passphrase: ").map_err(|failure| failure.about(name(path).display()))?,
+        let passphrase = match given {
+            Some(read) => read()?,
+            None => ask(&printable(&format!("Passphrase of {}: ", name(path).display())))
+                .map_err(|failure| failure.about(name(path).display()))?,
         };
         bytes = sealed.open(passphrase.as_bytes()).map_err(|error| {
             let error = error.at(name(path));
@@ -87,7 +115,7 @@ pub(crate) fn open_secret<M: Message>(
                 error.into()
             }
         })?;
-    } else if passphrase_file.is_some() {
+    } else if given.is_some() {
         // A file of the wrong kind is named as that.
         decode::<M>(path, &bytes)?;
         let reason = "it is not encrypted, but --passphrase-file was given";
@@ -132,7 +160,7 @@ pub(crate) fn decode<M: Message>(path: &Path, bytes: &[u8]) -> Result<M, Failure
 }
 
 /// The file's one line, without what editors add: a byte-order mark, line ends and empty lines.
-fn read_passphrase(path: &Path) -> Result<Zeroizing<String>, Failure> {
+pub(crate) fn read_passphrase(path: &Path) -> Result<Zeroizing<String>, Failure> {
     let refuse = |reason| Failure::input(reason).about(name(path).display());
     let bytes = read(path, PASSPHRASE_LIMIT)?;
     let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));

@@ -10,6 +10,7 @@ mod mix;
 mod net;
 mod party;
 mod roster;
+mod sign;
 mod swoosh;
 mod text;
 
@@ -59,6 +60,7 @@ enum Command {
     Net(net::Arguments),
     Swoosh(swoosh::Arguments),
     Mix(mix::Arguments),
+    Sign(sign::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -88,5 +90,6 @@ fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
         Command::Net(arguments) => net::run(arguments, console),
         Command::Swoosh(arguments) => swoosh::run(arguments, console),
         Command::Mix(arguments) => mix::run(arguments, console),
+        Command::Sign(arguments) => sign::run(arguments, console),
     }
 }

@@ -1,7 +1,7 @@
 //! What the commands that run one party of many share: their arguments, and their failures.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use lattice_net::{Address, Error, Fault, Identity, Member, Options, PartyId, Roster};
@@ -20,7 +20,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     id: PathBuf,
     /// Read an encrypted identity's passphrase from FILE, instead of asking (- for standard input)
-    #[arg(long, value_name = "FILE")]
+    #[arg(id = "id_passphrase_file", long = "passphrase-file", value_name = "FILE")]
     passphrase_file: Option<PathBuf>,
     /// Listen here, as a host behind NAT must: 0.0.0.0:7000 [default: your address in the roster]
     #[arg(long, value_name = "ADDRESS")]
@@ -50,9 +50,14 @@ pub(crate) struct Party {
 }
 
 impl Arguments {
+    /// The files that [`load`](Self::load) reads.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        [self.roster.as_path(), &self.id].into_iter().chain(self.passphrase_file.as_deref())
+    }
+
     pub(crate) fn load(self) -> Result<Party, Failure> {
         let passphrase_file = self.passphrase_file.as_deref();
-        files::check_inputs([self.roster.as_path(), &self.id].into_iter().chain(passphrase_file))?;
+        files::check_inputs(self.inputs())?;
         let roster = roster::read(&self.roster)?;
         let parties = self.chosen(&roster).map_err(|failure| failure.about("--parties"))?;
         let identity = id::read_identity(&self.id, passphrase_file)?;

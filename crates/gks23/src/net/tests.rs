@@ -1,0 +1,249 @@
+//! Honest drivers and one cheater, over TLS on loopback.
+
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+use lattice_net::tokio::net::TcpListener;
+use lattice_net::{Bytes, Identity, Network, Options, Roster, Topic};
+use lattice_store::Ledger;
+use lattice_wire::{Abort, PartyId};
+
+use super::{Driver, Error, Signed, keygen_options, signing_options};
+use crate::sign::session::Response;
+use crate::sign::{Request, Round1, Round2};
+use crate::{
+    Budget, Fault, KeyShare, MemoryLedger, MessageDigest, Parameters, Round, Setup, Statement,
+    Step, local, system_rng,
+};
+
+/// No test waits for it to pass.
+const PATIENCE: Duration = Duration::from_secs(600);
+const BUDGET: u64 = 365;
+
+static SHARES: LazyLock<Vec<KeyShare>> = LazyLock::new(|| {
+    let (parameters, ledgers) = (Parameters::new(3, 3, Budget::Year), |_| Ok(MemoryLedger::new()));
+    let parties = local::keygen(
+        parameters.unwrap(),
+        Setup::CommonString,
+        ledgers,
+        &mut system_rng(),
+        &mut (),
+    );
+    parties.unwrap().into_iter().map(|party| party.share).collect()
+});
+
+fn digest() -> MessageDigest {
+    MessageDigest::of(b"release 1.0")
+}
+
+fn cheater() -> PartyId {
+    PartyId::from_number(3).unwrap()
+}
+
+async fn connect(options: Options) -> [Network; 3] {
+    let (mut roster, mut seats, options) = (Roster::new(), Vec::new(), options.timeout(PATIENCE));
+    for name in ["alice", "bob", "carol"] {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let identity = Identity::generate(&mut system_rng());
+        roster.add(name, listener.local_addr().unwrap().into(), identity.public().clone()).unwrap();
+        seats.push((listener, identity));
+    }
+    let join = async |(listener, identity)| {
+        Network::connect_on(listener, &identity, &roster, &options).await.unwrap()
+    };
+    let [a, b, c] = seats.try_into().unwrap();
+    tokio::join!(join(a), join(b), join(c)).into()
+}
+
+fn driver(network: &Network) -> Driver<Topic> {
+    Driver::new(network.topic("gks23").unwrap()).timeout(PATIENCE)
+}
+
+struct Seat {
+    network: Network,
+    share: KeyShare,
+    ledger: Arc<Mutex<MemoryLedger>>,
+}
+
+impl Seat {
+    async fn all() -> [Self; 3] {
+        let networks = connect(signing_options(SHARES[0].group(), PartyId::all(3), digest())).await;
+        networks.map(|network| {
+            let (share, mut ledger) =
+                (SHARES[network.group().me().index()].clone(), MemoryLedger::new());
+            ledger.grant(&share.budget_slot(), BUDGET).unwrap();
+            Self { network, share, ledger: Arc::new(Mutex::new(ledger)) }
+        })
+    }
+
+    async fn sign(&self) -> Result<Signed, Error> {
+        driver(&self.network).sign(&self.share, digest(), &self.ledger, system_rng()).await
+    }
+
+    async fn first_round(&self) -> (Driver<Topic>, Request, Round1) {
+        let mut driver = driver(&self.network);
+        let round = driver.first_round(&self.share, digest(), &self.ledger, system_rng());
+        let (request, state) = round.await.unwrap();
+        (driver, request, state)
+    }
+
+    fn spent(&self) -> u64 {
+        BUDGET - self.share.remaining(&mut *self.ledger.lock().unwrap()).unwrap()
+    }
+}
+
+/// Round 2 with a response that has been tampered with, and is signed all the same.
+fn respond(state: Round1, tamper: impl FnOnce(&mut Response)) -> (Round2, Vec<u8>) {
+    let round2 = state.public.finish().unwrap();
+    let mut response = state.signer.respond(&round2.session, &state.signer.pads(&round2.session));
+    tamper(&mut response);
+    round2.join(state.signer, response).unwrap()
+}
+
+fn spoil(response: &mut Response) {
+    response.share = -response.share.clone();
+}
+
+/// Sends party 1 one message, and party 2 another.
+fn send_each(driver: &mut Driver<Topic>, limit: usize, messages: [Vec<u8>; 2]) {
+    let round = driver.next_round(limit);
+    drop(round.exchange(&driver.transport, |peer| messages[peer.index()].clone()).unwrap());
+}
+
+#[track_caller]
+fn charges(outcome: Result<Signed, Error>) -> Vec<(PartyId, Fault)> {
+    match outcome {
+        Err(Error::Protocol(crate::Error::Aborted(Abort::Cheated { culprits, .. }))) => culprits,
+        other => panic!("nobody was named: {other:?}"),
+    }
+}
+
+#[tokio::test]
+async fn honest_signers_get_one_signature_for_one_unit_each() {
+    let seats = Seat::all().await;
+    let signed = tokio::try_join!(seats[0].sign(), seats[1].sign(), seats[2].sign()).unwrap();
+    SHARES[0].public_key().verify_digest(&digest(), &signed.0.signature).unwrap();
+    for (seat, Signed { signature, culprits }) in
+        seats.iter().zip([&signed.0, &signed.1, &signed.2])
+    {
+        assert!(*signature == signed.0.signature && culprits.is_empty());
+        assert_eq!(seat.spent(), 1);
+    }
+    let again = seats[0].sign().await;
+    assert!(matches!(again, Err(Error::Protocol(crate::Error::Ledger(_)))), "{again:?}");
+}
+
+#[tokio::test]
+async fn a_wrong_decryption_share_is_traced_by_blame() {
+    let [alice, bob, carol] = Seat::all().await;
+    let cheat = async {
+        let (mut driver, request, state) = carol.first_round().await;
+        let _ = driver.second_round(&request, respond(state, spoil)).await;
+    };
+    let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
+    for outcome in [at_alice, at_bob] {
+        assert_eq!(charges(outcome), [(cheater(), Fault::BadProof(Statement::Decryption))]);
+    }
+    assert_eq!((alice.spent(), bob.spent()), (1, 1));
+}
+
+#[tokio::test]
+async fn a_wrong_share_for_one_signer_stops_nobody_and_is_named_by_all() {
+    let [alice, bob, carol] = Seat::all().await;
+    let cheat = async {
+        let (mut driver, _, state) = carol.first_round().await;
+        let (state, honest) = respond(state, |_| ());
+        let (mut response, mut state) = (state.responses[&cheater()].clone(), state);
+        spoil(&mut response);
+        let signer = state.signer.take().unwrap();
+        let (state, spoiled) = state.join(signer, response).unwrap();
+        send_each(&mut driver, state.max_len(), [honest, spoiled]);
+        send_each(&mut driver, 0, Default::default());
+        let _ = driver.broadcast(crate::blame::Testimonies::new(state).unwrap()).await;
+    };
+    let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
+    for Signed { signature, culprits } in [at_alice.unwrap(), at_bob.unwrap()] {
+        SHARES[0].public_key().verify_digest(&digest(), &signature).unwrap();
+        assert_eq!(culprits, [(cheater(), Fault::TwoMessages)]);
+    }
+}
+
+#[tokio::test]
+async fn a_signer_that_answers_only_one_other_strands_nobody() {
+    let [alice, bob, carol] = Seat::all().await;
+    let cheat = async move {
+        let (driver, _, state) = carol.first_round().await;
+        let (tag, expires) =
+            (lattice_net::Tag { round: 2, step: 0 }, tokio::time::Instant::now() + PATIENCE);
+        let (to, message) = (SHARES[0].party(), Bytes::from(respond(state, |_| ()).1));
+        lattice_net::Transport::post(&driver.transport, to, tag, message, expires);
+        lattice_net::Transport::arrival(
+            &driver.transport,
+            to,
+            lattice_net::Tag { round: 3, step: 0 },
+        )
+        .await
+        .unwrap();
+    };
+    let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
+    let (at_alice, at_bob) = (at_alice.unwrap(), at_bob.unwrap());
+    assert_eq!(at_alice.signature, at_bob.signature);
+    assert!(at_alice.culprits.is_empty() && at_bob.culprits.is_empty());
+}
+
+#[tokio::test]
+async fn a_false_signature_is_not_taken_on_a_peers_word() {
+    let [alice, bob, carol] = Seat::all().await;
+    let cheat = async {
+        let (mut driver, _, state) = carol.first_round().await;
+        let (state, _) = driver.exchange(respond(state, spoil)).await.unwrap();
+        let response = [(); 3].map(|()| vec![1; 1024]);
+        let forged =
+            crate::Signature { ring: crate::RingSize::Small, challenge: [0; 32], response };
+        let forged = lattice_wire::Message::to_bytes(&forged);
+        send_each(&mut driver, forged.len(), [forged.clone(), forged]);
+        let state = driver.broadcast(crate::blame::Testimonies::new(state).unwrap()).await.unwrap();
+        let Ok(crate::blame::Progress::Continue(started)) = state.finish() else { panic!() };
+        let _ = driver.broadcast(started).await;
+    };
+    let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
+    for outcome in [at_alice, at_bob] {
+        assert_eq!(outcome.unwrap_err().culprits(), [cheater()]);
+    }
+}
+
+#[tokio::test]
+async fn a_silent_signer_is_missing_and_costs_no_budget() {
+    let [alice, bob, _silent] = Seat::all().await;
+    // The timeout is for Carol alone, but a loaded machine may make Bob late too.
+    let hasty = driver(&alice.network).timeout(Duration::from_millis(500));
+    let outcome = tokio::select! {
+        outcome = hasty.sign(&alice.share, digest(), &alice.ledger, system_rng()) => outcome,
+        early = bob.sign() => panic!("{early:?}"),
+    };
+    let error = outcome.unwrap_err();
+    let Error::Peers { step: Step::Round1, faults } = &error else { panic!("{error}") };
+    assert!(faults.contains(&(cheater(), lattice_net::Fault::Silent)), "{error}");
+    assert!(error.culprits().is_empty());
+    assert_eq!((alice.spent(), bob.spent()), (0, 0));
+}
+
+#[tokio::test]
+async fn a_toss_that_differs_from_its_hash_is_named_by_all() {
+    let (parameters, setup) = (SHARES[0].parameters(), Setup::CoinToss);
+    let [alice, bob, carol] = connect(keygen_options(parameters, setup)).await;
+    let honest = async |network| driver(network).keygen(parameters, setup, system_rng()).await;
+    let cheat = async {
+        let mut driver = driver(&carol);
+        let plan = driver.plan(parameters, setup).unwrap();
+        let (start, message) = plan.start(cheater(), &mut system_rng()).unwrap();
+        let crate::keygen::Start::CoinToss(state) = start else { panic!() };
+        let (state, mut toss) = driver.broadcast((state, message)).await.unwrap().finish().unwrap();
+        *toss.last_mut().unwrap() ^= 1;
+        let _ = driver.broadcast((state, toss)).await;
+    };
+    let (at_alice, at_bob, ()) = tokio::join!(honest(&alice), honest(&bob), cheat);
+    for outcome in [at_alice, at_bob] {
+        assert_eq!(outcome.unwrap_err().culprits(), [cheater()]);
+    }
+}

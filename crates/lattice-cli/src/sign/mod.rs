@@ -1,0 +1,111 @@
+//! `lattice sign`
+
+mod create;
+mod demo;
+mod keygen;
+mod session;
+mod shares;
+mod show;
+mod verify;
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+pub(crate) use demo::demo;
+use gks23::{Abort, Error, MessageDigest, PublicKey};
+use lattice_store::{Access, create_file, read_file};
+use serde_json::{Value, json};
+
+use crate::console::Console;
+use crate::failure::{Failure, Status};
+use crate::files;
+
+/// Threshold signatures: any t of n parties sign, under a key made without a dealer
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Make a key, as one party of a roster or as all parties on this machine
+    Keygen(keygen::Arguments),
+    /// Sign a file, as one signer of a roster or with several shares on this machine
+    Create(create::Arguments),
+    /// Check a file's signature
+    Verify(verify::Arguments),
+    /// Describe a public key or a share, with the budget that the share has left
+    Show(show::Arguments),
+}
+
+pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
+    match arguments.command {
+        Command::Keygen(arguments) => keygen::run(arguments, console),
+        Command::Create(arguments) => create::run(arguments, console),
+        Command::Verify(arguments) => verify::run(&arguments, console),
+        Command::Show(arguments) => show::run(&arguments, console),
+    }?;
+    Ok(Status::Success)
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Ledger(error) => error.into(),
+            Error::Invalid(_) => Self::input(error),
+            Error::Aborted(Abort::Missing { .. }) => Self::system(error),
+            _ => Self::check(error),
+        }
+    }
+}
+
+/// Hashes a file of any size as a stream.
+fn digest_of(path: &Path) -> Result<MessageDigest, Failure> {
+    let digest = if files::is_standard_input(path) {
+        MessageDigest::of_reader(io::stdin().lock())
+    } else {
+        File::open(path).and_then(MessageDigest::of_reader)
+    };
+    digest.map_err(|error| Failure::io(files::name(path), &error))
+}
+
+fn check_output(flag: &str, path: &Path) -> Result<(), Failure> {
+    if files::is_standard_input(path) {
+        return Err(Failure::input("- means standard input, and a name is needed here").about(flag));
+    }
+    Ok(())
+}
+
+/// Writes a new file, unless another party on this machine has just written the same bytes there.
+fn publish(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    match create_file(path, bytes, Access::Public) {
+        Err(error) if matches!(error.kind(), lattice_store::ErrorKind::Exists) => {
+            let is_same = || read_file(path, bytes.len()).is_ok_and(|found| *found == bytes);
+            if path.is_file() && is_same() { Ok(()) } else { Err(error.into()) }
+        }
+        written => Ok(written?),
+    }
+}
+
+fn fingerprint(key: &PublicKey) -> String {
+    hex::encode(key.fingerprint())
+}
+
+/// A key as lines of text, and as a JSON object.
+fn describe(key: &PublicKey) -> (String, Value) {
+    let (parameters, fingerprint) = (key.parameters(), fingerprint(key));
+    let object = json!({
+        "fingerprint": fingerprint,
+        "threshold": parameters.threshold(),
+        "parties": parameters.parties(),
+        "budget": parameters.budget().name(),
+        "ring": parameters.ring().name(),
+    });
+    (format!("parameters:  {parameters}\nfingerprint: {fingerprint}"), object)
+}
+
+fn numbers(parties: &[gks23::PartyId]) -> Vec<u16> {
+    parties.iter().map(|party| party.number()).collect()
+}

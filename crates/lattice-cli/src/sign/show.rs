@@ -1,0 +1,63 @@
+//! `lattice sign show`
+
+use std::path::PathBuf;
+
+use gks23::{KeyShare, Message, PublicKey};
+use lattice_store::{Access, Sealed, create_file};
+
+use super::shares::ShareFile;
+use super::{check_output, describe};
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::files::{self, KEY_LIMIT};
+
+const HELP: &str = "\
+Examples:
+  lattice sign show keys/public.key
+  lattice sign show keys/share-1.key --public-out public.key";
+
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub(super) struct Arguments {
+    /// A share, or a public key (- for standard input)
+    file: PathBuf,
+    /// Also write the public key to FILE, which must not exist
+    #[arg(long, value_name = "FILE")]
+    public_out: Option<PathBuf>,
+    /// Read an encrypted share's passphrase from FILE, instead of asking (- for standard input)
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
+    let Arguments { file, public_out, passphrase_file } = arguments;
+    files::check_inputs([file.as_path()].into_iter().chain(passphrase_file.as_deref()))?;
+    let bytes = files::read(file, KEY_LIMIT)?;
+    let kind = files::kind_of(&bytes);
+    let share = if kind == Some(KeyShare::KIND.name()) || kind == Some(Sealed::KIND.name()) {
+        let passphrase = passphrase_file.as_deref().map(files::read_passphrase).transpose()?;
+        Some(ShareFile::read(file, passphrase.as_ref())?)
+    } else {
+        None
+    };
+    let key: PublicKey = match &share {
+        Some(file) => file.share.public_key().clone(),
+        None => files::decode(file, &bytes)?,
+    };
+    if let Some(path) = public_out {
+        check_output("--public-out", path)?;
+        create_file(path, &key.to_bytes(), Access::Public)?;
+    }
+
+    let (mut text, mut object) = describe(&key);
+    if let Some(file) = &share {
+        let left = file.budget().map(|(_, left)| left).unwrap_or_else(|failure| {
+            console.note(format_args!("warning: {failure}"));
+            0
+        });
+        text += &format!("\nshare of:    {}\nbudget left: {left}", file.share.party());
+        object["party"] = file.share.party().number().into();
+        object["remaining"] = left.into();
+    }
+    console.result(text, &object)
+}

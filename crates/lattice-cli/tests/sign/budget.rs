@@ -1,0 +1,70 @@
+//! The ledger beside each share.
+
+use std::fs;
+
+use crate::committee::create;
+use crate::desk::Desk;
+
+#[test]
+fn a_spent_share_is_refused_before_another_spends() {
+    let desk = Desk::with_key("-t 2 -n 3 --budget one");
+    desk.output(&create(&[1, 2], "first"));
+    desk.assert_refused(&create(&[3, 1], "second"), "share-1.key: its budget (one) is spent");
+    assert_eq!([1, 2, 3].map(|party| desk.remaining(party)), [0, 0, 1]);
+    assert!(!desk.exists("second"));
+}
+
+#[test]
+fn racing_processes_share_one_budget() {
+    let desk = Desk::with_key("-t 2 -n 2 --budget one");
+    let racers = ["a", "b", "c", "d"].map(|out| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_lattice"));
+        command.current_dir(desk.path(".")).args(create(&[1, 2], out).split_whitespace());
+        command.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null());
+        command.spawn().unwrap()
+    });
+    let mut statuses = racers.map(|mut racer| racer.wait().unwrap().code().unwrap());
+    statuses.sort_unstable();
+    assert_eq!(statuses, [0, 2, 2, 2]);
+}
+
+#[test]
+fn a_missing_damaged_or_foreign_ledger_counts_as_spent() {
+    let desk = Desk::with_key("-t 2 -n 2 --budget year");
+    let (name, line) = ("keys/share-2.key.ledger", create(&[1, 2], "sig"));
+    let good = desk.read(name);
+    let mut flipped = good.clone();
+    *flipped.last_mut().unwrap() ^= 1;
+    for (bytes, why) in [
+        (flipped, "is damaged"),
+        (good[..good.len() - 1].to_vec(), "is damaged"),
+        (Vec::new(), "is damaged"),
+        (desk.read("keys/share-1.key.ledger"), "ledger of another share"),
+    ] {
+        desk.write(name, bytes);
+        assert!(desk.assert_refused(&line, why).contains("counts as spent"));
+        assert_eq!(desk.remaining(2), 0);
+    }
+    fs::remove_file(desk.path(name)).unwrap();
+    desk.assert_refused(&line, "is missing");
+    assert!(!desk.exists(name) && desk.remaining(1) == 365);
+}
+
+#[test]
+fn a_share_signs_elsewhere_only_with_its_ledger() {
+    let desk = Desk::with_key("-t 2 -n 2 --budget year");
+    desk.write("copy.key", desk.read("keys/share-2.key"));
+    let line = create(&[1], "sig --share copy.key");
+    assert!(desk.assert_refused(&line, "copied or moved").contains("copy.key.ledger"));
+
+    fs::rename(desk.path("keys/share-2.key.ledger"), desk.path("copy.key.ledger")).unwrap();
+    desk.output(&line);
+    desk.assert_refused(&create(&[1, 2], "again"), "copied or moved");
+
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("copy.key", desk.path("link.key")).unwrap();
+        desk.output(&create(&[1], "linked --share link.key"));
+        assert_eq!(desk.json("sign show copy.key")["remaining"], 363);
+    }
+}

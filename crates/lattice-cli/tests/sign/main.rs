@@ -1,0 +1,11 @@
+//! `lattice sign`, run as its users run it.
+
+mod budget;
+mod committee;
+#[allow(dead_code, reason = "the tests of `lattice net` use the rest")]
+#[path = "../net/desk.rs"]
+mod desk;
+mod faults;
+mod local;
+mod network;
+mod peer;

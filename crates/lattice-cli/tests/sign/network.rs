@@ -1,0 +1,106 @@
+//! One honest process for each party, on loopback.
+
+use serde_json::json;
+
+use crate::committee::{Committee, PATIENT, create};
+use crate::desk::Desk;
+
+fn empty_committee(count: usize) -> Committee {
+    let committee = Committee::new(Desk::new(), count);
+    committee.desk.write("app", "release 1.0");
+    committee
+}
+
+#[test]
+fn five_processes_make_a_key_and_every_three_sign() {
+    let committee = empty_committee(5);
+    let (desk, everyone) = (&committee.desk, [1, 2, 3, 4, 5]);
+    let keygen = |i| committee.start(i, &format!("sign keygen -t 3 --out k{i} --json {PATIENT}"));
+    let reports = everyone.map(keygen).map(|party| party.ends_with(0).json());
+    for (i, report) in everyone.iter().zip(&reports) {
+        assert!(report["budget"] == "max" && report["parties"] == 5, "{report}");
+        assert_eq!(report["shares"], json!([format!("k{i}/share-{i}.key")]));
+        assert_eq!(desk.read(&format!("k{i}/public.key")), desk.read("k1/public.key"));
+    }
+
+    let sign = |i, signers: &str| {
+        format!(
+            "sign create app --share k{i}/share-{i}.key --signers {signers} --out {signers}.{i}"
+        )
+    };
+    let subsets = (0..32_u32).filter(|subset| subset.count_ones() == 3);
+    for subset in subsets.map(|bits| Vec::from_iter((1..=5).filter(|i| bits >> (i - 1) & 1 == 1))) {
+        let list = format!("{},{},{}", subset[0], subset[1], subset[2]);
+        let start = |&i: &usize| committee.start(i, &format!("{} {PATIENT}", sign(i, &list)));
+        for signer in Vec::from_iter(subset.iter().map(start)) {
+            signer.ends_with(0);
+        }
+        let first = format!("{list}.{}", subset[0]);
+        assert!(subset.iter().all(|i| desk.read(&format!("{list}.{i}")) == desk.read(&first)));
+        desk.output(&format!("sign verify app --public k1/public.key --signature {first}"));
+    }
+
+    let refusal =
+        |signers, message| desk.assert_refused(&committee.line(1, &sign(1, signers)), message);
+    refusal("alice,bob", "too few signers: this key needs exactly 3, not 2");
+    refusal("1,2,3,4", "too many signers");
+    refusal("2,3,4", "must include you");
+    desk.assert_refused(&committee.line(2, &sign(1, "bob,1,3")), "the share of party 1");
+    // Each party is in six of the ten subsets.
+    assert_eq!(desk.json("sign show k1/share-1.key")["remaining"], (1_u64 << 48) - 6);
+}
+
+#[test]
+fn a_coin_toss_key_with_an_encrypted_share_signs() {
+    let committee = empty_committee(2);
+    committee.desk.write("phrase", "correct horse");
+    let flags = ["--passphrase-file phrase", ""];
+    let both = |command: &dyn Fn(usize) -> String| {
+        let start = |i| committee.start(i, &format!("{} {} {PATIENT}", command(i), flags[i - 1]));
+        [1, 2].map(start).map(|party| party.ends_with(0))
+    };
+    both(&|i| format!("sign keygen -t 2 --budget year --setup coin-toss --out k{i}"));
+    committee.desk.assert_refused("sign show k1/share-1.key", "a passphrase is needed");
+    let [alice, _] = both(&|i| format!("sign create app --share k{i}/share-{i}.key --out {i}.sig"));
+    let digest = gks23::MessageDigest::of(b"release 1.0");
+    assert!(alice.notes.contains(&format!("signing app, whose digest is {digest}")));
+    committee.desk.output("sign verify app --public k2/public.key --signature 1.sig");
+}
+
+#[test]
+fn signers_of_different_files_spend_nothing_and_blame_nobody() {
+    let committee = Committee::new(Desk::with_key("-t 2 -n 2 --budget one"), 2);
+    committee.desk.write("trojan", "release 1.O");
+    let signers = [(1, "app"), (2, "trojan")].map(|(i, file)| {
+        committee.start(i, &create(&[i], &format!("sig --json {PATIENT}")).replace("app", file))
+    });
+    for ended in signers.map(|signer| signer.ends_with(2)) {
+        assert!(ended.notes.contains("files differ, so nothing was signed"), "{}", ended.notes);
+        assert_eq!(ended.json()["cheaters"], json!([]));
+    }
+    assert_eq!([1, 2].map(|party| committee.desk.remaining(party)), [1, 1]);
+    assert!(!committee.desk.exists("sig"));
+}
+
+#[test]
+fn parties_that_differ_on_the_parameters_make_no_key() {
+    let committee = empty_committee(2);
+    let parties = [(1, "one"), (2, "year")].map(|(i, budget)| {
+        committee.start(i, &format!("sign keygen -t 2 --budget {budget} --out k{i} {PATIENT}"))
+    });
+    for ended in parties.map(|party| party.ends_with(2)) {
+        assert!(ended.notes.contains("disagrees on the parameter set"), "{}", ended.notes);
+    }
+    assert_eq!(committee.desk.path("k1").read_dir().unwrap().count(), 0);
+    let wrong_count = committee.line(1, "sign keygen -t 2 -n 3 --out k1");
+    committee.desk.assert_refused(&wrong_count, "the roster has 2 parties");
+}
+
+#[test]
+fn a_signer_that_never_starts_is_missing() {
+    let committee = Committee::new(Desk::with_key("-t 2 -n 2 --budget one"), 2);
+    let ended = committee.start(1, &create(&[1], "sig --json --timeout 0.5")).ends_with(3);
+    assert!(ended.notes.contains("party 2 (bob) has not connected"), "{}", ended.notes);
+    assert_eq!((&ended.json()["missing"], &ended.json()["cheaters"]), (&json!([2]), &json!([])));
+    assert_eq!(committee.desk.remaining(1), 1);
+}
