@@ -97,7 +97,7 @@ impl Attempt {
         let pads = self.signers.iter().filter(|&&peer| peer != me).map(|&peer| {
             let key = find(signer.pair_keys, peer).expect("a key for each other holder");
             let mut seed = pad_hash.clone();
-            seed.field(&**key).field(self.context).number(index as u64);
+            seed.field(key.as_slice()).field(self.context).number(index as u64);
             decryption.pad(me.index(), peer.index(), &mut seed.expand())
         });
         let share = decryption.share(&target.mask, signer.key_share, &signer.lagrange, flood, pads);

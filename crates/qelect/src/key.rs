@@ -205,16 +205,24 @@ impl SecretKey {
 
     /// The coin of the ticket that is registered in the key generation or election `origin`.
     pub(crate) fn ticket_coin(&self, lane: u16, origin: &Digest) -> Coin {
-        hash("qelect v1 ticket coin").field(&*self.seed).number(lane.into()).field(origin).coin()
+        hash("qelect v1 ticket coin")
+            .field(self.seed.as_slice())
+            .number(lane.into())
+            .field(origin)
+            .coin()
     }
 
     pub(crate) fn mixing_coin(&self, key: &PublicKey, slot: u64) -> Coin {
-        hash("qelect v1 mixing coin").field(&*self.seed).field(key.id()).number(slot).coin()
+        hash("qelect v1 mixing coin")
+            .field(self.seed.as_slice())
+            .field(key.id())
+            .number(slot)
+            .coin()
     }
 
     /// The source of the flooding of the share with this context, and of no other.
     pub(crate) fn flood_source(&self, context: &Digest) -> impl CryptoRng + use<> {
-        hash("qelect v1 flooding").field(&*self.seed).field(context).expand()
+        hash("qelect v1 flooding").field(self.seed.as_slice()).field(context).expand()
     }
 }
 

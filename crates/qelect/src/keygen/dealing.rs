@@ -204,5 +204,5 @@ pub(crate) fn secret_of(key_piece: &KeyPiece) -> Poly<Ntt> {
 /// The key with which two holders pad their shares, from the halves that they dealt each other.
 pub(crate) fn pair_key(one: (PartyId, &Coin), other: (PartyId, &Coin)) -> Coin {
     let (low, high) = if one.0 < other.0 { (one, other) } else { (other, one) };
-    hash("qelect v1 pair key").field(&**low.1).field(&**high.1).coin()
+    hash("qelect v1 pair key").field(low.1.as_slice()).field(high.1.as_slice()).coin()
 }

@@ -106,7 +106,7 @@ fn each_mixer_alone_moves_the_whole_table_and_every_tag() {
             let total: usize = (0..3).map(|i| turn_of(key, scene.nth(i), &coins[i])).sum();
             let cells = cells_by_party(election, &coins, &evaluated.sample_sum);
             let expected = (total..total + CELLS).flat_map(|from| {
-                let sign = if from / CELLS % 2 == 0 { 1 } else { -1 };
+                let sign = if from % (2 * CELLS) < CELLS { 1 } else { -1 };
                 cells[layout.owners[from % CELLS].index()].map(|x| (sign * x).rem_euclid(Q0.into()))
             });
             assert!(expected.eq(decrypt(&evaluated, &secret).0), "{changed:?}");

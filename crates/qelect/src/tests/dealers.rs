@@ -253,3 +253,35 @@ fn a_bad_share_that_the_trial_misses_is_blamed_on_its_dealer_later() {
         [(party(2), Fault::WrongDealing)]
     );
 }
+
+#[test]
+fn a_party_that_is_no_dealer_cannot_complain_or_stand_in_for_one() {
+    let mut group = generate(committee(4, 2), |phase, sent| match phase {
+        Phase::Commit => set_message(sent, party(4), None),
+        Phase::Deal => dealt_to(sent, 1, 2).clear(),
+        // A second complaint would leave party 1 out.
+        Phase::Complain => {
+            let copy = message_mut(sent, party(2)).clone();
+            set_message(sent, party(4), Some(copy));
+        }
+        _ => {}
+    })
+    .unwrap();
+    assert_eq!(group.validators().next().unwrap().state().key().holders().len(), 3);
+
+    let mut cheater = party(1);
+    elect(&mut group, &[1; 4], |scene| {
+        if scene.phase == Phase::Decrypt {
+            cheater = scene.election.attempt().signers[0];
+            scene.sign_with_flood(cheater, 1 << 90);
+        }
+    });
+    let blamed = key_audit(&mut group, &[], |bus, sent| {
+        if bus.step().phase == Phase::Disclose {
+            let copy = message_mut(sent, party(1)).clone();
+            set_message(sent, party(1), None);
+            set_message(sent, party(4), Some(copy));
+        }
+    });
+    assert_eq!(blamed.unwrap(), [(cheater, Fault::WrongShare)]);
+}

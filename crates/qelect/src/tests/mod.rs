@@ -5,6 +5,7 @@ mod claims;
 mod dealers;
 mod layout;
 mod mixers;
+mod records;
 mod shares;
 mod signers;
 mod support;

@@ -40,7 +40,7 @@ fn exactly_one_party_of_a_crowd_recognises_the_result() {
     for committee in [committee(100), sampled] {
         let report = crowd(committee).elect(&vec![1; committee.parties().into()]).unwrap();
         sole_leader(&report);
-        assert_eq!(report.costs.len(), committee.mixers().into());
+        assert_eq!(report.costs.len(), usize::from(committee.mixers()));
     }
 }
 
