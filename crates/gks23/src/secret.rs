@@ -1,7 +1,7 @@
 //! A party's randomness, and its short secret polynomials.
 
 use lattice_core::sample::{self, AesPrg, Gaussian};
-use rand_core::CryptoRng;
+use rand_core::{CryptoRng, Rng};
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::hash::{Fields, Seed, hash, random_seed};
@@ -10,17 +10,18 @@ use crate::hash::{Fields, Seed, hash, random_seed};
 pub(crate) type Secret<I = i64> = Zeroizing<Vec<I>>;
 
 /// A seed that moves on at each use, so that what a step drew is gone once its secrets are wiped.
-pub(crate) struct Coins(Seed);
+/// It is boxed so that moving a state leaves no copy of it.
+pub(crate) struct Coins(Box<Seed>);
 
 impl Coins {
     /// Draws from `rng`. If that fails us, `hedge` still keeps runs and parties apart.
     pub(crate) fn new(rng: &mut (impl CryptoRng + ?Sized), hedge: &[u8]) -> Self {
-        Self(hash("gks23 coins").field(random_seed(rng)).field(hedge).digest().into())
+        Self(Box::new(hash("gks23 coins").field(random_seed(rng)).field(hedge).digest().into()))
     }
 
     pub(crate) fn draw(&mut self) -> AesPrg {
-        let mut stream = hash("gks23 next coins").field(&self.0).expand();
-        self.0 = random_seed(&mut stream);
+        let mut stream = hash("gks23 next coins").field(&*self.0).expand();
+        stream.fill_bytes(&mut **self.0);
         AesPrg::new(&random_seed(&mut stream))
     }
 }

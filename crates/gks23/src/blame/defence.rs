@@ -81,7 +81,7 @@ impl Defences {
     pub(super) fn new(
         testimonies: &Inbox,
         session: Box<Session>,
-        mut signer: Box<Signer>,
+        signer: &mut Signer,
         response: Response,
         record: Record,
     ) -> Result<(Self, Vec<u8>), Error> {
@@ -141,6 +141,7 @@ impl Defences {
     /// Names whoever failed a proof. If all passed, either the messages make a signature after
     /// all, or two signers differ on their pad; then it gives the last state, and a broadcast if
     /// we are one of them.
+    #[allow(clippy::type_complexity, reason = "an alias would only hide the shape")]
     pub fn finish(self) -> Result<Progress<(Disclosures, Option<Vec<u8>>)>, Error> {
         self.inbox.close()?;
         if let Some(signature) = self.session.combine(&self.responses) {

@@ -64,7 +64,7 @@ impl Disclosures {
         }
     }
 
-    fn read(&mut self, sender: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
+    pub(super) fn read(&mut self, sender: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
         for peer in self.opponents(sender) {
             let (low, high) = (sender.min(peer), sender.max(peer));
             let (up, down) = (Seed::new(*body.array()?), Seed::new(*body.array()?));

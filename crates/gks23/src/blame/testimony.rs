@@ -79,7 +79,7 @@ impl Testimonies {
         Ok((Self { inbox, docket, session, signer, response, record, signature }, message))
     }
 
-    fn read(&mut self, _: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
+    pub(super) fn read(&mut self, _: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
         let request = &self.docket.request;
         let (key, has_signature) = (request.group().public_key(), body.bool()?);
         if has_signature {
@@ -107,11 +107,11 @@ impl Testimonies {
 
     /// Gives a signature if anyone has shown one, even while others are missing. Otherwise all
     /// signers have the same view, and it gives the next state and its broadcast.
-    pub fn finish(self) -> Result<Progress<(Defences, Vec<u8>)>, Error> {
+    pub fn finish(mut self) -> Result<Progress<(Defences, Vec<u8>)>, Error> {
         if let Some(signature) = self.signature {
             return Ok(Progress::Signed { signature, culprits: self.inbox.culprits() });
         }
-        Defences::new(&self.inbox, self.session, self.signer, self.response, self.record)
+        Defences::new(&self.inbox, self.session, &mut self.signer, self.response, self.record)
             .map(Progress::Continue)
     }
 }

@@ -1,6 +1,7 @@
 //! Party 2 cheats. The signers are the first `t` parties.
 
 use lattice_core::ring::Vector;
+use lattice_wire::Reader;
 
 use super::*;
 use crate::proof::reckless::recklessly;
@@ -169,6 +170,12 @@ fn false_seeds_frame_nobody() {
     let (mut states, messages): (Vec<_>, Vec<_>) = disputes(&pair()).into_iter().unzip();
     let result = states[0].absorb(party(2), messages[CHEATER].as_ref().unwrap());
     assert_names(result, 2, Fault::FalseEvidence);
+
+    // The true seed in one direction, and a false one in the other.
+    let mut seeds = messages[0].as_ref().unwrap().last_chunk::<64>().copied().unwrap();
+    assert_eq!(states[0].read(party(2), &mut Reader::new(&seeds)), Ok(()));
+    seeds[63] ^= 1;
+    assert_eq!(states[0].read(party(2), &mut Reader::new(&seeds)), Err(Fault::FalseEvidence));
     assert_eq!(states.swap_remove(0).finish().culprits(), [party(2)]);
 }
 
@@ -269,6 +276,22 @@ fn false_testimony_names_the_witness() {
 
     let omit = |state: &mut Round2| _ = state.docket.receipts.remove(&theirs);
     assert_names(verdict(&omit), 2, Fault::Malformed("it leaves out a first message".into()));
+}
+
+#[test]
+fn no_change_to_a_testimony_is_held_against_another() {
+    let bench = pair();
+    let mut started = testify(exchange(responses(&bench, |_, _| (), spoil)));
+    let body = started[CHEATER].1.split_off(bench.request.envelope(Step::Testimony).len());
+    let (mut state, _) = started.swap_remove(0);
+    for (index, mask) in (0..body.len()).flat_map(|index| [(index, 1), (index, 255)]) {
+        let mut changed = body.clone();
+        changed[index] ^= mask;
+        let mut reader = Reader::new(&changed);
+        assert!(state.read(party(2), &mut reader).is_err() || reader.finish().is_err());
+        assert!(state.read(party(2), &mut Reader::new(&body[..index])).is_err());
+    }
+    assert_misses(state.finish(), 2);
 }
 
 #[test]

@@ -66,7 +66,7 @@ impl_round!(Complaints);
 
 /// Waits for the accused dealers. If there are none, `finish` may be called at once.
 pub struct Answers {
-    inbox: Inbox,
+    pub(super) inbox: Inbox,
     pub(super) holder: Box<Holder>,
     accusations: Vec<u32>,
 }

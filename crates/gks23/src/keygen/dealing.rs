@@ -3,7 +3,6 @@
 
 use lattice_core::ring::{Coeff, Poly, Vector};
 use lattice_core::sample::AesPrg;
-use lattice_core::threshold::KeyPiece;
 use lattice_wire::{Abort, DecodeError, PartyId, Reader, Writer};
 use zeroize::Zeroizing;
 
@@ -61,7 +60,7 @@ impl Commitments {
         let digest = hash("gks23 context").field(plan.base).field(tosses.as_flattened()).digest();
         let (context, rng) = (Context::expand(parameters, digest), &mut coins.draw());
 
-        let key_piece: KeyPiece = context.scheme.key_piece(rng);
+        let key_piece = context.scheme.key_piece(rng);
         meter::count(1, 1);
         let signing_piece = gaussian(&sampler(KEY_WIDTH), context.pair_len(), rng);
         let b = key_piece.public().clone().into_coeff();
@@ -103,9 +102,10 @@ impl Commitments {
         let (me, context) = (member.me, &member.context);
         let mut inbox = self.inbox.next(Step::Dealing, member.everyone(), Dealing::len(context))?;
 
-        // Entry 0 is for the secret itself, and entry `j` for the share of party `j`.
-        let sent: Vec<Seed> = member.everyone().map(|_| random_seed(rng)).collect();
+        let parties = context.parameters.parties();
+        let sent: Vec<Seed> = (0..parties).map(|_| random_seed(rng)).collect();
         let seeds = || member.everyone().zip(&sent);
+        // Entry 0 is for the secret itself, and entry `j` for the share of party `j`.
         let mut openings = vec![ternary(OPENING_LEN, rng)];
         openings.extend(seeds().map(|(holder, seed)| context.expand_opening(me, holder, seed)));
         let secret = context.lift(&decryption_piece[..context.rings.bgv.degree()]);

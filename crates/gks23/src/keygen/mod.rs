@@ -15,8 +15,8 @@
 //! | [`Confirmations`] | The key's identifier |
 //!
 //! The caller authenticates every sender, makes sure that all parties get the same broadcasts
-//! before it calls `finish`, and keeps the openings private. [`local`](crate::local) is a driver
-//! of thirty lines.
+//! before it calls `finish`, and keeps the openings private. The source of
+//! [`local::keygen`](crate::local::keygen) shows the whole sequence.
 
 mod complaints;
 mod dealing;

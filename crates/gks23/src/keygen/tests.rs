@@ -112,6 +112,27 @@ fn no_toss_is_sent_before_all_hashes_are_in() {
 }
 
 #[test]
+fn messages_of_the_wrong_length_or_in_two_versions() {
+    let right = toss_hashes([1, 2, 3]).nth(CHEATER).unwrap().1;
+    let fresh = || toss_hashes([1, 2, 3]).next().unwrap().0;
+    for wrong in [&right[..right.len() - 1], &[&right[..], &[0]].concat()] {
+        let error = fresh().absorb(party(2), wrong).unwrap_err().to_string();
+        assert!(error.starts_with("toss hash: party 2 sent a malformed message"), "{error}");
+    }
+    let (mut state, other) = (fresh(), toss_hashes([1, 4, 3]).nth(CHEATER).unwrap().1);
+    state.absorb(party(2), &right).unwrap();
+    assert_names(state.absorb(party(2), &other), 2, Fault::TwoMessages);
+}
+
+#[test]
+fn a_broadcast_that_differs_between_honest_parties_makes_neither_name_the_other() {
+    let toss = |seeds, index| tosses(seeds).nth(index).unwrap();
+    let ((mut first, _), (_, from_third)) = (toss([1, 2, 3], 0), toss([1, 4, 3], 2));
+    assert!(matches!(first.absorb(party(3), &from_third), Err(Error::Stray { .. })));
+    assert_eq!(first.finish().unwrap_err().culprits(), []);
+}
+
+#[test]
 fn a_toss_that_differs_from_its_hash() {
     let mut started: Vec<_> = tosses([1, 2, 3]).collect();
     *started[CHEATER].1.last_mut().unwrap() ^= 1;
@@ -187,6 +208,19 @@ fn an_opening_for_another_party_is_dropped() {
     let mut states = exchange(deal(commitments(|_| ())));
     let for_three = states[1].opening_for(party(3)).unwrap();
     assert!(matches!(states[0].absorb_opening(party(2), &for_three), Err(Error::Stray { .. })));
+}
+
+#[test]
+fn a_short_opening_draws_a_complaint_which_only_its_dealer_may_answer() {
+    let post = |from, to, mut opening: Vec<u8>| {
+        opening.pop_if(|_| (from, to) == (2, 3));
+        Some(opening)
+    };
+    let (mut state, _) = answers(dealings(deal(commitments(|_| ())), post)).swap_remove(0);
+    assert_eq!(state.senders(), [party(2)]);
+    let uncalled = state.inbox.envelope.writer(party(3), 0).finish();
+    assert!(matches!(state.absorb(party(3), &uncalled), Err(Error::Stray { .. })));
+    assert_misses(state.finish(), 2);
 }
 
 #[test]

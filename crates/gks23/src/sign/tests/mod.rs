@@ -240,6 +240,30 @@ fn signed_messages_of_the_wrong_length_are_named() {
 }
 
 #[test]
+fn an_outsider_cannot_start_and_a_notary_cannot_overrun_the_limit() {
+    struct Verbose;
+
+    impl Notary for Verbose {
+        fn sign(&self, _: &[u8; 32]) -> Vec<u8> {
+            vec![0; 8193]
+        }
+
+        fn verifies(&self, _: PartyId, _: &[u8; 32], _: &[u8]) -> bool {
+            false
+        }
+    }
+
+    let Bench { shares, request, .. } = Bench::dealt(2, 3, Budget::Year);
+    let refusal = |share: &KeyShare| {
+        let started =
+            Round1::new(share, &request, Arc::new(Verbose), &mut ledger(share), &mut rng(1));
+        started.unwrap_err().to_string()
+    };
+    assert_eq!(refusal(&shares[2]), "party 3 is not among the signers");
+    assert!(refusal(&shares[0]).ends_with("8193 bytes, above the limit of 8192"));
+}
+
+#[test]
 fn a_combiner_gets_the_signature_and_misses_a_silent_signer() {
     let bench = Bench::dealt(2, 3, Budget::Year);
     let mut combiner = Combiner::new(&bench.request, bench.notaries[2].clone());
