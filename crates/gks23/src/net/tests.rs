@@ -4,16 +4,18 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use lattice_net::tokio::net::TcpListener;
-use lattice_net::{Bytes, Identity, Network, Options, Roster, Topic};
+use lattice_net::{Bytes, Identity, Network, Options, Roster, Tag, Topic, Transport};
 use lattice_store::Ledger;
-use lattice_wire::{Abort, PartyId};
+use lattice_wire::{Abort, Message, PartyId};
 
 use super::{Driver, Error, Signed, keygen_options, signing_options};
+use crate::blame::{Progress, Testimonies};
+use crate::keygen::Start;
 use crate::sign::session::Response;
 use crate::sign::{Request, Round1, Round2};
 use crate::{
-    Budget, Fault, KeyShare, MemoryLedger, MessageDigest, Parameters, Round, Setup, Statement,
-    Step, local, system_rng,
+    Budget, Fault, KeyShare, MemoryLedger, MessageDigest, Parameters, RingSize, Round, Setup,
+    Signature, Statement, Step, local, system_rng,
 };
 
 /// No test waits for it to pass.
@@ -159,7 +161,7 @@ async fn a_wrong_share_for_one_signer_stops_nobody_and_is_named_by_all() {
         let (state, spoiled) = state.join(signer, response).unwrap();
         send_each(&mut driver, state.max_len(), [honest, spoiled]);
         send_each(&mut driver, 0, Default::default());
-        let _ = driver.broadcast(crate::blame::Testimonies::new(state).unwrap()).await;
+        let _ = driver.broadcast(Testimonies::new(state).unwrap()).await;
     };
     let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
     for Signed { signature, culprits } in [at_alice.unwrap(), at_bob.unwrap()] {
@@ -173,17 +175,10 @@ async fn a_signer_that_answers_only_one_other_strands_nobody() {
     let [alice, bob, carol] = Seat::all().await;
     let cheat = async move {
         let (driver, _, state) = carol.first_round().await;
-        let (tag, expires) =
-            (lattice_net::Tag { round: 2, step: 0 }, tokio::time::Instant::now() + PATIENCE);
+        let (tag, expires) = (Tag { round: 2, step: 0 }, tokio::time::Instant::now() + PATIENCE);
         let (to, message) = (SHARES[0].party(), Bytes::from(respond(state, |_| ()).1));
-        lattice_net::Transport::post(&driver.transport, to, tag, message, expires);
-        lattice_net::Transport::arrival(
-            &driver.transport,
-            to,
-            lattice_net::Tag { round: 3, step: 0 },
-        )
-        .await
-        .unwrap();
+        driver.transport.post(to, tag, message, expires);
+        driver.transport.arrival(to, Tag { round: 3, step: 0 }).await.unwrap();
     };
     let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
     let (at_alice, at_bob) = (at_alice.unwrap(), at_bob.unwrap());
@@ -198,12 +193,11 @@ async fn a_false_signature_is_not_taken_on_a_peers_word() {
         let (mut driver, _, state) = carol.first_round().await;
         let (state, _) = driver.exchange(respond(state, spoil)).await.unwrap();
         let response = [(); 3].map(|()| vec![1; 1024]);
-        let forged =
-            crate::Signature { ring: crate::RingSize::Small, challenge: [0; 32], response };
-        let forged = lattice_wire::Message::to_bytes(&forged);
+        let forged = Signature { ring: RingSize::Small, challenge: [0; 32], response };
+        let forged = forged.to_bytes();
         send_each(&mut driver, forged.len(), [forged.clone(), forged]);
-        let state = driver.broadcast(crate::blame::Testimonies::new(state).unwrap()).await.unwrap();
-        let Ok(crate::blame::Progress::Continue(started)) = state.finish() else { panic!() };
+        let state = driver.broadcast(Testimonies::new(state).unwrap()).await.unwrap();
+        let Ok(Progress::Continue(started)) = state.finish() else { panic!() };
         let _ = driver.broadcast(started).await;
     };
     let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
@@ -237,7 +231,7 @@ async fn a_toss_that_differs_from_its_hash_is_named_by_all() {
         let mut driver = driver(&carol);
         let plan = driver.plan(parameters, setup).unwrap();
         let (start, message) = plan.start(cheater(), &mut system_rng()).unwrap();
-        let crate::keygen::Start::CoinToss(state) = start else { panic!() };
+        let Start::CoinToss(state) = start else { panic!() };
         let (state, mut toss) = driver.broadcast((state, message)).await.unwrap().finish().unwrap();
         *toss.last_mut().unwrap() ^= 1;
         let _ = driver.broadcast((state, toss)).await;

@@ -19,8 +19,8 @@ use crate::files::{self, Passphrase, Protection};
 use crate::party::{self, Party};
 
 const HELP: &str = "\
-It writes DIR/public.key, and for each party that it plays DIR/share-N.key and DIR/share-N.key.ledger.
-The ledger counts the share's signatures. Move the two together, and never copy or restore a ledger.
+It writes DIR/public.key, and DIR/share-N.key for each party that it plays. Beside each share is a
+.ledger, which counts its signatures. Move the two together, and never copy or restore a ledger.
 
 Examples:
   lattice sign keygen -t 3 --roster roster.toml --id alice.id --out keys    # every party runs this

@@ -17,7 +17,8 @@ pub(super) fn adapt(flag: clap::Arg) -> clap::Arg {
         "roster" => return flag.required(false).requires("id").help_heading(HEADING),
         "id" => flag.required(false),
         "id_passphrase_file" => flag.long("id-passphrase-file"),
-        "listen" | "timeout" | "parties" => flag,
+        "timeout" => flag.help("The longest wait for the others to start, and for each exchange"),
+        "listen" | "parties" => flag,
         _ => return flag,
     };
     flag.requires("roster").help_heading(HEADING)
