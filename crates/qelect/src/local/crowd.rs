@@ -92,10 +92,24 @@ impl Crowd {
         &self.state
     }
 
+    /// The parties' secrets, by number. With the state, one makes a [`Validator`](crate::Validator).
+    pub fn secret_keys(&self) -> impl ExactSizeIterator<Item = &SecretKey> {
+        self.parties.members.iter().map(|(key, _)| key)
+    }
+
     /// Holds the next slot's election and audits it. The mixers' messages take 1.14 MB each.
     ///
     /// The report has the costs of the mixers that counted. Each is charged all the public work.
     pub fn elect(&mut self, stakes: &[u64]) -> Result<Report, Error> {
+        self.elect_keeping_messages(stakes).map(|(report, _)| report)
+    }
+
+    /// The same, and gives what was sent, with an empty message in round 1 from each party that did
+    /// not count as a mixer. A validator with the state from before can then go through it alone.
+    pub fn elect_keeping_messages(
+        &mut self,
+        stakes: &[u64],
+    ) -> Result<(Report, MemoryStore), Error> {
         let (Self { state, parties }, mut seen) = (self, None);
         let slot = state.next_slot();
         parties.observe(Phase::Mix, |_| state.begin(slot, stakes))?;
@@ -112,7 +126,8 @@ impl Crowd {
             }
         };
         let (recognised_by, claims, mixers) = seen.ok_or(DIVERGED)?;
-        Ok(Report { outcome, recognised_by, claims, costs: parties.end_slot(&mixers) })
+        let messages = std::mem::take(&mut parties.board);
+        Ok((Report { outcome, recognised_by, claims, costs: parties.end_slot(&mixers) }, messages))
     }
 }
 
