@@ -6,7 +6,7 @@
 use std::hint::black_box;
 
 use lattice_core::Backend;
-use lattice_core::arith::{NttPlan, ntt_primes};
+use lattice_core::arith::{Modulus, NttPlan, ntt_primes};
 use lattice_core::rand_core::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -27,13 +27,10 @@ pub(crate) fn against_peer(
     degree: usize,
     direction: Direction,
 ) -> (f64, f64) {
-    let modulus = ntt_primes(bits, degree).next().expect("a prime of this width");
+    let (modulus, peer) = peer_plan(bits, degree);
     let ours = NttPlan::with_backend(modulus, degree, backend).expect("a supported degree");
-    let peer = tfhe_ntt::prime64::Plan::try_new(degree, modulus.value()).expect("the peer's plan");
 
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let mut words: Vec<u64> =
-        (0..2 * degree + 8).map(|_| rng.next_u64() % modulus.value()).collect();
+    let mut words = residues(modulus, 2 * degree);
     let start = words.as_ptr().align_offset(64);
     let (a, b) = words[start..][..2 * degree].split_at_mut(degree);
     match direction {
@@ -51,4 +48,23 @@ pub(crate) fn against_peer(
             least_ns_in_turns(|| ours.inverse(black_box(a)), || peer.inv(black_box(b)))
         }
     }
+}
+
+/// One forward transform of the peer's for each call.
+pub(crate) fn peer_forward(bits: u32, degree: usize) -> impl FnMut() {
+    let (modulus, peer) = peer_plan(bits, degree);
+    let mut words = residues(modulus, degree);
+    let start = words.as_ptr().align_offset(64);
+    move || peer.fwd(black_box(&mut words[start..][..degree]))
+}
+
+fn peer_plan(bits: u32, degree: usize) -> (Modulus, tfhe_ntt::prime64::Plan) {
+    let modulus = ntt_primes(bits, degree).next().expect("a prime of this width");
+    (modulus, tfhe_ntt::prime64::Plan::try_new(degree, modulus.value()).expect("the peer's plan"))
+}
+
+/// So many, and enough more that they can start at a multiple of 64 bytes.
+fn residues(modulus: Modulus, count: usize) -> Vec<u64> {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    (0..count + 8).map(|_| rng.next_u64() % modulus.value()).collect()
 }

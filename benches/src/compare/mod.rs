@@ -1,8 +1,10 @@
 //! Our operations against a peer's, timed in turns in one process.
 
 mod core;
+mod elect;
 mod mix;
 mod net;
+mod sign;
 mod swoosh;
 
 use std::fmt;
@@ -24,6 +26,10 @@ pub enum Group {
     Mix,
     /// One link against `tokio-rustls`, and shaped links against their settings
     Net,
+    /// GKS23 against one ML-DSA-65 signature, and against FROST
+    Sign,
+    /// One mixer's message in Qelect against one transform of `tfhe-ntt`
+    Elect,
 }
 
 impl Group {
@@ -34,6 +40,8 @@ impl Group {
             Self::Swoosh => swoosh::run(report),
             Self::Mix => mix::run(report),
             Self::Net => return net::run(report),
+            Self::Sign => return sign::run(report),
+            Self::Elect => return elect::run(report),
         }
         Ok(())
     }

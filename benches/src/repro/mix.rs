@@ -9,6 +9,7 @@ use lattice_core::rand_core::Rng;
 use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::{Audit, Suite, Verdict, sizing};
 
+use super::units::{basis, size, time};
 use super::{Plot, Report};
 use crate::mix::{self, MESSAGE_LEN, MIXERS, Step};
 use crate::timing::least_ns;
@@ -268,31 +269,4 @@ fn elections(options: &Options, report: &Report) -> anyhow::Result<()> {
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let start = Instant::now();
     (work(), start.elapsed().as_secs_f64())
-}
-
-fn basis(measured: u32, wanted: u32, unit: &str) -> String {
-    if measured == wanted {
-        "measured".to_owned()
-    } else {
-        format!("extrapolated from {measured} {unit}")
-    }
-}
-
-fn time(seconds: f64) -> String {
-    in_units(seconds * 1e6, &["µs", "ms", "s"])
-}
-
-fn size(bytes: u64) -> String {
-    in_units(bytes as f64 / 1e3, &["kB", "MB", "GB"])
-}
-
-/// Three digits, in units that grow by a factor of 1,000.
-fn in_units(value: f64, units: &[&str]) -> String {
-    match units {
-        [_, larger @ ..] if value >= 1e3 && !larger.is_empty() => in_units(value / 1e3, larger),
-        _ => {
-            let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
-            format!("{value:.decimals$} {}", units[0])
-        }
-    }
 }

@@ -1,10 +1,14 @@
 //! The sources' tables, with our figures measured beside the published ones.
 
 mod core;
+mod elect;
 mod mix;
 mod net;
+mod process;
 mod report;
+mod sign;
 mod swoosh;
+mod units;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -41,6 +45,14 @@ enum Source {
     Mix(mix::Options),
     /// Broadcast among 128 parties, beside Qelect's experiment: times and memory
     Net(net::Options),
+    /// GKS23: times, sizes, exchanges and operations across (t, n)
+    Sign(sign::Options),
+    #[command(hide = true)]
+    SignParty(sign::PartyOptions),
+    /// Qelect: one party's time and traffic by committee size, and the rounds of 128 parties
+    Elect(elect::Options),
+    #[command(hide = true)]
+    ElectSigner(elect::SignerOptions),
 }
 
 impl Arguments {
@@ -50,12 +62,16 @@ impl Arguments {
         if let Some(threads) = self.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
         }
-        let report = Report::begin(self.out, self.full)?;
+        let report = || Report::begin(self.out, self.full);
         match &self.source {
-            Source::Core(options) => core::run(options, &report),
-            Source::Swoosh(options) => swoosh::run(options, &report),
-            Source::Mix(options) => mix::run(options, &report),
-            Source::Net(options) => net::run(options, &report),
+            Source::Core(options) => core::run(options, &report()?),
+            Source::Swoosh(options) => swoosh::run(options, &report()?),
+            Source::Mix(options) => mix::run(options, &report()?),
+            Source::Net(options) => net::run(options, &report()?),
+            Source::Sign(options) => sign::run(options, &report()?),
+            Source::SignParty(options) => sign::play(options),
+            Source::Elect(options) => elect::run(options, &report()?),
+            Source::ElectSigner(options) => elect::play(options),
         }
     }
 }

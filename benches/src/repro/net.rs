@@ -3,26 +3,27 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::{fs, io, iter};
+use std::{io, iter};
 
 use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
 use lattice_net::rand_core::Rng;
-use lattice_net::{Bytes, Digest, Network, PartyId, Round, Store, system_rng};
+use lattice_net::{Bytes, Digest, Network, PartyId, Round, Shape, Store, system_rng};
+use tokio::runtime::Runtime;
 use tokio::time::Instant;
 
+use super::process::{MIB, peak_memory};
 use super::{Plot, Report};
 use crate::net::{PRESETS, all, mesh};
+use crate::timing::process_seconds;
 
-const PUBLISHED_PARTIES: u16 = 128;
-const PUBLISHED_BYTES: u32 = 1 << 20;
+pub(super) const PUBLISHED_PARTIES: u16 = 128;
+pub(super) const PUBLISHED_BYTES: u32 = 1 << 20;
 /// The setting, the seconds claimed for two rounds, and the real and user seconds logged for one.
-const PUBLISHED: [(&str, f64, f64, f64); 2] =
+pub(super) const PUBLISHED: [(&str, f64, f64, f64); 2] =
     [("LAN", 25.0, 2.192, 13.059), ("WAN", 42.0, 8.772, 20.370)];
 
-const ROUNDS: u64 = 2;
-const MIB: usize = 1 << 20;
 const MEMORY_LIMIT: usize = 2048 * MIB;
 /// The parties share one process, so their byte budgets are equal parts of this.
 const ALL_BUDGETS: usize = 256 * MIB;
@@ -46,10 +47,25 @@ pub(super) struct Options {
     faults: Option<u16>,
 }
 
-struct Measured {
+/// What each party sends in one round, if anything.
+pub(super) type Load = Arc<[Option<Bytes>]>;
+
+/// Each party's message is its own window on one random string, so the load takes little memory.
+pub(super) fn random_load(parties: u16, len: u32) -> Load {
+    let (parties, len) = (usize::from(parties), len as usize);
+    let mut random = vec![0; len + parties];
+    system_rng().fill_bytes(&mut random);
+    let random = Bytes::from(random);
+    (0..parties).map(|start| Some(random.slice(start..start + len))).collect()
+}
+
+pub(super) struct Measured {
     parties: u16,
     connecting: f64,
-    rounds: Vec<f64>,
+    /// Seconds by the wall clock.
+    pub(super) rounds: Vec<f64>,
+    /// Seconds of CPU time in each round, for all parties together.
+    pub(super) work: Vec<f64>,
     sent_by_each: u64,
     peak_memory: Option<usize>,
 }
@@ -71,16 +87,15 @@ impl Measured {
 pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
     let faults = options.faults.unwrap_or(0);
     ensure!(faults < options.parties, "--faults must be below the {} parties", options.parties);
-    allow_descriptors(options.parties)?;
-    let threads = rayon::current_num_threads();
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let (runtime, threads) = (runtime(options.parties)?, rayon::current_num_threads());
+    let shape = options.network.as_deref().map(preset);
 
     let sizes = [8, 4, 2, 1].map(|part| options.parties / part);
     let mut runs = Vec::new();
     for parties in sizes.into_iter().filter(|&parties| parties > faults.max(1)) {
         eprintln!("Running {parties} parties.");
-        runs.push(runtime.block_on(measure(parties, options))?);
+        let loads = [(); 2].map(|()| random_load(parties, options.bytes));
+        runs.push(runtime.block_on(measure(&loads, shape.clone(), options.faults))?);
     }
     print_published(report);
     print_measured(&runs, options, threads, report);
@@ -97,6 +112,17 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
     Ok(())
 }
 
+pub(super) fn preset(name: &str) -> Shape {
+    PRESETS.into_iter().find(|preset| preset.0 == name).expect("the parser allows no other").1
+}
+
+/// Has as many threads as rayon, and enough file descriptors for so many parties.
+pub(super) fn runtime(parties: u16) -> anyhow::Result<Runtime> {
+    allow_descriptors(parties)?;
+    let threads = rayon::current_num_threads();
+    Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?)
+}
+
 /// Each party has a listener and a socket for each peer.
 fn allow_descriptors(parties: u16) -> anyhow::Result<()> {
     let needed = u64::from(parties).pow(2) + SPARE_DESCRIPTORS;
@@ -110,31 +136,27 @@ fn allow_descriptors(parties: u16) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The most bytes that this process has had resident, where the system tells.
-fn peak_memory() -> Option<usize> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.split_whitespace().next()?.parse::<usize>().ok()? << 10)
-}
-
-async fn measure(parties: u16, options: &Options) -> anyhow::Result<Measured> {
-    let mut terms = lattice_net::Options::new("broadcast experiment", 1).timeout(TIMEOUT);
-    let preset = PRESETS.into_iter().find(|(name, _)| Some(*name) == options.network.as_deref());
-    if let Some((_, shape)) = preset {
-        terms = terms.shape(shape);
-    }
-    let start = Instant::now();
+/// Connects the parties, and broadcasts one load after the other.
+pub(super) async fn measure(
+    loads: &[Load],
+    shape: Option<Shape>,
+    faults: Option<u16>,
+) -> anyhow::Result<Measured> {
+    let terms = lattice_net::Options::new("broadcast experiment", 1).timeout(TIMEOUT);
+    let terms = shape.into_iter().fold(terms, lattice_net::Options::shape);
+    let (parties, start) = (u16::try_from(loads[0].len())?, Instant::now());
     let mut networks = mesh(parties, &terms).await?;
-    let (connecting, mut rounds) = (start.elapsed().as_secs_f64(), Vec::new());
+    let (connecting, mut rounds, mut work) = (start.elapsed().as_secs_f64(), vec![], vec![]);
 
-    for number in 1..=ROUNDS {
-        let script = Script::new(number, parties, options);
+    for (number, load) in (1..).zip(loads) {
+        let (script, before) = (Script::new(number, load.clone(), faults), process_seconds());
         networks = all(networks.into_iter().map(|network| script.clone().play(network))).await?;
         rounds.push(script.start.elapsed().as_secs_f64());
+        work.push(process_seconds() - before);
     }
     let sent_by_each = networks[0].traffic().iter().flat_map(|phase| phase.sent.values()).sum();
     all(networks.into_iter().map(async |network| Ok(network.close().await?))).await?;
-    Ok(Measured { parties, connecting, rounds, sent_by_each, peak_memory: peak_memory() })
+    Ok(Measured { parties, connecting, rounds, work, sent_by_each, peak_memory: peak_memory() })
 }
 
 /// One round, as all parties know it.
@@ -142,52 +164,39 @@ async fn measure(parties: u16, options: &Options) -> anyhow::Result<Measured> {
 struct Script {
     round: Round,
     faults: Option<u16>,
-    /// Each party's message is its own window on these, so all can check it without a copy.
-    random: Bytes,
-    len: usize,
+    load: Load,
     store: SharedStore,
     start: Instant,
 }
 
 impl Script {
-    fn new(number: u64, parties: u16, options: &Options) -> Self {
-        let (len, parties) = (options.bytes as usize, usize::from(parties));
-        let mut random = vec![0; len + parties];
-        system_rng().fill_bytes(&mut random);
-        Self {
-            round: Round::new(number, len).budget(ALL_BUDGETS / parties).timeout(TIMEOUT),
-            faults: options.faults,
-            random: random.into(),
-            len,
-            store: SharedStore::default(),
-            start: Instant::now(),
-        }
-    }
-
-    fn message(&self, sender: PartyId) -> Bytes {
-        self.random.slice(sender.index()..sender.index() + self.len)
+    fn new(number: u64, load: Load, faults: Option<u16>) -> Self {
+        let longest = load.iter().flatten().map(Bytes::len).max().unwrap_or(0);
+        let round = Round::new(number, longest).senders(senders(&load));
+        let round = round.budget(ALL_BUDGETS / load.len()).timeout(TIMEOUT);
+        Self { round, faults, load, store: SharedStore::default(), start: Instant::now() }
     }
 
     async fn play(self, network: Network) -> anyhow::Result<Network> {
         let (topic, me) = (network.topic("experiment")?, network.group().me());
-        let mut awaited: BTreeSet<PartyId> = network.group().parties().iter().copied().collect();
+        let mut awaited: BTreeSet<PartyId> = senders(&self.load).collect();
         let mut check = |sender: PartyId, message: Bytes| {
-            let right = awaited.remove(&sender) && message == self.message(sender);
+            let right = awaited.remove(&sender) && Some(message) == self.load[sender.index()];
             ensure!(right, "{me} got a wrong message from {sender}");
             Ok(())
         };
-        let mine = self.message(me);
+        let mine = self.load[me.index()].as_deref();
         if let Some(faults) = self.faults {
             let mut store = self.store.clone();
             let agreed = self
                 .round
-                .broadcast_by_deadline(&topic, Some(&mine), self.start, faults.into(), &mut store)
+                .broadcast_by_deadline(&topic, mine, self.start, faults.into(), &mut store)
                 .await?;
             for (sender, digest) in agreed.delivered {
                 check(sender, store.get(digest)?)?;
             }
         } else {
-            let mut broadcast = self.round.broadcast(&topic, Some(&mine))?;
+            let mut broadcast = self.round.broadcast(&topic, mine)?;
             while let Some((sender, message)) = broadcast.next().await? {
                 check(sender, message)?;
             }
@@ -195,6 +204,10 @@ impl Script {
         ensure!(awaited.is_empty(), "{me} lacks the messages of {} parties", awaited.len());
         Ok(network)
     }
+}
+
+fn senders(load: &Load) -> impl Iterator<Item = PartyId> {
+    (0..load.len()).filter(|&index| load[index].is_some()).filter_map(PartyId::from_index)
 }
 
 /// Keeps each message once for all parties. With a store each, 128 parties would hold 16 GiB.
@@ -212,7 +225,7 @@ impl Store for SharedStore {
     }
 }
 
-fn print_published(report: &Report) {
+pub(super) fn print_published(report: &Report) {
     let row = |(setting, claimed, real, user): (&str, f64, f64, f64)| {
         let figures = [claimed, 2.0 * real, 2.0 * user].map(|seconds| format!("{seconds:.1}"));
         iter::once(setting.to_owned()).chain(figures).collect()
