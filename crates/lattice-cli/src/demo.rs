@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};
-use crate::{mix, sign, swoosh};
+use crate::{elect, mix, sign, swoosh};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  lattice demo\n  lattice demo mix --json")]
@@ -27,6 +27,8 @@ enum Protocol {
     Mix,
     /// A threshold signature under a key made without a dealer
     Sign,
+    /// Secret leader elections under a threshold key
+    Elect,
 }
 
 pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
@@ -39,6 +41,7 @@ pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
             Protocol::Swoosh => swoosh::demo(&mut demo)?,
             Protocol::Mix => mix::demo(&mut demo)?,
             Protocol::Sign => sign::demo(&mut demo)?,
+            Protocol::Elect => elect::demo(&mut demo)?,
         }
         demo.say("")?;
         demos.push(demo);

@@ -174,7 +174,7 @@ pub(crate) fn read_passphrase(path: &Path) -> Result<Zeroizing<String>, Failure>
     }
 }
 
-fn ask(prompt: &str) -> Result<Zeroizing<String>, Failure> {
+pub(crate) fn ask(prompt: &str) -> Result<Zeroizing<String>, Failure> {
     if !io::stderr().is_terminal() {
         return Err(Failure::input(
             "a passphrase is needed, and there is no terminal to ask at; use --passphrase-file",
@@ -184,7 +184,7 @@ fn ask(prompt: &str) -> Result<Zeroizing<String>, Failure> {
     typed.map_err(|error| Failure::input(error).about("reading the passphrase"))
 }
 
-fn ask_twice() -> Result<Zeroizing<String>, Failure> {
+pub(crate) fn ask_twice() -> Result<Zeroizing<String>, Failure> {
     let passphrase = ask("New passphrase: ")?;
     if passphrase != ask("The same again: ")? {
         return Err(Failure::input("the two passphrases differ"));

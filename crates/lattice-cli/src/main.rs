@@ -2,6 +2,7 @@
 
 mod console;
 mod demo;
+mod elect;
 mod failure;
 mod files;
 mod id;
@@ -61,6 +62,7 @@ enum Command {
     Swoosh(swoosh::Arguments),
     Mix(mix::Arguments),
     Sign(sign::Arguments),
+    Elect(elect::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -91,5 +93,6 @@ fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
         Command::Swoosh(arguments) => swoosh::run(arguments, console),
         Command::Mix(arguments) => mix::run(arguments, console),
         Command::Sign(arguments) => sign::run(arguments, console),
+        Command::Elect(arguments) => elect::run(arguments, console),
     }
 }

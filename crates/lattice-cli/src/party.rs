@@ -33,7 +33,7 @@ pub(crate) struct Arguments {
     parties: Vec<String>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }

@@ -53,6 +53,7 @@
 //!
 //! # Features
 //!
+//! - `net`: the module `net`, which runs a validator over `lattice-net` with a state directory.
 //! - `serde`: `Serialize` and `Deserialize` for keys, states and records, through their [`Message`]
 //!   encodings, and `Serialize` for results.
 
@@ -68,6 +69,8 @@ mod keygen;
 mod layout;
 pub mod local;
 mod mixer;
+#[cfg(feature = "net")]
+pub mod net;
 mod outcome;
 mod params;
 mod protocol;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -35,6 +36,7 @@ struct Entry {
     name: Spanned<String>,
     address: Spanned<String>,
     public: Spanned<String>,
+    stake: Option<Spanned<toml::Value>>,
 }
 
 impl Roster {
@@ -76,16 +78,24 @@ impl FromStr for Roster {
         }
 
         let mut roster = Self::new();
-        for Entry { name, address, public } in toml::from_str::<File>(text).map_err(syntax)?.party {
+        for Entry { name, address, public, stake } in
+            toml::from_str::<File>(text).map_err(syntax)?.party
+        {
             let place =
                 address.get_ref().parse().map_err(|error| at(Some(address.span()), &error))?;
             let key = public
                 .get_ref()
                 .parse::<PublicIdentity>()
                 .map_err(|error| at(Some(public.span()), &error))?;
-            roster
+            let party = roster
                 .add(name.get_ref().trim(), place, key)
                 .map_err(|error| at(Some(name.span()), &error))?;
+            let whole = |stake: Spanned<toml::Value>| {
+                let number = stake.get_ref().as_integer().and_then(|n| u64::try_from(n).ok());
+                let reason = "a stake is a whole number from 0, without quotes";
+                number.ok_or_else(|| at(Some(stake.span()), &reason))
+            };
+            Arc::make_mut(&mut roster.0)[party.index()].stake = stake.map(whole).transpose()?;
         }
         Ok(roster)
     }
@@ -141,7 +151,10 @@ impl Member {
     pub fn to_toml(&self) -> String {
         // None of these can hold a double quote, a backslash or a control character.
         let Self { name, address, public, .. } = self;
-        format!("[[party]]\nname = \"{name}\"\naddress = \"{address}\"\npublic = \"{public}\"\n")
+        let stake = self.stake.map(|stake| format!("stake = {stake}\n")).unwrap_or_default();
+        format!(
+            "[[party]]\nname = \"{name}\"\naddress = \"{address}\"\npublic = \"{public}\"\n{stake}"
+        )
     }
 }
 

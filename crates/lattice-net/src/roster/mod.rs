@@ -40,6 +40,8 @@ pub struct Member {
     pub address: Address,
     /// The key that it must prove to hold.
     pub public: PublicIdentity,
+    /// Its weight in leader elections, if the file gives one. The fingerprint does not cover it.
+    pub stake: Option<u64>,
 }
 
 impl Roster {
@@ -83,7 +85,7 @@ impl Roster {
             .ok_or_else(|| {
                 RosterError::new(format!("a roster holds at most {} parties", Self::MAX_PARTIES))
             })?;
-        Arc::make_mut(&mut self.0).push(Member { party, name, address, public });
+        Arc::make_mut(&mut self.0).push(Member { party, name, address, public, stake: None });
         Ok(party)
     }
 

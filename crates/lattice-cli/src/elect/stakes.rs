@@ -1,0 +1,238 @@
+//! Stakes, from the roster or a CSV file, and `lattice elect stakes`.
+
+use std::path::{Path, PathBuf};
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+use lattice_net::{Member, PartyId, Roster};
+use serde_json::json;
+
+use crate::console::{Console, table};
+use crate::failure::{Failure, Status};
+use crate::{files, roster, text};
+
+const FILE_LIMIT: usize = 4 << 20;
+const PARTY_TITLES: [&str; 3] = ["name", "validator", "party"];
+const STAKE_TITLES: [&str; 3] = ["stake", "stakes", "weight"];
+
+/// Print each validator's stake and chance, as `lattice elect run` would take them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice elect stakes --roster roster.toml --stakes stakes.csv")]
+pub(super) struct Arguments {
+    /// The roster (- for standard input)
+    #[arg(long, value_name = "FILE")]
+    roster: PathBuf,
+    /// A CSV file of names and stakes (- for standard input) [default: the roster's, or equal ones]
+    #[arg(long, value_name = "FILE")]
+    stakes: Option<PathBuf>,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
+    let file = arguments.stakes.as_deref();
+    files::check_inputs([arguments.roster.as_path()].into_iter().chain(file))?;
+    let roster = roster::read(&arguments.roster)?;
+    let stakes = of_roster(&roster, file)?;
+    let total = stakes.iter().map(|&stake| stake as f64).sum::<f64>();
+    let members = || roster.members().iter().zip(&stakes);
+    let row = |(Member { party, name, .. }, &stake): (&Member, &u64)| {
+        let chance = format!("{:.2}%", 100.0 * stake as f64 / total);
+        vec![party.number().to_string(), name.clone(), stake.to_string(), chance]
+    };
+    let entry = |(member, stake): (&Member, _)| json!({ "party": member.party.number(), "name": member.name, "stake": stake });
+    console.result(
+        table(&["party", "name", "stake", "chance"], members().map(row)),
+        &json!({ "parties": Vec::from_iter(members().map(entry)) }),
+    )?;
+    Ok(Status::Success)
+}
+
+/// Those of the file, or else the roster's own, or else equal ones.
+pub(super) fn of_roster(roster: &Roster, file: Option<&Path>) -> Result<Vec<u64>, Failure> {
+    let (parties, members) = (Parties::Named(roster), roster.members());
+    match file {
+        Some(path) => read(path, &parties),
+        None if members.iter().all(|member| member.stake.is_none()) => Ok(vec![1; members.len()]),
+        None => complete(members.iter().map(|member| member.stake).collect(), &parties)
+            .map_err(|reason| Failure::input(reason).about("the roster")),
+    }
+}
+
+/// Whom a file may name.
+pub(super) enum Parties<'a> {
+    Numbered(u16),
+    Named(&'a Roster),
+}
+
+impl Parties<'_> {
+    fn count(&self) -> u16 {
+        match self {
+            Self::Numbered(count) => *count,
+            Self::Named(roster) => roster.members().len() as u16,
+        }
+    }
+
+    fn find(&self, cell: &str) -> Result<PartyId, String> {
+        let numbered =
+            || PartyId::all(self.count()).find(|p| Ok(p.number().into()) == number(cell));
+        match self {
+            Self::Numbered(count) => numbered()
+                .ok_or_else(|| format!("{cell:?} is not a party's number, from 1 to {count}")),
+            Self::Named(roster) => (roster.find(cell).map(|member| member.party))
+                .or_else(numbered)
+                .ok_or_else(|| format!("the roster has no party {cell:?}")),
+        }
+    }
+
+    fn name(&self, party: PartyId) -> String {
+        match self {
+            Self::Numbered(_) => party.to_string(),
+            Self::Named(roster) => format!("{party} ({})", roster.members()[party.index()].name),
+        }
+    }
+}
+
+pub(super) fn read(path: &Path, parties: &Parties<'_>) -> Result<Vec<u64>, Failure> {
+    let bytes = files::read(path, FILE_LIMIT)?;
+    parse(&text::decode(path, &bytes)?, parties)
+        .map_err(|reason| Failure::input(reason).about(files::name(path).display()))
+}
+
+/// A forgotten validator must not silently get no chance.
+fn complete(stakes: Vec<Option<u64>>, parties: &Parties<'_>) -> Result<Vec<u64>, String> {
+    if let Some(party) = PartyId::all(parties.count()).find(|party| stakes[party.index()].is_none())
+    {
+        return Err(format!(
+            "{} has no stake; give it 0 if it is never to lead",
+            parties.name(party)
+        ));
+    }
+    if stakes.iter().all(|&stake| stake == Some(0)) {
+        return Err("every stake is 0, so nobody can win".to_owned());
+    }
+    Ok(stakes.into_iter().flatten().collect())
+}
+
+/// The rows that hold anything, with their line numbers.
+fn rows(text: &str, delimiter: u8) -> Vec<(usize, StringRecord)> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
+    let row = |record: StringRecord| {
+        // The reader's position lies before the empty lines that it has skipped.
+        let position = record.position()?;
+        let skipped = text.bytes().skip(position.byte() as usize).take_while(|&byte| byte == b'\n');
+        let first = record.iter().find(|cell| !cell.is_empty())?;
+        let line = position.line() as usize + skipped.count();
+        (!first.starts_with('#') && !first.starts_with("sep=")).then_some((line, record))
+    };
+    builder.from_reader(text.as_bytes()).into_records().flatten().filter_map(row).collect()
+}
+
+/// The columns of the party and the stake, if this row is a header.
+fn header(row: &StringRecord, parties: &Parties<'_>) -> Option<(usize, usize)> {
+    let column = |title: &&str| row.iter().position(|cell| cell.eq_ignore_ascii_case(title));
+    let party = match parties {
+        Parties::Named(_) => PARTY_TITLES.iter().find_map(column),
+        Parties::Numbered(_) => PARTY_TITLES.iter().rev().find_map(column),
+    };
+    party.zip(STAKE_TITLES.iter().find_map(column))
+}
+
+fn parse(text: &str, parties: &Parties<'_>) -> Result<Vec<u64>, String> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    // A comma can also be part of a number, so it is the last choice.
+    let readings = b"\t;,".map(|delimiter| rows(&text, delimiter));
+    let titled = readings.iter().find_map(|rows| {
+        let mut rest = rows.iter();
+        Some((rest.find_map(|(_, row)| Some((header(row, parties)?, row.len())))?, rest.as_slice()))
+    });
+    let (((party_column, stake_column), width), rows) = titled.unwrap_or_else(|| {
+        let splits =
+            |rows: &&Vec<(_, StringRecord)>| rows.first().is_some_and(|(_, r)| r.len() > 1);
+        (((0, 1), 2), readings.iter().find(splits).unwrap_or(&readings[2]))
+    });
+    let hint = if titled.is_some() { "" } else { "; a header names the columns party and stake" };
+
+    let mut found = vec![None::<(usize, u64)>; parties.count().into()];
+    for (line, row) in rows {
+        let at = |reason| format!("line {line}: {reason}");
+        if row.iter().skip(width).any(|cell| !cell.is_empty()) {
+            let reason =
+                format!("it has more than {width} cells; write stakes without commas{hint}");
+            return Err(at(reason));
+        }
+        let cell = |column| row.get(column).unwrap_or_default();
+        let party = parties.find(cell(party_column)).map_err(|reason| at(reason + hint))?;
+        let stake = number(cell(stake_column)).map_err(at)?;
+        if let Some((first, _)) = found[party.index()].replace((*line, stake)) {
+            return Err(at(format!(
+                "{} already has a stake, on line {first}",
+                parties.name(party)
+            )));
+        }
+    }
+    complete(found.iter().map(|entry| entry.map(|(_, stake)| stake)).collect(), parties)
+}
+
+/// A whole number as a spreadsheet shows it. `1,000` is a thousand in one country and one in
+/// another, so it is refused.
+fn number(cell: &str) -> Result<u64, String> {
+    let whole = match cell.rsplit_once(['.', ',']) {
+        Some((whole, "0" | "00")) => whole,
+        _ => cell,
+    };
+    let groups = Vec::from_iter(whole.split([' ', '\u{a0}', '\u{202f}', '\'', '’', '_']));
+    let digits = groups.concat();
+    if cell.is_empty() {
+        Err("the stake is missing".to_owned())
+    } else if groups[1..].iter().any(|group| group.len() != 3)
+        || digits.is_empty()
+        || !digits.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        Err(format!("{cell:?} is not a stake; write a whole number from 0, in digits only"))
+    } else {
+        digits.parse().map_err(|_| format!("{cell:?} is above the largest stake, {}", u64::MAX))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of_two(text: &str) -> Result<Vec<u64>, String> {
+        parse(text, &Parties::Numbered(2))
+    }
+
+    #[test]
+    fn a_spreadsheets_forms_give_the_same_stakes() {
+        for text in [
+            "1,5\n2,1200",
+            "party,stake\r\n2,1200\r\n1,5\r\n",
+            "sep=;\n1;5,00\n2;1 200\n",
+            "Stakes, March\r\r# comment\rName\t Weight \tPARTY\ra\t5.0\t1\r\t\t\rb\t1'200\t2",
+            "\"party\",\"stake\",\n\"1\",\"5\",\n,,\n2,1200,\n",
+        ] {
+            assert_eq!(of_two(text), Ok(vec![5, 1200]), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_doubtful_row_is_refused_by_its_line() {
+        for (row, reason) in [
+            ("2,1,200", "more than 2 cells"),
+            ("2,\"1,200\"", "is not a stake"),
+            ("2,1.000", "is not a stake"),
+            ("2,1.5", "is not a stake"),
+            ("2,1 2", "is not a stake"),
+            ("2,1.2E+18", "is not a stake"),
+            ("2,-1", "is not a stake"),
+            ("2,18446744073709551616", "above the largest"),
+            ("2", "missing"),
+            ("3,1", "not a party's number"),
+            ("1,1", "already has a stake, on line 2"),
+        ] {
+            let error = of_two(&format!("party,stake\r\n1,5\r\n\r\n{row}\r\n")).unwrap_err();
+            assert!(error.starts_with("line 4: ") && error.contains(reason), "{row}: {error}");
+        }
+        assert!(of_two("1,5").unwrap_err().starts_with("party 2 has no stake"));
+        assert!(of_two("1,0\n2,0").unwrap_err().starts_with("every stake is 0"));
+    }
+}

@@ -1,0 +1,119 @@
+//! What stops a validator, and what it then says.
+
+use std::fs;
+
+use crate::committee::{Committee, PATIENT};
+
+#[track_caller]
+fn assert_says(said: &str, expected: &str) {
+    assert!(said.contains(expected), "expected {expected:?} in: {said}");
+}
+
+#[test]
+fn a_minority_ends_with_status_3_and_names_the_silent() {
+    let committee = Committee::new(3);
+    let error = committee.expect(3, &Committee::run_line(2, "--timeout 0.5"));
+    assert_says(&error, "party 1 (v1) cannot be reached");
+    assert_says(&error, "party 3 (v3) has not connected");
+}
+
+#[test]
+fn a_majority_below_the_threshold_ends_with_status_3_and_names_the_silent() {
+    let (mut committee, flags) = (Committee::new(3), "--threshold 3 --step-timeout 600");
+    committee.start(1..=3, &format!("{flags} --timeout 600"));
+    committee.wait_for_all(1);
+    committee.kill([1, 3]);
+    committee.start([1], &format!("{flags} --timeout 4"));
+    assert_says(&committee.ends_with(1, 3), "party 3 (v3)");
+
+    // Party 2 has waited all along.
+    committee.start([1, 3], &format!("{flags} --timeout 600"));
+    committee.wait_for_all(0);
+    assert!(committee.agreed().len() >= 2);
+}
+
+#[test]
+fn other_stakes_or_settings_are_named() {
+    let mut committee = Committee::new(2);
+    committee.write("s.csv", "v1,1\nv2,2\n");
+    committee.start([1], "--timeout 600");
+    committee.wait_until(|committee| committee.text("1.err").contains("listens on"));
+    for (flags, expected) in [
+        ("--stakes s.csv", "party 1 (v1) disagrees on the parameter stakes: it has 2 in all"),
+        (
+            "--slots 5",
+            "party 1 (v1) disagrees on the parameter last slot: it has none, and we have 5",
+        ),
+    ] {
+        let line = Committee::run_line(2, &format!("--timeout 4 {flags}"));
+        assert_says(&committee.expect(2, &line), expected);
+        fs::remove_dir_all(committee.path("2.state")).unwrap();
+    }
+    let second = committee.expect(2, &Committee::run_line(1, ""));
+    assert_says(&second, "1.state: in use by another process");
+}
+
+#[test]
+fn a_damaged_or_foreign_state_directory_is_refused() {
+    let mut committee = Committee::new(2);
+    committee.start(1..=2, &format!("{PATIENT} --slots 1"));
+    committee.finish();
+    let refusal = |flags| committee.expect(2, &Committee::run_line(1, flags));
+
+    let names =
+        fs::read_dir(committee.path("1.state")).unwrap().map(|entry| entry.unwrap().file_name());
+    let key = names.map(|name| name.into_string().unwrap()).find(|name| name.ends_with(".key"));
+    for name in ["state", "ledger", &key.unwrap()].map(|name| format!("1.state/{name}")) {
+        let (path, whole) = (committee.path(&name), fs::read(committee.path(&name)).unwrap());
+        #[cfg(unix)]
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+        let mut flipped = whole.clone();
+        flipped[whole.len() / 2] ^= 1;
+        for damaged in [&flipped, &whole[..whole.len() / 2], &[]] {
+            committee.write(&name, damaged);
+            assert_says(&refusal(""), &name);
+        }
+        fs::remove_file(&path).unwrap();
+        assert_says(&refusal(""), &format!("{name}: no such file"));
+        committee.write(&name, whole);
+    }
+
+    committee.write("s.csv", "v1,1\nv2,2\n");
+    assert_says(&refusal("--lanes 2"), "1.state: it was made with the lanes 1, not 2");
+    assert_says(&refusal("--stakes s.csv"), "it was made with the stakes 2 in all");
+    assert_says(&refusal("--state-passphrase-file 1.out"), "it was made without a passphrase");
+    let line = "elect run --roster roster.toml --id 2.id --state";
+    assert_says(&committee.expect(2, &format!("{line} 1.state")), "it belongs to party 1");
+    assert_says(&committee.expect(2, &format!("{line} .")), "is not empty");
+    assert_eq!(committee.expect(0, &Committee::run_line(1, "--slots 1")), "");
+    committee.write("roster.toml", committee.text("roster.toml").replace("\"v2\"", "\"other\""));
+    assert_says(&refusal(""), "it was made with the roster");
+}
+
+#[test]
+fn stakes_come_from_the_file_or_else_the_roster() {
+    let committee = Committee::new(2);
+    let (plain, line) = (committee.text("roster.toml"), "elect stakes --roster roster.toml");
+    let stakes = |flags| {
+        let json: serde_json::Value =
+            committee.expect(0, &format!("{line} --json {flags}")).parse().unwrap();
+        [0, 1].map(|index| json["parties"][index]["stake"].as_u64().unwrap())
+    };
+    let give = |first: &str, second: &str| {
+        let roster = plain.replace("\"v1\"", &format!("\"v1\"\n{first}"));
+        committee.write("roster.toml", roster.replace("\"v2\"", &format!("\"v2\"\n{second}")));
+    };
+    assert_eq!(stakes(""), [1, 1]);
+    give("stake = 3_000", "stake = 0");
+    assert_eq!(stakes(""), [3000, 0]);
+    committee.write("s.csv", "validator,weight\nV2,18446744073709551615\n1,4\n");
+    assert_eq!(stakes("--stakes s.csv"), [4, u64::MAX]);
+
+    committee.write("s.csv", "name,stake\nv1,1\nv3,1\n");
+    let error = committee.expect(2, &format!("{line} --stakes s.csv"));
+    assert_says(&error, "s.csv: line 3: the roster has no party \"v3\"");
+    give("stake = 3", "");
+    assert_says(&committee.expect(2, line), "party 2 (v2) has no stake");
+    give("stake = -3", "stake = 1");
+    assert_says(&committee.expect(2, line), "roster.toml: line 5: a stake is a whole number");
+}
