@@ -24,14 +24,14 @@ pub(crate) struct Arguments {
 #[derive(clap::Subcommand)]
 enum Command {
     Local(local::Arguments),
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     Stakes(stakes::Arguments),
 }
 
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
     match arguments.command {
         Command::Local(arguments) => local::run(&arguments, console),
-        Command::Run(arguments) => run::run(arguments, console),
+        Command::Run(arguments) => run::run(*arguments, console),
         Command::Stakes(arguments) => stakes::run(&arguments, console),
     }
 }
