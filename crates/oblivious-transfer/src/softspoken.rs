@@ -1,0 +1,181 @@
+//! SoftSpoken (ePrint 2022/192) with one tree of 16 seeds for each nibble D of Δ.
+//!
+//! The receiver knows every leaf x, and the sender every leaf but D. Each leaf seeds a stream g_x.
+//! The receiver sums all streams into u, and those with bit t of x set into v_t. The sender keeps
+//! leaf x at place x ⊕ D, so the same sums give it v_t ⊕ D_t·u without any secret index.
+
+use std::array;
+
+use rand_core::CryptoRng;
+use subtle::{Choice, ConditionallySelectable};
+use zeroize::Zeroizing;
+
+use crate::batch::{GROUP, Group};
+use crate::config::{Context, digest_blocks};
+use crate::kernel::aes::Cipher;
+use crate::kernel::transpose::transpose;
+use crate::kernel::{Engine, Quad};
+use crate::secret::{Secret, random_block};
+use crate::wire::Wire;
+use crate::{Block, base};
+
+const NIBBLES: usize = 32;
+const LEAVES: usize = 16;
+/// The blocks that one stream gives to a group.
+const STREAM: usize = GROUP / 128;
+
+/// The masked sums of the trees' levels: two for each base OT.
+pub(crate) const TREES_LEN: usize = base::COUNT * 32;
+
+pub(crate) const fn traffic(cots: u64) -> u64 {
+    cots.div_ceil(GROUP as u64) * ((NIBBLES - 1) * STREAM * 16) as u64
+}
+
+pub(crate) struct SoftSpoken {
+    engine: Engine,
+    leaves: Vec<Cipher>,
+    /// Only the sender has it.
+    delta: Option<Zeroizing<Block>>,
+    groups_made: u64,
+    streams: Secret<[Block; STREAM]>,
+    rows: Secret<Quad>,
+}
+
+impl SoftSpoken {
+    /// Grows the trees, and sends each level's two sums under the messages of one base OT.
+    pub(crate) fn receiver(
+        context: &Context,
+        pads: &[[Block; 2]],
+        rng: &mut impl CryptoRng,
+        wire: &mut Wire<'_>,
+    ) -> Self {
+        let mut seeds = Secret::zeroed(NIBBLES * LEAVES);
+        for (nibble, nodes) in seeds.chunks_mut(LEAVES).enumerate() {
+            nodes[0] = random_block(rng);
+            for level in 0..4 {
+                let index = 4 * nibble + level;
+                let sides = split(context, index, &mut nodes[..2 << level]);
+                wire.write::<2>(array::from_fn(|side| pads[index][side] ^ sum(sides[side])));
+            }
+        }
+        Self::new(context.engine, &seeds, None)
+    }
+
+    /// Rebuilds all leaves but one of each tree. The choices of the base OTs were the bits of ¬Δ.
+    pub(crate) fn sender(
+        context: &Context,
+        delta: Block,
+        pads: &[Block],
+        wire: &mut Wire<'_>,
+    ) -> Self {
+        let mut seeds = Secret::zeroed(NIBBLES * LEAVES);
+        for (nibble, nodes) in seeds.chunks_mut(LEAVES).enumerate() {
+            for level in 0..4 {
+                let index = 4 * nibble + level;
+                let path_goes_right = Choice::from((delta >> index) as u8 & 1);
+                let [near, far] = split(context, index, &mut nodes[..2 << level]);
+                for (near, far) in near.iter_mut().zip(&mut *far) {
+                    Block::conditional_swap(near, far, path_goes_right);
+                }
+                // The unknown parent is at place 0, and the sum gives its child off the path.
+                let [left, right] = wire.read();
+                let masked = Block::conditional_select(&right, &left, path_goes_right);
+                far[0] = masked ^ pads[index] ^ sum(&far[1..]);
+            }
+        }
+        Self::new(context.engine, &seeds, Some(delta.into()))
+    }
+
+    fn new(engine: Engine, seeds: &[Block], delta: Option<Zeroizing<Block>>) -> Self {
+        Self {
+            engine,
+            leaves: seeds.iter().map(|&seed| Cipher::new(engine, seed)).collect(),
+            delta,
+            groups_made: 0,
+            streams: Secret::zeroed(LEAVES),
+            rows: Secret::zeroed(GROUP / 4),
+        }
+    }
+
+    pub(crate) fn next_group(&mut self, wire: &mut Wire<'_>) -> Group {
+        let counter = Block::from(self.groups_made) << 64;
+        self.groups_made += 1;
+        let mut choices = Zeroizing::new([0; STREAM]);
+        let matrices = self.rows.as_chunks_mut::<128>().0;
+        for (nibble, leaves) in self.leaves.chunks(LEAVES).enumerate() {
+            let streams = &mut *self.streams;
+            leaves.iter().zip(&mut *streams).for_each(|(leaf, out)| leaf.stream(counter, out));
+            self.engine.backend().vectorise(
+                #[inline(always)]
+                || fold(streams),
+            );
+            match &self.delta {
+                None if nibble == 0 => *choices = streams[0],
+                None => wire.write::<STREAM>(array::from_fn(|i| streams[0][i] ^ choices[i])),
+                Some(_) if nibble == 0 => {}
+                Some(delta) => correct(streams, (**delta >> (4 * nibble)) as u8, &wire.read()),
+            }
+            for bit in 0..4 {
+                for (matrix, &quad) in matrices.iter_mut().zip(streams[1 << bit].as_chunks().0) {
+                    matrix[4 * nibble + bit].0 = quad;
+                }
+            }
+        }
+
+        let mut blocks = Secret::zeroed(GROUP);
+        for (matrix, blocks) in matrices.iter_mut().zip(blocks.as_chunks_mut::<512>().0) {
+            transpose(self.engine, matrix);
+            for (row, quad) in matrix.iter().enumerate() {
+                (0..4).for_each(|lane| blocks[128 * lane + row] = quad.0[lane]);
+            }
+        }
+        let words = choices.iter().flat_map(|&block| [block as u64, (block >> 64) as u64]);
+        let mut choices = Secret::zeroed(GROUP / 64);
+        choices.iter_mut().zip(words).for_each(|(slot, word)| *slot = word);
+        Group::Stored { blocks, choices }
+    }
+}
+
+/// Replaces the level in the first half of `nodes` by the next, and returns its two sides.
+fn split<'a>(context: &Context, index: usize, nodes: &'a mut [Block]) -> [&'a mut [Block]; 2] {
+    let (left, right) = nodes.split_at_mut(nodes.len() / 2);
+    for (left, right) in left.iter_mut().zip(&mut *right) {
+        let mut transcript = context.transcript("latticework ot v1 softspoken node");
+        [*left, *right] = digest_blocks(transcript.number(index as u64).field(left.to_le_bytes()));
+    }
+    [left, right]
+}
+
+fn sum(blocks: &[Block]) -> Block {
+    blocks.iter().fold(0, |sum, block| sum ^ block)
+}
+
+/// Leaves the sum of all streams at place 0, and of those with bit t set at place 2^t.
+#[inline(always)]
+fn fold(streams: &mut [[Block; STREAM]]) {
+    let streams: &mut [[u64; 2 * STREAM]] = bytemuck::cast_slice_mut(streams);
+    let streams = &mut streams[..LEAVES];
+    for word in 0..2 * STREAM {
+        let mut words: [u64; LEAVES] = array::from_fn(|leaf| streams[leaf][word]);
+        for half in [8, 4, 2, 1] {
+            let mut upper = 0;
+            for leaf in 0..half {
+                upper ^= words[half + leaf];
+                words[leaf] ^= words[half + leaf];
+            }
+            streams[half][word] = upper;
+        }
+        streams[0][word] = words[0];
+    }
+}
+
+/// Adds u ⊕ r to the sums whose bit of Δ is set, so that every nibble has the same choices r.
+fn correct(streams: &mut [[Block; STREAM]], nibble: u8, correction: &[Block; STREAM]) {
+    for bit in 0..4 {
+        let mask = u64::conditional_select(&0, &u64::MAX, Choice::from(nibble >> bit & 1));
+        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut streams[1 << bit]);
+        for (word, correction) in words.iter_mut().zip(bytemuck::cast_slice::<_, u64>(correction)) {
+            *word ^= correction & mask;
+        }
+    }
+}
