@@ -1,0 +1,108 @@
+//! The first message of a run: the settings, each party's bound and its part of the salt.
+
+use futures_util::future::join_all;
+use lattice_core::rand_core::Rng;
+use lattice_net::{Fault, RunId};
+use lattice_wire::{Blake3, DecodeError, Reader, Transcript, Writer};
+
+use crate::session::Lane;
+use crate::settings::check_bound;
+use crate::{Error, Plan, Recipients, Settings};
+
+const MAX_HELLO_LEN: usize = 4096;
+const MAX_TERM_LEN: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Prepare,
+    /// A union, perhaps with the batch that an earlier run prepared.
+    Union(Option<RunId>),
+}
+
+/// The settings by name, in the order in which they are compared.
+fn terms(settings: &Settings, parties: usize, purpose: Purpose) -> [(&'static str, String); 9] {
+    let (task, batch) = match purpose {
+        Purpose::Prepare => ("prepare", None),
+        Purpose::Union(batch) => ("run", batch),
+    };
+    let bounds = match settings.agreed_bounds(parties) {
+        Some(bounds) if bounds.iter().all(|&bound| bound == bounds[0]) => bounds[0].to_string(),
+        Some(bounds) => format!("{bounds:?}"),
+        None => "one of each party's choice".into(),
+    };
+    let recipients = match settings.recipients {
+        Recipients::Leader => "the leader",
+        Recipients::Everyone => "everyone",
+    };
+    [
+        ("protocol version", crate::VERSION.to_string()),
+        ("task", task.into()),
+        ("prepared batch", batch.map_or("none".into(), |batch| batch.to_string())),
+        ("variant", settings.variant.to_string()),
+        ("item type", settings.item_type.clone()),
+        ("maximum length", settings.max_length.to_string()),
+        ("maximum number of items", bounds),
+        ("recipients of the union", recipients.into()),
+        ("use of silent OT", settings.silent_ot.to_string()),
+    ]
+}
+
+/// The plan and the salt. Our set must be fixed by now, since the salt decides how it hashes.
+pub(crate) async fn agree(
+    lane: &Lane<'_>,
+    settings: &Settings,
+    purpose: Purpose,
+    bound: usize,
+) -> Result<(Plan, [u8; 32]), Error> {
+    let parties = lane.session.parties().len();
+    let terms = terms(settings, parties, purpose);
+    let (mut bounds, mut nonces) = (vec![bound; parties], vec![[0; 32]; parties]);
+    lattice_core::system_rng().fill_bytes(&mut nonces[lane.me]);
+    let mut hello = Writer::new();
+    for (_, value) in &terms {
+        hello.prefixed(value.as_bytes());
+    }
+    hello.u32(bound as u32).bytes(&nonces[lane.me]);
+    let hello = hello.finish();
+
+    let greet = async |peer: usize| {
+        // A peer that has already seen a mismatch and left has still said what it is.
+        let sent = lane.send(peer, hello.clone()).await;
+        let theirs = lane.receive_up_to(peer, MAX_HELLO_LEN).await?;
+        let greeting = read(&theirs, &terms).map_err(|fault| lane.session.blame(peer, fault))?;
+        let is_agreed = settings.agreed_bounds(parties).is_none_or(|all| all[peer] == greeting.0);
+        if check_bound(greeting.0).is_err() || !is_agreed {
+            return Err(lane.malformed(peer, "its bound is out of range"));
+        }
+        sent.map(|()| greeting)
+    };
+    let mut failures = Vec::new();
+    for (peer, greeting) in lane.peers().zip(join_all(lane.peers().map(greet)).await) {
+        match greeting {
+            Ok(greeting) => (bounds[peer], nonces[peer]) = greeting,
+            Err(error) => failures.push(error),
+        }
+    }
+    let is_mismatch =
+        |error: &Error| matches!(error, Error::Peer { fault: Fault::Mismatch { .. }, .. });
+    if let Some(error) = failures.into_iter().min_by_key(|error| !is_mismatch(error)) {
+        return Err(error);
+    }
+    let mut salt = Transcript::<Blake3>::new("mpsu salt");
+    salt.field(lane.session.network.group().run().as_bytes()).field(nonces.as_flattened());
+    Ok((Plan::new(settings, &bounds)?, salt.digest()))
+}
+
+fn read(hello: &[u8], terms: &[(&str, String)]) -> Result<(usize, [u8; 32]), Fault> {
+    let mut reader = Reader::new(hello);
+    for (field, ours) in terms {
+        let theirs = reader.text(MAX_TERM_LEN)?;
+        if theirs != ours {
+            let shown = |value: &str| value.escape_debug().to_string().replace("\\'", "'");
+            let field = (*field).to_owned();
+            return Err(Fault::Mismatch { field, ours: shown(ours), theirs: shown(theirs) });
+        }
+    }
+    let greeting = (reader.u32()? as usize, *reader.array()?);
+    reader.finish().map_err(|error: DecodeError| error.into()).map(|()| greeting)
+}

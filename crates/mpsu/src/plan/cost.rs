@@ -1,0 +1,112 @@
+//! What a run sends and holds.
+
+use oblivious_transfer::passive::{OFFER_LEN, REVERSAL_COTS, answer_len, reversal_len};
+
+use super::{Demand, Plan};
+use crate::{Variant, equal};
+
+impl Plan {
+    /// The bytes that the offline phase sends on all links together.
+    pub fn offline_bytes(&self) -> u64 {
+        let direction = |(sender, chooser): (usize, usize)| {
+            let Demand { tests, switches, .. } = self.demand(sender, chooser);
+            let (mode, (cots, voles)) = (self.mode(sender, chooser), self.draw(sender, chooser));
+            let (setup, first_cots) = match sender < chooser {
+                true => (OFFER_LEN + answer_len(mode), REVERSAL_COTS as u64),
+                false => (reversal_len(mode), 0),
+            };
+            let per_shard = equal::corrections_len(tests, self.label_bits)
+                + switches.div_ceil(8)
+                + switches * self.row_len();
+            let extension = mode.traffic(first_cots + self.total(cots), self.total(voles));
+            setup as u64 + extension + self.total(per_shard)
+        };
+        self.directions().map(direction).sum()
+    }
+
+    /// The bytes that the online phase sends on all links together, without the handshake and
+    /// without the union's way to everyone.
+    pub fn online_bytes(&self) -> u64 {
+        let (parties, row_len, row_ot_len) = (self.parties(), self.row_len(), self.row_ot_len());
+        let direction = |(sender, chooser): (usize, usize)| {
+            let Demand { tests, bit_ots, row_ots, .. } = self.demand(sender, chooser);
+            let store = if tests > 0 { self.cells(sender) * self.label_bits } else { 0 };
+            let member = store.div_ceil(8)
+                + tests * self.vole_bits(chooser) / 8
+                + equal::query_len(tests, self.label_bits)
+                + equal::reply_len(tests, self.label_bits);
+            let rows_per_ot = match self.variant() {
+                Variant::SkPaper => 1,
+                Variant::Sk => 2,
+                Variant::Pk => 3,
+            };
+            member + 2 * bit_ots / 8 + row_ots / 8 + row_ots * rows_per_ot * row_ot_len
+        };
+        let mixing = match self.variant() {
+            Variant::SkPaper => (3 * parties - 3) * self.rows_from(0) * row_len,
+            Variant::Sk | Variant::Pk => {
+                (1..parties).map(|party| self.rows_from(party) * row_ot_len).sum()
+            }
+        };
+        self.total(self.directions().map(direction).sum::<usize>() + mixing)
+    }
+
+    /// About how many bytes a party's prepared batch takes on disk.
+    ///
+    /// # Panics
+    /// If there is no party at that position.
+    pub fn stored_bytes(&self, position: usize) -> u64 {
+        self.total(self.material_len(position))
+    }
+
+    /// How many correlated OTs the run spends, over all pairs.
+    pub fn correlated_ots(&self) -> u64 {
+        self.directions().map(|(sender, chooser)| self.total(self.draw(sender, chooser).0)).sum()
+    }
+
+    pub(crate) fn material_len(&self, me: usize) -> usize {
+        let direction = |(sender, chooser): (usize, usize)| {
+            let Demand { tests, bit_ots, row_ots, .. } = self.demand(sender, chooser);
+            let (bits, rows) = (2 * bit_ots / 8, row_ots * self.row_ot_len());
+            let sum = |lens: &[usize]| lens.iter().sum::<usize>();
+            if sender == me {
+                16 * tests + sum(&equal::Holder::lens(tests, self.label_bits)) + bits + 2 * rows
+            } else if chooser == me {
+                let choices = row_ots / 8;
+                32 * tests
+                    + sum(&equal::Asker::lens(tests, self.label_bits))
+                    + bits
+                    + rows
+                    + choices
+            } else {
+                0
+            }
+        };
+        let shuffle = crate::material::Shuffle::lens(self, me);
+        self.directions().map(direction).sum::<usize>() + shuffle.iter().sum::<usize>()
+    }
+
+    /// About how much memory a shard in flight takes at one party.
+    pub(crate) fn shard_memory(&self, me: usize, with_offline: bool) -> usize {
+        let own = self.directions().filter(|&(sender, chooser)| sender == me || chooser == me);
+        let offline = |(sender, chooser): (usize, usize)| {
+            let in_transit = self.demand(sender, chooser).switches * self.row_len();
+            let cots = self.draw(sender, chooser).0;
+            // A silent batch holds its share of a round's table, and any other 16 bytes a COT.
+            let is_silent = self.mode(sender, chooser) == oblivious_transfer::Mode::Silent;
+            in_transit.min(crate::WINDOW) + if is_silent { cots } else { 16 * cots }
+        };
+        let offline = if with_offline { own.map(offline).sum() } else { 0 };
+        offline + self.material_len(me) * 3 / 2 + 2 * self.rows_from(0) * self.row_ot_len()
+    }
+
+    fn directions(&self) -> impl Iterator<Item = (usize, usize)> {
+        let parties = self.parties();
+        let all = (0..parties).flat_map(move |sender| (0..parties).map(move |to| (sender, to)));
+        all.filter(|(sender, chooser)| sender != chooser)
+    }
+
+    fn total(&self, per_shard: usize) -> u64 {
+        self.shards as u64 * per_shard as u64
+    }
+}

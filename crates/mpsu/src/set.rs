@@ -1,0 +1,179 @@
+//! Sets of byte strings, which are the inputs and the result.
+
+use std::fmt;
+use std::sync::Arc;
+
+use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
+use rayon::prelude::*;
+
+use crate::bits::padded;
+use crate::secret::Secret;
+use crate::{Error, MAX_ITEM_LEN, MAX_ITEMS, MAX_PARTIES};
+
+const MAX_UNION: usize = MAX_PARTIES * MAX_ITEMS;
+
+/// Distinct items of 1 to 255 bytes, in the order of their bytes.
+///
+/// Clones share one buffer, which is wiped when the last is dropped. `Debug` shows nothing of it.
+#[derive(Clone, Default)]
+pub struct Set(Arc<Items>);
+
+/// Items in any order, each after its length.
+#[derive(Default)]
+pub(crate) struct Items {
+    bytes: Secret,
+    starts: Secret<u32>,
+}
+
+impl Items {
+    pub(crate) fn with_capacity(items: usize, bytes: usize) -> Self {
+        Self { bytes: Secret::with_capacity(bytes), starts: Secret::with_capacity(items) }
+    }
+
+    fn append(&mut self, more: &Self) {
+        more.starts.iter().for_each(|start| self.starts.push(self.bytes.len() as u32 + start));
+        self.bytes.extend_from_slice(&more.bytes);
+    }
+
+    /// The item must have from 1 to 255 bytes.
+    pub(crate) fn push(&mut self, item: &[u8]) {
+        self.starts.push(self.bytes.len() as u32);
+        self.bytes.push(item.len() as u8);
+        self.bytes.extend_from_slice(item);
+    }
+
+    fn at(&self, start: u32) -> &[u8] {
+        let (len, rest) = self.bytes[start as usize..].split_first().expect("an item starts here");
+        &rest[..usize::from(*len)]
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.starts.iter().map(|&start| self.at(start))
+    }
+
+    pub(crate) fn into_set(self) -> Set {
+        // Most comparisons end at the first twelve bytes, which are kept beside the position.
+        let key = |&start: &u32| {
+            let head = u128::from_be_bytes(padded(self.at(start)));
+            head >> 32 << 32 | u128::from(start)
+        };
+        let mut keys: Secret<u128> = self.starts.iter().map(key).collect();
+        keys.par_sort_unstable();
+        let mut sorted = Self::with_capacity(keys.len(), self.bytes.len());
+        let item = |key: &u128| self.at(*key as u32);
+        for alike in keys.chunk_by_mut(|left, right| left >> 32 == right >> 32) {
+            alike.sort_unstable_by_key(item);
+            for copies in alike.chunk_by(|left, right| item(left) == item(right)) {
+                sorted.push(item(&copies[0]));
+            }
+        }
+        Set(Arc::new(sorted))
+    }
+}
+
+impl Set {
+    /// Sorts the items and drops repeats. An item that is empty or above 255 bytes is an error.
+    pub fn new(items: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self, Error> {
+        let mut all = Items::default();
+        for item in items {
+            check_length(item.as_ref(), MAX_ITEM_LEN)?;
+            if u32::try_from(all.bytes.len()).is_err() {
+                return Err(Error::Invalid("a set's items take at most 4 GiB".into()));
+            }
+            all.push(item.as_ref());
+        }
+        Ok(all.into_set())
+    }
+
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.0.starts.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The items, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.0.iter()
+    }
+
+    /// Whether this is one of the items.
+    pub fn contains(&self, item: impl AsRef<[u8]>) -> bool {
+        self.0.starts.binary_search_by_key(&item.as_ref(), |&start| self.0.at(start)).is_ok()
+    }
+
+    /// The union with more items.
+    pub(crate) fn with(&self, more: Vec<Items>) -> Self {
+        let parts = || more.iter().chain([&*self.0]);
+        let count = parts().map(|part| part.starts.len()).sum();
+        let mut all = Items::with_capacity(count, parts().map(|part| part.bytes.len()).sum());
+        all.append(&self.0);
+        more.into_iter().for_each(|part| all.append(&part));
+        all.into_set()
+    }
+
+    pub(crate) fn get(&self, index: usize) -> &[u8] {
+        self.0.at(self.0.starts[index])
+    }
+
+    pub(crate) fn check(&self, max_length: usize, bound: usize) -> Result<(), Error> {
+        if self.len() > bound {
+            return Err(Error::TooManyItems { count: self.len(), bound });
+        }
+        self.iter().try_for_each(|item| check_length(item, max_length))
+    }
+}
+
+fn check_length(item: &[u8], max_length: usize) -> Result<(), Error> {
+    match item.len() {
+        len if (1..=max_length).contains(&len) => Ok(()),
+        len => Err(Error::ItemLength { len, max_length }),
+    }
+}
+
+impl PartialEq for Set {
+    fn eq(&self, other: &Self) -> bool {
+        *self.0.bytes == *other.0.bytes
+    }
+}
+
+impl Eq for Set {}
+
+impl fmt::Debug for Set {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Set").finish_non_exhaustive()
+    }
+}
+
+impl Message for Set {
+    const KIND: Kind = Kind::new("set of items");
+    const VERSION: u8 = 1;
+
+    fn body_len(&self) -> usize {
+        4 + self.0.bytes.len()
+    }
+
+    fn write_body(&self, writer: &mut Writer) {
+        writer.count(self.len()).bytes(&self.0.bytes);
+    }
+
+    fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let (mut items, mut previous) = (Items::default(), &[][..]);
+        for _ in 0..reader.count(MAX_UNION, 2)? {
+            let len = reader.u8()?;
+            let item = reader.bytes(len.into())?;
+            if item <= previous {
+                return Err(DecodeError::invalid("an item is empty, repeated or out of order"));
+            }
+            items.push(item);
+            previous = item;
+        }
+        Ok(Self(Arc::new(items)))
+    }
+}
+
+#[cfg(feature = "serde")]
+lattice_wire::impl_serde!(Set);

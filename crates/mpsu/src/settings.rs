@@ -1,0 +1,195 @@
+//! What the parties agree on.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, MAX_ITEM_LEN, MAX_ITEMS};
+
+pub(crate) const MAX_LABEL_LEN: usize = 64;
+
+/// Which protocol runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
+pub enum Variant {
+    /// `sk`: oblivious transfer and symmetric keys only. It is post-quantum, and the fastest.
+    #[default]
+    Sk,
+    /// `pk`: multi-key ElGamal on ristretto255, which is **not** post-quantum. It needs the `pk`
+    /// feature.
+    Pk,
+    /// `sk-paper`: the published logic of `sk`, as a baseline.
+    SkPaper,
+}
+
+impl Variant {
+    /// Every variant, whether this build can run it or not.
+    pub const ALL: &[Self] = &[Self::Sk, Self::Pk, Self::SkPaper];
+
+    /// `sk`, `pk` or `sk-paper`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sk => "sk",
+            Self::Pk => "pk",
+            Self::SkPaper => "sk-paper",
+        }
+    }
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Variant {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = Self::ALL.iter().find(|variant| variant.name().eq_ignore_ascii_case(name));
+        found.copied().ok_or_else(|| {
+            Error::Invalid(format!("{name:?} is not a variant; choose sk, pk or sk-paper"))
+        })
+    }
+}
+
+/// Who learns the union.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
+pub enum Recipients {
+    /// The first party alone.
+    #[default]
+    Leader,
+    /// The leader sorts the union and sends it to all. That message's length shows its size.
+    Everyone,
+}
+
+/// The public bound on each set, from 1 to [`MAX_ITEMS`].
+///
+/// Every set is padded to its bound, so a larger one hides its size, and costs as much as a set
+/// of that size would.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
+pub enum Bounds {
+    /// We announce our set's size, rounded up to a power of two. A prepared batch brings its own
+    /// bounds instead.
+    #[default]
+    NextPowerOfTwo,
+    /// We announce this bound, and the others announce theirs in either of these two ways.
+    Own(usize),
+    /// All parties have agreed on one bound.
+    Same(usize),
+    /// All parties have agreed on a bound for each, in their order.
+    Each(Vec<usize>),
+}
+
+/// The terms of a union. Parties whose terms differ all stop, with the name of the setting.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Settings {
+    /// What the items are, such as `domain`, in at most 64 bytes. It is only compared.
+    pub item_type: String,
+    /// The most bytes in an item, up to [`MAX_ITEM_LEN`]. Every item costs this much.
+    ///
+    /// Never measure it from the sets: a longest item would mark its owner.
+    pub max_length: usize,
+    /// Which protocol runs.
+    pub variant: Variant,
+    /// The bound on each set.
+    pub bounds: Bounds,
+    /// Who learns the union.
+    pub recipients: Recipients,
+    /// Whether large runs use silent oblivious transfer. Without it nothing rests on LPN, but a
+    /// run sends about twice as much and holds far more in memory.
+    pub silent_ot: bool,
+}
+
+impl Settings {
+    /// For [`Variant::Sk`], [`Bounds::NextPowerOfTwo`] and [`Recipients::Leader`].
+    pub fn new(item_type: &str, max_length: usize) -> Self {
+        let (variant, bounds, recipients) = Default::default();
+        let item_type = item_type.to_owned();
+        Self { item_type, max_length, variant, bounds, recipients, silent_ot: true }
+    }
+
+    /// Chooses the protocol.
+    #[must_use]
+    pub fn variant(self, variant: Variant) -> Self {
+        Self { variant, ..self }
+    }
+
+    /// Chooses the bounds.
+    #[must_use]
+    pub fn bounds(self, bounds: Bounds) -> Self {
+        Self { bounds, ..self }
+    }
+
+    /// Chooses who learns the union.
+    #[must_use]
+    pub fn recipients(self, recipients: Recipients) -> Self {
+        Self { recipients, ..self }
+    }
+
+    /// Allows or forbids silent oblivious transfer. It is allowed by default.
+    #[must_use]
+    pub fn silent_ot(self, silent_ot: bool) -> Self {
+        Self { silent_ot, ..self }
+    }
+
+    /// Refuses what a run among this many parties would refuse, before any link is made.
+    pub fn check(&self, parties: usize) -> Result<(), Error> {
+        check_range("the number of parties", parties, 2, crate::MAX_PARTIES)?;
+        check_range("the maximum length", self.max_length, 1, MAX_ITEM_LEN)?;
+        check_range("the length of the item type", self.item_type.len(), 0, MAX_LABEL_LEN)?;
+        if self.variant == Variant::Pk && !cfg!(feature = "pk") {
+            return Err(Error::Invalid("the variant pk needs mpsu's `pk` feature".into()));
+        }
+        match &self.bounds {
+            Bounds::NextPowerOfTwo => Ok(()),
+            Bounds::Own(bound) | Bounds::Same(bound) => check_bound(*bound),
+            Bounds::Each(bounds) if bounds.len() == parties => {
+                bounds.iter().copied().try_for_each(check_bound)
+            }
+            Bounds::Each(bounds) => Err(Error::Invalid(format!(
+                "there are {} bounds for {parties} parties",
+                bounds.len()
+            ))),
+        }
+    }
+
+    /// Everyone's bounds, if they are agreed and not announced.
+    pub(crate) fn agreed_bounds(&self, parties: usize) -> Option<Vec<usize>> {
+        match &self.bounds {
+            Bounds::NextPowerOfTwo | Bounds::Own(_) => None,
+            Bounds::Same(bound) => Some(vec![*bound; parties]),
+            Bounds::Each(bounds) => Some(bounds.clone()),
+        }
+    }
+
+    /// The bound of the party at this position, unless it follows from its set.
+    pub(crate) fn stated_bound(&self, position: usize) -> Option<usize> {
+        match &self.bounds {
+            Bounds::NextPowerOfTwo => None,
+            Bounds::Own(bound) | Bounds::Same(bound) => Some(*bound),
+            Bounds::Each(bounds) => Some(bounds[position]),
+        }
+    }
+}
+
+pub(crate) fn check_bound(bound: usize) -> Result<(), Error> {
+    check_range("a bound on a set", bound, 1, MAX_ITEMS)
+}
+
+fn check_range(what: &str, value: usize, least: usize, most: usize) -> Result<(), Error> {
+    if (least..=most).contains(&value) {
+        Ok(())
+    } else {
+        Err(Error::Invalid(format!("{what} is {value}, but must be from {least} to {most}")))
+    }
+}

@@ -1,0 +1,106 @@
+//! Records all that a party sees and holds, and can leave out one of its protections.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use lattice_net::Bytes;
+
+use crate::Plan;
+use crate::online::Shard;
+use crate::secret::Secret;
+use crate::session::{Stage, lock};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Weakness {
+    IdentityPermutation,
+    ZeroMasks,
+    NoRerandomisation,
+}
+
+/// What becomes of the message with a given number.
+#[derive(Clone, Copy)]
+pub(crate) enum Mishap {
+    Rewrite(fn(&mut Vec<u8>)),
+    /// The party stops there, and its links stay up.
+    Stall,
+}
+
+#[derive(Default)]
+pub(crate) struct Probe {
+    pub(crate) weakness: Option<Weakness>,
+    pub(crate) label_bits: Option<usize>,
+    pub(crate) mishap: Option<(usize, Mishap)>,
+    pub(crate) view: Mutex<View>,
+}
+
+#[derive(Default)]
+pub(crate) struct View {
+    pub(crate) sent: usize,
+    pub(crate) received: Vec<Received>,
+    /// The party's last shard, with its material, and its shares of the membership tests.
+    pub(crate) shard: Option<Arc<Shard>>,
+    pub(crate) matches: BTreeMap<usize, Secret>,
+    /// The rows as the leader first sees them.
+    pub(crate) opened: Option<Vec<u8>>,
+}
+
+pub(crate) struct Received {
+    pub(crate) lane: String,
+    pub(crate) is_online: bool,
+    pub(crate) from: usize,
+    pub(crate) bytes: Bytes,
+}
+
+impl Probe {
+    pub(crate) fn plan(&self, mut plan: Plan) -> Plan {
+        plan.label_bits = self.label_bits.unwrap_or(plan.label_bits);
+        plan
+    }
+
+    pub(crate) fn order(&self, order: Secret<u32>) -> Secret<u32> {
+        match self.weakness {
+            Some(Weakness::IdentityPermutation) => (0..order.len() as u32).collect(),
+            _ => order,
+        }
+    }
+
+    pub(crate) fn mask(&self, mask: Secret) -> Secret {
+        if self.weakness == Some(Weakness::ZeroMasks) { Secret::zeroed(mask.len()) } else { mask }
+    }
+
+    pub(crate) fn rerandomises(&self) -> bool {
+        self.weakness != Some(Weakness::NoRerandomisation)
+    }
+
+    pub(crate) async fn sending(&self, message: Bytes) -> Bytes {
+        let number = {
+            let mut view = lock(&self.view);
+            view.sent += 1;
+            view.sent - 1
+        };
+        match self.mishap {
+            Some((at, Mishap::Rewrite(rewrite))) if at == number => {
+                let mut bytes = message.to_vec();
+                rewrite(&mut bytes);
+                bytes.into()
+            }
+            Some((at, Mishap::Stall)) if at <= number => std::future::pending().await,
+            _ => message,
+        }
+    }
+
+    pub(crate) fn received(&self, lane: &str, stage: Stage, from: usize, bytes: &Bytes) {
+        let (lane, is_online, bytes) =
+            (lane.to_owned(), matches!(stage, Stage::Online), bytes.clone());
+        lock(&self.view).received.push(Received { lane, is_online, from, bytes });
+    }
+
+    pub(crate) fn tested(&self, shard: &Arc<Shard>, matches: &BTreeMap<usize, Secret>) {
+        let mut view = lock(&self.view);
+        (view.shard, view.matches) = (Some(shard.clone()), matches.clone());
+    }
+
+    pub(crate) fn opened(&self, rows: &[u8]) {
+        lock(&self.view).opened.get_or_insert_with(|| rows.to_vec());
+    }
+}
