@@ -154,3 +154,57 @@ fn decode(bytes: &[u8; VECTOR_LEN]) -> Vector {
     }
     vector
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    const CHOICES: Block = 0x0123_4567_89ab_cdef_ffff_0000_aaaa_5555;
+
+    fn keys(context: &Context) -> (Chooser, Vec<u8>) {
+        let mut wire = Wire::new(&[], KEYS_LEN);
+        (Chooser::new(context, CHOICES, &mut AesPrg::new(&[1; 32]), &mut wire), wire.outgoing)
+    }
+
+    /// The messages of each OT that the chooser gets, and both that the other end has.
+    fn transfer(ours: &Context, theirs: &Context) -> (Secret<Block>, Secret<[Block; 2]>) {
+        let (chooser, keys) = keys(ours);
+        let mut wire = Wire::new(&keys, CIPHERTEXTS_LEN);
+        let pairs = respond(theirs, &mut AesPrg::new(&[2; 32]), &mut wire).unwrap();
+        (chooser.finish(ours, &mut Wire::new(&wire.outgoing, 0)), pairs)
+    }
+
+    #[test]
+    fn the_chooser_gets_the_chosen_one_of_two_different_messages() {
+        let (chosen, pairs) = transfer(&Context::example(), &Context::example());
+        for index in 0..COUNT {
+            assert_eq!(chosen[index], pairs[index][(CHOICES >> index & 1) as usize]);
+        }
+        assert_eq!(pairs.iter().flatten().collect::<HashSet<_>>().len(), 2 * COUNT);
+    }
+
+    #[test]
+    fn keys_are_useless_in_another_context() {
+        let (chosen, pairs) = transfer(&Context::example(), &Context::example().child("other", []));
+        assert!(chosen.iter().zip(&*pairs).all(|(chosen, pair)| !pair.contains(chosen)));
+    }
+
+    #[test]
+    fn real_vectors_and_decoys_are_both_uniform_modulo_q() {
+        let (_, keys) = keys(&Context::example());
+        let mut counts = [vec![0.0; Q.into()], vec![0.0; Q.into()]];
+        for (index, key) in keys.chunks(KEYS_LEN / COUNT).enumerate() {
+            for (side, vector) in key.as_chunks().0.iter().enumerate() {
+                let counts = &mut counts[side ^ (CHOICES >> index & 1) as usize];
+                decode(vector).into_iter().for_each(|value| counts[usize::from(value)] += 1.0);
+            }
+        }
+        let (q, expected) = (f64::from(Q), (COUNT * COEFFICIENTS) as f64 / f64::from(Q));
+        for counts in counts {
+            let chi_squared: f64 = counts.iter().map(|n| (n - expected).powi(2) / expected).sum();
+            assert!((chi_squared - q).abs() < 5.0 * (2.0 * q).sqrt(), "{chi_squared}");
+        }
+    }
+}

@@ -97,6 +97,13 @@ impl Context {
     }
 }
 
+#[cfg(test)]
+impl Context {
+    pub(crate) fn example() -> Self {
+        Self { digest: [0; 32], engine: Engine::new(Backend::active()) }
+    }
+}
+
 pub(crate) fn digest_blocks(transcript: &Transcript<Blake3>) -> [Block; 2] {
     bytemuck::cast::<_, [[u8; 16]; 2]>(transcript.digest()).map(Block::from_le_bytes)
 }

@@ -13,14 +13,14 @@ use crate::{Error, Mode};
 /// A request for more than this is a mistake, and below it no length overflows.
 const MAX_REQUEST: u64 = 1 << 40;
 
-enum Source {
+pub(crate) enum Source {
     SoftSpoken(SoftSpoken),
     Silent { cots: Box<SilentCots>, voles: Option<Box<SilentVoles>> },
 }
 
 pub(crate) struct Generator {
     pub(crate) role: Role,
-    source: Source,
+    pub(crate) source: Source,
     /// What is left of the last group. It also counts the hash indices.
     stock: Cots,
     cots_served: u64,

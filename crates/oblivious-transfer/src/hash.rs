@@ -6,8 +6,9 @@
 
 use crate::Block;
 use crate::config::Context;
-use crate::kernel::Engine;
 use crate::kernel::aes::Cipher;
+use crate::kernel::stretch::stretch;
+use crate::kernel::{Engine, Quad};
 use crate::secret::{Secret, wipe};
 
 const INDICES_PER_KEY: usize = 256;
@@ -39,29 +40,22 @@ impl Hasher {
     pub(crate) fn messages<const N: usize>(
         self,
         first: u64,
-        mut inputs: &[Block],
+        inputs: &[Block],
         width: usize,
         mut outputs: [(Block, &mut [u8]); N],
     ) {
-        // Long messages are written a column at a time, so fewer must share the cache.
-        let tile_len = if width > 32 { 64 } else { INDICES_PER_KEY };
-        let mut scratch = [[0; INDICES_PER_KEY]; 2];
+        let mut scratch = [Quad::default(); INDICES_PER_KEY / 4];
         let mut done = 0;
         for cipher in self.ciphers(first, inputs.len()) {
-            let room = INDICES_PER_KEY - (first + done as u64) as usize % INDICES_PER_KEY;
-            let under_key = inputs.split_off(..room.min(inputs.len())).expect("within the inputs");
-            for tile in under_key.chunks(tile_len) {
-                let [inner, column] = scratch.each_mut().map(|blocks| &mut blocks[..tile.len()]);
-                for (offset, output) in &mut outputs {
-                    cipher.encrypt(tile, *offset, inner);
-                    for counter in (0..width.div_ceil(16)).rev() {
-                        let tweak = (counter as Block) << 64 | Block::from(first + done as u64);
-                        cipher.tweak(inner, tweak, column);
-                        spread(column, width, &mut output[done * width + 16 * counter..]);
-                    }
-                }
-                done += tile.len();
+            let index = first + done as u64;
+            let count =
+                (INDICES_PER_KEY - index as usize % INDICES_PER_KEY).min(inputs.len() - done);
+            let inner = &mut bytemuck::cast_slice_mut(&mut scratch)[..count];
+            for (offset, output) in &mut outputs {
+                cipher.encrypt(&inputs[done..][..count], *offset, inner);
+                stretch(&cipher, inner, index, width, &mut output[done * width..]);
             }
+            done += count;
         }
         wipe(&mut scratch);
     }
@@ -111,19 +105,39 @@ impl Hasher {
     }
 }
 
-/// Writes block i at byte `i * stride`, as far as `out` goes.
-///
-/// A block may spill into the next messages, whose first bytes must therefore be written later.
-fn spread(blocks: &[Block], stride: usize, out: &mut [u8]) {
-    if stride == 1 {
-        out.iter_mut().zip(blocks).for_each(|(byte, &block)| *byte = block as u8);
-        return;
+#[cfg(test)]
+mod tests {
+    use aes::cipher::{BlockCipherEncrypt, KeyInit};
+
+    use super::*;
+
+    fn aes(key: Block, block: Block) -> Block {
+        let mut block = block.to_le_bytes().into();
+        aes::Aes128::new(&key.to_le_bytes().into()).encrypt_block(&mut block);
+        Block::from_le_bytes(block.into())
     }
-    for (i, block) in blocks.iter().enumerate() {
-        let rest = &mut out[i * stride..];
-        match rest.first_chunk_mut() {
-            Some(whole) => *whole = block.to_le_bytes(),
-            None => rest.copy_from_slice(&block.to_le_bytes()[..rest.len()]),
+
+    fn model(hasher: Hasher, index: u64, counter: Block, x: Block) -> Block {
+        let key = aes(hasher.master_key, (index / 256).into());
+        aes(key, aes(key, x) ^ Block::from(index) ^ counter << 64) ^ aes(key, x)
+    }
+
+    #[test]
+    fn every_form_follows_the_formula() {
+        let hasher = Hasher::new(&Context::example(), "test");
+        // Equal inputs, so that only the index tells the outputs apart.
+        let (first, inputs, offset) = ((1 << 32) - 300, [5; 700], 1 << 100);
+        let mut messages = vec![0; 700 * 48];
+        hasher.messages(first, &inputs, 48, [(offset, &mut messages)]);
+        for (i, &block) in messages.as_chunks().0.iter().enumerate() {
+            let expected = model(hasher, first + i as u64 / 3, i as Block % 3, 5 ^ offset);
+            assert_eq!(Block::from_le_bytes(block), expected);
+        }
+
+        let (positions, mut values) = ([699, 0, 43, 44, 300, 0], [1, 2, 3, 4, 5, 6]);
+        hasher.scattered(first, 700, &positions, &mut values);
+        for ((position, value), x) in positions.into_iter().zip(values).zip(1..) {
+            assert_eq!(value, model(hasher, first + u64::from(position), 0, x));
         }
     }
 }

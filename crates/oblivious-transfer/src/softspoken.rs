@@ -4,8 +4,6 @@
 //! The receiver sums all streams into u, and those with bit t of x set into v_t. The sender keeps
 //! leaf x at place x ⊕ D, so the same sums give it v_t ⊕ D_t·u without any secret index.
 
-use std::array;
-
 use rand_core::CryptoRng;
 use subtle::{Choice, ConditionallySelectable};
 use zeroize::Zeroizing;
@@ -37,7 +35,7 @@ pub(crate) struct SoftSpoken {
     /// Only the sender has it.
     delta: Option<Zeroizing<Block>>,
     groups_made: u64,
-    streams: Secret<[Block; STREAM]>,
+    streams: Secret<Quad>,
     rows: Secret<Quad>,
 }
 
@@ -55,7 +53,7 @@ impl SoftSpoken {
             for level in 0..4 {
                 let index = 4 * nibble + level;
                 let sides = split(context, index, &mut nodes[..2 << level]);
-                wire.write::<2>(array::from_fn(|side| pads[index][side] ^ sum(sides[side])));
+                wire.write(&[0, 1].map(|side| pads[index][side] ^ sum(sides[side])));
             }
         }
         Self::new(context.engine, &seeds, None)
@@ -92,7 +90,7 @@ impl SoftSpoken {
             leaves: seeds.iter().map(|&seed| Cipher::new(engine, seed)).collect(),
             delta,
             groups_made: 0,
-            streams: Secret::zeroed(LEAVES),
+            streams: Secret::zeroed(LEAVES * STREAM / 4),
             rows: Secret::zeroed(GROUP / 4),
         }
     }
@@ -103,7 +101,7 @@ impl SoftSpoken {
         let mut choices = Zeroizing::new([0; STREAM]);
         let matrices = self.rows.as_chunks_mut::<128>().0;
         for (nibble, leaves) in self.leaves.chunks(LEAVES).enumerate() {
-            let streams = &mut *self.streams;
+            let streams = self.streams.blocks_mut().as_chunks_mut::<STREAM>().0;
             leaves.iter().zip(&mut *streams).for_each(|(leaf, out)| leaf.stream(counter, out));
             self.engine.backend().vectorise(
                 #[inline(always)]
@@ -111,7 +109,10 @@ impl SoftSpoken {
             );
             match &self.delta {
                 None if nibble == 0 => *choices = streams[0],
-                None => wire.write::<STREAM>(array::from_fn(|i| streams[0][i] ^ choices[i])),
+                None => {
+                    add(&mut streams[0], &*choices);
+                    wire.write(&streams[0]);
+                }
                 Some(_) if nibble == 0 => {}
                 Some(delta) => correct(streams, (**delta >> (4 * nibble)) as u8, &wire.read()),
             }
@@ -153,19 +154,22 @@ fn sum(blocks: &[Block]) -> Block {
 /// Leaves the sum of all streams at place 0, and of those with bit t set at place 2^t.
 #[inline(always)]
 fn fold(streams: &mut [[Block; STREAM]]) {
-    let streams: &mut [[u64; 2 * STREAM]] = bytemuck::cast_slice_mut(streams);
-    let streams = &mut streams[..LEAVES];
-    for word in 0..2 * STREAM {
-        let mut words: [u64; LEAVES] = array::from_fn(|leaf| streams[leaf][word]);
-        for half in [8, 4, 2, 1] {
-            let mut upper = 0;
-            for leaf in 0..half {
-                upper ^= words[half + leaf];
-                words[leaf] ^= words[half + leaf];
-            }
-            streams[half][word] = upper;
+    for half in [8, 4, 2, 1] {
+        let (lower, upper) = streams[..2 * half].split_at_mut(half);
+        add(lower.as_flattened_mut(), upper.as_flattened());
+        let (total, others) = upper.split_first_mut().expect("a half is not empty");
+        for other in others {
+            add(total, other);
         }
-        streams[0][word] = words[0];
+    }
+}
+
+#[inline(always)]
+fn add(sums: &mut [Block], terms: &[Block]) {
+    // The compiler vectorises 64-bit words, but not 128-bit ones.
+    let sums: &mut [u64] = bytemuck::cast_slice_mut(sums);
+    for (sum, term) in sums.iter_mut().zip(bytemuck::cast_slice::<_, u64>(terms)) {
+        *sum ^= term;
     }
 }
 
@@ -176,6 +180,36 @@ fn correct(streams: &mut [[Block; STREAM]], nibble: u8, correction: &[Block; STR
         let words: &mut [u64] = bytemuck::cast_slice_mut(&mut streams[1 << bit]);
         for (word, correction) in words.iter_mut().zip(bytemuck::cast_slice::<_, u64>(correction)) {
             *word ^= correction & mask;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lattice_core::sample::AesPrg;
+
+    use super::*;
+
+    #[test]
+    fn the_sender_knows_every_leaf_but_the_one_that_delta_names() {
+        let (context, mut rng) = (Context::example(), AesPrg::new(&[1; 32]));
+        let delta: Block = 0x0123_4567_89ab_cdef_fedc_ba98_7654_3210;
+        let pairs: Vec<_> = (0..128).map(|_| [(); 2].map(|()| random_block(&mut rng))).collect();
+        let chosen: Vec<_> = (0..128).map(|i| pairs[i][(!delta >> i & 1) as usize]).collect();
+        let mut wire = Wire::new(&[], TREES_LEN);
+        let receiver = SoftSpoken::receiver(&context, &pairs, &mut rng, &mut wire);
+        let sender =
+            SoftSpoken::sender(&context, delta, &chosen, &mut Wire::new(&wire.outgoing, 0));
+
+        let fingerprint = |end: &SoftSpoken, leaf: usize| {
+            let mut block = [0];
+            end.leaves[leaf].stream(0, &mut block);
+            block
+        };
+        for leaf in 0..NIBBLES * LEAVES {
+            let nibble = (delta >> (4 * (leaf / LEAVES))) as usize % LEAVES;
+            let known = fingerprint(&sender, leaf ^ nibble) == fingerprint(&receiver, leaf);
+            assert_eq!(known, leaf % LEAVES != nibble);
         }
     }
 }

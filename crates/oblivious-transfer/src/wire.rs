@@ -20,10 +20,16 @@ impl<'a> Wire<'a> {
     }
 
     pub(crate) fn read<const N: usize>(&mut self) -> [Block; N] {
-        std::array::from_fn(|_| Block::from_le_bytes(*self.read_bytes()))
+        let mut blocks = [0; N];
+        for block in &mut blocks {
+            *block = Block::from_le_bytes(*self.read_bytes());
+        }
+        blocks
     }
 
-    pub(crate) fn write<const N: usize>(&mut self, blocks: [Block; N]) {
-        self.outgoing.extend_from_slice(blocks.map(Block::to_le_bytes).as_flattened());
+    pub(crate) fn write(&mut self, blocks: &[Block]) {
+        for block in blocks {
+            self.outgoing.extend_from_slice(&block.to_le_bytes());
+        }
     }
 }

@@ -163,6 +163,11 @@ impl Cots {
         Columns { blocks, scalars }
     }
 
+    #[cfg(test)]
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &Group> {
+        self.pieces.iter().map(|piece| &*piece.group)
+    }
+
     fn assert_holds(&self, count: usize) {
         assert!(count <= self.len, "{count} COTs are needed, but the batch holds {}", self.len);
     }

@@ -5,15 +5,19 @@ use crate::config::Context;
 use crate::kernel::Engine;
 use crate::kernel::aes::Cipher;
 use crate::kernel::clmul::Coefficients;
-use crate::kernel::gather::{Positions, ROWS, WEIGHT, least_gaps};
+use crate::kernel::gather::{Positions, ROWS, WEIGHT, WORDS, cut_positions};
 
 /// Room for the positions of one tile.
-#[repr(align(64))]
-pub(super) struct Tile([Block; WEIGHT * ROWS / 4]);
+#[repr(C, align(64))]
+pub(super) struct Tile {
+    words: [Block; WORDS * ROWS / 4],
+    positions: [Block; WEIGHT * ROWS / 4],
+    gaps: [Block; ROWS / 4],
+}
 
 impl Tile {
     pub(super) fn new() -> Self {
-        Self([0; _])
+        Self { words: [0; _], positions: [0; _], gaps: [0; _] }
     }
 }
 
@@ -32,11 +36,16 @@ impl Code {
 
     /// The positions of the rows from `number * ROWS`.
     pub(super) fn positions<'a>(&self, number: usize, tile: &'a mut Tile) -> &'a Positions {
-        self.words(counter(number, 0), &mut tile.0);
-        let mut gaps = [0; ROWS / 4];
-        least_gaps(self.engine, &tile.0, self.dimension, &mut gaps);
-        let gaps: &[u32; ROWS] = bytemuck::cast_ref(&gaps);
-        let positions: &mut Positions = bytemuck::cast_mut(&mut tile.0);
+        self.words(counter(number, 0), &mut tile.words);
+        cut_positions(
+            self.engine,
+            &tile.words,
+            self.dimension,
+            &mut tile.positions,
+            &mut tile.gaps,
+        );
+        let gaps: &[u32; ROWS] = bytemuck::cast_ref(&tile.gaps);
+        let positions: &mut Positions = bytemuck::cast_mut(&mut tile.positions);
         if gaps.contains(&0) {
             for row in (0..ROWS).filter(|&row| gaps[row] == 0) {
                 let redrawn = self.redraw(counter(number, 2 + row));

@@ -2,7 +2,8 @@
 //!
 //! Fetching secrets from random places is most of the work, and a fetch brings a cache line of
 //! four. So each round after the first runs four LPN instances, with their own secrets and noise,
-//! under one matrix. The first runs one, which keeps small the number of COTs to start from.
+//! under one matrix. The first runs part of one, and only makes the secrets of the second, so
+//! that SoftSpoken need make only a quarter as many.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use crate::batch::{Cots, GROUP, Group};
 use crate::config::Context;
 use crate::kernel::gather::{self, ROWS};
 use crate::kernel::{Engine, Quad};
-use crate::secret::{Secret, bit, wipe};
+use crate::secret::{Secret, Table, bit, wipe};
 use crate::wire::Wire;
 
 /// `ferret_b10`: 2,867,200 samples over GF(2).
@@ -24,18 +25,16 @@ pub(super) const LPN: Lpn = Lpn { dimension: 1 << 17, trees: 2800, depth: 10 };
 const INSTANCES: usize = 4;
 const RESERVED: usize = (INSTANCES * (LPN.dimension + LPN.trees * LPN.depth)).div_ceil(GROUP);
 
-/// The first round stops after this many groups, well short of its 700, because it is the slowest.
-const FIRST_ROUND: usize = 512;
 /// The COTs that the first round starts from.
-pub(crate) const STARTING_COTS: usize = LPN.dimension + 4 * FIRST_ROUND * LPN.depth;
+pub(crate) const STARTING_COTS: usize = LPN.dimension + 4 * RESERVED * LPN.depth;
 
 pub(super) const SCHEDULE: Schedule = Schedule {
-    served_in_first: FIRST_ROUND - RESERVED,
+    served_in_first: 0,
     served: INSTANCES * LPN.trees / 4 - RESERVED,
     reserved: RESERVED,
 };
 
-const _: () = assert!(4 << LPN.depth == GROUP && 4 * FIRST_ROUND <= LPN.trees);
+const _: () = assert!(4 << LPN.depth == GROUP && 4 * RESERVED <= LPN.trees);
 
 pub(crate) fn traffic(cots: u64) -> u64 {
     SCHEDULE.planted(cots.div_ceil(GROUP as u64)) * (64 * LPN.depth) as u64
@@ -96,8 +95,8 @@ impl SilentCots {
 pub(super) struct Round {
     engine: Engine,
     pub(super) code: Code,
-    pub(super) instances: usize,
-    secrets: Secret<Quad>,
+    instances: usize,
+    pub(super) secrets: Table,
     /// At the receiver, a byte for each position, with one choice bit for each instance.
     pub(super) choices: Option<Secret<u8>>,
 }
@@ -111,8 +110,8 @@ impl Round {
             }
             bytes
         });
-        let mut secrets = Secret::<Quad>::zeroed(cots.len() / 4);
-        cots.read(secrets.blocks_mut());
+        let mut secrets = Table::zeroed(cots.len() / 4);
+        cots.read(bytemuck::cast_slice_mut(&mut secrets));
         let code = Code::new(context, LPN.dimension);
         Self { engine: context.engine, code, instances, secrets, choices }
     }
@@ -145,7 +144,7 @@ impl Planted {
                 gather::add_quads(engine, positions, secrets, &mut out.as_chunks_mut().0[place]);
             } else {
                 let out = &mut bytemuck::cast_slice_mut(out).as_chunks_mut().0[place];
-                gather::add_blocks(engine, positions, secrets.blocks(), out);
+                gather::add_blocks(engine, positions, bytemuck::cast_slice(secrets), out);
             }
         }
     }

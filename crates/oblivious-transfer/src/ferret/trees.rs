@@ -84,7 +84,7 @@ impl Nursery {
                 let seed = Secret::copy_of(&[left, left ^ Quad([**delta; 4])]);
                 let trees = Trees { keys, depth, seed, holes: None };
                 for (&sum, &key) in trees.grow_whole(self.engine, leaves).iter().zip(levels) {
-                    wire.write((sum ^ key).0);
+                    wire.write(&(sum ^ key).0);
                 }
                 trees
             }

@@ -168,7 +168,7 @@ impl Round {
                 tree::add_at(engine, leaves, **holes, &for_trees(spent));
                 scalars.copy_from_slice(bytemuck::cast_slice(leaves));
             }
-            _ => wire.write(sum.0),
+            _ => wire.write(&sum.0),
         }
         out.blocks.copy_from_slice(bytemuck::cast_slice(hashed));
     }

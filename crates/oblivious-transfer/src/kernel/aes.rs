@@ -2,16 +2,16 @@
 
 use aes::Aes128Enc;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
-use zeroize::Zeroize;
 
 use super::Engine;
 use crate::Block;
+use crate::secret::wipe;
 
 /// An expanded key.
 pub(crate) struct Cipher {
-    engine: Engine,
+    pub(super) engine: Engine,
     /// The portable engine fills only the first, which is the key itself.
-    round_keys: [Block; 11],
+    pub(super) round_keys: [Block; 11],
 }
 
 impl Cipher {
@@ -23,52 +23,32 @@ impl Cipher {
 
     /// `out[i] = E(input[i] ^ offset)`.
     pub(crate) fn encrypt(&self, input: &[Block], offset: Block, out: &mut [Block]) {
-        self.run::<true, false>(input, offset, out);
+        assert_eq!(input.len(), out.len());
+        self.run::<true>(input, offset, out);
     }
 
     /// `out[i] = E(first + i)`, where the low half of the sum must not overflow.
     pub(crate) fn stream(&self, first: Block, out: &mut [Block]) {
-        self.run::<false, true>(&[], first, out);
+        self.run::<false>(&[], first, out);
     }
 
-    /// `out[i] = E(input[i] ^ (first + i)) ^ input[i]`, with the sum as in `stream`.
-    pub(crate) fn tweak(&self, input: &[Block], first: Block, out: &mut [Block]) {
-        self.run::<true, true>(input, first, out);
-    }
-
-    fn run<const READ: bool, const COUNT: bool>(
-        &self,
-        input: &[Block],
-        mask: Block,
-        out: &mut [Block],
-    ) {
-        assert!(!READ || input.len() == out.len());
+    fn run<const READ: bool>(&self, input: &[Block], mask: Block, out: &mut [Block]) {
         dispatch!(
             self.engine,
-            |simd| vector::run::<_, READ, COUNT>(simd, &self.round_keys, input, mask, out),
-            run_portable::<READ, COUNT>(self.round_keys[0], input, mask, out)
+            |simd| vector::run::<_, READ>(simd, &self.round_keys, input, mask, out),
+            {
+                for (i, block) in out.iter_mut().enumerate() {
+                    *block = if READ { input[i] ^ mask } else { mask + i as Block };
+                }
+                encrypt_portable(self.round_keys[0], out);
+            }
         );
     }
 }
 
 impl Drop for Cipher {
     fn drop(&mut self) {
-        self.round_keys.zeroize();
-    }
-}
-
-fn run_portable<const READ: bool, const COUNT: bool>(
-    key: Block,
-    input: &[Block],
-    mask: Block,
-    out: &mut [Block],
-) {
-    for (i, block) in out.iter_mut().enumerate() {
-        *block = if READ { input[i] } else { 0 } ^ if COUNT { mask + i as Block } else { mask };
-    }
-    encrypt_portable(key, out);
-    if READ && COUNT {
-        out.iter_mut().zip(input).for_each(|(block, input)| *block ^= input);
+        wipe(&mut self.round_keys);
     }
 }
 
@@ -135,75 +115,72 @@ pub(super) mod vector {
         states
     }
 
-    /// What is added to the input blocks: one block, or a counter.
-    struct Pass<S: Simd, const READ: bool, const COUNT: bool> {
+    #[cfg_attr(not(unoptimised), inline(always))]
+    pub(in super::super) fn splat_keys<S: Simd>(
         simd: S,
-        round_keys: [S::Vector; 11],
-        masks: S::Vector,
+        round_keys: &[Block; 11],
+    ) -> [S::Vector; 11] {
+        let mut vectors = [simd.splat(&0); 11];
+        for (vector, key) in vectors.iter_mut().zip(round_keys) {
+            *vector = simd.splat(key);
+        }
+        vectors
     }
 
-    impl<S: Simd, const READ: bool, const COUNT: bool> Pass<S, READ, COUNT> {
-        /// Does as many groups of `N` vectors as fit from block `done`, and says where it ended.
-        #[cfg_attr(not(unoptimised), inline(always))]
-        fn groups<const N: usize>(
-            &mut self,
-            input: &[Block],
-            out: &mut [Block],
-            mut done: usize,
-        ) -> usize {
-            let simd = self.simd;
-            while let Some(out) = out[done..].as_chunks_mut::<4>().0.first_chunk_mut::<N>() {
-                let input = if READ { &input[done..].as_chunks().0[..N] } else { &[] };
-                let mut states = [self.masks; N];
-                for i in 0..N {
-                    states[i] =
-                        if READ { simd.xor(simd.load(&input[i]), self.masks) } else { self.masks };
-                    if COUNT {
-                        self.masks = simd.add_halves(self.masks, simd.splat(&4));
-                    }
+    /// Does as many groups of `N` vectors as fit from block `done`, and says where it ended.
+    /// `masks` is added to the input if there is one, and is a counter otherwise.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn run_groups<S: Simd, const READ: bool, const N: usize>(
+        simd: S,
+        round_keys: &[S::Vector; 11],
+        masks: &mut S::Vector,
+        (input, out): (&[Block], &mut [Block]),
+        mut done: usize,
+    ) -> usize {
+        while let Some(out) = out[done..].as_chunks_mut::<4>().0.first_chunk_mut::<N>() {
+            let input = if READ { &input[done..].as_chunks().0[..N] } else { &[] };
+            let mut states = [*masks; N];
+            for i in 0..N {
+                if READ {
+                    states[i] = simd.xor(simd.load(&input[i]), *masks);
+                } else {
+                    states[i] = *masks;
+                    *masks = simd.add_halves(*masks, simd.splat(&4));
                 }
-                let mut states = encrypt(simd, &self.round_keys, states);
-                for i in 0..N {
-                    if READ && COUNT {
-                        states[i] = simd.xor(states[i], simd.load(&input[i]));
-                    }
-                    out[i] = simd.blocks(states[i]);
-                }
-                done += 4 * N;
             }
-            done
+            let states = encrypt(simd, round_keys, states);
+            for i in 0..N {
+                out[i] = simd.blocks(states[i]);
+            }
+            done += 4 * N;
         }
+        done
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub(super) fn run<S: Simd, const READ: bool, const COUNT: bool>(
+    pub(super) fn run<S: Simd, const READ: bool>(
         simd: S,
         round_keys: &[Block; 11],
         input: &[Block],
         mask: Block,
         out: &mut [Block],
     ) {
-        let masks = simd.splat(&mask);
-        let mut pass = Pass::<S, READ, COUNT> { simd, round_keys: [masks; 11], masks };
-        for (vector, key) in pass.round_keys.iter_mut().zip(round_keys) {
-            *vector = simd.splat(key);
-        }
-        if COUNT {
-            pass.masks = simd.add_halves(masks, simd.load(&[0, 1, 2, 3]));
-        }
+        let keys = &splat_keys(simd, round_keys);
+        let steps = if READ { [0; 4] } else { [0, 1, 2, 3] };
+        let masks = &mut simd.add_halves(simd.splat(&mask), simd.load(&steps));
         let done = match S::IN_FLIGHT {
-            8 => pass.groups::<8>(input, out, 0),
-            4 => pass.groups::<4>(input, out, 0),
-            _ => pass.groups::<2>(input, out, 0),
+            8 => run_groups::<S, READ, 8>(simd, keys, masks, (input, out), 0),
+            4 => run_groups::<S, READ, 4>(simd, keys, masks, (input, out), 0),
+            _ => run_groups::<S, READ, 2>(simd, keys, masks, (input, out), 0),
         };
-        let done = pass.groups::<1>(input, out, done);
+        let done = run_groups::<S, READ, 1>(simd, keys, masks, (input, out), done);
         let rest = out.len() - done;
         if rest > 0 {
             let (mut padded, mut result) = ([0; 4], [0; 4]);
             if READ {
                 padded[..rest].copy_from_slice(&input[done..]);
             }
-            pass.groups::<1>(&padded, &mut result, 0);
+            run_groups::<S, READ, 1>(simd, keys, masks, (&padded, &mut result), 0);
             out[done..].copy_from_slice(&result[..rest]);
         }
     }

@@ -18,24 +18,39 @@ pub(super) fn position_mask<T>(table: &[T]) -> usize {
     table.len() - 1
 }
 
-/// Sets each gap to the least XOR of two positions in its row, which is zero if one repeats.
+/// The random words that each row is cut from.
+pub(crate) const WORDS: usize = 6;
+
+/// Cuts ten positions below `dimension`, a power of two up to 2^17, from the words of each row.
 ///
-/// The blocks hold [`Positions`] and 32-bit gaps, and the positions are taken modulo `dimension`.
-pub(crate) fn least_gaps(
+/// Each of five words gives one position and 15 bits of another, and the sixth gives the rest.
+/// A row's gap is the least XOR of two of its positions, which is zero if one repeats. All three
+/// arrays hold 32-bit words in the order of [`Positions`].
+pub(crate) fn cut_positions(
     engine: Engine,
-    positions: &[Block; WEIGHT * ROWS / 4],
+    words: &[Block; WORDS * ROWS / 4],
     dimension: usize,
+    positions: &mut [Block; WEIGHT * ROWS / 4],
     gaps: &mut [Block; ROWS / 4],
 ) {
+    assert!(dimension.is_power_of_two() && dimension <= 1 << 17);
     let mask = dimension as u32 - 1;
-    dispatch!(engine, |simd| vector::least_gaps(simd, positions, mask, gaps), {
-        let positions: &Positions = bytemuck::cast_ref(positions);
+    dispatch!(engine, |simd| vector::cut_positions(simd, words, mask, positions, gaps), {
+        let words: &[[u32; ROWS]; WORDS] = bytemuck::cast_ref(words);
+        let positions: &mut Positions = bytemuck::cast_mut(positions);
         let gaps: &mut [u32; ROWS] = bytemuck::cast_mut(gaps);
+        for k in 0..5 {
+            for row in 0..ROWS {
+                let top = words[5][row] >> (2 * k) & 3;
+                positions[k][row] = words[k][row] & mask;
+                positions[5 + k][row] = (words[k][row] >> 17 | top << 15) & mask;
+            }
+        }
         gaps.fill(mask);
         for (k, entry) in positions.iter().enumerate() {
             for earlier in &positions[..k] {
                 for ((gap, a), b) in gaps.iter_mut().zip(entry).zip(earlier) {
-                    *gap = (*gap).min((a ^ b) & mask);
+                    *gap = (*gap).min(a ^ b);
                 }
             }
         }
@@ -84,31 +99,57 @@ pub(crate) fn add_portable<T: Copy + std::ops::BitXor<Output = T>>(
 
 #[cfg(target_arch = "x86_64")]
 pub(super) mod vector {
-    use super::super::simd::Simd;
-    use super::{Block, Positions, Quad, ROWS, WEIGHT, position_mask};
+    use super::super::simd::{Simd, prefetch};
+    use super::{Block, Positions, Quad, ROWS, WEIGHT, WORDS, position_mask};
+
+    /// How many rows ahead to fetch. The processor alone looks too few ahead to hide main memory.
+    const AHEAD: usize = 12;
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub(super) fn least_gaps<S: Simd>(
+    pub(super) fn cut_positions<S: Simd>(
         simd: S,
-        positions: &[Block; WEIGHT * ROWS / 4],
+        words: &[Block; WORDS * ROWS / 4],
         mask: u32,
+        positions: &mut [Block; WEIGHT * ROWS / 4],
         gaps: &mut [Block; ROWS / 4],
     ) {
-        let mask = simd.splat(&bytemuck::cast([mask; 4]));
+        const STRIDE: usize = ROWS / 16;
+        let masks: [Block; 3] =
+            bytemuck::cast([[mask; 4], [mask & 0x7fff; 4], [mask & !0x7fff; 4]]);
+        let (all, low, top) = (simd.splat(&masks[0]), simd.splat(&masks[1]), simd.splat(&masks[2]));
+        let (words, positions) = (words.as_chunks().0, positions.as_chunks_mut().0);
         for (quad, gaps) in gaps.as_chunks_mut().0.iter_mut().enumerate() {
-            let mut entries = [mask; WEIGHT];
-            for (k, entry) in entries.iter_mut().enumerate() {
-                *entry = simd.and(mask, simd.load(&positions.as_chunks().0[k * ROWS / 16 + quad]));
+            let tops = simd.load(&words[5 * STRIDE + quad]);
+            let mut entries = [all; WEIGHT];
+            for k in 0..5 {
+                let word = simd.load(&words[k * STRIDE + quad]);
+                entries[k] = simd.and(word, all);
+                entries[5 + k] = simd.xor(
+                    simd.and(simd.shift_halves_right(word, 17), low),
+                    simd.and(simd.shift_halves_left(tops, 15 - 2 * k as i32), top),
+                );
             }
             // Round a circle of ten, every pair is at most five steps apart.
-            let mut least = mask;
-            for step in 1..=WEIGHT / 2 {
-                for k in 0..WEIGHT {
-                    least =
-                        simd.min_words(least, simd.xor(entries[k], entries[(k + step) % WEIGHT]));
+            let mut least = all;
+            for k in 0..WEIGHT {
+                positions[k * STRIDE + quad] = simd.blocks(entries[k]);
+                let mut nearest = simd.xor(entries[k], entries[(k + 1) % WEIGHT]);
+                for step in 2..=5 {
+                    let gap = simd.xor(entries[k], entries[(k + step) % WEIGHT]);
+                    nearest = simd.min_words(nearest, gap);
                 }
+                least = simd.min_words(least, nearest);
             }
             *gaps = simd.blocks(least);
+        }
+    }
+
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn prefetch_row<T>(positions: &Positions, row: usize, table: &[T]) {
+        if row < ROWS {
+            for entry in positions {
+                prefetch(&table[entry[row] as usize & position_mask(table)]);
+            }
         }
     }
 
@@ -120,7 +161,11 @@ pub(super) mod vector {
         out: &mut [Quad; ROWS],
     ) {
         let mask = position_mask(table);
+        for row in 0..AHEAD {
+            prefetch_row(positions, row, table);
+        }
         for (row, out) in out.iter_mut().enumerate() {
+            prefetch_row(positions, row + AHEAD, table);
             let mut sum = simd.load(&out.0);
             for entry in positions {
                 sum = simd.xor(sum, simd.load(&table[entry[row] as usize & mask].0));
@@ -138,8 +183,12 @@ pub(super) mod vector {
         table: &[Block],
     ) -> S::Vector {
         let mask = position_mask(table);
-        let block = |lane: usize| &table[entry[4 * quad + lane] as usize & mask];
-        simd.collect([block(0), block(1), block(2), block(3)])
+        let block = |row: usize| &table[entry[row % ROWS] as usize & mask];
+        let row = 4 * quad;
+        for ahead in AHEAD..AHEAD + 4 {
+            prefetch(block(row + ahead));
+        }
+        simd.collect([block(row), block(row + 1), block(row + 2), block(row + 3)])
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]

@@ -28,6 +28,7 @@ pub(crate) mod clmul;
 pub(crate) mod gather;
 #[cfg(target_arch = "x86_64")]
 mod simd;
+pub(crate) mod stretch;
 #[cfg(test)]
 mod tests;
 pub(crate) mod transpose;

@@ -24,6 +24,18 @@ pub(super) trait Simd: Copy {
     /// Loads four blocks from four places.
     fn collect(self, blocks: [&Block; 4]) -> Self::Vector;
 
+    /// Stores block i at byte `i * stride`, in rising order. Panics if `out` is too short.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn scatter(self, vector: Self::Vector, stride: usize, out: &mut [u8]) {
+        assert!(stride <= 64 && 3 * stride + 16 <= out.len());
+        // SAFETY: both types are 64 bytes of integers.
+        let parts: [__m128i; 4] = unsafe { transmute(self.blocks(vector)) };
+        for (i, part) in parts.into_iter().enumerate() {
+            // SAFETY: SSE2 is part of x86-64, and the last store ends within `out`.
+            unsafe { _mm_storeu_si128(out.as_mut_ptr().add(i * stride).cast(), part) };
+        }
+    }
+
     fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn add_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
@@ -149,6 +161,14 @@ macro_rules! instruction_set {
             })*
         }
     };
+}
+
+/// Starts to bring a value into the second-level cache, which can wait for more lines at once
+/// than the first.
+#[inline(always)]
+pub(super) fn prefetch<T>(value: &T) {
+    // SAFETY: SSE is part of x86-64, and a prefetch changes nothing.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast()) }
 }
 
 #[inline(always)]

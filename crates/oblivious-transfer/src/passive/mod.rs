@@ -37,7 +37,7 @@ use crate::{Block, Error, Mode, ReceiverCots, ReceiverVoles, SenderCots, SenderV
 pub struct Sender(Generator);
 
 /// The end that holds the choices. Its secrets are wiped on drop.
-pub struct Receiver(Generator);
+pub struct Receiver(pub(crate) Generator);
 
 impl Sender {
     /// Makes the next `count` COTs, and the message for the receiver.

@@ -17,8 +17,7 @@ fn quick(cases: u32) -> ProptestConfig {
     }
 }
 
-/// What callers get from the first round of silent COT, from each later one, and from one of VOLE.
-pub(crate) const FIRST_COT_ROUND: usize = 356 * 4096;
+/// What callers get from a round of silent COT, and from one of VOLE.
 pub(crate) const COT_ROUND: usize = 2644 * 4096;
 pub(crate) const VOLE_ROUND: usize = 566 * 2048;
 
@@ -34,13 +33,13 @@ fn cots_hold_for_requests_of_every_size() {
 }
 
 #[test]
-fn silent_cots_hold_across_four_rounds() {
+fn silent_cots_hold_across_three_rounds() {
     let mut pair = Pair::new(Mode::Silent);
-    let total = FIRST_COT_ROUND + 2 * COT_ROUND + 50_000;
+    let total = 2 * COT_ROUND + 50_000;
     // A request that ends with a round does not start the next.
-    let mut batches = vec![pair.cots(FIRST_COT_ROUND)];
-    assert_eq!(pair.traffic, 356 * 640);
-    batches.push(pair.cots(total - FIRST_COT_ROUND));
+    let mut batches = vec![pair.cots(COT_ROUND)];
+    assert_eq!(pair.traffic, 2800 * 640);
+    batches.push(pair.cots(total - COT_ROUND));
     assert_eq!(pair.traffic, Mode::Silent.traffic(total as u64, 0));
     drop(pair);
 
