@@ -103,3 +103,16 @@ impl From<io::Error> for Error {
         Self::new(ErrorKind::Io(error.kind()), error.to_string())
     }
 }
+
+impl From<text_files::Error> for Error {
+    fn from(error: text_files::Error) -> Self {
+        let kind = match error.kind {
+            text_files::ErrorKind::Io(kind) => ErrorKind::Io(kind),
+            text_files::ErrorKind::Encoding => ErrorKind::Encoding,
+            text_files::ErrorKind::Format => ErrorKind::Format,
+            text_files::ErrorKind::Malformed => ErrorKind::Malformed,
+            text_files::ErrorKind::Limit => ErrorKind::Limit,
+        };
+        Self { kind, file: None, line: error.line, cause: error.cause }
+    }
+}

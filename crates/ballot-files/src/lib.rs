@@ -46,10 +46,11 @@ pub use contest::Contest;
 pub use error::{Error, ErrorKind};
 pub use file::{BallotFile, Ballots, Header};
 pub use format::Format;
-pub use options::{Encoding, Options};
+pub use options::Options;
 pub use parser::Note;
 pub use profile::Profile;
 pub use ranking::{Ballot, Ranking};
+pub use text_files::Encoding;
 
 /// The most candidates that a contest may have.
 pub const MAX_CANDIDATES: usize = 4096;
@@ -61,4 +62,4 @@ pub const MAX_BALLOTS: u64 = u32::MAX as u64;
 pub const MAX_NAME_BYTES: usize = 500;
 
 /// The longest line, CSV row or JSON value, in bytes of UTF-8. The longest names all fit in one.
-pub const MAX_LINE_BYTES: usize = 4 << 20;
+pub const MAX_LINE_BYTES: usize = text_files::MAX_LINE_BYTES;

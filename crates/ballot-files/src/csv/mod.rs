@@ -1,7 +1,6 @@
 //! CSV with a column per candidate that holds ranks, or a column per rank that holds names.
 
 mod names;
-mod rows;
 mod table;
 mod words;
 

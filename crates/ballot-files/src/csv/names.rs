@@ -65,7 +65,7 @@ impl Names {
         while table.next_row(input)?.is_some() {
             for &column in columns {
                 if let Some(name) = name_in(table.rows.cell(column))? {
-                    let ends_file = !input.lines.terminated() && column + 1 == table.rows.len();
+                    let ends_file = !input.lines.terminated() && column + 1 == table.rows.width();
                     self.add(name, input.lines.number(), ends_file)?;
                 }
             }

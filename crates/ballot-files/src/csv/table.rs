@@ -1,6 +1,7 @@
 //! A table's columns, and the checks on a row that do not depend on who the candidates are.
 
-use super::rows::{DELIMITERS, Rows};
+use text_files::{DELIMITERS, Rows};
+
 use super::words::{Heading, is_one_of, key, unguard};
 use crate::error::{Result, refuse};
 use crate::parser::{Declared, Input, Metadata};
@@ -20,7 +21,7 @@ impl Table {
     /// Reads up to and including the row of headings.
     pub(super) fn start(input: &mut Input) -> Result<Self> {
         let mut table = Self {
-            rows: Rows::detect(input.lines.reopen()?),
+            rows: Rows::detect(&mut *input.lines.reopen()?),
             metadata: Metadata::default(),
             declared_ballots: None,
             headings: Vec::new(),
@@ -88,7 +89,7 @@ impl Table {
             let first = self.rows.cell(0);
             if self.rows.filled().next().is_none() {
                 input.note("empty rows are skipped; a blank ballot needs a count or an id");
-            } else if first.starts_with("# ") || first == "#" && self.rows.len() == 1 {
+            } else if first.starts_with("# ") || first == "#" && self.rows.width() == 1 {
                 input.note("rows that start with `# ` are skipped as comments");
             } else {
                 self.check_row(input)?;
@@ -105,12 +106,12 @@ impl Table {
         }
         // Lists of names often stop at the last preference; a row of ranks has no reason to.
         let width = self.headings.iter().rposition(|h| h.0 != Heading::Empty).map_or(0, |c| c + 1);
-        let mut reached = self.headings.iter().take(self.rows.len());
+        let mut reached = self.headings.iter().take(self.rows.width());
         let may_stop = self.holds_names
             && input.lines.terminated()
             && reached.any(|(heading, _)| matches!(heading, Heading::Rank(_) | Heading::Number(_)));
-        if self.rows.len() < width && !may_stop {
-            refuse!("the row has {} cells, but there are {width} headings", self.rows.len());
+        if self.rows.width() < width && !may_stop {
+            refuse!("the row has {} cells, but there are {width} headings", self.rows.width());
         }
         for (column, cell) in self.rows.cells().enumerate().filter(|(_, cell)| !cell.is_empty()) {
             let (heading, text) =

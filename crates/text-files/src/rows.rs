@@ -1,19 +1,19 @@
 //! Lines to rows of cells. General CSV readers accept an unclosed quote and then buffer the rest
 //! of the file as one cell; here it is an error with a line, in bounded memory.
 
-use crate::error::{Error, Result, refuse};
-use crate::lines::Lines;
-use crate::text::{excerpt, take_quoted};
-use crate::{MAX_CANDIDATES, MAX_LINE_BYTES};
+use std::fmt;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::{Lines, MAX_LINE_BYTES, excerpt, take_quoted};
 
 /// In rising order of preference: names hold commas far more often than they hold tabs.
-pub(super) const DELIMITERS: [char; 4] = ['|', ',', ';', '\t'];
+pub const DELIMITERS: [char; 4] = ['|', ',', ';', '\t'];
 const SAMPLE_LINES: usize = 50;
 /// A spreadsheet's full width, which some pad every row to.
-const MAX_COLUMNS: usize = 4 * MAX_CANDIDATES;
+const MAX_COLUMNS: usize = 16_384;
 
 /// The current row.
-pub(super) struct Rows {
+pub struct Rows {
     delimiter: char,
     text: String,
     ends: Vec<usize>,
@@ -21,9 +21,9 @@ pub(super) struct Rows {
 
 impl Rows {
     /// Takes the delimiter from Excel's `sep=` line, or else the one that most early lines have.
-    pub(super) fn detect(mut lines: Lines) -> Self {
+    pub fn detect(lines: &mut Lines<'_>) -> Self {
         let mut votes = DELIMITERS.map(|delimiter| (delimiter, 0));
-        let mut stated = None;
+        let (mut stated, mut in_quotes) = (None, false);
         for _ in 0..SAMPLE_LINES {
             // A fault is left for the real pass, which may meet an earlier one.
             if stated.is_some() || !lines.advance_to_text().unwrap_or(false) {
@@ -32,9 +32,18 @@ impl Rows {
             let line = lines.current();
             stated =
                 line.trim_matches('"').strip_prefix("sep=").and_then(|rest| rest.chars().next());
-            for (delimiter, lines) in votes.iter_mut().filter(|_| !line.starts_with('#')) {
-                let mut outside_quotes = line.split('"').step_by(2);
+            if line.starts_with('#') && !in_quotes {
+                continue;
+            }
+            for (delimiter, lines) in &mut votes {
+                let mut outside_quotes = line.split('"').skip(in_quotes.into()).step_by(2);
                 *lines += usize::from(outside_quotes.any(|text| text.contains(*delimiter)));
+            }
+            // A quoted cell may span lines, but a stray quote in a title opens none.
+            let opens_cell =
+                |(at, _)| at == 0 || line[..at].trim_end_matches(' ').ends_with(DELIMITERS);
+            if in_quotes || line.match_indices('"').any(opens_cell) {
+                in_quotes ^= line.matches('"').count() % 2 == 1;
             }
         }
         let commonest = votes.into_iter().filter(|vote| vote.1 > 0).max_by_key(|vote| vote.1);
@@ -42,42 +51,58 @@ impl Rows {
         Self { delimiter, text: String::new(), ends: Vec::new() }
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// What separates the cells.
+    pub fn delimiter(&self) -> char {
+        self.delimiter
+    }
+
+    /// The number of cells.
+    pub fn width(&self) -> usize {
         self.ends.len()
     }
 
     /// A trimmed cell, which is empty beyond the row's end.
-    pub(super) fn cell(&self, column: usize) -> &str {
+    pub fn cell(&self, column: usize) -> &str {
         let start = column.checked_sub(1).and_then(|before| self.ends.get(before)).unwrap_or(&0);
         self.ends.get(column).map_or("", |&end| self.text[*start..end].trim())
     }
 
-    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
-        (0..self.len()).map(|column| self.cell(column))
+    /// Every cell, trimmed.
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|column| self.cell(column))
     }
 
     /// The cells that are not empty.
-    pub(super) fn filled(&self) -> impl Iterator<Item = &str> {
+    pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells().filter(|cell| !cell.is_empty())
     }
 
     /// Moves to the next row, if there is one.
-    pub(super) fn advance(&mut self, lines: &mut Lines) -> Result<bool> {
-        self.text.clear();
+    pub fn advance(&mut self, lines: &mut Lines<'_>) -> Result<bool> {
         self.ends.clear();
         if !lines.advance_to_text()? {
             return Ok(false);
         }
+        self.read(lines).map(|()| true)
+    }
+
+    /// Reads the row that starts on the current line.
+    pub fn read(&mut self, lines: &mut Lines<'_>) -> Result<()> {
+        self.text.clear();
+        self.ends.clear();
         let first_line = lines.number();
-        let mut in_quotes = self.split(lines.current(), false)?;
+        let mut in_quotes =
+            self.split(lines.current(), false).map_err(|error| error.at(first_line))?;
         while in_quotes {
             self.text.push('\n');
             if self.text.len() > MAX_LINE_BYTES || !lines.advance()? {
-                return Err(Error::malformed("the quote is never closed").at(first_line));
+                return Err(
+                    Error::new(ErrorKind::Malformed, "the quote is never closed").at(first_line)
+                );
             }
             in_quotes = self.split(lines.current(), true).map_err(|error| error.at(first_line))?;
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Adds a line's cells to the row, and says whether the line ends inside quotes.
@@ -97,15 +122,25 @@ impl Rows {
                 None => (rest, None),
             };
             if std::mem::take(&mut in_quotes) && !plain.trim().is_empty() {
-                refuse!("{} follows a closing quote", excerpt(plain));
+                let cause = format!("{} follows a closing quote", excerpt(plain));
+                return Err(Error::new(ErrorKind::Malformed, cause));
             }
             if self.ends.len() == MAX_COLUMNS {
-                return Err(Error::limit(format!("the row has more than {MAX_COLUMNS} cells")));
+                return Err(Error::new(
+                    ErrorKind::Limit,
+                    format!("the row has more than {MAX_COLUMNS} cells"),
+                ));
             }
             self.text.push_str(plain);
             self.ends.push(self.text.len());
             let Some(next) = next else { return Ok(false) };
             rest = next;
         }
+    }
+}
+
+impl fmt::Debug for Rows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rows").field("delimiter", &self.delimiter).finish_non_exhaustive()
     }
 }

@@ -1,0 +1,45 @@
+//! Reads blocklists, hosts files and CSV columns into canonical items.
+//!
+//! Two people who list the same thing get the same bytes, however they spelt it.
+//!
+//! ```
+//! use list_files::{ItemType, List, Options};
+//!
+//! let hosts = "127.0.0.1 localhost\r\n0.0.0.0 Ads.Example.COM. bücher.example # two\r\nads.example.com\r\n";
+//! let list = List::read("hosts", hosts.as_bytes(), &Options::new(ItemType::Domain))?;
+//! let names: Vec<String> = list.iter().filter_map(|item| ItemType::Domain.text(item)).collect();
+//! assert_eq!(names, ["ads.example.com", "xn--bcher-kva.example"]);
+//!
+//! // Bytes from elsewhere become text only if they are canonical.
+//! assert_eq!(ItemType::Domain.text(b"ads.example\n\x1b[2J"), None);
+//! # Ok::<(), list_files::Error>(())
+//! ```
+//!
+//! | Need | Item |
+//! |---|---|
+//! | A file's distinct items | [`List`] |
+//! | Each item as it is read, with its line | [`Reader`] |
+//! | One value to bytes, and back | [`ItemType::canonical`], [`ItemType::text`] |
+//! | A file of one item a line, from bytes that anyone may have chosen | [`ItemType::line`] |
+
+#![forbid(unsafe_code)]
+
+mod column;
+mod error;
+mod item;
+mod line;
+mod list;
+mod options;
+mod reader;
+mod summary;
+
+pub use error::{Error, ErrorKind};
+pub use item::ItemType;
+pub use list::List;
+pub use options::{Column, Options};
+pub use reader::{Item, Reader};
+pub use summary::{Note, NoteKind, Summary};
+pub use text_files::{Encoding, MAX_LINE_BYTES};
+
+/// The most distinct items in a [`List`].
+pub const MAX_ITEMS: usize = 10 << 20;

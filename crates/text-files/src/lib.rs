@@ -1,0 +1,29 @@
+//! Reads text as people save it, in bounded memory. `ballot-files` and `list-files` stand on it.
+//!
+//! ```
+//! use text_files::{Lines, Rows};
+//!
+//! let saved = &b"name;town\r\n\r\n\"Lee; Jo\";Orl\xe9ans\r\n"[..];
+//! let mut rows = Rows::detect(&mut Lines::new(saved, None)?);
+//! let mut lines = Lines::new(saved, None)?;
+//! while rows.advance(&mut lines)? && rows.cell(0) == "name" {}
+//! assert_eq!((lines.number(), rows.cell(0), rows.cell(1)), (3, "Lee; Jo", "Orléans"));
+//! # Ok::<(), text_files::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod encoding;
+mod error;
+mod lines;
+mod quoting;
+mod rows;
+
+pub use encoding::Encoding;
+pub use error::{Error, ErrorKind};
+pub use lines::Lines;
+pub use quoting::{excerpt, excerpts, printable, take_quoted};
+pub use rows::{DELIMITERS, Rows};
+
+/// The longest line or CSV row, in bytes of UTF-8.
+pub const MAX_LINE_BYTES: usize = 4 << 20;

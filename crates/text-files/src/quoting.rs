@@ -1,0 +1,48 @@
+//! Quotes in files, and users' text in messages.
+
+const EXCERPT_CHARS: usize = 40;
+const LISTED_TEXTS: usize = 8;
+
+/// Escapes whatever a terminal would obey or hide: controls, direction overrides and the like.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for c in text.chars() {
+        match c {
+            '"' | '\'' | '\\' => shown.push(c),
+            _ => shown.extend(c.escape_debug()),
+        }
+    }
+    shown
+}
+
+/// The start of a user's text, quoted for a message.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("`{}...`", printable(&text[..end])),
+        None => format!("`{}`", printable(text)),
+    }
+}
+
+/// The first few of some texts, quoted for a message.
+pub fn excerpts(texts: &[&str]) -> String {
+    let shown: Vec<_> = texts.iter().take(LISTED_TEXTS).map(|text| excerpt(text)).collect();
+    match texts.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Moves text up to its closing quote into `field`, reading `""` as a quote. Returns what follows,
+/// or `None` if the quote stays open.
+pub fn take_quoted<'a>(mut text: &'a str, field: &mut String) -> Option<&'a str> {
+    loop {
+        let Some((before, after)) = text.split_once('"') else {
+            field.push_str(text);
+            return None;
+        };
+        field.push_str(before);
+        let Some(rest) = after.strip_prefix('"') else { return Some(after) };
+        field.push('"');
+        text = rest;
+    }
+}
