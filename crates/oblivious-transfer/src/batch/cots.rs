@@ -54,6 +54,14 @@ impl SenderCots {
         SenderVoles { voles: self.cots.into_voles(bits), delta: self.delta }
     }
 
+    /// Spends the first `count`, and shows `visit` Δ and their keys, up to 4,096 at a time.
+    ///
+    /// # Panics
+    /// If there are fewer.
+    pub fn drain_keys(&mut self, count: usize, mut visit: impl FnMut(Block, &[Block])) {
+        self.cots.drain(count, |_, keys| visit(*self.delta, keys));
+    }
+
     /// Δ and every K. All batches of one sender have the same Δ.
     pub fn into_keys(self) -> (Zeroizing<Block>, Zeroizing<Vec<Block>>) {
         (self.delta, self.cots.into_blocks())
@@ -89,6 +97,14 @@ impl ReceiverCots {
     /// Unless `bits` is a multiple of 8 from 8 to 128, and divides the length.
     pub fn into_voles(self, bits: usize) -> ReceiverVoles {
         ReceiverVoles { voles: self.cots.into_voles(bits) }
+    }
+
+    /// Spends the first `count`, and shows `visit` their A, up to 4,096 at a time.
+    ///
+    /// # Panics
+    /// If there are fewer.
+    pub fn drain_macs(&mut self, count: usize, mut visit: impl FnMut(&[Block])) {
+        self.cots.drain(count, |_, macs| visit(macs));
     }
 
     /// Every r and every A.

@@ -117,6 +117,17 @@ impl Round {
     }
 }
 
+/// Joins values of `BITS` bits into words, from the lowest bit up.
+fn pack_bits<const BITS: usize>(values: &[u8; ROWS], words: &mut [u64]) {
+    for (word, values) in words.iter_mut().zip(values.chunks_exact(64 / BITS)) {
+        *word = values.iter().rev().fold(0, |word, &value| word << BITS | u64::from(value));
+    }
+}
+
+fn table<T>(secrets: &[T]) -> &[T; LPN.dimension] {
+    secrets.as_array().expect("one entry for each dimension")
+}
+
 /// A group of COTs that is not yet computed.
 pub(crate) struct Planted {
     pub(super) round: Arc<Round>,
@@ -141,10 +152,15 @@ impl Planted {
         for (number, place) in self.tiles(range) {
             let positions = code.positions(number, &mut tile);
             if instances == INSTANCES {
-                gather::add_quads(engine, positions, secrets, &mut out.as_chunks_mut().0[place]);
+                gather::add_quads(
+                    engine,
+                    positions,
+                    table(secrets),
+                    &mut out.as_chunks_mut().0[place],
+                );
             } else {
                 let out = &mut bytemuck::cast_slice_mut(out).as_chunks_mut().0[place];
-                gather::add_blocks(engine, positions, bytemuck::cast_slice(secrets), out);
+                gather::add_blocks(engine, positions, table(bytemuck::cast_slice(secrets)), out);
             }
         }
     }
@@ -157,10 +173,16 @@ impl Planted {
         let instances = self.round.instances;
         let (mut tile, mut sums) = (Tile::new(), [0; ROWS]);
         for (number, place) in self.tiles(range) {
-            gather::add_portable(self.round.code.positions(number, &mut tile), secrets, &mut sums);
+            gather::add_portable(
+                self.round.code.positions(number, &mut tile),
+                table(secrets),
+                &mut sums,
+            );
             let words = &mut out[place * instances * ROWS / 64..];
-            for (word, sums) in words.iter_mut().zip(sums.chunks(64 / instances)) {
-                *word = sums.iter().rev().fold(0, |word, &sum| word << instances | u64::from(sum));
+            if instances == INSTANCES {
+                pack_bits::<INSTANCES>(&sums, words);
+            } else {
+                pack_bits::<1>(&sums, words);
             }
             wipe(&mut sums);
         }

@@ -134,7 +134,8 @@ impl Round {
             let positions = self.code.positions(number, &mut tile);
             self.code.coefficients(number, coefficients);
             for (spent, out) in self.spent.iter().zip(out.iter_mut()) {
-                let (secrets, out) = (&spent[..LPN.dimension], &mut out.as_chunks_mut().0[place]);
+                let secrets = &spent.as_chunks::<{ LPN.dimension }>().0[0];
+                let out = &mut out.as_chunks_mut().0[place];
                 clmul::add_products(self.hasher.engine, positions, coefficients, secrets, out);
             }
         }

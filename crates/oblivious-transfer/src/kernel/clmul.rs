@@ -1,7 +1,7 @@
 //! Products in GF(2^128), modulo X^128 + X^7 + X^2 + X + 1.
 
 use super::Engine;
-use super::gather::{Positions, ROWS, WEIGHT, position_mask};
+use super::gather::{Positions, ROWS, WEIGHT};
 use crate::Block;
 
 /// The coefficient of entry `k` of row `i` is at `[k][i]`.
@@ -14,18 +14,17 @@ pub(crate) fn scale(engine: Engine, values: &mut [Block], factor: Block) {
 }
 
 /// Adds to each output the blocks that its row selects, each times its coefficient.
-pub(crate) fn add_products(
+pub(crate) fn add_products<const LEN: usize>(
     engine: Engine,
     positions: &Positions,
     coefficients: &Coefficients,
-    table: &[Block],
+    table: &[Block; LEN],
     out: &mut [Block; ROWS],
 ) {
     dispatch!(engine, |simd| vector::add_products(simd, positions, coefficients, table, out), {
-        let mask = position_mask(table);
         for (entry, coefficients) in positions.iter().zip(coefficients) {
             for ((out, &position), &coefficient) in out.iter_mut().zip(entry).zip(coefficients) {
-                *out ^= mul_portable(table[position as usize & mask], coefficient);
+                *out ^= mul_portable(table[position as usize % LEN], coefficient);
             }
         }
     });
@@ -123,11 +122,11 @@ mod vector {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub(super) fn add_products<S: Simd>(
+    pub(super) fn add_products<S: Simd, const LEN: usize>(
         simd: S,
         positions: &Positions,
         coefficients: &Coefficients,
-        table: &[Block],
+        table: &[Block; LEN],
         out: &mut [Block; ROWS],
     ) {
         for (quad, out) in out.as_chunks_mut().0.iter_mut().enumerate() {

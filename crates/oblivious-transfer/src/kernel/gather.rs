@@ -8,15 +8,9 @@ pub(crate) const WEIGHT: usize = 10;
 /// The rows that are drawn and applied together.
 pub(crate) const ROWS: usize = 256;
 
-/// Entry `k` of row `i` is at `[k][i]`. Readers take it modulo the table's length.
+/// Entry `k` of row `i` is at `[k][i]`. Readers take it modulo the table's length, which is a
+/// constant power of two so that this costs one instruction and needs no bounds check.
 pub(crate) type Positions = [[u32; ROWS]; WEIGHT];
-
-/// The mask that reduces a position, in a form that lets the compiler drop bounds checks.
-#[inline(always)]
-pub(super) fn position_mask<T>(table: &[T]) -> usize {
-    assert!(!table.is_empty() && table.len().is_power_of_two());
-    table.len() - 1
-}
 
 /// The random words that each row is cut from.
 pub(crate) const WORDS: usize = 6;
@@ -58,10 +52,10 @@ pub(crate) fn cut_positions(
 }
 
 /// Adds to each output the cache lines that its row selects.
-pub(crate) fn add_quads(
+pub(crate) fn add_quads<const LEN: usize>(
     engine: Engine,
     positions: &Positions,
-    table: &[Quad],
+    table: &[Quad; LEN],
     out: &mut [Quad; ROWS],
 ) {
     dispatch!(
@@ -72,10 +66,10 @@ pub(crate) fn add_quads(
 }
 
 /// Adds to each output the blocks that its row selects.
-pub(crate) fn add_blocks(
+pub(crate) fn add_blocks<const LEN: usize>(
     engine: Engine,
     positions: &Positions,
-    table: &[Block],
+    table: &[Block; LEN],
     out: &mut [Block; ROWS],
 ) {
     dispatch!(
@@ -86,21 +80,20 @@ pub(crate) fn add_blocks(
 }
 
 /// Adds to each output the entries that its row selects.
-pub(crate) fn add_portable<T: Copy + std::ops::BitXor<Output = T>>(
+pub(crate) fn add_portable<T: Copy + std::ops::BitXor<Output = T>, const LEN: usize>(
     positions: &Positions,
-    table: &[T],
+    table: &[T; LEN],
     out: &mut [T; ROWS],
 ) {
-    let mask = position_mask(table);
     for (row, out) in out.iter_mut().enumerate() {
-        *out = positions.iter().fold(*out, |sum, entry| sum ^ table[entry[row] as usize & mask]);
+        *out = positions.iter().fold(*out, |sum, entry| sum ^ table[entry[row] as usize % LEN]);
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 pub(super) mod vector {
     use super::super::simd::{Simd, prefetch};
-    use super::{Block, Positions, Quad, ROWS, WEIGHT, WORDS, position_mask};
+    use super::{Block, Positions, Quad, ROWS, WEIGHT, WORDS};
 
     /// How many rows ahead to fetch. The processor alone looks too few ahead to hide main memory.
     const AHEAD: usize = 12;
@@ -145,22 +138,21 @@ pub(super) mod vector {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn prefetch_row<T>(positions: &Positions, row: usize, table: &[T]) {
+    fn prefetch_row<T, const LEN: usize>(positions: &Positions, row: usize, table: &[T; LEN]) {
         if row < ROWS {
             for entry in positions {
-                prefetch(&table[entry[row] as usize & position_mask(table)]);
+                prefetch(&table[entry[row] as usize % LEN]);
             }
         }
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub(super) fn add_quads<S: Simd>(
+    pub(super) fn add_quads<S: Simd, const LEN: usize>(
         simd: S,
         positions: &Positions,
-        table: &[Quad],
+        table: &[Quad; LEN],
         out: &mut [Quad; ROWS],
     ) {
-        let mask = position_mask(table);
         for row in 0..AHEAD {
             prefetch_row(positions, row, table);
         }
@@ -168,7 +160,7 @@ pub(super) mod vector {
             prefetch_row(positions, row + AHEAD, table);
             let mut sum = simd.load(&out.0);
             for entry in positions {
-                sum = simd.xor(sum, simd.load(&table[entry[row] as usize & mask].0));
+                sum = simd.xor(sum, simd.load(&table[entry[row] as usize % LEN].0));
             }
             out.0 = simd.blocks(sum);
         }
@@ -176,14 +168,13 @@ pub(super) mod vector {
 
     /// The blocks that one entry of the rows from `4 * quad` selects.
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub(in super::super) fn select<S: Simd>(
+    pub(in super::super) fn select<S: Simd, const LEN: usize>(
         simd: S,
         entry: &[u32; ROWS],
         quad: usize,
-        table: &[Block],
+        table: &[Block; LEN],
     ) -> S::Vector {
-        let mask = position_mask(table);
-        let block = |row: usize| &table[entry[row % ROWS] as usize & mask];
+        let block = |row: usize| &table[entry[row % ROWS] as usize % LEN];
         let row = 4 * quad;
         for ahead in AHEAD..AHEAD + 4 {
             prefetch(block(row + ahead));
@@ -192,10 +183,10 @@ pub(super) mod vector {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub(super) fn add_blocks<S: Simd>(
+    pub(super) fn add_blocks<S: Simd, const LEN: usize>(
         simd: S,
         positions: &Positions,
-        table: &[Block],
+        table: &[Block; LEN],
         out: &mut [Block; ROWS],
     ) {
         for (quad, out) in out.as_chunks_mut().0.iter_mut().enumerate() {

@@ -24,15 +24,39 @@ pub(super) trait Simd: Copy {
     /// Loads four blocks from four places.
     fn collect(self, blocks: [&Block; 4]) -> Self::Vector;
 
-    /// Stores block i at byte `i * stride`, in rising order. Panics if `out` is too short.
+    /// Stores block i of the vectors at byte `i * stride`, in rising order.
+    ///
+    /// There is one bounds check, because the compiler would move the AES rounds of each vector
+    /// behind its own check, and so do them one vector at a time.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn scatter(self, vector: Self::Vector, stride: usize, out: &mut [u8]) {
-        assert!(stride <= 64 && 3 * stride + 16 <= out.len());
-        // SAFETY: both types are 64 bytes of integers.
-        let parts: [__m128i; 4] = unsafe { transmute(self.blocks(vector)) };
-        for (i, part) in parts.into_iter().enumerate() {
-            // SAFETY: SSE2 is part of x86-64, and the last store ends within `out`.
-            unsafe { _mm_storeu_si128(out.as_mut_ptr().add(i * stride).cast(), part) };
+    fn scatter_blocks<const N: usize>(
+        self,
+        vectors: [Self::Vector; N],
+        stride: usize,
+        out: &mut [u8],
+    ) {
+        assert_room(4 * N, stride, 16, out);
+        for (i, vector) in vectors.into_iter().enumerate() {
+            // SAFETY: both types are 64 bytes of integers.
+            let blocks: [__m128i; 4] = unsafe { transmute(self.blocks(vector)) };
+            for (lane, block) in blocks.into_iter().enumerate() {
+                // SAFETY: SSE2 is part of x86-64, and the last store ends within `out`.
+                unsafe {
+                    _mm_storeu_si128(out.as_mut_ptr().add((4 * i + lane) * stride).cast(), block)
+                };
+            }
+        }
+    }
+
+    /// The same for whole vectors.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn scatter<const N: usize>(self, vectors: [Self::Vector; N], stride: usize, out: &mut [u8]) {
+        assert_room(N, stride, size_of::<Self::Vector>(), out);
+        for (i, vector) in vectors.into_iter().enumerate() {
+            // SAFETY: the last store ends within `out`, and need not be aligned.
+            unsafe {
+                out.as_mut_ptr().add(i * stride).cast::<Self::Vector>().write_unaligned(vector)
+            };
         }
     }
 
@@ -56,6 +80,11 @@ pub(super) trait Simd: Copy {
     fn last_round(self, state: Self::Vector, key: Self::Vector) -> Self::Vector;
     /// The carry-less product of two halves. Bit 0 of `HALVES` picks `a`'s, and bit 4 `b`'s.
     fn clmul<const HALVES: i32>(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+}
+
+#[inline(always)]
+fn assert_room(count: usize, stride: usize, size: usize, out: &[u8]) {
+    assert!((count - 1).saturating_mul(stride).saturating_add(size) <= out.len());
 }
 
 /// Applies an expression to each register of some vectors.

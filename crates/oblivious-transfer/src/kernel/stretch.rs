@@ -38,7 +38,7 @@ fn stretch_portable(key: Block, inner: &[Block], first: u64, width: usize, out: 
 mod vector {
     use super::super::aes::vector::{encrypt, splat_keys};
     use super::super::simd::Simd;
-    use crate::Block;
+    use super::{Block, Secret};
 
     /// Beyond this, a message gets vectors of its own.
     const MAX_SHORT: usize = 32;
@@ -62,12 +62,11 @@ mod vector {
                     states[i] = simd.xor(simd.load(&inner[i]), tweaks);
                     tweaks = simd.add_halves(tweaks, simd.splat(&4));
                 }
-                let states = encrypt(simd, &self.round_keys, states);
-                let out = &mut out[16 * column..];
+                states = encrypt(simd, &self.round_keys, states);
                 for i in 0..N {
-                    let messages = simd.xor(states[i], simd.load(&inner[i]));
-                    simd.scatter(messages, self.width, &mut out[4 * i * self.width..]);
+                    states[i] = simd.xor(states[i], simd.load(&inner[i]));
                 }
+                simd.scatter_blocks(states, self.width, &mut out[16 * column..]);
             }
         }
 
@@ -83,42 +82,51 @@ mod vector {
                     states[i] = simd.xor(simd.splat(&inner[i]), tweaks);
                     tweaks = simd.add_halves(tweaks, simd.splat(&1));
                 }
-                let states = encrypt(simd, &self.round_keys, states);
+                states = encrypt(simd, &self.round_keys, states);
                 for i in 0..N {
-                    let blocks = simd.blocks(simd.xor(states[i], simd.splat(&inner[i])));
-                    out[i * self.width + 64 * part..][..64]
-                        .copy_from_slice(bytemuck::bytes_of(&blocks));
+                    states[i] = simd.xor(states[i], simd.splat(&inner[i]));
                 }
+                simd.scatter(states, self.width, &mut out[64 * part..]);
             }
         }
 
         #[cfg_attr(not(unoptimised), inline(always))]
-        fn run<const N: usize>(&self, inner: &[Block], first: u64, out: &mut [u8]) {
-            let (step, spill) = if self.width > MAX_SHORT { (N, 64) } else { (4 * N, 16) };
-            let room = step * self.width + spill;
-            for (number, inner) in inner.chunks(step).enumerate() {
-                let first = first + (number * step) as u64;
-                let out = &mut out[number * step * self.width..];
-                // The last messages go through buffers that have room.
-                let mut padded = (inner.len() < step || out.len() < room).then(|| {
-                    (super::Secret::<Block>::zeroed(step), super::Secret::<u8>::zeroed(room))
-                });
-                let (source, target) = match &mut padded {
-                    Some((source, target)) => {
-                        source[..inner.len()].copy_from_slice(inner);
-                        (&source[..], &mut target[..])
-                    }
-                    None => (inner, &mut *out),
-                };
-                if self.width > MAX_SHORT {
-                    self.long::<N>(source, first, target);
-                } else {
-                    self.short::<N>(source, first, target);
-                }
-                if let Some((_, target)) = &padded {
-                    let len = inner.len() * self.width;
-                    out[..len].copy_from_slice(&target[..len]);
-                }
+        fn step<const N: usize, const LONG: bool>(
+            &self,
+            inner: &[Block],
+            first: u64,
+            out: &mut [u8],
+        ) {
+            if LONG {
+                self.long::<N>(inner, first, out)
+            } else {
+                self.short::<N>(inner, first, out)
+            }
+        }
+
+        #[cfg_attr(not(unoptimised), inline(always))]
+        fn run<const N: usize, const LONG: bool>(
+            &self,
+            inner: &[Block],
+            first: u64,
+            out: &mut [u8],
+        ) {
+            let (count, spill) = if LONG { (N, 64) } else { (4 * N, 16) };
+            let room = count * self.width + spill;
+            let mut done = 0;
+            while done + count <= inner.len() && done * self.width + room <= out.len() {
+                let out = &mut out[done * self.width..];
+                self.step::<N, LONG>(&inner[done..], first + done as u64, out);
+                done += count;
+            }
+            // The last messages go through buffers that have room.
+            for rest in inner[done..].chunks(count) {
+                let (mut padded, mut messages) = (Secret::zeroed(count), Secret::zeroed(room));
+                padded[..rest.len()].copy_from_slice(rest);
+                self.step::<N, LONG>(&padded, first + done as u64, &mut messages);
+                let len = rest.len() * self.width;
+                out[done * self.width..][..len].copy_from_slice(&messages[..len]);
+                done += count;
             }
         }
     }
@@ -133,9 +141,13 @@ mod vector {
         out: &mut [u8],
     ) {
         let job = Job { simd, round_keys: splat_keys(simd, round_keys), width };
-        match S::IN_FLIGHT {
-            2 => job.run::<2>(inner, first, out),
-            _ => job.run::<4>(inner, first, out),
+        match (S::IN_FLIGHT, width > MAX_SHORT) {
+            (8, false) => job.run::<8, false>(inner, first, out),
+            (8, true) => job.run::<8, true>(inner, first, out),
+            (4, false) => job.run::<4, false>(inner, first, out),
+            (4, true) => job.run::<4, true>(inner, first, out),
+            (_, false) => job.run::<2, false>(inner, first, out),
+            (_, true) => job.run::<2, true>(inner, first, out),
         }
     }
 }

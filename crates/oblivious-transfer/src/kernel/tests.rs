@@ -237,7 +237,8 @@ fn positions_use_each_random_bit_once_and_repeats_are_found() {
 fn sparse_sums_match_the_schoolbook() {
     let positions: Positions = random(1, WEIGHT).try_into().unwrap();
     let coefficients: Vec<[Block; ROWS]> = random(2, WEIGHT);
-    let (quads, blocks): (Vec<Quad>, Vec<Block>) = (random(3, 64), random(4, 64));
+    let (quads, blocks): ([Quad; 64], [Block; 64]) =
+        (random(3, 64).try_into().unwrap(), random(4, 64).try_into().unwrap());
     let sums = |engine| {
         let (mut wide, mut narrow, mut scaled) = (random(5, ROWS), [1; ROWS], [2; ROWS]);
         gather::add_quads(engine, &positions, &quads, wide.first_chunk_mut().unwrap());

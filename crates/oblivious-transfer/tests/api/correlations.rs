@@ -53,6 +53,22 @@ fn silent_cots_hold_across_three_rounds() {
 }
 
 #[test]
+fn draining_shows_the_same_cots_in_order() {
+    let (sent, received) = Pair::new(Mode::Silent).cots(9000);
+    let ((delta, keys), (_, macs)) = (sent.into_keys(), received.into_macs());
+    let (mut sent, mut received) = Pair::new(Mode::Silent).cots(9000);
+    let mut drained = (Vec::new(), Vec::new());
+    for count in [5, 0, 8995] {
+        sent.drain_keys(count, |shown, keys| {
+            assert_eq!(shown, *delta);
+            drained.0.extend_from_slice(keys);
+        });
+        received.drain_macs(count, |macs| drained.1.extend_from_slice(macs));
+    }
+    assert!(drained.0 == *keys && drained.1 == *macs && sent.is_empty() && received.is_empty());
+}
+
+#[test]
 fn traffic_is_as_stated() {
     let bits_each = |bytes: u64| 8.0 * bytes as f64 / 1e10;
     let many = 10_000_000_000;
