@@ -9,15 +9,14 @@ use lattice_net::{Group, RunId};
 use lattice_store::{Access, AtomicFile, ErrorKind, FileLedger, Ledger, Slot};
 use lattice_wire::{Blake3, DecodeError, Kind, Message, Reader, Transcript, Writer};
 
-use crate::material::Material;
+use crate::material::{Material, RECORD_SLACK};
 use crate::secret::Secret;
 use crate::settings::MAX_LABEL_LEN;
 use crate::{Error, MAX_PARTIES, Plan, Recipients, Settings, Variant};
 
 const MATERIAL: &str = "material";
 const LEDGER: &str = "ledger";
-/// A record may exceed the plan's count by the headers of its parts.
-const RECORD_SLACK: usize = 4096;
+const MAX_MANIFEST_LEN: u64 = 1024;
 
 /// What a batch is bound to. It is the first record of the file, and one for each shard follows.
 #[derive(Debug)]
@@ -198,11 +197,12 @@ impl Batch {
 
     fn verify(&mut self) -> Result<(), lattice_store::Error> {
         let (start, checksum) = (self.file.stream_position()?, self.checksum);
+        let mut buffer = Secret::default();
         for _ in 0..self.manifest.plan.shards() {
-            self.read_record()?;
+            self.read_record(&mut buffer)?;
         }
         if self.file.read(&mut [0])? > 0 {
-            return Err(DecodeError::invalid("the material is damaged: it is too long").into());
+            return Err(damaged("it is too long"));
         }
         self.checksum = checksum;
         Ok(self.file.seek(io::SeekFrom::Start(start)).map(drop)?)
@@ -240,58 +240,65 @@ impl Batch {
         self.ledger.use_once(&Self::spent_slot())?;
         // Where an open file cannot be deleted, the ledger alone refuses it.
         let _ = fs::remove_file(&self.path);
-        Ok(SpentBatch(self))
+        Ok(SpentBatch { batch: self, buffer: Secret::default() })
     }
 
-    fn read_record(&mut self) -> Result<Secret, lattice_store::Error> {
-        let damaged = |how: &str| DecodeError::invalid(format!("the material is damaged: {how}"));
+    /// Reads the next record into a buffer that is used again.
+    fn read_record<'a>(
+        &mut self,
+        buffer: &'a mut Secret,
+    ) -> Result<&'a [u8], lattice_store::Error> {
         let mut read = |bytes: &mut [u8]| match self.file.read_exact(bytes) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                Err(damaged("it is cut short").into())
+                Err(damaged("it is cut short"))
             }
-            other => other.map_err(lattice_store::Error::from),
+            other => Ok(other?),
         };
+        if buffer.is_empty() {
+            *buffer =
+                Secret::zeroed(self.manifest.plan.material_len(self.manifest.me) + RECORD_SLACK);
+        }
         let (mut len, mut stored) = ([0; 4], [0; 32]);
         read(&mut len)?;
-        let len = u32::from_le_bytes(len) as usize;
-        if len > self.manifest.plan.material_len(self.manifest.me) + RECORD_SLACK {
-            return Err(damaged("a shard is too long").into());
-        }
-        let mut record = Secret::zeroed(len);
-        read(&mut record)?;
+        let record = buffer.get_mut(..u32::from_le_bytes(len) as usize);
+        let record = record.ok_or_else(|| damaged("a shard is too long"))?;
+        read(record)?;
         read(&mut stored)?;
-        self.checksum = checksum(&self.checksum, &record);
-        if stored == self.checksum {
-            Ok(record)
-        } else {
-            Err(damaged("a checksum is wrong").into())
-        }
+        self.checksum = checksum(&self.checksum, record);
+        if stored == self.checksum { Ok(record) } else { Err(damaged("a checksum is wrong")) }
     }
+}
+
+fn damaged(how: &str) -> lattice_store::Error {
+    DecodeError::invalid(format!("the material is damaged: {how}")).into()
 }
 
 /// Leaves the file at the first shard.
 fn read_manifest(file: &mut File) -> Result<(Manifest, [u8; 32]), lattice_store::Error> {
-    let mut start = Secret::zeroed(file.metadata()?.len().min(RECORD_SLACK as u64) as usize);
+    let mut start = Secret::zeroed(file.metadata()?.len().min(MAX_MANIFEST_LEN) as usize);
     file.read_exact(&mut start)?;
     let mut reader = Reader::new(&start);
     lattice_wire::Header::expect(&mut reader, Manifest::KIND, Manifest::VERSION)?;
     let manifest = Manifest::read_body(0, &mut reader)?;
     let checksum = checksum(&[0; 32], &start[..reader.position()]);
     if *reader.array()? != checksum {
-        return Err(DecodeError::invalid("the material is damaged: a checksum is wrong").into());
+        return Err(damaged("a checksum is wrong"));
     }
     file.seek(io::SeekFrom::Start(reader.position() as u64))?;
     Ok((manifest, checksum))
 }
 
 /// Only a batch that has been marked as spent gives out its material.
-pub(crate) struct SpentBatch(Batch);
+pub(crate) struct SpentBatch {
+    batch: Batch,
+    buffer: Secret,
+}
 
 impl SpentBatch {
     pub(crate) fn next_shard(&mut self) -> Result<Material, Error> {
-        let batch = &mut self.0;
-        let record = batch.read_record().map_err(|error| at(&batch.path, error))?;
-        let material = Material::from_bytes(&record, &batch.manifest.plan, batch.manifest.me);
+        let Self { batch, buffer } = self;
+        let record = batch.read_record(buffer).map_err(|error| at(&batch.path, error))?;
+        let material = Material::from_bytes(record, &batch.manifest.plan, batch.manifest.me);
         material.map_err(|error| at(&batch.path, error))
     }
 }

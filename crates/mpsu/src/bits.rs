@@ -7,6 +7,24 @@ pub(crate) fn bit(bits: &[u8], index: usize) -> u8 {
     bits[index / 8] >> (index % 8) & 1
 }
 
+/// Reads secret bits as words of zeros or of ones.
+pub(crate) struct Masks<'a> {
+    bits: &'a [u8],
+    /// A compiler that knew this for 1 would see a condition, and might branch on it.
+    one: u64,
+}
+
+impl<'a> Masks<'a> {
+    pub(crate) fn new(bits: &'a [u8]) -> Self {
+        Self { bits, one: std::hint::black_box(1) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> u64 {
+        (u64::from(self.bits[index / 8]) >> (index % 8) & self.one).wrapping_neg()
+    }
+}
+
 /// Packs the lowest bit of each byte.
 pub(crate) fn pack_bits(bytes: &[u8]) -> Secret {
     let pack = |eight: [u8; 8]| {
@@ -28,11 +46,16 @@ pub(crate) fn spread_bits(bits: u8) -> u64 {
 /// The first `N` bytes, with zeros for any that are missing.
 #[inline(always)]
 pub(crate) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    bytes.first_chunk().copied().unwrap_or_else(|| {
+    #[cold]
+    fn short<const N: usize>(bytes: &[u8]) -> [u8; N] {
         let mut array = [0; N];
         array[..bytes.len()].copy_from_slice(bytes);
         array
-    })
+    }
+    match bytes.first_chunk() {
+        Some(whole) => *whole,
+        None => short(bytes),
+    }
 }
 
 #[inline(always)]
@@ -86,11 +109,11 @@ pub(crate) fn xor_and_into(target: &mut [u8], left: &[u8], right: &[u8]) {
 pub(crate) fn xor_chosen_into(target: &mut [u8], bits: &[u8], source: &[u8]) {
     let rows = 8 * bits.len();
     let width = source.len() / rows;
-    let mut masks = Secret::zeroed(source.len() + 16);
+    let (bits, mut masks) = (Masks::new(bits), Secret::zeroed(source.len() + 16));
     for row in 0..rows {
         // The next row's mask overwrites what spills into it.
         for offset in (0..width).step_by(16) {
-            masks[row * width + offset..][..16].fill(bit(bits, row).wrapping_neg());
+            masks[row * width + offset..][..16].fill(bits.get(row) as u8);
         }
     }
     xor_and_into(target, &masks[..source.len()], source);

@@ -41,6 +41,7 @@
 mod batch;
 mod bits;
 mod cuckoo;
+mod deliver;
 mod equal;
 mod error;
 mod handshake;

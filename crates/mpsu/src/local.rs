@@ -9,7 +9,7 @@ use lattice_net::tokio::task::JoinSet;
 use lattice_net::{Fault, Identity, Network, Options, Roster, Shape};
 
 use crate::session::{Session, joined, on_disk};
-use crate::{Batch, Error, MAX_ITEMS, Outcome, Party, Report, Set};
+use crate::{Batch, Bounds, Error, Outcome, Party, Report, Set};
 
 /// How [`local`] links its parties, and whether they prepare first.
 #[derive(Clone, Debug, Default)]
@@ -118,8 +118,7 @@ impl Member {
         let mut party = party.clone();
         party.on_progress = party.on_progress.filter(|_| session.me == 0);
         if party.settings.stated_bound(session.me).is_none() {
-            party.settings.bounds =
-                crate::Bounds::Own(set.len().next_power_of_two().min(MAX_ITEMS));
+            party.settings.bounds = Bounds::Own(party.settings.bound_for(session.me, set));
         }
         Self { party, session, set: set.clone(), prepared: None }
     }

@@ -10,6 +10,9 @@ use crate::plan::{Demand, Plan};
 use crate::secret::Secret;
 use crate::{Variant, equal};
 
+/// A stored shard may exceed the plan's count by the headers of its parts.
+pub(crate) const RECORD_SLACK: usize = 4096;
+
 /// None of it depends on any set.
 pub(crate) struct Material {
     pub(crate) sending: BTreeMap<usize, Sending>,
@@ -61,7 +64,7 @@ impl Shuffle {
 
 impl Material {
     pub(crate) fn to_bytes(&self, plan: &Plan, me: usize) -> Secret {
-        let mut bytes = Secret::with_capacity(plan.material_len(me) + 4096);
+        let mut bytes = Secret::with_capacity(plan.material_len(me) + RECORD_SLACK);
         let mut put = |parts: &[&[u8]]| parts.iter().for_each(|part| bytes.extend_from_slice(part));
         let count = |part: &[u8]| (part.len() as u32).to_le_bytes();
         for Sending { tests, bits, rows } in self.sending.values() {

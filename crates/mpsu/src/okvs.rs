@@ -20,7 +20,8 @@ pub(crate) struct Okvs {
     cipher: Aes128Enc,
     cells: usize,
     value_bits: usize,
-    band_bits: usize,
+    /// Tests narrow the bands, so that failures can be counted.
+    pub(crate) band_bits: usize,
 }
 
 /// The low 64 bits of every cell, and then the rest if values are wider.

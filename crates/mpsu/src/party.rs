@@ -6,23 +6,22 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
-use lattice_net::{Bytes, Network};
-use lattice_wire::Message;
+use lattice_net::Network;
 
-use crate::batch::{Manifest, NewBatch};
+use crate::batch::{Manifest, NewBatch, SpentBatch};
+use crate::deliver::deliver;
 use crate::handshake::{Purpose, agree};
 use crate::material::Material;
 use crate::offline::{self, Ration, Supply};
 use crate::online::Online;
 use crate::session::{Lane, Session, Stage, on_disk};
 use crate::set::Items;
-use crate::{Batch, Error, MAX_ITEMS, Outcome, Plan, Progress, Recipients, Report, Set, Settings};
+use crate::{Batch, Error, Outcome, Plan, Progress, Report, Set, Settings};
 
 const DEFAULT_BUDGET: usize = 96 << 20;
-/// The union goes to everyone in messages of this many bytes.
-const UNION_PART: usize = 1 << 20;
 
 /// One party's part in a union, secure against peers that follow the protocol.
 ///
@@ -65,7 +64,7 @@ impl Party {
     /// Computes the union, and makes each shard's offline material just before it is needed.
     pub async fn run(&self, network: Network, set: &Set) -> Result<Outcome, Error> {
         let session = Session::new(network);
-        let result = self.union(&session, set, None).boxed().await;
+        let result = self.union(&session, set, None).await;
         session.leave(result).await
     }
 
@@ -79,7 +78,7 @@ impl Party {
         directory: impl AsRef<Path>,
     ) -> Result<Report, Error> {
         let session = Session::new(network);
-        let result = self.prepare_in(&session, directory.as_ref()).boxed().await;
+        let result = self.prepare_in(&session, directory.as_ref()).await;
         session.leave(result).await
     }
 
@@ -94,15 +93,31 @@ impl Party {
         batch: Batch,
     ) -> Result<Outcome, Error> {
         let session = Session::new(network);
-        let result = self.union(&session, set, Some(batch)).boxed().await;
+        let result = self.union(&session, set, Some(batch)).await;
         session.leave(result).await
     }
 
-    pub(crate) async fn prepare_in(
-        &self,
-        session: &Session,
-        directory: &Path,
-    ) -> Result<Report, Error> {
+    /// Boxed, as is [`union`](Self::union), so that callers need not compile the protocol again.
+    #[inline(never)]
+    pub(crate) fn prepare_in<'a>(
+        &'a self,
+        session: &'a Session,
+        directory: &'a Path,
+    ) -> BoxFuture<'a, Result<Report, Error>> {
+        self.write_batch(session, directory).boxed()
+    }
+
+    #[inline(never)]
+    pub(crate) fn union<'a>(
+        &'a self,
+        session: &'a Session,
+        set: &'a Set,
+        batch: Option<Batch>,
+    ) -> BoxFuture<'a, Result<Outcome, Error>> {
+        self.unite(session, set, batch).boxed()
+    }
+
+    async fn write_batch(&self, session: &Session, directory: &Path) -> Result<Report, Error> {
         let (start, me) = (Instant::now(), session.me);
         self.settings.check(session.parties().len())?;
         let bound = self.settings.stated_bound(me).ok_or_else(|| {
@@ -132,7 +147,7 @@ impl Party {
         Ok(report)
     }
 
-    pub(crate) async fn union(
+    async fn unite(
         &self,
         session: &Session,
         set: &Set,
@@ -144,8 +159,7 @@ impl Party {
             Some(batch) => batch.fit(session.network.group(), me, &self.settings)?,
             None => self.settings.clone(),
         };
-        let bound =
-            settings.stated_bound(me).unwrap_or(set.len().next_power_of_two().min(MAX_ITEMS));
+        let bound = settings.bound_for(me, set);
         let lane = session.lane("hello", Stage::Online)?;
         let (items, max_length) = (set.clone(), settings.max_length);
         lane.work(move || items.check(max_length, bound)).await?;
@@ -241,53 +255,8 @@ async fn stored<'a>(
     batch: Batch,
 ) -> Result<BoxStream<'a, Result<Material, Error>>, Error> {
     let batch = on_disk(move || batch.spend()).await?;
-    let load = |mut batch: crate::batch::SpentBatch| {
-        lane.work(move || Ok(Some((batch.next_shard()?, batch))))
-    };
+    let load = |mut batch: SpentBatch| lane.work(move || Ok(Some((batch.next_shard()?, batch))));
     Ok(stream::try_unfold(batch, load).take(plan.shards()).boxed())
-}
-
-/// The union, at those who are to have it.
-async fn deliver(
-    lane: &Lane<'_>,
-    plan: &Plan,
-    set: &Set,
-    found: Vec<Items>,
-) -> Result<Option<Set>, Error> {
-    let is_for_everyone = plan.settings.recipients == Recipients::Everyone;
-    if lane.me > 0 {
-        return if is_for_everyone { receive_union(lane, plan).await.map(Some) } else { Ok(None) };
-    }
-    // Sorting also hides which items are the leader's own.
-    let own = set.clone();
-    let union = lane.work(move || own.with(found)).await;
-    if is_for_everyone {
-        let copy = union.clone();
-        let bytes = Bytes::from_owner(lane.work(move || copy.to_secret_bytes()).await);
-        let len = Bytes::copy_from_slice(&(bytes.len() as u32).to_le_bytes());
-        for part in [len].into_iter().chain(bytes.chunks(UNION_PART).map(|at| bytes.slice_ref(at)))
-        {
-            for peer in lane.peers() {
-                lane.send(peer, part.clone()).await?;
-            }
-        }
-    }
-    Ok(Some(union))
-}
-
-async fn receive_union(lane: &Lane<'_>, plan: &Plan) -> Result<Set, Error> {
-    let (most, max_length) = (plan.bounds().iter().sum::<usize>(), plan.settings.max_length);
-    let len = u32::from_le_bytes(crate::bits::padded(&lane.receive(0, 4).await?)) as usize;
-    if len > Set::default().to_bytes().len() + most * (max_length + 1) {
-        return Err(lane.malformed(0, "its union is longer than all sets together"));
-    }
-    let mut bytes = crate::secret::Secret::with_capacity(len);
-    while bytes.len() < len {
-        bytes.extend_from_slice(&lane.receive(0, UNION_PART.min(len - bytes.len())).await?);
-    }
-    let decode =
-        move || Set::from_bytes(&bytes).ok().filter(|set| set.check(max_length, most).is_ok());
-    lane.work(decode).await.ok_or_else(|| lane.malformed(0, "its union is not a set of items"))
 }
 
 fn report(session: &Session, plan: &Plan, start: Instant) -> Report {

@@ -11,6 +11,8 @@ use crate::secret::Secret;
 use crate::{Error, MAX_ITEM_LEN, MAX_ITEMS, MAX_PARTIES};
 
 const MAX_UNION: usize = MAX_PARTIES * MAX_ITEMS;
+/// The bytes of an item that are sorted in place. Fetching the rest would miss the cache.
+const HEAD: u8 = 11;
 
 /// Distinct items of 1 to 255 bytes, in the order of their bytes.
 ///
@@ -51,17 +53,26 @@ impl Items {
         self.starts.iter().map(|&start| self.at(start))
     }
 
+    /// A number that sorts as the item does, except among long items with the same head: that
+    /// head, the length if it is no more, and the item's start.
+    fn sort_key(&self, start: u32) -> u128 {
+        let (len, rest) = (self.bytes[start as usize], &self.bytes[start as usize + 1..]);
+        let head = u128::from_be_bytes(padded(rest)) & !(u128::MAX >> (8 * len.min(HEAD)));
+        head | u128::from(len.min(HEAD + 1)) << 32 | u128::from(start)
+    }
+
     pub(crate) fn into_set(self) -> Set {
-        // Most comparisons end at the first twelve bytes, which are kept beside the position.
-        let key = |&start: &u32| {
-            let head = u128::from_be_bytes(padded(self.at(start)));
-            head >> 32 << 32 | u128::from(start)
-        };
-        let mut keys: Secret<u128> = self.starts.iter().map(key).collect();
+        let keys: Vec<u128> = self.starts.par_iter().map(|&start| self.sort_key(start)).collect();
+        let mut keys = Secret::from(keys);
         keys.par_sort_unstable();
         let mut sorted = Self::with_capacity(keys.len(), self.bytes.len());
         let item = |key: &u128| self.at(*key as u32);
         for alike in keys.chunk_by_mut(|left, right| left >> 32 == right >> 32) {
+            let len = (alike[0] >> 32) as u8;
+            if len <= HEAD {
+                sorted.push(&alike[0].to_be_bytes()[..len.into()]);
+                continue;
+            }
             alike.sort_unstable_by_key(item);
             for copies in alike.chunk_by(|left, right| item(left) == item(right)) {
                 sorted.push(item(&copies[0]));

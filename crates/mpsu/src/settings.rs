@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, MAX_ITEM_LEN, MAX_ITEMS};
+use crate::{Error, MAX_ITEM_LEN, MAX_ITEMS, Set};
 
 pub(crate) const MAX_LABEL_LEN: usize = 64;
 
@@ -170,6 +170,11 @@ impl Settings {
             Bounds::Same(bound) => Some(vec![*bound; parties]),
             Bounds::Each(bounds) => Some(bounds.clone()),
         }
+    }
+
+    /// The bound of the party at this position, which has this set.
+    pub(crate) fn bound_for(&self, position: usize, set: &Set) -> usize {
+        self.stated_bound(position).unwrap_or(set.len().next_power_of_two().min(MAX_ITEMS))
     }
 
     /// The bound of the party at this position, unless it follows from its set.

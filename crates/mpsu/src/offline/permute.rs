@@ -6,12 +6,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use lattice_core::Backend;
+use bytemuck::{bytes_of, cast_slice, cast_slice_mut};
 use lattice_net::Bytes;
 use oblivious_transfer::{ReceiverCots, SenderCots};
 
 use crate::Error;
-use crate::bits::{bit, padded};
+use crate::bits::{Masks, padded};
 use crate::secret::Secret;
 use crate::session::Lane;
 use crate::waksman::Waksman;
@@ -22,7 +22,7 @@ const WORDS_PER_MESSAGE: usize = 1 << 16;
 /// OTs are made this many words at a time, so that they stay in the cache.
 const WORDS_PER_PIECE: usize = 1 << 10;
 
-type Word = [u8; WORD];
+type Word = [u64; 2];
 
 /// One party's share of the rows on their way through the network.
 struct Rows {
@@ -82,7 +82,7 @@ impl Rows {
         let width = rows.width();
         for (row, words) in rows.words.chunks_mut(width).enumerate() {
             for (at, word) in words.iter_mut().enumerate() {
-                *word = padded(&bytes[row * row_len + at * WORD..]);
+                *word = word_at(bytes, row * row_len + at * WORD);
             }
         }
         rows
@@ -91,7 +91,7 @@ impl Rows {
     fn into_bytes(self) -> Secret {
         let mut bytes = Secret::with_capacity(self.words.len() / self.width() * self.row_len);
         for words in self.words.chunks(self.width()) {
-            bytes.extend_from_slice(&words.as_flattened()[..self.row_len]);
+            bytes.extend_from_slice(&cast_slice(words)[..self.row_len]);
         }
         bytes
     }
@@ -112,20 +112,15 @@ impl Rows {
         let [mut zeros, mut ones] = [(); 2].map(|()| Secret::<Word>::zeroed(WORDS_PER_PIECE));
         for piece in self.split(switches.clone(), WORDS_PER_PIECE) {
             let [zeros, ones] = [&mut zeros, &mut ones].map(|all| &mut all[..piece.len() * width]);
-            cots.random_ots(WORD * width, zeros.as_flattened_mut(), ones.as_flattened_mut());
+            cots.random_ots(WORD * width, cast_slice_mut(zeros), cast_slice_mut(ones));
             let message = &mut message[(piece.start - switches.start) * row_len..];
-            self.each_word(
-                piece.clone(),
-                #[inline(always)]
-                |switch, at, first, second| {
-                    let (zero, one) = (zeros[switch * width + at], ones[switch * width + at]);
-                    let both = xor(zero, one);
-                    // The next row overwrites what this one has beyond its length.
-                    message[switch * row_len + at * WORD..][..WORD]
-                        .copy_from_slice(&xor(both, xor(first, second)));
-                    xor(zero, only_if(bit(masked, piece.start + switch), both))
-                },
-            );
+            let (zeros, ones) = (&*zeros, &*ones);
+            self.switch(piece, masked, move |place, mask, gap| {
+                let both = xor(zeros[place.word], ones[place.word]);
+                // The next row overwrites what this one has beyond its length.
+                message[place.byte..][..WORD].copy_from_slice(bytes_of(&xor(both, gap)));
+                xor(zeros[place.word], and(both, mask))
+            });
         }
         message.truncate(switches.len() * row_len);
         message
@@ -142,58 +137,74 @@ impl Rows {
         let mut chosen = Secret::<Word>::zeroed(WORDS_PER_PIECE);
         for piece in self.split(switches.clone(), WORDS_PER_PIECE) {
             let chosen = &mut chosen[..piece.len() * width];
-            cots.random_ots(WORD * width, chosen.as_flattened_mut());
-            let message = &message[(piece.start - switches.start) * row_len..];
-            self.each_word(
-                piece.clone(),
-                #[inline(always)]
-                |switch, at, first, second| {
-                    let their_gap = padded(&message[switch * row_len + at * WORD..]);
-                    let gaps = xor(their_gap, xor(first, second));
-                    xor(
-                        chosen[switch * width + at],
-                        only_if(bit(settings, piece.start + switch), gaps),
-                    )
-                },
-            );
+            cots.random_ots(WORD * width, cast_slice_mut(chosen));
+            let (message, chosen) =
+                (&message[(piece.start - switches.start) * row_len..], &*chosen);
+            // Adding our own gap to both rows swaps them.
+            self.switch(piece, settings, move |place, mask, gap| {
+                xor(chosen[place.word], and(xor(gap, word_at(message, place.byte)), mask))
+            });
         }
     }
 
-    /// For each switch and each word of its two rows, adds to both words what `change` makes of them.
-    #[inline(always)]
-    fn each_word(
+    /// Adds to both rows of each switch, word by word, what `change` makes of the switch's bit, as
+    /// a mask, and of the gap between the rows.
+    fn switch(
         &mut self,
         switches: Range<usize>,
-        mut change: impl FnMut(usize, usize, Word, Word) -> Word,
+        bits: &[u8],
+        change: impl FnMut(Place, u64, Word) -> Word,
     ) {
-        let (width, words, network) = (self.width(), &mut *self.words, &self.network);
-        Backend::active().vectorise(
-            #[inline(always)]
-            || {
-                network.walk(
-                    switches,
-                    #[inline(always)]
-                    |switch, first, second| {
-                        for at in 0..width {
-                            let (first, second) = (first * width + at, second * width + at);
-                            let (old_first, old_second) = (words[first], words[second]);
-                            let change = change(switch, at, old_first, old_second);
-                            words[first] = xor(old_first, change);
-                            words[second] = xor(old_second, change);
-                        }
-                    },
-                );
-            },
-        );
+        let (lens, network) = ((self.width(), self.row_len), &self.network);
+        match lens.0 {
+            1 => switch::<true>(network, &mut self.words, lens, switches, bits, change),
+            _ => switch::<false>(network, &mut self.words, lens, switches, bits, change),
+        }
     }
+}
+
+/// Where a word lies among those of a piece, and among its bytes in a message.
+struct Place {
+    word: usize,
+    byte: usize,
+}
+
+/// Knowing that a row is one word takes the inner loop away.
+#[inline(never)]
+fn switch<const IS_ONE_WORD: bool>(
+    network: &Waksman,
+    words: &mut [Word],
+    (width, row_len): (usize, usize),
+    switches: Range<usize>,
+    bits: &[u8],
+    mut change: impl FnMut(Place, u64, Word) -> Word,
+) {
+    let (width, start, masks) =
+        (if IS_ONE_WORD { 1 } else { width }, switches.start, Masks::new(bits));
+    network.walk(switches, |switch, first, second| {
+        let mask = masks.get(start + switch);
+        for at in 0..width {
+            let place = Place { word: switch * width + at, byte: switch * row_len + at * WORD };
+            let (first, second) = (first * width + at, second * width + at);
+            let (old_first, old_second) = (words[first], words[second]);
+            let change = change(place, mask, xor(old_first, old_second));
+            words[first] = xor(old_first, change);
+            words[second] = xor(old_second, change);
+        }
+    });
+}
+
+#[inline(always)]
+fn word_at(bytes: &[u8], start: usize) -> Word {
+    bytemuck::cast(padded::<WORD>(&bytes[start..]))
 }
 
 #[inline(always)]
 fn xor(left: Word, right: Word) -> Word {
-    (u128::from_ne_bytes(left) ^ u128::from_ne_bytes(right)).to_ne_bytes()
+    [left[0] ^ right[0], left[1] ^ right[1]]
 }
 
 #[inline(always)]
-fn only_if(bit: u8, word: Word) -> Word {
-    (u128::from_ne_bytes(word) & u128::from(bit).wrapping_neg()).to_ne_bytes()
+fn and(word: Word, mask: u64) -> Word {
+    [word[0] & mask, word[1] & mask]
 }

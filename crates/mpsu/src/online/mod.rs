@@ -116,7 +116,7 @@ fn derive(salt: &[u8; 32], purpose: &str, numbers: &[usize]) -> [u8; 32] {
 }
 
 impl Shard {
-    fn plan(&self) -> &Plan {
+    pub(crate) fn plan(&self) -> &Plan {
         &self.run.plan
     }
 
@@ -124,17 +124,26 @@ impl Shard {
         &self.run.entries[self.index]
     }
 
+    /// How any party would hash this item.
+    #[cfg(test)]
+    pub(crate) fn entry_for(&self, item: &[u8]) -> Entry {
+        Entry::new(&derive(&self.run.salt, "items", &[]), item, 0).0
+    }
+
     /// The entry in each bin, if there is one.
-    fn bins(&self) -> impl ExactSizeIterator<Item = Option<&Entry>> {
+    pub(crate) fn bins(&self) -> impl ExactSizeIterator<Item = Option<&Entry>> {
         self.table.iter().map(|&at| (at != EMPTY).then(|| &self.entries()[usize::from(at)]))
     }
 
     /// Our block: each bin's item after its length, or zeros. Any tags are left as zeros too.
-    pub(crate) fn rows(&self) -> Secret {
+    fn rows(&self) -> Secret {
         let row_len = self.plan().row_len();
         let mut rows = Secret::zeroed(self.table.len() * row_len);
-        for (row, entry) in rows.chunks_mut(row_len).zip(self.bins()) {
-            let item = entry.map_or(&[][..], |entry| self.run.set.get(entry.index as usize));
+        // In a loop of their own, the cache misses of these look-ups overlap.
+        let item = |entry: &Entry| self.run.set.get(entry.index as usize);
+        let items: Vec<&[u8]> = self.entries().iter().map(item).collect();
+        for (row, &entry) in rows.chunks_mut(row_len).zip(self.table.iter()) {
+            let item = items.get(usize::from(entry)).copied().unwrap_or_default();
             row[0] = item.len() as u8;
             row[1..=item.len()].copy_from_slice(item);
         }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use lattice_core::rand_core::Rng;
 use lattice_net::Bytes;
 
 use super::{Matches, Shard, derive};
 use crate::bits::{xor_chosen_into, xor_into};
 use crate::multiply::Cursor;
-use crate::secret::Secret;
+use crate::secret::{Secret, fresh_rng};
 use crate::session::Lane;
 use crate::{Error, Plan};
 
@@ -56,6 +57,8 @@ pub(super) async fn run(
     let mut rows = masked_share(lane, shard, Arc::new(matches)).await?;
     if me == 0 {
         rows = add_received(lane, rows, 1..last + 1).await?;
+        #[cfg(test)]
+        lane.session.probe.entered(&rows);
     } else {
         lane.send(0, rows.to_vec()).await?;
         rows = add_received(lane, Secret::zeroed(len), me - 1..me).await?;
@@ -177,10 +180,8 @@ impl Shard {
     }
 
     /// Our block, with random bits for the empty bins.
-    pub(crate) fn tagged_rows(&self) -> Secret {
-        use lattice_core::rand_core::Rng;
-
-        let (mut rows, mut rng) = (self.rows(), crate::secret::fresh_rng());
+    fn tagged_rows(&self) -> Secret {
+        let (mut rows, mut rng) = (self.rows(), fresh_rng());
         self.each_tag(&mut rows, |row, tag| match row[0] {
             0 => rng.fill_bytes(row),
             _ => row.rchunks_mut(tag.len()).take(1).for_each(|end| end.copy_from_slice(tag)),

@@ -126,6 +126,8 @@ async fn offer_block(
     };
     for (peer, bits) in matches.into_iter().rev() {
         let pairs = map_rows(lane, shard, (peer + 1, block), [len, 2 * len], both).await?;
+        #[cfg(test)]
+        lane.session.probe.offered(peer, &pairs);
         let masked_bits = lane.receive(peer, bins / 8).await?;
         let offer = move |shard: &Shard| {
             let every_other =

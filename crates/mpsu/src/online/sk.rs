@@ -27,6 +27,8 @@ pub(super) async fn run(
         }
     };
     let (_, block) = futures_util::future::try_join(try_join_all(share_later), collect_own).await?;
+    #[cfg(test)]
+    lane.session.probe.entered(&block);
 
     let later = match plan.rows_from(me + 1) * plan.row_len() {
         0 => Default::default(),

@@ -4,8 +4,8 @@ use super::{Plan, comparisons};
 use crate::shard::DIGEST_BITS;
 
 /// Bounds for one cuckoo table and one key-value store of the sizes that we use.
-const CUCKOO_LOG2: f64 = -53.0;
-const OKVS_LOG2: f64 = -64.0;
+pub(crate) const CUCKOO_LOG2: f64 = -53.0;
+pub(crate) const OKVS_LOG2: f64 = -64.0;
 
 /// The least capacity that all shards of all parties keep to, but for a chance of 2^-43.
 pub(super) fn capacity(bound: usize, shards: usize, parties: usize) -> usize {
@@ -39,7 +39,7 @@ fn overflow_chances(items: usize, shards: usize) -> impl Iterator<Item = (usize,
 }
 
 /// At least `1.25 c + 128` and `80 c^(4/9)` bins, in whole bytes of bits.
-pub(super) fn bins(capacity: usize) -> usize {
+pub(crate) fn bins(capacity: usize) -> usize {
     let target = 80u128.pow(9) * (capacity as u128).pow(4);
     let for_small_sets = (1..).find(|&bins: &u128| bins.pow(9) >= target).unwrap_or(0) as usize;
     ((5 * capacity).div_ceil(4) + 128).max(for_small_sets).next_multiple_of(8)

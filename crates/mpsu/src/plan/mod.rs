@@ -1,14 +1,13 @@
 //! The sizes of a run, which follow from its settings and bounds alone.
 
 mod cost;
-mod failure;
+pub(crate) mod failure;
 
 use std::ops::Range;
 
 use oblivious_transfer::Mode;
 
 use crate::okvs::Okvs;
-use crate::settings::check_bound;
 use crate::shard::DIGEST_BITS;
 use crate::waksman::Waksman;
 use crate::{Error, Settings, Variant, equal};
@@ -51,7 +50,6 @@ impl Plan {
     pub fn new(settings: &Settings, bounds: &[usize]) -> Result<Self, Error> {
         let settings = settings.clone().bounds(crate::Bounds::Each(bounds.to_vec()));
         settings.check(bounds.len())?;
-        bounds.iter().copied().try_for_each(check_bound)?;
         let shards = bounds.iter().max().map_or(1, |most| most.div_ceil(SHARD_ITEMS));
         let capacity = |&bound: &usize| failure::capacity(bound, shards, bounds.len());
         let capacities: Vec<usize> = bounds.iter().map(capacity).collect();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use lattice_net::Bytes;
+use lattice_net::tokio::sync::Notify;
 
 use crate::Plan;
 use crate::online::Shard;
@@ -21,8 +22,10 @@ pub(crate) enum Weakness {
 #[derive(Clone, Copy)]
 pub(crate) enum Mishap {
     Rewrite(fn(&mut Vec<u8>)),
-    /// The party stops there, and its links stay up.
+    /// The party stops there, and its links stay up for ten seconds.
     Stall,
+    /// The party vanishes there, without a word.
+    Die,
 }
 
 #[derive(Default)]
@@ -31,6 +34,7 @@ pub(crate) struct Probe {
     pub(crate) label_bits: Option<usize>,
     pub(crate) mishap: Option<(usize, Mishap)>,
     pub(crate) view: Mutex<View>,
+    pub(crate) death: Notify,
 }
 
 #[derive(Default)]
@@ -40,6 +44,11 @@ pub(crate) struct View {
     /// The party's last shard, with its material, and its shares of the membership tests.
     pub(crate) shard: Option<Arc<Shard>>,
     pub(crate) matches: BTreeMap<usize, Secret>,
+    pub(crate) order: Vec<u32>,
+    /// The masked rows that the party gathers before the shuffle.
+    pub(crate) entered: Vec<u8>,
+    /// For each peer, the kept and the erased ciphertext of each bin that it was offered.
+    pub(crate) offered: BTreeMap<usize, Vec<u8>>,
     /// The rows as the leader first sees them.
     pub(crate) opened: Option<Vec<u8>>,
 }
@@ -58,16 +67,19 @@ impl Probe {
     }
 
     pub(crate) fn order(&self, order: Secret<u32>) -> Secret<u32> {
-        match self.weakness {
+        let order = match self.weakness {
             Some(Weakness::IdentityPermutation) => (0..order.len() as u32).collect(),
             _ => order,
-        }
+        };
+        lock(&self.view).order = order.to_vec();
+        order
     }
 
     pub(crate) fn mask(&self, mask: Secret) -> Secret {
         if self.weakness == Some(Weakness::ZeroMasks) { Secret::zeroed(mask.len()) } else { mask }
     }
 
+    #[cfg(feature = "pk")]
     pub(crate) fn rerandomises(&self) -> bool {
         self.weakness != Some(Weakness::NoRerandomisation)
     }
@@ -84,7 +96,13 @@ impl Probe {
                 rewrite(&mut bytes);
                 bytes.into()
             }
-            Some((at, Mishap::Stall)) if at <= number => std::future::pending().await,
+            Some((at, mishap @ (Mishap::Stall | Mishap::Die))) if at <= number => {
+                if matches!(mishap, Mishap::Stall) {
+                    lattice_net::tokio::time::sleep(std::time::Duration::from_secs(10)).await;
+                }
+                self.death.notify_one();
+                std::future::pending().await
+            }
             _ => message,
         }
     }
@@ -98,6 +116,15 @@ impl Probe {
     pub(crate) fn tested(&self, shard: &Arc<Shard>, matches: &BTreeMap<usize, Secret>) {
         let mut view = lock(&self.view);
         (view.shard, view.matches) = (Some(shard.clone()), matches.clone());
+    }
+
+    pub(crate) fn entered(&self, rows: &[u8]) {
+        lock(&self.view).entered = rows.to_vec();
+    }
+
+    #[cfg(feature = "pk")]
+    pub(crate) fn offered(&self, peer: usize, pairs: &[u8]) {
+        lock(&self.view).offered.insert(peer, pairs.to_vec());
     }
 
     pub(crate) fn opened(&self, rows: &[u8]) {

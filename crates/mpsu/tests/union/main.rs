@@ -1,11 +1,15 @@
 //! The crate as its users see it.
 
+mod batches;
+mod refusals;
 mod results;
+mod sets;
 
 use std::collections::BTreeSet;
 
-use mpsu::lattice_net::tokio;
-use mpsu::{Local, LocalOutcome, Party, Set, Settings, Variant};
+use futures_util::future::join_all;
+use mpsu::lattice_net::{Fault, Network, tokio};
+use mpsu::{Bounds, Error, Local, LocalOutcome, Party, Set, Settings, Variant};
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
@@ -35,4 +39,11 @@ fn unite(settings: Settings, sets: &[Set], how: &Local) -> LocalOutcome {
     let outcome = block_on(mpsu::local(&Party::new(settings), sets, how)).unwrap();
     assert_is_union(&outcome.union, sets);
     outcome
+}
+
+fn disagreement(error: &Error) -> Option<&str> {
+    match error {
+        Error::Peer { fault: Fault::Mismatch { field, .. }, .. } => Some(field),
+        _ => None,
+    }
 }

@@ -1,6 +1,6 @@
 //! Every variant gives the plain union, at the cost that its plan states.
 
-use mpsu::{Bounds, Plan, Recipients};
+use mpsu::{Plan, Recipients};
 
 use super::*;
 
@@ -154,7 +154,7 @@ fn the_union_goes_to_the_leader_alone_or_to_everyone() {
     for recipients in [Recipients::Leader, Recipients::Everyone] {
         let party = Party::new(Settings::new("test", 8).recipients(recipients));
         let outcomes = block_on(async {
-            let networks = mpsu::lattice_net::Network::in_memory(3, &mpsu::options()).unwrap();
+            let networks = Network::in_memory(3, &mpsu::options()).unwrap();
             let runs =
                 networks.into_iter().zip(&sets).map(|(network, set)| party.run(network, set));
             futures_util::future::try_join_all(runs).await.unwrap()
@@ -179,4 +179,59 @@ fn large_sets_use_silent_voles_and_labels_above_one_word() {
     let settings = Settings::new("test", 8).bounds(Bounds::Each(bounds));
     let outcome = unite(settings.clone(), &sets, &Local::over_tls().prepared_in(scratch.path()));
     assert_costs_as_planned(&settings, &outcome);
+}
+
+#[test]
+fn plans_agree_with_costs_worked_out_by_hand() {
+    // Megabytes on all links for 8-byte items, offline and online.
+    for (parties, size, offline, online) in [
+        (3, 1 << 16, 67.0, 19.0),
+        (3, 1 << 20, 1004.0, 352.0),
+        (10, 1 << 16, 2425.0, 304.0),
+        (10, 1 << 20, 38_500.0, 5990.0),
+    ] {
+        let plan = Plan::new(&Settings::new("test", 8), &vec![size; parties]).unwrap();
+        // Those figures count every bit of the equality tests' corrections, and we send two fewer.
+        let saved = (parties * (parties - 1) / 2 * size) as f64 * 1.33 * 63.0 / 4.0 / 1e6;
+        for (planned, expected) in
+            [(plan.offline_bytes(), offline - saved), (plan.online_bytes(), online)]
+        {
+            let ratio = planned as f64 / 1e6 / expected;
+            assert!((0.95..1.05).contains(&ratio), "{planned} bytes for {parties} × {size}");
+        }
+    }
+}
+
+#[test]
+fn a_whole_run_fits_a_small_stack() {
+    let run = || {
+        for variant in variants() {
+            let scratch = tempfile::tempdir().unwrap();
+            let how = Local::over_tls().prepared_in(scratch.path());
+            unite(Settings::new("test", 8).variant(variant), &[numbers(0..1), numbers(1..2)], &how);
+        }
+    };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap();
+}
+
+/// Three published hosts files, from the folder that `LATTICE_BLOCKLIST_DATA` names.
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn published_blocklists_give_their_union() {
+    let Some(folder) = std::env::var_os("LATTICE_BLOCKLIST_DATA") else {
+        return eprintln!("skipped: LATTICE_BLOCKLIST_DATA is not set");
+    };
+    let sets = ["adaway-hosts.txt", "hostsvn-hosts-group.txt", "tiuxo-ads.txt"].map(|name| {
+        let text = std::fs::read_to_string(std::path::Path::new(&folder).join(name))
+            .unwrap()
+            .to_lowercase();
+        let names =
+            text.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next_back());
+        Set::new(names.filter(|&name| name != "localhost")).unwrap()
+    });
+    for variant in variants() {
+        let outcome =
+            unite(Settings::new("domain", 89).variant(variant), &sets, &Local::over_tls());
+        assert_eq!(outcome.union.len(), 16_481);
+    }
 }

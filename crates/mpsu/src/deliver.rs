@@ -1,0 +1,56 @@
+//! The union's last step: the leader sorts it, and perhaps sends it to everyone.
+
+use lattice_net::Bytes;
+use lattice_wire::Message;
+
+use crate::bits::padded;
+use crate::secret::Secret;
+use crate::session::Lane;
+use crate::set::Items;
+use crate::{Error, Plan, Recipients, Set};
+
+/// The union goes to everyone in messages of this many bytes.
+const UNION_PART: usize = 1 << 20;
+
+/// The union, at those who are to have it.
+pub(crate) async fn deliver(
+    lane: &Lane<'_>,
+    plan: &Plan,
+    set: &Set,
+    found: Vec<Items>,
+) -> Result<Option<Set>, Error> {
+    let is_for_everyone = plan.settings.recipients == Recipients::Everyone;
+    if lane.me > 0 {
+        return if is_for_everyone { receive_union(lane, plan).await.map(Some) } else { Ok(None) };
+    }
+    // Sorting also hides which items are the leader's own.
+    let own = set.clone();
+    let union = lane.work(move || own.with(found)).await;
+    if is_for_everyone {
+        let copy = union.clone();
+        let bytes = Bytes::from_owner(lane.work(move || copy.to_secret_bytes()).await);
+        let len = Bytes::copy_from_slice(&(bytes.len() as u32).to_le_bytes());
+        for part in [len].into_iter().chain(bytes.chunks(UNION_PART).map(|at| bytes.slice_ref(at)))
+        {
+            for peer in lane.peers() {
+                lane.send(peer, part.clone()).await?;
+            }
+        }
+    }
+    Ok(Some(union))
+}
+
+async fn receive_union(lane: &Lane<'_>, plan: &Plan) -> Result<Set, Error> {
+    let (most, max_length) = (plan.bounds().iter().sum::<usize>(), plan.settings.max_length);
+    let len = u32::from_le_bytes(padded(&lane.receive(0, 4).await?)) as usize;
+    if len > Set::default().to_bytes().len() + most * (max_length + 1) {
+        return Err(lane.malformed(0, "its union is longer than all sets together"));
+    }
+    let mut bytes = Secret::with_capacity(len);
+    while bytes.len() < len {
+        bytes.extend_from_slice(&lane.receive(0, UNION_PART.min(len - bytes.len())).await?);
+    }
+    let decode =
+        move || Set::from_bytes(&bytes).ok().filter(|set| set.check(max_length, most).is_ok());
+    lane.work(decode).await.ok_or_else(|| lane.malformed(0, "its union is not a set of items"))
+}

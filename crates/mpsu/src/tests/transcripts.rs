@@ -1,0 +1,82 @@
+//! What crosses the links shows nothing of the sets.
+
+use std::collections::HashSet;
+
+use super::*;
+use crate::Bounds;
+
+fn run(variant: Variant, sets: &[Set]) -> Vec<View> {
+    let settings = Settings::new("test", 16).variant(variant).bounds(Bounds::Same(40));
+    views(&settings, sets, |_| Probe::default()).1
+}
+
+/// All that a party received after the handshake, without the public headers of the OTs' setup.
+fn payloads(view: &View) -> impl Iterator<Item = &[u8]> {
+    let messages = view.received.iter().filter(|message| message.lane != "hello");
+    messages.map(|message| match &message.bytes[..] {
+        setup if message.lane == "supply" && setup.starts_with(b"LTWK") => &setup[96..],
+        bytes => bytes,
+    })
+}
+
+#[test]
+fn equal_bounds_give_equal_lengths_on_every_link() {
+    let lengths = |view: &View| {
+        let lengths = view.received.iter().map(|at| (at.from, at.lane.clone(), at.bytes.len()));
+        let mut lengths: Vec<_> = lengths.collect();
+        lengths.sort_by(|left, right| (left.0, &left.1).cmp(&(right.0, &right.1)));
+        lengths
+    };
+    for variant in variants() {
+        let short = Set::new([[0], [1]]).unwrap();
+        let inputs = [[0..0, 0..0, 0..0].map(items), [items(0..40), short, items(20..60)]];
+        let [empty, full] =
+            inputs.map(|sets| Vec::from_iter(run(variant, &sets).iter().map(lengths)));
+        assert!(empty.iter().all(|messages| messages.len() > 10));
+        assert_eq!(empty, full);
+    }
+}
+
+#[test]
+fn no_block_comes_twice_in_a_run_or_in_two_runs_on_the_same_sets() {
+    for variant in variants() {
+        let mut seen = HashSet::new();
+        for sets in [[0..30, 0..30, 20..21], [0..30, 0..30, 20..21], [0..0, 0..0, 0..0]] {
+            let views = run(variant, &sets.map(items));
+            for block in views.iter().flat_map(payloads).flat_map(|bytes| bytes.as_chunks::<16>().0)
+            {
+                assert!(seen.insert(*block), "{variant}");
+            }
+        }
+        assert!(seen.len() > 100_000);
+    }
+}
+
+#[test]
+fn no_item_or_digest_crosses_a_link() {
+    for variant in variants() {
+        let views = run(variant, &[0..30, 10..40, 20..60].map(items));
+        let shard = views[0].shard.as_ref().unwrap();
+        let secrets = (0..60)
+            .map(item)
+            .flat_map(|item| [item, shard.entry_for(&item).digest().to_le_bytes()]);
+        let starts: HashSet<[u8; 8]> = secrets.map(|secret| crate::bits::padded(&secret)).collect();
+        let shows = |bytes: &[u8]| bytes.windows(8).any(|window| starts.contains(window));
+        let online =
+            views.iter().flat_map(|view| &view.received).filter(|message| message.is_online);
+        assert!(!online.into_iter().any(|message| shows(&message.bytes)), "{variant}");
+        assert!(shows(views[0].opened.as_ref().unwrap()));
+    }
+}
+
+#[test]
+#[cfg(feature = "pk")]
+fn a_mixer_that_did_not_rerandomise_would_repeat_ciphertexts() {
+    let settings = Settings::new("test", 16).variant(Variant::Pk);
+    let weakness = |party| (party == 1).then_some(probe::Weakness::NoRerandomisation);
+    let probe = |party| Probe { weakness: weakness(party), ..Probe::default() };
+    let (_, views) = views(&settings, &[0..1, 1..2, 2..3].map(items), probe);
+    let blocks: Vec<_> =
+        views.iter().flat_map(payloads).flat_map(|bytes| bytes.chunks_exact(16)).collect();
+    assert!(HashSet::<_>::from_iter(&blocks).len() < blocks.len());
+}
