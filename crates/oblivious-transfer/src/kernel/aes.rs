@@ -16,6 +16,7 @@ pub(crate) struct Cipher {
 
 impl Cipher {
     pub(crate) fn new(engine: Engine, key: Block) -> Self {
+        #[allow(unused_mut, reason = "only the x86-64 engines expand the key here")]
         let mut round_keys = [key; 11];
         dispatch!(engine, |simd| vector::expand_one(simd, &mut round_keys), ());
         Self { engine, round_keys }
