@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};
-use crate::{elect, mix, sign, swoosh};
+use crate::{elect, mix, sign, swoosh, union};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  lattice demo\n  lattice demo mix --json")]
@@ -29,6 +29,8 @@ enum Protocol {
     Sign,
     /// Secret leader elections under a threshold key
     Elect,
+    /// Private set union of three blocklists
+    Union,
 }
 
 pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
@@ -42,6 +44,7 @@ pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
             Protocol::Mix => mix::demo(&mut demo)?,
             Protocol::Sign => sign::demo(&mut demo)?,
             Protocol::Elect => elect::demo(&mut demo)?,
+            Protocol::Union => union::demo(&mut demo)?,
         }
         demo.say("")?;
         demos.push(demo);

@@ -14,6 +14,7 @@ mod roster;
 mod sign;
 mod swoosh;
 mod text;
+mod union;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -63,6 +64,7 @@ enum Command {
     Mix(mix::Arguments),
     Sign(sign::Arguments),
     Elect(elect::Arguments),
+    Union(union::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -94,5 +96,6 @@ fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
         Command::Mix(arguments) => mix::run(arguments, console),
         Command::Sign(arguments) => sign::run(arguments, console),
         Command::Elect(arguments) => elect::run(arguments, console),
+        Command::Union(arguments) => union::run(arguments, console),
     }
 }

@@ -96,7 +96,12 @@ impl Arguments {
 impl Party {
     /// The options for one version of a protocol, to which a command adds its parameters.
     pub(crate) fn options(&self, protocol: &str, version: u32) -> Options {
-        Options::new(protocol, version)
+        self.apply(Options::new(protocol, version))
+    }
+
+    /// Adds our parties, address and timeout to a protocol's own options.
+    pub(crate) fn apply(&self, options: Options) -> Options {
+        options
             .parties(self.parties.iter().copied())
             .listen(self.listen.clone())
             .timeout(self.timeout)

@@ -1,38 +1,17 @@
 //! `lattice net check` among separate processes on loopback.
 
-use std::io;
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::{TcpListener, ToSocketAddrs};
 use std::thread;
 
 use serde_json::Value;
-use tokio::net::TcpSocket;
 
 use crate::desk::{Desk, Ended, NAMES, Process, identity};
+use crate::port::Port;
 
 /// Only an answer from every peer ends a check with this timeout.
 const PATIENT: &str = "--timeout 600";
 /// For a check that has to time out. Its party starts last, when the others are already calling.
 const BRIEF: &str = "--timeout 4";
-
-/// A port that no other test can be given. On Linux a party can listen on it while it is held.
-struct Port {
-    address: SocketAddr,
-    _held: Option<TcpSocket>,
-}
-
-impl Port {
-    fn reserve(address: SocketAddr) -> io::Result<Self> {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        let address = socket.local_addr()?;
-        Ok(Self { address, _held: cfg!(target_os = "linux").then_some(socket) })
-    }
-
-    fn on_loopback() -> Self {
-        Self::reserve(([127, 0, 0, 1], 0).into()).unwrap()
-    }
-}
 
 /// A desk whose `r.toml` lists the first `count` of [`NAMES`].
 fn committee(count: usize) -> (Desk, Vec<Port>) {

@@ -88,12 +88,17 @@ impl Process {
     }
 
     #[track_caller]
-    pub(crate) fn ends_with(mut self, status: i32) -> Ended {
+    pub(crate) fn ends_with(self, status: i32) -> Ended {
+        let (found, ended) = self.finish();
+        assert_eq!(found, Some(status), "{}{}", ended.result, ended.notes);
+        ended
+    }
+
+    pub(crate) fn finish(mut self) -> (Option<i32>, Ended) {
         let (mut result, mut notes) = (String::new(), String::new());
         self.child.stdout.take().unwrap().read_to_string(&mut result).unwrap();
         self.notes.read_to_string(&mut notes).unwrap();
-        assert_eq!(self.child.wait().unwrap().code(), Some(status), "{result}{notes}");
-        Ended { result, notes }
+        (self.child.wait().unwrap().code(), Ended { result, notes })
     }
 }
 

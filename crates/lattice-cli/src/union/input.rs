@@ -1,0 +1,113 @@
+//! From a user's file to a party's set.
+
+use std::io;
+use std::path::Path;
+
+use list_files::{Column, Encoding, ErrorKind, ItemType, List, NoteKind, Options};
+use mpsu::{MAX_ITEMS, Set};
+use serde::Serialize;
+
+use super::terms::Terms;
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::files;
+
+#[derive(clap::Args)]
+#[group(id = "reading")]
+#[command(next_help_heading = "Reading a list")]
+pub(super) struct Flags {
+    /// Read CSV, and take the column with this heading, or this number from 1
+    #[arg(long, value_name = "COLUMN")]
+    column: Option<Column>,
+    /// Skip and count the lines that are not of the type, instead of refusing the file
+    #[arg(long)]
+    skip_invalid: bool,
+    /// For the type text, read lines that start with "# " as items
+    #[arg(long)]
+    keep_comments: bool,
+    /// The file's encoding, such as windows-1250 [default: UTF-8 or UTF-16, or else Windows-1252]
+    #[arg(long)]
+    encoding: Option<Encoding>,
+}
+
+/// What was read from one file.
+#[derive(Serialize)]
+pub(super) struct Input {
+    file: String,
+    items: usize,
+    skipped: u64,
+    notes: Vec<String>,
+}
+
+impl Flags {
+    /// Reads the list of the party at `position`, and tells the user what was found.
+    pub(super) fn read(
+        &self,
+        path: &Path,
+        terms: &Terms,
+        position: usize,
+        console: &Console,
+    ) -> Result<(Set, Input), Failure> {
+        let mut options = Options::new(terms.item_type);
+        options.column.clone_from(&self.column);
+        (options.skip_invalid, options.keep_comments) = (self.skip_invalid, self.keep_comments);
+        (options.encoding, options.max_length) = (self.encoding, terms.settings.max_length);
+        options.max_items = terms.bound(position).unwrap_or(MAX_ITEMS);
+
+        let file = files::name(path).display().to_string();
+        let list = if files::is_standard_input(path) {
+            List::read(&file, io::stdin(), &options)
+        } else {
+            List::open(path, &options)
+        };
+        let list = list.map_err(|error| explain(error, &options))?;
+
+        let (items, skipped) = (list.len(), list.summary().skipped());
+        console.note(format_args!("{file}: {}", super::output::items(items)));
+        let mut notes = Vec::new();
+        for note in list.summary().notes() {
+            let remedy = match note.kind {
+                NoteKind::Comments => " (--keep-comments reads such lines as items)",
+                NoteKind::Encoding => " (--encoding names another)",
+                _ => "",
+            };
+            console.note(format_args!("{file}: {note}{remedy}"));
+            notes.push(note.to_string());
+        }
+        if terms.item_type == ItemType::Text && self.column.is_none() && is_named_as_table(path) {
+            console.note(format_args!(
+                "{file}: took each whole row for an item (--column chooses a column)"
+            ));
+        }
+        Ok((Set::new(list.iter())?, Input { file, items, skipped, notes }))
+    }
+}
+
+fn is_named_as_table(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("csv") || end.eq_ignore_ascii_case("tsv"))
+}
+
+/// Names the flag that bears on a refusal.
+fn explain(error: list_files::Error, options: &Options) -> Failure {
+    let remedy = match error.kind() {
+        ErrorKind::Invalid if options.column.is_some() => "--skip-invalid skips such lines",
+        ErrorKind::Invalid => "--skip-invalid skips such lines, and --column reads CSV",
+        ErrorKind::TooLong if options.max_length < options.item_type.max_length() => "--max-length",
+        ErrorKind::TooMany if options.max_items < MAX_ITEMS => {
+            "--max-items, --pad-to or the prepared batch sets it"
+        }
+        ErrorKind::Encoding => "--encoding",
+        _ => return error.into(),
+    };
+    Failure::input(format_args!("{error} ({remedy})"))
+}
+
+impl From<list_files::Error> for Failure {
+    fn from(error: list_files::Error) -> Self {
+        match error.kind() {
+            ErrorKind::Io(kind) => Self::new(Self::io(Path::new(""), &kind.into()).status(), error),
+            _ => Self::input(error),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! `lattice union local`
+
+use std::path::PathBuf;
+
+use mpsu::Local;
+
+use super::output::{Destination, Finished};
+use super::{drive, input, terms};
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::files;
+
+/// Play one party for each file on this machine, and print the union, one item a line
+///
+/// The parties run the whole protocol, each with its own state. But this one process reads every
+/// list, so the run keeps nothing secret from whoever starts it.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lattice union local hosts blocked.txt --type domain
+  lattice union local a.csv b.csv c.csv --type hash --column sha256 --max-length 32 --out all.txt")]
+pub(super) struct Arguments {
+    /// From 2 to 10 lists (- for standard input)
+    #[arg(value_name = "FILE", required = true, num_args = 2..=mpsu::MAX_PARTIES)]
+    lists: Vec<PathBuf>,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    terms: terms::Flags,
+    #[command(flatten)]
+    reading: input::Flags,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
+    let Arguments { lists, destination, terms, reading } = arguments;
+    files::check_inputs(lists.iter().map(PathBuf::as_path))?;
+    let terms = &terms.resolve(lists.len(), None)?;
+    destination.check()?;
+    let read = |(position, path): (usize, &PathBuf)| reading.read(path, terms, position, console);
+    let (sets, inputs): (Vec<_>, Vec<_>) =
+        lists.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+
+    let outcome = drive(console, terms.player(), async |player| {
+        mpsu::local(player, &sets, &Local::in_memory()).await
+    })?;
+    let (union, report) = (Some(&outcome.union), &outcome.total());
+    destination.deliver(&Finished { terms, inputs: &inputs, union, report }, console)
+}

@@ -1,0 +1,77 @@
+//! `lattice union`
+
+mod demo;
+mod input;
+mod local;
+mod output;
+mod remote;
+mod terms;
+
+use clap::Subcommand;
+pub(crate) use demo::demo;
+use mpsu::{Error, Party};
+
+use crate::console::Console;
+use crate::failure::{Failure, Status};
+use crate::party;
+
+/// Pool several parties' lists without showing who listed what
+///
+/// This resists parties that follow the protocol and then compare notes. One that deviates can
+/// corrupt the union, or probe the other lists.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lattice union local ours.txt theirs.txt --type domain
+  lattice union run ours.txt --type domain --max-items 20000 --roster roster.toml --id alice.id")]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Local(local::Arguments),
+    Run(remote::Run),
+    Prepare(remote::Prepare),
+}
+
+pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
+    match arguments.command {
+        Command::Local(arguments) => local::run(&arguments, console),
+        Command::Run(arguments) => remote::run(arguments, console),
+        Command::Prepare(arguments) => remote::prepare(arguments, console),
+    }?;
+    Ok(Status::Success)
+}
+
+/// Runs a party's work, with its shards on a bar that is gone when this returns.
+fn drive<T>(
+    console: &Console,
+    player: Party,
+    work: impl AsyncFnOnce(&Party) -> Result<T, Error>,
+) -> Result<T, Failure> {
+    let (runtime, bar) = (party::runtime()?, console.progress("shards", 0));
+    let shown = bar.clone();
+    let player = player.on_progress(move |progress| {
+        shown.set_length(progress.total as u64);
+        shown.set_position(progress.done as u64);
+    });
+    let result = runtime.block_on(work(&player));
+    // A name server that does not answer would otherwise hold up the exit.
+    runtime.shutdown_background();
+    bar.finish_and_clear();
+    Ok(result?)
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Network(error) => error.into(),
+            Error::Store(error) => error.into(),
+            Error::Peer { ref fault, .. } => Self::new(party::status_of([fault]), error),
+            Error::Unlucky(_) => Self::system(error),
+            _ => Self::input(error),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The union and its cost, for people and for programs.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use indicatif::DecimalBytes;
+use lattice_store::{Access, AtomicFile};
+use list_files::ItemType;
+use mpsu::{Phase, Report, Set};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::input::Input;
+use super::terms::Terms;
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::files;
+
+#[derive(clap::Args)]
+pub(super) struct Destination {
+    /// Write the union to this new file, wholly or not at all, instead of printing it
+    #[arg(long, value_name = "FILE", help_heading = "Options")]
+    out: Option<PathBuf>,
+}
+
+/// A finished run.
+pub(super) struct Finished<'a> {
+    pub(super) terms: &'a Terms,
+    pub(super) inputs: &'a [Input],
+    pub(super) union: Option<&'a Set>,
+    pub(super) report: &'a Report,
+}
+
+/// The result under `--json`. The union is streamed, since it may have ten million items.
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    summary: Value,
+    union: Option<Texts<'a>>,
+}
+
+struct Texts<'a>(ItemType, &'a Set);
+
+impl Serialize for Texts<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1.iter().filter_map(|item| self.0.text(item)))
+    }
+}
+
+impl Destination {
+    pub(super) fn file(&self) -> Option<&Path> {
+        self.out.as_deref().filter(|path| !files::is_standard_input(path))
+    }
+
+    /// Refuses a file that cannot be written, before a run is spent on it.
+    pub(super) fn check(&self) -> Result<(), Failure> {
+        self.file().map(|path| AtomicFile::create(path, Access::Owner)).transpose()?;
+        Ok(())
+    }
+
+    pub(super) fn deliver(&self, run: &Finished<'_>, console: &Console) -> Result<(), Failure> {
+        let (item_type, empty) = (run.terms.item_type, Set::default());
+        let union = run.union.unwrap_or(&empty);
+        // Only another program than this one sends such items, and no check can say whose they are.
+        let foreign: Vec<&[u8]> =
+            union.iter().filter(|item| item_type.text(item).is_none()).collect();
+        let count = union.len() - foreign.len();
+        let write_lines = |out: &mut dyn Write| {
+            union.iter().try_for_each(|item| writeln!(out, "{}", item_type.line(item)))
+        };
+        match self.file() {
+            Some(path) => write_file(path, write_lines)?,
+            None if console.wants_json() => {}
+            None => console.stream(write_lines)?,
+        }
+
+        if !foreign.is_empty() {
+            console.note(format_args!(
+                "warning: left out {} from other parties, as not canonical for the type {item_type}",
+                items(foreign.len())
+            ));
+        }
+        console.note(match (run.union, self.file()) {
+            (None, _) => "the union went to the first party alone".to_owned(),
+            (_, None) => format!("the union has {}", items(count)),
+            (_, Some(path)) => {
+                format!("the union has {}, and is in {}", items(count), path.display())
+            }
+        });
+        console.note(describe_cost(run.report));
+        if !console.wants_json() {
+            return Ok(());
+        }
+        let mut summary = summary(run.terms, run.report);
+        summary["inputs"] = json!(run.inputs);
+        summary["count"] = json!(run.union.map(|_| count));
+        summary["out"] = json!(self.file().map(Path::to_string_lossy));
+        summary["not_canonical"] = foreign.iter().map(hex::encode).collect();
+        let union = run.union.filter(|_| self.file().is_none()).map(|set| Texts(item_type, set));
+        console.result("", &Answer { summary, union })
+    }
+}
+
+fn write_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let mut out = BufWriter::new(AtomicFile::create(path, Access::Owner)?);
+    let file = write(&mut out).and_then(|()| Ok(out.into_inner()?));
+    Ok(file.map_err(|error| Failure::io(path, &error))?.commit()?)
+}
+
+pub(super) fn items(count: usize) -> String {
+    format!("{count} item{}", if count == 1 { "" } else { "s" })
+}
+
+/// The terms and the cost, as JSON.
+pub(super) fn summary(terms: &Terms, report: &Report) -> Value {
+    let phase = |phase: Phase| {
+        json!({
+            "seconds": phase.elapsed.map(|time| time.as_secs_f64()),
+            "work_seconds": phase.work.as_secs_f64(),
+            "sent_bytes": phase.sent,
+            "received_bytes": phase.received,
+        })
+    };
+    json!({
+        "ok": true,
+        "type": terms.item_type.name(),
+        "variant": terms.settings.variant.name(),
+        "max_length": terms.settings.max_length,
+        "max_items": report.bounds,
+        "seconds": report.elapsed.as_secs_f64(),
+        "offline": phase(report.offline),
+        "online": phase(report.online),
+    })
+}
+
+pub(super) fn describe_cost(report: &Report) -> String {
+    let bounds: Vec<String> = report.bounds.iter().map(ToString::to_string).collect();
+    let mut text = format!("took {:.2?} for lists padded to {}", report.elapsed, bounds.join(", "));
+    for (name, Phase { work, sent, received, .. }) in
+        [("offline:", report.offline), ("online:", report.online)]
+    {
+        if sent + received > 0 {
+            let (sent, received) = (DecimalBytes(sent), DecimalBytes(received));
+            text += &format!("\n  {name:8} {work:.2?} of work, {sent} sent, {received} received");
+        }
+    }
+    text
+}

@@ -1,0 +1,164 @@
+//! One process for each party.
+
+use std::collections::BTreeSet;
+use std::{env, fs, path::Path};
+
+use lattice_net::{Network, Roster};
+use mpsu::{Party, Set, Settings};
+use serde_json::json;
+
+use crate::VARIANTS;
+use crate::desk::identity;
+use crate::site::{PARTY, all, assert_fails, await_note, sites};
+
+const LISTS: [&str; 3] = ["b\nd\n", "", "a\nb\nc\n"];
+const UNION: &str = "a\nb\nc\nd\n";
+
+#[test]
+fn only_the_leader_prints_the_union_in_every_variant() {
+    let sites = sites(LISTS);
+    for variant in VARIANTS {
+        let ended =
+            all(&sites, &format!("run list --variant {variant} --max-length 8 --max-items 10"));
+        assert!(ended.iter().all(|party| !party.notes.contains("warning")));
+        assert_eq!(ended.map(|party| party.result), [UNION, "", ""]);
+    }
+}
+
+#[test]
+fn everyone_gets_the_union_on_request() {
+    let sites = sites(LISTS);
+    sites[1].desk.assert_refused(&format!("union run list --out all {PARTY}"), "only alice learns");
+    all(&sites, "run list --everyone --out all --no-silent-ot --memory 1");
+    assert_eq!(sites.map(|site| site.desk.text("all")), [UNION; 3]);
+}
+
+#[test]
+fn the_first_of_a_subset_leads() {
+    let sites = sites(LISTS);
+    let parties = [1, 2].map(|at| sites[at].start("run list --parties bob,carol --max-items 1,3"));
+    assert_eq!(parties.map(|party| party.ends_with(0).result), ["a\nb\nc\n", ""]);
+}
+
+#[test]
+fn a_bound_that_follows_from_a_list_comes_with_a_warning() {
+    let sites = sites(LISTS);
+    let mut carol = sites[2].start("run list --json");
+    await_note(&mut carol, "warning: the others will learn that your list has from 3 to 4 items");
+    let others = [0, 1].map(|at| sites[at].start("run list --json --pad-to 7"));
+    let ([alice, _], carol) =
+        (others.map(|party| party.ends_with(0).json()), carol.ends_with(0).json());
+    assert_eq!((&alice["max_items"], &alice["max_length"]), (&json!([7, 7, 4]), &json!(255)));
+    assert_eq!(
+        (&alice["count"], &carol["count"], &carol["union"]),
+        (&json!(4), &json!(null), &json!(null))
+    );
+}
+
+#[test]
+fn traffic_under_agreed_bounds_does_not_depend_on_the_lists() {
+    let traffic = |lists| {
+        all(&sites(lists), "run list --max-items 8 --max-length 20 --json").map(|party| {
+            ["offline", "online"].map(|phase| party.json()[phase]["sent_bytes"].as_u64().unwrap())
+        })
+    };
+    assert_eq!(
+        traffic(["", "", ""]),
+        traffic(["a\n", "a\nb\nc\nd\ne\n", "a rather longer item\n"])
+    );
+}
+
+#[test]
+fn terms_that_differ_stop_everyone_by_name() {
+    let sites = sites(["", "", ""]);
+    for (ours, theirs, term) in [
+        ("--max-items 10", "--max-items 11", "maximum number of items"),
+        ("--max-items 10", "", "maximum number of items"),
+        ("--max-length 8", "--max-length 9", "maximum length"),
+        ("--type ip", "--type hash", "item type"),
+        ("", "--variant pk", "variant"),
+        ("", "--everyone", "recipients"),
+    ] {
+        let [alice, bob] = [0, 1].map(|at| sites[at].start(&format!("run list {ours}")));
+        assert_fails(
+            sites[2].start(&format!("run list {theirs}")),
+            2,
+            &format!("disagrees on the {term}"),
+        );
+        for party in [alice, bob] {
+            assert_fails(party, 2, &format!("(carol) disagrees on the {term}"));
+        }
+    }
+}
+
+#[test]
+fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
+    let sites = sites(LISTS);
+    for (victim, name) in [(0, "(alice)"), (2, "(carol)")] {
+        // A run of this size is still far from its end when the party dies.
+        let command = "run list --everyone --out all --max-items 1048576 --max-length 8";
+        let mut parties = Vec::from(sites.each_ref().map(|site| site.start(command)));
+        parties.iter_mut().for_each(|party| await_note(party, "linked to"));
+        drop(parties.remove(victim));
+        parties.into_iter().for_each(|party| assert_fails(party, 3, name));
+        assert!(sites.iter().all(|site| !site.desk.path("all").exists()));
+    }
+}
+
+#[test]
+fn an_absent_party_is_named() {
+    let [alice, _bob] = sites(["a\n", "b\n"]);
+    assert_fails(
+        alice.desk.start("union run list --roster roster.toml --id me.id --timeout 1"),
+        3,
+        "(bob)",
+    );
+}
+
+#[test]
+fn bytes_from_another_program_are_printed_as_text() {
+    let [alice, _bob] = sites(["a.example\n", ""]);
+    let roster: Roster = alice.desk.text("roster.toml").parse().unwrap();
+    let set = Set::new(["b.example", "c.example\n\x1b[2J"]).unwrap();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let run = |flags: &str| {
+        let leader = alice.start(&format!("run list --type domain {flags}"));
+        runtime.block_on(async {
+            let network =
+                Network::connect(&identity("bob"), &roster, &mpsu::options()).await.unwrap();
+            Party::new(Settings::new("domain", 253)).run(network, &set).await.unwrap();
+        });
+        leader.ends_with(0)
+    };
+    let ended = run("");
+    assert_eq!(
+        ended.result,
+        "a.example\nb.example\n# not canonical domain: c.example\\n\\x1b[2J\n"
+    );
+    assert!(ended.notes.contains("warning: left out 1 item"), "{}", ended.notes);
+    let answer = run("--json").json();
+    assert_eq!(answer["union"], json!(["a.example", "b.example"]));
+    assert_eq!(answer["not_canonical"], json!([hex::encode("c.example\n\x1b[2J")]));
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn published_blocklists_give_their_union_in_every_variant() {
+    let Some(folder) = env::var_os("LATTICE_BLOCKLIST_DATA") else {
+        return eprintln!("skipped: LATTICE_BLOCKLIST_DATA is not set");
+    };
+    let files = ["adaway-hosts.txt", "hostsvn-hosts-group.txt", "tiuxo-ads.txt"]
+        .map(|name| fs::read_to_string(Path::new(&folder).join(name)).unwrap());
+    let plain = files.join("\n").to_lowercase();
+    let entries = plain.lines().map(|line| line.split('#').next().unwrap());
+    let mut expected: BTreeSet<&str> =
+        entries.filter_map(|entry| entry.split_whitespace().last()).collect();
+    expected.remove("localhost");
+    assert_eq!(expected.len(), 16_481);
+
+    let sites = sites(files);
+    for variant in VARIANTS {
+        let [alice, ..] = all(&sites, &format!("run list --type domain --variant {variant}"));
+        assert!(alice.result.lines().eq(expected.iter().copied()), "{variant}");
+    }
+}
