@@ -6,7 +6,6 @@ use lattice_wire::Message;
 use crate::bits::padded;
 use crate::secret::Secret;
 use crate::session::Lane;
-use crate::set::Items;
 use crate::{Error, Plan, Recipients, Set};
 
 /// The union goes to everyone in messages of this many bytes.
@@ -17,15 +16,15 @@ pub(crate) async fn deliver(
     lane: &Lane<'_>,
     plan: &Plan,
     set: &Set,
-    found: Vec<Items>,
+    mut found: Vec<Set>,
 ) -> Result<Option<Set>, Error> {
     let is_for_everyone = plan.settings.recipients == Recipients::Everyone;
     if lane.me > 0 {
         return if is_for_everyone { receive_union(lane, plan).await.map(Some) } else { Ok(None) };
     }
     // Sorting also hides which items are the leader's own.
-    let own = set.clone();
-    let union = lane.work(move || own.with(found)).await;
+    found.push(set.clone());
+    let union = lane.work(move || Set::merge(&found)).await;
     if is_for_everyone {
         let copy = union.clone();
         let bytes = Bytes::from_owner(lane.work(move || copy.to_secret_bytes()).await);

@@ -1,14 +1,14 @@
 //! Shared equality of a holder's random label `s` and an asker's guess `y`, in one round trip.
 //!
-//! Their Hamming distance is `|s| + |y| - 2 s·y`. Offline, one OT for each bit shares the product
-//! of that bit of `s` and a random mask bit. Online, the asker reveals `y` under the mask, which
-//! gives each party a number below `q`, the next power of two above the labels' length. The numbers
-//! are equal only at distance zero, and a 1-out-of-`q` OT shares whether they are.
+//! Offline, one OT for each bit of `s` gives the two parties numbers that differ by `s ⊕ ρ`, for a
+//! mask bit `ρ` of the asker's. Online, the asker reveals `y ⊕ ρ`, which says which of those bits to
+//! flip. Their sums then differ by the Hamming distance of `s` and `y`, modulo `q`, the next power of
+//! two above the labels' length. A 1-out-of-`q` OT shares whether the sums are equal.
 
 use lattice_core::Backend;
 use oblivious_transfer::{ReceiverCots, SenderCots};
 
-use crate::bits::{field, low_bits, pack_bits, pack_fields, padded, spread_bits, xor_into};
+use crate::bits::{bit, field, low_bits, pack_bits, pack_fields, spread_bits, xor_into};
 use crate::secret::Secret;
 
 /// OTs are made for this many tests at a time, so that they stay in the cache.
@@ -19,7 +19,8 @@ fn number_bits(label_bits: usize) -> usize {
     label_bits.ilog2() as usize + 1
 }
 
-/// A product is doubled, so it needs no top bit, and the label is chosen to clear the lowest.
+/// `s ⊕ ρ = s + ρ - 2 s ρ`, so the OT shares `s ρ` without a top bit. The label is taken from the
+/// OT's messages in a way that clears the correction's lowest bit.
 fn correction_bits(label_bits: usize) -> usize {
     number_bits(label_bits) - 2
 }
@@ -44,7 +45,7 @@ pub(crate) fn reply_len(tests: usize, label_bits: usize) -> usize {
 #[derive(Default)]
 pub(crate) struct Holder {
     pub(crate) labels: Secret,
-    /// A byte for each bit of each label. The asker's exceeds it by the product.
+    /// A byte for each bit of each label. The asker's exceeds it by the masked bit.
     pub(crate) shares: Secret,
     /// `q` bits for each test.
     pub(crate) pads: Secret,
@@ -82,7 +83,11 @@ impl Holder {
                         *one = zero.wrapping_sub(*one);
                     });
                     labels.extend_from_slice(&pack_bits(others));
-                    others.iter_mut().for_each(|gap| *gap = gap.wrapping_add(*gap & 1) >> 1);
+                    for (share, gap) in zeros.iter_mut().zip(&mut *others) {
+                        let label_bit = *gap & 1;
+                        *share = (*share << 1 | label_bit).wrapping_neg();
+                        *gap = gap.wrapping_add(label_bit) >> 1;
+                    }
                     pack_stripes(others, correction_bits(label_bits), &mut corrections);
                 },
             );
@@ -115,25 +120,13 @@ impl Holder {
         let (tests, number_bits) = (self.shares.len() / label_bits, number_bits(label_bits));
         let (masked_guesses, masked_numbers) = query.split_at(self.labels.len());
         let outcomes = Secret::random(tests / 8);
-        let mut reply = Backend::active().vectorise(
-            #[inline(always)]
-            || {
-                let tables = (0..tests).map(
-                    #[inline(always)]
-                    |test| {
-                        let label = self.label(label_bits, test);
-                        let masked = field(masked_guesses, label_bits, test);
-                        let sum = signed_sum(&self.shares[test * label_bits..], masked, label_bits);
-                        let halves = (label & masked).count_ones().wrapping_sub(sum);
-                        let number = (halves << 1).wrapping_sub(label.count_ones());
-                        let place = number ^ field(masked_numbers, number_bits, test) as u32;
-                        let outcome = u128::from(crate::bits::bit(&outcomes, test));
-                        outcome.wrapping_neg() ^ 1 << (place & low_bits(number_bits) as u32)
-                    },
-                );
-                pack_fields(tables, 1 << number_bits)
-            },
-        );
+        let sums = flipped_sums(&self.shares, masked_guesses, label_bits, 0);
+        let table = |(test, &sum): (usize, &u8)| {
+            let place = (u128::from(sum) ^ field(masked_numbers, number_bits, test))
+                & low_bits(number_bits);
+            u128::from(bit(&outcomes, test)).wrapping_neg() ^ 1 << place
+        };
+        let mut reply = pack_fields(sums.iter().enumerate().map(table), 1 << number_bits);
         xor_into(&mut reply, &self.pads);
         (outcomes, reply)
     }
@@ -159,11 +152,12 @@ impl Asker {
                 #[inline(always)]
                 || {
                     unpack_stripes(corrections, correction_bits(label_bits), unpacked);
+                    unpacked.iter_mut().for_each(|term| *term = 1u8.wrapping_sub(*term << 2));
                     for (eight, &mask) in unpacked.as_chunks_mut().0.iter_mut().zip(masks) {
                         *eight = (u64::from_le_bytes(*eight) & spread_bits(mask)).to_le_bytes();
                     }
-                    for (share, correction) in shares.iter_mut().zip(&*unpacked) {
-                        *share = share.wrapping_add(correction << 1);
+                    for (share, term) in shares.iter_mut().zip(&*unpacked) {
+                        *share = term.wrapping_sub(*share << 1);
                     }
                 },
             );
@@ -186,27 +180,12 @@ impl Asker {
 
     /// The query for one guess at each label.
     pub(crate) fn query(&self, label_bits: usize, guesses: &[u128]) -> Vec<u8> {
-        Backend::active().vectorise(
-            #[inline(always)]
-            || {
-                let mut query = pack_fields(guesses.iter().copied(), label_bits);
-                xor_into(&mut query, &self.masks);
-                let numbers = guesses.iter().enumerate().map(
-                    #[inline(always)]
-                    |(test, guess)| {
-                        let masked = field(&query, label_bits, test);
-                        let sum = signed_sum(&self.shares[test * label_bits..], masked, label_bits);
-                        u128::from(
-                            (guess & low_bits(label_bits)).count_ones().wrapping_sub(sum << 1),
-                        )
-                    },
-                );
-                let mut numbers = pack_fields(numbers, number_bits(label_bits));
-                xor_into(&mut numbers, &self.places);
-                query.append(&mut numbers);
-                query
-            },
-        )
+        let mut masked_guesses = pack_fields(guesses.iter().copied(), label_bits);
+        xor_into(&mut masked_guesses, &self.masks);
+        let sums = flipped_sums(&self.shares, &masked_guesses, label_bits, 1);
+        let mut numbers = pack_fields(sums.iter().map(|&sum| sum.into()), number_bits(label_bits));
+        xor_into(&mut numbers, &self.places);
+        [masked_guesses, numbers].concat()
     }
 
     /// Our share of each test's outcome.
@@ -231,19 +210,34 @@ const PLACES_WITH_BIT_CLEAR: [u128; 7] = {
     masks
 };
 
-/// The sum modulo 64 of the first `count` shares, each negated if its bit of `signs` is set.
-#[inline(always)]
-fn signed_sum(shares: &[u8], signs: u128, count: usize) -> u32 {
-    const SIX_BITS: u64 = 0x3f3f_3f3f_3f3f_3f3f;
-    let mut sums = 0;
-    for (word, signs) in signs.to_le_bytes().into_iter().take(count.div_ceil(8)).enumerate() {
-        let in_range = u64::MAX >> (8 * (8 * word + 8).saturating_sub(count));
-        // The complement of a share is one less than its negative.
-        let terms = u64::from_le_bytes(padded(&shares[8 * word..])) ^ spread_bits(signs);
-        sums = (sums + (terms & in_range & SIX_BITS)) & SIX_BITS;
+/// The sum of each test's shares, once those whose bit of `flips` is set are complemented and
+/// raised by `carry`. With a carry at one party only, a shared bit `b` becomes `1 - b`.
+fn flipped_sums(shares: &[u8], flips: &[u8], label_bits: usize, carry: u8) -> Secret {
+    /// No label is longer, and a fixed length is summed in whole vectors.
+    const SPAN: usize = 128;
+    let in_label: [u8; SPAN] = std::array::from_fn(|at| if at < label_bits { 0xff } else { 0 });
+    let mut sums = Secret::zeroed(shares.len() / label_bits);
+    let mut terms = Secret::<u8>::zeroed(PIECE * label_bits + SPAN);
+    let pieces = shares.chunks(PIECE * label_bits).zip(flips.chunks(PIECE * label_bits / 8));
+    for (sums, (shares, flips)) in sums.chunks_mut(PIECE).zip(pieces) {
+        let terms = &mut *terms;
+        Backend::active().vectorise(
+            #[inline(always)]
+            move || {
+                for (masks, &flips) in terms.as_chunks_mut().0.iter_mut().zip(flips) {
+                    *masks = spread_bits(flips).to_le_bytes();
+                }
+                for (term, share) in terms.iter_mut().zip(shares) {
+                    *term = (share ^ *term).wrapping_add(*term & carry);
+                }
+                for (test, sum) in sums.iter_mut().enumerate() {
+                    let terms = terms[test * label_bits..][..SPAN].iter().zip(&in_label);
+                    *sum = terms.fold(0, |sum: u8, (term, mask)| sum.wrapping_add(term & mask));
+                }
+            },
+        );
     }
-    let four = (sums + (sums >> 32)) as u32 & SIX_BITS as u32;
-    (four.wrapping_mul(0x0101_0101) >> 24) + signs.count_ones()
+    sums
 }
 
 /// Packs the low `bits` of each byte without moving any bit far: of eight equal stripes, the first

@@ -13,7 +13,9 @@ use crate::secret::Secret;
 
 const BAND: usize = 128;
 /// Keys are hashed this many at a time.
-const BATCH: usize = 256;
+const BATCH: usize = 128;
+/// Cells are solved this many at a time.
+const GROUP: usize = 8;
 
 /// The public form of a table.
 pub(crate) struct Okvs {
@@ -22,6 +24,13 @@ pub(crate) struct Okvs {
     value_bits: usize,
     /// Tests narrow the bands, so that failures can be counted.
     pub(crate) band_bits: usize,
+}
+
+/// The cells that a key selects.
+#[derive(Clone, Copy, Default)]
+struct Row {
+    start: usize,
+    band: u128,
 }
 
 /// The low 64 bits of every cell, and then the rest if values are wider.
@@ -36,60 +45,51 @@ impl Okvs {
         Self { cipher: Aes128Enc::new(&padded(salt).into()), cells, value_bits, band_bits: BAND }
     }
 
-    /// Calls `visit` with the index, first cell and band of each key, which is below 2^127.
+    /// Calls `visit` with a batch of keys at a time, as the index of the first and their rows. Keys
+    /// are below 2^127.
     #[inline(always)]
-    fn each_row(&self, keys: &[u128], mut visit: impl FnMut(usize, usize, u128)) {
+    fn each_batch(&self, keys: &[u128], mut visit: impl FnMut(usize, &[Row])) {
         let mut blocks = Secret::<[u8; 16]>::zeroed(2 * BATCH);
+        let mut rows = Secret::<Row>::zeroed(BATCH);
         let starts = (self.cells - BAND + 1) as u128;
         for (batch, keys) in keys.chunks(BATCH).enumerate() {
             for (pair, key) in blocks.as_chunks_mut().0.iter_mut().zip(keys) {
                 *pair = [key.to_le_bytes(), (key | 1 << 127).to_le_bytes()];
             }
             self.cipher.encrypt_blocks(Block::cast_slice_from_core_mut(&mut blocks));
-            for (index, [band, start]) in blocks.as_chunks().0[..keys.len()].iter().enumerate() {
-                let start = ((u128::from_le_bytes(*start) >> 64) * starts) >> 64;
-                let band = u128::from_le_bytes(*band) & low_bits(self.band_bits) | 1;
-                visit(batch * BATCH + index, start as usize, band);
+            for (row, [band, start]) in rows.iter_mut().zip(blocks.as_chunks().0) {
+                row.start = (((u128::from_le_bytes(*start) >> 64) * starts) >> 64) as usize;
+                row.band = u128::from_le_bytes(*band) & low_bits(self.band_bits) | 1;
             }
+            visit(batch * BATCH, &rows[..keys.len()]);
         }
     }
 
     /// The packed table. A key may be repeated with the same value.
     pub(crate) fn encode(&self, keys: &[u128], values: &[u128]) -> Result<Vec<u8>, Error> {
-        Backend::active().vectorise(
+        let pivots = self.eliminate(keys, values)?;
+        let planes = Backend::active().vectorise(
             #[inline(always)]
-            || {
-                let planes = self.substitute(&self.eliminate(keys, values)?);
-                let high = |cell| planes.get(1).map_or(0, |high| u128::from(high[cell]) << 64);
-                let cells = (0..self.cells).map(|cell| u128::from(planes[0][cell]) | high(cell));
-                Ok(pack_fields(cells, self.value_bits))
-            },
-        )
+            || self.substitute(&pivots),
+        );
+        let high = |cell| planes.get(1).map_or(0, |high| u128::from(high[cell]) << 64);
+        let cells = (0..self.cells).map(|cell| u128::from(planes[0][cell]) | high(cell));
+        Ok(pack_fields(cells, self.value_bits))
     }
 
     /// For each cell, the band and value of the row that begins there, or zeros.
-    #[inline(always)]
     fn eliminate(&self, keys: &[u128], values: &[u128]) -> Result<Secret<[u128; 2]>, Error> {
-        let mut pivots = Secret::<[u128; 2]>::zeroed(self.cells);
+        let mut pivots = Secret::<[u128; 2]>::zeroed(self.cells.next_multiple_of(GROUP));
         let mut solvable = true;
-        self.each_row(
-            keys,
-            #[inline(always)]
-            |index, mut cell, mut band| {
-                let mut value = values[index] & low_bits(self.value_bits);
-                while pivots[cell][0] != 0 {
-                    band ^= pivots[cell][0];
-                    value ^= pivots[cell][1];
-                    if band == 0 {
-                        solvable &= value == 0;
-                        return;
-                    }
-                    cell += band.trailing_zeros() as usize;
-                    band >>= band.trailing_zeros();
-                }
-                pivots[cell] = [band, value];
-            },
-        );
+        self.each_batch(keys, |first, rows| {
+            let pivots = &mut *pivots;
+            // In a loop without branches, the cache misses of the rows' first pivots overlap.
+            let touch = |row: &Row| (pivots[row.start][0] ^ pivots[row.start + 2][0]) as u64;
+            std::hint::black_box(rows.iter().map(touch).fold(0, u64::wrapping_add));
+            for (&row, value) in rows.iter().zip(&values[first..]) {
+                solvable &= insert(pivots, row, value & low_bits(self.value_bits));
+            }
+        });
         if solvable { Ok(pivots) } else { Err(Error::Unlucky("a key-value store had no solution")) }
     }
 
@@ -98,9 +98,21 @@ impl Okvs {
         let mut planes = Planes::new();
         for shift in (0..self.value_bits).step_by(64) {
             // Free cells stay random. Zeros there would show which cells the keys took.
-            let mut plane = Secret::<u64>::random(self.cells + BAND);
-            for (cell, &[band, value]) in pivots.iter().enumerate().rev() {
-                plane[cell] ^= (value >> shift) as u64 ^ select(band, &plane[cell..]);
+            let mut plane = Secret::<u64>::random(pivots.len() + BAND);
+            for (group, pivots) in pivots.as_chunks::<GROUP>().0.iter().enumerate().rev() {
+                // A wide read of a cell that was just written would stall, so a group's changes
+                // are worked out among themselves before any is made.
+                let (cells, mut changes) = (&mut plane[group * GROUP..], [0; GROUP]);
+                for (at, &[band, value]) in pivots.iter().enumerate() {
+                    changes[at] = (value >> shift) as u64 ^ select(band, &cells[at..]);
+                }
+                for at in (0..GROUP).rev() {
+                    for later in at + 1..GROUP {
+                        let is_selected = (pivots[at][0] as u64) >> (later - at) & 1;
+                        changes[at] ^= changes[later] & is_selected.wrapping_neg();
+                    }
+                    cells[at] ^= changes[at];
+                }
             }
             planes.push(plane);
         }
@@ -116,11 +128,14 @@ impl Okvs {
             Backend::active().vectorise(
                 #[inline(always)]
                 || {
-                    self.each_row(
+                    self.each_batch(
                         keys,
                         #[inline(always)]
-                        |index, start, band| {
-                            values[index] |= u128::from(select(band, &plane[start..])) << shift;
+                        |first, rows| {
+                            for (value, row) in values[first..].iter_mut().zip(rows) {
+                                *value |=
+                                    u128::from(select(row.band, &plane[row.start..])) << shift;
+                            }
                         },
                     );
                 },
@@ -128,6 +143,22 @@ impl Okvs {
         }
         values
     }
+}
+
+/// Reduces a row until it finds a free cell. One that comes to nothing must have no value left.
+#[inline(always)]
+fn insert(pivots: &mut [[u128; 2]], Row { mut start, mut band }: Row, mut value: u128) -> bool {
+    while pivots[start][0] & 1 == 1 {
+        band ^= pivots[start][0];
+        value ^= pivots[start][1];
+        if band == 0 {
+            return value == 0;
+        }
+        start += band.trailing_zeros() as usize;
+        band >>= band.trailing_zeros();
+    }
+    pivots[start] = [band, value];
+    true
 }
 
 /// The XOR of the cells that a band selects.

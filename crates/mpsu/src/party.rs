@@ -18,7 +18,6 @@ use crate::material::Material;
 use crate::offline::{self, Ration, Supply};
 use crate::online::Online;
 use crate::session::{Lane, Session, Stage, on_disk};
-use crate::set::Items;
 use crate::{Batch, Error, Outcome, Plan, Progress, Report, Set, Settings};
 
 const DEFAULT_BUDGET: usize = 96 << 20;
@@ -193,7 +192,7 @@ impl Party {
         (salt, set): ([u8; 32], &Set),
         sources: BoxStream<'_, Result<Source, Error>>,
         is_prepared: bool,
-    ) -> Result<Vec<Items>, Error> {
+    ) -> Result<Vec<Set>, Error> {
         let online = Online::start(lane, plan, salt, set).await?;
         let run = |(index, source): (usize, Source)| {
             let (lane, online) = (&lanes[index], &online);

@@ -1,6 +1,7 @@
 //! Sets of byte strings, which are the inputs and the result.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
@@ -32,9 +33,13 @@ impl Items {
         Self { bytes: Secret::with_capacity(bytes), starts: Secret::with_capacity(items) }
     }
 
-    fn append(&mut self, more: &Self) {
-        more.starts.iter().for_each(|start| self.starts.push(self.bytes.len() as u32 + start));
-        self.bytes.extend_from_slice(&more.bytes);
+    fn append(&mut self, other: &Self, items: Range<usize>) {
+        let start_of = |item| other.starts.get(item).map_or(other.bytes.len(), |&at| at as usize);
+        let bytes = start_of(items.start)..start_of(items.end);
+        for start in &other.starts[items] {
+            self.starts.push(start - bytes.start as u32 + self.bytes.len() as u32);
+        }
+        self.bytes.extend_from_slice(&other.bytes[bytes]);
     }
 
     /// The item must have from 1 to 255 bytes.
@@ -62,9 +67,8 @@ impl Items {
     }
 
     pub(crate) fn into_set(self) -> Set {
-        let keys: Vec<u128> = self.starts.par_iter().map(|&start| self.sort_key(start)).collect();
-        let mut keys = Secret::from(keys);
-        keys.par_sort_unstable();
+        let mut keys: Secret<u128> = self.starts.iter().map(|&at| self.sort_key(at)).collect();
+        keys.sort_unstable();
         let mut sorted = Self::with_capacity(keys.len(), self.bytes.len());
         let item = |key: &u128| self.at(*key as u32);
         for alike in keys.chunk_by_mut(|left, right| left >> 32 == right >> 32) {
@@ -116,14 +120,37 @@ impl Set {
         self.0.starts.binary_search_by_key(&item.as_ref(), |&start| self.0.at(start)).is_ok()
     }
 
-    /// The union with more items.
-    pub(crate) fn with(&self, more: Vec<Items>) -> Self {
-        let parts = || more.iter().chain([&*self.0]);
-        let count = parts().map(|part| part.starts.len()).sum();
-        let mut all = Items::with_capacity(count, parts().map(|part| part.bytes.len()).sum());
-        all.append(&self.0);
-        more.into_iter().for_each(|part| all.append(&part));
-        all.into_set()
+    /// The union of sets, sorted one range at a time, so that it takes no room beyond its own.
+    pub(crate) fn merge(sets: &[Self]) -> Self {
+        const ITEMS_PER_SAMPLE: usize = 256;
+        const SAMPLES_PER_RANGE: usize = 64;
+        const RANGES_AT_ONCE: usize = 32;
+        let mut samples = Vec::new();
+        for set in sets {
+            samples.extend((0..set.len()).step_by(ITEMS_PER_SAMPLE).map(|index| set.get(index)));
+        }
+        samples.sort_unstable();
+        let firsts: Vec<&[u8]> = samples.into_iter().step_by(SAMPLES_PER_RANGE).collect();
+        let sort_range = |range: usize| {
+            let mut items = Items::default();
+            for set in sets {
+                let [start, end] = [range, range + 1].map(|range| match firsts.get(range) {
+                    Some(&first) => set.0.starts.partition_point(|&start| set.0.at(start) < first),
+                    None => set.len(),
+                });
+                items.append(&set.0, start..end);
+            }
+            items.into_set()
+        };
+        let bytes = sets.iter().map(|set| set.0.bytes.len()).sum();
+        let mut all = Items::with_capacity(sets.iter().map(Self::len).sum(), bytes);
+        for start in (0..firsts.len()).step_by(RANGES_AT_ONCE) {
+            let ranges = start..firsts.len().min(start + RANGES_AT_ONCE);
+            for sorted in ranges.into_par_iter().map(sort_range).collect::<Vec<_>>() {
+                all.append(&sorted.0, 0..sorted.len());
+            }
+        }
+        Self(Arc::new(all))
     }
 
     pub(crate) fn get(&self, index: usize) -> &[u8] {

@@ -74,7 +74,7 @@ impl Online {
         lane: &Lane<'_>,
         index: usize,
         material: Material,
-    ) -> Result<Items, Error> {
+    ) -> Result<Set, Error> {
         let (run, bins) = (self.clone(), self.plan.bins(lane.me));
         let place = move || {
             let choices = run.entries[index].iter().map(|entry| entry.bins(bins));
@@ -151,7 +151,7 @@ impl Shard {
     }
 
     /// `None` if a row is neither zero nor an item with its padding.
-    fn items_in(&self, rows: &[u8]) -> Option<Items> {
+    fn items_in(&self, rows: &[u8]) -> Option<Set> {
         let (row_len, max_length) = (self.plan().row_len(), self.plan().settings.max_length);
         let mut items =
             Items::with_capacity(rows.len() / row_len, rows.len() / row_len * row_len.min(16));
@@ -164,6 +164,6 @@ impl Shard {
                 items.push(item);
             }
         }
-        Some(items)
+        Some(items.into_set())
     }
 }

@@ -209,6 +209,7 @@ fn no_coalition_learns_more_than_the_union_in_sk() {
 }
 
 #[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
 fn no_coalition_learns_more_than_the_union_in_sk_paper() {
     assert_no_coalition_learns_more(Variant::SkPaper);
 }
@@ -231,6 +232,7 @@ fn an_identity_permutation_shows_who_holds_what() {
 #[test]
 fn a_zero_mask_shows_who_holds_what() {
     assert_eq!(leaks(Variant::Sk, &[0, 2], Some(Weakness::ZeroMasks)), ["rows", "sums"]);
+    assert_eq!(leaks(Variant::SkPaper, &[0, 2], None), [""; 0]);
     assert_eq!(leaks(Variant::SkPaper, &[0, 2], Some(Weakness::ZeroMasks)), ["rows"]);
 }
 

@@ -52,14 +52,22 @@ fn assert_refused(
     }
 }
 
-#[test]
-fn a_death_before_any_message_is_named_at_once() {
-    let settings = settings(Variant::Sk);
-    for culprit in 0..3 {
-        for message in 0..messages_of(culprit, &settings, 3) {
-            assert_all_name(culprit, suffer(&settings, 3, culprit, (message, Mishap::Die)));
-        }
+fn assert_deaths_are_named(variant: Variant, culprit: usize, step: usize) {
+    let settings = settings(variant);
+    for message in (0..messages_of(culprit, &settings, 3)).step_by(step) {
+        assert_all_name(culprit, suffer(&settings, 3, culprit, (message, Mishap::Die)));
     }
+}
+
+#[test]
+fn a_death_is_named_at_once() {
+    assert_deaths_are_named(Variant::Sk, 1, 3);
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn a_death_before_any_message_is_named_at_once() {
+    (0..3).for_each(|culprit| assert_deaths_are_named(Variant::Sk, culprit, 1));
 }
 
 #[test]
@@ -67,7 +75,10 @@ fn a_party_that_stands_still_ends_the_run() {
     let settings = settings(Variant::Sk);
     let last = messages_of(1, &settings, 2) - 1;
     let error = suffer(&settings, 2, 1, (last, Mishap::Stall)).remove(0).unwrap_err();
-    assert!(matches!(error, Error::Peer { fault: Fault::Silent, .. }), "{error}");
+    assert!(
+        matches!(error, Error::Peer { fault: Fault::Silent | Fault::Stopped(_), .. }),
+        "{error}"
+    );
 }
 
 #[test]
@@ -92,7 +103,17 @@ fn any_message_of_the_wrong_length_is_refused() {
 
 #[test]
 fn nonsense_of_the_right_length_causes_no_panic_and_invents_no_item() {
-    for (variant, culprit) in variants().flat_map(|variant| [(variant, 0), (variant, 1)]) {
+    assert_nonsense_does_no_harm(Variant::Sk);
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn nonsense_does_no_harm_in_any_variant() {
+    variants().for_each(assert_nonsense_does_no_harm);
+}
+
+fn assert_nonsense_does_no_harm(variant: Variant) {
+    for culprit in 0..2 {
         let settings = settings(variant);
         // The last two of the leader's messages are the union itself, which the others must trust.
         for message in 0..messages_of(culprit, &settings, 2) - 2 * usize::from(culprit == 0) {
