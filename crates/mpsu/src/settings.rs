@@ -106,7 +106,7 @@ pub struct Settings {
     /// Who learns the union.
     pub recipients: Recipients,
     /// Whether large runs use silent oblivious transfer. Without it nothing rests on LPN, but a
-    /// run sends about twice as much and holds far more in memory.
+    /// run sends 4 bytes for each OT and holds far more in memory.
     pub silent_ot: bool,
 }
 

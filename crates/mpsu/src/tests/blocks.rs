@@ -57,6 +57,13 @@ fn with_five_bit_labels_one_item_in_32_matches_falsely() {
     assert!((155..345).contains(&(16_000 - union.len())), "{}", union.len());
 }
 
+#[test]
+fn the_longest_labels_give_the_union() {
+    let probe = |_| Probe { label_bits: Some(67), ..Probe::default() };
+    let sets = [0..200, 100..300, 150..400].map(items);
+    assert_eq!(views(&Settings::new("test", 16), &sets, probe).0, items(0..400));
+}
+
 fn assert_routes(order: &[u32]) {
     let network = Waksman::new(order.len());
     let (settings, mut rows) = (network.route(order), Vec::from_iter(0..order.len() as u32));

@@ -171,7 +171,7 @@ fn the_union_goes_to_the_leader_alone_or_to_everyone() {
 
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
-fn large_sets_use_silent_voles_and_labels_above_one_word() {
+fn a_largest_set_among_small_ones_runs_prepared_on_silent_voles() {
     let scratch = tempfile::tempdir().unwrap();
     let bounds = vec![1 << 17, 100, 100, 100, 1 << 20, 100];
     let sets: Vec<_> =
