@@ -15,6 +15,7 @@ use crate::session::{Stage, lock};
 pub(crate) enum Weakness {
     IdentityPermutation,
     ZeroMasks,
+    #[cfg(feature = "pk")]
     NoRerandomisation,
 }
 
