@@ -82,7 +82,10 @@ impl Table {
             return Ok(None);
         }
         self.rows.read(lines)?;
-        if self.rows.filled().next().is_none() || self.rows.cells().eq(&self.headings) {
+        // Joined files repeat their headings, but a lone column of passwords can hold `password`.
+        let may_be_item = options.item_type == ItemType::Text && self.headings.len() == 1;
+        let repeats_headings = !may_be_item && self.rows.cells().eq(&self.headings);
+        if repeats_headings || self.rows.filled().next().is_none() {
             return Ok(None);
         }
         self.check_width()?;

@@ -15,6 +15,8 @@ use crate::console::Console;
 use crate::failure::{Failure, Status};
 use crate::party;
 
+const OWN_CHOICES: &str = "Your own choices";
+
 /// Pool several parties' lists without showing who listed what
 ///
 /// This resists parties that follow the protocol and then compare notes. One that deviates can

@@ -10,6 +10,7 @@ use mpsu::{Phase, Report, Set};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::OWN_CHOICES;
 use super::input::Input;
 use super::terms::Terms;
 use crate::console::Console;
@@ -19,7 +20,7 @@ use crate::files;
 #[derive(clap::Args)]
 pub(super) struct Destination {
     /// Write the union to this new file, wholly or not at all, instead of printing it
-    #[arg(long, value_name = "FILE", help_heading = "Options")]
+    #[arg(long, value_name = "FILE", help_heading = OWN_CHOICES)]
     out: Option<PathBuf>,
 }
 

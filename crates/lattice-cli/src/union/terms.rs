@@ -4,6 +4,7 @@ use clap::builder::{RangedU64ValueParser, TypedValueParser};
 use list_files::ItemType;
 use mpsu::{Batch, Bounds, MAX_ITEM_LEN, MAX_ITEMS, Party, Recipients, Settings, Variant};
 
+use super::OWN_CHOICES;
 use crate::failure::Failure;
 
 #[derive(clap::Args)]
@@ -30,10 +31,10 @@ pub(super) struct Flags {
     #[arg(long)]
     no_silent_ot: bool,
     /// In place of --max-items: pad your own list to N items, and announce N
-    #[arg(long, value_name = "N", value_parser = up_to(MAX_ITEMS), conflicts_with = "max_items", help_heading = "Options")]
+    #[arg(long, value_name = "N", value_parser = up_to(MAX_ITEMS), conflicts_with = "max_items", help_heading = OWN_CHOICES)]
     pad_to: Option<usize>,
     /// About how many MiB a party's shards in flight may take; far, fast links want more [default: 96]
-    #[arg(long, value_name = "MIB", value_parser = up_to(1 << 20), help_heading = "Options")]
+    #[arg(long, value_name = "MIB", value_parser = up_to(1 << 20), help_heading = OWN_CHOICES)]
     memory: Option<usize>,
 }
 

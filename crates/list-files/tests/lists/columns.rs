@@ -40,6 +40,7 @@ fn a_first_row_is_a_heading_only_if_it_looks_like_one() {
     assert_eq!(texts("SHA-256\ndeadbeef\n", &column(Hash, "1")), ["deadbeef"]);
     assert_refused("192.0.2.300\n", &column(Ip, "1"), (ErrorKind::Invalid, 1, "not an IP"));
     assert_refused("deadbee\n", &column(Hash, "1"), (ErrorKind::Invalid, 1, "not a hash"));
+    assert_eq!(texts("password\npassword\n", &column(Text, "password")), ["password"]);
     assert_eq!(texts("name\nJo\n", &column(Text, "1")), ["name", "Jo"]);
     assert!(notes("name\nJo\n", &column(Text, "1"))[0].contains("choose the column by name"));
 }
