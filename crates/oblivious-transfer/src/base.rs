@@ -74,6 +74,8 @@ impl Chooser {
         Choice::from((*self.choices >> index) as u8 & 1)
     }
 
+    /// Expands the key's public matrix by rejection, which the constant-time check excuses by name.
+    #[inline(never)]
     fn key(&self, index: usize) -> DecapsulationKey<MlKem768> {
         DecapsulationKey::from_seed(self.key_seeds[index].into())
     }

@@ -60,9 +60,9 @@ pub struct Offered {
 impl Sender {
     /// Draws Δ and makes the first message.
     pub fn offer(config: Config, rng: &mut impl CryptoRng) -> (Offered, Vec<u8>) {
-        let mut rng = Box::new(AesPrg::from_rng(rng));
         let mut wire = Wire::new(&[], OFFER_LEN);
-        let config = write_preamble(OFFER, config, &mut rng, &mut wire);
+        let config = write_preamble(OFFER, config, rng, &mut wire);
+        let mut rng = Box::new(AesPrg::from_rng(rng));
         let delta = Zeroizing::new(random_block(&mut rng));
         let chooser = Chooser::new(&config.context, !*delta, &mut rng, &mut wire);
         (Offered { config, chooser, delta, rng }, wire.outgoing)
@@ -132,10 +132,10 @@ impl Receiver {
         offer: &[u8],
         rng: &mut impl CryptoRng,
     ) -> Result<(Self, Vec<u8>), Error> {
-        let mut rng = AesPrg::from_rng(rng);
         let mut wire = Wire::new(offer, answer_len(config.mode));
         let offered = read_preamble(OFFER, config, OFFER_LEN, &mut wire)?;
-        let config = write_preamble(ANSWER, offered, &mut rng, &mut wire);
+        let config = write_preamble(ANSWER, offered, rng, &mut wire);
+        let mut rng = AesPrg::from_rng(rng);
         let pads = base::respond(&offered.context, &mut rng, &mut wire)?;
         Ok((Self::start(config, &pads, &mut rng, &mut wire), wire.outgoing))
     }
@@ -146,10 +146,9 @@ impl Receiver {
     /// # Panics
     /// Unless there are [`REVERSAL_COTS`] COTs.
     pub fn reversed(mut cots: SenderCots, mode: Mode, rng: &mut impl CryptoRng) -> (Self, Vec<u8>) {
-        let mut rng = AesPrg::from_rng(rng);
         let mut wire = Wire::new(&[], reversal_len(mode));
-        let config =
-            write_preamble(REVERSAL, reversed_config(&cots.cots, mode), &mut rng, &mut wire);
+        let config = write_preamble(REVERSAL, reversed_config(&cots.cots, mode), rng, &mut wire);
+        let mut rng = AesPrg::from_rng(rng);
         let [mut m0, mut m1] = [(); 2].map(|()| Secret::<[u8; 16]>::zeroed(REVERSAL_COTS));
         cots.random_ots(16, m0.as_flattened_mut(), m1.as_flattened_mut());
         let mut pads = Secret::zeroed(REVERSAL_COTS);
@@ -187,6 +186,7 @@ fn with_nonce(Config { context, mode }: Config, nonce: &[u8; 32]) -> Config {
     Config { context: Context { digest, ..context }, mode }
 }
 
+/// The nonce is drawn apart from the secrets, so that the constant-time check can tell it from them.
 fn write_preamble(
     kind: Kind,
     config: Config,
