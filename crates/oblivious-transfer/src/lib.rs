@@ -14,11 +14,10 @@
 //! that deviates, and such an end can learn the other's secrets. The crate has had no outside audit.
 //!
 //! ```
-//! use lattice_wire::{PartyId, RunId};
 //! use oblivious_transfer::passive::{Receiver, Sender};
-//! use oblivious_transfer::{Config, Mode};
+//! use oblivious_transfer::{Config, Mode, PartyId, RunId, system_rng};
 //!
-//! let mut rng = lattice_core::system_rng();
+//! let mut rng = system_rng();
 //! let [first, second] = [1, 2].map(|number| PartyId::from_number(number).unwrap());
 //! let config = Config::new(RunId::from_bytes([7; 32]), first, second, Mode::Silent);
 //!
@@ -55,6 +54,8 @@ mod wire;
 pub use batch::{ReceiverCots, ReceiverVoles, SenderCots, SenderVoles};
 pub use config::{Config, Mode};
 pub use error::Error;
+pub use lattice_core::{Backend, rand_core, system_rng};
+pub use lattice_wire::{DecodeError, Message, PartyId, RunId};
 
 /// 128 bits. As bytes they are little-endian, and in GF(2^128) bit t is the coefficient of X^t.
 pub type Block = u128;

@@ -1,10 +1,8 @@
 //! A shop holds two prices for each of a million articles. A buyer learns one price of each, and
 //! the shop does not learn which.
 
-use lattice_core::system_rng;
-use lattice_wire::{PartyId, RunId};
 use oblivious_transfer::passive::{Receiver, Sender};
-use oblivious_transfer::{Config, Error, Mode};
+use oblivious_transfer::{Config, Error, Mode, PartyId, RunId, system_rng};
 
 const ARTICLES: usize = 1_000_000;
 
