@@ -142,7 +142,7 @@ impl Asker {
         let choices = cots.choices();
         let (masks, places) = choices.split_at(tests * label_bits / 8);
         let mut shares = Secret::zeroed(tests * label_bits);
-        let mut unpacked = vec![0; PIECE * label_bits];
+        let mut unpacked = Secret::zeroed(PIECE * label_bits);
         let pieces = masks.chunks(PIECE * label_bits / 8);
         let pieces = pieces.zip(corrections.chunks(corrections_len(PIECE, label_bits)));
         for (shares, (masks, corrections)) in shares.chunks_mut(PIECE * label_bits).zip(pieces) {

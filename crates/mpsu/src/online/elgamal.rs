@@ -25,8 +25,8 @@ pub(crate) struct Keys {
 
 pub(super) struct JointKey(Vec<RistrettoBasepointTable>);
 
-/// A ciphertext, or a public key, as points.
-pub(crate) struct Points(Vec<RistrettoPoint>);
+/// A public key or a ciphertext as points. With no key on it, a ciphertext shows its row.
+pub(crate) struct Points(Zeroizing<Vec<RistrettoPoint>>);
 
 fn random_scalar(rng: &mut AesPrg) -> Scalar {
     let mut wide = Zeroizing::new([0; 64]);
@@ -41,7 +41,7 @@ impl SecretKey {
     }
 
     pub(super) fn public(&self) -> Points {
-        Points(self.0.iter().map(RistrettoPoint::mul_base).collect())
+        Points(Zeroizing::new(self.0.iter().map(RistrettoPoint::mul_base).collect()))
     }
 
     /// Takes our key out of the sum that a ciphertext is under.
@@ -61,25 +61,27 @@ impl JointKey {
     pub(super) fn encrypt_nothing(&self, rng: &mut AesPrg) -> Points {
         let scalar = Zeroizing::new(random_scalar(rng));
         let tables = std::iter::once(RISTRETTO_BASEPOINT_TABLE).chain(&self.0);
-        Points(tables.map(|table| table * &*scalar).collect())
+        Points(Zeroizing::new(tables.map(|table| table * &*scalar).collect()))
     }
 }
 
 impl Points {
     pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
-        let points =
-            bytes.as_chunks().0.iter().map(|&point| CompressedRistretto(point).decompress());
-        points.collect::<Option<_>>().map(Self)
+        let mut points = Zeroizing::new(Vec::with_capacity(bytes.len() / POINT_LEN));
+        for &point in bytes.as_chunks().0 {
+            points.push(CompressedRistretto(point).decompress()?);
+        }
+        Some(Self(points))
     }
 
     pub(super) fn encode(&self, bytes: &mut [u8]) {
-        for (encoded, point) in bytes.as_chunks_mut().0.iter_mut().zip(&self.0) {
+        for (encoded, point) in bytes.as_chunks_mut().0.iter_mut().zip(self.0.iter()) {
             *encoded = point.compress().0;
         }
     }
 
     pub(super) fn add(&mut self, Self(other): &Self) {
-        self.0.iter_mut().zip(other).for_each(|(point, other)| *point += other);
+        self.0.iter_mut().zip(other.iter()).for_each(|(point, other)| *point += other);
     }
 
     /// The row of a ciphertext from which all keys have been stripped.
