@@ -8,7 +8,7 @@ use crate::{Error, Set};
 
 pub(crate) const DIGEST_BITS: usize = 72;
 
-/// An item's salted hash, and its place in the set.
+/// An item's salted hash, and its place in the set. A filler's place is past the set's end.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Entry {
     digest: [u8; 12],
@@ -49,21 +49,28 @@ fn scale(word: u32, range: usize) -> usize {
 }
 
 /// The entries of each shard, which may hold `capacity` at most.
+///
+/// Random fillers bring them up to the bound, or the time that our tables take would show the
+/// peers the set's size.
 pub(crate) fn split(
-    set: &Set,
+    (set, bound): (&Set, usize),
     salt: &[u8; 32],
     shards: usize,
     capacity: usize,
 ) -> Result<Vec<Secret<Entry>>, Error> {
     const BATCH: usize = 1 << 16;
     let mut split: Vec<_> = (0..shards).map(|_| Secret::with_capacity(capacity)).collect();
-    let mut hashed = Secret::<Entry>::zeroed(BATCH.min(set.len()));
+    let filler_salt = Secret::<[u8; 32]>::random(1);
+    let mut hashed = Secret::<Entry>::zeroed(BATCH.min(bound));
     let mut words = Secret::<u32>::zeroed(hashed.len());
-    for start in (0..set.len()).step_by(BATCH) {
-        let indices = start..set.len().min(start + BATCH);
+    for start in (0..bound).step_by(BATCH) {
+        let indices = start..bound.min(start + BATCH);
         let slots = hashed.par_iter_mut().zip(&mut *words).zip(indices.clone());
         slots.with_min_len(1 << 12).for_each(|((entry, word), index)| {
-            (*entry, *word) = Entry::new(salt, set.get(index), index);
+            (*entry, *word) = match index < set.len() {
+                true => Entry::new(salt, set.get(index), index),
+                false => Entry::new(&filler_salt[0], &index.to_le_bytes(), index),
+            };
         });
         for (entry, &word) in hashed.iter().zip(&words[..indices.len()]) {
             split[scale(word, shards)].push(*entry);
@@ -97,8 +104,12 @@ mod tests {
     #[test]
     fn an_overflow_is_an_error() {
         let set = Set::new((0..100u8).map(|item| [item])).unwrap();
-        let fullest = split(&set, &[2; 32], 4, 100).unwrap().iter().map(|shard| shard.len()).max();
-        assert!(split(&set, &[2; 32], 4, fullest.unwrap()).is_ok());
-        assert!(matches!(split(&set, &[2; 32], 4, fullest.unwrap() - 1), Err(Error::Unlucky(_))));
+        let fullest =
+            split((&set, 100), &[2; 32], 4, 100).unwrap().iter().map(|shard| shard.len()).max();
+        assert!(split((&set, 100), &[2; 32], 4, fullest.unwrap()).is_ok());
+        assert!(matches!(
+            split((&set, 100), &[2; 32], 4, fullest.unwrap() - 1),
+            Err(Error::Unlucky(_))
+        ));
     }
 }

@@ -75,6 +75,10 @@ pub(super) async fn bits(
         }
         keep.append(&mut next);
     }
+    // Both ends could use an OT twice and still agree, so nothing else would show it.
+    debug_assert!(lane.peers().all(|peer| {
+        cursors[peer].next(0).start == shard.plan().demand(me.min(peer), me.max(peer)).bit_ots
+    }));
     Ok(keep)
 }
 

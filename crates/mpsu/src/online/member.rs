@@ -34,6 +34,8 @@ async fn hold(lane: &Lane<'_>, shard: &Arc<Shard>, asker: usize) -> Result<Secre
     let query = lane.receive(asker, equal::query_len(bins, label_bits)).await?;
     let reply = move |shard: &Shard| shard.as_holder(asker).1.reply(label_bits, &query);
     let (outcomes, reply) = lane.work_on(shard, reply).await;
+    #[cfg(test)]
+    let (outcomes, reply) = lane.session.probe.replying(outcomes, reply);
     lane.send(asker, reply).await.map(|()| outcomes)
 }
 

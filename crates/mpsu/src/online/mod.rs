@@ -31,6 +31,8 @@ pub(crate) struct Online {
     entries: Vec<Secret<Entry>>,
     #[cfg(feature = "pk")]
     keys: Option<Arc<elgamal::Keys>>,
+    #[cfg(test)]
+    probe: Arc<crate::tests::Probe>,
 }
 
 /// One shard at one party, as its jobs share it.
@@ -53,8 +55,9 @@ impl Online {
         set: &Set,
     ) -> Result<Arc<Self>, Error> {
         let (shards, capacity, items) = (plan.shards(), plan.capacity(lane.me), set.clone());
-        let key = derive(&salt, "items", &[]);
-        let entries = lane.work(move || shard::split(&items, &key, shards, capacity)).await?;
+        let (key, bound) = (derive(&salt, "items", &[]), plan.bounds()[lane.me]);
+        let entries =
+            lane.work(move || shard::split((&items, bound), &key, shards, capacity)).await?;
         Ok(Arc::new(Self {
             #[cfg(feature = "pk")]
             keys: match plan.variant() {
@@ -65,6 +68,8 @@ impl Online {
             set: set.clone(),
             salt,
             entries,
+            #[cfg(test)]
+            probe: lane.session.probe.clone(),
         }))
     }
 
@@ -120,7 +125,7 @@ impl Shard {
         &self.run.plan
     }
 
-    fn entries(&self) -> &[Entry] {
+    pub(crate) fn entries(&self) -> &[Entry] {
         &self.run.entries[self.index]
     }
 
@@ -131,16 +136,20 @@ impl Shard {
     }
 
     /// The entry in each bin, if there is one.
-    pub(crate) fn bins(&self) -> impl ExactSizeIterator<Item = Option<&Entry>> {
+    fn bins(&self) -> impl ExactSizeIterator<Item = Option<&Entry>> {
         self.table.iter().map(|&at| (at != EMPTY).then(|| &self.entries()[usize::from(at)]))
     }
 
-    /// Our block: each bin's item after its length, or zeros. Any tags are left as zeros too.
-    fn rows(&self) -> Secret {
+    /// Our block: each bin's item after its length, or zeros for a filler or an empty bin. Any tags
+    /// are left as zeros too.
+    pub(crate) fn rows(&self) -> Secret {
         let row_len = self.plan().row_len();
         let mut rows = Secret::zeroed(self.table.len() * row_len);
         // In a loop of their own, the cache misses of these look-ups overlap.
-        let item = |entry: &Entry| self.run.set.get(entry.index as usize);
+        let item = |entry: &Entry| match entry.index as usize {
+            index if index < self.run.set.len() => self.run.set.get(index),
+            _ => &[],
+        };
         let items: Vec<&[u8]> = self.entries().iter().map(item).collect();
         for (row, &entry) in rows.chunks_mut(row_len).zip(self.table.iter()) {
             let item = items.get(usize::from(entry)).copied().unwrap_or_default();

@@ -131,6 +131,8 @@ impl Shard {
         for test in Test::masked_by(me, plan) {
             let block = &mut share[plan.block_bytes(0, test.block)];
             let masks = Secret::random(block.len());
+            #[cfg(test)]
+            let masks = self.run.probe.drowning((test.holder, test.block), masks);
             for chooser in [test.holder, test.block] {
                 match messages.get_mut(&chooser) {
                     Some(message) => {

@@ -1,6 +1,7 @@
 //! Tests that look inside a party, or weaken it.
 
 mod blocks;
+mod coalition;
 mod leaks;
 mod mishaps;
 mod probe;

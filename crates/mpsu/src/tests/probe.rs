@@ -7,6 +7,7 @@ use lattice_net::Bytes;
 use lattice_net::tokio::sync::Notify;
 
 use crate::Plan;
+use crate::bits::bit;
 use crate::online::Shard;
 use crate::secret::Secret;
 use crate::session::{Stage, lock};
@@ -15,6 +16,10 @@ use crate::session::{Stage, lock};
 pub(crate) enum Weakness {
     IdentityPermutation,
     ZeroMasks,
+    /// A holder's share of each membership test is zero.
+    BareOutcomes,
+    /// In `sk-paper`, the party adds no mask to the rows that match.
+    NoDrowning,
     #[cfg(feature = "pk")]
     NoRerandomisation,
 }
@@ -46,6 +51,8 @@ pub(crate) struct View {
     pub(crate) shard: Option<Arc<Shard>>,
     pub(crate) matches: BTreeMap<usize, Secret>,
     pub(crate) order: Vec<u32>,
+    /// For each holder and block, the masks that the party adds to the rows that match.
+    pub(crate) drowning: BTreeMap<(usize, usize), Vec<u8>>,
     /// The masked rows that the party gathers before the shuffle.
     pub(crate) entered: Vec<u8>,
     /// For each peer, the kept and the erased ciphertext of each bin that it was offered.
@@ -78,6 +85,25 @@ impl Probe {
 
     pub(crate) fn mask(&self, mask: Secret) -> Secret {
         if self.weakness == Some(Weakness::ZeroMasks) { Secret::zeroed(mask.len()) } else { mask }
+    }
+
+    pub(crate) fn replying(&self, outcomes: Secret, mut reply: Vec<u8>) -> (Secret, Vec<u8>) {
+        if self.weakness != Some(Weakness::BareOutcomes) {
+            return (outcomes, reply);
+        }
+        let table_len = reply.len() / (8 * outcomes.len());
+        for (at, byte) in reply.iter_mut().enumerate() {
+            *byte ^= bit(&outcomes, at / table_len).wrapping_neg();
+        }
+        (Secret::zeroed(outcomes.len()), reply)
+    }
+
+    pub(crate) fn drowning(&self, test: (usize, usize), mut masks: Secret) -> Secret {
+        if self.weakness == Some(Weakness::NoDrowning) {
+            masks.fill(0);
+        }
+        lock(&self.view).drowning.insert(test, masks.to_vec());
+        masks
     }
 
     #[cfg(feature = "pk")]

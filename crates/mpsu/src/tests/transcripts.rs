@@ -80,3 +80,14 @@ fn a_mixer_that_did_not_rerandomise_would_repeat_ciphertexts() {
         views.iter().flat_map(payloads).flat_map(|bytes| bytes.chunks_exact(16)).collect();
     assert!(HashSet::<_>::from_iter(&blocks).len() < blocks.len());
 }
+
+/// The OT hides the offers on the link, but a party that picked one twice would see its matches.
+#[test]
+#[cfg(feature = "pk")]
+fn each_offer_has_an_encryption_of_nothing_of_its_own() {
+    let views = run(Variant::Pk, &[0..30, 10..40, 20..60].map(items));
+    let plan = views[0].shard.as_ref().unwrap().plan();
+    let offers = views.iter().flat_map(|view| view.offered.values());
+    let erased = offers.flat_map(|pairs| pairs.chunks(plan.row_ot_len()).skip(1).step_by(2));
+    assert_eq!(HashSet::<_>::from_iter(erased).len(), plan.bins(1) + 2 * plan.bins(2));
+}
