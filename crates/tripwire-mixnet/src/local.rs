@@ -1,20 +1,17 @@
 //! Every role of an election in one process.
 
-use std::io::Write;
+use std::io;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use lattice_core::rand_core::CryptoRng;
 use lattice_store::MemoryLedger;
 
-use crate::archive::{Archive, Entry, Store};
+use crate::archive::{Entry, Store};
 use crate::audit::Evidence;
 use crate::manifest::check_roll_len;
-use crate::roles::{
-    Administrator, Auditor, AuditorSecrets, Authority, Election, MixServer, ServerSecrets, Vote,
-};
+use crate::roles::{Credential, Election, Keyring, Office, Step, Vote};
 use crate::{
-    Board, Error, Fingerprint, Manifest, Milestone, Officials, Party, Progress, Record, RecordType,
-    Secret, Terms, VerifyingKey,
+    Board, Error, Fingerprint, Manifest, Officials, Progress, Role, Secret, Terms, VerifyingKey,
 };
 
 /// The ballots that are in memory at once take about this much.
@@ -33,18 +30,18 @@ pub struct Parties {
 
 /// An election whose parties all live in this process.
 ///
-/// Each has its own secrets and its own view of the log, and acts through the steps of
-/// [`roles`](crate::roles), so the export is that of a real election. But whoever runs the process
-/// holds every secret and sees every vote: it gives no privacy from them.
+/// Each has its own secrets and its own view of the log, and acts through [`Office::act`], so the
+/// export is that of a real election. But whoever runs the process holds every secret and sees
+/// every vote: it gives no privacy from them.
 #[derive(Debug)]
 pub struct LocalElection<S> {
     board: Board<S>,
-    administrator: Administrator,
-    auditors: Vec<Auditor>,
-    servers: Vec<MixServer>,
+    administrator: Office,
+    auditors: Vec<Office>,
+    servers: Vec<Office>,
     election: Election,
     /// Those of the voters who have not voted yet.
-    credentials: Vec<Secret>,
+    credentials: Vec<Credential>,
     voters: u32,
     progress: Progress,
 }
@@ -61,52 +58,49 @@ impl<S: Store> LocalElection<S> {
     ) -> Result<Self, Error> {
         terms.validate(parties.auditors, parties.servers)?;
         check_roll_len(parties.voters as usize)?;
-        let [board, administrator, authority] = [(); 3].map(|()| Secret::generate(rng));
-        let auditors: Vec<_> =
-            (0..parties.auditors).map(|_| AuditorSecrets::generate(rng)).collect();
-        let servers: Vec<_> = (0..parties.servers).map(|_| ServerSecrets::generate(rng)).collect();
-        let key = VerifyingKey::from_secret;
+        let board = Secret::generate(rng);
+        let administrator = Keyring::generate(Role::Administrator, rng)?;
+        let authority = Keyring::generate(Role::Authority, rng)?;
+        let mut keyrings = |role, count| -> Result<Vec<_>, _> {
+            (0..count).map(|_| Keyring::generate(role, rng)).collect()
+        };
+        let auditors = keyrings(Role::Auditor, parties.auditors)?;
+        let servers = keyrings(Role::Server, parties.servers)?;
         let officials = Officials {
-            board: key(&board),
-            administrator: key(&administrator),
-            authority: key(&authority),
-            auditors: auditors.iter().map(|secrets| key(&secrets.signing)).collect(),
-            servers: servers.iter().map(|secrets| key(&secrets.signing)).collect(),
+            board: VerifyingKey::from_secret(&board),
+            administrator: administrator.verifying_key(),
+            authority: authority.verifying_key(),
+            auditors: auditors.iter().map(Keyring::verifying_key).collect(),
+            servers: servers.iter().map(Keyring::verifying_key).collect(),
         };
         let mut election_id = [0; 32];
         rng.fill_bytes(&mut election_id);
-        let manifest = Manifest::new(election_id, terms, officials.clone())?;
+        let manifest = Manifest::new(election_id, terms, officials)?;
 
-        // The secrets end with this process, so the ledgers that guard them may end with it too.
-        let (id, ledger) = (manifest.id(), MemoryLedger::new);
-        let mut board = Board::new(store, &board, id)?;
-        let mut administrator = Administrator::new(&administrator, id, ledger());
-        let mut authority = Authority::new(&authority, id, officials.clone(), ledger());
-        let auditors = auditors.into_iter().map(|secrets| Auditor::new(secrets, id, ledger()));
-        let mut auditors = auditors.collect::<Result<Vec<_>, _>>()?;
-        let servers = servers.into_iter().map(|secrets| MixServer::new(secrets, id, ledger()));
-        let mut servers = servers.collect::<Result<Vec<_>, _>>()?;
+        let mut board = Board::new(store, &board, manifest.id())?;
         board.set_progress(progress);
-        let everyone = [administrator.official(), authority.official()]
-            .into_iter()
-            .chain(auditors.iter_mut().map(Auditor::official))
-            .chain(servers.iter_mut().map(MixServer::official));
-        for (official, (party, _)) in everyone.zip(officials.iter().skip(1)) {
-            official.set_progress(&progress.of(party));
-        }
+        // The secrets end with this process, so the ledgers that guard them may end with it too.
+        let seat = |keyring: Keyring| -> Result<Office, Error> {
+            let mut office = Office::new(&keyring, &manifest, MemoryLedger::new())?;
+            let progress = progress.of(office.party());
+            office.official().set_progress(&progress);
+            Ok(office)
+        };
+        let (mut administrator, mut authority) = (seat(administrator)?, seat(authority)?);
+        let mut auditors = auditors.into_iter().map(seat).collect::<Result<Vec<_>, _>>()?;
+        let mut servers = servers.into_iter().map(seat).collect::<Result<Vec<_>, _>>()?;
 
-        post(&mut board, |_| administrator.manifest(manifest))?;
-        let credentials: Vec<_> = (0..parties.voters).map(|_| Secret::generate(rng)).collect();
-        post_file(&mut board, RecordType::Roll, Party::AUTHORITY, |log, file| {
-            authority.roll(log, &credentials, file)
-        })?;
-        auditors.iter_mut().try_for_each(|auditor| post(&mut board, |log| auditor.keys(log)))?;
-        servers.iter_mut().try_for_each(|server| post(&mut board, |log| server.keys(log)))?;
-        post(&mut board, |log| administrator.start(log))?;
-        let election = Election::read(board.store(), authority.fingerprint(board.store())?)?;
+        let names: Vec<_> = (1..=parties.voters).map(|number| number.to_string()).collect();
+        take(Step::Manifest, [&mut administrator], &mut board)?;
+        take(Step::Roll(&names), [&mut authority], &mut board)?;
+        take(Step::Keys, auditors.iter_mut().chain(&mut servers), &mut board)?;
+        take(Step::Start, [&mut administrator], &mut board)?;
+        let credentials = authority.credentials(&names, board.store())?;
+        let election = Election::read(board.store(), board.log.fingerprint()?)?;
+        take(Step::Wires, &mut auditors, &mut board)?;
 
         let (voters, progress) = (parties.voters, progress.clone());
-        let mut local = Self {
+        Ok(Self {
             board,
             administrator,
             auditors,
@@ -115,14 +109,7 @@ impl<S: Store> LocalElection<S> {
             credentials,
             voters,
             progress,
-        };
-        local.cosign(Milestone::Start)?;
-        for (auditor, party) in local.auditors.iter_mut().zip((0..).map(Party::auditor)) {
-            post_file(&mut local.board, RecordType::Wires, party, |log, file| {
-                auditor.wires(log, file)
-            })?;
-        }
-        Ok(local)
+        })
     }
 
     /// What pins this election.
@@ -151,7 +138,7 @@ impl<S: Store> LocalElection<S> {
             let secrets: Vec<_> = some.iter().map(|_| Secret::generate(rng)).collect();
             let votes: Vec<_> = (self.credentials[remaining..].iter().zip(&secrets).zip(&some))
                 .map(|((credential, onion_secret), message)| Vote {
-                    credential,
+                    credential: &credential.secret,
                     sequence: 0,
                     message: message.as_ref(),
                     onion_secret,
@@ -164,67 +151,46 @@ impl<S: Store> LocalElection<S> {
     }
 
     /// Closes the vote, mixes, audits, posts the result, and gives back the finished export.
-    pub fn finish(mut self) -> Result<S, Error> {
-        self.close()?;
-        for (auditor, party) in self.auditors.iter_mut().zip((0..).map(Party::auditor)) {
-            post_file(&mut self.board, RecordType::List, party, |log, list| {
-                auditor.mix(log, list)
-            })?;
+    pub fn finish(self) -> Result<S, Error> {
+        let Self { mut board, mut administrator, mut auditors, servers, election, .. } = self;
+        take(Step::Close, [&mut administrator], &mut board)?;
+        if election.manifest().shape().gated {
+            take(Step::Gate, &mut auditors, &mut board)?;
         }
+        take(Step::Mix, &mut auditors, &mut board)?;
         // Each server is dropped, and its key wiped, as soon as its list is in a checkpoint.
-        for (mut server, party) in self.servers.drain(..).zip((0..).map(Party::server)) {
-            post_file(&mut self.board, RecordType::List, party, |log, list| server.mix(log, list))?;
+        for mut server in servers {
+            take(Step::Mix, [&mut server], &mut board)?;
         }
-        self.each_auditor(Auditor::open)?;
-        self.each_auditor(|auditor, log| auditor.release(log, &Evidence::default()))?;
-        post_file(&mut self.board, RecordType::Result, Party::ADMINISTRATOR, |log, file| {
-            self.administrator.result(log, file)
-        })?;
-        self.cosign(Milestone::Result)?;
-        Ok(self.board.into_store())
-    }
-
-    fn close(&mut self) -> Result<(), Error> {
-        post(&mut self.board, |log| self.administrator.close(log))?;
-        self.cosign(Milestone::Close)?;
-        if self.election.manifest().shape().gated {
-            self.each_auditor(Auditor::gate)?;
-        }
-        Ok(())
-    }
-
-    fn each_auditor(
-        &mut self,
-        step: impl Fn(&mut Auditor, &dyn Archive) -> Result<Record, Error>,
-    ) -> Result<(), Error> {
-        self.auditors.iter_mut().try_for_each(|one| post(&mut self.board, |log| step(one, log)))
-    }
-
-    fn cosign(&mut self, at: Milestone) -> Result<(), Error> {
-        self.auditors.iter_mut().try_for_each(|auditor| {
-            let line = auditor.cosign(self.board.store(), at, now())?;
-            self.board.add_cosignature(at, line)
-        })
+        take(Step::Open, &mut auditors, &mut board)?;
+        take(Step::Release(&Evidence::default()), &mut auditors, &mut board)?;
+        take(Step::Result, [&mut administrator], &mut board)?;
+        take(Step::Cosign, &mut auditors, &mut board)?;
+        Ok(board.into_store())
     }
 }
 
-fn post<S: Store>(
+/// Has each of these officials take the step, and posts what comes of it.
+fn take<'a, S: Store>(
+    step: Step<'_>,
+    offices: impl IntoIterator<Item = &'a mut Office>,
     board: &mut Board<S>,
-    step: impl FnOnce(&dyn Archive) -> Result<Record, Error>,
 ) -> Result<(), Error> {
-    let record = step(board.store())?;
-    board.post(&record, now()).map(drop)
-}
-
-fn post_file<S: Store>(
-    board: &mut Board<S>,
-    kind: RecordType,
-    author: Party,
-    step: impl FnOnce(&dyn Archive, &mut dyn Write) -> Result<Record, Error>,
-) -> Result<(), Error> {
-    let mut file = board.store().draft(Entry::Items(kind, author))?;
-    let record = step(board.store(), &mut file)?;
-    board.post_file(&record, file, now()).map(drop)
+    for office in offices {
+        let entry = step.record_type().and_then(|kind| Entry::file_of(kind, office.party()));
+        let mut file = entry.map(|entry| board.store().draft(entry)).transpose()?;
+        let made = match &mut file {
+            Some(file) => office.act(step, board.store(), now(), file),
+            None => office.act(step, board.store(), now(), &mut io::sink()),
+        }?;
+        made.cosignatures.into_iter().try_for_each(|(at, line)| board.add_cosignature(at, line))?;
+        match (made.record, file) {
+            (Some(record), Some(file)) => board.post_file(&record, file, now())?,
+            (Some(record), None) => board.post(&record, now())?,
+            (None, _) => continue,
+        };
+    }
+    Ok(())
 }
 
 fn now() -> u64 {

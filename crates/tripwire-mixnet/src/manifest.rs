@@ -214,6 +214,13 @@ impl Officials {
             .chain((0..).map(Party::server).zip(&self.servers))
     }
 
+    /// The party who signs with this key, which must have this role.
+    pub fn find(&self, role: Role, key: &VerifyingKey) -> Result<Party, Error> {
+        let found = self.iter().find(|&(party, listed)| party.role == role && listed == key);
+        let stranger = || Error::invalid("the manifest does not give this key this role");
+        found.map(|(party, _)| party).ok_or_else(stranger)
+    }
+
     pub(crate) fn key_of(&self, party: Party) -> Option<&VerifyingKey> {
         self.iter().find(|&(found, _)| found == party).map(|(_, key)| key)
     }

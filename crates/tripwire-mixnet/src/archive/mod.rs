@@ -26,6 +26,14 @@ pub enum Entry {
     Items(RecordType, Party),
 }
 
+impl Entry {
+    /// The file that goes with this party's record of this type, if that type has one.
+    pub fn file_of(kind: RecordType, author: Party) -> Option<Self> {
+        use RecordType::{List, Result, Roll, Wires};
+        matches!(kind, Roll | Wires | List | Result).then_some(Self::Items(kind, author))
+    }
+}
+
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

@@ -15,16 +15,20 @@
 
 mod evidence;
 mod input;
+mod receipt;
 mod report;
 mod rules;
+mod status;
 mod trace;
 mod verdict;
 mod view;
 mod wires;
 
 pub use evidence::Evidence;
+pub use receipt::{Receipt, Standing};
 use report::Invalid;
 pub use report::{Escape, LayerKind, LayerReport, Report};
+pub use status::Status;
 pub use trace::{Complaint, Trace};
 pub use verdict::{Aborted, Awaited, Blame, Damage, Fault, Verdict, Waiting};
 pub(crate) use view::View;
@@ -107,6 +111,23 @@ impl Audit {
         view.trace(secret, message, archive)
     }
 
+    /// Says where an election stands, without the costly rules 4 to 8.
+    pub fn status(&self, archive: &dyn Archive) -> Result<Status, Error> {
+        let mut view = self.read(archive)?;
+        view.check_shown(&self.evidence.checkpoints)?;
+        view.check_form(archive)?;
+        Ok(view.status())
+    }
+
+    /// Says what became of the ballot with this receipt, in a log that passes rule 1.
+    pub fn check_receipt(
+        &self,
+        archive: &dyn Archive,
+        receipt: &Receipt,
+    ) -> Result<Standing, Error> {
+        self.read(archive)?.standing(receipt, archive)
+    }
+
     /// Damage, and rule 1 within the export.
     fn read(&self, archive: &dyn Archive) -> Result<View, Error> {
         let mut view = View::new(self.progress.clone());
@@ -134,8 +155,7 @@ impl Audit {
         view.check_complaints(&self.evidence.complaints, archive)?;
         view.check_keys(RecordType::Release)?;
 
-        let mut waiting = view.log.waiting();
-        waiting.awaited.extend(&view.missing_cosignatures);
+        let waiting = view.status().waiting;
         let Some(result) = view.log.sole(RecordType::Result) else {
             return Err(Error::NotReady(waiting));
         };

@@ -151,6 +151,11 @@ impl View {
         Ok(found)
     }
 
+    /// Whether the checkpoint just after this record is there without this auditor's line.
+    pub(crate) fn lacks(&self, party: Party, record: RecordType) -> bool {
+        self.missing_cosignatures.contains(&Awaited { party, record, cosignature: true })
+    }
+
     /// Checks every signature line: the board's, then any auditors' in their order.
     fn cosigners(
         &self,

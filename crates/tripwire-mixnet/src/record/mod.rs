@@ -194,6 +194,12 @@ impl Record {
         self.header.author
     }
 
+    /// The sequence number, if this is a ballot.
+    pub fn sequence(&self) -> Option<u32> {
+        let ballot = BallotBody::decode(self.body()).ok();
+        ballot.filter(|_| self.header.kind == RecordType::Ballot).map(|ballot| ballot.sequence)
+    }
+
     pub(crate) fn body(&self) -> &[u8] {
         &self.unsigned()[HEADER_LEN..]
     }

@@ -48,6 +48,28 @@ impl Administrator {
         self.official.sign(party, &Body::Close)
     }
 
+    /// Signs no `close` that an honest board would refuse, since a corrupt one would keep it.
+    pub(super) fn close_if_due(
+        &mut self,
+        archive: &dyn Archive,
+        now: u64,
+    ) -> Result<Record, Error> {
+        self.official.begin(RecordType::Close, archive)?;
+        let log = &self.official.view.log;
+        let terms = log.manifest().terms();
+        if let Some(left) = terms.closes_at.filter(|&at| now < at).map(|at| at - now) {
+            let early = format!("it is too early to close: voting ends in {left} second(s)");
+            return Err(Error::Invalid(early));
+        }
+        if log.turnout < terms.min_ballots.into() {
+            return Err(Error::Invalid(format!(
+                "it is too early to close: {} voter(s) have voted, and the minimum is {}",
+                log.turnout, terms.min_ballots
+            )));
+        }
+        self.close(archive)
+    }
+
     /// Checks rules 1 to 7, opens the last list, and writes the messages to `file`.
     pub fn result(&mut self, archive: &dyn Archive, file: &mut dyn Write) -> Result<Record, Error> {
         let party = self.official.begin(RecordType::Result, archive)?;

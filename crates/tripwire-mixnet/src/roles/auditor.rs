@@ -102,6 +102,24 @@ impl Auditor {
         Ok(statement.sign(party, &self.official.key, time))
     }
 
+    /// Cosigns each milestone of the log that lacks its line.
+    pub(super) fn cosign_all(
+        &mut self,
+        archive: &dyn Archive,
+        now: u64,
+    ) -> Result<Vec<(Milestone, Cosignature)>, Error> {
+        let (party, mut lines) = (self.official.follow(archive)?, Vec::new());
+        for at in Milestone::ALL {
+            let (view, kind) = (&self.official.view, at.record_type());
+            // A ledger from a backup must test the close again, though the board has its line.
+            let untested = at == Milestone::Close && !self.official.journal.has_cosigned_close()?;
+            if view.log.sole(kind).is_some() && (view.lacks(party, kind) || untested) {
+                lines.push((at, self.cosign(archive, at, now)?));
+            }
+        }
+        Ok(lines)
+    }
+
     /// Publishes its gate secret, once the vote is closed.
     pub fn gate(&mut self, archive: &dyn Archive) -> Result<Record, Error> {
         let party = self.official.begin(RecordType::Gate, archive)?;
@@ -130,10 +148,8 @@ impl Auditor {
     /// that it was `shown`. Evidence that proves a cheat halts it for good.
     /// [`Evidence::ignored_checkpoints`] says which checkpoints it passes over.
     pub fn release(&mut self, archive: &dyn Archive, shown: &Evidence) -> Result<Record, Error> {
-        let party = self.official.follow(archive)?;
-        let extends = self.official.view.check_shown(&shown.checkpoints);
-        self.official.halt_on_proof(extends)?;
-        self.official.take_turn(RecordType::Release, party, archive)?;
+        self.official.compare(archive, &shown.checkpoints)?;
+        let party = self.official.begin(RecordType::Release, archive)?;
         self.official.view.check_mixing(archive)?;
         let groundless = self.official.view.check_complaints(&shown.complaints, archive);
         self.official.halt_on_proof(groundless)?;

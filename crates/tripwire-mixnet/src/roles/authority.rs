@@ -69,6 +69,13 @@ impl Authority {
         self.official.view.log.fingerprint()
     }
 
+    /// The index of the first of these credentials that the log's roll lacks.
+    pub(super) fn first_not_on_roll(&self, credentials: &[Secret]) -> Option<usize> {
+        let roll = &self.official.view.log.roll;
+        let digest = |credential| VerifyingKey::from_secret(credential).digest();
+        credentials.par_iter().position_first(|one| roll.binary_search(&digest(one)).is_err())
+    }
+
     fn begin(&mut self, archive: &dyn Archive) -> Result<Party, Error> {
         let party = self.official.begin(RecordType::Roll, archive)?;
         if *self.official.view.log.manifest().officials() != self.expected {

@@ -4,6 +4,9 @@
 //! returns a signed [`Record`](crate::Record) for someone to post. A file that goes with the record
 //! is written to the caller's writer. No step needs another role's secret or a network.
 //!
+//! [`Office`] puts the steps of any role behind one call, and [`Keyring`] is what it keeps on disk.
+//! [`LocalElection`](crate::LocalElection) and the `lattice mix` commands both act through it.
+//!
 //! Each official is made for one [`Manifest::id`](crate::Manifest::id), and acts on no other log.
 //! [`VerifyingKey::from_secret`](crate::VerifyingKey::from_secret) gives its key for that manifest.
 //!
@@ -16,7 +19,10 @@
 mod administrator;
 mod auditor;
 mod authority;
+mod credential;
 mod journal;
+mod keyring;
+mod office;
 mod official;
 mod server;
 mod voter;
@@ -24,6 +30,9 @@ mod voter;
 pub use administrator::Administrator;
 pub use auditor::{Auditor, AuditorSecrets};
 pub use authority::Authority;
+pub use credential::Credential;
+pub use keyring::Keyring;
+pub use office::{Contribution, Office, Step};
 pub use official::Official;
 pub use server::{MixServer, ServerSecrets};
 pub use voter::{Election, Vote};

@@ -12,7 +12,9 @@ use crate::log::KeyUse;
 use crate::manifest::Shape;
 use crate::onion::{LayerKey, SecretKey, Sorted};
 use crate::record::{Body, Header, MAX_REASON_LEN, SigningKey};
-use crate::{Error, Party, Progress, Record, RecordId, RecordType, Role, Secret, VerifyingKey};
+use crate::{
+    Checkpoint, Error, Party, Progress, Record, RecordId, RecordType, Role, Secret, VerifyingKey,
+};
 
 /// The part that every official's role has. Each role lends it through `official`.
 pub struct Official {
@@ -23,6 +25,9 @@ pub struct Official {
 }
 
 impl Official {
+    /// The most bytes in the reason for an abort.
+    pub const MAX_REASON_LEN: usize = MAX_REASON_LEN;
+
     pub(super) fn new(
         role: Role,
         signing: &Secret,
@@ -56,6 +61,28 @@ impl Official {
         self.sign(party, &Body::Abort(reason.to_owned()))
     }
 
+    /// Stops this party for good, for a cause that its log does not show. Only `open` and `abort`
+    /// are left to it.
+    pub fn halt(&mut self, cause: &str) -> Result<(), Error> {
+        self.journal.halt(cause)
+    }
+
+    /// Whether it has stopped for good, so that it will never mix or release.
+    pub fn is_halted(&mut self) -> Result<bool, Error> {
+        match self.journal.require_not_halted() {
+            Err(Error::Halted(_)) => Ok(true),
+            other => other.map(|()| false),
+        }
+    }
+
+    /// Demands that the log extends these checkpoints, such as those of its own receipts. Proof
+    /// that it does not halts this party for good.
+    pub fn compare(&mut self, archive: &dyn Archive, shown: &[Checkpoint]) -> Result<(), Error> {
+        self.follow(archive)?;
+        let extends = self.view.check_shown(shown);
+        self.halt_on_proof(extends)
+    }
+
     /// Reads the log under rule 1, demands that it extends all seen before, and finds this party.
     pub(super) fn follow(&mut self, archive: &dyn Archive) -> Result<Party, Error> {
         let resumed = self.view.head.is_some();
@@ -73,10 +100,7 @@ impl Official {
             let extends = self.view.check_consistent(latest);
             self.halt_on_proof(extends)?;
         }
-        let own_key = self.verifying_key();
-        let (party, _) = (self.view.log.manifest().officials().iter())
-            .find(|&(party, key)| party.role == self.role && *key == own_key)
-            .ok_or_else(|| Error::invalid("the manifest does not give this key this role"))?;
+        let party = self.view.log.manifest().officials().find(self.role, &self.verifying_key())?;
         self.journal.advance(&head)?;
         Ok(party)
     }
@@ -115,8 +139,8 @@ impl Official {
         self.take_turn(kind, party, archive).map(|()| party)
     }
 
-    /// After [`Official::follow`]: rules 2 and 3, the turn, and the pin on the input.
-    pub(super) fn take_turn(
+    /// Rules 2 and 3, the turn, and the pin on the input.
+    fn take_turn(
         &mut self,
         kind: RecordType,
         party: Party,

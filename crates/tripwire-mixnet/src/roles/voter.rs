@@ -58,6 +58,11 @@ impl Election {
         &self.manifest
     }
 
+    /// Fails unless this credential is on the roll.
+    pub fn check_credential(&self, credential: &Secret) -> Result<(), Error> {
+        self.roll_index(&SigningKey::from_secret(credential)).map(drop)
+    }
+
     /// Seals and signs a ballot. Save it before sending it, and after an error send the same bytes:
     /// a second encryption of the same vote can expose it.
     pub fn ballot(&self, vote: Vote<'_>) -> Result<Record, Error> {

@@ -148,5 +148,5 @@ fn no_credential_is_issued_twice_and_no_voter_invented() {
     let (store, progress, rng) = (archive::Memory::new(), Progress::default(), &mut scene.rng);
     let mut local = LocalElection::start(store, terms(), PARTIES, &progress, rng).unwrap();
     assert!(matches!(local.cast([b"aye"; 6], rng), Err(Error::Invalid(_))));
-    assert!(matches!(local.finish(), Err(Error::Refused(audit::Fault::TooFewBallots))));
+    assert!(local.finish().unwrap_err().to_string().contains("the minimum is"));
 }

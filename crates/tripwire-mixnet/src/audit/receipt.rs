@@ -1,0 +1,155 @@
+//! The board's proof that it has logged a record, and what became of a ballot that has one.
+
+use lattice_wire::merkle::{Hash, leaf_hash, verify_inclusion};
+use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
+
+use super::{Blame, View};
+use crate::archive::{Archive, Entry, require};
+use crate::record::{HEADER_LEN, Header};
+use crate::{Checkpoint, Error, Manifest, Party, Record, RecordId, RecordType};
+
+const MAX_PROOF_LEN: usize = 64;
+
+/// A record's ID and place, a checkpoint, and the proof that the one is under the other. It shows
+/// nothing of a ballot's vote.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Receipt {
+    record: RecordId,
+    /// The ID leaves out the signature, and the log's leaf does not.
+    leaf: Hash,
+    position: u64,
+    proof: Vec<Hash>,
+    checkpoint: Checkpoint,
+}
+
+impl Receipt {
+    /// Gathers a board's answer to a post. [`Receipt::verify`] checks it.
+    pub fn new(
+        record: RecordId,
+        leaf: Hash,
+        position: u64,
+        proof: Vec<Hash>,
+        checkpoint: Checkpoint,
+    ) -> Self {
+        Self { record, leaf, position, proof, checkpoint }
+    }
+
+    /// The record's ID.
+    pub fn record(&self) -> RecordId {
+        self.record
+    }
+
+    /// The record's place in the log, from 0.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// What every later log must extend.
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.checkpoint
+    }
+
+    /// Checks the board's signature and the proof.
+    pub fn verify(&self, manifest: &Manifest) -> Result<(), Error> {
+        let Self { leaf, position, proof, checkpoint, .. } = self;
+        let reason = if !checkpoint.is_from(&manifest.officials().board, manifest.id()) {
+            "the board did not sign its checkpoint for this election"
+        } else if !verify_inclusion(leaf, *position, checkpoint.size(), proof, &checkpoint.root()) {
+            "its proof does not lead to its checkpoint"
+        } else {
+            return Ok(());
+        };
+        Err(Error::damaged("the receipt", reason))
+    }
+}
+
+impl Message for Receipt {
+    const KIND: Kind = Kind::new("mix receipt");
+    const VERSION: u8 = 1;
+
+    fn body_len(&self) -> usize {
+        32 + 32 + 8 + 4 + 32 * self.proof.len() + 4 + self.checkpoint.to_string().len()
+    }
+
+    fn write_body(&self, writer: &mut Writer) {
+        writer.bytes(self.record.as_array()).bytes(&self.leaf).u64(self.position);
+        writer.count(self.proof.len()).bytes(self.proof.as_flattened());
+        writer.prefixed(self.checkpoint.to_string().as_bytes());
+    }
+
+    fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let record = RecordId::from_array(*reader.array()?);
+        let (leaf, position) = (*reader.array()?, reader.u64()?);
+        let hashes = (0..reader.count(MAX_PROOF_LEN, 32)?).map(|_| reader.array().copied());
+        let proof = hashes.collect::<Result<_, _>>()?;
+        let checkpoint = Checkpoint::from_bytes(reader.prefixed(Checkpoint::MAX_LEN)?)?;
+        Ok(Self { record, leaf, position, proof, checkpoint })
+    }
+}
+
+#[cfg(feature = "serde")]
+lattice_wire::impl_serde!(Receipt);
+
+/// What became of a ballot. Its JSON form names the variant in `ballot`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", serde(tag = "ballot", rename_all = "lowercase"))]
+#[non_exhaustive]
+pub enum Standing {
+    /// It is its voter's last ballot, and so is in the input of the mix.
+    Counted {
+        /// Whether the vote is closed. Until then the voter may replace it, where that is allowed.
+        closed: bool,
+        /// The auditors who have cosigned the close, and so vouch that this is the log they mix.
+        cosigners: Vec<Party>,
+    },
+    /// A later ballot of the same voter replaces it.
+    Superseded,
+    /// The log lacks it, and the receipt convicts the board.
+    Missing(Blame),
+}
+
+impl View {
+    pub(super) fn standing(
+        &self,
+        receipt: &Receipt,
+        archive: &dyn Archive,
+    ) -> Result<Standing, Error> {
+        let log = &self.log;
+        receipt.verify(log.manifest())?;
+        match self.check_consistent(&receipt.checkpoint) {
+            Err(Error::Blame(blame)) if !log.leaves.contains(&receipt.leaf) => {
+                return Ok(Standing::Missing(*blame));
+            }
+            other => other?,
+        }
+        let record = record_at(receipt.position, archive)?;
+        if record.id() != receipt.record || leaf_hash(record.as_bytes()) != receipt.leaf {
+            return Err(Error::damaged("the receipt", "it names another record than it proves"));
+        }
+        let Header { kind, author, .. } = record.header;
+        if kind != RecordType::Ballot {
+            return Err(Error::invalid(format!("the receipt is for the `{kind}` of {author}")));
+        }
+        if log.voters[author.index as usize].position != receipt.position {
+            return Ok(Standing::Superseded);
+        }
+        let closed = log.sole(RecordType::Close).is_some();
+        let vouches = |&auditor: &Party| closed && !self.lacks(auditor, RecordType::Close);
+        let cosigners = log.shape().auditors().filter(vouches).collect();
+        Ok(Standing::Counted { closed, cosigners })
+    }
+}
+
+fn record_at(position: u64, archive: &dyn Archive) -> Result<Record, Error> {
+    let (log, damaged) = (require(archive, Entry::Log)?, |error| Error::damaged(Entry::Log, error));
+    let (mut offset, mut length, mut header) = (0, 0, [0; HEADER_LEN]);
+    for _ in 0..=position {
+        offset += length as u64;
+        log.read_at(offset, &mut header)?;
+        length = Header::read(&header).map_err(damaged)?.1;
+    }
+    let mut bytes = vec![0; length];
+    log.read_at(offset, &mut bytes)?;
+    Record::try_from(bytes).map_err(damaged)
+}
