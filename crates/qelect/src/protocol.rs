@@ -269,8 +269,10 @@ impl dyn Store + '_ {
         committee: &Committee,
         mut accept: impl FnMut(PartyId, &[u8]) -> Option<T>,
     ) -> Result<Vec<(PartyId, T)>, Error> {
-        let mut accepted = Vec::new();
-        for sender in self.members(step, committee)? {
+        let senders = self.members(step, committee)?;
+        // A list that grew would leave copies of dealt secrets behind.
+        let mut accepted = Vec::with_capacity(senders.len());
+        for sender in senders {
             let value = accept(sender, &self.fetch(step, sender)?);
             accepted.extend(value.map(|value| (sender, value)));
         }

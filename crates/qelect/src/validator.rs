@@ -90,6 +90,9 @@ impl Validator {
     /// Shares, claims and the audit are checked as if they had been heard. A whole record gives the
     /// outcome. After part of one the election is under way, and this party takes part again. Give
     /// each lane's records in order. After an error nothing has changed.
+    ///
+    /// **The record must be genuine.** Anybody can make one up that has this party open its ticket
+    /// or its mixing coin too early. For a source that you do not trust, see [`Election::follow`].
     pub fn catch_up(&mut self, record: &Record) -> Result<Option<Outcome>, Error> {
         let outcome = self.state.catch_up(record)?;
         self.drop_spent();
@@ -152,6 +155,25 @@ impl Election<'_> {
     /// The validator, whose state a host may want to store between steps.
     pub fn validator(&self) -> &Validator {
         self.validator
+    }
+
+    /// Takes the result of round 1 from **anybody's** record, in place of fetching its messages.
+    ///
+    /// The record's later steps are ignored, and this party hears them itself. Every share is bound
+    /// to round 1, so a false record gives no token, and another can then be tried. The ledger keeps
+    /// a follower from signing in this slot, or the record's author could choose the mixers.
+    pub fn follow(&mut self, record: &Record, ledger: &mut dyn Ledger) -> Result<(), Error> {
+        let election = self.progress()?;
+        if election.token.is_some() {
+            return Err(Error::Mismatch("the election already has its token"));
+        }
+        let round_one = record.until_mixed().filter(|record| record.id == election.layout.id);
+        let round_one =
+            round_one.ok_or(Error::Mismatch("the record does not hold this election's round 1"))?;
+        ledger.bind(&Speaker { key: &self.validator.key, election }.follower_mark(), &[])?;
+        self.validator.catch_up(&round_one)?;
+        self.step = self.progress()?.step();
+        Ok(())
     }
 
     /// Whether this party won, from the end of round 2 until the audit. **Keep it secret.**

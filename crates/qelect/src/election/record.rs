@@ -56,9 +56,10 @@ pub(crate) enum Closed {
 
 /// An election so far, or a whole one, without the mixers' large messages.
 ///
-/// With it a party [catches up](crate::Validator::catch_up) on a slot that it missed, or follows
-/// one without fetching round 1. Honest parties at the same step hold the same bytes. **It carries
-/// no signatures**: take it from a source that you trust, or from enough parties that one is honest.
+/// With it a party [catches up](crate::Validator::catch_up) on a slot that it missed, or
+/// [follows](crate::Election::follow) one without fetching round 1. Honest parties at the same step
+/// hold the same bytes. **It carries no signatures**: to catch up, take it from a source that you
+/// trust, or from enough parties that one is honest.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Record {
     pub(crate) id: Digest,
@@ -86,6 +87,12 @@ impl Record {
     /// How many steps are closed. An election in which nobody fails has four.
     pub fn steps(&self) -> usize {
         self.steps.len()
+    }
+
+    /// The record as it was when round 1 ended, if it has.
+    pub(crate) fn until_mixed(&self) -> Option<Self> {
+        let last = self.steps.iter().position(|step| matches!(step, Closed::Mixed(_)))?;
+        Some(Self { stakes: self.stakes.clone(), steps: self.steps[..=last].to_vec(), ..*self })
     }
 }
 

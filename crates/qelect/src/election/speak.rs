@@ -70,6 +70,11 @@ impl Speaker<'_> {
         Slot::new(purpose, &[self.election.key.id(), numbers.as_flattened()])
     }
 
+    /// Bound in the ledger once this party has taken round 1 on anybody's word.
+    pub(crate) fn follower_mark(&self) -> Slot {
+        self.once("qelect v1 follower", 0)
+    }
+
     fn mixing_coin(&self) -> Coin {
         self.key.mixing_coin(&self.election.key, self.election.layout.slot)
     }
@@ -100,6 +105,9 @@ impl Speaker<'_> {
         let Some(holding) = holding.filter(|_| attempt.has(self.key.party())) else {
             return Ok(None);
         };
+        if ledger.bound_value(&self.follower_mark())?.is_some() {
+            return Ok(None);
+        }
         let message = attempt.sign(election.key.committee(), self.key, holding, |index| {
             election.target_of(&attempt, index, store)
         })?;
@@ -150,7 +158,9 @@ impl Speaker<'_> {
 
     fn open(&self, ledger: &mut dyn Ledger) -> Result<Option<Vec<u8>>, Error> {
         let me = self.key.party();
+        // A party that has lost the secret key that it mixed with would be blamed for another coin.
         let coin = self.election.mixed().has(me).then(|| self.mixing_coin());
+        let coin = coin.filter(|coin| self.election.replay_mixer(me, coin).is_some());
         let ticket = match self.election.may_replace_ticket(me) {
             true => self.new_ticket(self.own_ticket().as_ref(), ledger)?,
             false => None,

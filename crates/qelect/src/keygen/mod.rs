@@ -110,8 +110,14 @@ impl KeyGeneration {
     /// their old secret keys.
     pub fn keeping_tickets_of(mut self, earlier: &State) -> Result<Self, Error> {
         let tickets = earlier.latest_tickets();
-        if self.step.number > 0 {
+        let (Stage::Dealing(rounds), 0) = (&self.stage, self.step.number) else {
             return Err(Error::Mismatch("tickets can be kept only before the first step"));
+        };
+        // The absent would mix again with coins that they have opened.
+        if rounds.setting.key_id == *earlier.key().id() {
+            return Err(Error::Mismatch(
+                "the earlier key was made in a run of the same identifier",
+            ));
         }
         if (tickets.len(), tickets[0].len()) != (self.tickets.len(), self.tickets[0].len()) {
             return Err(Error::Mismatch("the earlier key has other numbers of parties or lanes"));

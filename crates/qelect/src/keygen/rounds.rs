@@ -209,21 +209,31 @@ impl Rounds {
 
     /// A party that sends no list may lack shares, so it cannot hold the key. A dealer with `t`
     /// complaints is dropped too, since its answers would publish its secret.
+    ///
+    /// An honest party's shares, once published, would complete those of `t - 1` corrupt ones. So
+    /// one that was late, as complaints of `t` dealers show, is dropped, and nobody who is dropped
+    /// is answered.
     fn hear_complaints(&mut self, store: &mut dyn Store) -> Result<(), Error> {
         let Setting { committee, key_id, .. } = &self.setting;
-        let lists = store.gather(step_of(Phase::Complain), committee, |party, message| {
+        let mut lists = store.gather(step_of(Phase::Complain), committee, |party, message| {
             self.dealers.get(&party)?;
             COMPLAINTS.open(key_id, message, read_parties).ok()
         })?;
+        let threshold = committee.threshold().into();
+        let present = Vec::from_iter(lists.iter().map(|(party, _)| *party));
+        let is_present = |dealer: &&PartyId| present.binary_search(dealer).is_ok();
+        lists.retain(|(_, list)| list.iter().filter(is_present).count() < threshold);
+
         let complainers = |dealer: PartyId| {
             let against = lists.iter().filter(move |(_, list)| list.binary_search(&dealer).is_ok());
             against.map(|(party, _)| *party)
         };
-        let threshold = committee.threshold().into();
         let fails = |d| find(&lists, d).is_none() || complainers(d).count() >= threshold;
         self.drop_dealers(fails, store)?;
+        let remaining = Vec::from_iter(self.dealers.keys().copied());
         for (&dealer, entry) in &mut self.dealers {
-            entry.complainers = complainers(dealer).collect();
+            let remains = |party: &PartyId| remaining.binary_search(party).is_ok();
+            entry.complainers = complainers(dealer).filter(remains).collect();
         }
         Ok(())
     }

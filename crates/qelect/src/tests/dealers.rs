@@ -117,6 +117,29 @@ fn a_dealer_never_publishes_enough_shares_to_give_its_secret_away() {
 }
 
 #[test]
+fn the_shares_of_a_party_that_was_late_are_not_published() {
+    // By dealer and holder: party 4 hears nobody in time, or nobody hears it and it misses one.
+    for lost in [&[(1, 4), (2, 4), (3, 4)][..], &[(4, 1), (4, 2), (4, 3), (1, 4)]] {
+        let group = generate(committee(4, 2), |phase, sent| match phase {
+            Phase::Deal => lost.iter().for_each(|&(from, to)| dealt_to(sent, from, to).clear()),
+            Phase::Answer => assert!(sent.iter().all(|(_, answer)| *answer == Outgoing::Nothing)),
+            _ => {}
+        });
+        assert_eq!(holders(group.unwrap()), [1, 2, 3]);
+    }
+}
+
+#[test]
+fn dealers_that_have_crashed_do_not_make_the_others_look_late() {
+    let group = generate(committee(4, 2), |phase, sent| {
+        if phase >= Phase::Deal {
+            [1, 3].into_iter().for_each(|number| set_message(sent, party(number), None));
+        }
+    });
+    assert_eq!(holders(group.unwrap()), [2, 4]);
+}
+
+#[test]
 fn a_dealer_cannot_change_its_piece_after_seeing_the_others() {
     let group = generate(committee(3, 2), |phase, sent| {
         if phase == Phase::Publish {
@@ -224,12 +247,16 @@ fn a_piece_of_the_key_with_another_secret_is_named() {
 
 #[test]
 fn a_mixer_that_cheats_in_the_trial_is_named() {
-    let failed = generate(committee(2, 2), |phase, sent| {
-        if phase == Phase::Mix {
-            message_mut(sent, party(2))[200_000] ^= 1;
-        }
-    });
-    assert_eq!(culprits(failed), [(party(2), Fault::WrongCoin)]);
+    for (spoilt, place, fault) in
+        [(Phase::Mix, 200_000, Fault::WrongEscrow), (Phase::Open, 70, Fault::WrongCoin)]
+    {
+        let failed = generate(committee(2, 2), |phase, sent| {
+            if phase == spoilt {
+                message_mut(sent, party(2))[place] ^= 1;
+            }
+        });
+        assert_eq!(culprits(failed), [(party(2), fault)]);
+    }
 }
 
 #[test]

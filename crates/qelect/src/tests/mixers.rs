@@ -28,7 +28,9 @@ fn cheat(opens: bool, spoil: impl Fn(&Scene<'_, '_>, &mut Prepared)) -> (PartyId
             let mut prepared = scene.prepared(cheater);
             spoil(scene, &mut prepared);
             scene.mix(cheater, &prepared);
-        } else if scene.phase == Phase::Open && !opens {
+        } else if scene.phase == Phase::Open && opens {
+            scene.open(cheater, scene.coin(cheater));
+        } else if scene.phase == Phase::Open {
             scene.send(cheater, None);
         }
     });
@@ -99,6 +101,9 @@ fn a_malformed_rotor_chooses_what_is_decrypted_and_is_blamed() {
             scene.mix(cheater, &prepared);
         } else if let Some(token) = &scene.election.token {
             assert!(centred(&token.value).iter().all(|x| x.abs() < 3 * FLOOD));
+            if scene.phase == Phase::Open {
+                scene.open(cheater, scene.coin(cheater));
+            }
         }
     });
     assert_eq!(report.outcome.verdict, void(&[(cheater, Fault::WrongCoin)], false));

@@ -3,7 +3,9 @@
 use super::support::{committee, elect, party, rng};
 use crate::election::record::{Closed, Heard, Summary};
 use crate::local::Group;
-use crate::{Error, MemoryLedger, Message, Phase, Protocol, Record, SecretKey, Validator};
+use crate::{
+    Error, MemoryLedger, Message, Outgoing, Phase, Protocol, Record, SecretKey, Validator,
+};
 
 type Forgery = fn(&mut Record);
 
@@ -65,4 +67,29 @@ fn a_signer_signs_no_summary_that_the_messages_refute() {
             assert!(matches!(sent, Err(Error::Mismatch(_))));
         }
     });
+}
+
+#[test]
+fn no_record_makes_a_follower_sign_claim_or_open_its_coin() {
+    let mut group = Group::generate(committee(2, 2), &mut rng(1)).unwrap();
+    let before = group.validators().next().unwrap().state().clone();
+    let report = elect(&mut group, &[1, 0], |scene| {
+        if scene.phase == Phase::Mix {
+            return;
+        }
+        let key = SecretKey::from_bytes(&scene.key(party(1)).to_secret_bytes()).unwrap();
+        let mut follower = Validator::new(key, before.clone()).unwrap();
+        let (record, mut ledger) = (scene.election.record(), MemoryLedger::new());
+        let mut election = follower.begin(1, &[1, 0]).unwrap();
+        election.follow(&record, &mut ledger).unwrap();
+        assert_eq!(election.step().phase, Phase::Decrypt);
+        let sent = election.outgoing(&mut ledger, &mut scene.round_one()).unwrap();
+        assert_eq!(sent, Outgoing::Nothing);
+
+        // Nor does it take the stakes from the record.
+        let mut follower = Validator::new(follower.into_parts().0, before.clone()).unwrap();
+        let followed = follower.begin(1, &[1, 1]).unwrap().follow(&record, &mut ledger);
+        assert!(matches!(followed, Err(Error::Mismatch(_))));
+    });
+    assert_eq!(report.outcome.record.steps(), 4);
 }

@@ -164,6 +164,7 @@ fn tickets_outlive_their_key() {
     let leader = Chain::new(validators).finish(2, &[0, 0, 1]).leader().unwrap();
     assert_eq!((leader.party(), leader.claimed()), (party(3), true));
     assert!(start(committee(4), 2, party(1)).keeping_tickets_of(&earlier).is_err());
+    assert!(start(committee(3), 1, party(1)).keeping_tickets_of(&earlier).is_err());
 }
 
 #[test]

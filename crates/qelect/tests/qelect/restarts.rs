@@ -5,12 +5,12 @@ use std::io;
 
 use lattice_store::ErrorKind;
 use qelect::{
-    Error, FileLedger, MemoryStore, Message, Outgoing, PartyId, Phase, Protocol, Record, SecretKey,
-    State, Step, Store, Validator,
+    Error, FileLedger, MemoryLedger, MemoryStore, Message, Outgoing, PartyId, Phase, Protocol,
+    Record, SecretKey, State, Step, Store, Validator,
 };
 
 use crate::host::{Chain, agreed};
-use crate::support::{committee, party};
+use crate::support::{committee, party, rng};
 
 fn chain(parties: u16, threshold: u16) -> Chain {
     Chain::generate(committee(parties).with_threshold(threshold).unwrap(), |_, _| {})
@@ -94,9 +94,11 @@ fn a_follower_needs_no_large_message_and_a_false_summary_gives_no_token() {
 
     let mut summary = chain.nodes[0].0.state().record(1).unwrap().to_bytes();
     assert!(summary.len() < 14_000);
-    follower.catch_up(&Record::from_bytes(&summary).unwrap()).unwrap();
-    *summary.last_mut().unwrap() ^= 1;
-    deceived.catch_up(&Record::from_bytes(&summary).unwrap()).unwrap();
+    for validator in [&mut follower, &mut deceived] {
+        let record = Record::from_bytes(&summary).unwrap();
+        validator.begin(1, &stakes).unwrap().follow(&record, &mut ledger).unwrap();
+        *summary.last_mut().unwrap() ^= 1;
+    }
 
     chain.step(1, &stakes);
     for (validator, expected) in [(&mut follower, Some(true)), (&mut deceived, None)] {
@@ -105,7 +107,12 @@ fn a_follower_needs_no_large_message_and_a_false_summary_gives_no_token() {
         election.deadline(&mut chain.store).unwrap();
         assert_eq!(election.is_leader(), expected);
     }
-    deceived.catch_up(&follower.state().record(1).unwrap()).unwrap();
+    let (genuine, mut election) =
+        (follower.state().record(1).unwrap(), deceived.election(1).unwrap());
+    election.follow(&genuine, &mut ledger).unwrap();
+    assert_eq!(election.step().phase, Phase::Decrypt);
+    election.deadline(&mut chain.store).unwrap();
+    assert!(matches!(election.follow(&genuine, &mut ledger), Err(Error::Mismatch(_))));
     chain.nodes.push((deceived, ledger));
     assert!(chain.finish(1, &stakes).leader().unwrap().claimed());
 }
@@ -118,6 +125,25 @@ fn a_signer_that_lost_round_one_stays_silent() {
     let mut restarted = reload(validator, validator.state());
     let sent = restarted.election(1).unwrap().outgoing(ledger, &mut MemoryStore::new());
     assert_eq!(sent.unwrap(), Outgoing::Nothing);
+}
+
+#[test]
+fn a_mixer_that_lost_its_secret_key_is_not_blamed() {
+    let (mut chain, stakes) = (chain(3, 2), [1; 3]);
+    chain.step(1, &stakes);
+    // Those who mixed are the first to sign.
+    let decrypt = chain.speak(1, &stakes);
+    let mixer = chain.store.senders(decrypt).unwrap()[0];
+    chain.close(1);
+
+    let state = chain.nodes[0].0.state().clone();
+    let newcomer = Validator::new(SecretKey::without_share(mixer, &mut rng(1)), state).unwrap();
+    chain.nodes[mixer.index()] = (newcomer, MemoryLedger::new());
+    let outcome = chain.finish(1, &stakes);
+    assert_eq!((outcome.leader().is_some(), outcome.record.steps()), (true, 5));
+
+    let alone = [0, 1, 2].map(|index| u64::from(index == mixer.index()));
+    assert!(chain.finish(2, &alone).leader().unwrap().claimed());
 }
 
 #[test]
