@@ -29,9 +29,8 @@ pub(super) struct Stored {
     pub(super) party: PartyId,
     pub(super) terms: Terms,
     pub(super) is_sealed: bool,
-    /// The first slot in which this secret key speaks. In an earlier one we may have mixed with a
-    /// key that is lost, and would be blamed for opening another coin.
-    pub(super) first_slot: u64,
+    /// The latest epoch in which we have taken a seat. We help to found none that is not later.
+    pub(super) promised: u64,
     /// The last slot that the host has been told of.
     pub(super) reported: u64,
     pub(super) certified: Certified,
@@ -50,7 +49,7 @@ impl Stored {
         Header::new(Self::KIND, Self::VERSION, 0).write(&mut writer);
         self.party.write(&mut writer);
         self.terms.write(&mut writer);
-        self.certified.write(writer.bool(self.is_sealed).u64(self.first_slot).u64(self.reported));
+        self.certified.write(writer.bool(self.is_sealed).u64(self.promised).u64(self.reported));
         let mut bytes = writer.finish();
         bytes.extend(Self::checksum(&bytes));
         bytes
@@ -66,7 +65,7 @@ impl Stored {
             party: PartyId::read(&mut reader, Committee::MAX_PARTIES)?,
             terms: Terms::read(&mut reader)?,
             is_sealed: reader.bool()?,
-            first_slot: reader.u64()?,
+            promised: reader.u64()?,
             reported: reader.u64()?,
             certified: Certified::read(&mut reader)?,
         };
@@ -119,7 +118,7 @@ impl Directory {
         let names = tidy(path)?;
 
         let (is_sealed, certified) = (passphrase.is_some(), Certified::default());
-        let fresh = Stored { party, terms, is_sealed, first_slot: 0, reported: 0, certified };
+        let fresh = Stored { party, terms, is_sealed, promised: 0, reported: 0, certified };
         // The state comes last, so a first start that was cut short can be finished.
         if names.iter().all(|name| name == LOCK_FILE || name == LEDGER_FILE) {
             if !ledger_path.exists() {
@@ -163,6 +162,14 @@ impl Directory {
 
     pub(super) fn save(&self) -> Result<(), Error> {
         Ok(replace_file(self.path.join(STATE_FILE), &self.stored.to_bytes(), Access::Owner)?)
+    }
+
+    pub(super) fn promise(&mut self, epoch: u64) -> Result<(), Error> {
+        if epoch <= self.stored.promised {
+            return Ok(());
+        }
+        self.stored.promised = epoch;
+        self.save()
     }
 
     /// Whether we may sign a broadcast of this round. The network's own guard forgets at a restart.
@@ -213,15 +220,13 @@ impl Directory {
         Ok(())
     }
 
-    /// Our secret for a state's key. If we missed its generation, that is a new one with no share.
-    pub(super) fn key_for(&mut self, state: &State) -> Result<SecretKey, Error> {
-        if self.key_path(state.key()).exists() {
-            return self.read_key(state.key());
+    /// Our secret for a joint key. If we missed its generation, that is a new one with no share.
+    pub(super) fn key_for(&mut self, key: &PublicKey) -> Result<SecretKey, Error> {
+        if self.key_path(key).exists() {
+            return self.read_key(key);
         }
-        self.stored.first_slot = state.next_slot();
-        self.save()?;
         let secret = SecretKey::without_share(self.stored.party, &mut system_rng());
-        self.create_key(state.key(), &secret).map(|()| secret)
+        self.create_key(key, &secret).map(|()| secret)
     }
 }
 

@@ -3,6 +3,10 @@
 //! The visitor with the newest checkpoint founds. The others accept only a checkpoint that is no
 //! older than their own. An epoch's first round needs a majority, and whatever was acted on had
 //! been stored by a majority, so it is never lost.
+//!
+//! Nobody helps to found an epoch below one that it has sat in. Otherwise a checkpoint that one
+//! validator kept from an epoch that failed, and whose founder's clock was ahead, would later pass
+//! for newer than all that was done since.
 
 use std::cmp::Reverse;
 use std::time::{Duration, SystemTime};
@@ -26,12 +30,18 @@ fn stamp_after(earlier: u64) -> u64 {
     now.max(earlier + 1)
 }
 
+/// The latest epoch that may be founded on a checkpoint.
+fn latest_epoch(after: Position) -> u64 {
+    stamp_after(after.epoch.min(u64::MAX / 2)) + MOST_SKEW_MICROS
+}
+
 /// The checkpoint to go on from, in which we have a seat. `None` if too few links are left.
 pub(super) async fn take_seat(
-    node: &Node,
+    node: &mut Node,
     peers: &mut Peers<'_>,
 ) -> Result<Option<Checkpoint>, Error> {
     let (settings, position) = (&node.settings, node.directory.position());
+    let place = Place::Lobby { position, promised: node.directory.stored.promised };
     let deadline = Instant::now() + settings.timeout + settings.longest_round();
     let (mut news, mut next_call) = (peers.news(), Instant::now());
     let (mut last_quorate, mut last_short) = (Instant::now(), Instant::now());
@@ -39,10 +49,7 @@ pub(super) async fn take_seat(
     loop {
         let now = Instant::now();
         if now >= next_call {
-            peers.tell(
-                peers.all(),
-                &Note::Presence { visit: peers.visit, place: Place::Lobby(position) },
-            );
+            peers.tell(peers.all(), &Note::Presence { visit: peers.visit, place });
             next_call = now + TICK;
         }
         let (visitors, linked) =
@@ -67,11 +74,12 @@ pub(super) async fn take_seat(
         let offer = offers.find_map(|welcome| seat_in(*welcome, peers.visit, node));
         drop(offers);
         let taken = match offer {
-            None if is_time => found(node, peers, &visitors),
+            None if is_time => found(node, peers, &visitors).map(Some),
             offer => offer,
         };
         match taken {
             Some(Some(checkpoint)) => {
+                node.directory.promise(checkpoint.position.epoch)?;
                 let place = Place::Seated(checkpoint.position.epoch);
                 peers.tell(peers.all(), &Note::Presence { visit: peers.visit, place });
                 return Ok(Some(checkpoint));
@@ -96,11 +104,11 @@ pub(super) fn seat_in(welcome: Welcome, visit: u64, node: &Node) -> Option<Optio
     let theirs = checkpoint.position;
     let mut is_sound = theirs >= ours;
     if let Some((epoch, seats)) = founding {
-        let latest = stamp_after(theirs.epoch.min(u64::MAX / 2)) + MOST_SKEW_MICROS;
+        let taken = theirs.epoch.max(node.directory.stored.promised);
         let is_new = |(party, seat): &(_, Seat)| {
             node.settings.committee.has(*party) && seat.standing == Standing::New
         };
-        is_sound &= theirs.epoch < epoch && epoch <= latest && seats.iter().all(is_new);
+        is_sound &= taken < epoch && epoch <= latest_epoch(theirs) && seats.iter().all(is_new);
         (checkpoint.position, checkpoint.seats) = (Position { epoch, round: 0 }, seats);
     }
     checkpoint.seat(node.signer.me()).filter(|seat| seat.visit == visit)?;
@@ -111,7 +119,7 @@ pub(super) fn seat_in(welcome: Welcome, visit: u64, node: &Node) -> Option<Optio
 }
 
 /// Offers all visitors a seat in a new epoch, if that falls to us.
-fn found(node: &Node, peers: &Peers<'_>, visitors: &[Visitor]) -> Option<Option<Checkpoint>> {
+fn found(node: &Node, peers: &Peers<'_>, visitors: &[Visitor]) -> Option<Checkpoint> {
     let (me, position) = (node.signer.me(), node.directory.position());
     if visitors.iter().any(|other| (other.position, Reverse(other.party)) > (position, Reverse(me)))
     {
@@ -123,7 +131,11 @@ fn found(node: &Node, peers: &Peers<'_>, visitors: &[Visitor]) -> Option<Option<
     );
     seats.sort_by_key(|(party, _)| *party);
     let certified = node.directory.stored.certified.clone();
-    let welcome = Welcome { certified, founding: Some((stamp_after(position.epoch), seats)) };
-    peers.tell(visitors.iter().map(|other| other.party), &Note::Welcome(Box::new(welcome.clone())));
-    seat_in(welcome, peers.visit, node)
+    let promises = visitors.iter().map(|other| other.promised);
+    let credible = promises.filter(|&promised| promised < latest_epoch(position));
+    let taken = credible.fold(position.epoch.max(node.directory.stored.promised), u64::max);
+    let welcome = Welcome { certified, founding: Some((stamp_after(taken), seats)) };
+    let checkpoint = seat_in(welcome.clone(), peers.visit, node).flatten()?;
+    peers.tell(visitors.iter().map(|other| other.party), &Note::Welcome(Box::new(welcome)));
+    Some(checkpoint)
 }

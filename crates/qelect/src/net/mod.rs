@@ -25,11 +25,13 @@
 //! # Assumptions
 //!
 //! - Fewer than half of the validators are corrupt, down or late, counted together. Fewer than the
-//!   threshold are corrupt.
+//!   threshold are corrupt, or late in key generation.
 //! - The [step timeout](Settings::step_timeout) covers one step's work and delivery.
-//! - When a majority stops at once, the validators resume from the newest checkpoint among those
-//!   who return. A corrupt one can then delay the restart, or hide a checkpoint that only it and
-//!   the absent have. The ledger still keeps each validator from contradicting itself.
+//! - **The first start, and a restart after a majority has stopped, withstand crashes but not
+//!   cheating.** The validators resume from the newest checkpoint among those who return. A corrupt
+//!   one can then block the start, hide a checkpoint that only it and the absent have, or split the
+//!   honest into two groups that each go on with it. The ledger still keeps each validator from
+//!   contradicting itself.
 
 mod barrier;
 mod checkpoint;

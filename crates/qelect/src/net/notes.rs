@@ -13,8 +13,8 @@ use crate::wire::{read_option, write_option};
 /// Where a validator is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Place {
-    /// It wants a seat, and its checkpoint has this position.
-    Lobby(Position),
+    /// It wants a seat. Its checkpoint has this position, and it has sat in no later epoch.
+    Lobby { position: Position, promised: u64 },
     /// It has taken one in this epoch.
     Seated(u64),
 }
@@ -47,7 +47,9 @@ impl Note {
     pub(super) fn to_bytes(&self) -> Bytes {
         let mut writer = Writer::new();
         match self {
-            Self::Presence { visit, place: Place::Lobby(at) } => at.write(writer.u8(0).u64(*visit)),
+            Self::Presence { visit, place: Place::Lobby { position, promised } } => {
+                position.write(writer.u8(0).u64(*visit).u64(*promised));
+            }
             Self::Presence { visit, place: Place::Seated(epoch) } => {
                 writer.u8(1).u64(*visit).u64(*epoch);
             }
@@ -75,7 +77,10 @@ impl Note {
         let mut reader = Reader::new(bytes);
         let r = &mut reader;
         let note = match r.u8()? {
-            0 => Self::Presence { visit: r.u64()?, place: Place::Lobby(Position::read(r)?) },
+            0 => Self::Presence {
+                visit: r.u64()?,
+                place: Place::Lobby { promised: r.u64()?, position: Position::read(r)? },
+            },
             1 => Self::Presence { visit: r.u64()?, place: Place::Seated(r.u64()?) },
             2 => Self::Welcome(Box::new(Welcome {
                 certified: Certified::read(r)?,

@@ -56,10 +56,13 @@ impl Notes {
         self.topic.post(to, Tag::default(), note, Instant::now() + self.lifetime);
     }
 
-    async fn next(&self, from: PartyId) -> Option<Note> {
-        let len = self.topic.arrival(from, Tag::default()).await.ok()?;
-        let len = (len <= self.limit).then_some(len)?;
-        Note::from_bytes(&self.topic.fetch(from, Tag::default(), len).await.ok()?).ok()
+    /// `None` for bytes that are no note, and an error if the link is lost.
+    async fn next(&self, from: PartyId) -> Result<Option<Note>, Fault> {
+        let len = self.topic.arrival(from, Tag::default()).await?;
+        if len > self.limit {
+            return Ok(None);
+        }
+        Ok(Note::from_bytes(&self.topic.fetch(from, Tag::default(), len).await?).ok())
     }
 
     async fn listen(self, peer: PartyId, board: Board, messages: PathBuf) {
@@ -67,7 +70,7 @@ impl Notes {
         let mut served = HashSet::new();
         loop {
             match self.next(peer).await {
-                Some(Note::Want(digest)) => {
+                Ok(Some(Note::Want(digest))) => {
                     let path = file_of(&messages, &digest);
                     let file = match served.contains(&digest) {
                         true => None,
@@ -79,9 +82,11 @@ impl Notes {
                         Note::Parcel(digest, file.unwrap_or_default().into()).to_bytes(),
                     );
                 }
-                Some(note) => board.send_modify(|board| board[peer.index()].take_in(note)),
-                None => {
-                    served.clear();
+                Ok(Some(note)) => board.send_modify(|board| board[peer.index()].take_in(note)),
+                other => {
+                    if other.is_err() {
+                        served.clear();
+                    }
                     board.send_modify(|board| board[peer.index()].presence = None);
                     sleep(TICK).await;
                 }
@@ -111,6 +116,7 @@ pub(super) struct Visitor {
     pub(super) party: PartyId,
     pub(super) visit: u64,
     pub(super) position: Position,
+    pub(super) promised: u64,
     pub(super) since: Instant,
 }
 
@@ -166,8 +172,8 @@ impl<'a> Peers<'a> {
     /// In rising order.
     pub(super) fn visitors(&self) -> Vec<Visitor> {
         let visitor = |party: PartyId| match self.board.borrow()[party.index()].presence? {
-            (visit, Place::Lobby(position), since) => {
-                Some(Visitor { party, visit, position, since })
+            (visit, Place::Lobby { position, promised }, since) => {
+                Some(Visitor { party, visit, position, promised, since })
             }
             (_, Place::Seated(_), _) => None,
         };

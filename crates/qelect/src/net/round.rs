@@ -195,7 +195,11 @@ impl<'a> Session<'a> {
             && next.state.is_empty()
             && next.seats.len() >= settings.committee.threshold().into();
         let has_ended = self.checkpoint.ending(settings.last_slot).is_some();
-        if self.work.is_generating() || is_about_to_start || has_ended {
+        // A visitor makes the key audit start again. If one could come between its two steps, a
+        // cheater would keep its coin from being rebuilt by coming and going.
+        let is_mid_audit =
+            tasks.iter().any(|(step, _)| step.phase == Phase::Disclose) && !next.is_closed;
+        if self.work.is_generating() || is_about_to_start || is_mid_audit || has_ended {
             visitors.clear();
         }
         visitors.retain(|(party, _)| next.seat(*party).is_none());

@@ -37,7 +37,7 @@ impl Work {
         let state = State::from_bytes(&checkpoint.state).map_err(|_| {
             crate::Error::Mismatch("the validators signed a state that does not parse")
         })?;
-        let validator = Validator::new(node.directory.key_for(&state)?, state)?;
+        let validator = Validator::new(node.directory.key_for(state.key())?, state)?;
         Ok(Self { validator: Some(validator), ..Self::default() })
     }
 
@@ -108,9 +108,7 @@ impl Work {
         let outgoing = match (&mut self.generation, &mut self.audit, &mut self.validator) {
             (Some(generation), ..) => generation.outgoing(ledger, store),
             (_, Some(audit), _) => audit.outgoing(ledger, store),
-            (.., Some(validator)) if step.slot >= node.directory.stored.first_slot => {
-                validator.election(step.slot)?.outgoing(ledger, store)
-            }
+            (.., Some(validator)) => validator.election(step.slot)?.outgoing(ledger, store),
             _ => Ok(Outgoing::Nothing),
         };
         match outgoing {
@@ -159,7 +157,6 @@ impl Work {
         match generation.deadline(&mut node.spool) {
             Ok(None) => self.generation = Some(generation),
             Ok(Some(validator)) => {
-                node.directory.stored.first_slot = 0;
                 node.directory.create_key(validator.state().key(), validator.secret_key())?;
                 (self.validator, node.fruitless_steps) = (Some(validator), 0);
             }

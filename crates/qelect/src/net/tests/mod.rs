@@ -1,3 +1,5 @@
+mod seats;
+
 use std::net::TcpListener;
 use std::time::Duration;
 
@@ -190,8 +192,8 @@ fn the_state_file_is_as_it_was() {
         ..checkpoint(6)
     };
     let certified = Certified { checkpoint, votes: Vec::new() };
-    let stored = Stored { certified, first_slot: 3, reported: 1, ..node.directory.stored.clone() };
-    let golden = include_str!("../../tests/golden/validator-v1.hex").trim();
+    let stored = Stored { certified, promised: 3, reported: 1, ..node.directory.stored.clone() };
+    let golden = include_str!("../../../tests/golden/validator-v1.hex").trim();
     assert_eq!(hex::encode(stored.to_bytes()), golden);
     assert_eq!(Stored::from_bytes(&hex::decode(golden).unwrap()).unwrap(), stored);
 }
