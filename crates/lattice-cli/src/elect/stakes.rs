@@ -34,7 +34,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     let total = stakes.iter().map(|&stake| stake as f64).sum::<f64>();
     let members = || roster.members().iter().zip(&stakes);
     let row = |(Member { party, name, .. }, &stake): (&Member, &u64)| {
-        let chance = format!("{:.2}%", 100.0 * stake as f64 / total);
+        let chance = match 100.0 * stake as f64 / total {
+            ..0.01 if stake > 0 => "<0.01%".to_owned(),
+            percent => format!("{percent:.2}%"),
+        };
         vec![party.number().to_string(), name.clone(), stake.to_string(), chance]
     };
     let entry = |(member, stake): (&Member, _)| json!({ "party": member.party.number(), "name": member.name, "stake": stake });

@@ -108,6 +108,7 @@ fn stakes_come_from_the_file_or_else_the_roster() {
     assert_eq!(stakes(""), [3000, 0]);
     committee.write("s.csv", "validator,weight\nV2,18446744073709551615\n1,4\n");
     assert_eq!(stakes("--stakes s.csv"), [4, u64::MAX]);
+    assert_says(&committee.expect(0, &format!("{line} --stakes s.csv")), "<0.01%");
 
     committee.write("s.csv", "name,stake\nv1,1\nv3,1\n");
     let error = committee.expect(2, &format!("{line} --stakes s.csv"));
