@@ -21,6 +21,8 @@ enum Task {
     /// Rebuild a source's tables and plots
     #[command(disable_help_flag = true)]
     Repro(Forwarded),
+    /// Check that no secret steers a branch, an address, a division or a sampler's time
+    Ct,
     /// Run the tests that are too long for CI, or need Valgrind, objdump or QEMU
     TestSlow {
         /// Run only these [default: all]
@@ -38,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Compare(forwarded) => measure("compare", forwarded),
         Task::Repro(forwarded) => measure("repro", forwarded),
+        Task::Ct => constant_time::check_all(),
         Task::TestSlow { checks } => slow::run_all(&checks),
     }
 }

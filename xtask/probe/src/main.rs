@@ -3,6 +3,21 @@
 //! Valgrind is told that the seed is undefined memory, so it reports any branch or address that
 //! depends on a secret.
 
+// These are private to `mpsu`, whose public calls also sort and hash in variable time.
+#[path = "../../../crates/mpsu/src/bits.rs"]
+#[allow(dead_code, reason = "only its constant-time part is run")]
+mod bits;
+#[path = "../../../crates/mpsu/src/equal.rs"]
+#[allow(dead_code, reason = "only its constant-time part is run")]
+mod equal;
+#[path = "../../../crates/mpsu/src/multiply.rs"]
+#[allow(dead_code, reason = "only its constant-time part is run")]
+mod multiply;
+#[path = "../../../crates/mpsu/src/secret.rs"]
+#[allow(dead_code, reason = "only its constant-time part is run")]
+mod secret;
+mod union;
+
 use std::hint::black_box;
 use std::path::PathBuf;
 
@@ -17,7 +32,7 @@ use lattice_core::threshold::{
     Ciphertext, Decryption, ExternalProduct, Flooding, Noise, Points, PublicKey, Rgsw, Scheme,
 };
 
-type Outcome = Result<(), Box<dyn std::error::Error>>;
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Outcome {
     let mut seed = [7; 32];
@@ -38,6 +53,7 @@ fn main() -> Outcome {
     }
     encryption(rng)?;
     key_exchange(rng)?;
+    union::run(rng)?;
     planted_leak(seed);
     Ok(())
 }

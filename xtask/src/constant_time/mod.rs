@@ -4,13 +4,25 @@ pub(crate) mod divisions;
 pub(crate) mod valgrind;
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use anyhow::ensure;
 
+use crate::shell::{build, run};
+
 const PLANTED: &str = "ct_probe::planted_leak";
 
+pub(crate) fn check_all() -> anyhow::Result<()> {
+    divisions::check()?;
+    valgrind::check()?;
+    // Unlike Valgrind, the clock sees the AVX-512 kernels too.
+    run(&mut Command::new(build("sampler-timing", "release")?))
+}
+
 fn is_ours(function: &str) -> bool {
-    ["lattice_core::", "swoosh::", "ct_probe::"].iter().any(|name| function.contains(name))
+    ["lattice_core::", "oblivious_transfer::", "swoosh::", "ct_probe::"]
+        .iter()
+        .any(|name| function.contains(name))
 }
 
 fn judge(subject: &str, mut found: BTreeSet<String>, excused: &[&str]) -> anyhow::Result<()> {

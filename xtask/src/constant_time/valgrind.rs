@@ -13,9 +13,10 @@ use crate::shell::{build, not_installed, read};
 
 /// Functions that branch on a value which derives from a secret but is published, or which
 /// is independent of every secret that is kept.
-const MAY_BRANCH: [&str; 2] = [
+const MAY_BRANCH: [&str; 3] = [
     "lattice_core::encryption::lwe1024::secret::on_public_verdict",
     "lattice_core::sample::gaussian::keep_accepted",
+    "oblivious_transfer::base::Chooser::key",
 ];
 
 /// Valgrind hides AVX-512, so that back end is not covered.
