@@ -11,4 +11,5 @@ pub mod repro;
 pub mod sign;
 mod swoosh;
 mod timing;
+pub mod union;
 pub mod welch;

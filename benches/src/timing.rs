@@ -5,6 +5,7 @@ use std::panic::resume_unwind;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use lattice_core::Backend;
 use rustix::time::{ClockId, clock_gettime};
 
 /// Short enough that many turns fall between two interruptions.
@@ -12,6 +13,11 @@ const TURN: Duration = Duration::from_micros(500);
 const MIN_TURNS: u32 = 5;
 /// Long enough that refilling the caches is a small part of it.
 const LONG_TURN: Duration = Duration::from_millis(25);
+
+/// How many times as long as with AVX-512 a target by the clock may take on this back end.
+pub(crate) fn allowance() -> f64 {
+    if Backend::active().name() == "avx512" { 1.0 } else { 1.6 }
+}
 
 /// One operation, and the best time seen for it.
 struct Contestant<F> {

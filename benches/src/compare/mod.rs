@@ -6,11 +6,14 @@ mod mix;
 mod net;
 mod sign;
 mod swoosh;
+mod union;
 
 use std::fmt;
 
 use lattice_core::Backend;
 use serde::Serialize;
+
+use crate::timing::allowance;
 
 /// The peer of a row that measures how well we keep to a chosen figure.
 const SETTING: &str = "setting";
@@ -30,6 +33,8 @@ pub enum Group {
     Sign,
     /// One mixer's message in Qelect against one transform of `tfhe-ntt`
     Elect,
+    /// The union's `sk` against `sk-paper`, and a million silent OTs against as many AES blocks
+    Union,
 }
 
 impl Group {
@@ -42,6 +47,7 @@ impl Group {
             Self::Net => return net::run(report),
             Self::Sign => return sign::run(report),
             Self::Elect => return elect::run(report),
+            Self::Union => return union::run(report),
         }
         Ok(())
     }
@@ -61,6 +67,15 @@ pub struct Row {
     /// The least that it should be, where the peer is a setting to be matched.
     #[serde(skip_serializing_if = "Option::is_none")]
     least_ratio: Option<f64>,
+    #[serde(flatten)]
+    rate: Option<Rate>,
+}
+
+/// Our operations in a second, and the least that they should be on this back end.
+#[derive(Debug, Serialize)]
+struct Rate {
+    per_second: f64,
+    target_per_second: f64,
 }
 
 impl Row {
@@ -74,6 +89,7 @@ impl Row {
             peer_ns: tenths(peer_ns),
             target_ratio: None,
             least_ratio: None,
+            rate: None,
         }
     }
 
@@ -92,6 +108,12 @@ impl Row {
         Self { target_ratio: Some(ratio), ..self }
     }
 
+    /// Says how many operations our time covers, and how many a second should with AVX-512.
+    fn rate(self, operations: f64, target: f64) -> Self {
+        let per_second = (operations * 1e9 / self.ours_ns).round();
+        Self { rate: Some(Rate { per_second, target_per_second: target / allowance() }), ..self }
+    }
+
     /// Sets how far our time may be from the peer's either way, as a fraction of it.
     fn within(self, tolerance: f64) -> Self {
         Self { least_ratio: Some(1.0 - tolerance), ..self.at_most(1.0 + tolerance) }
@@ -100,7 +122,7 @@ impl Row {
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { case, backend, ours_ns, peer, peer_ns, target_ratio, least_ratio } = self;
+        let Self { case, backend, ours_ns, peer, peer_ns, target_ratio, least_ratio, rate } = self;
         let ratio = ours_ns / peer_ns;
         write!(f, "{case:<22} {backend:<8} {:>10.2} µs", ours_ns / 1e3)?;
         write!(f, "   {peer:<16} {:>10.2} µs   ratio {ratio:>7.3}", peer_ns / 1e3)?;
@@ -110,6 +132,11 @@ impl fmt::Display for Row {
         }
         if ratio < 1.0 && *peer != SETTING {
             write!(f, " ({:.2}× as fast)", ratio.recip())?;
+        }
+        if let Some(Rate { per_second, target_per_second }) = rate {
+            let verdict = if per_second >= target_per_second { "meets" } else { "MISSES" };
+            let [ours, target] = [per_second, target_per_second].map(|rate| rate / 1e6);
+            write!(f, "   {ours:.1} million a second, {verdict} {target:.1}")?;
         }
         match target_ratio {
             Some(target) if ratio <= *target => write!(f, "   meets {target:.3}"),

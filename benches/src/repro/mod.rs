@@ -8,6 +8,7 @@ mod process;
 mod report;
 mod sign;
 mod swoosh;
+mod union;
 mod units;
 
 use std::num::NonZeroUsize;
@@ -53,6 +54,10 @@ enum Source {
     Elect(elect::Options),
     #[command(hide = true)]
     ElectSigner(elect::SignerOptions),
+    /// Private set union: time and bytes by set size, parties, threads and network, or our targets
+    Union(union::Options),
+    #[command(hide = true)]
+    UnionPlayer(union::PlayerOptions),
 }
 
 impl Arguments {
@@ -72,6 +77,8 @@ impl Arguments {
             Source::SignParty(options) => sign::play(options),
             Source::Elect(options) => elect::run(options, &report()?),
             Source::ElectSigner(options) => elect::play(options),
+            Source::Union(options) => union::run(options, &report()?),
+            Source::UnionPlayer(options) => union::play(options),
         }
     }
 }

@@ -23,8 +23,12 @@ pub(super) fn peak_memory() -> Option<usize> {
 
 /// One party's peak beside its limit.
 pub(super) fn peak_against_limit(peak: Option<usize>) -> String {
+    peak_against(peak, PARTY_LIMIT)
+}
+
+pub(super) fn peak_against(peak: Option<usize>, limit: usize) -> String {
     let print = |bytes: f64| format!("{:.0} MiB", bytes / MIB as f64);
-    peak.map_or("unknown".to_owned(), |peak| against(peak as f64, PARTY_LIMIT as f64, print))
+    peak.map_or("unknown".to_owned(), |peak| against(peak as f64, limit as f64, print))
 }
 
 /// This program again, with one of its hidden commands.
@@ -34,13 +38,13 @@ pub(super) fn party(command: &str, scratch: &Path) -> anyhow::Result<Command> {
     Ok(party)
 }
 
-/// A directory for so many bytes of messages, which is removed when it is dropped.
+/// A directory for so many bytes of scratch files, which is removed when it is dropped.
 pub(super) fn scratch(report: &Report, needed: u64) -> anyhow::Result<TempDir> {
     let (parent, name) = (report.directory(), report.directory().display());
     let free = lattice_store::available_space(parent)?;
     ensure!(
         needed <= free,
-        "{name}: the messages need {}, but only {} is free; choose another --out",
+        "{name}: the scratch files need {}, but only {} is free; choose another --out",
         size(needed),
         size(free),
     );
