@@ -85,7 +85,7 @@ fn candidate_columns(table: &Table) -> Result<(Vec<usize>, Vec<String>)> {
     let headings = table.headings.iter().enumerate();
     headings
         .filter(|(_, (heading, _))| matches!(heading, Heading::Other | Heading::Number(_)))
-        .map(|(column, (_, text))| Ok((column, clean_name(unguard(text))?)))
+        .map(|(column, (_, text))| Ok((column, clean_name(&unguard(text))?)))
         .collect()
 }
 

@@ -20,7 +20,7 @@ pub(super) fn name_in(cell: &str) -> Result<Option<String>> {
         Some(number) => Ok(Some(number.to_string())),
         None if is_no_preference(cell) => Ok(None),
         None => {
-            let name = clean_name(unguard(cell))?;
+            let name = clean_name(&unguard(cell))?;
             if name.is_ascii() && !name.contains("  ") {
                 return Ok(Some(name));
             }

@@ -63,7 +63,7 @@ impl Table {
                 if name != first {
                     refuse!("this row has another delimiter than the ballots have");
                 }
-                Declared::set(slot, input.lines.number(), unguard(self.rows.cell(1)))?;
+                Declared::set(slot, input.lines.number(), &unguard(self.rows.cell(1)))?;
                 continue;
             }
             let is_comment = first.starts_with('#') && Heading::of(first) == Heading::Other;

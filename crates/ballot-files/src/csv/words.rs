@@ -1,5 +1,7 @@
 //! What the words in headings and cells mean, and how a name avoids meaning anything.
 
+use std::borrow::Cow;
+
 use crate::text::{digits, whole_number};
 
 // Each list is parted by spaces, and all but the last are spelled as `key` spells them.
@@ -13,6 +15,8 @@ const LABELS: &str = "id ballot ballotid ballotno ballotnumber ballotpaper voter
 const RANK_WORDS: &str = "preference pref choice ranking rank place";
 const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
 const NO_PREFERENCE: &str = "- – — na n/a #n/a nan null skipped undervote unranked";
+
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 /// What a column holds, to judge by its heading.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,16 +84,35 @@ pub(super) fn is_one_of(text: &str, words: &str) -> bool {
 /// Leading apostrophes are looked through, which makes [`guard`] reversible.
 fn needs_guard(text: &str) -> bool {
     let text = text.trim_start_matches('\'');
-    text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    text.starts_with(FORMULA_STARTS)
         || !matches!(Heading::of(text), Heading::Other | Heading::Empty)
 }
 
-/// Marks text as text with an apostrophe, where it needs it.
+/// A spreadsheet that parts cells at semicolons, as in much of Europe, heeds no quote after a
+/// comma. So it starts a cell at each semicolon within a name, and may drop its spaces and quotes.
+fn needs_guard_after_semicolon(text: &str) -> bool {
+    let unseen = |c: char| c.is_whitespace() || matches!(c, '\'' | '"');
+    text.trim_start_matches(unseen).starts_with(FORMULA_STARTS)
+}
+
+/// Marks text as text with apostrophes, where it needs them.
 pub(super) fn guard(text: &str) -> String {
-    if needs_guard(text) { format!("'{text}") } else { text.to_owned() }
+    let text = edit_after_semicolons(text, |part| {
+        if needs_guard_after_semicolon(part) { format!("'{part}").into() } else { part.into() }
+    });
+    if needs_guard(&text) { format!("'{text}") } else { text.into_owned() }
 }
 
 /// Undoes [`guard`], and leaves a name such as `'t Hart` alone.
-pub(super) fn unguard(text: &str) -> &str {
-    text.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(text)
+pub(super) fn unguard(text: &str) -> Cow<'_, str> {
+    let text = text.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(text);
+    edit_after_semicolons(text, |part| {
+        let bare = part.strip_prefix('\'').filter(|rest| needs_guard_after_semicolon(rest));
+        bare.unwrap_or(part).into()
+    })
+}
+
+fn edit_after_semicolons<'a>(text: &'a str, edit: fn(&str) -> Cow<'_, str>) -> Cow<'a, str> {
+    let Some((first, rest)) = text.split_once(';') else { return text.into() };
+    rest.split(';').fold(first.to_owned(), |text, part| text + ";" + &edit(part)).into()
 }

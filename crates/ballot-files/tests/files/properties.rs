@@ -81,6 +81,8 @@ proptest! {
             csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
         let rows: Vec<_> = reader.records().map(Result::unwrap).collect();
         prop_assert!(rows.iter().flatten().all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
+        let mut at_semicolons = text.split([';', '\n']).map(|cell| cell.trim_start_matches([' ', '"']));
+        prop_assert!(at_semicolons.all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
         let candidates = election.contest().candidates.len();
         let ballots = &rows[rows.len() - election.rankings().len()..];
         for (row, (ranking, count)) in ballots.iter().zip(election.rankings()) {

@@ -40,6 +40,16 @@ fn output_is_merged_sorted_and_pinned() {
 }
 
 #[test]
+fn no_formula_follows_a_semicolon() {
+    let names = ["Ada;=1+1;", "=2; @SUM(A1)", "Bo;\"-3", "Cy;'+4", "Di; 't Hart"];
+    let election = Profile::new(Contest::new("Chair;=5", names)).unwrap();
+    let text = written(&election, Format::Csv);
+    let headings = r#"count,"Ada;'=1+1;","'=2;' @SUM(A1)","Bo;'""-3","Cy;''+4","Di; 't Hart""#;
+    assert_eq!(text, format!("# title,\"Chair;'=5\"\n# total ballots,0\n{headings}\n"));
+    assert_eq!(profile("a.csv", text), election);
+}
+
+#[test]
 fn no_truncation_passes_for_another_election() {
     for (format, golden) in FORMATS.into_iter().zip(GOLDEN) {
         for length in 0..golden.len() {
