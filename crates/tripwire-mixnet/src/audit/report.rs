@@ -1,6 +1,6 @@
 //! The balance of an accepted election.
 
-use super::{Evidence, View};
+use super::{Evidence, Subject, View};
 use crate::archive::{Archive, Entry, require};
 use crate::items::{Batch, FlatItems, Listing, scan};
 use crate::record::Tally;
@@ -187,6 +187,11 @@ impl Report {
     /// The terms and officials.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    /// The election that was accepted.
+    pub fn subject(&self) -> Subject {
+        Subject { manifest: self.manifest.clone(), fingerprint: Some(self.fingerprint) }
     }
 
     /// Shows `visit` every message of the result, the spoilt too. If `archive` has changed since

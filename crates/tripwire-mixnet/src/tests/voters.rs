@@ -29,7 +29,7 @@ fn every_suite_delivers_every_message_with_and_without_a_gate() {
 
             let size: usize = scene.board.store().entries().map(|(_, bytes)| bytes.len()).sum();
             let estimate = sizing::disk_bytes(scene.manifest.terms(), 2, 2, 5) as usize;
-            assert!((size..size + 700_000).contains(&estimate), "{estimate} for {size}");
+            assert!((size..size + 16_000).contains(&estimate), "{estimate} for {size}");
         }
     }
 }
