@@ -2,7 +2,10 @@
 
 mod demo;
 mod export;
+mod figures;
 mod local;
+mod plan;
+mod report;
 mod style;
 mod verify;
 
@@ -30,6 +33,7 @@ enum Command {
     Local(local::Arguments),
     Verify(verify::Arguments),
     Export(export::Arguments),
+    Plan(plan::Arguments),
 }
 
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
@@ -37,6 +41,7 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
         Command::Local(arguments) => local::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments, console),
         Command::Export(arguments) => export::run(&arguments, console),
+        Command::Plan(arguments) => plan::run(&arguments, console),
     }
 }
 

@@ -15,10 +15,12 @@ use crate::failure::{Failure, Status};
 ///
 /// The verdict is accept (exit status 0), blame or damaged (1), or incomplete (4).
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  lattice mix verify election --json")]
+#[command(after_help = "Example:\n  lattice mix verify election --report audit.html")]
 pub(super) struct Arguments {
     #[command(flatten)]
     board: Board,
+    #[command(flatten)]
+    page: super::report::Destination,
 }
 
 /// The election to audit.
@@ -52,8 +54,11 @@ impl Board {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
-    let (_, verdict) = arguments.board.audit(Audit::new(), console)?;
-    print(&verdict, console)
+    arguments.page.check(&arguments.board.directory)?;
+    let (archive, verdict) = arguments.board.audit(Audit::new(), console)?;
+    let status = print(&verdict, console)?;
+    arguments.page.write(&verdict, &archive, arguments.board.fingerprint, console)?;
+    Ok(status)
 }
 
 pub(super) fn print(verdict: &Verdict, console: &Console) -> Result<Status, Failure> {

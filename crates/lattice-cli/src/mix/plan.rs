@@ -1,0 +1,197 @@
+//! `lattice mix plan`
+
+use std::fmt::{self, Display, Formatter};
+
+use clap::value_parser;
+use indicatif::{DecimalBytes, HumanCount};
+use serde::Serialize;
+use tripwire_mixnet::ranked::{BallotStyle, Contest};
+use tripwire_mixnet::sizing::{self, Disk};
+use tripwire_mixnet::{MAX_MESSAGE_LEN, MAX_PARTIES, MAX_VOTERS, Revoting, Suite, Terms};
+
+use super::figures::{AtMost, Counted};
+use crate::console::{Console, table};
+use crate::failure::{Failure, Status};
+
+const MOST_DEFAULT_CHANGES: u64 = 100;
+/// The bytes allowed for each candidate's name in the manifest.
+const NAME_LEN: usize = 64;
+
+/// Work out how many trip wires an election needs, and how much disk
+///
+/// Changing some ballots passes the audit with a chance of at most δ. This finds the fewest trip
+/// wires for the δ that you want, or gives δ for --tripwires. It assumes that everyone votes, which
+/// is the worst case for both δ and the disk.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  lattice mix plan --voters 50000 --changes 20 --delta 1% --candidates 12
+  lattice mix plan --voters 50000 --tripwires 5000")]
+pub(super) struct Arguments {
+    /// The size of the roll
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_VOTERS)))]
+    voters: u32,
+    /// How many changed ballots must be caught [default: 1% of the voters, from 1 to 100]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    changes: Option<u64>,
+    /// The most that their chance of passing may be, such as 0.01, 1% or 1e-6
+    #[arg(long, value_name = "CHANCE", default_value = "1%", value_parser = chance)]
+    delta: f64,
+    /// Take this many trip wires from each auditor, and give δ for them
+    #[arg(long, value_name = "N", conflicts_with = "delta", value_parser = value_parser!(u32).range(1..))]
+    tripwires: Option<u32>,
+    /// The number of auditors
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MAX_PARTIES as i64))]
+    auditors: u8,
+    /// The number of mix servers
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MAX_PARTIES as i64))]
+    servers: u8,
+    /// The encryption of every layer: lwe1024, mlkem768 or mlkem1024
+    #[arg(long, default_value_t)]
+    suite: Suite,
+    /// The candidates on a ranked ballot, over all its contests
+    #[arg(long, value_name = "N", conflicts_with = "message_len", value_parser = value_parser!(u16).range(1..))]
+    candidates: Option<u16>,
+    /// The length of a message, in place of --candidates
+    #[arg(long, value_name = "BYTES", default_value_t = 64, value_parser = value_parser!(u32).range(1..=MAX_MESSAGE_LEN as i64))]
+    message_len: u32,
+    /// Let each voter post up to CAP ballots, of which the last counts [default CAP: 10]
+    #[arg(long, value_name = "CAP", num_args = 0..=1, default_missing_value = "10", value_parser = value_parser!(u32).range(1..))]
+    revoting: Option<u32>,
+}
+
+fn chance(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let chance = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    (chance.filter(|chance| (1e-300..1.0).contains(chance)))
+        .ok_or("a chance is above 0 and below 1, such as 0.01, 1% or 1e-6")
+}
+
+#[derive(Serialize)]
+struct Plan {
+    voters: u64,
+    auditors: u8,
+    servers: u8,
+    suite: Suite,
+    message_len: usize,
+    revoting_cap: Option<u32>,
+    tripwires: u32,
+    changes: u64,
+    /// δ for `changes`.
+    delta: f64,
+    escapes: Vec<Escape>,
+    disk: Disk,
+    disk_bytes: u64,
+    /// If every voter posts as many ballots as the cap allows.
+    most_disk_bytes: u64,
+}
+
+#[derive(Serialize)]
+struct Escape {
+    changed: u64,
+    probability: f64,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
+    let plan = Plan::new(arguments)?;
+    console.result(&plan, &plan)?;
+    Ok(Status::Success)
+}
+
+impl Plan {
+    fn new(arguments: &Arguments) -> Result<Self, Failure> {
+        let &Arguments { auditors, servers, suite, revoting, .. } = arguments;
+        let voters = u64::from(arguments.voters);
+        let changes = arguments.changes.unwrap_or((voters / 100).clamp(1, MOST_DEFAULT_CHANGES));
+        if changes > voters {
+            let reason = format!("{changes} is more than the {}", Counted(voters, "voter"));
+            return Err(Failure::input(reason).about("--changes"));
+        }
+        let enough = || sizing::tripwires(voters, changes, arguments.delta);
+        let tripwires = arguments.tripwires.or_else(enough).ok_or_else(|| {
+            Failure::input(format_args!(
+                "even {} trip wires, the most allowed, are too few; raise --changes or --delta",
+                HumanCount(u32::MAX.into())
+            ))
+        })?;
+
+        let mut terms = match arguments.candidates {
+            Some(count) => {
+                let names = vec![" ".repeat(NAME_LEN); count.into()];
+                Terms::ranked(BallotStyle::new(vec![Contest::new("", names)]), tripwires)
+            }
+            None => Terms::opaque(arguments.message_len as usize, tripwires),
+        };
+        terms.suite = suite;
+        terms.revoting = revoting.map_or(Revoting::None, |cap| Revoting::Last { cap });
+        let disk = Disk::new(&terms, auditors.into(), servers.into(), voters);
+        let spare_ballots = revoting.map_or(0, |cap| u64::from(cap) - 1);
+
+        let delta = |changed| sizing::delta(voters, tripwires.into(), changed);
+        let mut shown = vec![1, 10, 100, 1000, changes];
+        shown.retain(|&changed| changed <= voters);
+        shown.sort_unstable();
+        shown.dedup();
+        let escape = |changed| Escape { changed, probability: delta(changed) };
+        Ok(Self {
+            voters,
+            auditors,
+            servers,
+            suite,
+            message_len: terms.message_len,
+            revoting_cap: revoting,
+            tripwires,
+            changes,
+            delta: delta(changes),
+            escapes: shown.into_iter().map(escape).collect(),
+            disk,
+            disk_bytes: disk.total(),
+            most_disk_bytes: disk
+                .ballots
+                .saturating_mul(spare_ballots)
+                .saturating_add(disk.total()),
+        })
+    }
+}
+
+impl Display for Plan {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "Trip wires from each auditor: {}\nWith one honest auditor, changing {} of {} passes \
+             with a chance of at most {}.\n",
+            self.tripwires,
+            HumanCount(self.changes),
+            Counted(self.voters, "ballot"),
+            AtMost(self.delta),
+        )?;
+        let escapes = self.escapes.iter().map(|escape| {
+            vec![HumanCount(escape.changed).to_string(), AtMost(escape.probability).to_string()]
+        });
+        writeln!(f, "{}\n", table(&["Ballots changed", "Chance of passing, at most"], escapes))?;
+
+        writeln!(
+            f,
+            "Disk for each copy of the board: {}\nThat is with {}, {}, {} and messages of {}.\n",
+            DecimalBytes(self.disk_bytes),
+            Counted(self.auditors.into(), "auditor"),
+            Counted(self.servers.into(), "mix server"),
+            self.suite,
+            Counted(self.message_len as u64, "byte"),
+        )?;
+        let Disk { ballots, wires, lists, other, .. } = self.disk;
+        let parts =
+            [("Ballots", ballots), ("Trip wires", wires), ("Mixed lists", lists), ("Other", other)];
+        let parts = parts.map(|(name, bytes)| vec![name.into(), DecimalBytes(bytes).to_string()]);
+        write!(f, "{}", table(&["Part", "Size"], parts.into_iter()))?;
+        match self.revoting_cap {
+            Some(cap @ 2..) => write!(
+                f,
+                "\n\nIf every voter posts {}, a copy takes {}.",
+                Counted(cap.into(), "ballot"),
+                DecimalBytes(self.most_disk_bytes)
+            ),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! `lattice mix verify --report`: a verdict as one page that needs no other file.
+
+mod accepted;
+mod election;
+mod findings;
+mod page;
+mod plot;
+mod text;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use lattice_store::{Access, AtomicFile, replace_file};
+use tripwire_mixnet::archive::Archive;
+use tripwire_mixnet::audit::Subject;
+use tripwire_mixnet::{Fingerprint, Verdict};
+
+use self::page::{OPENING, Page};
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::files;
+
+/// Where the page goes, if one is wanted.
+#[derive(clap::Args)]
+pub(super) struct Destination {
+    /// Also write the verdict as one self-contained page that an observer can read
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+}
+
+impl Destination {
+    /// Refuses a path before the audit, which may take hours. `export` is what will be audited.
+    pub(super) fn check(&self, export: &Path) -> Result<(), Failure> {
+        let Some(path) = &self.report else { return Ok(()) };
+        let refuse = |reason| Err(Failure::input(reason).about(path.display()));
+        if files::is_standard_input(path) {
+            return Err(Failure::input("--report needs a file name"));
+        } else if is_inside(path, export) {
+            return refuse("an extra file damages an export, so put the report outside it");
+        } else if path.is_file() && !is_replaceable(path)? {
+            return refuse("it already exists, and is not an earlier report");
+        }
+        drop(AtomicFile::replace(path, Access::Public)?);
+        Ok(())
+    }
+
+    /// Writes the page on `archive`, whose audit was given the fingerprint `pinned`, if any.
+    pub(super) fn write(
+        &self,
+        verdict: &Verdict,
+        archive: &dyn Archive,
+        pinned: Option<Fingerprint>,
+        console: &Console,
+    ) -> Result<(), Failure> {
+        let Some(path) = &self.report else { return Ok(()) };
+        let subject = match verdict {
+            Verdict::Accept(report) => Some(report.subject()),
+            // Nothing in a damaged copy is known to be the election's.
+            Verdict::Damaged(_) => None,
+            Verdict::Blame(_) | Verdict::Incomplete(_) => Some(Subject::read(archive)?),
+        };
+        let page = Page { verdict, subject: subject.as_ref(), pinned };
+        replace_file(path, page.to_string().as_bytes(), Access::Public)?;
+        console.note(format_args!("The report is in {}.", path.display()));
+        Ok(())
+    }
+}
+
+fn is_inside(path: &Path, directory: &Path) -> bool {
+    let existing = || std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
+    let place = path.canonicalize().ok().or_else(existing);
+    place.zip(directory.canonicalize().ok()).is_some_and(|(place, root)| place.starts_with(root))
+}
+
+/// Whether the file is empty or an earlier report, so that a slip of the hand costs no key.
+fn is_replaceable(path: &Path) -> Result<bool, Failure> {
+    let mut start = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(OPENING.len() as u64).read_to_end(&mut start))
+        .map_err(|error| Failure::io(path, &error))?;
+    Ok(start.is_empty() || start == OPENING.as_bytes())
+}
