@@ -44,6 +44,8 @@ enum Source {
     Swoosh(swoosh::Options),
     /// The mix net: times and sizes by layer height, and detection rates
     Mix(mix::Options),
+    #[command(hide = true)]
+    MixServer(mix::MixerOptions),
     /// Broadcast among 128 parties, beside Qelect's experiment: times and memory
     Net(net::Options),
     /// GKS23: times, sizes, exchanges and operations across (t, n)
@@ -72,6 +74,7 @@ impl Arguments {
             Source::Core(options) => core::run(options, &report()?),
             Source::Swoosh(options) => swoosh::run(options, &report()?),
             Source::Mix(options) => mix::run(options, &report()?),
+            Source::MixServer(options) => mix::play(options),
             Source::Net(options) => net::run(options, &report()?),
             Source::Sign(options) => sign::run(options, &report()?),
             Source::SignParty(options) => sign::play(options),

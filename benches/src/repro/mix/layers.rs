@@ -1,17 +1,13 @@
-//! `cargo xtask repro mix`: the figures of Boyen, Haines and Müller's trip-wire mix net.
+//! The KEM, and one layer by its height and by its number of ballots.
 
-use std::time::Instant;
-
-use anyhow::{bail, ensure};
-use clap::value_parser;
 use lattice_core::encryption::lwe1024::{self, BATCH, CIPHERTEXT_LEN};
 use lattice_core::rand_core::Rng;
-use tripwire_mixnet::archive::Directory;
-use tripwire_mixnet::{Audit, Suite, Verdict, sizing};
+use tripwire_mixnet::Suite;
 
-use super::units::{basis, size, time};
-use super::{Plot, Report};
-use crate::mix::{self, MESSAGE_LEN, MIXERS, Step};
+use super::{Options, timed};
+use crate::mix::{self, MESSAGE_LEN, Step};
+use crate::repro::units::{basis, size, time};
+use crate::repro::{Plot, Report};
 use crate::timing::least_ns;
 
 const THEIR_HARDWARE: &str = "The paper used one core of an Intel i7-8565U at 4.1 GHz, with AVX2, so \
@@ -30,37 +26,13 @@ const TABLE_1: [(usize, u64, f64, f64); 8] = [
 ];
 /// Ballots in one layer, and the paper's seconds to decrypt them.
 const LAYER_TIMES: [(u32, f64); 2] = [(7_500, 1.02), (1_000_000, 132.22)];
-/// The voters of the paper's two examples, and the `k` at which it puts the risk at 99%.
-const EXAMPLES: [(u32, u64); 2] = [(100, 1), (100_000, 7)];
-const EXAMPLE_WIRES: u32 = 100_000;
-
-/// The sizes that are measured. Larger ones are extrapolated, unless `--full` is given, which
-/// needs 2.4 GB of memory and 38 GB of disk.
-#[derive(Debug, clap::Args)]
-pub(super) struct Options {
-    /// The KEM of every layer: lwe1024, mlkem768 or mlkem1024
-    #[arg(long, default_value_t = Suite::Lwe1024)]
-    suite: Suite,
-    /// Measure layers up to this height
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u16).range(1..=1000))]
-    max_height: u16,
-    /// Measure one layer on at most this many ballots
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
-    ballots: u32,
-    /// Run the example elections with this many wires an auditor, and voters in proportion
-    #[arg(long, value_name = "N", default_value_t = 3000, value_parser = value_parser!(u32).range(1..=100_000))]
-    tripwires: u32,
-}
 
 pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
-    let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    one_core.install(|| {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
         kem(report);
         heights(options, report)?;
         whole_layers(options, report)
-    })?;
-    detection(report)?;
-    elections(options, report)
+    })
 }
 
 fn kem(report: &Report) {
@@ -192,81 +164,4 @@ fn whole_layers(options: &Options, report: &Report) -> anyhow::Result<()> {
         &format!("{THEIR_HARDWARE} Ours is one run on one core, in memory."),
     );
     Ok(())
-}
-
-fn detection(report: &Report) -> anyhow::Result<()> {
-    let delta = |voters: u32, changed| sizing::delta(voters.into(), EXAMPLE_WIRES.into(), changed);
-    let row = |(voters, k): (u32, u64)| {
-        let risk = |changed| format!("{:.4}%", 100.0 * (1.0 - delta(voters, changed)));
-        vec![voters.to_string(), k.to_string(), "at least 99%".to_owned(), risk(k), risk(k + 1)]
-    };
-    report.table(
-        "A cheat's risk with 100,000 wires (section 7)",
-        &["Voters", "k", "Paper", "Ours: k changes", "Ours: k + 1 changes"],
-        &EXAMPLES.map(row),
-        "Computed from the formula that the verifier reports, which is the paper's theorem 1.",
-    );
-    let curve = |(voters, _)| {
-        let points = (1..=10).map(|changed| (changed as f64, delta(voters, changed)));
-        (format!("{voters} voters"), points.filter(|point| point.1 > 1e-13).collect())
-    };
-    let (title, x_label, y_label) =
-        ("Escaping 100,000 trip wires", "Ballots changed", "Chance of escape");
-    report
-        .plot("mix-detection", Plot { title, x_label, y_label, series: EXAMPLES.map(curve).into() })
-}
-
-fn elections(options: &Options, report: &Report) -> anyhow::Result<()> {
-    let wires = if report.full() { EXAMPLE_WIRES } else { options.tripwires };
-    let scale = f64::from(EXAMPLE_WIRES) / f64::from(wires);
-    let disk = |wires, voters: u32| {
-        sizing::disk_bytes(&mix::terms(options.suite, wires), MIXERS, MIXERS, voters.into())
-    };
-    let mut rows = Vec::new();
-    for (all_voters, _) in EXAMPLES {
-        let voters = (f64::from(all_voters) / scale).ceil() as u32;
-        let (needed, free) =
-            (disk(wires, voters), lattice_store::available_space(report.directory())?);
-        ensure!(
-            needed <= free,
-            "{}: the election needs {}, but only {} is free; lower --tripwires or choose another --out",
-            report.directory().display(),
-            size(needed),
-            size(free),
-        );
-        let scratch = tempfile::tempdir_in(report.directory())?;
-        let store = Directory::create(scratch.path().join("board"))?;
-        let (export, running) =
-            timed(|| mix::election(store, mix::terms(options.suite, wires), voters));
-        let export = export?;
-        let (verdict, verifying) = timed(|| Audit::new().verify(&export));
-        match verdict? {
-            Verdict::Accept(audit) if audit.valid == u64::from(voters) => (),
-            other => bail!("an honest election was not accepted in full: {other:?}"),
-        }
-        rows.push(vec![
-            all_voters.to_string(),
-            size(disk(EXAMPLE_WIRES, all_voters)),
-            time(running * scale),
-            time(verifying * scale),
-            basis(wires, EXAMPLE_WIRES, &format!("wires and {voters} voter(s)")),
-        ]);
-    }
-    report.table(
-        &format!("The example elections with 100,000 wires, {} (section 7)", options.suite),
-        &["Voters", "Export", "Whole election", "Verify", "Basis"],
-        &rows,
-        &format!(
-            "The paper gives no times for these. Ours have {MIXERS} auditors and {MIXERS} mix \
-             servers, and play every voter and official, on disk with {} thread(s). The export's \
-             size is computed. An extrapolation assumes that the files stay in the page cache.",
-            rayon::current_num_threads()
-        ),
-    );
-    Ok(())
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let start = Instant::now();
-    (work(), start.elapsed().as_secs_f64())
 }
