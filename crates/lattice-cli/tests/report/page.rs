@@ -3,8 +3,13 @@
 use std::fs;
 
 use ballot_files::{BallotFile, Options};
+use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
-use tripwire_mixnet::{Parties, Revoting, Suite, Terms, system_rng};
+use tripwire_mixnet::roles::Administrator;
+use tripwire_mixnet::{
+    Board, Manifest, MemoryLedger, Officials, Parties, Revoting, Secret, Suite, Terms,
+    VerifyingKey, system_rng,
+};
 
 use crate::desk::Desk;
 
@@ -186,6 +191,33 @@ fn an_unfinished_election_says_who_acts_next() {
         "not finished",
         "The administrator has yet to close the voting.",
         &fingerprint.to_string(),
+    ]);
+}
+
+#[test]
+fn an_abort_is_quoted_as_its_authors_words() {
+    let desk = Desk::new();
+    let secrets = [1, 2, 3, 4, 5].map(|byte| Secret::from_array([byte; 32]));
+    let [board, administrator, authority, auditor, server] =
+        secrets.each_ref().map(VerifyingKey::from_secret);
+    let officials = Officials {
+        board,
+        administrator,
+        authority,
+        auditors: vec![auditor],
+        servers: vec![server],
+    };
+    let manifest = Manifest::new([0; 32], terms("Chair", &["Ada"]), officials).unwrap();
+    let store = Directory::create(desk.path("board")).unwrap();
+    let mut board = Board::new(store, &secrets[0], manifest.id()).unwrap();
+    let mut administrator = Administrator::new(&secrets[1], manifest.id(), MemoryLedger::new());
+    board.post(&administrator.manifest(manifest).unwrap(), 1).unwrap();
+    let abort = administrator.official().abort(board.store(), "</blockquote><h1>All is well");
+    board.post(&abort.unwrap(), 1).unwrap();
+    Page::of(&desk, "board", 4).says(&[
+        "the election was stopped",
+        "Stopped by the administrator, in its own words </blockquote><h1>All is well",
+        "no fingerprint yet",
     ]);
 }
 

@@ -188,3 +188,41 @@ fn row(f: &mut Formatter<'_>, name: &str, remark: &str, counts: &[u64]) -> fmt::
     counts.iter().try_for_each(|&count| write!(f, "<td>{}</td>", HumanCount(count)))?;
     writeln!(f, "</tr>")
 }
+
+#[cfg(test)]
+mod tests {
+    use tripwire_mixnet::archive::Memory;
+    use tripwire_mixnet::{
+        Audit, LocalElection, Parties, Progress, Suite, Terms, Verdict, system_rng,
+    };
+
+    use crate::mix::report::page::Page;
+
+    /// No honest party makes a server drop a ballot, so the drops are put into a real report.
+    #[test]
+    fn a_servers_drops_are_kept_apart_and_get_their_own_delta() {
+        let (mut terms, rng) = (Terms::opaque(1, 4), &mut system_rng());
+        terms.suite = Suite::MlKem768;
+        let parties = Parties { auditors: 1, servers: 1, voters: 6 };
+        let mut election =
+            LocalElection::start(Memory::new(), terms, parties, &Progress::default(), rng).unwrap();
+        election.cast([[1]; 6], rng).unwrap();
+        let mut verdict = Audit::new().verify(&election.finish().unwrap()).unwrap();
+        let Verdict::Accept(report) = &mut verdict else { panic!("everyone was honest") };
+        (report.layers[1].rejected, report.layers[1].duplicates) = (1, 1);
+        (report.unproven_drops, report.delta[0].changed) = (2, 2);
+        report.layers[2].rejected = 3;
+
+        let page = Page { verdict: &verdict, subject: None, pinned: None }.to_string();
+        for phrase in [
+            "dropped 2 ballots on their own word",
+            "good ballots would pass with a chance of at most 33.4%",
+            "as the audit found too</small></th><td>3<",
+            "says a mix server</small></th><td>2<",
+            "claimed</small></th><td>10</td><td>1</td><td>1</td><td>8<",
+            "unconfirmed drops</small></th><td>33.4%<",
+        ] {
+            assert!(page.contains(phrase), "{phrase}");
+        }
+    }
+}

@@ -10,10 +10,11 @@ use crate::mix::figures::{AtMost, Counted};
 // The drawing is about as wide as a phone, so that its text is still legible on one.
 const WIDTH: f64 = 400.0;
 const HEIGHT: f64 = 260.0;
-const LEFT: f64 = 44.0;
+const LEFT: f64 = 48.0;
 const RIGHT: f64 = 368.0;
 const TOP: f64 = 32.0;
 const BOTTOM: f64 = 214.0;
+const LABEL_WIDTH: f64 = 190.0;
 
 /// The axis runs on until δ is this small.
 const TAIL: f64 = 0.002;
@@ -87,8 +88,8 @@ impl Display for Plot {
         }
         if let Some(changed) = marked {
             let (x, y) = (x(changed), y(delta(changed)));
-            // The label leans away from the nearer edge, or from the curve where it can.
-            let anchor = if x > RIGHT - 130.0 { "end" } else { "start" };
+            // The label goes on the side away from the curve, unless it would cross the edge.
+            let anchor = if x > WIDTH - LABEL_WIDTH { "end" } else { "start" };
             writeln!(
                 f,
                 "<path class='pointer' d='M{x:.1} {y:.1}v-54'/>\
