@@ -98,6 +98,7 @@ impl Flags {
             ("--variant", self.variant.is_some_and(|variant| variant != prepared.variant)),
             ("--max-length", self.max_length.is_some_and(|length| length != prepared.max_length)),
             ("--max-items", has_other_bounds),
+            ("--no-silent-ot", self.no_silent_ot && prepared.silent_ot),
             ("--pad-to", self.pad_to.is_some_and(|own| own != batch.max_items())),
         ];
         match differences.into_iter().find(|(_, differs)| *differs) {

@@ -41,6 +41,7 @@ fn a_run_that_cannot_start_spends_nothing() {
         ("run list --prepared batch --out list", "exists"),
         ("run list --prepared batch --max-length 9", "prepared for another --max-length"),
         ("run list --prepared batch --max-items 5", "prepared for another --max-items"),
+        ("run list --prepared batch --no-silent-ot", "prepared for another --no-silent-ot"),
         ("run list --prepared missing", "missing"),
     ] {
         desk.assert_refused(&format!("union {command} {PARTY}"), message);
