@@ -1,5 +1,6 @@
 //! The `lattice` command.
 
+mod board;
 mod console;
 mod demo;
 mod elect;
@@ -62,6 +63,7 @@ enum Command {
     Net(net::Arguments),
     Swoosh(swoosh::Arguments),
     Mix(mix::Arguments),
+    Board(board::Arguments),
     Sign(sign::Arguments),
     Elect(elect::Arguments),
     Union(union::Arguments),
@@ -94,6 +96,7 @@ fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
         Command::Net(arguments) => net::run(arguments, console),
         Command::Swoosh(arguments) => swoosh::run(arguments, console),
         Command::Mix(arguments) => mix::run(arguments, console),
+        Command::Board(arguments) => board::run(arguments, console),
         Command::Sign(arguments) => sign::run(arguments, console),
         Command::Elect(arguments) => elect::run(arguments, console),
         Command::Union(arguments) => union::run(arguments, console),

@@ -11,12 +11,9 @@ use crate::audit::Fault;
 use crate::log::{Admitted, Inspected, Log};
 use crate::record::{Body, SigningKey};
 use crate::{
-    Checkpoint, Cosignature, Error, Milestone, Party, Progress, Record, RecordId, RecordType,
-    Secret, VerifyingKey,
+    Checkpoint, Cosignature, Error, Milestone, Party, Progress, Record, RecordId, Secret,
+    VerifyingKey,
 };
-
-/// A file may be this many times its honest size, so that a cheat is still kept as evidence.
-const SLACK: u64 = 2;
 
 /// A board in this process, which keeps its store a valid export between calls.
 ///
@@ -136,41 +133,22 @@ impl<S: Store> Board<S> {
     /// Adds an auditor's line to a milestone's checkpoint.
     pub fn add_cosignature(&mut self, at: Milestone, line: Cosignature) -> Result<(), Error> {
         let (checkpoint, lines) = self.milestones.get_mut(&at).ok_or(Fault::Phase)?;
-        let mut auditors = (0..).map(Party::auditor).zip(&self.log.manifest().officials().auditors);
-        let signer = auditors
-            .position(|(auditor, key)| checkpoint.statement.is_signed(&line, auditor, key))
-            .ok_or(Fault::Signature)?;
+        let auditors = &self.log.manifest().officials().auditors;
+        let signer = checkpoint.statement.cosigner(&line, auditors).ok_or(Fault::Signature)?;
         lines[signer].get_or_insert(line);
         checkpoint.auditors = lines.iter().flatten().cloned().collect();
         write_checkpoint(&mut self.store, Entry::Checkpoint(at), checkpoint)
     }
 
     fn admit(&self, inspected: &Inspected<'_>) -> Result<Admitted, Fault> {
-        let admitted = self.log.admit(inspected)?;
-        let now = self.clock;
-        let (allowed, otherwise) = match (&admitted, self.log.try_manifest()) {
-            (Admitted::Official(Body::Manifest(manifest)), _) => {
-                let expected = inspected.record.id() == self.manifest;
-                (expected && manifest.officials().board == self.verifying_key(), Fault::Context)
-            }
-            (Admitted::Ballot { .. }, Some(manifest)) => {
-                let (opens, closes) = (manifest.terms().opens_at, manifest.terms().closes_at);
-                let open = opens.is_none_or(|at| at <= now) && closes.is_none_or(|at| now < at);
-                (open, Fault::Phase)
-            }
-            (_, Some(manifest)) if inspected.record.record_type() == RecordType::Close => {
-                (manifest.terms().closes_at.is_none_or(|at| at <= now), Fault::EarlyClose)
-            }
-            (Admitted::Official(body), Some(_)) => {
-                let most = self.log.most_file_bytes(body.kind(), inspected.record.author());
-                let fits = body.file().zip(most).is_none_or(|(file, most)| {
-                    file.count.saturating_mul(file.item_len as u64) <= most.saturating_mul(SLACK)
-                });
-                (fits, Fault::Malformed)
-            }
-            _ => return Ok(admitted),
-        };
-        if allowed { Ok(admitted) } else { Err(otherwise) }
+        let admitted = inspected.admit_at(&self.log, self.clock)?;
+        if let Admitted::Official(Body::Manifest(manifest)) = &admitted
+            && (inspected.record.id() != self.manifest
+                || manifest.officials().board != self.verifying_key())
+        {
+            return Err(Fault::Context);
+        }
+        Ok(admitted)
     }
 
     fn add(
@@ -209,7 +187,11 @@ impl<S: Store> Board<S> {
     }
 }
 
-fn write_checkpoint(store: &mut impl Store, entry: Entry, text: &Checkpoint) -> Result<(), Error> {
+pub(crate) fn write_checkpoint(
+    store: &mut impl Store,
+    entry: Entry,
+    text: &Checkpoint,
+) -> Result<(), Error> {
     let mut draft = store.draft(entry)?;
     draft.write_all(text.to_string().as_bytes())?;
     store.commit(entry, draft)

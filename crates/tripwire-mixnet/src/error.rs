@@ -30,6 +30,14 @@ pub enum Error {
     /// A party is shown to have cheated.
     #[error("{0}")]
     Blame(Box<Blame>),
+    /// The board cannot be reached, cannot store a post, or gave a garbled answer.
+    #[cfg(feature = "net")]
+    #[error("{0}")]
+    Network(String),
+    /// The board's log does not extend a checkpoint that it signed before.
+    #[cfg(feature = "net")]
+    #[error("{0}")]
+    Conflict(Box<crate::net::Conflict>),
 }
 
 impl Error {

@@ -31,6 +31,7 @@
 //! | Need | Item |
 //! |---|---|
 //! | Play one role | [`roles`], [`Board`] |
+//! | Serve a durable board over HTTP, or reach one | `net`, behind the feature of that name |
 //! | Play all of them | [`LocalElection`] |
 //! | Verify an election, or trace a ballot | [`Audit`] |
 //! | Keep a board in memory or in a directory | [`archive`] |
@@ -49,6 +50,8 @@ mod items;
 mod local;
 mod log;
 mod manifest;
+#[cfg(feature = "net")]
+pub mod net;
 pub mod onion;
 mod progress;
 pub mod ranked;

@@ -46,7 +46,7 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
 }
 
 /// Shows the tasks of `work` on one bar, which is gone when this returns.
-fn with_progress<T>(console: &Console, work: impl FnOnce(&Progress) -> T) -> T {
+pub(crate) fn with_progress<T>(console: &Console, work: impl FnOnce(&Progress) -> T) -> T {
     let bar = console.progress("", 0);
     let shown = bar.clone();
     let result = work(&Progress::new(move |task, done, total| {
@@ -65,6 +65,7 @@ impl From<Error> for Failure {
         match error {
             Error::Storage(error) => error.into(),
             Error::Invalid(_) => Self::input(error),
+            Error::Network(_) => Self::system(error),
             Error::NotReady(_) => Self::new(Status::Unfinished, error),
             _ => Self::check(error),
         }

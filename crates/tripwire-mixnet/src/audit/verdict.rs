@@ -95,6 +95,10 @@ pub enum Fault {
     TooFewBallots,
     #[error("the vote is closed before the closing time")]
     EarlyClose,
+    #[error("voting has not opened yet")]
+    EarlyBallot,
+    #[error("voting has closed")]
+    LateBallot,
     #[error("a record names the wrong parent")]
     WrongParent,
     #[error("a wire file holds the wrong number of items")]
@@ -128,7 +132,7 @@ impl Fault {
         match self {
             Fork | Truncation | Signature | Context | Author | Phase | Malformed | Repeated
             | TwoRecords | ForeignParent | DuplicateKey | NotOnRoll | Sequence | Cap
-            | TooFewBallots | EarlyClose => 1,
+            | TooFewBallots | EarlyClose | EarlyBallot | LateBallot => 1,
             WrongParent | WireCount | ItemSize | Order | Balance => 2,
             OpenedKey => 3,
             Wires => 4,

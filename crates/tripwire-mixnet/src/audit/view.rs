@@ -191,11 +191,7 @@ impl View {
                 return Err(Error::damaged(Entry::Log, reason));
             }
         };
-        let describe = |checkpoint: &Checkpoint| {
-            let (size, time) = (checkpoint.size(), checkpoint.board.time);
-            format!("root {} for {size} records at time {time}", hex::encode(checkpoint.root()))
-        };
-        let evidence = format!("it signed {}, and {}", describe(other), describe(head));
+        let evidence = format!("it signed {}, and {}", other.summary(), head.summary());
         Err(Blame::new(Party::BOARD, fault, [], evidence).into())
     }
 

@@ -8,14 +8,21 @@ use super::Log;
 use crate::audit::Fault;
 use crate::onion::PublicKey;
 use crate::record::{BallotBody, Body, Header, NONE};
-use crate::{MAX_VOTERS, Party, Record, RecordType};
+use crate::{MAX_VOTERS, Manifest, Party, Record, RecordType};
+
+/// A file may be this many times its honest size, so that a cheat is still kept as evidence.
+const SLACK: u64 = 2;
 
 /// A record with the costly facts about it that need no log, so that they are found in parallel.
 pub(crate) struct Inspected<'a> {
     pub(crate) record: &'a Record,
     pub(super) leaf: Hash,
-    ballot: Option<Result<SignedBallot, Fault>>,
+    ballot: BallotCheck,
 }
+
+/// What the check of a ballot's signature found. It is empty for any other record.
+#[derive(Clone, Copy)]
+pub(crate) struct BallotCheck(Option<Result<SignedBallot, Fault>>);
 
 /// A ballot that is signed by the key that it carries.
 #[derive(Clone, Copy)]
@@ -27,13 +34,23 @@ struct SignedBallot {
 
 impl<'a> Inspected<'a> {
     pub(crate) fn new(record: &'a Record) -> Self {
-        let ballot = (record.header.kind == RecordType::Ballot).then(|| {
+        Self { record, leaf: leaf_hash(record.as_bytes()), ballot: BallotCheck::of(record) }
+    }
+
+    /// Rule 1, and then what only a board can check.
+    pub(crate) fn admit_at(&self, log: &Log, now: u64) -> Result<Admitted, Fault> {
+        log.admit_at(self.record, self.ballot, now)
+    }
+}
+
+impl BallotCheck {
+    pub(crate) fn of(record: &Record) -> Self {
+        Self((record.header.kind == RecordType::Ballot).then(|| {
             let BallotBody { sequence, key, onion } =
                 BallotBody::decode(record.body()).map_err(|_| Fault::Malformed)?;
             require(record.is_signed_by(&key), Fault::Signature)?;
             Ok(SignedBallot { sequence, key_digest: key.digest(), onion_len: onion.len() })
-        });
-        Self { record, leaf: leaf_hash(record.as_bytes()), ballot }
+        }))
     }
 }
 
@@ -49,12 +66,43 @@ fn require(holds: bool, otherwise: Fault) -> Result<(), Fault> {
 
 impl Log {
     pub(crate) fn admit(&self, inspected: &Inspected<'_>) -> Result<Admitted, Fault> {
-        let record = inspected.record;
+        self.admit_checked(inspected.record, inspected.ballot)
+    }
+
+    /// Rule 1, and then what only a board can check: the time, and the size of a file.
+    pub(crate) fn admit_at(
+        &self,
+        record: &Record,
+        ballot: BallotCheck,
+        now: u64,
+    ) -> Result<Admitted, Fault> {
+        let admitted = self.admit_checked(record, ballot)?;
+        let Some(terms) = self.try_manifest().map(Manifest::terms) else { return Ok(admitted) };
+        match &admitted {
+            Admitted::Ballot { .. } => {
+                require(terms.opens_at.is_none_or(|at| at <= now), Fault::EarlyBallot)?;
+                require(terms.closes_at.is_none_or(|at| now < at), Fault::LateBallot)?;
+            }
+            Admitted::Official(Body::Close) => {
+                require(terms.closes_at.is_none_or(|at| at <= now), Fault::EarlyClose)?;
+            }
+            Admitted::Official(body) => {
+                let most = self.most_file_bytes(body.kind(), record.author());
+                let fits = body.file().zip(most).is_none_or(|(file, most)| {
+                    file.count.saturating_mul(file.item_len as u64) <= most.saturating_mul(SLACK)
+                });
+                require(fits, Fault::Malformed)?;
+            }
+        }
+        Ok(admitted)
+    }
+
+    fn admit_checked(&self, record: &Record, ballot: BallotCheck) -> Result<Admitted, Fault> {
         let Header { kind, author, context, .. } = record.header;
         require(kind.may_come_from(author.role), Fault::Author)?;
         require(self.posts.is_empty() == (kind == RecordType::Manifest), Fault::Phase)?;
         require(context == self.context(kind), Fault::Context)?;
-        match inspected.ballot {
+        match ballot.0 {
             Some(ballot) => self.admit_ballot(&record.header, ballot?),
             None => self.admit_official(record).map(Admitted::Official),
         }
@@ -62,8 +110,8 @@ impl Log {
 
     fn admit_ballot(&self, header: &Header, ballot: SignedBallot) -> Result<Admitted, Fault> {
         let has = |kind| self.sole(kind).is_some();
-        let voting = has(RecordType::Start) && !has(RecordType::Close) && !has(RecordType::Abort);
-        require(voting, Fault::Phase)?;
+        require(has(RecordType::Start) && !has(RecordType::Abort), Fault::Phase)?;
+        require(!has(RecordType::Close), Fault::LateBallot)?;
         let voter = header.author.index as usize;
         require(self.roll.get(voter) == Some(&ballot.key_digest), Fault::NotOnRoll)?;
         require(header.parent == NONE, Fault::ForeignParent)?;

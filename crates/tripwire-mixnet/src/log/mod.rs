@@ -1,7 +1,11 @@
 //! What a log says so far. The board and every reader build it with the same code.
 
 mod admission;
+#[cfg(feature = "net")]
+mod restore;
 
+#[cfg(feature = "net")]
+pub(crate) use admission::BallotCheck;
 pub(crate) use admission::{Admitted, Inspected};
 use lattice_wire::merkle::{self, Frontier, Hash};
 
@@ -11,7 +15,7 @@ use crate::items::{Batch, FlatItems, reserve, scan, scan_digests};
 use crate::manifest::Shape;
 use crate::onion::{GATE, Layer, Outcome, PublicKey, Route};
 use crate::record::{Body, Header, NONE, Statement};
-use crate::{Error, Fingerprint, Manifest, Party, Progress, RecordId, RecordType};
+use crate::{Error, Fingerprint, Manifest, Party, Progress, Record, RecordId, RecordType};
 
 /// An official's record in the log.
 #[derive(Debug)]
@@ -68,33 +72,43 @@ impl Log {
         archive: &dyn Archive,
         progress: &Progress,
     ) -> Result<(), Error> {
-        let header = inspected.record.header;
-        match admitted {
-            Admitted::Ballot { sequence } => {
-                let latest = &mut self.voters[header.author.index as usize];
-                let (offset, position) = (self.byte_len, self.tree.len());
-                *latest = Latest { offset, position, sequence, posted: latest.posted + 1 };
-                self.ballots += 1;
-                self.turnout += u64::from(latest.posted == 1);
-                self.skip(inspected);
-            }
-            Admitted::Official(body) => {
-                let ascending = self.read_file(header.author, &body, archive, progress)?;
-                let id = inspected.record.id();
-                self.skip(inspected);
-                let manifest = self.posts.first().map_or(id, |first| first.id);
-                let after = Statement { manifest, size: self.tree.len(), root: self.tree.root() };
-                self.posts.push(Post { header, id, body, after, ascending });
-            }
-        }
+        let Inspected { record, leaf, .. } = *inspected;
+        let ascending = match &admitted {
+            Admitted::Official(body) => self.read_file(record.author(), body, archive, progress)?,
+            Admitted::Ballot { .. } => true,
+        };
+        self.push(record, leaf, admitted, ascending);
         Ok(())
     }
 
     /// Counts a record in the tree, and takes no other notice of it.
     pub(crate) fn skip(&mut self, inspected: &Inspected<'_>) {
-        self.leaves.push(inspected.leaf);
-        self.tree.push(inspected.leaf);
-        self.byte_len += inspected.record.as_bytes().len() as u64;
+        self.count(inspected.record, inspected.leaf);
+    }
+
+    fn push(&mut self, record: &Record, leaf: Hash, admitted: Admitted, ascending: bool) {
+        let (header, offset, position) = (record.header, self.byte_len, self.tree.len());
+        self.count(record, leaf);
+        match admitted {
+            Admitted::Ballot { sequence } => {
+                let latest = &mut self.voters[header.author.index as usize];
+                *latest = Latest { offset, position, sequence, posted: latest.posted + 1 };
+                self.ballots += 1;
+                self.turnout += u64::from(latest.posted == 1);
+            }
+            Admitted::Official(body) => {
+                let id = record.id();
+                let manifest = self.posts.first().map_or(id, |first| first.id);
+                let after = Statement { manifest, size: self.tree.len(), root: self.tree.root() };
+                self.posts.push(Post { header, id, body, after, ascending });
+            }
+        }
+    }
+
+    fn count(&mut self, record: &Record, leaf: Hash) {
+        self.leaves.push(leaf);
+        self.tree.push(leaf);
+        self.byte_len += record.as_bytes().len() as u64;
     }
 
     /// Checks a record's file against its root, keeps a roll, and says whether the file ascends.

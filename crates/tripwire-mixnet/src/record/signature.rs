@@ -1,46 +1,35 @@
-//! ML-DSA-44 of FIPS 204, with an empty context.
+//! The ML-DSA-44 keys of the parties.
 
 use std::fmt;
 
-use aws_lc_rs::signature::{
-    KeyPair, ML_DSA_44, ML_DSA_44_SIGNING, PqdsaKeyPair, UnparsedPublicKey,
-};
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
 use crate::Secret;
 
-pub(crate) const SIGNATURE_LEN: usize = 2420;
-pub(crate) const VERIFYING_KEY_LEN: usize = 1312;
+pub(crate) const SIGNATURE_LEN: usize = bulletin_board::SigningKey::SIGNATURE_LEN;
+pub(crate) const VERIFYING_KEY_LEN: usize = bulletin_board::VerifyingKey::LEN;
 
-pub(crate) struct SigningKey(PqdsaKeyPair);
+#[derive(Debug)]
+pub(crate) struct SigningKey(pub(crate) bulletin_board::SigningKey);
 
 impl SigningKey {
     pub(crate) fn from_secret(secret: &Secret) -> Self {
         let seed = Secret::derive("signing", &[secret.expose()]);
-        let pair = PqdsaKeyPair::from_seed(&ML_DSA_44_SIGNING, seed.expose());
-        Self(pair.expect("any 32 bytes are a seed"))
+        Self(bulletin_board::SigningKey::from_seed(seed.expose()))
     }
 
     pub(crate) fn verifying_key(&self) -> VerifyingKey {
-        VerifyingKey(self.0.public_key().as_ref().into())
+        VerifyingKey(self.0.verifying_key())
     }
 
     pub(crate) fn sign(&self, message: &[u8]) -> Vec<u8> {
-        let mut signature = vec![0; SIGNATURE_LEN];
-        self.0.sign(message, &mut signature).expect("the buffer holds a signature");
-        signature
-    }
-}
-
-impl fmt::Debug for SigningKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SigningKey").finish_non_exhaustive()
+        self.0.sign(message)
     }
 }
 
 /// The ML-DSA-44 key by which a party is known.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct VerifyingKey(Box<[u8]>);
+pub struct VerifyingKey(pub(crate) bulletin_board::VerifyingKey);
 
 impl VerifyingKey {
     /// The key of the party that signs with `secret`.
@@ -50,20 +39,20 @@ impl VerifyingKey {
 
     /// The hash that stands for this key on a roll, and that officials compare out of band.
     pub fn digest(&self) -> [u8; 32] {
-        crate::hash::h("verifying key", &[&self.0])
+        crate::hash::h("verifying key", &[self.as_raw()])
     }
 
     pub(crate) fn as_raw(&self) -> &[u8] {
-        &self.0
+        self.0.as_raw()
     }
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        reader.bytes(VERIFYING_KEY_LEN).map(|raw| Self(raw.into()))
+        reader.array().map(bulletin_board::VerifyingKey::from_array).map(Self)
     }
 
     #[must_use]
     pub(crate) fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
-        UnparsedPublicKey::new(&ML_DSA_44, &self.0).verify(message, signature).is_ok()
+        self.0.verifies(message, signature)
     }
 }
 
@@ -76,7 +65,7 @@ impl Message for VerifyingKey {
     }
 
     fn write_body(&self, writer: &mut Writer) {
-        writer.bytes(&self.0);
+        writer.bytes(self.as_raw());
     }
 
     fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {

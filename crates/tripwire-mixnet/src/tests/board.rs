@@ -121,7 +121,7 @@ fn ballots_keep_to_the_roll_their_sequence_and_the_cap() {
     assert_blames(replayed, Party::BOARD, 1, Fault::Sequence);
 
     scene.advance().unwrap();
-    assert_board_blamed(scene, scene.ballot(&election, 1, 0, b"end"), Fault::Phase);
+    assert_board_blamed(scene, scene.ballot(&election, 1, 0, b"end"), Fault::LateBallot);
     assert_eq!(scene.accepted().1, [b"two"]);
 }
 
@@ -142,12 +142,12 @@ fn voting_keeps_to_its_times_and_its_minimum() {
         scene.board.post(&scene.ballot(&election, voter, 0, b"aye"), now)
     };
     let close = scene.act(Close, ADMINISTRATOR, None).unwrap().0;
-    assert!(matches!(vote(scene, 0, 1999), Err(Error::Refused(Fault::Phase))));
+    assert!(matches!(vote(scene, 0, 1999), Err(Error::Refused(Fault::EarlyBallot))));
     vote(scene, 0, 2000).unwrap();
     assert_board_blamed(scene, close.clone(), Fault::TooFewBallots);
     vote(scene, 1, 2999).unwrap();
     assert_board_blamed(scene, close, Fault::EarlyClose);
-    assert!(matches!(vote(scene, 2, 3000), Err(Error::Refused(Fault::Phase))));
+    assert!(matches!(vote(scene, 2, 3000), Err(Error::Refused(Fault::LateBallot))));
     assert_eq!(scene.accepted().0.valid, 2);
 }
 

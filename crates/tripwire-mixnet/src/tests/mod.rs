@@ -7,6 +7,8 @@ mod encodings;
 mod halts;
 mod layers;
 mod mixers;
+#[cfg(feature = "net")]
+mod net;
 mod offices;
 mod pins;
 mod receipts;

@@ -1,0 +1,115 @@
+//! Posts, and the commits that they share.
+
+use std::mem;
+use std::sync::MutexGuard;
+use std::sync::atomic::Ordering;
+
+use super::database::Row;
+use super::{Board, State, lock, poisoned};
+use crate::merkle::leaf_hash;
+use crate::{Cause, Checkpoint, Cosignature, Error, Inspection, Posted, Rules};
+
+impl<R: Rules> Board<R> {
+    /// Logs a record durably. A known ID keeps its position. A record's file must be
+    /// [uploaded](Board::begin_upload) first.
+    pub fn append(&self, bytes: Vec<u8>) -> Result<Posted, Error> {
+        let (record, leaf) = (self.inspect(&bytes)?, leaf_hash(&bytes));
+        let upload = self.finish_upload(&record)?;
+        let mut state = lock(&self.state)?;
+        // Nothing joins records that cannot be written, so that they take bounded memory.
+        while state.commit.has_failed && !state.positions.contains_key(&record.id) {
+            let size = state.tree.len();
+            state = self.make_durable(state, size)?;
+        }
+        let known = state.positions.get(&record.id).copied();
+        let position = known.unwrap_or(state.tree.len());
+        if known.is_none() {
+            state.admit(&record, (self.clock)())?;
+            let (Inspection { id, file, mark, .. }, time) = (record, state.clock);
+            let row = Row { position, id, leaf, time, file: file.map(|it| it.name), mark, bytes };
+            state.push(&row, &self.files)?;
+            state.pending.push(row);
+            self.max_record_len.store(state.rules.max_record_len(), Ordering::Relaxed);
+        }
+        let state = self.make_durable(state, position + 1)?;
+        let checkpoint = state.head.clone().expect("a durable record has a checkpoint");
+        let proof = state.tree.inclusion_proof(position, checkpoint.statement.size);
+        let proof = proof.expect("the checkpoint covers the record");
+        drop((state, upload));
+        Ok(Posted { position, repeated: known.is_some(), proof, checkpoint })
+    }
+
+    /// Adds a line to a marked checkpoint durably. A signer's first line is the one that stays.
+    pub fn cosign(&self, mark: &str, line: &Cosignature) -> Result<(), Error> {
+        let state = lock(&self.state)?;
+        let missing = || Cause::NotFound.because("no checkpoint has this mark yet");
+        let statement = &state.marked.get(mark).ok_or_else(missing)?.statement;
+        let signer = state.rules.cosigner(statement, line)?;
+        drop(state);
+        lock(&self.writer)?.add_cosignature(mark, signer, line)
+    }
+
+    pub(super) fn inspect(&self, bytes: &[u8]) -> Result<Inspection<R::Facts>, Error> {
+        let limit = self.max_record_len();
+        if bytes.len() > limit {
+            let reason = format!("a record has at most {limit} bytes, not {}", bytes.len());
+            return Err(Cause::TooLarge.because(reason).into());
+        }
+        Ok(R::inspect(bytes)?)
+    }
+
+    /// Returns once `size` records are durable. Whoever finds no commit running makes the next,
+    /// for everyone who waits.
+    fn make_durable<'a>(
+        &'a self,
+        mut state: MutexGuard<'a, State<R>>,
+        size: u64,
+    ) -> Result<MutexGuard<'a, State<R>>, Error> {
+        while state.durable_size() < size {
+            state = if state.commit.is_running {
+                self.commit_ended.wait(state).map_err(|_| poisoned())?
+            } else {
+                self.commit_pending(state)?
+            };
+        }
+        Ok(state)
+    }
+
+    fn commit_pending<'a>(
+        &'a self,
+        mut state: MutexGuard<'a, State<R>>,
+    ) -> Result<MutexGuard<'a, State<R>>, Error> {
+        let (head, clock) = (state.statement(state.tree.len()), state.clock);
+        let mark_of =
+            |row: &Row| Some((row.mark.clone()?, state.statement(row.position + 1), row.time));
+        let marks: Vec<_> = state.pending.iter().filter_map(mark_of).collect();
+        let mut rows = mem::take(&mut state.pending);
+        state.commit.is_running = true;
+        drop(state);
+
+        let written = lock(&self.writer).and_then(|writer| writer.commit(&rows, &head.root, clock));
+        let signed = written.map(|()| {
+            let sign = |statement, time| Checkpoint::sign(statement, &self.key, time);
+            let marks = marks.into_iter().map(|(mark, after, time)| (mark, sign(after, time)));
+            (sign(head, clock), marks.collect::<Vec<_>>())
+        });
+
+        let state = lock(&self.state);
+        self.commit_ended.notify_all();
+        let mut state = state?;
+        (state.commit.is_running, state.commit.has_failed) = (false, signed.is_err());
+        match signed {
+            Ok((head, marks)) => {
+                state.head = Some(head);
+                state.marked.extend(marks);
+                Ok(state)
+            }
+            Err(error) => {
+                // The rules have taken these records, so they go first when there is room again.
+                rows.append(&mut state.pending);
+                state.pending = rows;
+                Err(error)
+            }
+        }
+    }
+}

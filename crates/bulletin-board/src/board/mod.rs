@@ -1,0 +1,157 @@
+//! A log on disk, and how it is opened.
+
+mod append;
+mod database;
+mod reads;
+mod state;
+mod uploads;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::{SystemTime, UNIX_EPOCH};
+use std::{fmt, fs, io};
+
+use database::Database;
+use lattice_store::{DirLock, sync_dir};
+use state::State;
+use uploads::Open;
+
+use crate::merkle::leaf_hash;
+use crate::{Cause, Checkpoint, DecodeError, Error, MAX_RECORD_LEN, Rules, SigningKey};
+
+const DATABASE: &str = "board.sqlite";
+const FILES: &str = "files";
+
+/// The POSIX time by this machine's clock.
+pub fn system_time() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}
+
+/// A log in a directory, which it locks. Its calls block, and many threads may make them at once.
+///
+/// A record is on disk before any checkpoint covers it or any caller hears of it. Records that
+/// arrive during one commit share the next. It keeps about 150 bytes of memory for each record.
+pub struct Board<R> {
+    key: SigningKey,
+    clock: Box<dyn Fn() -> u64 + Send + Sync>,
+    files: PathBuf,
+    state: Mutex<State<R>>,
+    commit_ended: Condvar,
+    writer: Mutex<Database>,
+    reader: Mutex<Database>,
+    /// By the name of the file.
+    uploads: Mutex<HashMap<String, Open>>,
+    max_record_len: AtomicUsize,
+    // Last, so that the database is closed before another process may open it.
+    _lock: DirLock,
+}
+
+impl<R: Rules> Board<R> {
+    /// Opens the log in an existing directory, or starts one there. `rules` must be fresh, and
+    /// `clock` gives the POSIX time, as [`system_time`] does.
+    ///
+    /// Every stored record is read and checked against the stored root.
+    pub fn open(
+        directory: impl AsRef<Path>,
+        key: SigningKey,
+        rules: R,
+        clock: impl Fn() -> u64 + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let directory = directory.as_ref();
+        let lock = DirLock::acquire(directory)?;
+        let (path, files) = (directory.join(DATABASE), directory.join(FILES));
+        // `files` is made last, so it shows that there was a log, which must not start afresh.
+        if files.exists() && fs::metadata(&path).map_err(at(&path))?.len() == 0 {
+            let reason = DecodeError::invalid("it is empty, so the log is lost");
+            return Err(lattice_store::Error::from(reason).at(&path).into());
+        }
+        let writer = Database::open(&path, &key.verifying_key())?;
+        fs::create_dir_all(&files).map_err(at(&files))?;
+        sync_dir(directory)?;
+        let mut state = restore(&writer, &key, rules, &files)?;
+
+        // A fresh signature makes a board that was restored from an old copy convict itself. Its
+        // time must be durable first, and a full disk must not keep readers out.
+        let now = clock().min(i64::MAX as u64);
+        if now > state.clock && writer.commit(&[], &state.tree.root(), now).is_ok() {
+            state.clock = now;
+        }
+        state.head = (!state.tree.is_empty())
+            .then(|| Checkpoint::sign(state.statement(state.tree.len()), &key, state.clock));
+        Ok(Self {
+            reader: Database::open(&path, &key.verifying_key())?.into(),
+            key,
+            clock: Box::new(clock),
+            files,
+            max_record_len: state.rules.max_record_len().into(),
+            state: state.into(),
+            commit_ended: Condvar::new(),
+            writer: writer.into(),
+            uploads: Mutex::default(),
+            _lock: lock,
+        })
+    }
+
+    /// The longest record that the board reads now.
+    pub fn max_record_len(&self) -> usize {
+        self.max_record_len.load(Ordering::Relaxed).min(MAX_RECORD_LEN)
+    }
+}
+
+/// Passes the stored log through the rules, and signs its marked checkpoints again.
+fn restore<R: Rules>(
+    database: &Database,
+    key: &SigningKey,
+    rules: R,
+    files: &Path,
+) -> Result<State<R>, Error> {
+    let summary = database.summary()?;
+    if summary.key != key.verifying_key().as_raw() {
+        return Err(database.damaged("it is the log of a board with another key"));
+    }
+    let mut state = State::new(rules, summary.clock);
+    database.replay(|row| {
+        let position = state.tree.len();
+        let mut names = row.file.iter().chain(&row.mark);
+        if row.position != position
+            || row.leaf != leaf_hash(&row.bytes)
+            || !names.all(|name| state::is_name(name))
+        {
+            return Err(database.damaged(format!("record {} is damaged or lost", position + 1)));
+        }
+        if let Some(path) = row.file.as_ref().map(|name| files.join(name)) {
+            fs::metadata(&path).map_err(at(&path))?;
+        }
+        state.push(&row, files)?;
+        if let Some(mark) = row.mark {
+            let checkpoint = Checkpoint::sign(state.statement(position + 1), key, row.time);
+            state.marked.insert(mark, checkpoint);
+        }
+        Ok(())
+    })?;
+    if state.tree.root() != summary.root {
+        return Err(database.damaged("its records do not match its root"));
+    }
+    Ok(state)
+}
+
+fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| lattice_store::Error::from(error).at(path).into()
+}
+
+/// A panic in the rules leaves their state unknown, so the board then refuses everything.
+fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>, Error> {
+    mutex.lock().map_err(|_| poisoned())
+}
+
+fn poisoned() -> Error {
+    Cause::Broken.because("the board has failed, and must be restarted").into()
+}
+
+impl<R> fmt::Debug for Board<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Board").field("files", &self.files).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,162 @@
+//! C2SP `tlog-checkpoint` notes with the ML-DSA-44 signatures of C2SP `tlog-cosignature`.
+
+use std::fmt;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use sha2::{Digest, Sha256};
+
+use crate::{DecodeError, Hash, SigningKey, VerifyingKey};
+
+const LABEL: &[u8; 12] = b"subtree/v1\n\0";
+const ML_DSA_44_KEY_TYPE: u8 = 0x06;
+const LINE_PREFIX: &str = "\u{2014} ";
+
+/// What a checkpoint says: the log of this origin has this size and root.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Statement {
+    /// The log's name, under which its board signs too. See [`Statement::sign`] for the limits.
+    pub origin: String,
+    /// The number of records.
+    pub size: u64,
+    /// The RFC 9162 root over them.
+    pub root: Hash,
+}
+
+impl Statement {
+    /// Signs under `name`. A `time` other than zero also says that the log was no longer then.
+    ///
+    /// # Panics
+    /// Unless the origin and `name` have 1 to 255 bytes, with no space, control character or `+`.
+    pub fn sign(&self, name: &str, key: &SigningKey, time: u64) -> Cosignature {
+        let time = time.min(i64::MAX as u64);
+        let message = self.message(name, time).expect("the origin and the name are well formed");
+        let (key_id, signature) = (key_id(name, &key.verifying_key()), key.sign(&message));
+        Cosignature { name: name.to_owned(), time, key_id, signature }
+    }
+
+    /// Whether `line` is the signature of this key under this name.
+    #[must_use]
+    pub fn is_signed(&self, line: &Cosignature, name: &str, key: &VerifyingKey) -> bool {
+        let verifies = |message: Vec<u8>| key.verifies(&message, &line.signature);
+        line.name == name
+            && line.key_id == key_id(name, key)
+            && self.message(name, line.time).is_some_and(verifies)
+    }
+
+    fn message(&self, name: &str, time: u64) -> Option<Vec<u8>> {
+        let fields: [&[u8]; 9] = [
+            LABEL,
+            &[name.len() as u8],
+            name.as_bytes(),
+            &time.to_be_bytes(),
+            &[self.origin.len() as u8],
+            self.origin.as_bytes(),
+            &0u64.to_be_bytes(),
+            &self.size.to_be_bytes(),
+            &self.root,
+        ];
+        (is_name(name) && is_name(&self.origin)).then(|| fields.concat())
+    }
+}
+
+pub(crate) fn is_name(text: &str) -> bool {
+    (1..=255).contains(&text.len())
+        && !text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '+')
+}
+
+fn key_id(name: &str, key: &VerifyingKey) -> [u8; 4] {
+    let named = Sha256::new().chain_update(name).chain_update([b'\n', ML_DSA_44_KEY_TYPE]);
+    *named.chain_update(key.as_raw()).finalize().first_chunk().expect("a digest has 32 bytes")
+}
+
+/// One signature line of a checkpoint. It is shown and parsed as that line, without the newline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cosignature {
+    /// The name that the signer claims.
+    pub name: String,
+    /// The POSIX time that the signer claims, or zero.
+    pub time: u64,
+    key_id: [u8; 4],
+    signature: Vec<u8>,
+}
+
+impl fmt::Display for Cosignature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bytes = [&self.key_id[..], &self.time.to_be_bytes(), &self.signature].concat();
+        write!(f, "{LINE_PREFIX}{} {}", self.name, BASE64.encode(bytes))
+    }
+}
+
+impl std::str::FromStr for Cosignature {
+    type Err = DecodeError;
+
+    fn from_str(line: &str) -> Result<Self, DecodeError> {
+        let parse = || {
+            let (name, encoded) = line.strip_prefix(LINE_PREFIX)?.split_once(' ')?;
+            let bytes = BASE64.decode(encoded).ok()?;
+            let (&key_id, rest) = bytes.split_first_chunk()?;
+            let (&time, signature) = rest.split_first_chunk()?;
+            let time = i64::from_be_bytes(time).try_into().ok()?;
+            let line = Self { name: name.to_owned(), time, key_id, signature: signature.to_vec() };
+            (is_name(name) && signature.len() == SigningKey::SIGNATURE_LEN).then_some(line)
+        };
+        parse().ok_or_else(|| DecodeError::invalid("a signature line is malformed"))
+    }
+}
+
+/// A board's signed word on the size and root of its log, with any cosignatures.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkpoint {
+    /// What is signed.
+    pub statement: Statement,
+    /// The board's own line.
+    pub board: Cosignature,
+    /// The lines of others who saw the same log.
+    pub cosignatures: Vec<Cosignature>,
+}
+
+impl Checkpoint {
+    /// The length of the longest checkpoint, which has room for 32 cosignatures.
+    pub const MAX_LEN: usize = 128 << 10;
+
+    /// The board's checkpoint at the POSIX time `time`. It panics as [`Statement::sign`] does.
+    pub fn sign(statement: Statement, board: &SigningKey, time: u64) -> Self {
+        let board = statement.sign(&statement.origin, board, time);
+        Self { statement, board, cosignatures: Vec::new() }
+    }
+
+    /// Whether this board signed it. Cosignatures are not looked at.
+    #[must_use]
+    pub fn is_from(&self, board: &VerifyingKey) -> bool {
+        self.statement.is_signed(&self.board, &self.statement.origin, board)
+    }
+
+    /// Parses exactly the text that [`Display`](fmt::Display) writes. No signature is checked.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let malformed = || DecodeError::invalid("it is not a checkpoint in canonical form");
+        let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= Self::MAX_LEN);
+        let mut lines = text.ok_or_else(malformed)?.split_terminator('\n');
+        let mut read_statement = || {
+            let origin = lines.next().filter(|origin| is_name(origin))?.to_owned();
+            let size = lines.next()?.parse().ok()?;
+            let root = BASE64.decode(lines.next()?).ok()?.try_into().ok()?;
+            lines.next()?.is_empty().then_some(Statement { origin, size, root })
+        };
+        let statement = read_statement().ok_or_else(malformed)?;
+        let board = lines.next().ok_or_else(malformed)?.parse()?;
+        let cosignatures = lines.map(str::parse).collect::<Result<_, _>>()?;
+        let checkpoint = Self { statement, board, cosignatures };
+        // Signatures cover the values and not their spelling, so only one spelling may pass.
+        if checkpoint.to_string().as_bytes() == bytes { Ok(checkpoint) } else { Err(malformed()) }
+    }
+}
+
+impl fmt::Display for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Statement { origin, size, root } = &self.statement;
+        writeln!(f, "{origin}\n{size}\n{}\n", BASE64.encode(root))?;
+        let mut lines = std::iter::once(&self.board).chain(&self.cosignatures);
+        lines.try_for_each(|line| writeln!(f, "{line}"))
+    }
+}

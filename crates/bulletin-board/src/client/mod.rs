@@ -1,0 +1,111 @@
+//! A blocking client of a board's HTTP interface.
+
+mod transport;
+mod upload;
+
+use std::ops::Range;
+use std::time::Duration;
+
+use transport::{Call, Transport};
+use ureq::http::Method;
+
+use crate::protocol::{Text, read_records};
+use crate::{
+    Cause, Checkpoint, Consistency, Cosignature, Error, Hash, MAX_RECORD_LEN, PIECE_LEN, Posted,
+    Published, VerifyingKey,
+};
+
+/// A board across HTTP or HTTPS. Its calls block, and clones share its connections.
+///
+/// It bounds the size and time of every answer, follows no redirect, trusts the system's root
+/// certificates, and uses the proxy of the environment for any host but this one.
+#[derive(Clone, Debug)]
+pub struct Client {
+    transport: Transport,
+}
+
+impl Client {
+    /// A client of the board at this URL. It does not connect yet.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        Ok(Self { transport: Transport::new(url)? })
+    }
+
+    /// The board's URL, without a final slash.
+    pub fn url(&self) -> &str {
+        &self.transport.url
+    }
+
+    /// How long the board may be silent: a minute by default, and at most a day.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.transport.timeout = timeout.min(Duration::from_secs(86_400));
+    }
+
+    /// Logs a record that has no file. A known ID keeps its position. The answer is not checked.
+    pub fn append(&self, record: &[u8]) -> Result<Posted, Error> {
+        self.text(&Call::send(Method::POST, "records", record))
+    }
+
+    /// Adds a line to a marked checkpoint.
+    pub fn cosign(&self, mark: &str, line: &Cosignature) -> Result<(), Error> {
+        let (path, line) = (format!("checkpoint/{mark}"), line.to_string());
+        self.transport.call(&Call::send(Method::POST, &path, line.as_bytes())).map(drop)
+    }
+
+    fn text<T: Text>(&self, call: &Call<'_>) -> Result<T, Error> {
+        let body = self.transport.call(call)?;
+        str::from_utf8(&body).ok().and_then(T::read).ok_or_else(|| self.garbled())
+    }
+
+    fn optional<T: Text>(&self, path: &str) -> Result<Option<T>, Error> {
+        match self.text(&Call::get(path)) {
+            Err(error) if error.cause() == Some(&Cause::NotFound) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    fn garbled(&self) -> Error {
+        self.transport.fault("the answer is not a board's")
+    }
+}
+
+impl Published for Client {
+    fn key(&self) -> Result<VerifyingKey, Error> {
+        let raw = self.transport.call(&Call::get("key"))?;
+        raw.as_array().map(VerifyingKey::from_array).ok_or_else(|| self.garbled())
+    }
+
+    fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
+        self.optional("checkpoint")
+    }
+
+    fn marked(&self, mark: &str) -> Result<Option<Checkpoint>, Error> {
+        self.optional(&format!("checkpoint/{mark}"))
+    }
+
+    fn records(&self, Range { start, end }: Range<u64>) -> Result<Vec<Vec<u8>>, Error> {
+        let path = format!("records/{start}/{end}");
+        let limit = PIECE_LEN + size_of::<u32>() + MAX_RECORD_LEN;
+        let records = read_records(&self.transport.call(&Call { limit, ..Call::get(&path) })?);
+        let expected = 1..=end.saturating_sub(start);
+        records.filter(|some| expected.contains(&(some.len() as u64))).ok_or_else(|| self.garbled())
+    }
+
+    fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
+        let length = bytes.end.saturating_sub(bytes.start);
+        if !(1..=PIECE_LEN as u64).contains(&length) {
+            return Err(Error::Invalid(format!("a read has 1 to {PIECE_LEN} bytes")));
+        }
+        let path = format!("files/{name}");
+        let call = Call { range: Some(bytes), limit: PIECE_LEN, ..Call::get(&path) };
+        let piece = self.transport.call(&call)?;
+        if piece.len() as u64 == length { Ok(piece) } else { Err(self.garbled()) }
+    }
+
+    fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {
+        self.text(&Call::get(&format!("inclusion/{position}/{size}")))
+    }
+
+    fn consistency_proof(&self, old: u64, new: u64) -> Result<Consistency, Error> {
+        self.text(&Call::get(&format!("consistency/{old}/{new}")))
+    }
+}

@@ -1,0 +1,62 @@
+//! A public bulletin board: an append-only log whose keeper signs what it holds, so that rewriting
+//! or forking it leaves evidence.
+//!
+//! The log is an RFC 9162 Merkle tree over records. Checkpoints are C2SP `tlog-checkpoint` notes
+//! with ML-DSA-44 signatures. What a record means, and which may come next, is left to `Rules`.
+//!
+//! ```
+//! use bulletin_board::{Checkpoint, SigningKey, Statement};
+//!
+//! let key = SigningKey::from_seed(&[7; 32]); // A real seed is random and secret.
+//! let statement = Statement { origin: "example.org/notices".into(), size: 3, root: [1; 32] };
+//! let text = Checkpoint::sign(statement, &key, 1_800_000_000).to_string();
+//!
+//! let checkpoint = Checkpoint::from_bytes(text.as_bytes())?;
+//! assert!(checkpoint.is_from(&key.verifying_key()));
+//! # Ok::<(), bulletin_board::DecodeError>(())
+//! ```
+//!
+//! | Need | Item | Feature |
+//! |---|---|---|
+//! | Sign, cosign or check a checkpoint | [`Checkpoint`], [`Statement`] | |
+//! | Read a board, and catch a fork | [`Published`] | |
+//! | Keep a log on disk, in SQLite | `Board`, `Rules` | `store` |
+//! | Serve it over HTTP | `Server` | `server` |
+//! | Post to it and read it over HTTP | `Client` | `client` |
+
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "store")]
+mod board;
+mod checkpoint;
+#[cfg(feature = "client")]
+mod client;
+mod error;
+mod key;
+#[cfg(any(feature = "client", feature = "server"))]
+mod protocol;
+mod published;
+#[cfg(feature = "store")]
+mod rules;
+#[cfg(feature = "server")]
+mod server;
+
+#[cfg(feature = "store")]
+pub use board::{Board, system_time};
+pub use checkpoint::{Checkpoint, Cosignature, Statement};
+#[cfg(feature = "client")]
+pub use client::Client;
+pub use error::{Cause, Error, Refusal};
+pub use key::{SigningKey, VerifyingKey};
+pub use lattice_wire::DecodeError;
+pub use lattice_wire::merkle::{self, Hash};
+pub use published::{Conflict, Consistency, Posted, Published, Upload};
+#[cfg(feature = "store")]
+pub use rules::{Attachment, Inspection, Logged, Past, Rules};
+#[cfg(feature = "server")]
+pub use server::{Limits, Server};
+
+/// The longest record that any rules may allow.
+pub const MAX_RECORD_LEN: usize = 16 << 20;
+/// The most bytes of a file that one call reads or writes.
+pub const PIECE_LEN: usize = 1 << 20;

@@ -1,0 +1,139 @@
+//! The bodies of the HTTP interface. The server writes what the client reads.
+
+#![cfg_attr(
+    not(all(feature = "client", feature = "server")),
+    allow(dead_code, reason = "each side uses one direction")
+)]
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use lattice_wire::{Reader, Writer};
+
+use crate::{Cause, Checkpoint, Consistency, Hash, MAX_RECORD_LEN, Posted, Refusal, Upload};
+
+const RULE_STATUS: u16 = 422;
+const CAUSES: [(Cause, u16, &str); 9] = [
+    (Cause::BadRequest, 400, "bad-request"),
+    (Cause::NotFound, 404, "not-found"),
+    (Cause::TooSlow, 408, "too-slow"),
+    (Cause::OutOfStep, 409, "out-of-step"),
+    (Cause::TooLarge, 413, "too-large"),
+    (Cause::WrongFile, 400, "wrong-file"),
+    (Cause::Broken, 500, "broken"),
+    (Cause::Busy, 503, "busy"),
+    (Cause::DiskFull, 507, "disk-full"),
+];
+const MAX_REASON_CHARS: usize = 500;
+
+/// A value with a form in text.
+pub(crate) trait Text: Sized {
+    fn write(&self) -> String;
+
+    fn read(text: &str) -> Option<Self>;
+}
+
+impl Text for Checkpoint {
+    fn write(&self) -> String {
+        self.to_string()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        Self::from_bytes(text.as_bytes()).ok()
+    }
+}
+
+impl Text for Vec<Hash> {
+    fn write(&self) -> String {
+        self.iter().map(|hash| BASE64.encode(hash) + "\n").collect()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        text.lines().map(|line| BASE64.decode(line).ok()?.try_into().ok()).collect()
+    }
+}
+
+impl Text for Consistency {
+    fn write(&self) -> String {
+        format!("root {}{}", vec![self.old_root].write(), self.path.write())
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let hashes = Vec::read(text.strip_prefix("root ")?)?;
+        let (&old_root, path) = hashes.split_first()?;
+        Some(Self { old_root, path: path.to_vec() })
+    }
+}
+
+impl Text for Posted {
+    fn write(&self) -> String {
+        let word = if self.repeated { "known" } else { "added" };
+        format!("{word} {}\n{}\n{}", self.position, self.proof.write(), self.checkpoint)
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let (place, checkpoint) = text.split_once("\n\n")?;
+        let (first, proof) = place.split_once('\n').unwrap_or((place, ""));
+        let (word, position) = first.split_once(' ')?;
+        Some(Self {
+            position: position.parse().ok()?,
+            repeated: ["added", "known"].contains(&word).then_some(word == "known")?,
+            proof: Vec::read(proof)?,
+            checkpoint: Checkpoint::read(checkpoint)?,
+        })
+    }
+}
+
+impl Text for Upload {
+    fn write(&self) -> String {
+        format!("{} {} {}\n", hex::encode(self.id), self.received, self.length)
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let [id, received, length] = text.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
+        let (received, length) = (received.parse().ok()?, length.parse().ok()?);
+        (received <= length).then_some(Self {
+            id: hex::FromHex::from_hex(id).ok()?,
+            received,
+            length,
+        })
+    }
+}
+
+/// The status and the body.
+pub(crate) fn write_refusal(Refusal { cause, reason }: &Refusal) -> (u16, String) {
+    let (status, code) = match cause {
+        Cause::Rule(code) => (RULE_STATUS, code.as_str()),
+        _ => {
+            let row = CAUSES.iter().find(|(listed, ..)| listed == cause);
+            row.map(|&(_, status, code)| (status, code)).expect("the table has every cause")
+        }
+    };
+    (status, format!("{code}: {reason}\n"))
+}
+
+pub(crate) fn read_refusal(status: u16, body: &[u8]) -> Option<Refusal> {
+    let (code, reason) = str::from_utf8(body).ok()?.trim_end().split_once(": ")?;
+    let cause = match status {
+        RULE_STATUS => Cause::Rule(code.to_owned()),
+        _ => CAUSES.into_iter().find(|row| (row.1, row.2) == (status, code))?.0,
+    };
+    // A stranger wrote the reason, and a new line in it could pass for our own words.
+    let shown = reason.chars().map(|c| if c.is_control() { ' ' } else { c });
+    Some(cause.because(shown.take(MAX_REASON_CHARS).collect::<String>()))
+}
+
+pub(crate) fn write_records(records: &[Vec<u8>]) -> Vec<u8> {
+    let mut writer = Writer::with_capacity(records.iter().map(|record| 4 + record.len()).sum());
+    for record in records {
+        writer.prefixed(record);
+    }
+    writer.finish()
+}
+
+pub(crate) fn read_records(body: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let (mut reader, mut records) = (Reader::new(body), Vec::new());
+    while reader.remaining() > 0 {
+        records.push(reader.prefixed(MAX_RECORD_LEN).ok()?.to_vec());
+    }
+    Some(records)
+}

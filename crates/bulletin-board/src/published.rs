@@ -1,0 +1,130 @@
+//! What anyone can read from a board, and what that proves.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::merkle::verify_consistency;
+use crate::{Checkpoint, Error, Hash, VerifyingKey};
+
+/// A board's answer to a post.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Posted {
+    /// Where the record is in the log, from 0.
+    pub position: u64,
+    /// Whether a record with its ID was there already, so that nothing was added.
+    pub repeated: bool,
+    /// The RFC 9162 proof that the record at this position is under the checkpoint.
+    pub proof: Vec<Hash>,
+    /// A checkpoint that covers the record.
+    pub checkpoint: Checkpoint,
+}
+
+/// How much of a record's file a board holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Upload {
+    /// The record's ID.
+    pub id: Hash,
+    /// The bytes that the board has.
+    pub received: u64,
+    /// The bytes that the record promises.
+    pub length: u64,
+}
+
+/// An RFC 9162 consistency proof, with the older root that it starts from. If that is not the root
+/// that the board signed earlier, the proof shows a fork, where a failed proof would show nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Consistency {
+    /// The root at the older size.
+    pub old_root: Hash,
+    /// The proof.
+    pub path: Vec<Hash>,
+}
+
+/// Two checkpoints that one board signed, and that no honest log has both of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Conflict {
+    /// The one that the reader had.
+    pub held: Checkpoint,
+    /// The one that the board shows now. If it is the shorter, it is also the later: a truncation.
+    pub shown: Checkpoint,
+    /// If `shown` is the longer, the proof that it begins with another log than `held`.
+    pub proof: Option<Consistency>,
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (held, shown) = (self.held.statement.size, self.shown.statement.size);
+        if shown < held {
+            write!(f, "the board signed a log of {held} records, and later one of only {shown}")
+        } else {
+            write!(f, "the board signed two logs that differ in their first {held} records")
+        }
+    }
+}
+
+/// The reading side of a board, whether in this process or across a network. Only durable records
+/// show. Nothing that it returns is checked, except by [`Published::checkpoint_after`].
+pub trait Published {
+    /// The key that signs checkpoints.
+    fn key(&self) -> Result<VerifyingKey, Error>;
+
+    /// The checkpoint over the whole log, unless that is empty.
+    fn checkpoint(&self) -> Result<Option<Checkpoint>, Error>;
+
+    /// The checkpoint just after the record that bears this mark, with its cosignatures.
+    fn marked(&self, mark: &str) -> Result<Option<Checkpoint>, Error>;
+
+    /// The first records of `positions`: at least one, and then up to about
+    /// [`PIECE_LEN`](crate::PIECE_LEN) bytes.
+    fn records(&self, positions: Range<u64>) -> Result<Vec<Vec<u8>>, Error>;
+
+    /// These bytes of a record's file: at least one, and at most [`PIECE_LEN`](crate::PIECE_LEN).
+    fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error>;
+
+    /// The RFC 9162 proof that the record at `position` is in the log of `size` records.
+    fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error>;
+
+    /// The proof that the log of `new` records begins with that of `old`.
+    fn consistency_proof(&self, old: u64, new: u64) -> Result<Consistency, Error>;
+
+    /// The checkpoint over the whole log, if `board` signed it and it extends `held`.
+    ///
+    /// Only the board's own signatures lead to an [`Error::Conflict`]. Whatever a stranger on the
+    /// network could have caused, such as a stale checkpoint or a bad proof, is [`Error::Network`].
+    fn checkpoint_after(
+        &self,
+        held: &Checkpoint,
+        board: &VerifyingKey,
+    ) -> Result<Checkpoint, Error> {
+        if !held.is_from(board) {
+            return Err(Error::Invalid("this board did not sign the earlier checkpoint".into()));
+        }
+        let old = &held.statement;
+        let unproven = |what: &str| {
+            Error::Network(format!("the board {what}, after a log of {} records", old.size))
+        };
+        let shown = self.checkpoint()?.ok_or_else(|| unproven("shows an empty log"))?;
+        let new = &shown.statement;
+        if new.origin != old.origin || !shown.is_from(board) {
+            return Err(unproven("shows another log, or signs with another key"));
+        }
+        let mut proof = None;
+        if new.size > old.size {
+            let Consistency { old_root, path } =
+                proof.insert(self.consistency_proof(old.size, new.size)?);
+            if !verify_consistency(old.size, old_root, new.size, &new.root, path) {
+                return Err(unproven("gives a consistency proof that fails"));
+            }
+            if *old_root == old.root {
+                return Ok(shown);
+            }
+        } else if new == old {
+            return Ok(shown);
+        } else if new.size < old.size && shown.board.time <= held.board.time {
+            return Err(unproven(&format!("shows an older checkpoint of {} records", new.size)));
+        }
+        Err(Error::Conflict(Box::new(Conflict { held: held.clone(), shown, proof })))
+    }
+}

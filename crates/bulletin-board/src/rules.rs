@@ -1,0 +1,109 @@
+//! How an application tells a board what may be posted.
+
+use std::path::Path;
+
+use crate::merkle::Tree;
+use crate::{Cosignature, Error, Hash, Refusal, Statement};
+
+/// What may be posted, as a state machine over the log. A board that reopens starts from fresh
+/// rules and [applies](Rules::apply) every record again.
+pub trait Rules: Send + 'static {
+    /// What [`Rules::inspect`] hands on.
+    type Facts;
+
+    /// Parses a record, and does the costly checks that need no log. Many run at once.
+    fn inspect(record: &[u8]) -> Result<Inspection<Self::Facts>, Refusal>;
+
+    /// Whether a record with a new ID may come next.
+    fn admit(&self, record: &Self::Facts, past: &Past<'_>) -> Result<(), Refusal>;
+
+    /// Checks a whole file of the promised length, while other posts go on. One that is not the
+    /// record's is refused with [`Cause::WrongFile`](crate::Cause::WrongFile).
+    fn check_file(_record: &Self::Facts, _file: &Path) -> Result<(), Error> {
+        Err(Refusal::rule("no-files", "these rules take no files").into())
+    }
+
+    /// Takes note of a record that was admitted. An error must leave the rules as they were.
+    fn apply(&mut self, record: &Logged<'_>) -> Result<(), Error>;
+
+    /// The log's name in checkpoints, within the limits of [`Statement::sign`]. It is asked for
+    /// only once there is a record, and must never change.
+    fn origin(&self) -> String;
+
+    /// The longest request that is worth reading now. It should cover the records that are in the
+    /// log already, since authors post them again after an error.
+    fn max_record_len(&self) -> usize;
+
+    /// Checks a cosignature on a marked checkpoint, and gives its signer's number. The board keeps
+    /// one line for each number, in their order.
+    fn cosigner(&self, _statement: &Statement, _line: &Cosignature) -> Result<u32, Refusal> {
+        Err(Refusal::rule("no-cosigners", "these rules take no cosignatures"))
+    }
+}
+
+/// What the board needs to know of a record.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Inspection<F> {
+    /// Records with one ID are the same record, and only the first is logged.
+    pub id: Hash,
+    /// The file that must be uploaded before the record is logged.
+    pub file: Option<Attachment>,
+    /// A name under which the checkpoint just after this record is kept for cosigning. Marks and
+    /// names of files have 1 to 64 lower-case letters, digits and hyphens, and each is used once.
+    pub mark: Option<String>,
+    /// What [`Rules::admit`] gets.
+    pub facts: F,
+}
+
+impl<F> Inspection<F> {
+    /// A record with no file and no mark.
+    pub fn new(id: Hash, facts: F) -> Self {
+        Self { id, file: None, mark: None, facts }
+    }
+}
+
+/// The file that goes with a record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    /// Its name on the board, and in the directory that holds all files.
+    pub name: String,
+    /// Its length in bytes.
+    pub length: u64,
+}
+
+/// The log that a record would follow.
+#[derive(Debug)]
+pub struct Past<'a> {
+    pub(crate) tree: &'a Tree,
+    pub(crate) now: u64,
+}
+
+impl Past<'_> {
+    /// The number of records.
+    pub fn size(&self) -> u64 {
+        self.tree.len()
+    }
+
+    /// The root when the log had `size` records, if it has had that many.
+    pub fn root_at(&self, size: u64) -> Option<Hash> {
+        self.tree.root_at(size)
+    }
+
+    /// The board's POSIX time. It never goes back, not even across a restart.
+    pub fn now(&self) -> u64 {
+        self.now
+    }
+}
+
+/// A record that enters the log.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Logged<'a> {
+    /// The record as it was posted.
+    pub bytes: &'a [u8],
+    /// Its leaf hash.
+    pub leaf: Hash,
+    /// Its file, if it has one.
+    pub file: Option<&'a Path>,
+}

@@ -1,0 +1,99 @@
+//! What every route does: read a body within limits, call the board, and explain a refusal.
+
+use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use lattice_store::ErrorKind;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout_at};
+
+use super::Limits;
+use crate::protocol::write_refusal;
+use crate::{Board, Cause, Error, Refusal, Rules};
+
+/// A body earns a second for each so many bytes.
+const BYTES_PER_SECOND: u64 = 8 << 10;
+/// No more than this is reserved on a client's word.
+const FIRST_CAPACITY: u64 = 64 << 10;
+
+type OnFault = Box<dyn Fn(&lattice_store::Error) + Send + Sync>;
+
+pub(super) struct Service<R> {
+    pub(super) board: Board<R>,
+    timeout: Duration,
+    /// Work goes on after its connection has gone, so it has a limit of its own.
+    workers: Arc<Semaphore>,
+    on_fault: OnFault,
+}
+
+impl<R: Rules> Service<R> {
+    pub(super) fn new(board: Board<R>, limits: Limits, on_fault: OnFault) -> Self {
+        let workers = Arc::new(Semaphore::new(limits.connections.get()));
+        Self { board, timeout: limits.timeout, workers, on_fault }
+    }
+
+    pub(super) async fn read(&self, body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+        let too_large = || Cause::TooLarge.because(format!("the limit is {limit} bytes"));
+        let claimed = body.size_hint().lower();
+        if claimed > limit as u64 {
+            return Err(too_large());
+        }
+        let mut bytes = Vec::with_capacity(claimed.min(FIRST_CAPACITY) as usize);
+        let (mut chunks, start) = (body.into_data_stream(), Instant::now());
+        loop {
+            let allowed = self.timeout + Duration::from_secs(bytes.len() as u64 / BYTES_PER_SECOND);
+            match timeout_at(start + allowed, chunks.next()).await {
+                Ok(None) => return Ok(bytes),
+                Ok(Some(Ok(chunk))) if bytes.len() + chunk.len() > limit => return Err(too_large()),
+                Ok(Some(Ok(chunk))) => bytes.extend_from_slice(&chunk),
+                Ok(Some(Err(_))) => return Err(Cause::BadRequest.because("the body broke off")),
+                Err(_) => {
+                    let reason = format!("only {} bytes came in {allowed:?}", bytes.len());
+                    return Err(Cause::TooSlow.because(reason));
+                }
+            }
+        }
+    }
+
+    /// Runs a blocking call on the board. It completes even if the client leaves.
+    pub(super) async fn call<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Board<R>) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (service, permit) = (self.clone(), self.workers.clone().acquire_owned().await);
+        let finished = tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            work(&service.board).map_err(|error| service.explain(error))
+        });
+        finished.await.unwrap_or_else(|_| Err(Cause::Broken.because("the board has failed")))
+    }
+
+    fn explain(&self, error: Error) -> Refusal {
+        let error = match error {
+            Error::Refused(refusal) => return refusal,
+            Error::Storage(error) => error,
+            other => return Cause::Broken.because(other),
+        };
+        (self.on_fault)(&error);
+        match error.kind() {
+            ErrorKind::Io(io)
+                if matches!(io.kind(), StorageFull | QuotaExceeded | FileTooLarge) =>
+            {
+                Cause::DiskFull.because("the board's disk is full; try again later")
+            }
+            _ => Cause::Broken.because("the board's disk has failed; try again later"),
+        }
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let (status, body) = write_refusal(&self);
+        (StatusCode::from_u16(status).expect("the table holds statuses"), body).into_response()
+    }
+}

@@ -1,0 +1,180 @@
+//! A local export that follows a board, and never leaves the log that it has seen.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use bulletin_board::Published;
+use lattice_wire::merkle::{Tree, leaf_hash};
+
+use super::errors::garbled;
+use super::staging::Staging;
+use super::{Conflict, reading};
+use crate::archive::{Directory, Entry};
+use crate::audit::Fault;
+use crate::items::Listing;
+use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record};
+
+/// What the mirror notes of a log. Whether the records keep the rules is for the audit to say.
+#[derive(Default)]
+struct Contents {
+    tree: Tree,
+    manifest: Option<Manifest>,
+    /// With the position of each one's record.
+    files: Vec<(Entry, Listing, u64)>,
+    /// With the size of the log just after each.
+    milestones: Vec<(Milestone, u64)>,
+}
+
+impl Contents {
+    fn push(&mut self, record: &Record) {
+        let (position, kind) = (self.tree.len(), record.record_type());
+        self.tree.push(leaf_hash(record.as_bytes()));
+        if position == 0 {
+            self.manifest = reading::manifest_of(record);
+        }
+        let is_official =
+            |manifest: &Manifest| manifest.officials().key_of(record.author()).is_some();
+        if let Some((entry, listing)) = reading::file_of(record)
+            && kind.may_come_from(record.author().role)
+            && self.manifest.as_ref().is_some_and(is_official)
+            && self.files.iter().all(|&(earlier, ..)| earlier != entry)
+        {
+            self.files.push((entry, listing, position));
+        }
+        if let Some(at) = Milestone::ALL.into_iter().find(|at| at.record_type() == kind)
+            && self.milestones.iter().all(|&(earlier, _)| earlier != at)
+        {
+            self.milestones.push((at, position + 1));
+        }
+    }
+
+    /// Whether the board that the manifest names signed this.
+    fn is_signed(&self, checkpoint: &Checkpoint) -> bool {
+        let signed = |it: &Manifest| checkpoint.is_from(&it.officials().board, it.id());
+        self.manifest.as_ref().is_some_and(signed)
+    }
+
+    fn matches(&self, head: &Checkpoint) -> bool {
+        (head.size(), head.root()) == (self.tree.len(), self.tree.root()) && self.is_signed(head)
+    }
+}
+
+pub(crate) fn update(
+    board: &dyn Published,
+    path: &Path,
+    progress: &Progress,
+) -> Result<Directory, Error> {
+    // An empty or absent board makes no directory.
+    if !path.join(Entry::Head.to_string()).exists() {
+        reading::head(board)?;
+    }
+    let (mut staging, mut contents) = (Staging::open(path)?, Contents::default());
+    let held = staging.checkpoint(Entry::Head)?;
+    let old_size = held.as_ref().map_or(0, Checkpoint::size);
+    let end = staging.read(old_size, |record| {
+        progress.report("comparing its log with the copy", contents.tree.len(), old_size);
+        contents.push(record);
+    })?;
+    let head = match &held {
+        Some(held) if contents.matches(held) => head_after(board, held, &contents)?,
+        Some(_) => return Err(staging.damaged("it does not match its checkpoint")),
+        None => reading::head(board)?,
+    };
+    let head = Checkpoint { auditors: Vec::new(), ..head };
+
+    if head.size() > old_size {
+        staging.begin(end)?;
+    }
+    reading::for_each_record(board, old_size..head.size(), |record| {
+        progress.report("sending its log", contents.tree.len() - old_size, head.size() - old_size);
+        contents.push(&record);
+        // Before the rest is fetched on this checkpoint's word.
+        if contents.tree.len() == 1 && !contents.is_signed(&head) {
+            return Err(garbled("its checkpoint is not signed by the key in its manifest"));
+        }
+        staging.append(&record)
+    })?;
+    if !contents.matches(&head) {
+        return Err(garbled("its records do not match its checkpoint"));
+    }
+
+    let mut checkpoints = Vec::new();
+    for &(at, size) in &contents.milestones {
+        let entry = Entry::Checkpoint(at);
+        let held = staging.checkpoint(entry)?.filter(|_| size <= old_size);
+        let merged = milestone(board, (at, size), held.as_ref(), &contents, &head)?;
+        checkpoints.extend((held.as_ref() != Some(&merged)).then_some((entry, merged)));
+    }
+    let mut files = contents.files;
+    files.retain(|&(entry, _, position)| position >= old_size || !staging.has(entry));
+    if head.size() == old_size {
+        if checkpoints.is_empty() && files.is_empty() && !staging.was_killed() {
+            return Directory::open(path);
+        }
+        staging.begin(end)?;
+    }
+    for &(entry, listing, _) in &files {
+        let length = listing.count.saturating_mul(listing.item_len as u64);
+        staging.stage(
+            entry,
+            length,
+            |from, write| reading::download(board, entry, from..length, progress, write),
+            |incoming| reading::check_file(incoming, entry, listing, progress),
+        )?;
+    }
+    checkpoints.push((Entry::Head, head));
+    staging.commit(&files.iter().map(|&(entry, ..)| entry).collect::<Vec<_>>(), &checkpoints)?;
+    Directory::open(path)
+}
+
+fn head_after(
+    board: &dyn Published,
+    held: &Checkpoint,
+    contents: &Contents,
+) -> Result<Checkpoint, Error> {
+    let manifest = contents.manifest.as_ref().expect("the log matched a signed checkpoint");
+    let error = match board.checkpoint_after(&held.to_note(), &manifest.officials().board.0) {
+        Ok(head) => return reading::of_election(head),
+        Err(error) => Error::from(error),
+    };
+    // A shorter log that the checkpoints alone do not convict may still differ from this copy.
+    if matches!(error, Error::Network(_))
+        && let Ok(shown) = reading::head(board)
+        && contents.is_signed(&shown)
+        && contents.tree.root_at(shown.size()).is_some_and(|root| root != shown.root())
+    {
+        return Err(fork(held, shown));
+    }
+    Err(error)
+}
+
+/// A milestone's checkpoint, with every valid cosignature that the mirror or the board has.
+fn milestone(
+    board: &dyn Published,
+    (at, size): (Milestone, u64),
+    held: Option<&Checkpoint>,
+    contents: &Contents,
+    head: &Checkpoint,
+) -> Result<Checkpoint, Error> {
+    let name = at.record_type().name();
+    let shown = board.marked(name)?.map(reading::of_election).transpose()?;
+    let shown = (shown.filter(|shown| shown.size() == size && contents.is_signed(shown)))
+        .ok_or_else(|| garbled(format_args!("it shows no signed checkpoint after `{name}`")))?;
+    if contents.tree.root_at(size) != Some(shown.root()) {
+        return Err(fork(head, shown));
+    }
+    let held = held.filter(|held| held.statement == shown.statement && contents.is_signed(held));
+    let auditors = &contents.manifest.as_ref().expect("it was signed").officials().auditors;
+    let mut lines = BTreeMap::new();
+    for line in held.into_iter().chain([&shown]).flat_map(|checkpoint| &checkpoint.auditors) {
+        if let Some(signer) = shown.statement.cosigner(line, auditors) {
+            lines.entry(signer).or_insert_with(|| line.clone());
+        }
+    }
+    Ok(Checkpoint { auditors: lines.into_values().collect(), ..held.unwrap_or(&shown).clone() })
+}
+
+fn fork(held: &Checkpoint, shown: Checkpoint) -> Error {
+    let conflict = Conflict { fault: Fault::Fork, held: held.clone(), shown, proof: Vec::new() };
+    Error::Conflict(conflict.into())
+}

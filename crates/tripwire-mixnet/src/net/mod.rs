@@ -1,0 +1,17 @@
+//! An election's board as a service: [`Host`] keeps and serves it, and [`Remote`] is its client.
+
+mod conflict;
+mod errors;
+mod host;
+pub(crate) mod mirror;
+mod posted;
+mod reading;
+mod remote;
+mod rules;
+mod staging;
+
+pub use bulletin_board::{Limits, Server};
+pub use conflict::Conflict;
+pub use host::Host;
+pub use posted::Posted;
+pub use remote::Remote;

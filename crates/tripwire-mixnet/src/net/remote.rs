@@ -1,0 +1,120 @@
+//! A board across HTTP.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::time::Duration;
+
+use bulletin_board::{Cause, Client, Published};
+use lattice_wire::merkle::Hash;
+
+use super::{Posted, mirror, reading};
+use crate::archive::{Directory, Memory};
+use crate::audit::Fault;
+use crate::{Checkpoint, Cosignature, Error, Milestone, Party, Progress, Record, VerifyingKey};
+
+/// A blocking client of a board. Clones share its connections.
+///
+/// Every call may be repeated. [`Error::Refused`] carries the board's reason. After an
+/// [`Error::Network`] a post may or may not be in the log, so send the same bytes again.
+#[derive(Clone, Debug)]
+pub struct Remote {
+    client: Client,
+    progress: Progress,
+}
+
+impl Remote {
+    /// A client of the board at this `http://` or `https://` URL. It does not connect yet.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        Ok(Self { client: Client::new(url)?, progress: Progress::default() })
+    }
+
+    /// The board's URL, without a final slash.
+    pub fn url(&self) -> &str {
+        self.client.url()
+    }
+
+    /// How long the board may be silent: a minute by default.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.client.set_timeout(timeout);
+    }
+
+    /// Reports uploads and downloads to `progress`.
+    pub fn set_progress(&mut self, progress: &Progress) {
+        self.progress = progress.of(Party::BOARD);
+    }
+
+    /// The key that the board claims. Compare its digest with the operator's out of band.
+    pub fn board_key(&self) -> Result<VerifyingKey, Error> {
+        Ok(VerifyingKey(self.client.key()?))
+    }
+
+    /// Appends a record that has no file. A known ID keeps its position.
+    pub fn post(&self, record: &Record) -> Result<Posted, Error> {
+        Posted::confirm(&self.client, record, self.client.append(record.as_bytes())?)
+    }
+
+    /// Appends a record with its file, of which it sends only what the board lacks.
+    pub fn post_file(&self, record: &Record, file: impl Read + Seek) -> Result<Posted, Error> {
+        let report = |done, total| self.progress.report("receiving the file", done, total);
+        let answer = self.client.append_with_file(record.as_bytes(), file, report)?;
+        Posted::confirm(&self.client, record, answer)
+    }
+
+    /// Adds an auditor's line to a milestone's checkpoint.
+    pub fn add_cosignature(&self, at: Milestone, line: &Cosignature) -> Result<(), Error> {
+        match self.client.cosign(at.record_type().name(), line) {
+            Err(error) if error.cause() == Some(&Cause::NotFound) => Err(Fault::Phase.into()),
+            answer => Ok(answer?),
+        }
+    }
+
+    /// The checkpoint over the whole log, once there is a manifest. Its signature is not checked:
+    /// see [`Checkpoint::is_from`].
+    pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
+        self.client.checkpoint()?.map(reading::of_election).transpose()
+    }
+
+    /// The checkpoint just after a milestone, with the cosignatures so far. None is checked.
+    pub fn milestone(&self, at: Milestone) -> Result<Option<Checkpoint>, Error> {
+        self.client.marked(at.record_type().name())?.map(reading::of_election).transpose()
+    }
+
+    /// The checkpoint over the whole log, if `board` signed it and it extends `held`. Proof that it
+    /// does not is an [`Error::Conflict`].
+    pub fn checkpoint_after(
+        &self,
+        held: &Checkpoint,
+        board: &VerifyingKey,
+    ) -> Result<Checkpoint, Error> {
+        reading::of_election(self.client.checkpoint_after(&held.to_note(), &board.0)?)
+    }
+
+    /// The RFC 9162 proof that the record at `position` is in the log of `size` records.
+    pub fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {
+        Ok(self.client.inclusion_proof(position, size)?)
+    }
+
+    /// The RFC 9162 proof that the log of `new` records begins with that of `old`.
+    pub fn consistency_proof(&self, old: u64, new: u64) -> Result<Vec<Hash>, Error> {
+        Ok(self.client.consistency_proof(old, new)?.path)
+    }
+
+    /// The record at `position`, from 0. Nothing about it is checked but its frame.
+    pub fn record(&self, position: u64) -> Result<Record, Error> {
+        reading::record(&self.client, position)
+    }
+
+    /// What a voter needs: the export as it stood just after `start`, without ballots or wires.
+    /// [`Election::read`](crate::roles::Election::read) checks it. Before `start` this gives
+    /// [`Error::NotReady`].
+    pub fn setup(&self) -> Result<Memory, Error> {
+        reading::setup(&self.client)
+    }
+
+    /// Brings the export in `directory` up to date, and makes it if need be. Only what is new is
+    /// fetched, and it must extend what is there: a fork or truncation is an [`Error::Conflict`].
+    /// After any error the export is as it was. After a kill, the next call carries on.
+    pub fn mirror(&self, directory: impl AsRef<Path>) -> Result<Directory, Error> {
+        mirror::update(&self.client, directory.as_ref(), &self.progress)
+    }
+}

@@ -1,0 +1,113 @@
+//! What an election lets onto a durable board: the same as onto one in this process.
+
+use std::path::Path;
+
+use bulletin_board::{Attachment, Cause, Inspection, Logged, Past, Refusal, Rules};
+
+use super::errors::{refusal, storage};
+use super::reading::{check_file, file_of};
+use crate::archive::{Archive, Directory};
+use crate::audit::Fault;
+use crate::log::{Admitted, BallotCheck, Log};
+use crate::record::{BallotBody, Body, Statement, record_len};
+use crate::{Cosignature, Error, Milestone, Progress, Record, Role, VerifyingKey};
+
+/// More than the body of any record whose length the manifest does not decide.
+const SMALL_BODY_LEN: usize = 4096;
+
+pub(super) struct ElectionRules {
+    log: Log,
+    board: VerifyingKey,
+    /// The digest of the only key whose manifest is taken.
+    administrator: Option<[u8; 32]>,
+    max_record_len: usize,
+}
+
+impl ElectionRules {
+    pub(super) fn new(board: VerifyingKey, administrator: Option<[u8; 32]>) -> Self {
+        Self { log: Log::default(), board, administrator, max_record_len: Record::MAX_LEN }
+    }
+}
+
+impl Rules for ElectionRules {
+    type Facts = (Record, BallotCheck);
+
+    fn inspect(bytes: &[u8]) -> Result<Inspection<Self::Facts>, Refusal> {
+        let record = Record::try_from(bytes.to_vec()).map_err(|error| Refusal {
+            reason: format!("this is not a record: {error}"),
+            ..refusal(Fault::Malformed)
+        })?;
+        let (kind, ballot) = (record.record_type(), BallotCheck::of(&record));
+        let file = file_of(&record).map(|(entry, listing)| Attachment {
+            name: entry.to_string(),
+            length: listing.count.saturating_mul(listing.item_len as u64),
+        });
+        let mut inspection = Inspection::new(*record.id().as_array(), (record, ballot));
+        let is_milestone = Milestone::ALL.iter().any(|at| at.record_type() == kind);
+        (inspection.file, inspection.mark) = (file, is_milestone.then(|| kind.to_string()));
+        Ok(inspection)
+    }
+
+    fn admit(&self, (record, ballot): &Self::Facts, past: &Past<'_>) -> Result<(), Refusal> {
+        let admitted = self.log.admit_at(record, *ballot, past.now()).map_err(refusal)?;
+        if let Admitted::Official(Body::Manifest(manifest)) = admitted {
+            let officials = manifest.officials();
+            if officials.board != self.board {
+                return Err(Refusal::rule("other_board", "the manifest names another board's key"));
+            } else if self
+                .administrator
+                .is_some_and(|only| only != officials.administrator.digest())
+            {
+                let reason = "it is reserved for another administrator";
+                return Err(Refusal::rule("other_administrator", reason));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_file((record, _): &Self::Facts, file: &Path) -> Result<(), bulletin_board::Error> {
+        let (entry, listing) = file_of(record).expect("only a record with a file has one to check");
+        match check_file(&directory_of(file)?, entry, listing, &Progress::default()) {
+            Err(Error::Damaged(damage)) => Err(Cause::WrongFile.because(damage.reason).into()),
+            checked => checked.map_err(storage),
+        }
+    }
+
+    fn apply(&mut self, logged: &Logged<'_>) -> Result<(), bulletin_board::Error> {
+        let record = Record::try_from(logged.bytes.to_vec()).map_err(lattice_store::Error::from)?;
+        let files = logged.file.map(directory_of).transpose()?;
+        let files = files.as_ref().map(|files| files as &dyn Archive);
+        self.log.restore(&record, logged.leaf, files).map_err(storage)?;
+        if self.log.leaves.len() == 1 {
+            let shape = self.log.shape();
+            let keys = shape.keys_of(Role::Auditor) * shape.suite.public_key_len();
+            let ballot = BallotBody::ONION_START + shape.ballot_len();
+            let longest = keys.max(ballot).max(SMALL_BODY_LEN).max(record.body().len());
+            self.max_record_len = record_len(longest);
+        }
+        Ok(())
+    }
+
+    fn origin(&self) -> String {
+        self.log.posts[0].after.to_note().origin
+    }
+
+    fn max_record_len(&self) -> usize {
+        self.max_record_len
+    }
+
+    fn cosigner(
+        &self,
+        note: &bulletin_board::Statement,
+        line: &Cosignature,
+    ) -> Result<u32, Refusal> {
+        let auditors = &self.log.manifest().officials().auditors;
+        let signer = Statement::from_note(note).and_then(|it| it.cosigner(line, auditors));
+        signer.map(|at| at as u32).ok_or_else(|| refusal(Fault::Signature))
+    }
+}
+
+/// The board keeps all files in one directory, under the names that an export gives them.
+fn directory_of(file: &Path) -> Result<Directory, bulletin_board::Error> {
+    Directory::open(file.parent().unwrap_or(file)).map_err(storage)
+}

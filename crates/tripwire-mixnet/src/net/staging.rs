@@ -1,0 +1,181 @@
+//! An export directory that is being brought up to date.
+//!
+//! New records go straight to the end of `log`, and new files into `.incoming`. The update is done
+//! when `checkpoint` is replaced. While `.incoming` exists, whatever `log` holds beyond that
+//! checkpoint is left over from an update that was killed.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use lattice_store::{ErrorKind, available_space, read_file, sync_dir};
+
+use crate::archive::{Directory, Entry};
+use crate::board::write_checkpoint;
+use crate::record::{HEADER_LEN, Header};
+use crate::{Checkpoint, Error, Record};
+
+const INCOMING: &str = ".incoming";
+
+/// Dropping it before [`Staging::commit`] undoes the update.
+pub(super) struct Staging {
+    path: PathBuf,
+    /// Locked, so that updates take turns.
+    log: File,
+    was_killed: bool,
+    /// Where `log` ended, once it has been found whole and the update has begun.
+    undo_to: Option<u64>,
+}
+
+fn at(path: &Path) -> impl Fn(io::Error) -> Error + use<> {
+    let path = path.to_owned();
+    move |error| lattice_store::Error::from(error).at(&path).into()
+}
+
+impl Staging {
+    /// Takes an export, an empty directory or a path that is free.
+    pub(super) fn open(path: &Path) -> Result<Self, Error> {
+        fs::create_dir_all(path).map_err(at(path))?;
+        let [log, head] = [Entry::Log, Entry::Head].map(|entry| path.join(entry.to_string()));
+        let is_blank = |found: io::Result<fs::DirEntry>| {
+            let is_empty = |found: &fs::DirEntry| found.metadata().is_ok_and(|it| it.len() == 0);
+            found.is_ok_and(|found| found.path() == log && is_empty(&found))
+        };
+        let is_unused = fs::read_dir(path).map_err(at(path))?.all(is_blank);
+        if !is_unused && !(log.is_file() && (path.join(INCOMING).is_dir() || head.is_file())) {
+            return Err(lattice_store::Error::from(ErrorKind::NotEmpty).at(path).into());
+        }
+        let file = File::options().read(true).append(true).create(true).open(&log);
+        let file = file.and_then(|file| file.lock().map(|()| file)).map_err(at(&log))?;
+        let was_killed = path.join(INCOMING).is_dir();
+        Ok(Self { path: path.to_owned(), log: file, was_killed, undo_to: None })
+    }
+
+    pub(super) fn checkpoint(&self, entry: Entry) -> Result<Option<Checkpoint>, Error> {
+        let path = self.path_of(entry);
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let checkpoint = Checkpoint::from_bytes(&read_file(&path, Checkpoint::MAX_LEN)?);
+        checkpoint.map(Some).map_err(|error| Error::damaged(path.display(), error))
+    }
+
+    /// Shows the first `count` records of the log, and gives the byte at which they end.
+    pub(super) fn read(&self, count: u64, mut visit: impl FnMut(&Record)) -> Result<u64, Error> {
+        let (mut log, mut end) = (BufReader::new(&self.log), 0);
+        let mut fill = |bytes: &mut [u8]| {
+            log.read_exact(bytes).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => self.damaged("it is shorter than its checkpoint"),
+                _ => at(&self.path_of(Entry::Log))(error),
+            })
+        };
+        for _ in 0..count {
+            let mut bytes = vec![0; HEADER_LEN];
+            fill(&mut bytes)?;
+            let (_, length) = Header::read(&bytes).map_err(|error| self.damaged(error))?;
+            bytes.resize(length, 0);
+            fill(&mut bytes[HEADER_LEN..])?;
+            visit(&Record::try_from(bytes).map_err(|error| self.damaged(error))?);
+            end += length as u64;
+        }
+        let length = self.log.metadata().map_err(at(&self.path))?.len();
+        if length > end && !self.was_killed {
+            return Err(self.damaged("it is longer than its checkpoint"));
+        }
+        Ok(end)
+    }
+
+    pub(super) fn damaged(&self, reason: impl std::fmt::Display) -> Error {
+        Error::damaged(self.path_of(Entry::Log).display(), reason)
+    }
+
+    pub(super) fn was_killed(&self) -> bool {
+        self.was_killed
+    }
+
+    pub(super) fn has(&self, entry: Entry) -> bool {
+        self.path_of(entry).exists()
+    }
+
+    /// Starts to write after the first `end` bytes of the log.
+    pub(super) fn begin(&mut self, end: u64) -> Result<(), Error> {
+        fs::create_dir_all(self.incoming()).map_err(at(&self.incoming()))?;
+        self.undo_to = Some(end);
+        sync_dir(&self.path)?;
+        self.log.set_len(end).map_err(at(&self.path_of(Entry::Log)))
+    }
+
+    pub(super) fn append(&self, record: &Record) -> Result<(), Error> {
+        (&self.log).write_all(record.as_bytes()).map_err(at(&self.path_of(Entry::Log)))
+    }
+
+    /// Completes a file of this length in `.incoming`. `fetch` gets the offset to go on from and a
+    /// way to write, and `check` the directory. What a killed update left is tried first.
+    pub(super) fn stage(
+        &self,
+        entry: Entry,
+        length: u64,
+        fetch: impl Fn(u64, &mut dyn FnMut(&[u8]) -> Result<(), Error>) -> Result<(), Error>,
+        check: impl Fn(&Directory) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let path = self.incoming().join(entry.to_string());
+        let mut file = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
+        loop {
+            let had = file.metadata().map_err(at(&path))?.len();
+            let (needed, free) = (length.saturating_sub(had), available_space(&self.path)?);
+            if needed > free {
+                let reason = format!("the disk is full: {needed} bytes needed, {free} free");
+                let full = io::Error::new(io::ErrorKind::StorageFull, reason);
+                return Err(at(&self.path_of(entry))(full));
+            }
+            fetch(had, &mut |piece| file.write_all(piece).map_err(at(&path)))?;
+            match check(&Directory::open(self.incoming())?) {
+                Err(Error::Damaged(_)) if had > 0 => file.set_len(0).map_err(at(&path))?,
+                checked => return checked.and_then(|()| file.sync_all().map_err(at(&path))),
+            }
+        }
+    }
+
+    /// Moves the staged files and these checkpoints into place, in order. The head must be last.
+    pub(super) fn commit(
+        mut self,
+        files: &[Entry],
+        checkpoints: &[(Entry, Checkpoint)],
+    ) -> Result<(), Error> {
+        self.log.sync_data().map_err(at(&self.path_of(Entry::Log)))?;
+        let mut incoming = Directory::open(self.incoming())?;
+        for (entry, checkpoint) in checkpoints {
+            write_checkpoint(&mut incoming, *entry, checkpoint)?;
+        }
+        // Only renames are left, and if one fails the next update finishes the job.
+        self.undo_to = None;
+        for &entry in files.iter().chain(checkpoints.iter().map(|(entry, _)| entry)) {
+            let (staged, path) = (self.incoming().join(entry.to_string()), self.path_of(entry));
+            fs::rename(staged, &path).map_err(at(&path))?;
+            sync_dir(&self.path)?;
+        }
+        fs::remove_dir_all(self.incoming()).map_err(at(&self.incoming()))
+    }
+
+    fn incoming(&self) -> PathBuf {
+        self.path.join(INCOMING)
+    }
+
+    fn path_of(&self, entry: Entry) -> PathBuf {
+        self.path.join(entry.to_string())
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        // If this fails too, `.incoming` stays, and the next update clears up. So it does after a
+        // kill, which may have left files that only that update accounts for.
+        if let Some(end) = self.undo_to
+            && self.log.set_len(end).and_then(|()| self.log.sync_data()).is_ok()
+            && !self.was_killed
+        {
+            let _ = fs::remove_dir_all(self.incoming());
+        }
+        let _ = self.log.unlock();
+    }
+}

@@ -1,0 +1,227 @@
+//! A mirror never leaves the log that it has seen, and is whole after any error.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use bulletin_board::{self as board, Client, Hash, Published};
+
+use super::*;
+use crate::audit::Fault;
+use crate::net::{Conflict, mirror};
+
+/// A board with the scene's log, and then ballots of these voters.
+fn after_votes(scene: &Scene, voters: &[usize], now: u64) -> Served {
+    let (served, election) = (Served::new(), scene.election());
+    served.set_clock(now);
+    served.catch_up(scene);
+    for &voter in voters {
+        served.remote.post(&scene.ballot(&election, voter, 0, b"aye")).unwrap();
+    }
+    served
+}
+
+#[test]
+fn a_fork_or_truncation_is_evidence_and_leaves_the_mirror_whole() {
+    let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
+    let (honest, (path, _parent)) = (after_votes(&scene, &[0, 1], 1000), scratch());
+    let mirror = honest.remote.mirror(&path).unwrap();
+    let (before, head) = (contents(&path), honest.remote.checkpoint().unwrap().unwrap());
+
+    for (voters, now, expected) in [
+        (&[0, 2][..], 1000, Fault::Fork),
+        (&[0, 2, 1], 1000, Fault::Fork),
+        (&[2], 1000, Fault::Fork),
+        (&[], 1001, Fault::Truncation),
+    ] {
+        let corrupt = after_votes(&scene, voters, now);
+        let Err(Error::Conflict(conflict)) = corrupt.remote.mirror(&path) else { panic!() };
+        assert!(contents(&path) == before);
+        let Conflict { fault, held, shown, proof } = *conflict;
+        assert_eq!((fault, &held, proof.is_empty()), (expected, &head, voters.len() < 3));
+        assert_eq!(Some(&shown), corrupt.remote.checkpoint().unwrap().as_ref());
+
+        // An observer reaches the same verdict from one side's export and the other's checkpoint.
+        let (other, _parent) = scratch();
+        let verdict = match voters.len() {
+            1 => Audit::new().checkpoint(shown).verify(&mirror),
+            _ => Audit::new().checkpoint(held).verify(&corrupt.remote.mirror(other).unwrap()),
+        };
+        assert_blames(verdict.unwrap(), Party::BOARD, 1, expected);
+    }
+
+    let stale = after_votes(&scene, &[], 1000);
+    let error = stale.remote.mirror(&path).unwrap_err();
+    assert!(matches!(&error, Error::Network(reason) if reason.contains("an older checkpoint")));
+    assert!(contents(&path) == before);
+}
+
+/// Passes on a board's answers, each after a hook has seen its name and may have changed its bytes.
+struct Relay<F>(Client, RefCell<F>);
+
+impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
+    fn to(served: &Served, hook: F) -> Self {
+        Self(Client::new(served.remote.url()).unwrap(), hook.into())
+    }
+
+    fn pass(&self, name: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>, board::Error> {
+        let arrives = self.1.borrow_mut()(name, &mut bytes);
+        if arrives { Ok(bytes) } else { Err(board::Error::Network("the line is cut".into())) }
+    }
+
+    fn note(
+        &self,
+        name: &str,
+        note: Option<board::Checkpoint>,
+    ) -> Answer<Option<board::Checkpoint>> {
+        let text = self.pass(name, note.unwrap().to_string().into())?;
+        Ok(board::Checkpoint::from_bytes(&text).ok())
+    }
+}
+
+type Answer<T> = Result<T, board::Error>;
+
+impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Published for Relay<F> {
+    fn key(&self) -> Answer<board::VerifyingKey> {
+        self.0.key()
+    }
+
+    fn checkpoint(&self) -> Answer<Option<board::Checkpoint>> {
+        self.note("head", self.0.checkpoint()?)
+    }
+
+    fn marked(&self, mark: &str) -> Answer<Option<board::Checkpoint>> {
+        self.note(mark, self.0.marked(mark)?)
+    }
+
+    fn records(&self, Range { start, .. }: Range<u64>) -> Answer<Vec<Vec<u8>>> {
+        let record = self.0.records(start..start + 1)?.remove(0);
+        Ok(vec![self.pass(&format!("record {start}"), record)?])
+    }
+
+    fn read_file(&self, name: &str, bytes: Range<u64>) -> Answer<Vec<u8>> {
+        self.pass(&format!("{name} from {}", bytes.start), self.0.read_file(name, bytes)?)
+    }
+
+    fn inclusion_proof(&self, position: u64, size: u64) -> Answer<Vec<Hash>> {
+        self.0.inclusion_proof(position, size)
+    }
+
+    fn consistency_proof(&self, old: u64, new: u64) -> Answer<board::Consistency> {
+        self.0.consistency_proof(old, new)
+    }
+}
+
+/// A mirror of nine records, of a board that has since taken five ballots, the close and a list.
+fn behind(path: &Path) -> Served {
+    let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
+    let served = Served::like(&scene);
+    served.remote.mirror(path).unwrap();
+    served.catch_up(&scene.until(RecordType::List, AUDITOR_2));
+    served
+}
+
+fn update(relay: &dyn Published, path: &Path) -> Result<(), Error> {
+    mirror::update(relay, path, &Progress::default()).map(drop)
+}
+
+#[track_caller]
+fn assert_current(served: &Served, path: &Path) {
+    let verdict = Audit::new().verify(&served.remote.mirror(path).unwrap()).unwrap();
+    let Verdict::Incomplete(waiting) = verdict else { panic!("{verdict:?}") };
+    assert_eq!(waiting.to_string(), "waiting for auditor 2 to post `list`");
+}
+
+#[test]
+fn only_what_is_new_is_fetched_and_no_faulty_answer_gets_in() {
+    let (path, _parent) = scratch();
+    let (served, before) = (behind(&path), contents(&path));
+    let records = (9..16).map(|at| format!("record {at}"));
+    let rest = ["start", "close", "list-auditor-1 from 0"].map(String::from);
+    let expected: Vec<_> = ["head".to_owned()].into_iter().chain(records).chain(rest).collect();
+    for faulty in &expected {
+        let cut = Relay::to(&served, |name, _| name != faulty);
+        let changed = Relay::to(&served, |name, bytes| {
+            // In a checkpoint, this is within the board's signature.
+            bytes[300] =
+                if name == faulty { b'A' + u8::from(bytes[300] == b'A') } else { bytes[300] };
+            true
+        });
+        for error in [update(&cut, &path), update(&changed, &path)] {
+            assert!(matches!(error, Err(Error::Network(_) | Error::Damaged(_))), "{error:?}");
+            assert!(contents(&path) == before, "{faulty}");
+        }
+    }
+    let mut asked = Vec::new();
+    let listening = Relay::to(&served, |name, _| {
+        asked.push(name.to_owned());
+        true
+    });
+    update(&listening, &path).unwrap();
+    assert_eq!(asked, expected);
+    assert_current(&served, &path);
+
+    // A board that drops the cosignatures does not take them from the mirror.
+    let current = contents(&path);
+    let forgetful = Relay::to(&served, |_, text| {
+        *text = text.split_inclusive(|&byte| byte == b'\n').take(5).flatten().copied().collect();
+        true
+    });
+    update(&forgetful, &path).unwrap();
+    assert!(contents(&path) == current);
+}
+
+#[test]
+fn an_update_that_was_killed_carries_on() {
+    let (path, _parent) = scratch();
+    let served = behind(&path);
+    let list = fs::read(served.directory.path().join("files/list-auditor-1")).unwrap();
+    for (start, expected) in [(&list[..100], &[100][..]), (&[0; 100], &[100, 0])] {
+        // What is on disk at the moment of the last request is what a kill then would leave.
+        let (killed, _parent) = scratch();
+        let dying = Relay::to(&served, |name, _| {
+            if name.starts_with("list") {
+                fs::create_dir_all(killed.join(".incoming")).unwrap();
+                for found in fs::read_dir(&path).unwrap().map(Result::unwrap) {
+                    if found.path().is_file() {
+                        fs::copy(found.path(), killed.join(found.file_name())).unwrap();
+                    }
+                }
+            }
+            !name.starts_with("list")
+        });
+        update(&dying, &path).unwrap_err();
+        fs::write(killed.join(".incoming/list-auditor-1"), start).unwrap();
+
+        let mut offsets = Vec::new();
+        let listening = Relay::to(&served, |name, _| {
+            offsets.extend(
+                name.strip_prefix("list-auditor-1 from ").map(|at| at.parse::<u64>().unwrap()),
+            );
+            true
+        });
+        update(&listening, &killed).unwrap();
+        assert_eq!(offsets, expected);
+        assert_current(&served, &killed);
+    }
+}
+
+#[test]
+fn a_mirror_overwrites_nothing_that_is_not_its_own() {
+    let (path, _parent) = scratch();
+    let served = behind(&path);
+    let log = fs::read(path.join("log")).unwrap();
+    let mut flipped = log.clone();
+    flipped[log.len() - 1] ^= 1;
+    for damaged in [&flipped, &log[..log.len() - 1], &[&log[..], b"more"].concat()] {
+        fs::write(path.join("log"), damaged).unwrap();
+        assert!(matches!(served.remote.mirror(&path), Err(Error::Damaged(_))));
+        assert!(fs::read(path.join("log")).unwrap() == damaged);
+    }
+    for name in ["log", "notes"] {
+        let other = TempDir::new().unwrap();
+        fs::write(other.path().join(name), "mine").unwrap();
+        let refusal = served.remote.mirror(&other).unwrap_err();
+        assert!(refusal.to_string().ends_with("is not empty"), "{refusal}");
+        assert_eq!(contents(other.path()).into_values().collect::<Vec<_>>(), [b"mine"]);
+    }
+}
