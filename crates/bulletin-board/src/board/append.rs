@@ -113,3 +113,67 @@ impl<R: Rules> Board<R> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::ErrorKind::StorageFull;
+
+    use lattice_store::ErrorKind;
+
+    use super::*;
+    use crate::{Logged, Past, Published, Refusal, SigningKey};
+
+    struct Anything;
+
+    impl Rules for Anything {
+        type Facts = ();
+
+        fn inspect(record: &[u8]) -> Result<Inspection<()>, Refusal> {
+            Ok(Inspection::new(leaf_hash(record), ()))
+        }
+
+        fn admit(&self, (): &(), _: &Past<'_>) -> Result<(), Refusal> {
+            Ok(())
+        }
+
+        fn apply(&mut self, _: &Logged<'_>) -> Result<(), Error> {
+            Ok(())
+        }
+
+        fn origin(&self) -> String {
+            "anything".to_owned()
+        }
+
+        fn max_record_len(&self) -> usize {
+            usize::MAX
+        }
+    }
+
+    #[test]
+    fn a_full_disk_hides_what_it_cannot_keep_and_needs_no_restart() {
+        let directory = tempfile::tempdir().unwrap();
+        let open = || Board::open(&directory, SigningKey::from_seed(&[0; 32]), Anything, || 1);
+        let board = open().unwrap();
+        let allow = |pages: u32| {
+            let writer = board.writer.lock().unwrap();
+            writer.connection.pragma_update(None, "max_page_count", pages).unwrap();
+        };
+        let record = |number: u8| vec![number; 50_000];
+        let before = board.append(record(0)).unwrap().checkpoint;
+
+        allow(1);
+        for number in [1, 2, 1, 3] {
+            let Err(Error::Storage(error)) = board.append(record(number)) else { panic!() };
+            assert!(matches!(error.kind(), ErrorKind::Io(io) if io.kind() == StorageFull));
+        }
+        assert_eq!(board.state.lock().unwrap().pending.len(), 1);
+        assert_eq!(board.append(record(0)).unwrap().checkpoint, before);
+        assert!(board.records(1..2).is_err() && board.inclusion_proof(1, 2).is_err());
+        assert!(board.consistency_proof(1, 2).is_err());
+
+        allow(1000);
+        assert_eq!([3, 1].map(|number| board.append(record(number)).unwrap().position), [2, 1]);
+        drop(board);
+        assert!(open().unwrap().records(0..9).unwrap() == [0, 1, 3].map(record));
+    }
+}

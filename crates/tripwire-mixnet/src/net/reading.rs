@@ -12,9 +12,7 @@ use crate::board::write_checkpoint;
 use crate::items::{FlatItems, Listing, scan_digests};
 use crate::log::Log;
 use crate::record::Body;
-use crate::{
-    Checkpoint, Error, MAX_PARTIES, MAX_VOTERS, Manifest, Milestone, Progress, Record, RecordType,
-};
+use crate::{Checkpoint, Error, MAX_PARTIES, MAX_VOTERS, Manifest, Milestone, Progress, Record};
 
 /// The manifest, the roll, and the keys and an abort of every official, or else `start`.
 const MAX_SETUP_RECORDS: u64 = 4 + 4 * MAX_PARTIES as u64;
@@ -59,11 +57,8 @@ pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
 
 /// The file that a record promises.
 pub(super) fn file_of(record: &Record) -> Option<(Entry, Listing)> {
-    use RecordType::{List, Result, Roll, Wires};
-    let kind =
-        Some(record.record_type()).filter(|kind| [Roll, Wires, List, Result].contains(kind))?;
-    let listing = *Body::decode(kind, record.body()).ok()?.file()?;
-    Some((Entry::Items(kind, record.author()), listing))
+    let entry = Entry::file_of(record.record_type(), record.author())?;
+    Some((entry, *Body::decode(record.record_type(), record.body()).ok()?.file()?))
 }
 
 pub(super) fn check_file(

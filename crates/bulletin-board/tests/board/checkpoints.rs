@@ -1,0 +1,145 @@
+//! What a later checkpoint proves about an earlier one.
+
+use std::ops::Range;
+
+use bulletin_board::*;
+use proptest::prelude::*;
+use tempfile::TempDir;
+
+use crate::notices::*;
+
+fn board_with(records: &str, now: u64) -> (Board<Notices>, TempDir) {
+    let directory = TempDir::new().unwrap();
+    let board = open(&directory, now);
+    for record in records.split_whitespace() {
+        post(&board, record);
+    }
+    (board, directory)
+}
+
+fn after(held: &str, shown: &str, now: u64) -> Result<Checkpoint, Error> {
+    let held = head(&board_with(held, 100).0);
+    board_with(shown, now).0.checkpoint_after(&held, &key(0).verifying_key())
+}
+
+#[test]
+fn a_log_that_only_grew_passes() {
+    assert_eq!(after("a b c", "a b c", 100).unwrap().statement.size, 3);
+    assert_eq!(after("a b c", "a b c d e", 200).unwrap().statement.size, 5);
+}
+
+#[test]
+fn a_fork_or_truncation_leaves_evidence_that_stands_alone() {
+    for (old, new) in [("a b c", "a x c"), ("a b c", "a x c d"), ("a b", "x b c"), ("a b c", "a b")]
+    {
+        let Err(Error::Conflict(conflict)) = after(old, new, 101) else { panic!("{old}, {new}") };
+        let Conflict { held, shown, proof } = *conflict;
+        assert!(held.is_from(&key(0).verifying_key()) && shown.is_from(&key(0).verifying_key()));
+        let (old, new) = (&held.statement, &shown.statement);
+        assert!(match proof {
+            Some(Consistency { old_root, path }) => {
+                old_root != old.root
+                    && merkle::verify_consistency(old.size, &old_root, new.size, &new.root, &path)
+            }
+            None if old.size == new.size => old.root != new.root,
+            None => new.size < old.size && shown.board.time > held.board.time,
+        });
+    }
+}
+
+/// An honest board behind someone who changes its answers.
+struct Meddler {
+    board: Board<Notices>,
+    checkpoint: fn(&mut Checkpoint),
+    proof: fn(&mut Consistency),
+}
+
+impl Published for Meddler {
+    fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
+        let mut checkpoint = head(&self.board);
+        (self.checkpoint)(&mut checkpoint);
+        Ok(Some(checkpoint))
+    }
+
+    fn consistency_proof(&self, old: u64, new: u64) -> Result<Consistency, Error> {
+        let mut proof = self.board.consistency_proof(old, new)?;
+        (self.proof)(&mut proof);
+        Ok(proof)
+    }
+
+    fn key(&self) -> Result<VerifyingKey, Error> {
+        self.board.key()
+    }
+
+    fn marked(&self, mark: &str) -> Result<Option<Checkpoint>, Error> {
+        self.board.marked(mark)
+    }
+
+    fn records(&self, positions: Range<u64>) -> Result<Vec<Vec<u8>>, Error> {
+        self.board.records(positions)
+    }
+
+    fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
+        self.board.read_file(name, bytes)
+    }
+
+    fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {
+        self.board.inclusion_proof(position, size)
+    }
+}
+
+#[test]
+fn nothing_that_a_stranger_can_cause_convicts_the_board() {
+    assert!(matches!(after("a b c", "a b", 100), Err(Error::Network(_))), "a stale answer");
+    assert!(matches!(after("a b c", "", 200), Err(Error::Network(_))), "an empty log");
+
+    let (board, _directory) = board_with("a b c", 100);
+    let held = head(&board);
+    post(&board, "d");
+    let mut meddler = Meddler { board, checkpoint: |_| (), proof: |_| () };
+    let check = |meddler: &Meddler| meddler.checkpoint_after(&held, &key(0).verifying_key());
+    check(&meddler).unwrap();
+    let proofs: [fn(&mut Consistency); 3] =
+        [|it| it.old_root[0] ^= 1, |it| it.path[0][0] ^= 1, |it| it.path.clear()];
+    for proof in proofs {
+        meddler.proof = proof;
+        assert!(matches!(check(&meddler), Err(Error::Network(_))));
+    }
+    meddler.proof = |_| ();
+    let checkpoints: [fn(&mut Checkpoint); 4] = [
+        |it| it.statement.size = 3,
+        |it| it.board.time += 1,
+        |it| *it = Checkpoint::sign(it.statement.clone(), &key(9), 200),
+        |it| {
+            let other = Statement { origin: "another".into(), size: 3, root: [0; 32] };
+            *it = Checkpoint::sign(other, &key(0), 200);
+        },
+    ];
+    for checkpoint in checkpoints {
+        meddler.checkpoint = checkpoint;
+        assert!(matches!(check(&meddler), Err(Error::Network(_))));
+    }
+    let framed = Checkpoint::sign(Statement { root: [0; 32], ..held.statement }, &key(9), 1);
+    let answer = meddler.board.checkpoint_after(&framed, &key(0).verifying_key());
+    assert!(matches!(answer, Err(Error::Invalid(_))));
+}
+
+#[test]
+fn no_changed_checkpoint_passes() {
+    let statement = Statement { origin: ORIGIN.into(), size: 10, root: [3; 32] };
+    let text = Checkpoint::sign(statement, &key(0), 100).to_string().into_bytes();
+    let board = key(0).verifying_key();
+    let passes = |text: &[u8]| Checkpoint::from_bytes(text).is_ok_and(|it| it.is_from(&board));
+    assert!(passes(&text));
+    let config = ProptestConfig {
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    proptest!(config, |(at in prop_oneof![0..120usize, 0..text.len()], flip in 1..=255u8)| {
+        let (mut flipped, mut longer) = (text.clone(), text.clone());
+        flipped[at] ^= flip;
+        longer.insert(at, flip);
+        prop_assert!(!passes(&flipped) && !passes(&longer) && !passes(&text[..at]));
+    });
+}
