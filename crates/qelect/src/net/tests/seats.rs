@@ -40,6 +40,8 @@ fn cheat_and_keep_visiting(mut node: Node, has_left: &Barrier) {
         match offer.map(|welcome| welcome.certified.checkpoint) {
             Some(offer) if offer.is_closed => break,
             Some(offer) if offer.seat(party(3)).unwrap().visit == visit => {
+                // By then both have vouched for this visit again, so it wins a seat again.
+                std::thread::sleep(peers::TICK / 2);
                 visit += 1;
                 peers.tell(peers.all(), &in_lobby(visit, 0));
             }
@@ -55,7 +57,8 @@ fn a_cheater_cannot_put_off_the_key_audit_by_coming_and_going() {
     let site = Site::new(ports.iter().map(|port| port.local_addr().unwrap().into()));
     let [first, second, cheater] = [1, 2, 3].map(|number| {
         let node = site.open(number);
-        Node { settings: node.settings.last_slot(u64::MAX), ..node }
+        // The cheater signs in two slots of three.
+        Node { settings: node.settings.last_slot(30), ..node }
     });
     drop(ports);
     let has_left = &Barrier::new(3);
