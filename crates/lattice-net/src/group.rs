@@ -14,6 +14,7 @@ pub struct Group {
     parties: Arc<[PartyId]>,
     me: PartyId,
     run: RunId,
+    pub(crate) joined_late: bool,
     /// The latest round of each topic, so that a slip cannot make us sign one twice.
     rounds: Arc<Mutex<HashMap<String, LatestRound>>>,
 }
@@ -60,6 +61,7 @@ impl Group {
             parties: parties.into_iter().collect(),
             me,
             run,
+            joined_late: false,
             rounds: Arc::default(),
         })
     }
@@ -87,6 +89,11 @@ impl Group {
     /// The run's identifier.
     pub fn run(&self) -> RunId {
         self.run
+    }
+
+    /// See [`Network::joined_late`](crate::Network::joined_late).
+    pub fn joined_late(&self) -> bool {
+        self.joined_late
     }
 
     /// Signs a message as ours in this run. Each use takes a label of its own.

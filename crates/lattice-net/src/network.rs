@@ -31,7 +31,6 @@ pub struct Network {
     pub(crate) options: Options,
     pub(crate) links: Links,
     pub(crate) meter: Arc<Meter>,
-    pub(crate) joined_late: bool,
     topics: Mutex<HashMap<String, Topic>>,
     pub(crate) tasks: JoinSet<()>,
     /// The tasks that those tasks start hold its receivers.
@@ -108,16 +107,7 @@ impl Network {
 
     pub(crate) fn unlinked(group: Group, options: &Options) -> Self {
         let (links, meter, topics, tasks, alive) = Default::default();
-        Self {
-            group,
-            options: options.clone(),
-            links,
-            meter,
-            joined_late: false,
-            topics,
-            tasks,
-            alive,
-        }
+        Self { group, options: options.clone(), links, meter, topics, tasks, alive }
     }
 
     /// Who takes part, and in which run.
@@ -129,7 +119,7 @@ impl Network {
     /// this process's randomness, and we have it on the word of peers that make a quorum with
     /// us. With a quorum of two, that is one peer.
     pub fn joined_late(&self) -> bool {
-        self.joined_late
+        self.group.joined_late
     }
 
     /// Opens a channel of typed messages. The peer opens one of the same name, before or after us.

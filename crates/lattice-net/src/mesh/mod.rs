@@ -94,7 +94,7 @@ pub(crate) async fn start(
         prepare(listener, identity, roster, options, mode).await?;
     let founders = supervisor.start().await?;
     network.group = network.group.with_run(context.run_id(&founders));
-    network.joined_late = !founders.has(context.group.me(), context.hello.nonce);
+    network.group.joined_late = !founders.has(context.group.me(), context.hello.nonce);
     network.tasks.spawn(supervisor.keep());
     Ok(network)
 }

@@ -39,7 +39,7 @@ impl Round {
             ));
         }
         check_own_len(message.map_or(0, <[u8]>::len), self.limit)?;
-        let steps = self.begin(transport, Instant::now())?;
+        let steps = self.begin(transport, self.start.unwrap_or_else(Instant::now))?;
         let own = message.map(|message| steps.announce(message));
         let inbox = Inbox::new(steps, Signature::LEN + self.limit);
         Ok(Broadcast { inbox, own, claims: BTreeMap::new(), stage: Stage::Receiving })

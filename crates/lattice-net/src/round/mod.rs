@@ -40,6 +40,7 @@ pub struct Round {
     limit: usize,
     budget: usize,
     timeout: Duration,
+    start: Option<Instant>,
     senders: Option<BTreeSet<PartyId>>,
 }
 
@@ -47,7 +48,7 @@ impl Round {
     /// A round whose messages have at most `limit` bytes, which is cut to [`MAX_MESSAGE_LEN`].
     pub fn new(number: u64, limit: usize) -> Self {
         let (limit, timeout) = (limit.min(MAX_MESSAGE_LEN), Duration::from_secs(60));
-        Self { number, limit, budget: 64 << 20, timeout, senders: None }
+        Self { number, limit, budget: 64 << 20, timeout, start: None, senders: None }
     }
 
     /// The most bytes of messages held at once, 64 MiB by default; one message always fits. Further
@@ -61,6 +62,12 @@ impl Round {
     /// works on what has arrived.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: timeout.min(LONGEST_WAIT), ..self }
+    }
+
+    /// Counts the timeouts of an exchange or echoed broadcast from this moment, and not from the
+    /// call. On one timetable for all rounds, a peer that was kept waiting is not late in the next.
+    pub fn counting_from(self, start: Instant) -> Self {
+        Self { start: Some(start), ..self }
     }
 
     /// Who sends. The default is every party of the run.
@@ -81,7 +88,7 @@ impl Round {
         let messages: Vec<(PartyId, Bytes)> =
             recipients.map(|peer| (peer, message_for(peer).into())).collect();
         messages.iter().try_for_each(|(_, message)| check_own_len(message.len(), self.limit))?;
-        let steps = self.begin(transport, Instant::now())?;
+        let steps = self.begin(transport, self.start.unwrap_or_else(Instant::now))?;
         for (peer, message) in messages {
             steps.post([peer], 0, message);
         }
