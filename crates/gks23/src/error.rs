@@ -32,6 +32,10 @@ pub enum Error {
     /// The signature is not valid for this key and message.
     #[error("the signature is not valid for this key and message")]
     BadSignature,
+    /// Key generation broke off before all had confirmed the key. See
+    /// [`KeyShare::confirm`](crate::KeyShare::confirm).
+    #[error("the key was never confirmed by all parties, so this share does not sign")]
+    Unconfirmed,
     /// The ledger refused, because the budget is spent or the run has been started before, or it
     /// could not be written.
     #[error(transparent)]
@@ -47,6 +51,7 @@ impl Error {
             | Self::Stray { .. }
             | Self::Spoiled
             | Self::BadSignature
+            | Self::Unconfirmed
             | Self::Ledger(_) => Vec::new(),
         }
     }

@@ -8,7 +8,7 @@ use lattice_wire::{Abort, DecodeError, Header, Kind, PartyId, Reader, Writer};
 use crate::hash::{Digest, Fields, hash};
 use crate::{Error, Fault, RingSize};
 
-const VERSION: u8 = 1;
+pub(crate) const VERSION: u8 = 1;
 
 macro_rules! steps {
     ($($(#[$doc:meta])* $step:ident = $name:literal,)+) => {
@@ -89,6 +89,10 @@ pub trait Round: Send {
     /// The senders whose message has not come. Our own is in from the start.
     fn missing(&self) -> Vec<PartyId>;
 
+    /// Who has been shown to cheat so far. One party's message can convict another, so ask this
+    /// before giving up on a step that some party keeps from finishing.
+    fn culprits(&self) -> Vec<(PartyId, Fault)>;
+
     /// No message of this step is longer. All parties get the same number.
     fn max_len(&self) -> usize;
 
@@ -124,6 +128,10 @@ macro_rules! impl_round {
                 self.$($inbox).+.missing()
             }
 
+            fn culprits(&self) -> Vec<($crate::PartyId, $crate::Fault)> {
+                self.$($inbox).+.culprits()
+            }
+
             fn max_len(&self) -> usize {
                 self.$($inbox).+.max_len()
             }
@@ -134,6 +142,13 @@ macro_rules! impl_round {
                 message: &[u8],
             ) -> Result<(), $crate::Error> {
                 $absorb(self, sender, message)
+            }
+        }
+
+        #[cfg(test)]
+        impl $crate::tests::mutations::Forgetful for $state {
+            fn forget(&mut self, sender: $crate::PartyId) {
+                self.$($inbox).+.forget(sender);
             }
         }
 
@@ -275,6 +290,12 @@ impl Inbox {
                 Ok(true)
             }
         }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn forget(&mut self, sender: PartyId) {
+        self.hashes.insert(sender, None);
+        self.faults.remove(&sender);
     }
 
     /// Holds a fault against a party until the step ends.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use lattice_core::ring::{Ntt, Poly};
-use lattice_store::{Ledger, Slot};
+use lattice_store::{ErrorKind, Ledger, Slot};
 use lattice_wire::{DecodeError, Header, Kind, Message, PartyId, Reader, RunId, Writer};
 
 use crate::context::{Commitment, Context, OPENING_LEN};
@@ -32,7 +32,8 @@ pub(crate) struct Inner {
 }
 
 /// The seeds of the openings that a party dealt and was dealt, by the other party's index. All its
-/// secrets follow from them.
+/// secrets follow from them. With the party's broadcast dealing, so does the piece of the decryption
+/// key that it dealt: the seeds that it sent open every share of that.
 pub(crate) struct Seeds {
     pub(crate) sent: Vec<Seed>,
     pub(crate) received: Vec<Seed>,
@@ -80,9 +81,35 @@ impl KeyShare {
         self.0.group.parameters()
     }
 
-    /// How many more signatures this share may contribute to.
+    /// How many more signatures this share may contribute to, or [`Error::Unconfirmed`].
     pub fn remaining(&self, ledger: &mut (impl Ledger + ?Sized)) -> Result<u64, Error> {
-        Ok(ledger.remaining(&self.budget_slot())?)
+        match ledger.remaining(&self.budget_slot()) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NoBudget)
+                    && ledger.bound_value(&self.stored_slot())?.is_some() =>
+            {
+                Err(Error::Unconfirmed)
+            }
+            left => Ok(left?),
+        }
+    }
+
+    /// Opens the budget of a share whose key generation broke off in its last step. Call it only on
+    /// the word of a trusted party that did finish, since all honest parties then have shares.
+    ///
+    /// It needs the ledger of that key generation, and leaves a budget that is open as it is.
+    pub fn confirm(&self, ledger: &mut (impl Ledger + ?Sized)) -> Result<(), Error> {
+        match self.remaining(ledger) {
+            Err(Error::Unconfirmed) => {
+                Ok(ledger.grant(&self.budget_slot(), self.parameters().budget().signatures())?)
+            }
+            left => left.map(drop),
+        }
+    }
+
+    /// Marks the one ledger in which the budget may be opened.
+    pub(crate) fn stored_slot(&self) -> Slot {
+        Slot::new("gks23 stored share", &[self.budget_slot().as_bytes()])
     }
 
     pub(crate) fn budget_slot(&self) -> Slot {

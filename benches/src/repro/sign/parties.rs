@@ -180,7 +180,7 @@ impl Party<'_> {
         let answers = self.exchange(complaints.finish()?)?;
         let pieces = self.exchange(answers.finish()?)?;
         let confirming = pieces.finish()?.confirm(&mut self.ledger)?;
-        Ok(self.exchange(confirming)?.finish()?)
+        Ok(self.exchange(confirming)?.finish(&mut self.ledger)?)
     }
 
     fn sign(&mut self, share: &KeyShare, run: [u8; 32]) -> anyhow::Result<Vec<u8>> {

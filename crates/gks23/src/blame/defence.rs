@@ -42,17 +42,24 @@ struct Case {
     mask: Poly<Coeff>,
     /// The commitments to its pads, summed with the signs that the pads have in its share.
     pads: PadCommitment,
+    /// The hash of the view and of each of those commitments. Their sum alone would let one proof
+    /// serve for any others that add up to it.
+    history: Digest,
 }
 
 impl Case {
     fn new(session: &Session, party: PartyId) -> Self {
         let mut mask = session.doubled.mask.clone();
         mask.scale_by(&session.lagrange(party));
-        Self { party, mask, pads: PadCommitment::zero(session.context().rings) }
+        let pads = PadCommitment::zero(session.context().rings);
+        Self { party, mask, pads, history: session.view }
     }
 
     fn add_pad(&mut self, peer: PartyId, commitment: PadCommitment, hashes: &mut PadHashes) {
-        hashes.insert((self.party, peer), pad_hash(&commitment));
+        let digest = pad_hash(&commitment);
+        hashes.insert((self.party, peer), digest);
+        self.history =
+            hash("gks23 pad list").field(self.history).party(peer).field(digest).digest();
         self.pads.increase(&if self.party < peer {
             commitment
         } else {
@@ -70,9 +77,10 @@ impl Case {
         let public_half =
             offer.commitment.clone().minus(&request.blinding_term(&response.blinding));
         let (key, commitment) = (request.group.encryption_key(), request.group.commitment(party));
+        let decrypter = Prover { run: &self.history, ..prover };
         (
             prover.plaintext(Statement::Nonce, key, &offer.nonce, &public_half),
-            prover.decryption(&self.mask, commitment, &self.pads, &response.share),
+            decrypter.decryption(&self.mask, commitment, &self.pads, &response.share),
         )
     }
 }

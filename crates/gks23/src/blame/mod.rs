@@ -10,10 +10,16 @@
 //! | [`Disclosures`] | The seeds of a pad on which two signers differ | Whoever committed to another pad |
 //!
 //! A signer whose own run succeeded, or that lacks a second message, testifies too. Blame ends with
-//! a valid signature, with a cheater's name, or with a silent party reported as missing.
+//! a valid signature, with a cheater's name, or with a silent party reported as missing. A combiner
+//! sends the signers its [`Round2::accusation`] first.
 //!
+//! Testimonies and disclosures convict whether or not all have received the same. So send each to
+//! every signer directly as well, if one silent party can stop your broadcast.
+//!
+//! [`Round2::accusation`]: crate::sign::Round2::accusation
 //! [`Round2::combine`]: crate::sign::Round2::combine
 
+mod accusation;
 mod defence;
 mod disclosure;
 mod testimony;

@@ -245,7 +245,7 @@ pub struct Dealings {
     pub(super) inbox: Inbox,
     pub(super) holder: Box<Holder>,
     promised: Vec<Digest>,
-    has_opened: Vec<bool>,
+    pub(super) has_opened: Vec<bool>,
 }
 
 impl Dealings {

@@ -99,18 +99,18 @@ pub struct Unconfirmed(KeyShare);
 
 impl Unconfirmed {
     /// The encoding of the [`KeyShare`]. Put it on stable storage before confirming, since the
-    /// others will rely on it, but use it only once all have confirmed.
+    /// others will rely on it. It has no budget until all have confirmed.
     pub fn share_bytes(&self) -> Zeroizing<Vec<u8>> {
         self.0.to_secret_bytes()
     }
 
-    /// Opens the share's budget in its ledger, and gives the last state and its broadcast.
+    /// Notes the share in its ledger as unconfirmed, and gives the last state and its broadcast.
     pub fn confirm(
         self,
         ledger: &mut (impl Ledger + ?Sized),
     ) -> Result<(Confirmations, Vec<u8>), Error> {
         let (parameters, share) = (self.0.parameters(), self.0);
-        ledger.grant(&share.budget_slot(), parameters.budget().signatures())?;
+        ledger.bind(&share.stored_slot(), &[])?;
         // The envelope is the whole message: one with another identifier is never admitted.
         let history = *share.group().id();
         let envelope = Envelope { step: Step::Confirmation, ring: parameters.ring(), history };
@@ -131,9 +131,10 @@ impl Confirmations {
         Ok(())
     }
 
-    /// Releases the share.
-    pub fn finish(self) -> Result<KeyShare, Error> {
-        self.inbox.close().map(|_| self.share)
+    /// Opens the share's budget in the same ledger, and releases the share.
+    pub fn finish(self, ledger: &mut (impl Ledger + ?Sized)) -> Result<KeyShare, Error> {
+        self.inbox.close()?;
+        self.share.confirm(ledger).map(|()| self.share)
     }
 }
 

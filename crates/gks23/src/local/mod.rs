@@ -55,7 +55,9 @@ pub fn keygen<L: Ledger>(
     let states = table.round(Step::Confirmation, states, |party, state| {
         state.confirm(&mut ledgers[party.index()])
     })?;
-    let shares = table.each(Step::Confirmation, states, |_, state| state.finish())?;
+    let shares = table.each(Step::Confirmation, states, |party, state| {
+        state.finish(&mut ledgers[party.index()])
+    })?;
     Ok(shares.into_iter().zip(ledgers).map(|(share, ledger)| Party { share, ledger }).collect())
 }
 

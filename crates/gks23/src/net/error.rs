@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use lattice_net::Fault;
 use lattice_wire::PartyId;
 
@@ -17,6 +19,8 @@ pub enum Error {
         step: Step,
         /// What went wrong with each.
         faults: Vec<(PartyId, Fault)>,
+        /// The further parties that those say they stopped for. We cannot tell who is right.
+        accused: Vec<PartyId>,
     },
     /// The network failed outside a step, or was misused.
     #[error(transparent)]
@@ -42,12 +46,13 @@ impl Error {
         }
     }
 
-    /// Puts the step's name in the place of the round's number.
-    pub(super) fn during(step: Step, error: lattice_net::Error) -> Self {
-        let faults = error.faults().iter().map(|peer| (peer.party, peer.fault.clone()));
-        match faults.collect::<Vec<_>>() {
-            faults if faults.is_empty() => Self::Network(error),
-            faults => Self::Peers { step, faults },
-        }
+    /// The parties that did not deliver in a step, to us or to a peer that stopped for that reason.
+    ///
+    /// **Honest parties can be among them.** If the links between honest parties kept to the
+    /// timeout, at least one of these, or of the [`culprits`](Self::culprits), is at fault.
+    pub fn missing(&self) -> Vec<PartyId> {
+        let Self::Peers { faults, accused, .. } = self else { return Vec::new() };
+        let absent = faults.iter().filter(|(_, fault)| !fault.is_cheating()).map(|of| of.0);
+        absent.chain(accused.iter().copied()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }

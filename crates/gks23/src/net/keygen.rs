@@ -5,8 +5,9 @@ use lattice_net::{Bytes, Options, Transport};
 use lattice_store::Ledger;
 use lattice_wire::Message;
 use rand_core::CryptoRng;
+use zeroize::Zeroizing;
 
-use super::rounds::{Trouble, offload, with_ledger};
+use super::rounds::{offload, with_ledger};
 use super::{Driver, Error, VERSION};
 use crate::keygen::{Commitments, Dealings, Plan, Start, Unconfirmed};
 use crate::{KeyShare, Parameters, Setup, Step};
@@ -22,14 +23,26 @@ impl<T: Transport> Driver<T> {
     /// Makes a key among all parties of the roster. Store the share, and then
     /// [`confirm`](Self::confirm).
     ///
-    /// Dealings are checked one at a time, and at most 64 MiB of them wait in memory.
+    /// Dealings are checked one at a time, and at most 64 MiB of them wait in memory. It refuses a
+    /// [long-lived](Options::quorum) run that began without this process.
     pub async fn keygen(
+        &mut self,
+        parameters: Parameters,
+        setup: Setup,
+        rng: impl CryptoRng + Send + 'static,
+    ) -> Result<Unconfirmed, Error> {
+        let outcome = self.make_key(parameters, setup, rng).await;
+        self.conclude(outcome).await
+    }
+
+    async fn make_key(
         &mut self,
         parameters: Parameters,
         setup: Setup,
         mut rng: impl CryptoRng + Send + 'static,
     ) -> Result<Unconfirmed, Error> {
         let (me, plan) = (self.transport.group().me(), self.plan(parameters, setup)?);
+        self.begin()?;
         let state = self.commit(offload(move || plan.start(me, &mut rng)).await?).await?;
         let (mut state, dealing) = offload(|| state.finish()).await?;
         self.swap_openings(&mut state).await?;
@@ -40,16 +53,19 @@ impl<T: Transport> Driver<T> {
         Ok(offload(|| state.finish()).await?)
     }
 
-    /// Opens the share's budget in the ledger, and waits until all have stored the same key.
+    /// Waits until all have stored the same key, and then opens the share's budget in the ledger.
     ///
-    /// Keep the stored share even after an error: the others may have finished, and rely on it.
+    /// Keep the stored share and the ledger even after an error: the others may have finished, and
+    /// [`KeyShare::confirm`] then makes the share usable.
     pub async fn confirm<L: Ledger + Send + 'static>(
         mut self,
         unconfirmed: Unconfirmed,
         ledger: &Arc<Mutex<L>>,
     ) -> Result<KeyShare, Error> {
         let started = with_ledger(ledger, |ledger| unconfirmed.confirm(ledger)).await?;
-        Ok(self.broadcast(started).await?.finish()?)
+        let outcome = self.broadcast(started).await;
+        let state = self.conclude(outcome).await?;
+        Ok(with_ledger(ledger, |ledger| state.finish(ledger)).await?)
     }
 
     pub(super) fn plan(&self, parameters: Parameters, setup: Setup) -> Result<Plan, crate::Error> {
@@ -57,6 +73,12 @@ impl<T: Transport> Driver<T> {
         let members = group.roster().members();
         if group.parties().len() != members.len() {
             let reason = "key generation needs every party of the roster";
+            return Err(crate::Error::Invalid(reason.to_owned()));
+        }
+        // We may have sent other messages in this run before a restart, which would convict us.
+        if group.joined_late() {
+            let reason = "key generation cannot join a run that began without this process; all \
+                          parties must connect afresh";
             return Err(crate::Error::Invalid(reason.to_owned()));
         }
         let identities: Vec<_> = members.iter().map(|member| member.public.to_bytes()).collect();
@@ -78,19 +100,25 @@ impl<T: Transport> Driver<T> {
 
     async fn swap_openings(&mut self, state: &mut Dealings) -> Result<(), Error> {
         (self.on_step)(Step::Opening);
-        let round = self.next_round(Dealings::MAX_OPENING_LEN);
+        let round = self.next_round(Dealings::MAX_OPENING_LEN, 1);
         let mut openings = BTreeMap::new();
         for peer in self.transport.group().peers() {
             openings.insert(peer, Bytes::from_owner(state.opening_for(peer)?));
         }
         let mut inbox = round.exchange(&self.transport, |peer| openings[&peer].clone())?;
-        let mut trouble = Trouble::none(Step::Opening);
         while let Some((dealer, delivery)) = inbox.next_or_fault().await {
-            match delivery {
-                Ok(opening) => trouble.note(state.absorb_opening(dealer, &opening)),
-                Err(fault) => _ = trouble.undelivered.insert(dealer, fault),
+            match delivery.map(wiped_on_drop) {
+                Ok(opening) => {
+                    self.trouble.note_stray(state.absorb_opening(dealer, &opening), false)
+                }
+                Err(fault) => self.trouble.miss(Step::Opening, dealer, fault),
             }
         }
-        trouble.check()
+        self.trouble.check()
     }
+}
+
+/// Takes over the transport's own buffer, unless the transport still shares it.
+pub(super) fn wiped_on_drop(message: Bytes) -> Zeroizing<Vec<u8>> {
+    Zeroizing::new(message.into())
 }

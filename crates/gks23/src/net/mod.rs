@@ -33,10 +33,12 @@
 
 mod error;
 mod keygen;
+mod notice;
 mod rounds;
 mod sign;
 #[cfg(test)]
 mod tests;
+mod trouble;
 
 use std::fmt;
 use std::time::Duration;
@@ -45,12 +47,17 @@ pub use error::Error;
 pub use keygen::keygen_options;
 pub use lattice_net;
 use lattice_net::Transport;
+use lattice_net::tokio::time::Instant;
 pub use sign::{Signed, signing_options};
 
+use self::trouble::Trouble;
 use crate::Step;
 
 /// Of the order and content of the rounds that a driver runs.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+
+/// Longer timeouts are cut to this, so that no deadline overflows the clock.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// Takes one party through one key generation or one signature.
 ///
@@ -63,18 +70,25 @@ pub struct Driver<T> {
     timeout: Duration,
     on_step: Box<dyn Fn(Step) + Send + Sync>,
     rounds_begun: u64,
+    /// When the time of the exchanges so far runs out.
+    due: Option<Instant>,
+    trouble: Trouble,
 }
 
 impl<T: Transport> Driver<T> {
     /// A driver that allows each exchange a minute.
     pub fn new(transport: T) -> Self {
-        let timeout = Duration::from_secs(60);
-        Self { transport, timeout, on_step: Box::new(drop), rounds_begun: 0 }
+        let (timeout, trouble) = (Duration::from_secs(60), Trouble::default());
+        Self { transport, timeout, on_step: Box::new(drop), rounds_begun: 0, due: None, trouble }
     }
 
-    /// The time for one exchange, which includes making and checking its messages.
+    /// The time for one exchange, which includes making and checking its messages. A broadcast
+    /// counts as three.
+    ///
+    /// Time that one exchange leaves over passes to the next. Otherwise a cheater could keep one
+    /// party waiting, and the others would find that party late.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
+        Self { timeout: timeout.min(LONGEST_TIMEOUT), ..self }
     }
 
     /// Reports each step as its exchange begins.

@@ -1,15 +1,15 @@
 //! Carries the messages of one step, and feeds them to its state one at a time.
 
-use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use lattice_net::tokio::time::Instant;
 use lattice_net::{Bytes, Transport};
-use lattice_wire::{Abort, PartyId, RunId};
+use lattice_wire::{PartyId, RunId};
 
 use super::{Driver, Error};
+use crate::Round;
 use crate::hash::hash;
-use crate::{Fault, Round, Step};
 
 /// Runs work that would hold up the links if it ran on one of tokio's workers.
 pub(super) async fn offload<V: Send + 'static>(work: impl FnOnce() -> V + Send + 'static) -> V {
@@ -30,51 +30,8 @@ pub(super) async fn with_ledger<L: Send + 'static, V: Send + 'static>(
     offload(move || work(&mut ledger.lock().unwrap_or_else(PoisonError::into_inner))).await
 }
 
-/// What has gone wrong in a step. The step goes on regardless, so that each honest party sees a
-/// cheat for itself, and not just the others leaving.
-pub(super) struct Trouble {
-    step: Step,
-    pub(super) culprits: BTreeMap<PartyId, Fault>,
-    stray: Option<crate::Error>,
-    pub(super) undelivered: BTreeMap<PartyId, lattice_net::Fault>,
-}
-
-impl Trouble {
-    pub(super) fn none(step: Step) -> Self {
-        Self { step, culprits: BTreeMap::new(), stray: None, undelivered: BTreeMap::new() }
-    }
-
-    pub(super) fn note(&mut self, outcome: Result<(), crate::Error>) {
-        match outcome {
-            Ok(()) => {}
-            Err(crate::Error::Aborted(Abort::Cheated { culprits, .. })) => {
-                self.culprits.extend(culprits);
-            }
-            Err(error) => _ = self.stray.get_or_insert(error),
-        }
-    }
-
-    async fn absorb<R: Round + 'static>(&mut self, mut state: R, from: PartyId, bytes: Bytes) -> R {
-        let (outcome, state) = offload(move || (state.absorb(from, &bytes), state)).await;
-        self.note(outcome);
-        state
-    }
-
-    /// Fails with the gravest of it.
-    pub(super) fn check(self) -> Result<(), Error> {
-        let Self { step, culprits, stray, undelivered } = self;
-        if !culprits.is_empty() {
-            let culprits = culprits.into_iter().collect();
-            Err(crate::Error::from(Abort::Cheated { step: step.to_string(), culprits }).into())
-        } else if let Some(stray) = stray {
-            Err(stray.into())
-        } else if !undelivered.is_empty() {
-            Err(Error::Peers { step, faults: undelivered.into_iter().collect() })
-        } else {
-            Ok(())
-        }
-    }
-}
+/// A message, its echo, and the evidence if echoes differ.
+const EXCHANGES_IN_A_BROADCAST: u32 = 3;
 
 impl<T: Transport> Driver<T> {
     /// It holds fresh randomness from every party, and differs between the topics of a network.
@@ -83,50 +40,121 @@ impl<T: Transport> Driver<T> {
         RunId::from_bytes(hash("gks23 network run").field(network.as_bytes()).field(topic).digest())
     }
 
-    pub(super) fn next_round(&mut self, limit: usize) -> lattice_net::Round {
-        self.rounds_begun += 1;
-        lattice_net::Round::new(self.rounds_begun, limit).timeout(self.timeout)
+    /// Claims the topic with a round in which nobody sends, and starts the clock.
+    pub(super) fn begin(&mut self) -> Result<(), Error> {
+        let claim = lattice_net::Round::new(0, 0).senders([]);
+        drop(claim.exchange(&self.transport, |_| Bytes::new()).map_err(|_| self.used_topic())?);
+        self.due = Some(Instant::now());
+        Ok(())
     }
 
-    /// Succeeds only if nobody cheated, and all parties hold the same messages.
+    pub(super) fn used_topic(&self) -> crate::Error {
+        crate::Error::Invalid(format!(
+            "the topic {:?} has had its run on this network; each attempt needs a new topic, the \
+             same for all parties",
+            self.transport.name()
+        ))
+    }
+
+    /// A round whose time begins when that of the one before runs out.
+    pub(super) fn round(&self, number: u64, limit: usize) -> lattice_net::Round {
+        let start = self.due.unwrap_or_else(Instant::now);
+        lattice_net::Round::new(number, limit).timeout(self.timeout).counting_from(start)
+    }
+
+    pub(super) fn next_round(&mut self, limit: usize, exchanges: u32) -> lattice_net::Round {
+        self.rounds_begun += 1;
+        let round = self.round(self.rounds_begun, limit);
+        *self.due.get_or_insert_with(Instant::now) += exchanges * self.timeout;
+        round
+    }
+
+    /// Whether all of this party's messages have come so far.
+    pub(super) fn is_present(&self, party: &PartyId) -> bool {
+        !self.trouble.undelivered.contains_key(party)
+    }
+
+    /// Succeeds only if nobody has cheated, and all parties hold the same messages.
     pub(super) async fn broadcast<R: Round + 'static>(
+        &mut self,
+        started: (R, impl Into<Option<Vec<u8>>>),
+    ) -> Result<R, Error> {
+        let (state, _) = self.try_broadcast(started).await?;
+        self.trouble.check().map(|()| state)
+    }
+
+    /// Gives the state in any case, and says whether the step went well for all that we know. It
+    /// goes on after a cheat, so that each honest party sees that for itself.
+    pub(super) async fn try_broadcast<R: Round + 'static>(
+        &mut self,
+        (mut state, message): (R, impl Into<Option<Vec<u8>>>),
+    ) -> Result<(R, bool), Error> {
+        let (step, senders, mut is_clean) = (state.step(), state.senders(), true);
+        if senders.is_empty() {
+            return Ok((state, is_clean));
+        }
+        (self.on_step)(step);
+        let round = self.next_round(state.max_len(), EXCHANGES_IN_A_BROADCAST).senders(senders);
+        let mut messages = round.broadcast(&self.transport, message.into().as_deref())?;
+        let (me, is_first) = (self.transport.group().me(), self.rounds_begun == 1);
+        loop {
+            match messages.next().await {
+                Ok(Some((sender, _))) if sender == me => {}
+                Ok(Some((sender, bytes))) => {
+                    let outcome;
+                    (state, outcome) = absorb(state, sender, bytes).await;
+                    is_clean &= outcome.is_ok();
+                    self.trouble.note_stray(outcome, is_first);
+                }
+                Ok(None) => break,
+                Err(error) if error.faults().is_empty() => return Err(error.into()),
+                Err(error) => {
+                    for peer in error.faults() {
+                        self.trouble.miss(step, peer.party, peer.fault.clone());
+                    }
+                    is_clean = false;
+                    break;
+                }
+            }
+        }
+        is_clean &= state.culprits().is_empty();
+        self.trouble.note_culprits(&state);
+        Ok((state, is_clean))
+    }
+
+    /// Sends all peers one message, and takes what comes from those who are present.
+    pub(super) async fn exchange<R: Round + 'static>(
         &mut self,
         (mut state, message): (R, impl Into<Option<Vec<u8>>>),
     ) -> Result<R, Error> {
-        let (step, senders) = (state.step(), state.senders());
-        if senders.is_empty() {
-            return Ok(state);
-        }
+        let (step, message) = (state.step(), Bytes::from(message.into().unwrap_or_default()));
         (self.on_step)(step);
-        let round = self.next_round(state.max_len()).senders(senders);
-        let mut messages = round.broadcast(&self.transport, message.into().as_deref())?;
-        let (me, mut trouble) = (self.transport.group().me(), Trouble::none(step));
-        let agreed = loop {
-            match messages.next().await {
-                Ok(Some((sender, _))) if sender == me => {}
-                Ok(Some((sender, bytes))) => state = trouble.absorb(state, sender, bytes).await,
-                end => break end,
-            }
-        };
-        trouble.check()?;
-        agreed.map(|_| state).map_err(|error| Error::during(step, error))
-    }
-
-    /// Sends all peers one message, and takes what comes from them.
-    pub(super) async fn exchange<R: Round + 'static>(
-        &mut self,
-        (mut state, message): (R, Vec<u8>),
-    ) -> Result<(R, Trouble), Error> {
-        (self.on_step)(state.step());
-        let (message, mut trouble) = (Bytes::from(message), Trouble::none(state.step()));
-        let round = self.next_round(state.max_len());
+        let round = self.next_round(state.max_len(), 1);
+        let round = round.senders(state.senders().into_iter().filter(|p| self.is_present(p)));
         let mut inbox = round.exchange(&self.transport, |_| message.clone())?;
         while let Some((sender, delivery)) = inbox.next_or_fault().await {
             match delivery {
-                Ok(bytes) => state = trouble.absorb(state, sender, bytes).await,
-                Err(fault) => _ = trouble.undelivered.insert(sender, fault),
+                Ok(bytes) => {
+                    let outcome;
+                    (state, outcome) = absorb(state, sender, bytes).await;
+                    self.trouble.note_stray(outcome, self.rounds_begun == 1);
+                }
+                Err(fault) => self.trouble.miss(step, sender, fault),
             }
         }
-        Ok((state, trouble))
+        self.trouble.note_culprits(&state);
+        Ok(state)
     }
+}
+
+async fn absorb<R: Round + 'static>(
+    mut state: R,
+    sender: PartyId,
+    message: Bytes,
+) -> (R, Result<(), crate::Error>) {
+    offload(move || {
+        let outcome = state.absorb(sender, &message);
+        (state, outcome)
+    })
+    .await
 }

@@ -1,12 +1,11 @@
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use lattice_net::{Bytes, Group, Options, Transport};
-use lattice_store::Ledger;
-use lattice_wire::{Abort, Message, PartyId, Reader};
+use lattice_store::{ErrorKind, Ledger};
+use lattice_wire::{Message, PartyId, Reader};
 use rand_core::CryptoRng;
 
-use super::rounds::{Trouble, offload, with_ledger};
+use super::rounds::{offload, with_ledger};
 use super::{Driver, Error, VERSION};
 use crate::blame::{Progress, Testimonies};
 use crate::sign::{Notary, Request, Round1, Round2};
@@ -54,13 +53,6 @@ impl Notary for Identities {
     }
 }
 
-/// What the signers have told each other after round 2.
-struct Outcomes {
-    signature: Option<Signature>,
-    all_signed: bool,
-    absences: Trouble,
-}
-
 impl<T: Transport> Driver<T> {
     /// Signs with the other parties of the run, who must be as many as the threshold with us.
     ///
@@ -74,9 +66,14 @@ impl<T: Transport> Driver<T> {
         ledger: &Arc<Mutex<L>>,
         rng: impl CryptoRng + Send + 'static,
     ) -> Result<Signed, Error> {
-        let (request, state) = self.first_round(share, digest, ledger, rng).await?;
-        let started = with_ledger(ledger, |ledger| state.finish(ledger)).await?;
-        self.second_round(&request, started).await
+        let rounds = async {
+            let (request, state) = self.first_round(share, digest, ledger, rng).await?;
+            let started = with_ledger(ledger, |ledger| state.finish(ledger)).await?;
+            self.second_round(&request, started).await
+        };
+        let outcome = rounds.await;
+        let signature = self.conclude(outcome).await?;
+        Ok(Signed { signature, culprits: self.trouble.culprits() })
     }
 
     pub(super) async fn first_round<L: Ledger + Send + 'static>(
@@ -96,87 +93,91 @@ impl<T: Transport> Driver<T> {
         let (share, asked, notary) = (share.clone(), request.clone(), Identities(group.clone()));
         let start =
             move |ledger: &mut L| Round1::new(&share, &asked, Arc::new(notary), ledger, &mut rng);
-        let (state, trouble) = self.exchange(with_ledger(ledger, start).await?).await?;
-        trouble.check().map(|()| (request, state))
+        self.begin()?;
+        let started = with_ledger(ledger, start).await.map_err(|error| match error {
+            crate::Error::Ledger(cause) if matches!(cause.kind(), ErrorKind::AlreadyUsed) => {
+                self.used_topic()
+            }
+            error => error,
+        })?;
+        let state = self.exchange(started).await?;
+        self.trouble.check().map(|()| (request, state))
     }
 
     pub(super) async fn second_round(
         &mut self,
         request: &Request,
         started: (Round2, Vec<u8>),
-    ) -> Result<Signed, Error> {
-        let (state, mut trouble) = self.exchange(started).await?;
-        let (ours, state) = offload(|| (state.combine().ok(), state)).await;
-        let Outcomes { signature, all_signed, absences } =
-            self.compare_outcomes(request, ours, &trouble).await?;
-
-        // Blame is a broadcast among all signers, so it cannot finish without one of them.
-        let all_present = trouble.undelivered.is_empty() && absences.undelivered.is_empty();
-        let blame = if all_present && !all_signed {
-            self.blame(state).await
-        } else {
-            absences.check().and(Err(crate::Error::Spoiled.into()))
-        };
-        let (signature, culprits) = match (blame, signature) {
-            (Ok(Signed { signature, culprits }), _) => (signature, culprits),
-            (
-                Err(Error::Protocol(crate::Error::Aborted(Abort::Cheated { culprits, .. }))),
-                Some(signature),
-            ) => (signature, culprits),
-            (Err(_), Some(signature)) => (signature, Vec::new()),
-            (Err(error), None) if error.culprits().is_empty() => {
-                return trouble.check().and(Err(error));
-            }
-            (Err(error), None) => return Err(error),
-        };
-        trouble.culprits.extend(culprits);
-        Ok(Signed { signature, culprits: trouble.culprits.into_iter().collect() })
+    ) -> Result<Signature, Error> {
+        let state = self.exchange(started).await?;
+        let (mut signature, state) = offload(|| (state.combine().ok(), state)).await;
+        let all_signed = self.compare_outcomes(request, &mut signature).await?;
+        let blamed = if all_signed { Ok(()) } else { self.blame(state, &mut signature).await };
+        signature.ok_or_else(|| blamed.err().unwrap_or(crate::Error::Spoiled.into()))
     }
 
     /// Each signer sends its signature, or nothing. Without this, one that had succeeded would
     /// leave, and strand another to which a cheater had sent a different share.
+    ///
+    /// It says whether all who are present had a signature of their own.
     async fn compare_outcomes(
         &mut self,
         request: &Request,
-        mut signature: Option<Signature>,
-        round2: &Trouble,
-    ) -> Result<Outcomes, Error> {
+        signature: &mut Option<Signature>,
+    ) -> Result<bool, Error> {
         let ours = Bytes::from(signature.as_ref().map(Message::to_bytes).unwrap_or_default());
-        // An honest signer may spend a whole timeout on a message that we got at once.
-        let round = self.next_round(Signature::MAX_LEN).timeout(self.timeout.saturating_mul(2));
+        let round = self.next_round(Signature::MAX_LEN, 1);
+        let round = round.senders(request.signers().iter().copied().filter(|p| self.is_present(p)));
         let mut inbox = round.exchange(&self.transport, |_| ours.clone())?;
-        let peers = self.transport.group().peers();
-        let mut awaited: BTreeSet<_> =
-            peers.filter(|peer| !round2.undelivered.contains_key(peer)).collect();
-
-        let (mut all_signed, mut absences) = (signature.is_some(), Trouble::none(Step::Testimony));
-        while !awaited.is_empty()
-            && let Some((sender, delivery)) = inbox.next_or_fault().await
-        {
-            awaited.remove(&sender);
+        let (key, mut all_signed) = (request.group().public_key(), signature.is_some());
+        while let Some((sender, delivery)) = inbox.next_or_fault().await {
             match delivery {
                 Ok(theirs) if theirs.is_empty() => all_signed = false,
-                Ok(theirs) if signature.is_none() => {
-                    let (key, digest) = (request.group().public_key(), request.digest());
-                    let shown = Signature::from_bytes(&theirs).ok();
-                    signature = shown.filter(|shown| key.verify_digest(&digest, shown).is_ok());
-                }
-                Ok(_) => {}
-                Err(fault) => _ = absences.undelivered.insert(sender, fault),
+                Ok(theirs) if theirs == ours => {}
+                Ok(theirs) => match Signature::from_bytes(&theirs) {
+                    Ok(shown) if key.verify_digest(&request.digest(), &shown).is_ok() => {
+                        signature.get_or_insert(shown);
+                    }
+                    _ => self.trouble.convict(Step::Testimony, sender, Fault::FalseEvidence),
+                },
+                Err(fault) => self.trouble.miss(Step::Testimony, sender, fault),
             }
         }
-        Ok(Outcomes { signature, all_signed, absences })
+        Ok(all_signed)
     }
 
-    async fn blame(&mut self, state: Round2) -> Result<Signed, Error> {
-        let state = self.broadcast(offload(|| Testimonies::new(state)).await?).await?;
-        let state = match offload(|| state.finish()).await? {
-            Progress::Signed { signature, culprits } => return Ok(Signed { signature, culprits }),
-            Progress::Continue(started) => self.broadcast(started).await?,
+    /// Goes as far as the others let it, and takes the signature if one turns up on the way.
+    async fn blame(
+        &mut self,
+        state: Round2,
+        signature: &mut Option<Signature>,
+    ) -> Result<(), Error> {
+        let held = signature.clone();
+        let (state, testimony) = offload(|| match held {
+            Some(signature) => Testimonies::with_signature(state, signature),
+            None => Testimonies::new(state),
+        })
+        .await?;
+        // Any one signer can stop a broadcast, so the evidence goes round by itself first.
+        let state = self.exchange((state, testimony.clone())).await?;
+        let (state, is_agreed) = if self.trouble.undelivered.is_empty() {
+            self.try_broadcast((state, testimony)).await?
+        } else {
+            (state, false)
         };
-        match offload(|| state.finish()).await? {
-            Progress::Signed { signature, culprits } => Ok(Signed { signature, culprits }),
-            Progress::Continue(started) => Err(self.broadcast(started).await?.finish().into()),
+        *signature = state.signature().cloned();
+        if !is_agreed {
+            return Ok(());
         }
+        let Progress::Continue(started) = offload(|| state.finish()).await? else { return Ok(()) };
+
+        let (state, is_agreed) = self.try_broadcast(started).await?;
+        match offload(|| state.finish()).await? {
+            Progress::Signed { signature: found, .. } => *signature = Some(found),
+            // Seeds are shown only once all are known to hold the same commitments.
+            Progress::Continue(started) if is_agreed => drop(self.exchange(started).await?),
+            Progress::Continue(_) => {}
+        }
+        Ok(())
     }
 }

@@ -120,6 +120,25 @@ fn proofs_about_the_decryption_key() {
     check(|| prover.degree(commitments.clone()), &differences(openings, 2, subtract));
 }
 
+/// The witness doubles with each party of the threshold.
+#[test]
+fn the_degree_proof_holds_at_the_highest_thresholds() {
+    for t in [29, 32] {
+        let context = Context::expand(Parameters::new(t, 32, Budget::Max).unwrap(), [1; 32]);
+        let (rng, prover) = (&mut rng(1), prover(&context));
+        let k = Poly::<Coeff>::uniform(&context.rings.bgv, rng);
+        let values = [k.clone()].into_iter().chain(context.points.deal(&k, t.into(), rng).unwrap());
+        let openings: Vec<Secret> = (0..33).map(|_| ternary(OPENING_LEN, rng)).collect();
+        let commitments = values.zip(&openings).map(|(x, p)| context.commit(&x, p));
+        let relation = prover.degree(commitments.collect());
+        let witnesses = differences(openings, t, |mut p, next| {
+            i64::accumulate(&mut p, next, true);
+            p
+        });
+        assert!(accepts(&relation, &prove(&relation, &witnesses)));
+    }
+}
+
 fn encrypted(context: &Context, width: u64) -> (threshold::PublicKey, Ciphertext, Secret) {
     let rng = &mut rng(1);
     let b = context.scheme.key_piece(rng).public().clone();

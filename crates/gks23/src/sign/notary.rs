@@ -8,7 +8,7 @@ use lattice_wire::{DecodeError, PartyId, Reader, Writer};
 use super::Request;
 use crate::hash::{Digest, Fields, hash};
 use crate::round::{Inbox, message_hash};
-use crate::{Error, Step};
+use crate::{Error, Fault, Step};
 
 /// A party's ordinary signing key, with the public keys of the others.
 ///
@@ -36,27 +36,37 @@ pub(crate) struct Receipt {
 }
 
 impl Receipt {
-    pub(crate) const MAX_LEN: usize = 32 + 4 + MAX_SIGNATURE_LEN;
+    const MAX_LEN: usize = 32 + 4 + MAX_SIGNATURE_LEN;
 
-    pub(crate) fn write(&self, writer: &mut Writer) {
+    fn write(&self, writer: &mut Writer) {
         writer.bytes(&self.hash).prefixed(&self.signature);
     }
 
-    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         Ok(Self { hash: *reader.array()?, signature: reader.prefixed(MAX_SIGNATURE_LEN)?.to_vec() })
     }
 }
+
+/// A place in a run: the round, and the signer who sends in it.
+pub(crate) type Place = (Step, PartyId);
 
 /// Signs and checks the messages of one run, and keeps a receipt for each.
 pub(crate) struct Docket {
     pub(crate) request: Request,
     notary: Arc<dyn Notary>,
-    pub(crate) receipts: BTreeMap<(Step, PartyId), Receipt>,
+    pub(crate) receipts: BTreeMap<Place, Receipt>,
+    /// For another message in the same place, which convicts its sender.
+    pub(crate) rivals: BTreeMap<Place, Receipt>,
 }
 
 impl Docket {
     pub(crate) fn new(request: &Request, notary: Arc<dyn Notary>) -> Self {
-        Self { request: request.clone(), notary, receipts: BTreeMap::new() }
+        Self {
+            request: request.clone(),
+            notary,
+            receipts: BTreeMap::new(),
+            rivals: BTreeMap::new(),
+        }
     }
 
     pub(crate) fn inbox(&self, step: Step, body_len: usize) -> Inbox {
@@ -69,7 +79,7 @@ impl Docket {
         statement.field(self.request.hash).field(step.name()).party(sender).field(message).digest()
     }
 
-    pub(crate) fn is_genuine(&self, step: Step, sender: PartyId, receipt: &Receipt) -> bool {
+    fn is_genuine(&self, step: Step, sender: PartyId, receipt: &Receipt) -> bool {
         let statement = self.statement(step, sender, &receipt.hash);
         self.notary.verifies(sender, &statement, &receipt.signature)
     }
@@ -111,11 +121,62 @@ impl Docket {
         if !self.is_genuine(envelope.step, sender, &receipt) {
             return Err(unsigned());
         }
-        if !inbox.is_new(sender, receipt.hash)? {
-            return Ok(None);
+        let hash = receipt.hash;
+        if self.request.signers.contains(&sender) {
+            self.keep((envelope.step, sender), receipt);
         }
-        self.receipts.insert((envelope.step, sender), receipt);
-        Ok(Some(body))
+        Ok(inbox.is_new(sender, hash)?.then_some(body))
+    }
+
+    /// Takes a receipt that is genuine.
+    pub(crate) fn keep(&mut self, place: Place, receipt: Receipt) {
+        if self.receipts.entry(place).or_insert_with(|| receipt.clone()).hash != receipt.hash {
+            self.rivals.entry(place).or_insert(receipt);
+        }
+    }
+
+    /// For each place, a count of at most two and that many receipts.
+    pub(crate) fn write_receipts(&self, writer: &mut Writer) {
+        for place in self.request.places() {
+            let held = [&self.receipts, &self.rivals].into_iter().filter_map(|of| of.get(&place));
+            writer.u8(held.clone().count() as u8);
+            held.for_each(|receipt| receipt.write(writer));
+        }
+    }
+
+    /// Reads what another docket has written, and checks every receipt.
+    pub(crate) fn read_receipts(
+        &self,
+        reader: &mut Reader<'_>,
+    ) -> Result<Vec<(Place, Receipt)>, Fault> {
+        let mut receipts = Vec::new();
+        for (step, author) in self.request.places() {
+            let count = reader.u8()?;
+            if count > 2 {
+                return Err(DecodeError::invalid("it has over two receipts for one message").into());
+            }
+            for _ in 0..count {
+                let receipt = Receipt::read(reader)?;
+                if !self.is_genuine(step, author, &receipt) {
+                    return Err(Fault::FalseEvidence);
+                }
+                receipts.push(((step, author), receipt));
+            }
+        }
+        Ok(receipts)
+    }
+}
+
+impl Request {
+    /// In the order in which receipts are listed.
+    pub(crate) fn places(&self) -> impl Iterator<Item = Place> {
+        let of_round = |step| self.signers.iter().map(move |&signer| (step, signer));
+        of_round(Step::Round1).chain(of_round(Step::Round2))
+    }
+
+    /// No list of receipts is longer.
+    pub(crate) fn receipts_len(&self) -> usize {
+        self.places().count() * (1 + 2 * Receipt::MAX_LEN)
     }
 }
 

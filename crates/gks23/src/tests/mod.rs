@@ -2,6 +2,7 @@
 
 mod forgeries;
 pub(crate) mod golden;
+pub(crate) mod mutations;
 mod params;
 
 use lattice_core::ring::{Coeff, Ntt, Poly, Vector};

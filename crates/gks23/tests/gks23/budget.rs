@@ -101,6 +101,22 @@ fn a_lost_ledger_or_anothers_counts_as_spent() {
     }
 }
 
+#[test]
+fn confirming_neither_refills_a_budget_nor_opens_one_in_another_ledger() {
+    let (disk, share) = (Disk::of(1), &key()[0].0);
+    answer(1, &mut disk.open()).unwrap();
+    share.confirm(&mut disk.open()).unwrap();
+    assert_eq!(share.remaining(&mut disk.open()).unwrap(), 0);
+    assert!(matches!(refusal(share.confirm(&mut Disk::of(2).open())).kind(), ErrorKind::NoBudget));
+}
+
+#[test]
+fn a_signature_adds_146_bytes_to_the_ledger() {
+    let disk = Disk::of(1);
+    answer(1, &mut disk.open()).unwrap();
+    assert_eq!(fs::read(disk.path()).unwrap().len(), key()[0].1.len() + 146);
+}
+
 /// Dies at one of its steps: before a read, before a write, or after a write.
 struct Mortal {
     ledger: FileLedger,

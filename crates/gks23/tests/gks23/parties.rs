@@ -72,7 +72,7 @@ impl Board {
         let state = self.round(me, state.finish()?);
         let unconfirmed = self.round(me, state.finish()?).finish()?;
         let (stored, mut ledger) = (unconfirmed.share_bytes(), MemoryLedger::new());
-        self.round(me, unconfirmed.confirm(&mut ledger)?).finish()?;
+        self.round(me, unconfirmed.confirm(&mut ledger)?).finish(&mut ledger)?;
         assert!(stored.len() <= KeyShare::MAX_LEN);
         Ok(Party { share: KeyShare::from_bytes(&stored).unwrap(), ledger })
     }

@@ -51,6 +51,14 @@ fn every_subset_signs_in_the_large_ring_under_both_set_ups() {
 }
 
 #[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn seventeen_of_eighteen_make_a_key_and_sign() {
+    let mut parties = keygen(17, 18, Budget::Max, Setup::CommonString);
+    let signature = local::sign(&mut parties[1..], digest(), &mut rng(2), &mut ()).unwrap();
+    parties[0].share.public_key().verify_digest(&digest(), &signature).unwrap();
+}
+
+#[test]
 fn the_observer_sees_exchanges_bytes_and_arithmetic() {
     use Step::*;
     let (parameters, rng) = (Parameters::new(2, 2, Budget::One).unwrap(), &mut rng(1));

@@ -146,9 +146,9 @@ impl Job<'_> {
             let ledger = Arc::new(Mutex::new(self.new_ledger(me)?));
             driver.confirm(unconfirmed, &ledger).await.map_err(|error| {
                 session.console.note(format_args!(
-                    "{} is stored, but the key is not confirmed. Keep the share if another party \
-                     did finish; `lattice sign show` prints the fingerprint to compare.",
-                    path.display()
+                    "{} is stored, but the key is not confirmed, so it does not sign. {}.",
+                    path.display(),
+                    shares::RECOVERY
                 ));
                 session.failure(error)
             })

@@ -1,5 +1,6 @@
 //! `lattice sign`
 
+mod confirm;
 mod create;
 mod demo;
 mod keygen;
@@ -32,6 +33,8 @@ pub(crate) struct Arguments {
 enum Command {
     /// Make a key, as one party of a roster or as all parties on this machine
     Keygen(keygen::Arguments),
+    /// Make a share usable whose key generation broke off at the end, but finished for another party
+    Confirm(confirm::Arguments),
     /// Sign a file, as one signer of a roster or with several shares on this machine
     Create(create::Arguments),
     /// Check a file's signature
@@ -43,6 +46,7 @@ enum Command {
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
     match arguments.command {
         Command::Keygen(arguments) => keygen::run(arguments, console),
+        Command::Confirm(arguments) => confirm::run(&arguments, console),
         Command::Create(arguments) => create::run(arguments, console),
         Command::Verify(arguments) => verify::run(&arguments, console),
         Command::Show(arguments) => show::run(&arguments, console),
@@ -54,7 +58,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Ledger(error) => error.into(),
-            Error::Invalid(_) => Self::input(error),
+            Error::Invalid(_) | Error::Unconfirmed => Self::input(error),
             Error::Aborted(Abort::Missing { .. }) => Self::system(error),
             _ => Self::check(error),
         }

@@ -17,7 +17,8 @@ pub(super) fn adapt(flag: clap::Arg) -> clap::Arg {
         "roster" => return flag.required(false).requires("id").help_heading(HEADING),
         "id" => flag.required(false),
         "id_passphrase_file" => flag.long("id-passphrase-file"),
-        "timeout" => flag.help("The longest wait for the others to start, and for each exchange"),
+        "timeout" => flag
+            .help("The longest wait for the others to start, and the time added for each exchange"),
         "listen" | "parties" => flag,
         _ => return flag,
     };
@@ -92,7 +93,7 @@ impl Session<'_> {
 
     /// Under `--json`, this also prints who cheated and who is missing.
     pub(super) fn failure(&self, error: Error) -> Failure {
-        let (mut cheaters, mut missing) = (error.culprits(), Vec::new());
+        let (mut cheaters, mut missing) = (error.culprits(), error.missing());
         let failure = match error {
             Error::Protocol(gks23::Error::Aborted(Abort::Cheated { step, culprits })) => {
                 Failure::check(self.charges(&culprits)).about(step)
@@ -104,8 +105,13 @@ impl Session<'_> {
                 Failure::check(format_args!("{step}: {name} sent a false message: {reason}"))
             }
             Error::Protocol(error) => error.into(),
-            Error::Peers { step, faults } => {
-                missing.extend(faults.iter().filter(|of| is_absence(&of.1)).map(|of| of.0));
+            Error::Peers { step, faults, accused } => {
+                if !accused.is_empty() {
+                    self.console.note(format_args!(
+                        "a peer's word cannot be checked, so the fault may lie with any of {}",
+                        self.names(missing.iter().copied())
+                    ));
+                }
                 let status = party::status_of(faults.iter().map(|(_, fault)| fault));
                 Failure::new(status, self.charges(&faults)).about(step)
             }

@@ -11,6 +11,9 @@ use crate::files::{self, KEY_LIMIT, Passphrase};
 
 const _: () = assert!(KeyShare::MAX_LEN + lattice_store::Sealed::OVERHEAD <= KEY_LIMIT);
 
+pub(super) const RECOVERY: &str = "If another party did finish, run `lattice sign confirm` with its \
+                                   public.key; otherwise delete the share and make a new key";
+
 pub(super) fn path_in(directory: &Path, party: PartyId) -> PathBuf {
     directory.join(format!("share-{}.key", party.number()))
 }
@@ -47,15 +50,34 @@ impl ShareFile {
         Ok(Self { path: path.to_owned(), share })
     }
 
-    /// The ledger and the units left in it. None is ever made here: that would refill the budget.
+    /// The ledger and the units left in it.
     pub(super) fn budget(&self) -> Result<(FileLedger, u64), Failure> {
+        self.with_ledger(|mut ledger| self.share.remaining(&mut ledger).map(|left| (ledger, left)))
+    }
+
+    /// Whether key generation ended well for this share, or `None` if its ledger does not say.
+    pub(super) fn is_confirmed(&self) -> Option<bool> {
+        let ask = |mut ledger| match self.share.remaining(&mut ledger) {
+            Err(Error::Unconfirmed) => Ok(false),
+            left => left.map(|_| true),
+        };
+        self.with_ledger(ask).ok()
+    }
+
+    pub(super) fn confirm(&self) -> Result<(), Failure> {
+        self.with_ledger(|mut ledger| self.share.confirm(&mut ledger))
+    }
+
+    /// No ledger is ever made here: that would refill the budget.
+    fn with_ledger<V>(
+        &self,
+        work: impl FnOnce(FileLedger) -> Result<V, Error>,
+    ) -> Result<V, Failure> {
         // Every link to a share must lead to the one ledger.
         let linked = self.path.is_symlink().then(|| self.path.canonicalize().ok()).flatten();
         let path = ledger_of(linked.as_deref().unwrap_or(&self.path));
-        let opened = FileLedger::open(&path)
-            .map_err(Error::Ledger)
-            .and_then(|mut ledger| self.share.remaining(&mut ledger).map(|left| (ledger, left)));
-        opened.map_err(|error| self.explain(&path, error))
+        let opened = FileLedger::open(&path).map_err(Error::Ledger);
+        opened.and_then(work).map_err(|error| self.explain(&path, error))
     }
 
     /// The ledger, if the share may sign once more.
@@ -72,7 +94,11 @@ impl ShareFile {
     }
 
     fn explain(&self, ledger: &Path, error: Error) -> Failure {
-        let Error::Ledger(cause) = &error else { return error.into() };
+        let cause = match &error {
+            Error::Ledger(cause) => cause,
+            Error::Unconfirmed => return self.refuse(format_args!("{error}. {RECOVERY}")),
+            _ => return error.into(),
+        };
         let why = match cause.kind() {
             ErrorKind::Missing => {
                 "is missing. A share that was copied or moved signs only once its \

@@ -44,7 +44,12 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
         Some(file) => file.share.public_key().clone(),
         None => files::decode(file, &bytes)?,
     };
+    let confirmed = share.as_ref().and_then(ShareFile::is_confirmed);
     if let Some(path) = public_out {
+        // The other parties take a public key's file as the sign that key generation finished.
+        if let (Some(file), Some(false)) = (&share, confirmed) {
+            file.budget()?;
+        }
         check_output("--public-out", path)?;
         create_file(path, &key.to_bytes(), Access::Public)?;
     }
@@ -55,8 +60,11 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
             console.note(format_args!("warning: {failure}"));
             0
         });
-        text += &format!("\nshare of:    {}\nbudget left: {left}", file.share.party());
-        object["party"] = file.share.party().number().into();
+        let answer = confirmed.map_or("unknown", |confirmed| if confirmed { "yes" } else { "no" });
+        let party = file.share.party();
+        text += &format!("\nshare of:    {party}\nconfirmed:   {answer}\nbudget left: {left}");
+        object["confirmed"] = confirmed.into();
+        object["party"] = party.number().into();
         object["remaining"] = left.into();
     }
     console.result(text, &object)

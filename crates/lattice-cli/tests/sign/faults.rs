@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use gks23::net::keygen_options;
-use gks23::{Budget, Parameters, Setup, system_rng};
+use gks23::{Budget, KeyShare, Message, Parameters, PartyId, Setup, system_rng};
 use lattice_store::FileLedger;
 use serde_json::json;
 use tokio::time::sleep;
@@ -92,7 +92,7 @@ async fn a_signer_killed_after_its_last_answer_gives_no_other() {
 }
 
 #[tokio::test]
-async fn a_share_is_stored_before_its_key_is_confirmed() {
+async fn a_share_is_stored_before_its_key_is_confirmed_and_signs_only_after() {
     let committee = Committee::new(Desk::new(), 2);
     let (desk, setup) = (&committee.desk, Setup::CommonString);
     let alice = committee.start(1, &format!("sign keygen -t 2 --budget one --out keys {PATIENT}"));
@@ -111,10 +111,51 @@ async fn a_share_is_stored_before_its_key_is_confirmed() {
     }
 
     assert!(!desk.exists("keys/public.key"), "Bob has not confirmed");
-    desk.output("sign show keys/share-1.key --public-out keys/public.key");
     desk.write("app", "release 1.0");
+    assert_eq!(desk.json("sign show keys/share-1.key")["confirmed"], false);
+    desk.assert_refused(&create(&[1, 2], "sig"), "never confirmed");
+    desk.assert_refused(
+        "sign show keys/share-1.key --public-out keys/public.key",
+        "never confirmed",
+    );
+    desk.output("sign keygen --local -t 2 -n 2 --budget one --out other");
+    desk.assert_refused(
+        "sign confirm keys/share-1.key --public other/public.key",
+        "a share of the key",
+    );
+
+    // Bob has had her confirmation, and so knows that both shares are stored.
+    let share = KeyShare::from_bytes(&desk.read("keys/share-2.key")).unwrap();
+    share.confirm(&mut *ledger.lock().unwrap()).unwrap();
+    desk.output("sign show keys/share-2.key --public-out keys/public.key");
+    let confirm = "sign confirm keys/share-1.key --public keys/public.key";
+    desk.output(confirm);
+    assert_eq!(desk.json("sign show keys/share-1.key")["confirmed"], true);
     desk.output(&create(&[1, 2], "sig"));
     desk.assert_verifies("sig");
+    desk.output(confirm);
+    assert_eq!(desk.remaining(1), 0);
+}
+
+#[tokio::test]
+async fn a_signer_that_fails_one_other_is_listed_beside_it() {
+    let committee = Committee::new(Desk::with_key("-t 3 -n 3 --budget one"), 3);
+    let start = |i| committee.start(i, &create(&[i], &format!("sig --json {PATIENT}")));
+    let (alice, carol, mut bob) = (start(1), start(3), Peer::connect_to_sign(&committee).await);
+    // Carol gets an empty first message from Bob, and stops.
+    bob.victim = PartyId::from_number(3);
+    let (_, at_alice, at_carol) =
+        tokio::join!(bob.sign(&committee, Some), ends_with(alice, 3), ends_with(carol, 1));
+    assert_eq!(at_carol.json()["cheaters"], json!([2]));
+    assert_eq!(
+        (&at_alice.json()["missing"], &at_alice.json()["cheaters"]),
+        (&json!([2, 3]), &json!([]))
+    );
+    assert!(
+        at_alice.notes.contains("party 3 (carol) stopped, saying: party 2 (bob) failed it"),
+        "{}",
+        at_alice.notes
+    );
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! Party 2 of two, played in this process by the real driver over a link that the test controls.
+//! Party 2, played in this process by the real driver over a link that the test controls.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -26,6 +26,8 @@ pub(crate) fn is_of(step: &str, message: &[u8]) -> bool {
 
 pub(crate) struct Peer {
     pub(crate) network: Network,
+    /// Our first message to this party is emptied.
+    pub(crate) victim: Option<PartyId>,
     heard: watch::Sender<Vec<Bytes>>,
 }
 
@@ -33,17 +35,19 @@ impl Peer {
     pub(crate) async fn connect(committee: &Committee, options: Options) -> Self {
         let (bob, options) = (identity("bob"), options.timeout(PATIENCE));
         let network = Network::connect(&bob, &committee.roster, &options).await.unwrap();
-        Self { network, heard: watch::Sender::default() }
+        Self { network, victim: None, heard: watch::Sender::default() }
     }
 
     pub(crate) async fn connect_to_sign(committee: &Committee) -> Self {
         let (share, digest) = share_and_digest(committee);
-        Self::connect(committee, signing_options(share.group(), PartyId::all(2), digest)).await
+        let signers = PartyId::all(share.parameters().threshold());
+        Self::connect(committee, signing_options(share.group(), signers, digest)).await
     }
 
     pub(crate) fn driver(&self, censor: Censor) -> Driver<Tap> {
         let topic = self.network.topic("gks23").unwrap();
-        Driver::new(Tap { topic, censor, heard: self.heard.clone() }).timeout(PATIENCE)
+        Driver::new(Tap { topic, censor, victim: self.victim, heard: self.heard.clone() })
+            .timeout(PATIENCE)
     }
 
     pub(crate) async fn sign(
@@ -75,6 +79,7 @@ fn share_and_digest(Committee { desk, .. }: &Committee) -> (KeyShare, MessageDig
 pub(crate) struct Tap {
     topic: Topic,
     censor: Censor,
+    victim: Option<PartyId>,
     heard: watch::Sender<Vec<Bytes>>,
 }
 
@@ -88,7 +93,9 @@ impl Transport for Tap {
     }
 
     fn post(&self, to: PartyId, tag: Tag, message: Bytes, expires: Instant) {
-        if let Some(message) = (self.censor)(message.into()) {
+        if self.victim == Some(to) && tag.round == 1 {
+            self.topic.post(to, tag, Bytes::new(), expires);
+        } else if let Some(message) = (self.censor)(message.into()) {
             self.topic.post(to, tag, message.into(), expires);
         }
     }

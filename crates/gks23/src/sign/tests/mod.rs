@@ -20,7 +20,7 @@ use crate::{Budget, Fault, KeyShare, Round, Statement, local};
 pub(crate) struct Bench {
     pub(crate) shares: Vec<KeyShare>,
     pub(crate) request: Request,
-    notaries: Vec<Arc<dyn Notary>>,
+    pub(crate) notaries: Vec<Arc<dyn Notary>>,
 }
 
 impl Bench {
@@ -121,6 +121,12 @@ pub(crate) fn assert_signs_exactly(shares: &[KeyShare]) {
 fn the_response_is_exactly_schnorrs() {
     assert_signs_exactly(&dealt_key(3, 5, Budget::One));
     assert_signs_exactly(&dealt_key(3, 5, Budget::Max));
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn thirty_two_of_thirty_two_sign() {
+    assert_signs_exactly(&dealt_key(32, 32, Budget::Max));
 }
 
 /// The deviation is within 2%, and the low four bits are uniform.

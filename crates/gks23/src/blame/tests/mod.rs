@@ -1,5 +1,7 @@
 //! Party 2 cheats. The signers are the first `t` parties.
 
+mod evidence;
+
 use lattice_core::ring::Vector;
 use lattice_wire::Reader;
 

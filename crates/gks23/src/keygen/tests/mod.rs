@@ -1,5 +1,7 @@
 //! Two of three, where party 2 cheats.
 
+mod mutations;
+
 use lattice_core::ring::{Coeff, Poly};
 use lattice_core::sample::AesPrg;
 
@@ -297,7 +299,8 @@ fn complaints_that_are_answered_name_nobody() {
         let started = answers(dealings(deal(commitments(|_| ())), spoiling(&[(2, 3), (1, 2)])));
         assert_eq!(started[2].0.senders(), [party(1), party(2)]);
         let pieces = exchange(exchange(started).into_iter().map(|state| state.finish().unwrap()));
-        let confirm = |state: Pieces| state.finish().unwrap().confirm(&mut MemoryLedger::new());
+        let mut ledger = MemoryLedger::new();
+        let mut confirm = |state: Pieces| state.finish().unwrap().confirm(&mut ledger);
         let (mut states, messages): (Vec<_>, Vec<_>) =
             pieces.into_iter().map(|state| confirm(state).unwrap()).unzip();
         golden::note(messages[0].clone());
@@ -307,10 +310,11 @@ fn complaints_that_are_answered_name_nobody() {
         *other_key.last_mut().unwrap() ^= 1;
         last.absorb(party(1), &messages[0]).unwrap();
         assert!(matches!(last.absorb(party(2), &other_key), Err(Error::Stray { .. })));
-        assert_misses(last.finish(), 2);
+        assert_misses(last.finish(&mut ledger), 2);
 
         states.iter_mut().for_each(|state| deliver(state, &messages));
-        let shares: Vec<_> = states.into_iter().map(|state| state.finish().unwrap()).collect();
+        let shares = states.into_iter().map(|state| state.finish(&mut ledger).unwrap());
+        let shares: Vec<_> = shares.collect();
         let s = signing_key(&[&shares[0], &shares[1]]);
         let s: Vec<i128> = s.iter().flat_map(|part| part.centred().unwrap().to_vec()).collect();
         let s: Vec<i64> = s.into_iter().map(|s| s as i64).collect();

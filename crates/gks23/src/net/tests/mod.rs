@@ -1,5 +1,7 @@
 //! Honest drivers and one cheater, over TLS on loopback.
 
+mod evasion;
+
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
@@ -42,18 +44,22 @@ fn cheater() -> PartyId {
     PartyId::from_number(3).unwrap()
 }
 
-async fn connect(options: Options) -> [Network; 3] {
-    let (mut roster, mut seats, options) = (Roster::new(), Vec::new(), options.timeout(PATIENCE));
+async fn listen() -> (Roster, [(TcpListener, Identity); 3]) {
+    let (mut roster, mut seats) = (Roster::new(), Vec::new());
     for name in ["alice", "bob", "carol"] {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let identity = Identity::generate(&mut system_rng());
         roster.add(name, listener.local_addr().unwrap().into(), identity.public().clone()).unwrap();
         seats.push((listener, identity));
     }
+    (roster, seats.try_into().unwrap())
+}
+
+async fn connect(options: Options) -> [Network; 3] {
+    let ((roster, [a, b, c]), options) = (listen().await, options.timeout(PATIENCE));
     let join = async |(listener, identity)| {
         Network::connect_on(listener, &identity, &roster, &options).await.unwrap()
     };
-    let [a, b, c] = seats.try_into().unwrap();
     tokio::join!(join(a), join(b), join(c)).into()
 }
 
@@ -69,7 +75,10 @@ struct Seat {
 
 impl Seat {
     async fn all() -> [Self; 3] {
-        let networks = connect(signing_options(SHARES[0].group(), PartyId::all(3), digest())).await;
+        Self::on(connect(signing_options(SHARES[0].group(), PartyId::all(3), digest())).await)
+    }
+
+    fn on(networks: [Network; 3]) -> [Self; 3] {
         networks.map(|network| {
             let (share, mut ledger) =
                 (SHARES[network.group().me().index()].clone(), MemoryLedger::new());
@@ -108,8 +117,14 @@ fn spoil(response: &mut Response) {
 
 /// Sends party 1 one message, and party 2 another.
 fn send_each(driver: &mut Driver<Topic>, limit: usize, messages: [Vec<u8>; 2]) {
-    let round = driver.next_round(limit);
+    let round = driver.next_round(limit, 1);
     drop(round.exchange(&driver.transport, |peer| messages[peer.index()].clone()).unwrap());
+}
+
+async fn testify(driver: &mut Driver<Topic>, state: Round2) -> Testimonies {
+    let (state, testimony) = Testimonies::new(state).unwrap();
+    let state = driver.exchange((state, testimony.clone())).await.unwrap();
+    driver.try_broadcast((state, testimony)).await.unwrap().0
 }
 
 #[track_caller]
@@ -131,8 +146,8 @@ async fn honest_signers_get_one_signature_for_one_unit_each() {
         assert!(*signature == signed.0.signature && culprits.is_empty());
         assert_eq!(seat.spent(), 1);
     }
-    let again = seats[0].sign().await;
-    assert!(matches!(again, Err(Error::Protocol(crate::Error::Ledger(_)))), "{again:?}");
+    let again = seats[0].sign().await.unwrap_err().to_string();
+    assert!(again.contains("each attempt needs a new topic"), "{again}");
 }
 
 #[tokio::test]
@@ -161,7 +176,7 @@ async fn a_wrong_share_for_one_signer_stops_nobody_and_is_named_by_all() {
         let (state, spoiled) = state.join(signer, response).unwrap();
         send_each(&mut driver, state.max_len(), [honest, spoiled]);
         send_each(&mut driver, 0, Default::default());
-        let _ = driver.broadcast(Testimonies::new(state).unwrap()).await;
+        testify(&mut driver, state).await;
     };
     let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
     for Signed { signature, culprits } in [at_alice.unwrap(), at_bob.unwrap()] {
@@ -191,12 +206,12 @@ async fn a_false_signature_is_not_taken_on_a_peers_word() {
     let [alice, bob, carol] = Seat::all().await;
     let cheat = async {
         let (mut driver, _, state) = carol.first_round().await;
-        let (state, _) = driver.exchange(respond(state, spoil)).await.unwrap();
+        let state = driver.exchange(respond(state, spoil)).await.unwrap();
         let response = [(); 3].map(|()| vec![1; 1024]);
         let forged = Signature { ring: RingSize::Small, challenge: [0; 32], response };
         let forged = forged.to_bytes();
         send_each(&mut driver, forged.len(), [forged.clone(), forged]);
-        let state = driver.broadcast(Testimonies::new(state).unwrap()).await.unwrap();
+        let state = testify(&mut driver, state).await;
         let Ok(Progress::Continue(started)) = state.finish() else { panic!() };
         let _ = driver.broadcast(started).await;
     };
@@ -216,7 +231,7 @@ async fn a_silent_signer_is_missing_and_costs_no_budget() {
         early = bob.sign() => panic!("{early:?}"),
     };
     let error = outcome.unwrap_err();
-    let Error::Peers { step: Step::Round1, faults } = &error else { panic!("{error}") };
+    let Error::Peers { step: Step::Round1, faults, .. } = &error else { panic!("{error}") };
     assert!(faults.contains(&(cheater(), lattice_net::Fault::Silent)), "{error}");
     assert!(error.culprits().is_empty());
     assert_eq!((alice.spent(), bob.spent()), (0, 0));
@@ -240,4 +255,30 @@ async fn a_toss_that_differs_from_its_hash_is_named_by_all() {
     for outcome in [at_alice, at_bob] {
         assert_eq!(outcome.unwrap_err().culprits(), [cheater()]);
     }
+}
+
+#[tokio::test]
+async fn key_generation_refuses_a_run_that_began_without_us() {
+    let (parameters, setup) = (SHARES[0].parameters(), Setup::CommonString);
+    let options = keygen_options(parameters, setup).quorum(2).patience(Duration::ZERO);
+    let ((roster, [a, b, c]), options) = (listen().await, options.timeout(PATIENCE));
+    let join = async |(listener, identity)| {
+        Network::connect_on(listener, &identity, &roster, &options).await.unwrap()
+    };
+    let _founders = tokio::join!(join(a), join(b));
+    let error = driver(&join(c).await).keygen(parameters, setup, system_rng()).await.unwrap_err();
+    assert!(error.to_string().contains("began without this process"), "{error}");
+}
+
+#[tokio::test]
+async fn the_buffer_that_is_wiped_is_the_one_in_which_an_opening_came() {
+    let [alice, bob, _] = connect(Options::new("openings", 1)).await;
+    let (to, tag) = (bob.group().me(), Tag::default());
+    let (from, topic) = (alice.group().me(), bob.topic("gks23").unwrap());
+    let expires = tokio::time::Instant::now() + PATIENCE;
+    alice.topic("gks23").unwrap().post(to, tag, vec![7; 92].into(), expires);
+    let opening = topic.fetch(from, tag, 92).await.unwrap();
+    let last = &raw const opening[91];
+    let wiped = super::keygen::wiped_on_drop(opening);
+    assert!((wiped.as_ptr()..wiped.as_ptr().wrapping_add(wiped.capacity())).contains(&last));
 }
