@@ -16,6 +16,8 @@ use crate::{Outcome, mark};
 
 const TESTS: usize = 256;
 
+/// It stays a function of its own, since the check for divisions goes by name.
+#[inline(never)]
 pub(crate) fn run(rng: &mut AesPrg) -> Outcome {
     for mode in [Mode::SoftSpoken, Mode::Silent] {
         let mut pair = Pair::new(mode, rng)?;
