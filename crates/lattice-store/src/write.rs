@@ -9,6 +9,11 @@ use tempfile::NamedTempFile;
 use crate::directory::{parent_of, sync_dir};
 use crate::error::{At, Error, ErrorKind};
 
+/// A file above this size is kept out of the page cache. It would push out what its writer still
+/// reads, and the kernel takes longer to find new pages than to use the same ones again.
+const MOST_CACHED_BYTES: u64 = 256 << 20;
+const EVICTION_STEP: u64 = 32 << 20;
+
 /// Who may read a new file or directory. Outside Unix, both inherit the parent's permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -44,7 +49,8 @@ impl Access {
 /// [`commit`](Self::commit). Dropping it instead leaves nothing behind.
 ///
 /// Writes are not buffered, so that no copy of a secret stays in memory. Wrap it in a
-/// [`BufWriter`](std::io::BufWriter) for many small writes.
+/// [`BufWriter`](std::io::BufWriter) for many small writes. On Linux, a file that grows past
+/// 256 MiB is synced as it goes, and leaves the page cache.
 #[derive(Debug)]
 #[must_use = "the file is discarded unless it is committed"]
 pub struct AtomicFile {
@@ -53,6 +59,8 @@ pub struct AtomicFile {
     replaces: bool,
     /// A `BufWriter` that is dropped hides its last write's error, so it is remembered here.
     failure: Option<io::ErrorKind>,
+    /// The bytes that may still be written before the next eviction.
+    cache_room: u64,
 }
 
 impl AtomicFile {
@@ -94,7 +102,13 @@ impl AtomicFile {
             .suffix(".tmp")
             .make_in(parent_of(path), |name| access.write_options().create_new(true).open(name))
             .at(path)?;
-        Ok(Self { temporary, path: path.to_owned(), replaces, failure: None })
+        Ok(Self {
+            temporary,
+            path: path.to_owned(),
+            replaces,
+            failure: None,
+            cache_room: MOST_CACHED_BYTES,
+        })
     }
 
     /// Where the file will appear.
@@ -143,6 +157,17 @@ impl AtomicFile {
         self.temporary.as_file().sync_all().at(&self.path)
     }
 
+    fn write_through_cache(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut file = self.temporary.as_file();
+        if self.cache_room == 0 {
+            evict(file)?;
+            self.cache_room = EVICTION_STEP;
+        }
+        let written = file.write(bytes)?;
+        self.cache_room = self.cache_room.saturating_sub(written as u64);
+        Ok(written)
+    }
+
     fn move_into_place(self) -> Result<PathBuf, Error> {
         let moved = if self.replaces {
             self.temporary.persist(&self.path)
@@ -154,9 +179,22 @@ impl AtomicFile {
     }
 }
 
+#[cfg(target_os = "linux")]
+fn evict(file: &File) -> io::Result<()> {
+    // Only pages that are on the disk can go. The advice may be refused at no cost.
+    file.sync_data()?;
+    let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    Ok(())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn evict(_: &File) -> io::Result<()> {
+    Ok(())
+}
+
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.temporary.as_file().write(bytes).inspect_err(|error| {
+        self.write_through_cache(bytes).inspect_err(|error| {
             if error.kind() != io::ErrorKind::Interrupted {
                 self.failure = Some(error.kind());
             }
