@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use lattice_wire::merkle::{Hash, leaf_hash};
 use rayon::prelude::*;
@@ -110,9 +111,13 @@ impl<'a> Sorted<'a> {
     /// The second pass, which reads the inputs in the order of the outputs and repeats the DEM.
     pub(crate) fn write(&self, task: Task<'_>, output: &mut dyn Write) -> Result<(), Error> {
         let item_len = self.input.listing().item_len;
+        // A freed buffer of this size goes back to the system, and costs page faults to get again.
+        let spare = Mutex::new(Vec::<Vec<u8>>::new());
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         let reopen = |span: Range<u64>| {
             let batch = &self.order[span.start as usize..span.end as usize];
-            let mut outputs = Vec::with_capacity(batch.len() * self.outcome.output.item_len);
+            let mut outputs = spare().pop().unwrap_or_default();
+            outputs.reserve_exact(batch.len() * self.outcome.output.item_len);
             let mut item = Scratch::new(item_len);
             for opened in batch {
                 self.input.read(opened.input, &mut item)?;
@@ -124,6 +129,11 @@ impl<'a> Sorted<'a> {
             Ok(outputs)
         };
         let count = self.outcome.output.count;
-        in_batches(task, count, item_len, reopen, |outputs| Ok(output.write_all(&outputs)?))
+        in_batches(task, count, item_len, reopen, |mut outputs| {
+            output.write_all(&outputs)?;
+            outputs.clear();
+            spare().push(outputs);
+            Ok(())
+        })
     }
 }
