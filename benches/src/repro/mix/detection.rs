@@ -9,7 +9,7 @@ use crate::repro::{Plot, Report};
 
 const VOTERS: usize = 30;
 /// Wires, and the numbers of items to drop among them.
-const CASES: [(u32, &[usize]); 2] = [(10, &[1, 2, 3, 8]), (30, &[1, 2, 3])];
+const CASES: [(u32, &[usize]); 3] = [(3, &[1, 3, 8]), (10, &[1, 3, 8]), (30, &[1, 3])];
 /// The quickest to set up. The rate does not depend on the suite.
 const SUITE: Suite = Suite::MlKem768;
 
