@@ -15,13 +15,15 @@ use tripwire_mixnet::onion::{Listing, Route};
 
 use super::mixer::{self, INPUT, OUTPUT, Run, Task};
 use crate::mix::{self, MIXERS};
-use crate::repro::units::{against, size, time};
+use crate::repro::units::{against, basis, size, time};
 use crate::repro::{Plot, Report};
 
 pub(super) const MILLION: u32 = 1_000_000;
 /// The paper's seconds to decrypt a million ballots of height 0.
 const THEIR_SECONDS: f64 = 132.22;
 const MOST_BYTES: f64 = 256e6;
+/// What a step holds of each item between its passes.
+const KEPT_BYTES_AN_ITEM: f64 = 88.0;
 /// How much dearer ten times the items may be.
 const MOST_RATIO: f64 = 11.0;
 /// The short run is the noisier, so the median of this many counts.
@@ -104,17 +106,15 @@ fn affordable(wanted: u32, item_bytes: u64, free: u64) -> u32 {
 
 fn targets((few, short): (u32, &Run), (many, long): (u32, &Run), report: &Report) {
     let most_seconds = if Backend::active().name() == "avx512" { 45.0 } else { 70.0 };
-    let at_a_million = |at_few: f64, at_many: f64| {
-        let slope = (at_many - at_few) / f64::from(many - few);
-        at_many + slope.max(0.0) * (f64::from(MILLION) - f64::from(many))
-    };
-    let seconds = at_a_million(short.cpu_seconds, long.cpu_seconds);
-    let peak = short.peak_bytes.zip(long.peak_bytes).map_or("unknown".to_owned(), |(few, many)| {
-        against(at_a_million(few as f64, many as f64), MOST_BYTES, |bytes| size(bytes as u64))
+    let seconds = long.cpu_seconds * f64::from(MILLION) / f64::from(many);
+    // The buffers vary from run to run by more than a short list takes, so no slope is fitted.
+    let growth = KEPT_BYTES_AN_ITEM * (f64::from(MILLION) - f64::from(many));
+    let peak = long.peak_bytes.map_or("unknown".to_owned(), |peak| {
+        against(peak as f64 + growth, MOST_BYTES, |bytes| size(bytes as u64))
     });
     let ratio =
         against(long.cpu_seconds / short.cpu_seconds, MOST_RATIO, |ratio| format!("{ratio:.2}"));
-    let basis = if many == MILLION { "measured" } else { "extrapolated from the two rows above" };
+    let basis = &basis(many, MILLION, "items");
     let rows = [
         [
             "CPU time, a million items",
