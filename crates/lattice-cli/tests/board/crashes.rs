@@ -1,0 +1,96 @@
+//! No receipt is ever for a ballot that the board loses.
+
+use std::sync::mpsc;
+use std::thread;
+
+use tripwire_mixnet::net::{Posted, Remote};
+use tripwire_mixnet::roles::Election;
+use tripwire_mixnet::{Audit, Error, Record, Verdict};
+
+use crate::site::Site;
+
+const SETUP_RECORDS: u64 = 5;
+
+/// Each receipt's ballot is in its place, and the audit finds a log that extends every receipt.
+fn assert_honoured(
+    site: &Site,
+    board: &Remote,
+    election: &Election,
+    receipts: &[(&Record, Posted)],
+) {
+    let mut audit = Audit::new().fingerprint(election.fingerprint());
+    for (ballot, receipt) in receipts {
+        assert_eq!(board.record(receipt.position).unwrap(), **ballot);
+        audit = audit.checkpoint(receipt.checkpoint.clone());
+    }
+    let verdict = audit.verify(&board.mirror(site.path("mirror")).unwrap()).unwrap();
+    assert!(matches!(verdict, Verdict::Incomplete(_)), "{verdict:?}");
+}
+
+#[test]
+fn a_board_that_is_killed_among_posts_keeps_every_receipted_ballot() {
+    let site = Site::new();
+    let mut board = site.serve();
+    let (election, ballots) = site.open_vote(&board.remote, 400);
+    let (mut receipts, mut interrupted) = (Vec::<(&Record, Posted)>::new(), 0);
+    for patience in [1, 2, 5, 11, 23, 37, 50, usize::MAX] {
+        let is_waiting = |ballot: &&Record| receipts.iter().all(|(done, _)| done != ballot);
+        let waiting: Vec<_> = ballots.iter().filter(is_waiting).collect();
+        let (remote, (sender, answers)) = (&board.remote, mpsc::channel());
+        thread::scope(|scope| {
+            for some in waiting.chunks(waiting.len().div_ceil(8).max(1)) {
+                let sender = sender.clone();
+                scope.spawn(move || {
+                    for &ballot in some {
+                        match remote.post(ballot) {
+                            Ok(receipt) => sender.send((ballot, receipt)).unwrap(),
+                            Err(Error::Network(_)) => return,
+                            Err(error) => panic!("{error}"),
+                        }
+                    }
+                });
+            }
+            drop(sender);
+            receipts.extend(answers.iter().take(patience));
+            board.child.kill().unwrap();
+        });
+        receipts.extend(answers);
+        interrupted += usize::from(receipts.len() < ballots.len());
+        drop(board);
+        board = site.serve();
+        assert_honoured(&site, &board.remote, &election, &receipts);
+    }
+    assert!(interrupted > 0 && receipts.len() == ballots.len());
+    assert_eq!(board.greeting["records"], SETUP_RECORDS + 400);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_takes_no_more_gives_an_error_and_leaves_the_board_whole() {
+    let site = Site::new();
+    let board = site.serve_cramped(2000);
+    let (election, ballots) = site.open_vote(&board.remote, 150);
+    let (mut receipts, mut refusals) = (Vec::new(), Vec::new());
+    for ballot in &ballots {
+        match board.remote.post(ballot) {
+            Ok(receipt) => receipts.push((ballot, receipt)),
+            Err(Error::Network(reason)) => refusals.push(reason),
+            Err(error) => panic!("{error}"),
+        }
+    }
+    assert!(!receipts.is_empty() && !refusals.is_empty());
+    assert!(refusals.iter().all(|reason| reason.starts_with("the board's disk")), "{refusals:?}");
+    // Reading goes on, and shows nothing that is not durable.
+    let size = board.remote.checkpoint().unwrap().unwrap().size();
+    assert_eq!(size, SETUP_RECORDS + receipts.len() as u64);
+    assert_honoured(&site, &board.remote, &election, &receipts);
+    let said = board.kill();
+    assert!(said.contains("warning: a request failed: board/board.sqlite: "), "{said}");
+
+    let board = site.serve();
+    for ballot in &ballots {
+        receipts.push((ballot, board.remote.post(ballot).unwrap()));
+    }
+    assert_eq!(board.remote.checkpoint().unwrap().unwrap().size(), SETUP_RECORDS + 150);
+    assert_honoured(&site, &board.remote, &election, &receipts);
+}
