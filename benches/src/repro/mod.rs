@@ -1,5 +1,6 @@
 //! The sources' tables, with our figures measured beside the published ones.
 
+mod board;
 mod core;
 mod elect;
 mod mix;
@@ -46,6 +47,8 @@ enum Source {
     Mix(mix::Options),
     #[command(hide = true)]
     MixServer(mix::MixerOptions),
+    /// The mix net's bulletin board: durable ballots a second from many clients
+    Board(board::Options),
     /// Broadcast among 128 parties, beside Qelect's experiment: times and memory
     Net(net::Options),
     /// GKS23: times, sizes, exchanges and operations across (t, n)
@@ -75,6 +78,7 @@ impl Arguments {
             Source::Swoosh(options) => swoosh::run(options, &report()?),
             Source::Mix(options) => mix::run(options, &report()?),
             Source::MixServer(options) => mix::play(options),
+            Source::Board(options) => board::run(options, &report()?),
             Source::Net(options) => net::run(options, &report()?),
             Source::Sign(options) => sign::run(options, &report()?),
             Source::SignParty(options) => sign::play(options),

@@ -10,7 +10,7 @@ use super::rules::ElectionRules;
 use super::{Limits, Server, mirror, reading};
 use crate::archive::Directory;
 use crate::record::SigningKey;
-use crate::{Checkpoint, Error, Message, Progress, Secret, VerifyingKey, system_rng};
+use crate::{Checkpoint, Error, Message, Party, Progress, Secret, VerifyingKey, system_rng};
 
 const SECRET_FILE: &str = "board.key";
 const PUBLIC_FILE: &str = "board.pub";
@@ -90,6 +90,17 @@ impl Host {
         limits: Limits,
         on_fault: impl Fn(&lattice_store::Error) + Send + Sync + 'static,
     ) -> Result<Server, Error> {
+        self.start(listener, limits, Box::new(on_fault))
+    }
+
+    /// Not generic, so that the server is compiled once, here, and not in every caller.
+    #[inline(never)]
+    fn start(
+        self,
+        listener: TcpListener,
+        limits: Limits,
+        on_fault: Box<dyn Fn(&lattice_store::Error) + Send + Sync>,
+    ) -> Result<Server, Error> {
         Ok(Server::start(self.board, listener, limits, on_fault)?)
     }
 
@@ -102,7 +113,7 @@ impl Host {
     ) -> Result<(Directory, Checkpoint), Error> {
         // This may be a backup, and a checkpoint of today over it would be proof of truncation.
         let host = Self::existing(directory.as_ref(), None, || 0)?;
-        let export = mirror::update(&host.board, out.as_ref(), &progress.of(crate::Party::BOARD))?;
+        let export = mirror::update(&host.board, out.as_ref(), &progress.of(Party::BOARD))?;
         Ok((export, reading::head(&host.board)?))
     }
 }
