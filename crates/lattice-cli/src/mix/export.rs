@@ -5,8 +5,9 @@ use std::io;
 use ballot_files::{ErrorKind, Format};
 use tripwire_mixnet::{Audit, Verdict};
 
+use super::place::Observed;
 use super::style::profile_of;
-use super::verify::{self, Board, Shown};
+use super::verify::{self, Shown};
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 
@@ -17,7 +18,7 @@ use crate::failure::{Failure, Status};
 )]
 pub(super) struct Arguments {
     #[command(flatten)]
-    board: Board,
+    board: Observed,
     /// blt, preflib, csv or json [default: the input's format, or json under --json]
     #[arg(long)]
     format: Option<Format>,
@@ -33,9 +34,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if console.wants_json() && arguments.format.is_some_and(|format| format != Format::Json) {
         return Err(Failure::input("--json and --format ask for different formats"));
     }
-    let name = arguments.board.directory.display();
-    let (archive, verdict) =
-        arguments.board.audit(Audit::new().excuse_result_cosignatures(), console)?;
+    let name = &arguments.board.place;
+    let (copy, verdict) =
+        verify::audit(&arguments.board, Audit::new().excuse_result_cosignatures(), console)?;
     let Verdict::Accept(report) = &verdict else {
         let refusal = format!("nothing is exported, as the verdict is {}", Shown(&verdict));
         return Err(Failure::new(verify::status(&verdict), refusal).about(name));
@@ -49,7 +50,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         ));
     }
     let style = (report.manifest().terms().style.as_ref())
-        .ok_or_else(|| Failure::input("its messages are not ranked ballots").about(&name))?;
+        .ok_or_else(|| Failure::input("its messages are not ranked ballots").about(name))?;
     let contests = style.contests.len();
     let index = match arguments.contest.map(usize::from) {
         None if contests == 1 => 0,
@@ -64,7 +65,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         seats = Some(1);
     }
 
-    let profile = profile_of(report, &archive, style, index, seats)?;
+    let profile = profile_of(report, &copy.archive, style, index, seats)?;
     if report.spoilt > 0 {
         console.note(format_args!("note: {} spoilt ballot(s) are left out", report.spoilt));
     }

@@ -1,13 +1,24 @@
 //! `lattice mix`
 
+mod bundle;
 mod demo;
 mod export;
 mod figures;
+mod input;
 mod local;
+mod official;
+mod place;
 mod plan;
 mod report;
+mod show;
+mod state;
+mod status;
 mod style;
+mod transfer;
 mod verify;
+mod voter;
+
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::Subcommand;
 pub(crate) use demo::demo;
@@ -22,7 +33,10 @@ use crate::failure::{Failure, Status};
 Example:
   lattice mix local ballots.blt --out election
   lattice mix verify election
-  lattice mix export election")]
+  lattice mix export election
+
+With separate officials, start `lattice board serve` and have each run `lattice mix init`. From then
+on, `lattice mix status URL` says who runs what.")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -31,9 +45,17 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Local(local::Arguments),
+    Status(status::Arguments),
     Verify(verify::Arguments),
     Export(export::Arguments),
     Plan(plan::Arguments),
+    Show(show::Arguments),
+    #[command(flatten)]
+    Voter(voter::Command),
+    #[command(flatten)]
+    Official(official::Command),
+    Fetch(transfer::Fetch),
+    Post(transfer::Post),
 }
 
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
@@ -42,7 +64,18 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
         Command::Verify(arguments) => verify::run(&arguments, console),
         Command::Export(arguments) => export::run(&arguments, console),
         Command::Plan(arguments) => plan::run(&arguments, console),
+        Command::Status(arguments) => status::run(&arguments, console),
+        Command::Show(arguments) => show::run(&arguments, console),
+        Command::Voter(command) => voter::run(&command, console),
+        Command::Official(command) => official::run(&command, console),
+        Command::Fetch(arguments) => transfer::fetch(&arguments, console),
+        Command::Post(arguments) => transfer::post(&arguments, console),
     }
+}
+
+/// The POSIX time by this machine's clock.
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
 /// Shows the tasks of `work` on one bar, which is gone when this returns.

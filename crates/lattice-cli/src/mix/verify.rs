@@ -1,13 +1,12 @@
 //! `lattice mix verify`
 
 use std::fmt;
-use std::path::PathBuf;
 
-use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::audit::{LayerKind, Report};
-use tripwire_mixnet::{Audit, Fingerprint, Verdict};
+use tripwire_mixnet::{Audit, Verdict};
 
-use super::with_progress;
+use super::input::evidence;
+use super::place::{LocalCopy, Observed};
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 
@@ -18,46 +17,38 @@ use crate::failure::{Failure, Status};
 #[command(after_help = "Example:\n  lattice mix verify election --report audit.html")]
 pub(super) struct Arguments {
     #[command(flatten)]
-    board: Board,
+    board: Observed,
+    #[command(flatten)]
+    evidence: evidence::Files,
     #[command(flatten)]
     page: super::report::Destination,
 }
 
-/// The election to audit.
-#[derive(clap::Args)]
-pub(super) struct Board {
-    /// The directory that holds the board
-    #[arg(value_name = "DIR")]
-    pub(super) directory: PathBuf,
-    /// Refuse any election but the one with this fingerprint
-    #[arg(long, value_name = "HEX")]
-    pub(super) fingerprint: Option<Fingerprint>,
-}
-
-impl Board {
-    pub(super) fn audit(
-        &self,
-        audit: Audit,
-        console: &Console,
-    ) -> Result<(Directory, Verdict), Failure> {
-        let archive = Directory::open(&self.directory)?;
-        let audit = self.fingerprint.into_iter().fold(audit, Audit::fingerprint);
-        let verdict = with_progress(console, |progress| audit.progress(progress).verify(&archive))?;
-        if self.fingerprint.is_none() && matches!(verdict, Verdict::Accept(_)) {
-            console.note(
-                "note: anyone can make a board that verifies, so compare the fingerprint with the \
-                 announced one, or pass --fingerprint",
-            );
-        }
-        Ok((archive, verdict))
+/// The verdict, and the copy of the board that it is about.
+pub(super) fn audit(
+    board: &Observed,
+    audit: Audit,
+    console: &Console,
+) -> Result<(LocalCopy, Verdict), Failure> {
+    let (copy, verdict) = board.examine(audit, console, |audit, archive| audit.verify(archive))?;
+    if board.fingerprint.is_none() && matches!(verdict, Verdict::Accept(_)) {
+        console.note(
+            "note: anyone can make a board that verifies, so compare the fingerprint with the \
+             announced one, or pass --fingerprint",
+        );
     }
+    Ok((copy, verdict))
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
-    arguments.page.check(&arguments.board.directory)?;
-    let (archive, verdict) = arguments.board.audit(Audit::new(), console)?;
+    let shown = arguments.evidence.read()?;
+    arguments.page.check(arguments.board.directory())?;
+    let (copy, verdict) = audit(&arguments.board, shown.audit(), console)?;
+    if let Verdict::Accept(report) = &verdict {
+        shown.warn_of_ignored(report.manifest(), console);
+    }
     let status = print(&verdict, console)?;
-    arguments.page.write(&verdict, &archive, arguments.board.fingerprint, console)?;
+    arguments.page.write(&verdict, &copy.archive, arguments.board.fingerprint, console)?;
     Ok(status)
 }
 

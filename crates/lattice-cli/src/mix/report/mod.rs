@@ -31,12 +31,12 @@ pub(super) struct Destination {
 
 impl Destination {
     /// Refuses a path before the audit, which may take hours. `export` is what will be audited.
-    pub(super) fn check(&self, export: &Path) -> Result<(), Failure> {
+    pub(super) fn check(&self, export: Option<&Path>) -> Result<(), Failure> {
         let Some(path) = &self.report else { return Ok(()) };
         let refuse = |reason| Err(Failure::input(reason).about(path.display()));
         if files::is_standard_input(path) {
             return Err(Failure::input("--report needs a file name"));
-        } else if is_inside(path, export) {
+        } else if export.is_some_and(|export| is_inside(path, export)) {
             return refuse("an extra file damages an export, so put the report outside it");
         } else if path.is_file() && !is_replaceable(path)? {
             return refuse("it already exists, and is not an earlier report");

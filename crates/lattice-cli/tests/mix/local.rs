@@ -1,4 +1,4 @@
-//! `lattice mix`, run as a user runs it.
+//! `lattice mix local`, `verify` and `export`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

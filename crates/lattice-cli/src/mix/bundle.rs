@@ -1,0 +1,152 @@
+//! One step's output in one file, to be posted now or from another machine.
+//!
+//! `header || u64 length || the record's file || manifest || cosignatures || record`. The file
+//! comes first because the record is signed only once the file has been written.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use lattice_store::{Access, AtomicFile, read_bounded};
+use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
+use tripwire_mixnet::archive::Entry;
+use tripwire_mixnet::audit::Receipt;
+use tripwire_mixnet::net::{Posted, Remote};
+use tripwire_mixnet::roles::Contribution;
+use tripwire_mixnet::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordType};
+
+use super::place::require_election;
+use crate::failure::Failure;
+
+pub(super) const KIND: Kind = Kind::new("mix bundle");
+const VERSION: u8 = 1;
+const LENGTH_START: usize = Header::encoded_len(KIND);
+const FILE_START: usize = LENGTH_START + size_of::<u64>();
+const MILESTONES: [Milestone; 3] = [Milestone::Start, Milestone::Close, Milestone::Result];
+const MAX_TAIL_LEN: usize = 2 * Record::MAX_LEN + Checkpoint::MAX_LEN;
+
+/// A bundle that takes its record's file, and appears only when it is finished.
+pub(super) struct Draft(AtomicFile);
+
+impl Draft {
+    /// It replaces an earlier bundle, which its step can make again, but nothing else.
+    pub(super) fn start(path: &Path) -> Result<Self, Error> {
+        let file = if is_bundle(path) {
+            AtomicFile::replace(path, Access::Owner)
+        } else {
+            AtomicFile::create(path, Access::Owner)
+        };
+        let (mut draft, mut head) = (Self(file?), Writer::new());
+        Header::new(KIND, VERSION, 0).write(&mut head);
+        head.u64(0);
+        draft.write_all(&head.finish())?;
+        Ok(draft)
+    }
+
+    pub(super) fn finish(mut self, manifest: &Manifest, made: &Contribution) -> Result<(), Error> {
+        let mut tail = Writer::new();
+        tail.prefixed(&manifest.to_bytes());
+        for milestone in MILESTONES {
+            let line = made.cosignatures.iter().find(|(at, _)| *at == milestone);
+            tail.prefixed(line.map(|(_, line)| line.to_string()).unwrap_or_default().as_bytes());
+        }
+        tail.prefixed(made.record.as_ref().map_or(&[], Record::as_bytes));
+        let file_len = self.0.stream_position()? - FILE_START as u64;
+        self.write_all(&tail.finish())?;
+        self.0.seek(SeekFrom::Start(LENGTH_START as u64))?;
+        self.write_all(&file_len.to_le_bytes())?;
+        Ok(self.0.commit()?)
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", self.0.path().display()))
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+pub(super) fn is_bundle(path: &Path) -> bool {
+    let mut head = [0; LENGTH_START];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+        && crate::files::kind_of(&head) == Some(KIND.name())
+}
+
+/// A finished bundle. Its record's file stays on disk.
+pub(super) struct Bundle {
+    path: PathBuf,
+    file_len: u64,
+    pub(super) manifest: Manifest,
+    pub(super) contribution: Contribution,
+}
+
+impl Bundle {
+    pub(super) fn open(path: &Path) -> Result<Self, Failure> {
+        let unreadable = |error| Failure::io(path, &error);
+        let malformed = |error| Failure::input(error).about(path.display());
+        let (mut file, mut head) = (File::open(path).map_err(unreadable)?, Vec::new());
+        // More than our own header, so that a file of another kind is named.
+        (&file).take(512).read_to_end(&mut head).map_err(unreadable)?;
+        let reader = &mut Reader::new(&head);
+        let file_len =
+            Header::expect(reader, KIND, VERSION).and_then(|_| reader.u64()).map_err(malformed)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        let tail_start = file_len.saturating_add(FILE_START as u64).min(size);
+        file.seek(SeekFrom::Start(tail_start)).map_err(unreadable)?;
+        let tail = read_bounded(file, MAX_TAIL_LEN).map_err(|error| error.at(path))?;
+        let (manifest, contribution) = read_tail(&tail).map_err(malformed)?;
+        Ok(Self { path: path.to_owned(), file_len, manifest, contribution })
+    }
+
+    /// Sends it all, and gives the checked receipt of its record. It may be repeated.
+    pub(super) fn post(
+        &self,
+        remote: &Remote,
+        progress: &Progress,
+    ) -> Result<Option<Receipt>, Error> {
+        let Contribution { cosignatures, record } = &self.contribution;
+        if record.as_ref().map(Record::record_type) != Some(RecordType::Manifest) {
+            require_election(remote, &self.manifest)?;
+        }
+        cosignatures.iter().try_for_each(|(at, line)| remote.add_cosignature(*at, line))?;
+        let Some(record) = record else { return Ok(None) };
+        let Posted { leaf, position, proof, checkpoint, .. } =
+            if Entry::file_of(record.record_type(), record.author()).is_some() {
+                let mut remote = remote.clone();
+                remote.set_progress(progress);
+                remote.post_file(record, self.record_file()?)?
+            } else {
+                remote.post(record)?
+            };
+        let receipt = Receipt::new(record.id(), leaf, position, proof, checkpoint);
+        receipt.verify(&self.manifest).map(|()| Some(receipt))
+    }
+
+    fn record_file(&self) -> io::Result<impl Read + Seek> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(FILE_START as u64))?;
+        Ok(file.take(self.file_len))
+    }
+}
+
+fn read_tail(bytes: &[u8]) -> Result<(Manifest, Contribution), DecodeError> {
+    let mut reader = Reader::new(bytes);
+    let manifest = Manifest::from_bytes(reader.prefixed(Record::MAX_LEN)?)?;
+    let mut made = Contribution::default();
+    for milestone in MILESTONES {
+        match reader.text(Checkpoint::MAX_LEN)? {
+            "" => {}
+            line => made.cosignatures.push((milestone, line.parse()?)),
+        }
+    }
+    let record = reader.prefixed(Record::MAX_LEN)?;
+    made.record = (!record.is_empty()).then(|| record.to_vec().try_into()).transpose()?;
+    reader.finish()?;
+    Ok((manifest, made))
+}

@@ -1,0 +1,88 @@
+//! `lattice mix credentials`
+
+use std::path::PathBuf;
+
+use lattice_store::{Access, ErrorKind, create_file, read_file};
+use serde_json::json;
+use tripwire_mixnet::roles::Credential;
+use zeroize::Zeroizing;
+
+use super::desk::Desk;
+use super::store::Own;
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::mix::input::voters;
+use crate::mix::place::Place;
+use crate::mix::with_progress;
+
+/// Credential authority: write each voter's credential to a CSV file, for a mail merge
+///
+/// A credential includes the election's fingerprint, so this follows the start. For a voter who has
+/// lost one, a list of that voter alone gives it again.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  lattice mix credentials $BOARD voters.csv --state authority --out credentials.csv")]
+pub(in crate::mix) struct Arguments {
+    /// The board's URL, or an export of it
+    #[arg(value_name = "DIR_OR_URL")]
+    board: Place,
+    #[command(flatten)]
+    voters: voters::List,
+    #[command(flatten)]
+    own: Own,
+    /// The new file, which only you can read
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
+    let (voters, out) = (arguments.voters.read()?, &arguments.out);
+    let mut desk = Desk::resume(&arguments.board, &arguments.own, None)?;
+    let credentials = with_progress(console, |progress| -> Result<_, Failure> {
+        let copy = desk.copy(progress)?;
+        Ok(desk.office.credentials(&voters.names, &copy.archive)?)
+    })?;
+    let table = table(&voters.spellings, &credentials);
+    match create_file(out, table.as_bytes(), Access::Owner) {
+        // An earlier run of this very command wrote it.
+        Err(error)
+            if matches!(error.kind(), ErrorKind::Exists)
+                && out.is_file()
+                && read_file(out, table.len()).is_ok_and(|old| *old == table.as_bytes()) => {}
+        written => written?,
+    }
+    let (count, election, out) =
+        (credentials.len(), credentials[0].election, out.to_string_lossy());
+    console.result(
+        format_args!(
+            "{out} holds {count} credential(s). Send each voter their own, and then destroy it.\n\
+             The election's fingerprint is {election}."
+        ),
+        &json!({ "out": out, "credentials": count, "fingerprint": election }),
+    )
+}
+
+fn table(voters: &[String], credentials: &[Credential]) -> Zeroizing<String> {
+    const HEADING: &str = "voter,credential\n";
+    let cells: Vec<_> = voters.iter().map(|voter| cell(voter)).collect();
+    // Reserved in full, because a string that grows leaves unwiped copies behind.
+    let row_len = credentials[0].to_secret_text().len() + 2;
+    let length = cells.iter().map(|cell| cell.len() + row_len).sum::<usize>() + HEADING.len();
+    let mut table = Zeroizing::new(String::with_capacity(length));
+    table.push_str(HEADING);
+    for (cell, credential) in cells.iter().zip(credentials) {
+        table.extend([cell, ",", &credential.to_secret_text(), "\n"]);
+    }
+    table
+}
+
+/// A spreadsheet would run a name that begins like a formula.
+fn cell(name: &str) -> String {
+    let guard = if name.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    if name.contains([',', ';', '"', '\t']) {
+        format!("\"{guard}{}\"", name.replace('"', "\"\""))
+    } else {
+        format!("{guard}{name}")
+    }
+}

@@ -1,0 +1,133 @@
+//! `lattice mix show`, and the terms of an election as people read them.
+
+use std::path::{Path, PathBuf};
+
+use lattice_wire::Message;
+use serde_json::{Value, json};
+use tripwire_mixnet::audit::Receipt;
+use tripwire_mixnet::ranked::BallotStyle;
+use tripwire_mixnet::roles::Credential;
+use tripwire_mixnet::{Manifest, Officials, Record, Revoting, Terms, VerifyingKey};
+
+use super::bundle::{Bundle, is_bundle};
+use super::input::{armor, choice, description, refuse, text_of, voters};
+use crate::console::{Console, table};
+use crate::failure::{Failure, Status};
+use crate::files;
+
+/// Print a description, voter list, public key, credential, receipt or bundle as it is understood
+///
+/// It prints no secret. A description's name must end in .toml.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice mix show election.toml")]
+pub(super) struct Arguments {
+    /// The file (- for standard input)
+    file: PathBuf,
+    #[command(flatten)]
+    layout: voters::Layout,
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
+    let (text, json) = describe(arguments)?;
+    console.result(text, &json)?;
+    Ok(Status::Success)
+}
+
+fn describe(Arguments { file, layout }: &Arguments) -> Result<(String, Value), Failure> {
+    if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        let description = description::read(file)?;
+        return Ok(election(&description.terms, &description.officials));
+    } else if is_bundle(file) {
+        return Ok(bundle(&Bundle::open(file)?));
+    }
+    let bytes = files::read(file, voters::FILE_LIMIT)?;
+    if let Some(bytes) = armor::unwrap(file, &bytes)? {
+        return message(file, &bytes);
+    }
+    let text = text_of(file, &bytes)?;
+    if Credential::is_in(&text) {
+        let Credential { election, .. } = text.parse().map_err(|error| refuse(file, error))?;
+        let text = format!("A credential for the election with the fingerprint {election}");
+        return Ok((text, json!({ "kind": "credential", "fingerprint": election })));
+    }
+    let voters = layout.read(file, &bytes)?.spellings;
+    let text = format!("{} voter(s):\n{}", voters.len(), voters.join("\n"));
+    Ok((text, json!({ "kind": "voters", "voters": voters })))
+}
+
+fn message(file: &Path, bytes: &[u8]) -> Result<(String, Value), Failure> {
+    let kind = files::kind_of(bytes).unwrap_or_default();
+    if kind == Manifest::KIND.name() {
+        let manifest: Manifest = files::decode(file, bytes)?;
+        Ok(election(manifest.terms(), manifest.officials()))
+    } else if kind == VerifyingKey::KIND.name() {
+        let digest = hex::encode(files::decode::<VerifyingKey>(file, bytes)?.digest());
+        let text = format!("A public key with the fingerprint {digest}");
+        Ok((text, json!({ "kind": "key", "fingerprint": digest })))
+    } else if kind == Receipt::KIND.name() || kind.is_empty() {
+        let receipt: Receipt = files::decode(file, bytes)?;
+        let (id, position) = (receipt.record(), receipt.position() + 1);
+        let text = format!("A receipt, not checked here, for record {position} with the ID {id}");
+        Ok((text, json!({ "kind": "receipt", "record": id, "position": position })))
+    } else {
+        Ok((format!("A file of the kind {kind:?}"), json!({ "kind": kind })))
+    }
+}
+
+fn bundle(Bundle { manifest, contribution, .. }: &Bundle) -> (String, Value) {
+    let (record, lines) = (contribution.record.as_ref(), contribution.cosignatures.len());
+    let content = record.map_or("no record".to_owned(), |record| {
+        format!("the `{}` of {}", record.record_type(), record.author())
+    });
+    let id = manifest.id();
+    let json = json!({
+        "kind": "bundle", "manifest": id, "record": record.map(Record::id), "cosignatures": lines,
+        "type": record.map(Record::record_type), "party": record.map(Record::author),
+    });
+    (format!("A bundle with {content} and {lines} cosignature(s), for the manifest {id}"), json)
+}
+
+fn election(terms: &Terms, officials: &Officials) -> (String, Value) {
+    let revoting = match terms.revoting {
+        Revoting::Last { cap } => format!("the last of at most {cap} ballot(s) counts"),
+        _ => "none".to_owned(),
+    };
+    let keys = || officials.iter().map(|(party, key)| (party, hex::encode(key.digest())));
+    let text = format!(
+        "{}\n\nSuite        {}\nTrip wires   {} from each auditor\nMinimum      {} voter(s)\n\
+         Re-voting    {revoting}\nOpens        {}\nCloses       {}\n\n{}",
+        terms.style.as_ref().map_or("Messages that are not ballots".to_owned(), contests),
+        terms.suite,
+        terms.tripwires,
+        terms.min_ballots,
+        terms.opens_at.map_or("at the start".to_owned(), time),
+        terms.closes_at.map_or("when the administrator says".to_owned(), time),
+        table(
+            &["Official", "Fingerprint"],
+            keys().map(|(party, key)| vec![party.to_string(), key])
+        )
+    );
+    let keys = keys().map(|(party, key)| json!({ "party": party, "fingerprint": key }));
+    (text, json!({ "kind": "election", "terms": terms, "officials": Vec::from_iter(keys) }))
+}
+
+/// The ballot paper.
+pub(super) fn contests(style: &BallotStyle) -> String {
+    let mut lines = Vec::new();
+    for (index, contest) in style.contests.iter().enumerate() {
+        let seats = contest.seats.map(|seats| format!("{seats} seat(s), ")).unwrap_or_default();
+        let ties = if contest.ties { "ties allowed" } else { "no ties" };
+        lines.push(format!("{}  {seats}{ties}", choice::heading(style, index)));
+        for (name, number) in contest.candidates.iter().zip(0..) {
+            let standing = if contest.withdrawn.contains(&number) { "  (withdrawn)" } else { "" };
+            lines.push(format!("  {}{standing}", text_files::printable(name)));
+        }
+    }
+    lines.join("\n")
+}
+
+/// A POSIX time, in UTC.
+pub(super) fn time(seconds: u64) -> String {
+    let time = i64::try_from(seconds).ok().and_then(|at| jiff::Timestamp::from_second(at).ok());
+    time.map_or_else(|| format!("POSIX time {seconds}"), |time| time.to_string())
+}

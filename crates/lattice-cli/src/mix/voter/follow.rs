@@ -1,0 +1,122 @@
+//! `lattice mix check-receipt` and `lattice mix trace`
+
+use std::path::PathBuf;
+
+use lattice_store::{Access, create_file};
+use serde_json::json;
+use tripwire_mixnet::archive::Archive;
+use tripwire_mixnet::audit::{self, Receipt, Standing};
+use tripwire_mixnet::{Audit, Error};
+
+use super::wallet::TraceSecret;
+use crate::console::Console;
+use crate::failure::{Failure, Status};
+use crate::files;
+use crate::mix::input::armor;
+use crate::mix::place::Observed;
+
+/// Voter: check that your ballot is in the log that is counted
+///
+/// The answer is counted or superseded (exit status 0), or missing (1). Check again after the close.
+/// Where voters may vote again, this reads the whole board.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice mix check-receipt $BOARD my-vote/receipt-1.txt")]
+pub(in crate::mix) struct CheckReceipt {
+    #[command(flatten)]
+    board: Observed,
+    /// The receipt (- for standard input)
+    receipt: PathBuf,
+}
+
+/// Voter: follow your ballot through the lists, if you voted with --keep-secret
+///
+/// It has arrived (exit status 0), is on its way (4), or was not mixed or has vanished (1).
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice mix trace $BOARD my-vote/trace-1.secret")]
+pub(in crate::mix) struct Trace {
+    #[command(flatten)]
+    board: Observed,
+    /// The ballot's secret
+    secret: PathBuf,
+    /// If the ballot has vanished, write the proof to FILE. Showing it can expose your vote.
+    #[arg(long, value_name = "FILE")]
+    complaint: Option<PathBuf>,
+    /// Read an encrypted secret's passphrase from FILE, instead of asking (- for standard input)
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+}
+
+pub(super) fn check_receipt(
+    arguments: &CheckReceipt,
+    console: &Console,
+) -> Result<Status, Failure> {
+    let (board, receipt) = (&arguments.board, armor::read::<Receipt>(&arguments.receipt)?);
+    let standing = match check_briefly(board, &receipt)? {
+        Some(standing) => standing,
+        None => {
+            let check =
+                |audit: Audit, archive: &dyn Archive| audit.check_receipt(archive, &receipt);
+            board.examine(Audit::new(), console, check)?.1
+        }
+    };
+    let place = format!("the ballot is record {} of the log", receipt.position() + 1);
+    let text = match &standing {
+        Standing::Counted { closed: false, .. } => {
+            format!("counted: {place}\nThe vote is still open, so check again after the close.")
+        }
+        Standing::Counted { cosigners, .. } if cosigners.is_empty() => format!(
+            "counted: {place}\nNo auditor has yet vouched for this log, so check again later."
+        ),
+        Standing::Counted { cosigners, .. } => {
+            let names: Vec<_> = cosigners.iter().map(ToString::to_string).collect();
+            format!("counted: {place}\nThis is the log to be mixed, says {}.", names.join(", "))
+        }
+        Standing::Missing(blame) => format!(
+            "missing: {blame}\nThe receipt is the evidence. Send it to the auditors at once."
+        ),
+        _ => format!("superseded: {place}, but a later one of its voter replaces it"),
+    };
+    console.result(text, &standing)?;
+    Ok(if matches!(standing, Standing::Missing(_)) { Status::CheckFailed } else { Status::Success })
+}
+
+fn check_briefly(board: &Observed, receipt: &Receipt) -> Result<Option<Standing>, Error> {
+    let Some(remote) = board.place.remote()? else { return Ok(None) };
+    let audit = board.fingerprint.into_iter().fold(Audit::new(), Audit::fingerprint);
+    match remote.setup() {
+        // A board that has gone back to before its start is for the full check to convict.
+        Err(Error::NotReady(_)) => Ok(None),
+        setup => receipt.check_briefly(&remote, &audit.status(&setup?)?.manifest),
+    }
+}
+
+pub(super) fn trace(arguments: &Trace, console: &Console) -> Result<Status, Failure> {
+    let TraceSecret { election, secret, message } =
+        files::read_secret(&arguments.secret, arguments.passphrase_file.as_deref())?;
+    if arguments.board.fingerprint.is_some_and(|pinned| pinned != election) {
+        return Err(Failure::input("the ballot is of another election than --fingerprint names"));
+    }
+    let follow = |audit: Audit, archive: &dyn Archive| audit.trace(archive, &secret, &message);
+    let (_, trace) =
+        arguments.board.examine(Audit::new().fingerprint(election), console, follow)?;
+    let (status, name, text) = match trace {
+        audit::Trace::Arrived => (Status::Success, "arrived", "it is in the last list".to_owned()),
+        audit::Trace::Awaiting(party) => {
+            (Status::Unfinished, "awaiting", format!("it has come as far as {party}"))
+        }
+        audit::Trace::Vanished(complaint) => {
+            let advice = match &arguments.complaint {
+                Some(path) => {
+                    create_file(path, armor::encode(&complaint).as_bytes(), Access::Owner)?;
+                    format!("{} proves it to an auditor", path.display())
+                }
+                None => "--complaint FILE writes the proof for an auditor".to_owned(),
+            };
+            let text = format!("a mixer lost it\n{advice}, but can expose your vote.");
+            (Status::CheckFailed, "vanished", text)
+        }
+        _ => (Status::CheckFailed, "unmixed", "it was superseded, or never posted".to_owned()),
+    };
+    console.result(format_args!("{name}: {text}"), &json!({ "trace": name }))?;
+    Ok(status)
+}

@@ -1,0 +1,113 @@
+//! Parties and boards that are killed, or run out of disk.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::hall::*;
+
+/// Ever longer pauses, so that kills fall all over a command however fast the machine is.
+fn pauses() -> impl Iterator<Item = Duration> {
+    std::iter::successors(Some(Duration::from_millis(2)), |pause| Some(pause.mul_f32(1.4)))
+}
+
+/// Runs a command until it outlives its kill. No run may fail. Gives the number of kills.
+fn outlive_kills(hall: &Hall, line: &str) -> usize {
+    let finished = pauses().position(|pause| {
+        let mut command = hall.command(line);
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        sleep(pause);
+        child.kill().unwrap();
+        let output = child.wait_with_output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        let is_done = output.status.success() || said.contains("you have already voted");
+        assert!(is_done || output.status.code().is_none(), "{line}\n{said}");
+        is_done
+    });
+    finished.unwrap()
+}
+
+/// Runs a command that may write no file of over so many blocks.
+fn with_small_disk(hall: &Hall, line: &str, blocks: u32) -> std::process::Output {
+    let mut shell = Command::new("sh");
+    shell.arg("-c").arg(format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""));
+    shell.arg(LATTICE).args(hall.words(line)).current_dir(hall.path("")).output().unwrap()
+}
+
+#[test]
+fn every_command_carries_on_after_being_killed() {
+    let hall = Hall::new("");
+    let kills = |lines: &[&str]| lines.iter().map(|line| outlive_kills(&hall, line)).sum::<usize>();
+    let before = kills(&INIT) + kills(&SETUP);
+    hall.hand_out_credentials();
+    let after = kills(&[&vote("ada", "alder"), &vote("bo", "cedar")]) + kills(&COUNT);
+    assert!(before > 0 && after > 0);
+    assert_eq!(hall.tally(), ["1 1 0", "1 3 0"]);
+    assert_eq!(hall.json("verify $BOARD", 0)["posted"], 2);
+    hall.refuses("check-key $BOARD --state server-1", 1, "erased");
+}
+
+#[test]
+fn a_board_that_is_killed_under_each_command_loses_nothing() {
+    let mut hall = Hall::voting("");
+    let votes = VOTERS.map(|voter| vote(voter, "birch"));
+    for line in votes.iter().map(String::as_str).chain(COUNT) {
+        for pause in pauses().step_by(3).skip(1) {
+            let mut command = hall.command(line);
+            let child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+            sleep(pause);
+            hall.switch_board("board");
+            let output = child.wait_with_output().unwrap();
+            match output.status.code() {
+                Some(0) => break,
+                code => assert_eq!(code, Some(3), "{}", String::from_utf8_lossy(&output.stderr)),
+            }
+        }
+    }
+    assert_eq!(hall.tally(), ["3 2 0"]);
+    for voter in VOTERS {
+        let standing = hall.json(&format!("check-receipt $BOARD {voter}/receipt-1.txt"), 0);
+        assert_eq!(standing["ballot"], "counted");
+    }
+}
+
+#[test]
+fn a_full_disk_is_named_and_spoils_nothing() {
+    let hall = Hall::voting("");
+    for line in [&vote("ada", "alder"), COUNT[0], COUNT[1], COUNT[2]] {
+        for blocks in [0, 8] {
+            let output = with_small_disk(&hall, line, blocks);
+            let said = String::from_utf8_lossy(&output.stderr);
+            let state = line.rsplit(' ').next().unwrap();
+            assert!(output.status.code() == Some(3) && said.contains(state), "{line}\n{said}");
+        }
+        hall.run(line, 0);
+    }
+    hall.all(&COUNT[3..]);
+    assert_eq!(hall.tally(), ["1 1 0"]);
+}
+
+#[test]
+fn a_server_that_began_on_one_input_never_shuffles_another() {
+    let mut hall = Hall::voting("");
+    hall.vote("ada", "alder");
+    hall.clone_board("twin");
+    hall.copy("admin", "admin-twin");
+    hall.copy("auditor-1", "auditor-twin");
+    hall.vote("bo", "birch");
+    hall.all(&[COUNT[0], COUNT[1], "fetch $BOARD with-bo"]);
+    hall.switch_board("twin");
+    hall.all(&["close $BOARD --state admin-twin", "shuffle $BOARD --state auditor-twin"]);
+    hall.run("fetch $BOARD without-bo", 0);
+
+    let shuffle = |export| format!("shuffle {export} --state server-1 --out {export}.bundle");
+    outlive_kills(&hall, &shuffle("with-bo"));
+    let first = hall.json("show with-bo.bundle", 0);
+    fs::remove_file(hall.path("with-bo.bundle")).unwrap();
+    assert_eq!(hall.json(&shuffle("with-bo"), 0)["record"], first["record"]);
+    hall.run(&shuffle("without-bo"), 1);
+    hall.run(COUNT[2], 1);
+    assert!(!hall.path("without-bo.bundle").exists());
+    assert_eq!(hall.json("status $BOARD", 4)["next"][0]["party"]["role"], "server");
+}

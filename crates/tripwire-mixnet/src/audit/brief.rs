@@ -1,0 +1,47 @@
+//! The check of a receipt by a voter who does not want the whole log.
+
+use lattice_wire::merkle::{leaf_hash, verify_inclusion};
+
+use super::{Receipt, Standing};
+use crate::net::Remote;
+use crate::{Error, Manifest, Milestone, Party, RecordType};
+
+impl Receipt {
+    /// Shows that a ballot counts with a few proofs. It gives `None` if they do not settle it:
+    /// where voters may post again, or if any answer of the board is amiss.
+    /// [`Audit::check_receipt`](super::Audit::check_receipt) then tells why.
+    pub fn check_briefly(
+        &self,
+        board: &Remote,
+        manifest: &Manifest,
+    ) -> Result<Option<Standing>, Error> {
+        self.verify(manifest)?;
+        if manifest.shape().gated {
+            return Ok(None);
+        }
+        Ok(self.prove_counted(board, manifest))
+    }
+
+    fn prove_counted(&self, board: &Remote, manifest: &Manifest) -> Option<Standing> {
+        let officials = manifest.officials();
+        board.checkpoint_after(self.checkpoint(), &officials.board).ok()?;
+        let ballot = board.record(self.position()).ok()?;
+        let found = (ballot.record_type(), ballot.id(), leaf_hash(ballot.as_bytes()));
+        if found != (RecordType::Ballot, self.record(), self.leaf) {
+            return None;
+        }
+        let Some(close) = board.milestone(Milestone::Close).ok()? else {
+            return Some(Standing::Counted { closed: false, cosigners: Vec::new() });
+        };
+        let (position, size) = (self.position(), close.size());
+        let proof = board.inclusion_proof(position, size).ok()?;
+        let auditors = (0..).map(Party::auditor).zip(&officials.auditors);
+        let vouches = |&(auditor, key): &(Party, _)| {
+            close.auditors.iter().any(|line| close.statement.is_signed(line, auditor, key))
+        };
+        let cosigners = auditors.filter(vouches).map(|(auditor, _)| auditor).collect();
+        let holds = close.is_from(&officials.board, manifest.id())
+            && verify_inclusion(&self.leaf, position, size, &proof, &close.root());
+        holds.then_some(Standing::Counted { closed: true, cosigners })
+    }
+}
