@@ -77,13 +77,21 @@ pub(crate) fn pack_fields(values: impl ExactSizeIterator<Item = u128>, width: us
     let mut bytes = vec![0; len + 16];
     let (mut start, mut partial) = (0, 0);
     for value in values {
-        let word = ((value & low_bits(width)) << (start % 8) | partial).to_le_bytes();
-        bytes[start / 8..][..16].copy_from_slice(&word);
-        partial = word.get((start % 8 + width) / 8).map_or(0, |&byte| u128::from(byte));
+        let word = (value & low_bits(width)) << (start % 8) | partial;
+        bytes[start / 8..][..16].copy_from_slice(&word.to_le_bytes());
+        partial = word.unbounded_shr((start % 8 + width) as u32 & !7);
         start += width;
     }
     bytes.truncate(len);
     bytes
+}
+
+/// Brings values into the cache in order, which costs far less than missing each at random.
+pub(crate) fn warm<T: Copy>(values: &[T]) {
+    const CACHE_LINE: usize = 64;
+    for &value in values.iter().step_by((CACHE_LINE / size_of::<T>()).max(1)) {
+        std::hint::black_box(value);
+    }
 }
 
 pub(crate) fn xor_into(target: &mut [u8], source: &[u8]) {

@@ -72,8 +72,9 @@ impl Okvs {
             #[inline(always)]
             || self.substitute(&pivots),
         );
-        let high = |cell| planes.get(1).map_or(0, |high| u128::from(high[cell]) << 64);
-        let cells = (0..self.cells).map(|cell| u128::from(planes[0][cell]) | high(cell));
+        // With one plane, the copy in the high half is cut off.
+        let cells = planes[0][..self.cells].iter().zip(planes[planes.len() - 1].iter());
+        let cells = cells.map(|(&low, &high)| u128::from(low) | u128::from(high) << 64);
         Ok(pack_fields(cells, self.value_bits))
     }
 

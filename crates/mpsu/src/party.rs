@@ -17,6 +17,7 @@ use crate::handshake::{Purpose, agree};
 use crate::material::Material;
 use crate::offline::{self, Ration, Supply};
 use crate::online::Online;
+use crate::pace::useful_shards;
 use crate::session::{Lane, Session, Stage, on_disk};
 use crate::{Batch, Error, Outcome, Plan, Progress, Report, Set, Settings};
 
@@ -49,8 +50,8 @@ impl Party {
 
     /// About how many bytes the shards in flight may take, 96 MiB by default. One always runs.
     ///
-    /// Shards in flight share their round trips, so a far and fast link wants more. The parties'
-    /// budgets may differ, and the smallest sets the pace.
+    /// Shards in flight share their round trips, so a far and fast link wants more, and near
+    /// parties leave most of it unused. The budgets may differ, and the smallest sets the pace.
     pub fn budget(self, bytes: usize) -> Self {
         Self { budget: bytes, ..self }
     }
@@ -125,13 +126,14 @@ impl Party {
         let lane = session.lane("hello", Stage::Offline)?;
         let plan = Arc::new(agree(&lane, &self.settings, Purpose::Prepare, bound).await?.0);
         let work = async {
+            let in_flight = self.in_flight(&lane, &plan, true).await?;
             let manifest = Manifest::new(session.network.group(), me, plan.clone());
             let directory = directory.to_owned();
             let mut batch = on_disk(move || NewBatch::create(directory, manifest)).await?;
             let lanes = shard_lanes(session, &plan)?;
             let make = |(index, ration)| offline::make(&lanes[index], &plan, ration);
             let rations = numbered(rations(session, &plan).await?);
-            let mut made = pin!(rations.map_ok(make).try_buffered(self.in_flight(&plan, me, true)));
+            let mut made = pin!(rations.map_ok(make).try_buffered(in_flight));
             self.report_progress(true, 0, &plan);
             for done in 1..=plan.shards() {
                 let material = made.try_next().await?.expect("each shard has a ration");
@@ -169,13 +171,14 @@ impl Party {
         let plan = Arc::new(plan);
 
         let work = async {
+            let in_flight = self.in_flight(&lane, &plan, !is_prepared).await?;
             let lanes = shard_lanes(session, &plan)?;
             let sources = match batch {
                 Some(batch) => stored(&lane, &plan, batch).await?.map_ok(Source::Stored).boxed(),
                 None => rations(session, &plan).await?.map_ok(Source::Drawn).boxed(),
             };
             let found =
-                self.run_shards(&lane, &lanes, &plan, (salt, set), sources, is_prepared).await?;
+                self.run_shards(&lane, &lanes, &plan, (salt, set), sources, in_flight).await?;
             deliver(&lane, &plan, set, found).await
         };
         let union = session.watched(work.boxed()).await?;
@@ -191,7 +194,7 @@ impl Party {
         plan: &Arc<Plan>,
         (salt, set): ([u8; 32], &Set),
         sources: BoxStream<'_, Result<Source, Error>>,
-        is_prepared: bool,
+        in_flight: usize,
     ) -> Result<Vec<Set>, Error> {
         let online = Online::start(lane, plan, salt, set).await?;
         let run = |(index, source): (usize, Source)| {
@@ -204,7 +207,6 @@ impl Party {
                 online.run(&lane.in_stage(Stage::Online), index, material).await
             }
         };
-        let in_flight = self.in_flight(plan, lane.me, !is_prepared);
         let mut finished = pin!(numbered(sources).map_ok(run).try_buffer_unordered(in_flight));
         let mut found = Vec::new();
         self.report_progress(false, 0, plan);
@@ -215,8 +217,14 @@ impl Party {
         Ok(found)
     }
 
-    fn in_flight(&self, plan: &Plan, me: usize, with_offline: bool) -> usize {
-        (self.budget / plan.shard_memory(me, with_offline)).max(1)
+    async fn in_flight(
+        &self,
+        lane: &Lane<'_>,
+        plan: &Plan,
+        with_offline: bool,
+    ) -> Result<usize, Error> {
+        let fitting = self.budget / plan.shard_memory(lane.me, with_offline);
+        Ok(fitting.clamp(1, useful_shards(lane, plan).await?))
     }
 
     fn report_progress(&self, preparing: bool, done: usize, plan: &Plan) {

@@ -67,8 +67,7 @@ impl Items {
     }
 
     pub(crate) fn into_set(self) -> Set {
-        let mut keys: Secret<u128> = self.starts.iter().map(|&at| self.sort_key(at)).collect();
-        keys.sort_unstable();
+        let mut keys = sorted(self.starts.iter().map(|&at| self.sort_key(at)).collect());
         let mut sorted = Self::with_capacity(keys.len(), self.bytes.len());
         let item = |key: &u128| self.at(*key as u32);
         for alike in keys.chunk_by_mut(|left, right| left >> 32 == right >> 32) {
@@ -84,6 +83,31 @@ impl Items {
         }
         Set(Arc::new(sorted))
     }
+}
+
+/// Deals the keys into even ranges first, which leaves little to compare if they are spread out.
+fn sorted(keys: Secret<u128>) -> Secret<u128> {
+    const MOST_RANGE_BITS: u32 = 14;
+    let head = |key: &u128| (key >> 64) as u64;
+    let least = keys.iter().map(head).min().unwrap_or(0);
+    let span = keys.iter().map(head).max().unwrap_or(0) - least;
+    let range_bits = (keys.len() + 2).ilog2().min(MOST_RANGE_BITS);
+    let shift = (u64::BITS - span.leading_zeros()).saturating_sub(range_bits);
+    let range = |key: &u128| ((head(key) - least) >> shift) as usize;
+
+    let mut starts = Secret::<u32>::zeroed((1 << range_bits) + 1);
+    keys.iter().for_each(|key| starts[range(key)] += 1);
+    (1..starts.len()).for_each(|next| starts[next] += starts[next - 1]);
+    let mut dealt = Secret::zeroed(keys.len());
+    for key in keys.iter().rev() {
+        let start = &mut starts[range(key)];
+        *start -= 1;
+        dealt[*start as usize] = *key;
+    }
+    for ends in starts.windows(2) {
+        dealt[ends[0] as usize..ends[1] as usize].sort_unstable();
+    }
+    dealt
 }
 
 impl Set {

@@ -26,10 +26,14 @@ impl Secret<Block> {
     /// One block from every `width` bytes.
     pub(crate) fn from_le_bytes(bytes: &[u8], width: usize) -> Self {
         let mut blocks = Self::zeroed(bytes.len() / width);
-        for (block, bytes) in blocks.iter_mut().zip(bytes.chunks(width)) {
-            bytemuck::bytes_of_mut(block)[..width].copy_from_slice(bytes);
-            *block = Block::from_le(*block);
+        if width == size_of::<Block>() {
+            bytemuck::cast_slice_mut(&mut blocks).copy_from_slice(bytes.as_chunks::<16>().0);
+        } else {
+            for (block, bytes) in blocks.iter_mut().zip(bytes.chunks(width)) {
+                bytemuck::bytes_of_mut(block)[..width].copy_from_slice(bytes);
+            }
         }
+        blocks.iter_mut().for_each(|block| *block = Block::from_le(*block));
         blocks
     }
 }

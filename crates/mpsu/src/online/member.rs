@@ -6,13 +6,12 @@
 
 use std::sync::Arc;
 
-use lattice_core::rand_core::Rng;
 use oblivious_transfer::{ReceiverVoles, SenderVoles};
 
 use super::{Shard, derive};
-use crate::bits::{field, low_bits, pack_fields};
+use crate::bits::{field, low_bits, pack_fields, warm};
 use crate::okvs::Okvs;
-use crate::secret::{Secret, fresh_rng};
+use crate::secret::Secret;
 use crate::session::Lane;
 use crate::shard::{DIGEST_BITS, Entry};
 use crate::{Error, equal};
@@ -76,12 +75,12 @@ impl Shard {
 
     /// Each bin's key, and the offsets that move the VOLEs' random points to our digests.
     fn offsets(&self, holder: usize) -> (Secret<u128>, Vec<u8>) {
-        let (voles, mut rng) = (&self.as_asker(holder).0, fresh_rng());
-        let keys = self.bins().enumerate().map(|(bin, entry)| {
-            let random = u128::from(rng.next_u64()) << 8 ^ u128::from(rng.next_u32() as u8);
-            key(entry.map_or(random, Entry::digest), bin)
-        });
-        let keys: Secret<u128> = keys.collect();
+        let voles = &self.as_asker(holder).0;
+        let mut keys = Secret::<u128>::random(voles.len());
+        warm(self.entries());
+        for (bin, (slot, entry)) in keys.iter_mut().zip(self.bins()).enumerate() {
+            *slot = key(entry.map_or(*slot & low_bits(DIGEST_BITS), Entry::digest), bin);
+        }
         let offset = |(key, scalar): (&u128, &u128)| key & low_bits(DIGEST_BITS) ^ scalar;
         let offsets =
             pack_fields(keys.iter().zip(voles.scalars()).map(offset), voles.scalar_bits());
@@ -93,6 +92,7 @@ impl Shard {
         let count = 3 * self.entries().len();
         let [mut keys, mut points, mut values] = [(); 3].map(|()| Secret::<u128>::zeroed(count));
         let mut bins = Secret::<u32>::zeroed(count);
+        warm(offsets);
         for (index, entry) in self.entries().iter().enumerate() {
             for (at, bin) in (3 * index..).zip(entry.bins(voles.len())) {
                 bins[at] = bin.into();
@@ -100,7 +100,9 @@ impl Shard {
                 points[at] = entry.digest() ^ field(offsets, voles.scalar_bits(), bin.into());
             }
         }
+        warm(voles.keys());
         voles.hash_at(&bins, &points, &mut values);
+        warm(&tests.labels);
         for (value, &bin) in values.iter_mut().zip(bins.iter()) {
             *value ^= tests.label(label_bits, bin as usize);
         }

@@ -56,8 +56,10 @@ impl Online {
     ) -> Result<Arc<Self>, Error> {
         let (shards, capacity, items) = (plan.shards(), plan.capacity(lane.me), set.clone());
         let (key, bound) = (derive(&salt, "items", &[]), plan.bounds()[lane.me]);
-        let entries =
-            lane.work(move || shard::split((&items, bound), &key, shards, capacity)).await?;
+        let max_length = plan.settings.max_length;
+        let entries = lane
+            .work(move || shard::split((&items, bound), (&key, max_length), shards, capacity))
+            .await?;
         Ok(Arc::new(Self {
             #[cfg(feature = "pk")]
             keys: match plan.variant() {
