@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use lattice_store::{Access, create_file};
 use tempfile::TempDir;
 use tripwire_mixnet::archive::{Archive, Directory};
-use tripwire_mixnet::net::{Conflict, Remote};
+use tripwire_mixnet::net::Remote;
 use tripwire_mixnet::{Audit, Checkpoint, Error, Fingerprint, Manifest, Progress};
 
 use super::with_progress;
@@ -104,7 +104,11 @@ pub(super) fn require_election(remote: &Remote, manifest: &Manifest) -> Result<(
 /// If the error is a board's conflicting checkpoints, saves both under names that begin as `stem`.
 pub(super) fn keep_evidence(error: Error, stem: &Path) -> Failure {
     let Error::Conflict(conflict) = &error else { return error.into() };
-    let Conflict { held, shown, .. } = &**conflict;
+    with_evidence(&error, &[conflict.held.clone(), conflict.shown.clone()], stem)
+}
+
+/// Saves the checkpoints that prove this error, and names their files after it.
+pub(super) fn with_evidence(error: &Error, checkpoints: &[Checkpoint], stem: &Path) -> Failure {
     // A name that began as `.` would lie within the export.
     let named = stem.file_name().is_none().then(|| stem.canonicalize().ok()).flatten();
     let stem = named.as_deref().unwrap_or(stem).components().as_path();
@@ -118,9 +122,12 @@ pub(super) fn keep_evidence(error: Error, stem: &Path) -> Failure {
         }
         Ok::<_, lattice_store::Error>(path.display().to_string())
     };
-    Failure::check(match save(held).and_then(|held| Ok((held, save(shown)?))) {
-        Ok((held, shown)) => format!("{error}\nThe signed evidence is in {held} and {shown}."),
-        Err(fault) => format!("{error}\nThe evidence was not saved ({fault}):\n{held}\n{shown}"),
+    Failure::check(match checkpoints.iter().map(save).collect::<Result<Vec<_>, _>>() {
+        Ok(names) => format!("{error}\nThe signed evidence is in {}.", names.join(" and ")),
+        Err(fault) => {
+            let texts: String = checkpoints.iter().map(|one| format!("\n{one}")).collect();
+            format!("{error}\nThe evidence was not saved ({fault}):{texts}")
+        }
     })
 }
 

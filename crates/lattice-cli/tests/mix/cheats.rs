@@ -35,8 +35,11 @@ fn a_fork_is_reported_with_evidence_that_convinces_anyone() {
     let fork = "the board broke rule 1: two signed checkpoints cannot be of one log";
     let said = hall.refuses("cosign $BOARD --state auditor-1", 1, fork);
     let (held, _) = evidence_files(&said);
+    hall.copy("admin", "offline");
+    hall.all(&["fetch $BOARD forked", "close seen --state offline --out close.bundle"]);
+    let offline = hall.refuses("close forked --state offline --out close.bundle", 1, fork);
     assert_eq!(hall.json("verify $BOARD", 4)["verdict"], "incomplete");
-    for evidence in [held, "ada/receipt-1.txt"] {
+    for evidence in [held, evidence_files(&offline).0, "ada/receipt-1.txt"] {
         assert_eq!(hall.json(&format!("verify $BOARD --evidence {evidence}"), 1)["fault"], "fork");
     }
     assert_eq!(hall.json("check-receipt $BOARD ada/receipt-1.txt", 1)["ballot"], "missing");

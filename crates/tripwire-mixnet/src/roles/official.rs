@@ -75,6 +75,15 @@ impl Official {
         }
     }
 
+    /// The checkpoint in its ledger, and that of the log which it has just read, if they differ.
+    /// After a fork or a truncation, these are the evidence.
+    pub fn checkpoints(&mut self) -> Result<Vec<Checkpoint>, Error> {
+        let held = self.journal.latest()?.cloned();
+        let mut both: Vec<_> = held.into_iter().chain(self.view.head.clone()).collect();
+        both.dedup_by_key(|checkpoint| checkpoint.statement);
+        Ok(both)
+    }
+
     /// Demands that the log extends these checkpoints, such as those of its own receipts. Proof
     /// that it does not halts this party for good.
     pub fn compare(&mut self, archive: &dyn Archive, shown: &[Checkpoint]) -> Result<(), Error> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use lattice_store::{FileLedger, system_rng};
 use serde_json::json;
 use tripwire_mixnet::archive::{Archive, Memory};
+use tripwire_mixnet::audit::Fault;
 use tripwire_mixnet::net::Remote;
 use tripwire_mixnet::rand_core::Rng;
 use tripwire_mixnet::roles::{Office, Step};
@@ -16,9 +17,10 @@ use crate::console::Console;
 use crate::failure::Failure;
 use crate::mix::bundle::{Bundle, Draft};
 use crate::mix::input::description::Description;
-use crate::mix::place::{LocalCopy, Place, keep_evidence, require_election};
+use crate::mix::place::{LocalCopy, Place, keep_evidence, require_election, with_evidence};
 use crate::mix::{now, with_progress};
 
+const EVIDENCE: &str = "evidence";
 const MIRROR: &str = "board";
 const OUTBOX: &str = "outbox.bundle";
 
@@ -148,7 +150,7 @@ impl<'a> Desk<'a> {
             if let Error::Conflict(conflict) = &error {
                 self.office.official().halt(&conflict.to_string())?;
             }
-            Err(keep_evidence(error, &self.store.dir.join("evidence")))
+            Err(keep_evidence(error, &self.store.dir.join(EVIDENCE)))
         })
     }
 
@@ -160,9 +162,12 @@ impl<'a> Desk<'a> {
         let empty = Memory::new();
         let archive = copy.as_ref().map_or(&empty as &dyn Archive, |copy| &copy.archive);
         if !matches!(step, Step::Manifest | Step::Open | Step::Abort(_)) {
-            self.office.official().compare(archive, &self.store.receipted_checkpoints()?)?;
+            let receipted = self.store.receipted_checkpoints()?;
+            let compared = self.office.official().compare(archive, &receipted);
+            compared.map_err(|error| self.explain(error))?;
         }
-        let made = self.office.act(step, archive, now(), &mut draft)?;
+        let made = self.office.act(step, archive, now(), &mut draft);
+        let made = made.map_err(|error| self.explain(error))?;
         if made.record.is_none() && made.cosignatures.is_empty() {
             return Ok(Outcome::AlreadyLogged);
         }
@@ -177,6 +182,17 @@ impl<'a> Desk<'a> {
         self.store.dir.remove(OUTBOX)?;
         let position = receipt.map(|receipt| receipt.position() + 1);
         Ok(Outcome::Logged { record: made.record, position })
+    }
+
+    /// Saves the proof of a fork or truncation, half of which may be only in the ledger.
+    fn explain(&mut self, error: Error) -> Failure {
+        let Error::Blame(blame) = &error else { return error.into() };
+        match (blame.fault, self.office.official().checkpoints()) {
+            (Fault::Fork | Fault::Truncation, Ok(signed)) if !signed.is_empty() => {
+                with_evidence(&error, &signed, &self.store.dir.join(EVIDENCE))
+            }
+            _ => error.into(),
+        }
     }
 
     fn is_server(&self) -> bool {
