@@ -85,14 +85,15 @@ impl Text for Posted {
 
 impl Text for Upload {
     fn write(&self) -> String {
-        format!("{} {} {}\n", hex::encode(self.id), self.received, self.length)
+        format!("{} {} {}\n", hex::encode(self.token), self.received, self.length)
     }
 
     fn read(text: &str) -> Option<Self> {
-        let [id, received, length] = text.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
+        let [token, received, length] =
+            text.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
         let (received, length) = (received.parse().ok()?, length.parse().ok()?);
         (received <= length).then_some(Self {
-            id: hex::FromHex::from_hex(id).ok()?,
+            token: hex::FromHex::from_hex(token).ok()?,
             received,
             length,
         })

@@ -24,8 +24,8 @@ pub struct Posted {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Upload {
-    /// The record's ID.
-    pub id: Hash,
+    /// What each piece must show.
+    pub token: Hash,
     /// The bytes that the board has.
     pub received: u64,
     /// The bytes that the record promises.

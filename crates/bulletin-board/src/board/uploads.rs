@@ -8,11 +8,14 @@ use std::path::PathBuf;
 use lattice_store::{available_space, sync_dir};
 
 use super::{Board, at, lock};
+use crate::merkle::leaf_hash;
 use crate::{Attachment, Cause, Error, Hash, Inspection, PIECE_LEN, Refusal, Rules, Upload};
 
 /// The admitted record that a file is for.
 pub(super) struct Open {
     id: Hash,
+    /// What a piece must show. Unlike the ID, nobody can work it out without the signed record.
+    token: Option<Hash>,
     length: u64,
     is_claimed: bool,
 }
@@ -38,7 +41,7 @@ impl<R: Rules> Board<R> {
     /// Opens the upload of a record's file, if the rules would take the record now, and says how
     /// much of the file is here. What was sent before a restart is kept.
     pub fn begin_upload(&self, record: &[u8]) -> Result<Upload, Error> {
-        let record = self.inspect(record)?;
+        let (token, record) = (leaf_hash(record), self.inspect(record)?);
         let no_file = || Cause::BadRequest.because("this record has no file");
         let &Attachment { length, .. } = record.file.as_ref().ok_or_else(no_file)?;
         let received = match self.claim_for(&record)? {
@@ -53,20 +56,25 @@ impl<R: Rules> Board<R> {
                         reason,
                     )));
                 }
+                if let Some(open) = lock(&self.uploads)?.get_mut(&claim.name) {
+                    open.token = Some(token);
+                }
                 received
             }
         };
-        Ok(Upload { id: record.id, received, length })
+        Ok(Upload { token, received, length })
     }
 
     /// Adds a piece of at most [`PIECE_LEN`] bytes to the end of an open upload.
-    pub fn upload(&self, id: &Hash, offset: u64, piece: &[u8]) -> Result<(), Error> {
+    pub fn upload(&self, token: &Hash, offset: u64, piece: &[u8]) -> Result<(), Error> {
         let out_of_step = |reason: String| Error::from(Cause::OutOfStep.because(reason));
         let closed = || out_of_step("no upload is open for this record".to_owned());
         let (claim, length) = {
             let mut uploads = lock(&self.uploads)?;
-            let (name, open) =
-                uploads.iter_mut().find(|(_, open)| open.id == *id).ok_or_else(closed)?;
+            let (name, open) = uploads
+                .iter_mut()
+                .find(|(_, open)| open.token == Some(*token))
+                .ok_or_else(closed)?;
             (self.claim(name, open)?, open.length)
         };
         if lock(&self.state)?.files.contains_key(&claim.name) {
@@ -121,10 +129,16 @@ impl<R: Rules> Board<R> {
         state.admit(record, (self.clock)())?;
         let mut uploads = lock(&self.uploads)?;
         let (id, length) = (record.id, *length);
-        let open = uploads.entry(name.clone()).or_insert(Open { id, length, is_claimed: false });
+        let open = uploads.entry(name.clone()).or_insert(Open {
+            id,
+            token: None,
+            length,
+            is_claimed: false,
+        });
         let claim = self.claim(name, open)?;
         let was_for_another = open.id != id;
         (open.id, open.length) = (id, length);
+        open.token = open.token.filter(|_| !was_for_another);
         drop((uploads, state));
         if was_for_another {
             claim.discard()?;

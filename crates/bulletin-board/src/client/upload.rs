@@ -51,7 +51,7 @@ impl Client {
 
     fn send_rest(
         &self,
-        Upload { id, received, length }: Upload,
+        Upload { token, received, length }: Upload,
         file: &mut (impl Read + Seek),
         progress: &mut impl FnMut(u64, u64),
     ) -> Result<(), Error> {
@@ -61,7 +61,7 @@ impl Client {
         for offset in (received..length).step_by(PIECE_LEN) {
             let piece = &mut buffer[..(length - offset).min(PIECE_LEN as u64) as usize];
             file.read_exact(piece).map_err(unreadable)?;
-            let path = format!("uploads/{}/{offset}", hex::encode(id));
+            let path = format!("uploads/{}/{offset}", hex::encode(token));
             self.transport.call(&Call::send(Method::PUT, &path, piece))?;
             progress(offset + piece.len() as u64, length);
         }

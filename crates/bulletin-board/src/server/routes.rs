@@ -37,7 +37,7 @@ pub(super) fn router<R: Rules>(service: Arc<Service<R>>) -> Router {
         .route("/v1/records", post(append))
         .route("/v1/records/{first}/{end}", get(records))
         .route("/v1/uploads", post(begin_upload))
-        .route("/v1/uploads/{id}/{offset}", put(upload))
+        .route("/v1/uploads/{token}/{offset}", put(upload))
         .route("/v1/files/{name}", get(file))
         .route("/v1/inclusion/{position}/{size}", get(inclusion))
         .route("/v1/consistency/{old}/{new}", get(consistency))
@@ -91,13 +91,13 @@ async fn begin_upload<R: Rules>(State(service): Shared<R>, body: Body) -> Answer
 
 async fn upload<R: Rules>(
     State(service): Shared<R>,
-    Path((id, offset)): Path<(String, String)>,
+    Path((token, offset)): Path<(String, String)>,
     body: Body,
 ) -> Answer<()> {
-    let id = hex::FromHex::from_hex(id);
-    let id = id.map_err(|_| Cause::BadRequest.because("an ID is 64 hex digits"))?;
+    let token = hex::FromHex::from_hex(token);
+    let token = token.map_err(|_| Cause::BadRequest.because("a token is 64 hex digits"))?;
     let (offset, piece) = (number(&offset)?, service.read(body, PIECE_LEN).await?);
-    service.call(move |board| board.upload(&id, offset, &piece)).await
+    service.call(move |board| board.upload(&token, offset, &piece)).await
 }
 
 async fn file<R: Rules>(

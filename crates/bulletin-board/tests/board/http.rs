@@ -125,7 +125,7 @@ fn records_and_files_are_read_in_ranges() {
         ("GET /v1/files/..%2Fboard.sqlite", 404, "not-found: "),
         ("GET /v1/records/one/2", 400, "bad-request: the path needs a number"),
         ("GET /v2/checkpoint", 400, "bad-request: a board has no such path"),
-        ("PUT /v1/uploads/00/0", 400, "bad-request: an ID is 64 hex digits"),
+        ("PUT /v1/uploads/00/0", 400, "bad-request: a token is 64 hex digits"),
         ("POST /v1/checkpoint/noon", 400, "bad-request: a signature line is malformed"),
     ] {
         assert_says(start(&server, request(line, "")), status, reason);

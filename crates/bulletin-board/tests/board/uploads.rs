@@ -28,8 +28,8 @@ fn send(client: &Client, record: &[u8], file: &[u8]) -> Result<Vec<usize>, Error
 fn an_upload_goes_on_after_a_restart() {
     let (directory, file) = (TempDir::new().unwrap(), long_file());
     let (board, record) = (open(&directory, 1), record_for("map", &file));
-    let id = board.begin_upload(&record).unwrap().id;
-    board.upload(&id, 0, &file[..PIECE_LEN]).unwrap();
+    let token = board.begin_upload(&record).unwrap().token;
+    board.upload(&token, 0, &file[..PIECE_LEN]).unwrap();
     assert_eq!(cause(board.append(record.clone())), Cause::OutOfStep);
     assert_eq!(cause(board.read_file("map", 0..1)), Cause::NotFound);
     drop(board);
@@ -60,18 +60,18 @@ fn pieces_keep_to_their_upload_and_a_logged_file_never_changes() {
     let directory = TempDir::new().unwrap();
     let board = open(&directory, 1);
     let (record, rival) = (record_for("map", b"north"), record_for("map", b"east"));
-    let rival_id = board.begin_upload(&rival).unwrap().id;
-    board.upload(&rival_id, 0, b"eas").unwrap();
+    let rival_token = board.begin_upload(&rival).unwrap().token;
+    board.upload(&rival_token, 0, b"eas").unwrap();
 
-    let Upload { id, received, length, .. } = board.begin_upload(&record).unwrap();
+    let Upload { token, received, length, .. } = board.begin_upload(&record).unwrap();
     assert_eq!((received, length), (0, 5));
-    assert_eq!(cause(board.upload(&rival_id, 0, b"e")), Cause::OutOfStep);
-    assert_eq!(cause(board.upload(&id, 1, b"o")), Cause::OutOfStep);
-    assert_eq!(cause(board.upload(&id, 0, b"northern")), Cause::TooLarge);
-    board.upload(&id, 0, b"north").unwrap();
+    assert_eq!(cause(board.upload(&rival_token, 0, b"e")), Cause::OutOfStep);
+    assert_eq!(cause(board.upload(&token, 1, b"o")), Cause::OutOfStep);
+    assert_eq!(cause(board.upload(&token, 0, b"northern")), Cause::TooLarge);
+    board.upload(&token, 0, b"north").unwrap();
     board.append(record).unwrap();
 
-    assert_eq!(cause(board.upload(&id, 5, b"")), Cause::OutOfStep);
+    assert_eq!(cause(board.upload(&token, 5, b"")), Cause::OutOfStep);
     assert_eq!(cause(board.begin_upload(&rival)), rule("name"));
     assert_eq!(cause(board.append(rival)), rule("name"));
     assert_eq!(cause(board.begin_upload(&record_for("../board.sqlite", b""))), rule("name"));

@@ -59,11 +59,25 @@ impl Place {
         mirror: Option<&Path>,
         progress: &Progress,
     ) -> Result<LocalCopy, Error> {
+        self.copy_of(None, mirror, progress)
+    }
+
+    /// The same, but a download must be of the `approved` election, if there is one.
+    pub(super) fn copy_of(
+        &self,
+        approved: Option<&Manifest>,
+        mirror: Option<&Path>,
+        progress: &Progress,
+    ) -> Result<LocalCopy, Error> {
         let mut remote = match self {
             Self::Export(path) => return Ok(LocalCopy { archive: open(path)?, _scratch: None }),
             Self::Url(url) => Remote::new(url)?,
         };
         remote.set_progress(progress);
+        if let Some(manifest) = approved {
+            require_election(&remote, manifest)?;
+            remote.set_manifest(manifest.id());
+        }
         if let Some(mirror) = mirror {
             return Ok(LocalCopy { archive: remote.mirror(mirror)?, _scratch: None });
         }
@@ -161,6 +175,22 @@ impl Observed {
             && !self.mirror.as_ref().is_some_and(|dir| dir.join("log").exists())
     }
 
+    /// A conflict that no earlier download vouches for must be of the pinned election's board.
+    fn confirm(&self, error: Error) -> Error {
+        let (Error::Conflict(conflict), Some(pinned)) = (&error, self.fingerprint) else {
+            return error;
+        };
+        if self.mirror.as_ref().is_some_and(|dir| dir.join("checkpoint").exists()) {
+            return error;
+        }
+        let audit = Audit::new().fingerprint(pinned);
+        match self.place.setup().and_then(|setup| audit.status(&*setup)).map(|it| it.manifest) {
+            Ok(it) if conflict.shown.is_from(&it.officials().board, it.id()) => error,
+            Ok(_) => Error::Invalid(format!("{}: it answered for another election", self.place)),
+            Err(unpinned) => unpinned,
+        }
+    }
+
     /// Runs `work` on a local copy, with an audit that is pinned and shows its progress.
     pub(super) fn examine<T>(
         &self,
@@ -174,7 +204,7 @@ impl Observed {
         }
         let audit = self.fingerprint.into_iter().fold(audit, Audit::fingerprint);
         let examined = with_progress(console, |progress| {
-            let copy = self.place.copy(mirror, progress)?;
+            let copy = self.place.copy(mirror, progress).map_err(|error| self.confirm(error))?;
             let found = work(audit.progress(progress), &copy.archive)?;
             Ok((copy, found))
         });

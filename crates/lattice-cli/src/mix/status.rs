@@ -68,7 +68,8 @@ fn phase(status: &audit::Status) -> (&'static str, String) {
     use RecordType::*;
     let (waiting, terms) = (&status.waiting, status.manifest.terms());
     if !waiting.aborted.is_empty() {
-        return ("aborted", format!("{waiting}; nothing is mixed again, so vote anew"));
+        let duty = "Every auditor and server now erases its keys with `lattice mix abort`.";
+        return ("aborted", format!("{waiting}; nothing is mixed again, so vote anew\n{duty}"));
     }
     let (phase, meaning) = match due(waiting) {
         Some(Roll | Keys | Start) => ("setup", "the vote has not started"),

@@ -182,6 +182,7 @@ fn an_abort_holds_without_the_board_and_halts_everyone_who_sees_it() {
     assert!(
         hall.prints("status $BOARD", 4).starts_with("aborted: aborted by auditor 1 (\"fire\\u")
     );
+    hall.refuses("check-receipt $BOARD ada/receipt-1.txt", 4, "aborted by auditor 1");
     hall.refuses(COUNT[2], 4, "are erased");
     hall.refuses("check-key $BOARD --state server-1", 1, "erased");
 }

@@ -34,6 +34,7 @@ fn strangers_second_ballots_and_late_ones_are_refused() {
 
     hall.run(COUNT[0], 0);
     hall.refuses(&vote("cy", "cedar"), 1, "voting has closed");
+    assert!(!hall.path("cy/unconfirmed").exists());
     hall.all(&COUNT[1..]);
     assert_eq!(hall.tally(), ["1 1 0", "1 2 0"]);
 

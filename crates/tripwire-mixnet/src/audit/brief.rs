@@ -8,7 +8,7 @@ use crate::{Error, Manifest, Milestone, Party, RecordType};
 
 impl Receipt {
     /// Shows that a ballot counts with a few proofs. It gives `None` if they do not settle it:
-    /// where voters may post again, or if any answer of the board is amiss.
+    /// where voters may post again, after an abort, or if any answer of the board is amiss.
     /// [`Audit::check_receipt`](super::Audit::check_receipt) then tells why.
     pub fn check_briefly(
         &self,
@@ -24,7 +24,13 @@ impl Receipt {
 
     fn prove_counted(&self, board: &Remote, manifest: &Manifest) -> Option<Standing> {
         let officials = manifest.officials();
-        board.checkpoint_after(self.checkpoint(), &officials.board).ok()?;
+        let head = board.checkpoint_after(self.checkpoint(), &officials.board).ok()?;
+        // Only openings and further aborts can follow an abort.
+        let tail = (0..head.size()).rev().take(officials.auditors.len() + 1);
+        let mut kinds = tail.map(|position| Some(board.record(position).ok()?.record_type()));
+        if kinds.find(|&kind| kind != Some(RecordType::Open))?? == RecordType::Abort {
+            return None;
+        }
         let ballot = board.record(self.position()).ok()?;
         let found = (ballot.record_type(), ballot.id(), leaf_hash(ballot.as_bytes()));
         if found != (RecordType::Ballot, self.record(), self.leaf) {

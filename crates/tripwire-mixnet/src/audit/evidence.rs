@@ -1,6 +1,6 @@
 //! What voters and observers know apart from the log.
 
-use super::{Complaint, View};
+use super::{Complaint, Receipt, View};
 use crate::{Checkpoint, Error, Manifest};
 
 /// What others have handed to a verifier or an auditor. None of it is trusted, and whatever proves
@@ -9,8 +9,10 @@ use crate::{Checkpoint, Error, Manifest};
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Evidence {
-    /// Checkpoints that the log must extend, such as those of voters' receipts.
+    /// Checkpoints that the log must extend.
     pub checkpoints: Vec<Checkpoint>,
+    /// Receipts, whose records the log must hold in their places.
+    pub receipts: Vec<Receipt>,
     /// Claims that a step lost a ballot.
     pub complaints: Vec<Complaint>,
 }
@@ -25,12 +27,18 @@ impl Evidence {
 }
 
 impl View {
-    /// Compares the log with each checkpoint that the board signed. Blame goes before damage, so
-    /// that a checkpoint from beyond this copy hides no fork.
-    pub(crate) fn check_shown(&self, checkpoints: &[Checkpoint]) -> Result<(), Error> {
+    /// Compares the log with each checkpoint and receipt that the board signed. Blame goes before
+    /// damage, so that a checkpoint from beyond this copy hides no fork.
+    pub(crate) fn check_shown(
+        &self,
+        checkpoints: &[Checkpoint],
+        receipts: &[Receipt],
+    ) -> Result<(), Error> {
         let (board, id) = (&self.log.manifest().officials().board, self.log.posts[0].id);
         let signed = checkpoints.iter().filter(|checkpoint| checkpoint.is_from(board, id));
         let errors = signed.filter_map(|checkpoint| self.check_consistent(checkpoint).err());
+        let valid = receipts.iter().filter(|receipt| receipt.verify(self.log.manifest()).is_ok());
+        let errors = errors.chain(valid.filter_map(|receipt| self.check_holds(receipt).err()));
         errors.min_by_key(|error| !matches!(error, Error::Blame(_))).map_or(Ok(()), Err)
     }
 }

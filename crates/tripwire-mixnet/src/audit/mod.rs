@@ -71,6 +71,12 @@ impl Audit {
         self
     }
 
+    /// Adds a receipt, whose record the log must hold. One that does not verify is passed over.
+    pub fn receipt(mut self, receipt: Receipt) -> Self {
+        self.evidence.receipts.push(receipt);
+        self
+    }
+
     /// Adds a voter's complaint. One that proves nothing does not change the verdict.
     pub fn complaint(mut self, complaint: Complaint) -> Self {
         self.evidence.complaints.push(complaint);
@@ -110,7 +116,7 @@ impl Audit {
         message: &[u8],
     ) -> Result<Trace, Error> {
         let mut view = self.read(archive)?;
-        view.check_shown(&self.evidence.checkpoints)?;
+        view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
         view.check_form(archive)?;
         view.trace(secret, message, archive)
     }
@@ -118,12 +124,13 @@ impl Audit {
     /// Says where an election stands, without the costly rules 4 to 8.
     pub fn status(&self, archive: &dyn Archive) -> Result<Status, Error> {
         let mut view = self.read(archive)?;
-        view.check_shown(&self.evidence.checkpoints)?;
+        view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
         view.check_form(archive)?;
         Ok(view.status())
     }
 
-    /// Says what became of the ballot with this receipt, in a log that passes rule 1.
+    /// Says what became of the ballot with this receipt, in a log that passes rule 1. After an
+    /// abort no ballot counts, and the answer is [`Error::NotReady`].
     pub fn check_receipt(
         &self,
         archive: &dyn Archive,
@@ -142,7 +149,7 @@ impl Audit {
 
     fn run(&self, archive: &dyn Archive) -> Result<Report, Error> {
         let view = self.read(archive)?;
-        match view.check_shown(&self.evidence.checkpoints) {
+        match view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts) {
             // The copy is only behind that checkpoint, so a cheat that it shows still stands.
             Err(behind @ Error::Damaged(_)) => match self.judge(view, archive) {
                 Ok(_) | Err(Error::NotReady(_)) => Err(behind),

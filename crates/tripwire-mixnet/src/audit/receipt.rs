@@ -3,7 +3,7 @@
 use lattice_wire::merkle::{Hash, leaf_hash, verify_inclusion};
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
-use super::{Blame, View};
+use super::{Blame, Fault, View};
 use crate::archive::{Archive, Entry, require};
 use crate::record::{HEADER_LEN, Header};
 use crate::{Checkpoint, Error, Manifest, Party, Record, RecordId, RecordType};
@@ -110,6 +110,20 @@ pub enum Standing {
 }
 
 impl View {
+    /// Compares the log with a receipt that has been verified. Its record convicts the board even
+    /// if its checkpoint claims to lie beyond this copy.
+    pub(super) fn check_holds(&self, receipt: &Receipt) -> Result<(), Error> {
+        let consistent = self.check_consistent(&receipt.checkpoint);
+        let logged = usize::try_from(receipt.position).ok().and_then(|at| self.log.leaves.get(at));
+        let is_displaced = logged.is_some_and(|&leaf| leaf != receipt.leaf);
+        if is_displaced && matches!(consistent, Err(Error::Damaged(_))) {
+            let (signed, number) = (receipt.checkpoint.summary(), receipt.position + 1);
+            let evidence = format!("it signed {signed}, whose record {number} is not this log's");
+            return Err(Blame::new(Party::BOARD, Fault::Fork, [], evidence).into());
+        }
+        consistent
+    }
+
     pub(super) fn standing(
         &self,
         receipt: &Receipt,
@@ -117,7 +131,7 @@ impl View {
     ) -> Result<Standing, Error> {
         let log = &self.log;
         receipt.verify(log.manifest())?;
-        match self.check_consistent(&receipt.checkpoint) {
+        match self.check_holds(receipt) {
             Err(Error::Blame(blame)) if !log.leaves.contains(&receipt.leaf) => {
                 return Ok(Standing::Missing(*blame));
             }
@@ -130,6 +144,9 @@ impl View {
         let Header { kind, author, .. } = record.header;
         if kind != RecordType::Ballot {
             return Err(Error::invalid(format!("the receipt is for the `{kind}` of {author}")));
+        }
+        if log.sole(RecordType::Abort).is_some() {
+            return Err(log.not_ready());
         }
         if log.voters[author.index as usize].position != receipt.position {
             return Ok(Standing::Superseded);

@@ -186,6 +186,8 @@ impl View {
             Some(_) => Fault::Fork,
             // A signature's time says that the log was no longer then.
             None if other.board.time < head.board.time => Fault::Truncation,
+            // No copy is behind a length that its log can never reach.
+            None if self.log.most_records().is_some_and(|most| most < other.size()) => Fault::Fork,
             None => {
                 let reason = format!("it is older than a checkpoint of {} records", other.size());
                 return Err(Error::damaged(Entry::Log, reason));

@@ -234,6 +234,18 @@ impl Log {
         Some(count.saturating_mul(item_len as u64))
     }
 
+    /// The most records that this log can ever have, once no more ballots can come.
+    pub(crate) fn most_records(&self) -> Option<u64> {
+        if let Some(result) = self.sole(RecordType::Result) {
+            return Some(result.after.size);
+        }
+        let shape = self.shape();
+        let (gates_opens_and_releases, lists, result) = (3 * shape.auditors, shape.steps(), 1);
+        let aborts = shape.steps() + 2;
+        let slots = gates_opens_and_releases + lists + result + aborts;
+        Some(self.sole(RecordType::Close)?.after.size + slots as u64)
+    }
+
     /// What a `start` record lists.
     pub(crate) fn setup_ids(&self) -> Vec<RecordId> {
         let keys = self.shape().mixers().map(|mixer| self.post(RecordType::Keys, mixer));

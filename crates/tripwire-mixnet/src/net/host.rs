@@ -113,7 +113,7 @@ impl Host {
     ) -> Result<(Directory, Checkpoint), Error> {
         // This may be a backup, and a checkpoint of today over it would be proof of truncation.
         let host = Self::existing(directory.as_ref(), None, || 0)?;
-        let export = mirror::update(&host.board, out.as_ref(), &progress.of(Party::BOARD))?;
+        let export = mirror::update(&host.board, out.as_ref(), None, &progress.of(Party::BOARD))?;
         Ok((export, reading::head(&host.board)?))
     }
 }

@@ -12,7 +12,7 @@ use super::{Conflict, reading};
 use crate::archive::{Directory, Entry};
 use crate::audit::Fault;
 use crate::items::Listing;
-use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record};
+use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordId};
 
 /// What the mirror notes of a log. Whether the records keep the rules is for the audit to say.
 #[derive(Default)]
@@ -59,9 +59,11 @@ impl Contents {
     }
 }
 
+/// Without an `expected` manifest, an empty mirror takes whichever it is served.
 pub(crate) fn update(
     board: &dyn Published,
     path: &Path,
+    expected: Option<RecordId>,
     progress: &Progress,
 ) -> Result<Directory, Error> {
     // An empty or absent board makes no directory.
@@ -75,11 +77,17 @@ pub(crate) fn update(
         progress.report("comparing its log with the copy", contents.tree.len(), old_size);
         contents.push(record);
     })?;
+    // The manifest names the board's key, so a stranger's could stage a fork under a key of its own.
+    let is_foreign = |it: &Checkpoint| expected.is_some_and(|id| id != it.statement.manifest);
     let head = match &held {
+        Some(held) if is_foreign(held) => return Err(staging.damaged("it is of another election")),
         Some(held) if contents.matches(held) => head_after(board, held, &contents)?,
         Some(_) => return Err(staging.damaged("it does not match its checkpoint")),
         None => reading::head(board)?,
     };
+    if is_foreign(&head) {
+        return Err(garbled("its checkpoint is of another election"));
+    }
     let head = Checkpoint { auditors: Vec::new(), ..head };
 
     if head.size() > old_size {

@@ -10,7 +10,9 @@ use lattice_wire::merkle::Hash;
 use super::{Posted, mirror, reading};
 use crate::archive::{Directory, Memory};
 use crate::audit::Fault;
-use crate::{Checkpoint, Cosignature, Error, Milestone, Party, Progress, Record, VerifyingKey};
+use crate::{
+    Checkpoint, Cosignature, Error, Milestone, Party, Progress, Record, RecordId, VerifyingKey,
+};
 
 /// A blocking client of a board. Clones share its connections.
 ///
@@ -20,12 +22,13 @@ use crate::{Checkpoint, Cosignature, Error, Milestone, Party, Progress, Record, 
 pub struct Remote {
     client: Client,
     progress: Progress,
+    manifest: Option<RecordId>,
 }
 
 impl Remote {
     /// A client of the board at this `http://` or `https://` URL. It does not connect yet.
     pub fn new(url: &str) -> Result<Self, Error> {
-        Ok(Self { client: Client::new(url)?, progress: Progress::default() })
+        Ok(Self { client: Client::new(url)?, progress: Progress::default(), manifest: None })
     }
 
     /// The board's URL, without a final slash.
@@ -41,6 +44,12 @@ impl Remote {
     /// Reports uploads and downloads to `progress`.
     pub fn set_progress(&mut self, progress: &Progress) {
         self.progress = progress.of(Party::BOARD);
+    }
+
+    /// Makes [`Remote::mirror`] refuse any election but the one with this manifest. Otherwise an
+    /// empty mirror takes what it is served, and an [`Error::Conflict`] may be a stranger's work.
+    pub fn set_manifest(&mut self, manifest: RecordId) {
+        self.manifest = Some(manifest);
     }
 
     /// The key that the board claims. Compare its digest with the operator's out of band.
@@ -115,6 +124,6 @@ impl Remote {
     /// fetched, and it must extend what is there: a fork or truncation is an [`Error::Conflict`].
     /// After any error the export is as it was. After a kill, the next call carries on.
     pub fn mirror(&self, directory: impl AsRef<Path>) -> Result<Directory, Error> {
-        mirror::update(&self.client, directory.as_ref(), &self.progress)
+        mirror::update(&self.client, directory.as_ref(), self.manifest, &self.progress)
     }
 }

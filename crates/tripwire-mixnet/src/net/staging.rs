@@ -16,6 +16,8 @@ use crate::record::{HEADER_LEN, Header};
 use crate::{Checkpoint, Error, Record};
 
 const INCOMING: &str = ".incoming";
+/// What no download may take, so that an official can still record a halt and erase its keys.
+const SPARE_BYTES: u64 = 1 << 20;
 
 /// Dropping it before [`Staging::commit`] undoes the update.
 pub(super) struct Staging {
@@ -122,7 +124,8 @@ impl Staging {
         let mut file = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
         loop {
             let had = file.metadata().map_err(at(&path))?.len();
-            let (needed, free) = (length.saturating_sub(had), available_space(&self.path)?);
+            let needed = length.saturating_sub(had);
+            let free = available_space(&self.path)?.saturating_sub(SPARE_BYTES);
             if needed > free {
                 let reason = format!("the disk is full: {needed} bytes needed, {free} free");
                 let full = io::Error::new(io::ErrorKind::StorageFull, reason);

@@ -148,7 +148,9 @@ impl Auditor {
     /// that it was `shown`. Evidence that proves a cheat halts it for good.
     /// [`Evidence::ignored_checkpoints`] says which checkpoints it passes over.
     pub fn release(&mut self, archive: &dyn Archive, shown: &Evidence) -> Result<Record, Error> {
-        self.official.compare(archive, &shown.checkpoints)?;
+        self.official.follow(archive)?;
+        let extends = self.official.view.check_shown(&shown.checkpoints, &shown.receipts);
+        self.official.halt_on_proof(extends)?;
         let party = self.official.begin(RecordType::Release, archive)?;
         self.official.view.check_mixing(archive)?;
         let groundless = self.official.view.check_complaints(&shown.complaints, archive);

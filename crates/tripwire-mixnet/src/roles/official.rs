@@ -88,7 +88,7 @@ impl Official {
     /// that it does not halts this party for good.
     pub fn compare(&mut self, archive: &dyn Archive, shown: &[Checkpoint]) -> Result<(), Error> {
         self.follow(archive)?;
-        let extends = self.view.check_shown(shown);
+        let extends = self.view.check_shown(shown, &[]);
         self.halt_on_proof(extends)
     }
 

@@ -5,7 +5,8 @@ use lattice_wire::merkle::{Tree, leaf_hash};
 use super::scene::*;
 use crate::RecordType::{Close, Wires};
 use crate::archive::Memory;
-use crate::audit::{Fault, Receipt, Standing};
+use crate::audit::{Evidence, Fault, Receipt, Standing};
+use crate::record::Statement;
 use crate::*;
 
 fn voting() -> Scene {
@@ -85,4 +86,40 @@ fn no_changed_receipt_is_counted_or_blames_the_board() {
     let wires = scene.board.log.post(Wires, AUDITOR_1).unwrap();
     let official = receipt_at(&scene, wires.id, wires.after.size - 1);
     assert!(matches!(check(scene.board.store(), &official), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn a_board_cannot_hide_behind_a_checkpoint_from_the_future() {
+    let mut scene = voting();
+    let (election, position) = (scene.election(), scene.board.log.leaves.len() as u64);
+    let dropped = scene.ballot(&election, 0, 0, b"aye");
+    let leaf = leaf_hash(dropped.as_bytes());
+    let invented = |scene: &Scene, position: u64, size: u64| {
+        let mut tree = Tree::new();
+        (0..size).for_each(|at| tree.push(if at == position { leaf } else { [0; 32] }));
+        let statement = Statement { manifest: scene.manifest.id(), size, root: tree.root() };
+        let checkpoint = Checkpoint::sign(statement, &scene.board.key, u64::MAX);
+        let proof = tree.inclusion_proof(position, size).unwrap();
+        Receipt::new(dropped.id(), leaf, position, proof, checkpoint)
+    };
+    let (displaced, beyond) = (invented(&scene, position, position + 9), invented(&scene, 99, 100));
+    let is_missing = |scene: &Scene, receipt| match check(scene.board.store(), receipt) {
+        Ok(Standing::Missing(blame)) => blame.party == Party::BOARD,
+        Err(Error::Damaged(_)) => false,
+        other => panic!("{other:?}"),
+    };
+    assert!(!is_missing(&scene, &displaced));
+    vote(&mut scene, 1, 0);
+    assert!(is_missing(&scene, &displaced) && !is_missing(&scene, &beyond));
+    let verdict = Audit::new().receipt(displaced.clone()).verify(scene.board.store());
+    assert_blames(verdict.unwrap(), Party::BOARD, 1, Fault::Fork);
+
+    vote(&mut scene, 2, 0);
+    let close = scene.act(Close, ADMINISTRATOR, None).unwrap();
+    scene.post(&close).unwrap();
+    assert!(is_missing(&scene, &beyond));
+    let shown = Evidence { receipts: vec![displaced], ..Evidence::default() };
+    let refusal = scene.auditors[0].release(scene.board.store(), &shown);
+    assert!(matches!(refusal, Err(Error::Blame(_))));
+    assert!(scene.auditors[0].official().is_halted().unwrap());
 }

@@ -34,7 +34,11 @@ impl Files {
                     evidence.complaints.push(files::decode(path, &message)?);
                     continue;
                 }
-                Some(message) => files::decode::<Receipt>(path, &message)?.checkpoint().clone(),
+                Some(message) => {
+                    let receipt: Receipt = files::decode(path, &message)?;
+                    evidence.receipts.push(receipt.clone());
+                    receipt.checkpoint().clone()
+                }
                 None => {
                     let text = format!("{}\n", text_of(path, &bytes)?.trim());
                     Checkpoint::from_bytes(text.as_bytes())
@@ -50,8 +54,9 @@ impl Files {
 
 impl Shown<'_> {
     pub(in crate::mix) fn audit(&self) -> Audit {
-        let Evidence { checkpoints, complaints, .. } = self.evidence.clone();
+        let Evidence { checkpoints, receipts, complaints, .. } = self.evidence.clone();
         let audit = checkpoints.into_iter().fold(Audit::new(), Audit::checkpoint);
+        let audit = receipts.into_iter().fold(audit, Audit::receipt);
         complaints.into_iter().fold(audit, Audit::complaint)
     }
 

@@ -17,7 +17,7 @@ use crate::console::Console;
 use crate::failure::Failure;
 use crate::mix::bundle::{Bundle, Draft};
 use crate::mix::input::description::Description;
-use crate::mix::place::{LocalCopy, Place, keep_evidence, require_election, with_evidence};
+use crate::mix::place::{LocalCopy, Place, keep_evidence, with_evidence};
 use crate::mix::{now, with_progress};
 
 const EVIDENCE: &str = "evidence";
@@ -143,10 +143,8 @@ impl<'a> Desk<'a> {
     pub(super) fn copy(&mut self, progress: &Progress) -> Result<LocalCopy, Failure> {
         self.office.official().set_progress(progress);
         let board = self.board.as_ref().expect("every step that reads has a board");
-        if let Some(remote) = board.remote()? {
-            require_election(&remote, &self.manifest)?;
-        }
-        board.copy(Some(&self.store.dir.join(MIRROR)), progress).or_else(|error| {
+        let mirror = self.store.dir.join(MIRROR);
+        board.copy_of(Some(&self.manifest), Some(&mirror), progress).or_else(|error| {
             if let Error::Conflict(conflict) = &error {
                 self.office.official().halt(&conflict.to_string())?;
             }

@@ -70,7 +70,8 @@ fn unlock(
     let bytes = files::read(path, KEY_LIMIT)?;
     // It is kept, since erasing a key seals the rest again.
     let passphrase = match given {
-        None if files::kind_of(&bytes) == Some(Sealed::KIND.name()) => {
+        _ if files::kind_of(&bytes) != Some(Sealed::KIND.name()) => None,
+        None => {
             let prompt = printable(&format!("Passphrase of {}: ", path.display()));
             Some(files::ask(&prompt).map_err(|failure| failure.about(path.display()))?)
         }

@@ -17,8 +17,8 @@ use crate::mix::place::Observed;
 
 /// Voter: check that your ballot is in the log that is counted
 ///
-/// The answer is counted or superseded (exit status 0), or missing (1). Check again after the close.
-/// Where voters may vote again, this reads the whole board.
+/// The answer is counted or superseded (exit status 0), or missing (1). After an abort, the status is
+/// 4. Check again after the close. Where voters may vote again, this reads the whole board.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix check-receipt $BOARD my-vote/receipt-1.txt")]
 pub(in crate::mix) struct CheckReceipt {
@@ -62,7 +62,8 @@ pub(super) fn check_receipt(
     let place = format!("the ballot is record {} of the log", receipt.position() + 1);
     let text = match &standing {
         Standing::Counted { closed: false, .. } => {
-            format!("counted: {place}\nThe vote is still open, so check again after the close.")
+            let advice = "Check again after it, and tell an auditor if it never shows.";
+            format!("counted: {place}\nThe board shows no close yet. {advice}")
         }
         Standing::Counted { cosigners, .. } if cosigners.is_empty() => format!(
             "counted: {place}\nNo auditor has yet vouched for this log, so check again later."

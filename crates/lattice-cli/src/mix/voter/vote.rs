@@ -213,12 +213,14 @@ fn send(bundle: &Bundle, remote: &Remote, wallet: &Wallet<'_>) -> Result<Receipt
             "This credential has already voted. If that was not you, tell an auditor.".to_owned()
         }
         (Error::Refused(Fault::LateBallot | Fault::Phase), _) => {
-            "This ballot is not in the log. `lattice mix status` says where the vote stands.".into()
+            "`lattice mix status` says where the vote stands. Do not seal your vote anew in another \
+             directory: the board has seen this ballot, and a second can expose it."
+                .to_owned()
         }
         _ => "Your ballot is saved. Run the same command to send it again.".to_owned(),
     };
     // These refusals stand for good, so the next ballot is a new one whatever it says.
-    if matches!(error, Error::Refused(Fault::Sequence | Fault::Cap)) {
+    if matches!(error, Error::Refused(Fault::Sequence | Fault::Cap | Fault::LateBallot)) {
         wallet.forget_choice()?;
     }
     let failure = Failure::from(error);

@@ -55,6 +55,19 @@ fn a_fork_or_truncation_is_evidence_and_leaves_the_mirror_whole() {
     assert!(contents(&path) == before);
 }
 
+#[test]
+fn a_mirror_that_knows_its_manifest_takes_no_other() {
+    let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
+    let (served, (path, _parent)) = (Served::like(&scene), scratch());
+    let mut remote = served.remote.clone();
+    remote.set_manifest(RecordId::from_array([1; 32]));
+    assert!(matches!(remote.mirror(&path), Err(Error::Network(why)) if why.contains("another")));
+    remote.set_manifest(scene.manifest.id());
+    remote.mirror(&path).unwrap();
+    remote.set_manifest(RecordId::from_array([1; 32]));
+    assert!(matches!(remote.mirror(&path), Err(Error::Damaged(_))));
+}
+
 /// Passes on a board's answers, each after a hook has seen its name and may have changed its bytes.
 struct Relay<F>(Client, RefCell<F>);
 
@@ -121,7 +134,7 @@ fn behind(path: &Path) -> Served {
 }
 
 fn update(relay: &dyn Published, path: &Path) -> Result<(), Error> {
-    mirror::update(relay, path, &Progress::default()).map(drop)
+    mirror::update(relay, path, None, &Progress::default()).map(drop)
 }
 
 #[track_caller]
