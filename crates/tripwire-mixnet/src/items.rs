@@ -71,6 +71,9 @@ pub(crate) trait Items: Sync {
 
     /// Fills `buffer` with whole items from `first` on.
     fn read(&self, first: u64, buffer: &mut [u8]) -> Result<(), Error>;
+
+    /// A hint that this item will be read soon.
+    fn prefetch(&self, _item: u64) {}
 }
 
 /// Items that lie end to end in one source.
@@ -107,6 +110,11 @@ impl Items for FlatItems<'_> {
 
     fn read(&self, first: u64, buffer: &mut [u8]) -> Result<(), Error> {
         self.source.read_at(first * self.listing.item_len as u64, buffer)
+    }
+
+    fn prefetch(&self, item: u64) {
+        let length = self.listing.item_len as u64;
+        self.source.prefetch(item * length, length);
     }
 }
 

@@ -128,6 +128,13 @@ impl Source for OpenFile {
         self.size
     }
 
+    #[cfg(target_os = "linux")]
+    fn prefetch(&self, offset: u64, length: u64) {
+        use rustix::fs::{Advice, fadvise};
+        // If the advice is refused, the read only takes longer.
+        let _ = fadvise(&*self.file, offset, std::num::NonZero::new(length), Advice::WillNeed);
+    }
+
     #[cfg(unix)]
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<(), Error> {
         use std::os::unix::fs::FileExt;

@@ -56,6 +56,9 @@ pub trait Source: Sync {
 
     /// Fills `buffer` from `offset` on, or fails.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<(), Error>;
+
+    /// A hint that these bytes will be read soon, so that a disk can work on many reads at once.
+    fn prefetch(&self, _offset: u64, _length: u64) {}
 }
 
 impl Source for [u8] {
@@ -86,6 +89,10 @@ impl<S: Source + ?Sized> Source for &S {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<(), Error> {
         (**self).read_at(offset, buffer)
+    }
+
+    fn prefetch(&self, offset: u64, length: u64) {
+        (**self).prefetch(offset, length);
     }
 }
 

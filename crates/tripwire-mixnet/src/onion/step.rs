@@ -119,6 +119,8 @@ impl<'a> Sorted<'a> {
             let mut outputs = spare().pop().unwrap_or_default();
             outputs.reserve_exact(batch.len() * self.outcome.output.item_len);
             let mut item = Scratch::new(item_len);
+            // One at a time, a read from the disk costs as much CPU time as all the cryptography.
+            batch.iter().for_each(|opened| self.input.prefetch(opened.input));
             for opened in batch {
                 self.input.read(opened.input, &mut item)?;
                 let plaintext = open_dem(&opened.key, self.head_len, &[], &mut item)
