@@ -13,6 +13,7 @@ use crate::text;
 
 /// Make and show the ML-DSA-65 keys by which parties know each other
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice id new --out alice.id")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,

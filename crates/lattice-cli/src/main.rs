@@ -1,11 +1,14 @@
 //! The `lattice` command.
 
 mod board;
+mod completions;
 mod console;
 mod demo;
 mod elect;
 mod failure;
 mod files;
+#[cfg(test)]
+mod help_tests;
 mod id;
 mod info;
 mod mix;
@@ -67,6 +70,7 @@ enum Command {
     Sign(sign::Arguments),
     Elect(elect::Arguments),
     Union(union::Arguments),
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -100,5 +104,6 @@ fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
         Command::Sign(arguments) => sign::run(arguments, console),
         Command::Elect(arguments) => elect::run(arguments, console),
         Command::Union(arguments) => union::run(arguments, console),
+        Command::Completions(arguments) => completions::run(&arguments, console),
     }
 }

@@ -18,6 +18,7 @@ type Link = (PartyId, Result<LinkReport, Fault>);
 
 /// Try the links between the parties of a roster
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice net check --roster roster.toml --id alice.id")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,

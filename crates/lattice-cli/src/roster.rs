@@ -18,6 +18,7 @@ use crate::{files, id, text};
 /// All parties need the same roster. Compare its fingerprint over a channel that you trust, such as
 /// a phone call: whoever can change a roster can stand in for any party.
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice roster show roster.toml")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,

@@ -16,6 +16,10 @@ use crate::files::{self, Protection};
 /// Two users who hold each other's public keys derive the same 32 bytes without sending a message.
 /// Swoosh is only passively secure: use it with peer keys that you know were generated honestly.
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lattice swoosh keygen --secret alice.key --public alice.pub
+  lattice swoosh derive --secret alice.key --peer bob.pub")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,

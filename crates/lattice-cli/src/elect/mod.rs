@@ -16,6 +16,7 @@ use crate::failure::{Failure, Status};
 /// Only the leader learns each result, and it proves it when its slot comes. Cheating is found by
 /// an audit after the slot, and is not prevented.
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  lattice elect local --parties 8 --elections 5")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,

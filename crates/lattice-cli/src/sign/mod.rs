@@ -24,6 +24,10 @@ use crate::files;
 
 /// Threshold signatures: any t of n parties sign, under a key made without a dealer
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lattice sign keygen --local -t 2 -n 3 --out keys
+  lattice sign verify app.tar --public keys/public.key --signature app.sig")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,
