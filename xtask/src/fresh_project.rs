@@ -10,7 +10,10 @@ pub(crate) fn check() -> anyhow::Result<()> {
     run_alone("swoosh", &fs::read_to_string(workspace().join("README.md"))?, "```rust")?;
     for entry in fs::read_dir(workspace().join("crates"))? {
         let entry = entry?;
-        let Ok(source) = fs::read_to_string(entry.path().join("src/lib.rs")) else { continue };
+        if entry.path().join("src/main.rs").exists() {
+            continue;
+        }
+        let source = fs::read_to_string(entry.path().join("src/lib.rs"))?;
         let docs: Vec<&str> = source.lines().filter_map(|line| line.strip_prefix("//!")).collect();
         run_alone(&entry.file_name().to_string_lossy(), &docs.join("\n"), "```")?;
     }

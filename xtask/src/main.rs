@@ -2,6 +2,7 @@
 
 mod constant_time;
 mod fresh_project;
+mod fuzz;
 mod shell;
 mod slow;
 
@@ -23,6 +24,8 @@ enum Task {
     Repro(Forwarded),
     /// Check that no secret steers a branch, an address, a division or a sampler's time
     Ct,
+    /// Feed the decoders and file readers with libFuzzer, which needs a C++ compiler
+    Fuzz(fuzz::Arguments),
     /// Run the tests that are too long for CI, or need Valgrind, objdump or QEMU
     TestSlow {
         /// Run only these [default: all]
@@ -41,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Task::Compare(forwarded) => measure("compare", forwarded),
         Task::Repro(forwarded) => measure("repro", forwarded),
         Task::Ct => constant_time::check_all(),
+        Task::Fuzz(arguments) => fuzz::run_all(&arguments),
         Task::TestSlow { checks } => slow::run_all(&checks),
     }
 }

@@ -60,3 +60,13 @@ pub use server::{Limits, Server};
 pub const MAX_RECORD_LEN: usize = 16 << 20;
 /// The most bytes of a file that one call reads or writes.
 pub const PIECE_LEN: usize = 1 << 20;
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub fn fuzz_decoders(bytes: &[u8]) {
+    use protocol::Text;
+    let text = &String::from_utf8_lossy(bytes);
+    drop((Posted::read(text), Consistency::read(text), Upload::read(text)));
+    drop((text.parse::<Cosignature>(), Checkpoint::from_bytes(bytes)));
+    drop((protocol::read_records(bytes), protocol::read_refusal(400, bytes)));
+}

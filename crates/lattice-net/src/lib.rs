@@ -86,3 +86,11 @@ pub fn system_rng() -> impl rand_core::CryptoRng + Send {
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub fn fuzz_decoders(bytes: &[u8]) {
+    link::fuzz_decoders(bytes);
+    mesh::fuzz_decoders(bytes);
+    round::fuzz_decoders(bytes);
+}

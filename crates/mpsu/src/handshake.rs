@@ -93,7 +93,7 @@ pub(crate) async fn agree(
     Ok((Plan::new(settings, &bounds)?, salt.digest()))
 }
 
-fn read(hello: &[u8], terms: &[(&str, String)]) -> Result<(usize, [u8; 32]), Fault> {
+pub(crate) fn read(hello: &[u8], terms: &[(&str, String)]) -> Result<(usize, [u8; 32]), Fault> {
     let mut reader = Reader::new(hello);
     for (field, ours) in terms {
         let theirs = reader.text(MAX_TERM_LEN)?;

@@ -79,3 +79,10 @@ pub use record::{
     VerifyingKey,
 };
 pub use secret::Secret;
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub fn fuzz_decoders(bytes: &[u8]) {
+    record::fuzz_decoders(bytes);
+    drop(audit::Complaint::read_body(0, &mut lattice_wire::Reader::new(bytes)));
+}

@@ -97,3 +97,8 @@ impl Link {
         }
     }
 }
+
+#[cfg(feature = "fuzzing")]
+pub(crate) fn fuzz_decoders(bytes: &[u8]) {
+    drop(bytes.first_chunk().map(frame::Header::decode));
+}

@@ -200,3 +200,10 @@ pub(crate) fn in_memory(count: u16, options: &Options) -> Result<Vec<Network>, E
     }
     Ok(networks)
 }
+
+#[cfg(feature = "fuzzing")]
+pub(crate) fn fuzz_decoders(bytes: &[u8]) {
+    use lattice_wire::{Message, Reader};
+    drop(Hello::read_body(0, &mut Reader::new(bytes)));
+    drop(messages::Status::read_body(0, &mut Reader::new(bytes)));
+}

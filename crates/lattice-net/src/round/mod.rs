@@ -238,3 +238,8 @@ impl<T> fmt::Debug for Inbox<'_, T> {
         f.debug_struct("Inbox").field("round", &self.steps.round).finish_non_exhaustive()
     }
 }
+
+#[cfg(feature = "fuzzing")]
+pub(crate) fn fuzz_decoders(bytes: &[u8]) {
+    drop((relay::read_list(bytes), claim::Claim::read(&mut lattice_wire::Reader::new(bytes))));
+}

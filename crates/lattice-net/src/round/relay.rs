@@ -323,7 +323,7 @@ fn disagreement(ours: &[u8], theirs: &[u8]) -> Fault {
     Fault::Mismatch { field: "result".to_owned(), ours: shown(ours), theirs: shown(theirs) }
 }
 
-fn read_list(bytes: &[u8]) -> Result<List, DecodeError> {
+pub(super) fn read_list(bytes: &[u8]) -> Result<List, DecodeError> {
     let (mut reader, mut list) = (Reader::new(bytes), List::new());
     while reader.remaining() > 0 {
         let entry = (PartyId::read(&mut reader, u16::MAX)?, Digest(*reader.array()?));

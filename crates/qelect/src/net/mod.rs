@@ -278,3 +278,15 @@ impl fmt::Debug for Node {
         f.debug_struct("Node").field("party", &self.signer.me()).finish_non_exhaustive()
     }
 }
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub fn fuzz_decoders(bytes: &[u8]) {
+    let reader = lattice_wire::Reader::new(bytes);
+    drop(notes::Note::from_bytes(&bytes.to_vec().into()));
+    drop((
+        settings::Terms::read(&mut reader.clone()),
+        checkpoint::Certified::read(&mut reader.clone()),
+    ));
+    _ = round::Speech::part_of(bytes, 1);
+}

@@ -236,3 +236,9 @@ impl fmt::Debug for Record {
         write!(f, "Record({} of {}, {})", self.header.kind, self.header.author, self.id())
     }
 }
+
+#[cfg(feature = "fuzzing")]
+pub(crate) fn fuzz_decoders(bytes: &[u8]) {
+    drop((Record::try_from(bytes.to_vec()), BallotBody::decode(bytes)));
+    RecordType::NAMES.into_iter().for_each(|(kind, _)| drop(Body::decode(kind, bytes)));
+}

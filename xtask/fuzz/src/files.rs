@@ -1,0 +1,55 @@
+//! Damaged ledgers, batches and exports.
+
+use std::fs;
+use std::sync::LazyLock;
+
+use lattice_store::FileLedger;
+use tripwire_mixnet::archive::Directory;
+use tripwire_mixnet::{Audit, Verdict};
+
+use crate::damage::Damage;
+use crate::samples::{golden, path};
+
+pub(crate) fn ledgers(damage: Damage<'_>) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut files = [
+        ("ledger", "mpsu/tests/union/golden/batch-v1-party-1.ledger"),
+        ("material", "mpsu/tests/union/golden/batch-v1-party-1.material"),
+        ("other", "lattice-store/tests/store/golden/ledger-v1.hex"),
+    ]
+    .map(|(name, source)| (folder.path().join(name), golden(source)));
+    let (_, chosen) = &mut files[damage.choice(3)];
+    *chosen = damage.apply(chosen);
+    for (path, bytes) in &files {
+        fs::write(path, bytes).unwrap();
+    }
+    drop(mpsu::Batch::open(folder.path()));
+    drop(FileLedger::open(folder.path().join("other")));
+}
+
+/// Whoever damages a copy has no official's key, so the audit must blame nobody.
+pub(crate) fn export(damage: Damage<'_>) {
+    static FILES: LazyLock<Vec<(std::ffi::OsString, Vec<u8>)>> = LazyLock::new(|| {
+        let entries = fs::read_dir(path("tripwire-mixnet/tests/golden/export-v1")).unwrap();
+        let read = |entry: fs::DirEntry| (entry.file_name(), fs::read(entry.path()).unwrap());
+        let mut files = Vec::from_iter(entries.flatten().map(read));
+        files.sort();
+        files
+    });
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in FILES.iter() {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let (name, bytes) = &FILES[damage.choice(FILES.len())];
+    let damaged = damage.apply(bytes);
+    fs::write(folder.path().join(name), &damaged).unwrap();
+
+    match Directory::open(folder.path()).and_then(|export| Audit::new().verify(&export)) {
+        Ok(Verdict::Blame(blame)) => panic!("damage to {name:?} is held against {blame}"),
+        // A checkpoint may gain or lose the lines of witnesses that the election does not know.
+        Ok(Verdict::Accept(_)) => {
+            assert!(damaged == *bytes || name.to_string_lossy().starts_with("checkpoint"));
+        }
+        _ => assert!(damaged != *bytes),
+    }
+}
