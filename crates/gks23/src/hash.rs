@@ -2,8 +2,7 @@
 
 use lattice_core::ring::{Coeff, Poly};
 use lattice_core::sample::Blake3Prg;
-use lattice_wire::{Blake3, PartyId, Transcript};
-use rand_core::CryptoRng;
+use lattice_wire::{Blake3, Transcript};
 use zeroize::Zeroizing;
 
 pub(crate) type Digest = [u8; 32];
@@ -14,16 +13,8 @@ pub(crate) fn hash(label: &'static str) -> Transcript<Blake3> {
     Transcript::new(label)
 }
 
-pub(crate) fn random_seed(rng: &mut (impl CryptoRng + ?Sized)) -> Seed {
-    let mut seed = Seed::default();
-    rng.fill_bytes(&mut *seed);
-    seed
-}
-
 /// The fields that this protocol adds to a transcript.
 pub(crate) trait Fields {
-    fn party(&mut self, party: PartyId) -> &mut Self;
-
     /// One field for each polynomial: its residues as 64-bit words, which saves packing them.
     fn polys<'a>(&mut self, polys: impl IntoIterator<Item = &'a Poly<Coeff>>) -> &mut Self;
 
@@ -32,10 +23,6 @@ pub(crate) trait Fields {
 }
 
 impl Fields for Transcript<Blake3> {
-    fn party(&mut self, party: PartyId) -> &mut Self {
-        self.number(party.number().into())
-    }
-
     fn polys<'a>(&mut self, polys: impl IntoIterator<Item = &'a Poly<Coeff>>) -> &mut Self {
         for words in polys.into_iter().map(Poly::residues) {
             if cfg!(target_endian = "little") {

@@ -1,10 +1,11 @@
 //! A party's randomness, and its short secret polynomials.
 
+use lattice_core::random_seed;
 use lattice_core::sample::{self, AesPrg, Gaussian};
 use rand_core::{CryptoRng, Rng};
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::hash::{Fields, Seed, hash, random_seed};
+use crate::hash::{Fields, Seed, hash};
 
 /// The coefficients of one or more polynomials, end to end.
 pub(crate) type Secret<I = i64> = Zeroizing<Vec<I>>;

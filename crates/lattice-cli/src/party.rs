@@ -67,7 +67,7 @@ impl Arguments {
                 .about(files::name(&self.id).display())
         })?;
         if !parties.contains(&me.party) {
-            let reason = format!("the list must include you, {} ({})", me.party, me.name);
+            let reason = format!("the list must include you, {me}");
             return Err(Failure::input(reason).about("--parties"));
         }
         let listen = self.listen.unwrap_or_else(|| me.address.clone());

@@ -40,11 +40,13 @@ pub mod hash;
 mod kernel;
 pub mod ring;
 pub mod sample;
+mod secret;
 pub mod threshold;
 
 pub use backend::{Backend, BackendError};
 pub use error::ParameterError;
 pub use lattice_wire::{DecodeError, Message, Reader, Writer};
+pub use secret::{random_seed, wipe};
 pub use {rand_core, subtle, zeroize};
 
 /// The operating system's generator. Drawing from it panics if the system has no randomness.

@@ -5,6 +5,8 @@ use std::fmt;
 use sha3::Digest;
 use zeroize::Zeroizing;
 
+use crate::PartyId;
+
 /// Hashes a label and a list of fields, so that different lists never feed the hash the same bytes.
 ///
 /// Each field goes in after its 64-bit length. With [`Sha3`] the label is the first field, and
@@ -34,6 +36,11 @@ impl<H: TranscriptHash> Transcript<H> {
     /// Appends an integer as an eight-byte field.
     pub fn number(&mut self, value: u64) -> &mut Self {
         self.field(value.to_le_bytes())
+    }
+
+    /// Appends a party's number, as an integer.
+    pub fn party(&mut self, party: PartyId) -> &mut Self {
+        self.number(party.number().into())
     }
 
     /// The digest of the fields so far. More may be appended afterwards.

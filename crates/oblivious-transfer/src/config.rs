@@ -60,8 +60,8 @@ impl Config {
     pub fn new(run: RunId, sender: PartyId, receiver: PartyId, mode: Mode) -> Self {
         let digest = Transcript::<Blake3>::new("latticework ot v1 pair")
             .field(run.as_bytes())
-            .number(sender.number().into())
-            .number(receiver.number().into())
+            .party(sender)
+            .party(receiver)
             .digest();
         Self { context: Context { digest, engine: Engine::new(Backend::active()) }, mode }
     }

@@ -4,12 +4,14 @@
 //! against many outputs at once. The low half of n is the index, and the high half counts the
 //! blocks of a long output.
 
+use lattice_core::wipe;
+
 use crate::Block;
 use crate::config::Context;
 use crate::kernel::aes::Cipher;
 use crate::kernel::stretch::stretch;
 use crate::kernel::{Engine, Quad};
-use crate::secret::{Secret, wipe};
+use crate::secret::Secret;
 
 const INDICES_PER_KEY: usize = 256;
 

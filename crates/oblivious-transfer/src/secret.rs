@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
+use lattice_core::wipe;
 use memmap2::MmapMut;
 use rand_core::CryptoRng;
 
@@ -112,11 +113,6 @@ impl Drop for Table {
     fn drop(&mut self) {
         wipe(self);
     }
-}
-
-pub(crate) fn wipe<T: Pod>(values: &mut [T]) {
-    bytemuck::fill_zeroes(values);
-    zeroize::optimization_barrier(values);
 }
 
 /// Bit `index` of a string of [`Bits`](crate::Bits), as 0 or 1.

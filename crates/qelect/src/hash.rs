@@ -15,8 +15,6 @@ pub(crate) fn hash(label: &'static str) -> Transcript<Blake3> {
 
 /// What this crate adds to a transcript.
 pub(crate) trait Expand {
-    fn party(&mut self, party: PartyId) -> &mut Self;
-
     /// Appends a whole list as one field.
     fn parties(&mut self, parties: &[PartyId]) -> &mut Self;
 
@@ -30,10 +28,6 @@ pub(crate) trait Expand {
 }
 
 impl Expand for Transcript<Blake3> {
-    fn party(&mut self, party: PartyId) -> &mut Self {
-        self.number(party.number().into())
-    }
-
     fn parties(&mut self, parties: &[PartyId]) -> &mut Self {
         self.field(Vec::from_iter(parties.iter().flat_map(|party| party.number().to_le_bytes())))
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use lattice_core::rand_core::CryptoRng;
+use lattice_core::random_seed;
 use lattice_core::ring::{Ntt, Poly};
 use lattice_core::threshold::{self, Noise, Scheme};
 use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
@@ -177,16 +178,10 @@ impl Holding {
     }
 }
 
-pub(crate) fn fresh_coin(rng: &mut (impl CryptoRng + ?Sized)) -> Coin {
-    let mut coin = Coin::default();
-    rng.fill_bytes(&mut *coin);
-    coin
-}
-
 impl SecretKey {
     /// For a party that missed key generation. It can register tickets, mix and win, but not sign.
     pub fn without_share(party: PartyId, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
-        Self { party, seed: fresh_coin(rng), holding: None }
+        Self { party, seed: random_seed(rng), holding: None }
     }
 
     /// Whose it is.

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::{fmt, io};
 
+use lattice_core::wipe;
 use lattice_store::Ledger;
 use lattice_wire::PartyId;
 use zeroize::Zeroizing;
 
-use crate::wire::wipe;
 use crate::{Committee, Error};
 
 /// What the parties do in a [`Step`].

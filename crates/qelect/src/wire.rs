@@ -3,6 +3,7 @@
 //! A message of a step is a header, the digest of the key or election that it belongs to, and a
 //! body.
 
+use lattice_core::wipe;
 use lattice_wire::{DecodeError, Header, Kind, PartyId, Reader, Writer};
 
 use crate::Committee;
@@ -156,10 +157,4 @@ pub(crate) fn read_parties(reader: &mut Reader<'_>) -> Result<Vec<PartyId>, Deco
 pub(crate) fn find<T>(entries: &[(PartyId, T)], party: PartyId) -> Option<&T> {
     let index = entries.binary_search_by_key(&party, |(party, _)| *party).ok()?;
     Some(&entries[index].1)
-}
-
-/// Wipes a large secret. One volatile write a byte would take longer than making it did.
-pub(crate) fn wipe(bytes: &mut [u8]) {
-    bytes.fill(0);
-    zeroize::optimization_barrier(bytes);
 }

@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 use lattice_core::Backend;
 use lattice_core::arith::dot::{DotMatrix, DotPlan, DotVector};
 use lattice_core::arith::{Modulus, NttPlan};
+use lattice_core::wipe;
 
 use crate::expand::{self, Noise};
-use crate::limbs::{LIMBS, Limbs, P, Row, wipe};
+use crate::limbs::{LIMBS, Limbs, P, Row};
 use crate::params::{DEGREE, POLY_BYTES, PolyBytes, RANK};
 
 const VALID: &str = "the parameters are within the limits of lattice-core";

@@ -87,9 +87,7 @@ impl SecretKey {
     ///
     /// The first key of a process also expands the public matrix, which then keeps 12.6 MB.
     pub fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
-        let mut seed = Zeroizing::new([0; 32]);
-        rng.fill_bytes(&mut *seed);
-        Self::from_seed(&seed)
+        Self::from_seed(&lattice_core::random_seed(rng))
     }
 
     /// The key pair of a seed, which must be uniformly random and secret.

@@ -6,6 +6,7 @@
 //! multiplies, and its loops over coefficients are written for the compiler to vectorise.
 
 use lattice_core::arith::Modulus;
+use lattice_core::wipe;
 use zeroize::Zeroizing;
 
 use crate::params::{COEFFICIENT_BYTES, DEGREE, PolyBytes, Q_BITS, Q_GAP, RANK};
@@ -136,10 +137,4 @@ impl Drop for Limbs {
     fn drop(&mut self) {
         wipe(self.0.as_flattened_mut());
     }
-}
-
-/// Many times faster than one volatile write for each word.
-pub(crate) fn wipe(words: &mut [u64]) {
-    words.fill(0);
-    zeroize::optimization_barrier(words);
 }

@@ -104,7 +104,6 @@ impl DerefMut for Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        self.0.fill(0);
-        zeroize::optimization_barrier(&*self.0);
+        lattice_core::wipe(&mut self.0);
     }
 }

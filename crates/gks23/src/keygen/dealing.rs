@@ -1,6 +1,7 @@
 //! Each party commits to its pieces of the two public keys, shows them, and shares its piece of the
 //! decryption key verifiably.
 
+use lattice_core::random_seed;
 use lattice_core::ring::{Coeff, Poly, Vector};
 use lattice_core::sample::AesPrg;
 use lattice_wire::{Abort, DecodeError, PartyId, Reader, Writer};
@@ -9,7 +10,7 @@ use zeroize::Zeroizing;
 use super::{Complaints, Member, Plan};
 use crate::context::{Commitment, Context, OPENING_LEN};
 use crate::group::read_digests;
-use crate::hash::{Digest, Fields, Seed, hash, random_seed};
+use crate::hash::{Digest, Fields, Seed, hash};
 use crate::meter::{self, Sums};
 use crate::params::KEY_WIDTH;
 use crate::proof::relations::differences;

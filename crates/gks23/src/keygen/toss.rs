@@ -1,9 +1,10 @@
 //! The coin toss that seeds the common ring elements.
 
+use lattice_core::random_seed;
 use lattice_wire::{PartyId, Reader};
 
 use super::{Commitments, Plan};
-use crate::hash::{Digest, Fields, hash, random_seed};
+use crate::hash::{Digest, hash};
 use crate::round::{Envelope, Inbox, impl_round};
 use crate::secret::Coins;
 use crate::{Error, Fault, Step};

@@ -9,6 +9,7 @@ mod table;
 
 use std::sync::Arc;
 
+use lattice_core::random_seed;
 use lattice_store::Ledger;
 use lattice_wire::{PartyId, RunId};
 pub use observer::{Observer, Report};
@@ -16,7 +17,7 @@ use rand_core::CryptoRng;
 use subtle::ConstantTimeEq;
 use table::Table;
 
-use crate::hash::{Digest, Fields, Seed, hash, random_seed};
+use crate::hash::{Digest, Seed, hash};
 use crate::keygen::{Commitments, Dealings, Plan, Start};
 pub use crate::meter::{Cost, Work};
 use crate::sign::{Notary, Request, Round1};

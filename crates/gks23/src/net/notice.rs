@@ -62,7 +62,7 @@ impl<T: Transport> Driver<T> {
     /// others without being listed itself.
     fn weigh(&mut self, notices: &BTreeMap<PartyId, Vec<PartyId>>) {
         let roster = self.transport.group().roster();
-        let name = |&party: &PartyId| Some(format!("{party} ({})", roster.member(party)?.name));
+        let name = |&party: &PartyId| roster.member(party).map(ToString::to_string);
         let mut witnesses: Vec<PartyId> = self.trouble.undelivered.keys().copied().collect();
         while let Some(witness) = witnesses.pop() {
             let Some(named) = notices.get(&witness).filter(|named| !named.is_empty()) else {

@@ -13,6 +13,7 @@ mod shape;
 mod tests;
 
 pub(crate) use integer::Integer;
+use lattice_core::random_seed;
 use lattice_core::ring::{Coeff, Poly};
 use lattice_core::sample::{self, AesPrg, Gaussian};
 use lattice_wire::{Blake3, PartyId, Reader, Transcript, Writer};
@@ -21,7 +22,7 @@ use shape::EXACT_REPETITIONS;
 pub(crate) use shape::{Bound, Shape, proofs_len};
 
 use crate::context::Context;
-use crate::hash::{Digest, Fields, Seed, hash, random_seed};
+use crate::hash::{Digest, Fields, Seed, hash};
 use crate::meter::{self, Multiples};
 use crate::params::Constants;
 use crate::rings::norm_is_within;

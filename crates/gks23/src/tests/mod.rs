@@ -5,13 +5,14 @@ pub(crate) mod golden;
 pub(crate) mod mutations;
 mod params;
 
+use lattice_core::random_seed;
 use lattice_core::ring::{Coeff, Ntt, Poly, Vector};
 use lattice_core::sample::AesPrg;
 
 use crate::context::Context;
 use crate::encryption::Ciphertext;
 use crate::group::Contents;
-use crate::hash::{Seed, random_seed};
+use crate::hash::Seed;
 use crate::params::KEY_WIDTH;
 use crate::secret::{gaussian, sampler};
 use crate::share::Seeds;

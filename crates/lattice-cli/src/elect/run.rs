@@ -96,7 +96,7 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
 }
 
 fn name(roster: &Roster, party: PartyId) -> String {
-    format!("{party} ({})", roster.members()[party.index()].name)
+    roster.members()[party.index()].to_string()
 }
 
 struct Printer<'a, W> {

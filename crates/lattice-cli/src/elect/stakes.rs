@@ -88,7 +88,7 @@ impl Parties<'_> {
     fn name(&self, party: PartyId) -> String {
         match self {
             Self::Numbered(_) => party.to_string(),
-            Self::Named(roster) => format!("{party} ({})", roster.members()[party.index()].name),
+            Self::Named(roster) => roster.members()[party.index()].to_string(),
         }
     }
 }

@@ -78,7 +78,7 @@ impl Session<'_> {
     }
 
     fn name(&self, party: PartyId) -> String {
-        format!("{party} ({})", self.party.member(party).name)
+        self.party.member(party).to_string()
     }
 
     fn names(&self, parties: impl Iterator<Item = PartyId>) -> String {
@@ -99,13 +99,13 @@ impl Session<'_> {
                 Failure::check(self.charges(&culprits)).about(step)
             }
             // The link is authentic and the terms were compared, so no honest party sends this.
-            Error::Protocol(gks23::Error::Stray { step, sender, reason }) => {
+            Error::Protocol(gks23::Error::Stray { step, sender, reason, .. }) => {
                 cheaters.push(sender);
                 let name = self.name(sender);
                 Failure::check(format_args!("{step}: {name} sent a false message: {reason}"))
             }
             Error::Protocol(error) => error.into(),
-            Error::Peers { step, faults, accused } => {
+            Error::Peers { step, faults, accused, .. } => {
                 if !accused.is_empty() {
                     self.console.note(format_args!(
                         "a peer's word cannot be checked, so the fault may lie with any of {}",

@@ -3,17 +3,10 @@
 //! Each label takes parts of fixed lengths, so the parts need no framing.
 
 use keccak::{BackendClosure, Keccak, ParState1600};
-use rand_core::CryptoRng;
 use sha3::{Digest, Sha3_256, Sha3_512};
 use zeroize::{Zeroize, Zeroizing};
 
 pub(super) type Seed = Zeroizing<[u8; 32]>;
-
-pub(super) fn draw(rng: &mut (impl CryptoRng + ?Sized)) -> Seed {
-    let mut seed = Seed::default();
-    rng.fill_bytes(&mut *seed);
-    seed
-}
 
 /// `SHA3-256(u8 length ‖ label ‖ bytes)`
 pub(super) fn digest(label: &str, bytes: &[u8]) -> [u8; 32] {

@@ -153,7 +153,7 @@ impl FromIterator<(PartyId, Nonce)> for Founders {
         let sorted: BTreeMap<PartyId, Nonce> = nonces.into_iter().collect();
         let mut transcript = Transcript::<Blake3>::new("lattice-net founders");
         for (party, nonce) in &sorted {
-            transcript.number(party.number().into()).field(nonce);
+            transcript.party(*party).field(nonce);
         }
         Self { nonces: sorted.into_iter().collect(), digest: transcript.digest() }
     }

@@ -44,6 +44,13 @@ pub struct Member {
     pub stake: Option<u64>,
 }
 
+/// As `party 2 (bob)`.
+impl std::fmt::Display for Member {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.party, self.name)
+    }
+}
+
 impl Roster {
     /// The most parties in a roster.
     pub const MAX_PARTIES: usize = 2048;

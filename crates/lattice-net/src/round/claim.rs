@@ -37,14 +37,7 @@ pub(super) struct Claim {
 /// The sender signs this, and so does each party that relays the message.
 fn statement(topic: &str, round: u64, sender: PartyId, digest: Digest) -> Statement {
     let mut transcript = Transcript::<Blake3>::new("lattice-net broadcast");
-    Statement(
-        transcript
-            .field(topic)
-            .number(round)
-            .number(sender.number().into())
-            .field(digest.0)
-            .digest(),
-    )
+    Statement(transcript.field(topic).number(round).party(sender).field(digest.0).digest())
 }
 
 impl Claim {

@@ -141,7 +141,7 @@ impl<T: Transport> Broadcast<'_, T> {
             .field(steps.transport.name())
             .number(steps.round.number);
         for claim in self.claims.values() {
-            transcript.number(claim.sender.number().into()).field(claim.digest.0);
+            transcript.party(claim.sender).field(claim.digest.0);
         }
         let ours = transcript.digest();
         self.echo(ECHO, &ours);

@@ -309,10 +309,10 @@ fn summary(agreed: &Agreed) -> [u8; 32] {
     let mut transcript = Transcript::<Blake3>::new("lattice-net result");
     transcript.number(agreed.delivered.len() as u64);
     for (sender, digest) in &agreed.delivered {
-        transcript.number(sender.number().into()).field(digest.0);
+        transcript.party(*sender).field(digest.0);
     }
     for sender in &agreed.missing {
-        transcript.number(sender.number().into());
+        transcript.party(*sender);
     }
     transcript.digest()
 }

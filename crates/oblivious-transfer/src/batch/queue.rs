@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use lattice_core::wipe;
 use zeroize::Zeroizing;
 
 use super::Columns;
@@ -11,7 +12,7 @@ use crate::config::Context;
 use crate::ferret::cot::Planted;
 use crate::ferret::trees::Role;
 use crate::kernel::{Quad, clmul};
-use crate::secret::{Secret, wipe};
+use crate::secret::Secret;
 use crate::{Bits, Block};
 
 /// COTs are made this many at a time.

@@ -8,6 +8,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use lattice_core::wipe;
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 use super::code::{Code, Tile};
@@ -17,7 +18,7 @@ use crate::batch::{Cots, GROUP, Group};
 use crate::config::Context;
 use crate::kernel::gather::{self, ROWS};
 use crate::kernel::{Engine, Quad};
-use crate::secret::{Secret, Table, bit, wipe};
+use crate::secret::{Secret, Table, bit};
 use crate::wire::Wire;
 
 /// `ferret_b10`: 2,867,200 samples over GF(2).

@@ -2,10 +2,10 @@
 
 use aes::Aes128Enc;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
+use lattice_core::wipe;
 
 use super::Engine;
 use crate::Block;
-use crate::secret::wipe;
 
 /// An expanded key.
 pub(crate) struct Cipher {

@@ -3,17 +3,18 @@
 //! Nothing proves a dealing right when it is made. The dealer commits to all of it, and shares the
 //! coin too, so that a key audit can replay it with or without the dealer.
 
+use lattice_core::random_seed;
 use lattice_core::ring::{Coeff, Ntt, Poly};
 use lattice_core::threshold::{KeyPiece, Scheme};
+use lattice_core::wipe;
 use lattice_wire::merkle::{self, Tree};
 use lattice_wire::{DecodeError, PartyId, Reader, Writer};
 use zeroize::Zeroizing;
 
 use crate::Committee;
 use crate::hash::{Coin, Digest, Expand, hash};
-use crate::key::fresh_coin;
 use crate::params::{DEGREE, RINGS, packed_len};
-use crate::wire::{read_coin, wipe};
+use crate::wire::read_coin;
 
 /// The longest Merkle path.
 const MAX_PATH: usize = Committee::MAX_PARTIES.ilog2() as usize;
@@ -164,7 +165,7 @@ impl Dealing {
 
         let dealt = shares.expect("the threshold is in range").map(|(key_share, value)| Dealt {
             key_share,
-            pair_half: fresh_coin(&mut rng),
+            pair_half: random_seed(&mut rng),
             coin_share: CoinShare { value, rest: Digest::default(), path: Vec::new() },
         });
         Self::commit(setting, dealer, key_piece, dealt.collect())

@@ -6,6 +6,7 @@ mod rounds;
 use std::fmt;
 
 use lattice_core::rand_core::CryptoRng;
+use lattice_core::random_seed;
 use lattice_core::ring::Poly;
 use lattice_store::Ledger;
 use lattice_wire::{Abort, Message, PartyId, RunId};
@@ -15,7 +16,7 @@ use self::rounds::Rounds;
 use crate::election::Progress;
 use crate::election::speak::Speaker;
 use crate::hash::{Digest, hash};
-use crate::key::{fresh_coin, scheme};
+use crate::key::scheme;
 use crate::layout::Layout;
 use crate::params::RINGS;
 use crate::ticket::{Registered, Ticket, Tickets};
@@ -95,7 +96,7 @@ impl KeyGeneration {
         rng: &mut (impl CryptoRng + ?Sized),
     ) -> Result<Self, Error> {
         committee.check_member(me)?;
-        let rounds = Rounds::new(Setting::new(committee, roster, &run), me, fresh_coin(rng));
+        let rounds = Rounds::new(Setting::new(committee, roster, &run), me, random_seed(rng));
         Ok(Self {
             key: Some(SecretKey::without_share(me, rng)),
             tickets: vec![vec![None; committee.parties().into()]; committee.lanes().into()],

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use lattice_core::rand_core::CryptoRng;
+use lattice_core::random_seed;
 use lattice_core::ring::{Ntt, Poly};
 use lattice_wire::{PartyId, RunId};
 use rayon::prelude::*;
@@ -15,7 +16,7 @@ use super::{Costs, ROSTER, Report};
 use crate::election::Progress;
 use crate::election::speak::Speaker;
 use crate::hash::Coin;
-use crate::key::{Holding, fresh_coin};
+use crate::key::Holding;
 use crate::keygen::dealing::{Commitment, Dealing, Setting, pair_key};
 use crate::keygen::trial;
 use crate::mixer::Prepared;
@@ -63,8 +64,8 @@ impl Crowd {
     ) -> Result<Self, Error> {
         let (least, most) = (committee.threshold().into(), committee.parties());
         Error::check_range("the number of key holders", holders, least, most)?;
-        let setting = Setting::new(committee, ROSTER, &RunId::from_bytes(*fresh_coin(rng)));
-        let coins = Vec::from_iter(PartyId::all(holders).map(|dealer| (dealer, fresh_coin(rng))));
+        let setting = Setting::new(committee, ROSTER, &RunId::from_bytes(*random_seed(rng)));
+        let coins = Vec::from_iter(PartyId::all(holders).map(|dealer| (dealer, random_seed(rng))));
         let (key, holdings) = deal(&setting, coins, on_dealt);
 
         let mut holdings = holdings.into_iter();

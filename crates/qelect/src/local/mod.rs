@@ -22,6 +22,7 @@ use std::fmt;
 use std::time::Instant;
 
 use lattice_core::rand_core::CryptoRng;
+use lattice_core::random_seed;
 use lattice_core::sample::AesPrg;
 use lattice_wire::{Message, PartyId, RunId};
 use rayon::prelude::*;
@@ -30,7 +31,6 @@ use self::bus::{Bus, DIVERGED, Host, Sent};
 pub use self::costs::{Cost, Costs};
 pub use self::crowd::Crowd;
 use crate::hash::Coin;
-use crate::key::fresh_coin;
 use crate::{
     Committee, Election, Error, KeyGeneration, MemoryStore, Outcome, Phase, ProvisionalClaim,
     Record, SecretKey, State, Validator,
@@ -88,9 +88,9 @@ impl Group {
         rng: &mut (impl CryptoRng + ?Sized),
     ) -> Result<Self, Error> {
         offline.iter().try_for_each(|&party| committee.check_member(party))?;
-        let run = RunId::from_bytes(*fresh_coin(rng));
+        let run = RunId::from_bytes(*random_seed(rng));
         let online = committee.members().filter(|party| !offline.contains(party));
-        let seeds = Vec::from_iter(online.map(|party| (party, fresh_coin(rng))));
+        let seeds = Vec::from_iter(online.map(|party| (party, random_seed(rng))));
         let start = |(party, seed): &(PartyId, Coin)| {
             let mut host = Host::new(*party);
             let machine = host.call(Phase::Commit, &MemoryStore::new(), |_, _| {

@@ -263,7 +263,7 @@ impl Node {
     /// The error for a wait that ended without all but these.
     fn stalled(&self, what: impl fmt::Display, heard: impl Fn(PartyId) -> bool) -> Error {
         let members = self.signer.roster().members().iter().filter(|member| !heard(member.party));
-        let name = |member: &lattice_net::Member| format!("{} ({})", member.party, member.name);
+        let name = lattice_net::Member::to_string;
         let names = Vec::from_iter(members.clone().map(name)).join(", ");
         let reason = match names.is_empty() {
             true => what.to_string(),

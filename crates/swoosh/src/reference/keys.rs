@@ -147,9 +147,7 @@ pub struct SecretKey<R> {
 impl<R: Role> SecretKey<R> {
     /// Generates a key pair.
     pub fn generate<G: CryptoRng + ?Sized>(matrix: &Matrix, rng: &mut G) -> Self {
-        let mut seed = Zeroizing::new([0; 32]);
-        rng.fill_bytes(&mut *seed);
-        Self::from_seed(matrix, &seed)
+        Self::from_seed(matrix, &lattice_core::random_seed(rng))
     }
 
     /// The key pair of a seed, which must be uniformly random and secret.

@@ -50,7 +50,7 @@ impl PublicKey {
     pub fn encapsulate(&self, rng: &mut (impl CryptoRng + ?Sized)) -> (Ciphertext, SharedKey) {
         let (mut ciphertext, mut key) = ([0; CIPHERTEXT_LEN], Box::<Seed>::default());
         self.encapsulate_batch(
-            slice::from_ref(&seeds::draw(rng)),
+            slice::from_ref(&crate::random_seed(rng)),
             slice::from_mut(&mut ciphertext),
             slice::from_mut(&mut key),
         );

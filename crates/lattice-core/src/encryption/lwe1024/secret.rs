@@ -20,7 +20,7 @@ pub struct SecretKey {
 impl SecretKey {
     /// A fresh key.
     pub fn generate(rng: &mut (impl CryptoRng + ?Sized)) -> Self {
-        Self::from_seed(&seeds::draw(rng))
+        Self::from_seed(&crate::random_seed(rng))
     }
 
     /// The key of a secret, uniform seed.

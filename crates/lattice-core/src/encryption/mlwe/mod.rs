@@ -68,7 +68,7 @@ impl PublicKey {
         let parameters = &self.parameters;
         Error::check_message(message, parameters.message_len())?;
         let matrix = self.matrix.get_or_init(|| parameters.matrix(&self.rho));
-        let noise = &mut AesPrg::new(&seeds::draw(rng));
+        let noise = &mut AesPrg::new(&crate::random_seed(rng));
         let r = parameters.noise_vector(noise).into_ntt();
         let u = (&r * matrix).into_coeff() + &parameters.noise_vector(noise);
         let symbols = decompress(parameters, message, parameters.message_bits);
@@ -103,7 +103,7 @@ pub struct SecretKey {
 impl SecretKey {
     /// A fresh key.
     pub fn generate(parameters: &Parameters, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
-        Self::from_seed(parameters, &seeds::draw(rng))
+        Self::from_seed(parameters, &crate::random_seed(rng))
     }
 
     /// The key of a secret, uniform seed. Under other parameters the seed gives an unrelated key.

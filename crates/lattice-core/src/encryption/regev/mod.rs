@@ -59,7 +59,7 @@ impl PublicKey {
         let parameters = self.parameters();
         Error::check_message(message, parameters.message_len())?;
         let mut raw = vec![0; parameters.ciphertext_len()];
-        let coins = seeds::draw(rng);
+        let coins = crate::random_seed(rng);
         self.0.encrypt(message, std::slice::from_ref(&coins), |_, made| made.write(&mut raw));
         Ok(Ciphertext { parameters, raw })
     }
@@ -90,7 +90,7 @@ pub struct SecretKey {
 impl SecretKey {
     /// A fresh key.
     pub fn generate(parameters: Parameters, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
-        Self::from_seed(parameters, &seeds::draw(rng))
+        Self::from_seed(parameters, &crate::random_seed(rng))
     }
 
     /// The key of a secret, uniform seed. Under other parameters the seed gives an unrelated key.
