@@ -110,4 +110,17 @@ impl<'a> Header<'a> {
         }
         Ok(header)
     }
+
+    /// As [`expect`](Self::expect), for a kind whose only parameter set is 0.
+    pub fn expect_plain(
+        reader: &mut Reader<'a>,
+        kind: Kind,
+        newest: u8,
+    ) -> Result<Self, DecodeError> {
+        let header = Self::expect(reader, kind, newest)?;
+        match header.parameter_set {
+            0 => Ok(header),
+            other => Err(DecodeError::UnknownParameterSet(other)),
+        }
+    }
 }

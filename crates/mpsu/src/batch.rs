@@ -278,7 +278,7 @@ fn read_manifest(file: &mut File) -> Result<(Manifest, [u8; 32]), lattice_store:
     let mut start = Secret::zeroed(file.metadata()?.len().min(MAX_MANIFEST_LEN) as usize);
     file.read_exact(&mut start)?;
     let mut reader = Reader::new(&start);
-    lattice_wire::Header::expect(&mut reader, Manifest::KIND, Manifest::VERSION)?;
+    lattice_wire::Header::expect_plain(&mut reader, Manifest::KIND, Manifest::VERSION)?;
     let manifest = Manifest::read_body(0, &mut reader)?;
     let checksum = checksum(&[0; 32], &start[..reader.position()]);
     if *reader.array()? != checksum {

@@ -46,10 +46,7 @@ impl Envelope {
         read_body: impl FnOnce(&mut Reader<'a>) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {
         let mut reader = Reader::new(bytes);
-        let header = Header::expect(&mut reader, self.0, VERSION)?;
-        if header.parameter_set != 0 {
-            return Err(DecodeError::UnknownParameterSet(header.parameter_set));
-        }
+        Header::expect_plain(&mut reader, self.0, VERSION)?;
         if reader.array()? != context {
             return Err(DecodeError::invalid("it belongs to another key, election or attempt"));
         }

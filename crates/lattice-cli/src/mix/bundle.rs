@@ -94,8 +94,9 @@ impl Bundle {
         // More than our own header, so that a file of another kind is named.
         (&file).take(512).read_to_end(&mut head).map_err(unreadable)?;
         let reader = &mut Reader::new(&head);
-        let file_len =
-            Header::expect(reader, KIND, VERSION).and_then(|_| reader.u64()).map_err(malformed)?;
+        let file_len = Header::expect_plain(reader, KIND, VERSION)
+            .and_then(|_| reader.u64())
+            .map_err(malformed)?;
         let size = file.metadata().map_err(unreadable)?.len();
         let tail_start = file_len.saturating_add(FILE_START as u64).min(size);
         file.seek(SeekFrom::Start(tail_start)).map_err(unreadable)?;

@@ -222,10 +222,7 @@ fn read_mark(disk: &mut impl Disk) -> Result<Option<u64>, Error> {
     disk.rewind()?;
     disk.take(ENTRIES_START as u64).read_to_end(&mut bytes)?;
     let mut reader = Reader::new(&bytes);
-    let header = Header::expect(&mut reader, KIND, VERSION)?;
-    if header.parameter_set != 0 {
-        return Err(lattice_wire::DecodeError::UnknownParameterSet(header.parameter_set).into());
-    }
+    Header::expect_plain(&mut reader, KIND, VERSION)?;
     let found = reader.bytes(MARK_LEN)?;
     let end = Reader::new(found).u64()?;
     Ok((found == mark(end)).then_some(end))

@@ -57,7 +57,7 @@ impl Stored {
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader::new(bytes);
-        Header::expect(&mut reader, Self::KIND, Self::VERSION)?;
+        Header::expect_plain(&mut reader, Self::KIND, Self::VERSION)?;
         if bytes.split_last_chunk().is_none_or(|(body, sum)| Self::checksum(body) != *sum) {
             return Err(DecodeError::invalid("it is damaged: its checksum is wrong"));
         }
