@@ -1,7 +1,7 @@
 //! Errors as the user sees them, and the exit statuses that go with them.
 
 use std::fmt;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 
 /// The exit statuses. Other programs rely on these numbers.
@@ -16,6 +16,14 @@ pub(crate) enum Status {
     SystemFault = 3,
     /// The election is not finished yet.
     Unfinished = 4,
+}
+
+impl Status {
+    /// A path that is missing, taken or of the wrong sort is the user's mistake, not the disk's.
+    pub(crate) fn of_io(kind: io::ErrorKind) -> Self {
+        let error = lattice_store::Error::from(io::Error::from(kind));
+        if error.is_system_fault() { Self::SystemFault } else { Self::BadInput }
+    }
 }
 
 /// Why a command stopped.
@@ -42,20 +50,8 @@ impl Failure {
         Self::new(Status::SystemFault, message)
     }
 
-    /// A path that is missing, taken or of the wrong sort is the user's mistake, not the disk's.
     pub(crate) fn io(path: &Path, error: &io::Error) -> Self {
-        let status = match error.kind() {
-            ErrorKind::NotFound
-            | ErrorKind::AlreadyExists
-            | ErrorKind::IsADirectory
-            | ErrorKind::NotADirectory
-            | ErrorKind::DirectoryNotEmpty
-            | ErrorKind::PermissionDenied
-            | ErrorKind::InvalidFilename
-            | ErrorKind::InvalidInput => Status::BadInput,
-            _ => Status::SystemFault,
-        };
-        Self::new(status, error).about(path.display())
+        Self::new(Status::of_io(error.kind()), error).about(path.display())
     }
 
     /// Puts the file, flag or party that the message is about in front of it.

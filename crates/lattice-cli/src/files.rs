@@ -119,7 +119,7 @@ pub(crate) fn open_secret_with<M: Message>(
         // A file of the wrong kind is named as that.
         decode::<M>(path, &bytes)?;
         let reason = "it is not encrypted, but --passphrase-file was given";
-        return Err(Failure::input(reason).about(name(path).display()));
+        return Err(refuse(path, reason));
     }
     decode(path, &bytes)
 }
@@ -146,6 +146,11 @@ pub(crate) fn name(path: &Path) -> &Path {
     if is_standard_input(path) { Path::new("standard input") } else { path }
 }
 
+/// The file is bad input.
+pub(crate) fn refuse(path: &Path, reason: impl std::fmt::Display) -> Failure {
+    Failure::input(reason).about(name(path).display())
+}
+
 pub(crate) fn read(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>, Failure> {
     let bytes = if is_standard_input(path) {
         read_bounded(io::stdin().lock(), limit)
@@ -156,21 +161,20 @@ pub(crate) fn read(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>, Fail
 }
 
 pub(crate) fn decode<M: Message>(path: &Path, bytes: &[u8]) -> Result<M, Failure> {
-    M::from_bytes(bytes).map_err(|error| Failure::input(error).about(name(path).display()))
+    M::from_bytes(bytes).map_err(|error| refuse(path, error))
 }
 
 /// The file's one line, without what editors add: a byte-order mark, line ends and empty lines.
 pub(crate) fn read_passphrase(path: &Path) -> Result<Zeroizing<String>, Failure> {
-    let refuse = |reason| Failure::input(reason).about(name(path).display());
     let bytes = read(path, PASSPHRASE_LIMIT)?;
     let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| refuse("a passphrase file must be UTF-8 text"))?;
+    let text = text.ok_or_else(|| refuse(path, "a passphrase file must be UTF-8 text"))?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut lines = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty());
     match (lines.next(), lines.next()) {
         (Some(line), None) => Ok(Zeroizing::new(line.to_owned())),
-        (None, _) => Err(refuse("the passphrase is empty")),
-        _ => Err(refuse("a passphrase file must have one line, and this has more")),
+        (None, _) => Err(refuse(path, "the passphrase is empty")),
+        _ => Err(refuse(path, "a passphrase file must have one line, and this has more")),
     }
 }
 

@@ -98,7 +98,7 @@ pub(crate) fn read_identity(
     let bytes = files::read(path, KEY_LIMIT)?;
     if !is_secret(&bytes) && decode_public(path, &bytes).is_ok() {
         let reason = "this is the public half; give the identity, which is the file without .pub";
-        return Err(Failure::input(reason).about(files::name(path).display()));
+        return Err(files::refuse(path, reason));
     }
     files::open_secret(path, bytes, passphrase_file)
 }
@@ -107,7 +107,7 @@ pub(crate) fn read_public(path: &Path) -> Result<PublicIdentity, Failure> {
     let bytes = files::read(path, KEY_LIMIT)?;
     if is_secret(&bytes) {
         let reason = "this is a secret, which must stay with its owner; give its .pub file";
-        return Err(Failure::input(reason).about(files::name(path).display()));
+        return Err(files::refuse(path, reason));
     }
     decode_public(path, &bytes)
 }
@@ -121,5 +121,5 @@ fn decode_public(path: &Path, bytes: &[u8]) -> Result<PublicIdentity, Failure> {
         return files::decode(path, bytes);
     }
     let key = text::decode(path, bytes)?.parse();
-    key.map_err(|error| Failure::input(error).about(files::name(path).display()))
+    key.map_err(|error| files::refuse(path, error))
 }

@@ -16,7 +16,7 @@ pub(crate) fn decode<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, F
         Some(position) => {
             let line = 1 + text[..position].matches('\n').count();
             let reason = format!("line {line}: this is not UTF-8 text; save the file as UTF-8");
-            Err(Failure::input(reason).about(files::name(path).display()))
+            Err(files::refuse(path, reason))
         }
     }
 }

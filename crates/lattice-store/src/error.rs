@@ -80,7 +80,12 @@ impl Error {
         let ErrorKind::Io(error) = &self.kind else { return false };
         !matches!(
             error.kind(),
-            IsADirectory | NotADirectory | PermissionDenied | InvalidFilename | InvalidInput
+            IsADirectory
+                | NotADirectory
+                | DirectoryNotEmpty
+                | PermissionDenied
+                | InvalidFilename
+                | InvalidInput
         )
     }
 

@@ -95,8 +95,7 @@ impl Parties<'_> {
 
 pub(super) fn read(path: &Path, parties: &Parties<'_>) -> Result<Vec<u64>, Failure> {
     let bytes = files::read(path, FILE_LIMIT)?;
-    parse(&text::decode(path, &bytes)?, parties)
-        .map_err(|reason| Failure::input(reason).about(files::name(path).display()))
+    parse(&text::decode(path, &bytes)?, parties).map_err(|reason| files::refuse(path, reason))
 }
 
 /// A forgotten validator must not silently get no chance.

@@ -109,11 +109,7 @@ impl From<ballot_files::Error> for Failure {
     fn from(error: ballot_files::Error) -> Self {
         use ballot_files::ErrorKind;
         match error.kind() {
-            ErrorKind::Io(kind)
-                if lattice_store::Error::from(std::io::Error::from(kind)).is_system_fault() =>
-            {
-                Self::system(error)
-            }
+            ErrorKind::Io(kind) => Self::new(Status::of_io(kind), error),
             ErrorKind::RepeatedCandidate => Self::input(format_args!(
                 "{error} (--keep-first-of-repeats keeps the best rank instead)"
             )),

@@ -10,10 +10,10 @@ use tripwire_mixnet::roles::Credential;
 use tripwire_mixnet::{Manifest, Officials, Record, Revoting, Terms, VerifyingKey};
 
 use super::bundle::{Bundle, is_bundle};
-use super::input::{armor, choice, description, refuse, text_of, voters};
+use super::input::{armor, choice, description, text_of, voters};
 use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
-use crate::files;
+use crate::files::{self, refuse};
 
 /// Print a description, voter list, public key, credential, receipt or bundle as it is understood
 ///

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::terms::Terms;
 use crate::console::Console;
-use crate::failure::Failure;
+use crate::failure::{Failure, Status};
 use crate::files;
 
 #[derive(clap::Args)]
@@ -106,7 +106,7 @@ fn explain(error: list_files::Error, options: &Options) -> Failure {
 impl From<list_files::Error> for Failure {
     fn from(error: list_files::Error) -> Self {
         match error.kind() {
-            ErrorKind::Io(kind) => Self::new(Self::io(Path::new(""), &kind.into()).status(), error),
+            ErrorKind::Io(kind) => Self::new(Status::of_io(kind), error),
             _ => Self::input(error),
         }
     }

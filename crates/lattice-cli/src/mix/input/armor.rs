@@ -6,9 +6,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use lattice_wire::Message;
 
-use super::{TEXT_LIMIT, refuse, text_of};
+use super::{TEXT_LIMIT, text_of};
 use crate::failure::Failure;
-use crate::files;
+use crate::files::{self, refuse};
 
 const BEGIN: &str = "-----BEGIN ";
 const END: &str = "-----END ";

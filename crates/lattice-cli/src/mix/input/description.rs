@@ -11,8 +11,9 @@ use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::{Manifest, Officials, Revoting, Terms};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{armor, folded, read_text, refuse};
+use super::{armor, folded, read_text};
 use crate::failure::Failure;
+use crate::files::refuse;
 
 const VERSION: u64 = 1;
 

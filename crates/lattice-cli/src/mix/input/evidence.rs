@@ -6,10 +6,10 @@ use lattice_wire::Message;
 use tripwire_mixnet::audit::{Complaint, Evidence, Receipt};
 use tripwire_mixnet::{Audit, Checkpoint, Manifest};
 
-use super::{TEXT_LIMIT, armor, refuse, text_of};
+use super::{TEXT_LIMIT, armor, text_of};
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files;
+use crate::files::{self, refuse};
 
 #[derive(clap::Args)]
 pub(in crate::mix) struct Files {

@@ -14,14 +14,10 @@ use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
 use crate::failure::Failure;
-use crate::files;
+use crate::files::{self, refuse};
 
 /// Above any manifest, and any complaint in Base64.
 pub(super) const TEXT_LIMIT: usize = 16 << 20;
-
-pub(super) fn refuse(path: &Path, reason: impl std::fmt::Display) -> Failure {
-    Failure::input(reason).about(files::name(path).display())
-}
 
 /// A file's text with plain line ends, whatever system saved it.
 pub(super) fn read_text(path: &Path) -> Result<Zeroizing<String>, Failure> {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use list_files::ItemType;
 use text_files::{Encoding, Lines, Rows, excerpt};
 
-use super::{folded, refuse};
+use super::folded;
 use crate::failure::Failure;
-use crate::files;
+use crate::files::{self, refuse};
 
 pub(in crate::mix) const FILE_LIMIT: usize = 2 << 30;
 /// In order of preference, without spaces or punctuation.

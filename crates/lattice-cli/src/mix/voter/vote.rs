@@ -15,9 +15,9 @@ use zeroize::Zeroizing;
 use super::wallet::{TraceSecret, Wallet};
 use crate::console::Console;
 use crate::failure::{Failure, Status};
-use crate::files::{self, Protection};
+use crate::files::{self, Protection, refuse};
 use crate::mix::bundle::{Bundle, Draft};
-use crate::mix::input::{choice, read_credential, read_text, refuse};
+use crate::mix::input::{choice, read_credential, read_text};
 use crate::mix::place::{Place, keep_evidence, not_a_url};
 use crate::mix::{now, show};
 
