@@ -38,7 +38,6 @@
 //!
 //! # Features
 //!
-//! - `file-ledger`: exports `FileLedger`, which keeps the budget on disk.
 //! - `net`: the module `net`, which runs one party over `lattice-net` and tokio.
 //! - `parallel`: the parties of [`local`] check each message on rayon's threads.
 //! - `serde`: keys and signatures through their [`Message`] encodings, and the plain types.
@@ -71,9 +70,7 @@ pub use digest::{MessageDigest, MessageHasher};
 pub use error::{Error, Fault, Statement};
 pub use group::GroupRecord;
 pub use lattice_core::{rand_core, system_rng};
-#[cfg(feature = "file-ledger")]
-pub use lattice_store::FileLedger;
-pub use lattice_store::{Ledger, MemoryLedger};
+pub use lattice_store::{FileLedger, Ledger, MemoryLedger};
 pub use lattice_wire::{Abort, DecodeError, Message, PartyId, RunId};
 pub use params::{Budget, Parameters, RingSize, Setup};
 pub use public_key::PublicKey;

@@ -268,7 +268,7 @@ impl Parameters {
 
     /// `σr`, the standard deviation of a nonce. It covers the runs that all subsets can finish
     /// together, which are `n - t + 1` budgets.
-    pub fn nonce_width(&self) -> u64 {
+    pub(crate) fn nonce_width(&self) -> u64 {
         let runs = u64::from(self.parties - self.threshold + 1) * self.budget.signatures();
         KEY_WIDTH * self.constants().challenge_weight as u64 * ceil_sqrt(runs.into())
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
+use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
 use crate::election::Progress;
 use crate::hash::Digest;
@@ -60,11 +60,6 @@ impl State {
     /// The closed steps of an election that is under way or was void.
     pub fn record(&self, slot: u64) -> Option<Record> {
         self.elections().find(|election| election.layout.slot == slot).map(Progress::record)
-    }
-
-    /// Whether the party has a ticket in the lane of this slot, without which it cannot win.
-    pub fn has_ticket(&self, party: PartyId, slot: u64) -> bool {
-        self.lane(slot).tickets.get(party.index()).is_some_and(Option::is_some)
     }
 
     /// Whether an election was void. Those that had a token then go on, and the others are dropped.

@@ -50,7 +50,7 @@ impl Window {
     }
 
     /// The number of parts.
-    pub fn parts(&self) -> usize {
+    pub(crate) fn parts(&self) -> usize {
         self.parts
     }
 

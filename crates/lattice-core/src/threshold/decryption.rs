@@ -133,9 +133,4 @@ impl Pad {
     pub fn value(&self) -> &Vector<Coeff> {
         &self.value
     }
-
-    /// Whether this holder adds it, as the one with the lower number does.
-    pub fn is_added(&self) -> bool {
-        self.is_added
-    }
 }

@@ -59,11 +59,6 @@ impl Plan {
         self.total(self.material_len(position))
     }
 
-    /// How many correlated OTs the run spends, over all pairs.
-    pub fn correlated_ots(&self) -> u64 {
-        self.directions().map(|(sender, chooser)| self.total(self.draw(sender, chooser).0)).sum()
-    }
-
     pub(crate) fn material_len(&self, me: usize) -> usize {
         let direction = |(sender, chooser): (usize, usize)| {
             let Demand { tests, bit_ots, row_ots, .. } = self.demand(sender, chooser);

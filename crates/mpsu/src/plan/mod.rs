@@ -73,7 +73,7 @@ impl Plan {
     }
 
     /// How many small unions the run is split into.
-    pub fn shards(&self) -> usize {
+    pub(crate) fn shards(&self) -> usize {
         self.shards
     }
 

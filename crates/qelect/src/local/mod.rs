@@ -61,7 +61,6 @@ pub struct Group {
     committee: Committee,
     pub(crate) members: Vec<Member>,
     pub(crate) board: MemoryStore,
-    key_generation: Vec<Costs>,
 }
 
 pub(crate) struct Member {
@@ -114,7 +113,7 @@ impl Group {
         let (machines, mut hosts): (Vec<_>, Vec<_>) = started.into_iter().unzip();
         let seats = machines.into_iter().zip(&mut hosts).collect();
         let validators = Bus { seats, board: &mut MemoryStore::new() }.run(&committee, watch)?;
-        let key_generation = hosts.iter_mut().map(Host::take_costs).collect();
+        hosts.iter_mut().for_each(|host| drop(host.take_costs()));
 
         let state = validators[0].state().to_bytes();
         let mut present = validators.into_iter().zip(hosts).peekable();
@@ -127,17 +126,12 @@ impl Group {
             Ok(Member { validator, host: Host::new(party), missed: Some(Vec::new()) })
         });
         let members = members.collect::<Result<_, Error>>()?;
-        Ok(Self { committee, members, board: MemoryStore::new(), key_generation })
+        Ok(Self { committee, members, board: MemoryStore::new() })
     }
 
     /// The sizes.
     pub fn committee(&self) -> &Committee {
         &self.committee
-    }
-
-    /// What key generation cost each party that took part, with the trial election.
-    pub fn key_generation_costs(&self) -> &[Costs] {
-        &self.key_generation
     }
 
     /// The validators, by number.
