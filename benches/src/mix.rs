@@ -10,7 +10,7 @@ pub const MESSAGE_LEN: usize = 32;
 /// The number of auditors in an election, and of mix servers.
 pub const MIXERS: usize = 3;
 
-const ELECTION: Fingerprint = Fingerprint::from_array([1; 32]);
+const ELECTION: Fingerprint = Fingerprint::from_bytes([1; 32]);
 
 /// A fresh key.
 pub fn key(suite: Suite) -> SecretKey {

@@ -110,8 +110,8 @@ impl From<text_files::Error> for Error {
             text_files::ErrorKind::Io(kind) => ErrorKind::Io(kind),
             text_files::ErrorKind::Encoding => ErrorKind::Encoding,
             text_files::ErrorKind::Format => ErrorKind::Format,
-            text_files::ErrorKind::Malformed => ErrorKind::Malformed,
             text_files::ErrorKind::Limit => ErrorKind::Limit,
+            _ => ErrorKind::Malformed,
         };
         Self { kind, file: None, line: error.line, cause: error.cause }
     }

@@ -12,7 +12,7 @@ use crate::parser::{Declared, Input, Parser};
 use crate::text::{
     ballot_count, candidate_count, candidate_index, clean_name, clean_title, excerpt, printable,
 };
-use crate::{Contest, MAX_CANDIDATES, MAX_LINE_BYTES, Profile};
+use crate::{Contest, MAX_CANDIDATES, MAX_LINE_LEN, Profile};
 
 const VERSION: &str = "1";
 
@@ -242,7 +242,7 @@ impl Scanner {
                 false
             });
             let piece = &rest[..end.unwrap_or(rest.len())];
-            if text.len() + piece.len() > MAX_LINE_BYTES || punctuation > MAX_PUNCTUATION {
+            if text.len() + piece.len() > MAX_LINE_LEN || punctuation > MAX_PUNCTUATION {
                 return Err(Error::limit("the value is too long for any contest"));
             }
             if in_string {

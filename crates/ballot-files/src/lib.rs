@@ -59,7 +59,7 @@ pub const MAX_CANDIDATES: usize = 4096;
 pub const MAX_BALLOTS: u64 = u32::MAX as u64;
 
 /// The longest name or title, in bytes of UTF-8.
-pub const MAX_NAME_BYTES: usize = 500;
+pub const MAX_NAME_LEN: usize = 500;
 
 /// The longest line, CSV row or JSON value, in bytes of UTF-8. The longest names all fit in one.
-pub const MAX_LINE_BYTES: usize = text_files::MAX_LINE_BYTES;
+pub const MAX_LINE_LEN: usize = text_files::MAX_LINE_LEN;

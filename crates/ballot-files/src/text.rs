@@ -3,7 +3,7 @@
 pub(crate) use text_files::{excerpt, excerpts, printable, take_quoted};
 
 use crate::error::{Error, Result, refuse};
-use crate::{MAX_BALLOTS, MAX_CANDIDATES, MAX_NAME_BYTES};
+use crate::{MAX_BALLOTS, MAX_CANDIDATES, MAX_NAME_LEN};
 
 /// Reads plain digits. A value beyond `u64` saturates, and so exceeds every limit.
 pub(crate) fn digits(text: &str) -> Option<u64> {
@@ -65,8 +65,8 @@ pub(crate) fn candidate_index(text: &str, first: u64, candidates: usize) -> Resu
 /// Trims a title and turns its tabs and line breaks into spaces.
 pub(crate) fn clean_title(text: &str) -> Result<String> {
     let text = text.trim();
-    if text.len() > MAX_NAME_BYTES {
-        let cause = format!("{} is longer than {MAX_NAME_BYTES} bytes", excerpt(text));
+    if text.len() > MAX_NAME_LEN {
+        let cause = format!("{} is longer than {MAX_NAME_LEN} bytes", excerpt(text));
         return Err(Error::limit(cause));
     }
     let text = text.replace(['\t', '\n', '\r', '\u{2028}', '\u{2029}'], " ");

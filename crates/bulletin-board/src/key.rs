@@ -46,7 +46,7 @@ impl VerifyingKey {
     pub const LEN: usize = 1312;
 
     /// The key with this FIPS 204 encoding.
-    pub fn from_array(raw: &[u8; Self::LEN]) -> Self {
+    pub fn from_raw(raw: &[u8; Self::LEN]) -> Self {
         Self(raw.as_slice().into())
     }
 

@@ -17,6 +17,7 @@ pub enum Error {
     /// A message is not this sender's for this step of this run. That may be the network's doing,
     /// so the message is dropped, and the round still waits for the right one.
     #[error("{step}: a message from {sender} was dropped, because {reason}")]
+    #[non_exhaustive]
     Stray {
         /// The step that was waiting.
         step: Step,

@@ -5,7 +5,7 @@ use std::fmt;
 
 use lattice_wire::{Abort, DecodeError, Header, Kind, PartyId, Reader, Writer};
 
-use crate::hash::{Digest, Fields, hash};
+use crate::hash::{Digest, hash};
 use crate::{Error, Fault, RingSize};
 
 pub(crate) const VERSION: u8 = 1;

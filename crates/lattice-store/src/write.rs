@@ -16,6 +16,7 @@ const EVICTION_STEP: u64 = 32 << 20;
 
 /// Who may read a new file or directory. Outside Unix, both inherit the parent's permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Access {
     /// The owner alone, from the first byte on: mode 0600, or 0700 for a directory.
     Owner,

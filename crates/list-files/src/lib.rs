@@ -39,7 +39,7 @@ pub use list::List;
 pub use options::{Column, Options};
 pub use reader::{Item, Reader};
 pub use summary::{Note, NoteKind, Summary};
-pub use text_files::{Encoding, MAX_LINE_BYTES};
+pub use text_files::{Encoding, MAX_LINE_LEN};
 
 /// The most distinct items in a [`List`].
 pub const MAX_ITEMS: usize = 10 << 20;

@@ -98,7 +98,7 @@ fn checksum(previous: &[u8; 32], record: &[u8]) -> [u8; 32] {
 
 fn at(path: &Path, error: impl Into<lattice_store::Error>) -> Error {
     let error = error.into().at(path);
-    if matches!(error.kind(), ErrorKind::Exhausted) { Error::Spent } else { Error::Store(error) }
+    if matches!(error.kind(), ErrorKind::Exhausted) { Error::Spent } else { Error::Storage(error) }
 }
 
 /// A batch that is being written. It can be used only once it is committed.

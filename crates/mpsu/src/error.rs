@@ -22,7 +22,7 @@ pub enum Error {
     Network(#[from] lattice_net::Error),
     /// Prepared material is missing, damaged or cannot be written.
     #[error(transparent)]
-    Store(#[from] lattice_store::Error),
+    Storage(#[from] lattice_store::Error),
     /// The batch has been used, perhaps by a run that failed.
     #[error("this prepared batch is spent: prepare a new one")]
     Spent,
@@ -37,7 +37,7 @@ impl Error {
         match self {
             Self::ItemLength { .. } => "it has an item above the maximum length".into(),
             Self::TooManyItems { .. } => "its set is above its bound".into(),
-            Self::Store(_) => "it cannot read or write its prepared material".into(),
+            Self::Storage(_) => "it cannot read or write its prepared material".into(),
             Self::Invalid(_)
             | Self::Peer { .. }
             | Self::Network(_)

@@ -67,7 +67,7 @@ mod waksman;
 
 pub use batch::Batch;
 pub use error::Error;
-pub use lattice_wire::{DecodeError, Message};
+pub use lattice_wire::{DecodeError, Message, PartyId, RunId};
 pub use local::{Local, LocalOutcome, local};
 pub use party::Party;
 pub use plan::Plan;

@@ -6,6 +6,7 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// What went wrong, broadly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// The bytes could not be read.
     Io(io::ErrorKind),

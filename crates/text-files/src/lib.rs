@@ -26,4 +26,4 @@ pub use quoting::{excerpt, excerpts, printable, take_quoted};
 pub use rows::{DELIMITERS, Rows};
 
 /// The longest line or CSV row, in bytes of UTF-8.
-pub const MAX_LINE_BYTES: usize = 4 << 20;
+pub const MAX_LINE_LEN: usize = 4 << 20;

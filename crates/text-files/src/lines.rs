@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Cursor, Read};
 use encoding_rs::{Decoder, DecoderResult, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::{Encoding, MAX_LINE_BYTES};
+use crate::{Encoding, MAX_LINE_LEN};
 
 /// How much text is decoded at a time.
 const CHUNK_BYTES: usize = 8 << 10;
@@ -126,10 +126,10 @@ impl<'a> Lines<'a> {
             }
             let end = rest.bytes().position(|byte| byte == b'\n' || byte == b'\r');
             let piece = &rest[..end.unwrap_or(rest.len())];
-            if self.line.len() + piece.len() > MAX_LINE_BYTES {
+            if self.line.len() + piece.len() > MAX_LINE_LEN {
                 return Err(Error::new(
                     ErrorKind::Limit,
-                    format!("the line is longer than {MAX_LINE_BYTES} bytes"),
+                    format!("the line is longer than {MAX_LINE_LEN} bytes"),
                 ));
             }
             self.line.push_str(piece);

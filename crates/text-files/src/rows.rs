@@ -4,7 +4,7 @@
 use std::fmt;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::{Lines, MAX_LINE_BYTES, excerpt, take_quoted};
+use crate::{Lines, MAX_LINE_LEN, excerpt, take_quoted};
 
 /// In rising order of preference: names hold commas far more often than they hold tabs.
 pub const DELIMITERS: [char; 4] = ['|', ',', ';', '\t'];
@@ -95,7 +95,7 @@ impl Rows {
             self.split(lines.current(), false).map_err(|error| error.at(first_line))?;
         while in_quotes {
             self.text.push('\n');
-            if self.text.len() > MAX_LINE_BYTES || !lines.advance()? {
+            if self.text.len() > MAX_LINE_LEN || !lines.advance()? {
                 return Err(
                     Error::new(ErrorKind::Malformed, "the quote is never closed").at(first_line)
                 );

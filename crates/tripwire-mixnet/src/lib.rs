@@ -70,7 +70,7 @@ pub use lattice_store::{FileLedger, Ledger, MemoryLedger};
 pub use lattice_wire::{DecodeError, Message};
 pub use local::{LocalElection, Parties};
 pub use manifest::{
-    MAX_MESSAGE_LEN, MAX_PARTIES, MAX_VOTERS, Manifest, Officials, Revoting, Terms,
+    MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Manifest, Officials, Revoting, Terms,
 };
 pub use onion::Suite;
 pub use progress::Progress;

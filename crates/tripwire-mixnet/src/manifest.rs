@@ -10,7 +10,7 @@ use crate::record::{Header, MAX_BODY_LEN, NONE, VERIFYING_KEY_LEN};
 use crate::{Error, Party, RecordId, RecordType, Role, Suite, VerifyingKey};
 
 /// The most auditors, and the most mix servers, that an election may have.
-pub const MAX_PARTIES: usize = 32;
+pub const MAX_PER_ROLE: usize = 32;
 /// The most voters on a roll.
 pub const MAX_VOTERS: u32 = 1 << 24;
 /// The longest message.
@@ -102,8 +102,8 @@ impl Terms {
         let shortest = self.style.as_ref().map_or(1, BallotStyle::encoded_len);
         let any = u32::MAX as usize;
         for (name, value, least, most) in [
-            ("the number of auditors", auditors, 1, MAX_PARTIES),
-            ("the number of mix servers", servers, 1, MAX_PARTIES),
+            ("the number of auditors", auditors, 1, MAX_PER_ROLE),
+            ("the number of mix servers", servers, 1, MAX_PER_ROLE),
             ("the message length", self.message_len, shortest, MAX_MESSAGE_LEN),
             ("the number of trip wires", self.tripwires as usize, 1, any),
             ("the cap on a voter's ballots", self.revoting.cap() as usize, 1, any),
@@ -315,8 +315,8 @@ impl Message for Manifest {
         for time in [&mut terms.opens_at, &mut terms.closes_at] {
             *time = reader.bool()?.then(|| reader.u64()).transpose()?;
         }
-        let auditors = reader.count(MAX_PARTIES, VERIFYING_KEY_LEN)?;
-        let servers = reader.count(MAX_PARTIES, VERIFYING_KEY_LEN)?;
+        let auditors = reader.count(MAX_PER_ROLE, VERIFYING_KEY_LEN)?;
+        let servers = reader.count(MAX_PER_ROLE, VERIFYING_KEY_LEN)?;
         let mut key = || VerifyingKey::read(reader);
         let officials = Officials {
             board: key()?,

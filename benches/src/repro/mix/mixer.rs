@@ -18,7 +18,7 @@ pub(super) const INPUT: Entry = Entry::Items(RecordType::List, Party::server(1))
 pub(super) const OUTPUT: Entry = Entry::Items(RecordType::List, Party::server(2));
 
 const TASK_FILE: &str = "task";
-const ELECTION: Fingerprint = Fingerprint::from_array([1; 32]);
+const ELECTION: Fingerprint = Fingerprint::from_bytes([1; 32]);
 const LAYER: u16 = 6;
 
 /// The mix server of `repro mix --step`.

@@ -3,15 +3,15 @@
 use std::fmt::Write;
 
 use ballot_files::{
-    Contest, ErrorKind, Format, MAX_BALLOTS, MAX_CANDIDATES, MAX_LINE_BYTES, MAX_NAME_BYTES,
-    Profile, Ranking,
+    Contest, ErrorKind, Format, MAX_BALLOTS, MAX_CANDIDATES, MAX_LINE_LEN, MAX_NAME_LEN, Profile,
+    Ranking,
 };
 
 use crate::support::{FORMATS, open, profile, try_open, written};
 
 #[test]
 fn a_contest_at_every_limit_round_trips() {
-    let mut contest = Contest::new("", vec!["\"".repeat(MAX_NAME_BYTES); MAX_CANDIDATES]);
+    let mut contest = Contest::new("", vec!["\"".repeat(MAX_NAME_LEN); MAX_CANDIDATES]);
     contest.seats = Some(MAX_CANDIDATES as u16);
     contest.withdrawn = (0..MAX_CANDIDATES as u16).collect();
     let mut largest = Profile::new(contest).unwrap();
@@ -28,8 +28,8 @@ fn one_past_a_limit_is_refused() {
     let names = (0..=MAX_CANDIDATES).map(|index| format!("c{index}\n")).collect::<String>();
     for (name, text, line) in [
         ("a.blt", format!("{} 1\n", MAX_CANDIDATES + 1), 1),
-        ("a.blt", format!("1 1\n#{}\n", "x".repeat(MAX_LINE_BYTES)), 2),
-        ("a.blt", format!("1 1\n0\n{}\nT\n", "x".repeat(MAX_NAME_BYTES + 1)), 3),
+        ("a.blt", format!("1 1\n#{}\n", "x".repeat(MAX_LINE_LEN)), 2),
+        ("a.blt", format!("1 1\n0\n{}\nT\n", "x".repeat(MAX_NAME_LEN + 1)), 3),
         ("a.blt", format!("1 1\n1 {}1 0\n", "- ".repeat(1 << 16)), 2),
         ("a.csv", names.replace('\n', ","), 1),
         ("a.csv", format!("Rank 1\n{names}"), MAX_CANDIDATES as u64 + 2),

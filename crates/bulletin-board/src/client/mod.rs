@@ -71,7 +71,7 @@ impl Client {
 impl Published for Client {
     fn key(&self) -> Result<VerifyingKey, Error> {
         let raw = self.transport.call(&Call::get("key"))?;
-        raw.as_array().map(VerifyingKey::from_array).ok_or_else(|| self.garbled())
+        raw.as_array().map(VerifyingKey::from_raw).ok_or_else(|| self.garbled())
     }
 
     fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {

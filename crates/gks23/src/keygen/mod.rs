@@ -35,7 +35,7 @@ use rand_core::CryptoRng;
 pub use toss::{TossHashes, Tosses};
 
 use crate::context::Context;
-use crate::hash::{Digest, Fields, hash};
+use crate::hash::{Digest, hash};
 use crate::proof::Prover;
 use crate::secret::Coins;
 use crate::{Error, Parameters, Setup};

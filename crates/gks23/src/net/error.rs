@@ -14,6 +14,7 @@ pub enum Error {
     Protocol(#[from] crate::Error),
     /// These peers did not deliver. That is held against one only if [`Fault::is_cheating`].
     #[error("{step}: {}", sentences(faults))]
+    #[non_exhaustive]
     Peers {
         /// The step that was waiting.
         step: Step,

@@ -50,7 +50,7 @@ use lattice_wire::{PartyId, RunId};
 pub use notary::Notary;
 pub use second::Round2;
 
-use crate::hash::{Digest, Fields, hash};
+use crate::hash::{Digest, hash};
 use crate::round::Envelope;
 use crate::{Error, GroupRecord, MessageDigest, Step};
 

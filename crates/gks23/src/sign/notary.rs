@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lattice_wire::{DecodeError, PartyId, Reader, Writer};
 
 use super::Request;
-use crate::hash::{Digest, Fields, hash};
+use crate::hash::{Digest, hash};
 use crate::round::{Inbox, message_hash};
 use crate::{Error, Fault, Step};
 

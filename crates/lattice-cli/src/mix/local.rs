@@ -9,7 +9,7 @@ use ballot_files::{BallotFile, Encoding, Format, Options};
 use indicatif::DecimalBytes;
 use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::{
-    Audit, LocalElection, MAX_PARTIES, Parties, Suite, Terms, sizing, system_rng,
+    Audit, LocalElection, MAX_PER_ROLE, Parties, Suite, Terms, sizing, system_rng,
 };
 
 use super::style::{cast_file, style_of};
@@ -62,7 +62,7 @@ pub(super) struct Arguments {
 }
 
 fn party_count() -> impl clap::builder::TypedValueParser<Value = u8> {
-    clap::value_parser!(u8).range(1..=MAX_PARTIES as i64)
+    clap::value_parser!(u8).range(1..=MAX_PER_ROLE as i64)
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {

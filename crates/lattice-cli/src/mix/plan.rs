@@ -7,7 +7,7 @@ use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::sizing::{self, Disk};
-use tripwire_mixnet::{MAX_MESSAGE_LEN, MAX_PARTIES, MAX_VOTERS, Revoting, Suite, Terms};
+use tripwire_mixnet::{MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Revoting, Suite, Terms};
 
 use super::figures::{AtMost, Counted};
 use crate::console::{Console, table};
@@ -41,10 +41,10 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", conflicts_with = "delta", value_parser = value_parser!(u32).range(1..))]
     tripwires: Option<u32>,
     /// The number of auditors
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MAX_PARTIES as i64))]
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MAX_PER_ROLE as i64))]
     auditors: u8,
     /// The number of mix servers
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MAX_PARTIES as i64))]
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u8).range(1..=MAX_PER_ROLE as i64))]
     servers: u8,
     /// The encryption of every layer: lwe1024, mlkem768 or mlkem1024
     #[arg(long, default_value_t)]

@@ -70,7 +70,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Network(error) => error.into(),
-            Error::Store(error) => error.into(),
+            Error::Storage(error) => error.into(),
             Error::Peer { ref fault, .. } => Self::new(party::status_of([fault]), error),
             Error::Unlucky(_) => Self::system(error),
             _ => Self::input(error),

@@ -96,7 +96,7 @@ fn post_cheating_list(hall: &Hall) {
     let body = [&count.to_le_bytes()[..], &item_len, &root, &rejected, &duplicates].concat();
     let (start, author, parent) = (&before.as_bytes()[..34], [4, 0, 0, 0, 0], before.id());
     let length = (body.len() as u32).to_le_bytes();
-    let mut bytes = [start, &author, parent.as_array(), &length, &body].concat();
+    let mut bytes = [start, &author, parent.as_bytes(), &length, &body].concat();
 
     let keyring = std::fs::read(hall.path("server-1/keyring")).unwrap();
     let signing = &keyring[keyring.len() - 3 * 32..][..32];

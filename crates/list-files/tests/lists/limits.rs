@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use list_files::ItemType::{self, Domain, Hash, Text};
-use list_files::{ErrorKind, List, MAX_LINE_BYTES, Options};
+use list_files::{ErrorKind, List, MAX_LINE_LEN, Options};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -31,7 +31,7 @@ fn an_endless_line_is_refused_in_bounded_memory() {
         let error = List::read("pipe", io::repeat(b'a'), &Options::new(Text)).unwrap_err();
         assert_eq!((error.kind(), error.line()), (ErrorKind::Malformed, Some(1)));
     });
-    assert!(used.bytes_max < 4 * MAX_LINE_BYTES as u64, "{used:?}");
+    assert!(used.bytes_max < 4 * MAX_LINE_LEN as u64, "{used:?}");
 }
 
 #[test]

@@ -161,7 +161,7 @@ fn missing_cut_or_changed_material_is_refused_by_name() {
     let (prepared, foreign) = (Prepared::new(), Prepared::new());
     let (path, good) = (prepared.material(0), fs::read(prepared.material(0)).unwrap());
     let assert_refused = || match Batch::open(prepared.of(0)) {
-        Err(Error::Store(error)) => assert!(error.path().unwrap().starts_with(prepared.of(0))),
+        Err(Error::Storage(error)) => assert!(error.path().unwrap().starts_with(prepared.of(0))),
         other => panic!("{other:?}"),
     };
     let mut versions = vec![[&good[..], &[0]].concat(), fs::read(foreign.material(0)).unwrap()];
@@ -187,7 +187,7 @@ fn material_that_changes_after_it_was_opened_is_refused() {
     let (batches, mut material) = (prepared.open(), fs::read(prepared.material(0)).unwrap());
     material[1000] ^= 1;
     fs::write(prepared.material(0), material).unwrap();
-    assert!(matches!(run(batches), Err(Error::Store(_))));
+    assert!(matches!(run(batches), Err(Error::Storage(_))));
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn preparing_needs_a_bound_and_an_empty_directory() {
     };
     assert!(matches!(attempt(Settings::new("test", 8), scratch.path()).0, Err(Error::Invalid(_))));
     let results = attempt(settings(), &prepared.of(0));
-    assert!(matches!(results, (Err(Error::Store(_)), Err(Error::Peer { .. }))), "{results:?}");
+    assert!(matches!(results, (Err(Error::Storage(_)), Err(Error::Peer { .. }))), "{results:?}");
     assert!(run(prepared.open()).is_ok());
 }
 

@@ -4,7 +4,7 @@ use lattice_wire::PartyId;
 use rayon::prelude::*;
 
 use super::{End, Progress};
-use crate::hash::{Expand, hash};
+use crate::hash::hash;
 use crate::mixer::{Blinding, Prepared};
 use crate::params::{CELL_WIDTH, CELLS, FLOOD, NOISE_BOUND, add_cells, is_within};
 use crate::{Fault, Leader, Verdict};

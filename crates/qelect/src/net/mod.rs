@@ -49,6 +49,7 @@ mod work;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+pub use lattice_net;
 use lattice_net::{Group, Identity, Network, Roster};
 use lattice_wire::{PartyId, RunId};
 use tokio::runtime::{Builder, Runtime};
@@ -132,9 +133,11 @@ pub enum Error {
     Storage(#[from] lattice_store::Error),
     /// The state directory belongs to another validator, roster or settings.
     #[error("{}: {reason}", path.display())]
+    #[non_exhaustive]
     Directory { path: PathBuf, reason: String },
     /// The validators are linked, and get nowhere without these. That proves nothing against them.
     #[error("{reason}")]
+    #[non_exhaustive]
     Stalled { reason: String, silent: Vec<PartyId> },
     /// The host's callback failed, or threads could not be started.
     #[error(transparent)]

@@ -72,13 +72,13 @@ impl Message for Receipt {
     }
 
     fn write_body(&self, writer: &mut Writer) {
-        writer.bytes(self.record.as_array()).bytes(&self.leaf).u64(self.position);
+        writer.bytes(self.record.as_bytes()).bytes(&self.leaf).u64(self.position);
         writer.count(self.proof.len()).bytes(self.proof.as_flattened());
         writer.prefixed(self.checkpoint.to_string().as_bytes());
     }
 
     fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let record = RecordId::from_array(*reader.array()?);
+        let record = RecordId::from_bytes(*reader.array()?);
         let (leaf, position) = (*reader.array()?, reader.u64()?);
         let hashes = (0..reader.count(MAX_PROOF_LEN, 32)?).map(|_| reader.array().copied());
         let proof = hashes.collect::<Result<_, _>>()?;

@@ -27,7 +27,7 @@ impl Subject {
         while offset < log.size() {
             let record = record_at(&*log, offset)?;
             if record.record_type() == RecordType::Start
-                && record.header.context == *first.id().as_array()
+                && record.header.context == *first.id().as_bytes()
                 && record.is_signed_by(&manifest.officials().administrator)
             {
                 return Ok(Self { manifest, fingerprint: Some(record.id()) });

@@ -137,7 +137,7 @@ impl Log {
         }
         require(self.is_in_turn(kind, author), Fault::Phase)?;
         // An official whom the board showed another log names a parent that this one lacks.
-        let known = |post: &super::Post| parent == *post.id.as_array() || parent == post.after.root;
+        let known = |post: &super::Post| parent == *post.id.as_bytes() || parent == post.after.root;
         require(parent == NONE || self.posts.iter().any(known), Fault::ForeignParent)?;
         match &body {
             Body::Roll(roll) => {

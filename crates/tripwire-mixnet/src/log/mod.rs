@@ -201,14 +201,14 @@ impl Log {
             Roll | Keys | Start => self.posts.first(),
             _ => self.sole(Start).or(self.posts.first()),
         };
-        named.map_or(NONE, |post| *post.id.as_array())
+        named.map_or(NONE, |post| *post.id.as_bytes())
     }
 
     /// What a record of this type and author acts on. The log must have reached its turn.
     pub(crate) fn parent(&self, kind: RecordType, author: Party) -> Hash {
         let output_before = |step: usize| match step.checked_sub(1) {
             None => self.sole(RecordType::Close).map(|close| close.after.root),
-            Some(before) => self.list(before).map(|(post, _)| *post.id.as_array()),
+            Some(before) => self.list(before).map(|(post, _)| *post.id.as_bytes()),
         };
         let parent = match kind {
             RecordType::Gate => output_before(0),

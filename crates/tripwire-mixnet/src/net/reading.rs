@@ -12,10 +12,10 @@ use crate::board::write_checkpoint;
 use crate::items::{FlatItems, Listing, scan_digests};
 use crate::log::Log;
 use crate::record::Body;
-use crate::{Checkpoint, Error, MAX_PARTIES, MAX_VOTERS, Manifest, Milestone, Progress, Record};
+use crate::{Checkpoint, Error, MAX_PER_ROLE, MAX_VOTERS, Manifest, Milestone, Progress, Record};
 
 /// The manifest, the roll, and the keys and an abort of every official, or else `start`.
-const MAX_SETUP_RECORDS: u64 = 4 + 4 * MAX_PARTIES as u64;
+const MAX_SETUP_RECORDS: u64 = 4 + 4 * MAX_PER_ROLE as u64;
 /// The longest manifest, and three `lwe1024` keys from each of the most officials.
 const MAX_SETUP_BYTES: usize = 32 << 20;
 

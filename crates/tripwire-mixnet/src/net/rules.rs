@@ -42,7 +42,7 @@ impl Rules for ElectionRules {
             name: entry.to_string(),
             length: listing.count.saturating_mul(listing.item_len as u64),
         });
-        let mut inspection = Inspection::new(*record.id().as_array(), (record, ballot));
+        let mut inspection = Inspection::new(*record.id().as_bytes(), (record, ballot));
         let is_milestone = Milestone::ALL.iter().any(|at| at.record_type() == kind);
         (inspection.file, inspection.mark) = (file, is_milestone.then(|| kind.to_string()));
         Ok(inspection)

@@ -30,7 +30,7 @@ impl Place {
     /// The DEM key of item `at`, from each KEM key's batch of shared keys.
     fn dem_key(&self, shared: &[Keys], at: usize) -> DemKey {
         let number = self.number.to_le_bytes();
-        let mut fields: Vec<&[u8]> = vec![self.election.as_array(), &number];
+        let mut fields: Vec<&[u8]> = vec![self.election.as_bytes(), &number];
         fields.extend(shared.iter().map(|keys| keys[at].as_slice()));
         h("dem", &fields)
     }

@@ -5,7 +5,7 @@
 //! use tripwire_mixnet::{Fingerprint, Secret, Suite, system_rng};
 //!
 //! let mut rng = system_rng();
-//! let election = Fingerprint::from_array([7; 32]);
+//! let election = Fingerprint::from_bytes([7; 32]);
 //! let secret_key = SecretKey::from_secret(Suite::Lwe1024, &Secret::generate(&mut rng));
 //! let layer = Layer::new(election, 1, vec![secret_key.public_key()])?;
 //! let route = Route::new(vec![layer], 5)?;

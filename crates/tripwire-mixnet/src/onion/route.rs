@@ -96,7 +96,7 @@ impl Route {
 
     pub(crate) fn coins(&self, filling: &Filling<'_>) -> Secret {
         let election = self.layers[0].election();
-        Secret::derive("onion", &[election.as_array(), filling.secret.expose(), filling.message])
+        Secret::derive("onion", &[election.as_bytes(), filling.secret.expose(), filling.message])
     }
 
     pub(crate) fn layer(&self, number: u16) -> Option<&Layer> {

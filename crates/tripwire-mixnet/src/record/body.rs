@@ -4,7 +4,7 @@ use lattice_wire::{DecodeError, Message, Reader, Writer};
 
 use super::{RecordId, RecordType, VERIFYING_KEY_LEN, VerifyingKey};
 use crate::items::Listing;
-use crate::manifest::MAX_PARTIES;
+use crate::manifest::MAX_PER_ROLE;
 use crate::onion::Outcome;
 use crate::{Manifest, Secret};
 
@@ -81,7 +81,7 @@ impl Body {
             Self::Manifest(manifest) => writer.bytes(&manifest.to_bytes()),
             Self::Keys(keys) => writer.bytes(keys),
             Self::Start(ids) => {
-                ids.iter().fold(writer.count(ids.len()), |writer, id| writer.bytes(id.as_array()))
+                ids.iter().fold(writer.count(ids.len()), |writer, id| writer.bytes(id.as_bytes()))
             }
             Self::Gate(secret) | Self::Release(secret) => writer.bytes(secret.expose()),
             Self::List(outcome) => writer.u64(outcome.rejected).u64(outcome.duplicates),
@@ -102,8 +102,8 @@ impl Body {
             RecordType::Ballot => return Err(DecodeError::invalid("officials post no ballots")),
             RecordType::Roll => Self::Roll(Listing::read(reader)?),
             RecordType::Start => {
-                let count = reader.count(2 + 2 * MAX_PARTIES, 32)?;
-                let ids = (0..count).map(|_| reader.array().copied().map(RecordId::from_array));
+                let count = reader.count(2 + 2 * MAX_PER_ROLE, 32)?;
+                let ids = (0..count).map(|_| reader.array().copied().map(RecordId::from_bytes));
                 Self::Start(ids.collect::<Result<_, _>>()?)
             }
             RecordType::Wires => Self::Wires(Listing::read(reader)?),

@@ -12,12 +12,12 @@ pub type Fingerprint = RecordId;
 
 impl RecordId {
     /// Wraps a digest.
-    pub const fn from_array(bytes: [u8; 32]) -> Self {
+    pub const fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }
 
     /// The digest.
-    pub const fn as_array(&self) -> &[u8; 32] {
+    pub const fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }
 }

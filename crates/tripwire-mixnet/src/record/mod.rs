@@ -125,7 +125,7 @@ impl Header {
 
     /// The ID of the record with this header and body.
     pub(crate) fn id_with(self, body: &[u8]) -> RecordId {
-        RecordId::from_array(Sha256::digest(self.before(body)).into())
+        RecordId::from_bytes(Sha256::digest(self.before(body)).into())
     }
 
     /// Reads a header, and gives the length of its whole record.
@@ -181,7 +181,7 @@ impl Record {
 
     /// The ID, which is the same however often the record is signed.
     pub fn id(&self) -> RecordId {
-        RecordId::from_array(Sha256::digest(self.unsigned()).into())
+        RecordId::from_bytes(Sha256::digest(self.unsigned()).into())
     }
 
     /// What the record is for.

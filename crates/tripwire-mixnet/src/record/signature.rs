@@ -47,7 +47,7 @@ impl VerifyingKey {
     }
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        reader.array().map(bulletin_board::VerifyingKey::from_array).map(Self)
+        reader.array().map(bulletin_board::VerifyingKey::from_raw).map(Self)
     }
 
     #[must_use]

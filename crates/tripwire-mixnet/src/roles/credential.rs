@@ -28,7 +28,7 @@ impl Credential {
     pub fn to_secret_text(&self) -> Zeroizing<String> {
         let mut text = Zeroizing::new(String::with_capacity(PREFIX.len() + DIGITS + 2));
         text.push_str(PREFIX);
-        for part in [&self.election.as_array()[..], self.secret.expose(), &self.checksum()] {
+        for part in [&self.election.as_bytes()[..], self.secret.expose(), &self.checksum()] {
             let nibbles = part.iter().flat_map(|byte| [byte >> 4, byte & 15]);
             text.extend(nibbles.map(|nibble| char::from(hex_digit(nibble))));
             text.push('-');
@@ -43,7 +43,7 @@ impl Credential {
     }
 
     fn checksum(&self) -> [u8; CHECK_LEN] {
-        let digest = h("credential checksum", &[self.election.as_array(), self.secret.expose()]);
+        let digest = h("credential checksum", &[self.election.as_bytes(), self.secret.expose()]);
         *digest.first_chunk().expect("a digest has 32 bytes")
     }
 }
@@ -82,7 +82,7 @@ impl FromStr for Credential {
             *byte = nibble_of(high) << 4 | nibble_of(low);
         }
         let ([election, secret], checksum) = bytes.as_chunks() else { unreachable!("68 bytes") };
-        let (election, secret) = (Fingerprint::from_array(*election), Secret::from_array(*secret));
+        let (election, secret) = (Fingerprint::from_bytes(*election), Secret::from_array(*secret));
         let credential = Self { election, secret };
         if credential.checksum() != checksum {
             return Err(Error::invalid("the credential is mistyped: its checksum does not match"));

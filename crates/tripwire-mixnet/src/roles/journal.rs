@@ -62,7 +62,7 @@ impl Journal {
             RecordType::Abort => self.slot("abort", &header.context),
             kind => self.slot("record", kind.name().as_bytes()),
         };
-        self.bind(slot, id.as_array(), "record of this type")
+        self.bind(slot, id.as_bytes(), "record of this type")
     }
 
     /// Notes that this auditor cosigns the close that leaves the log with this root.

@@ -106,7 +106,7 @@ impl Election {
     pub(crate) fn sign(&self, key: &SigningKey, voter: u32, sequence: u32, onion: &[u8]) -> Record {
         let header = Header {
             kind: RecordType::Ballot,
-            context: *self.fingerprint.as_array(),
+            context: *self.fingerprint.as_bytes(),
             author: Party { role: Role::Voter, index: voter },
             parent: NONE,
         };

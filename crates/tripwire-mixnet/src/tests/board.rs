@@ -185,7 +185,7 @@ fn a_roll_holds_hashes_and_a_start_lists_this_log() {
 
     scene = scene.until(Start, ADMINISTRATOR);
     let mut ids = scene.board.log.setup_ids();
-    ids[3] = RecordId::from_array([3; 32]);
+    ids[3] = RecordId::from_bytes([3; 32]);
     let start = scene.forge(ADMINISTRATOR, &Body::Start(ids), |_| ());
     assert_board_blamed(&mut scene, start, Fault::ForeignParent);
 }
@@ -342,7 +342,7 @@ fn a_breach_before_the_pinned_start_is_still_blamed() {
 #[test]
 fn a_checkpoint_of_the_boards_other_election_is_no_fork() {
     let scene = Scene::before(Close, ADMINISTRATOR);
-    let elsewhere = Statement { manifest: RecordId::from_array([1; 32]), size: 1, root: [2; 32] };
+    let elsewhere = Statement { manifest: RecordId::from_bytes([1; 32]), size: 1, root: [2; 32] };
     let audit = Audit::new().checkpoint(Checkpoint::sign(elsewhere, &scene.board.key, 0));
     assert!(matches!(audit.verify(scene.board.store()).unwrap(), Verdict::Incomplete(_)));
 }

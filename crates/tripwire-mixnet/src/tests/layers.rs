@@ -13,7 +13,7 @@ use crate::archive::Source;
 use crate::onion::{Filling, Layer, LayerKey, Listing, Route, SecretKey, step};
 use crate::*;
 
-const ELECTION: Fingerprint = Fingerprint::from_array([0xf0; 32]);
+const ELECTION: Fingerprint = Fingerprint::from_bytes([0xf0; 32]);
 
 fn model_encapsulate(suite: Suite, secret: &[u8; 32], message: [u8; 32]) -> (Vec<u8>, [u8; 32]) {
     let label: &[u8] =
@@ -61,7 +61,7 @@ fn model_onion(
     message: &[u8],
 ) -> Vec<u8> {
     let hash = |parts: &[&[u8]]| Sha3_256::digest(parts.concat()).0;
-    let coins = hash(&[b"\x05onion", election.as_array(), secret, message]);
+    let coins = hash(&[b"\x05onion", election.as_bytes(), secret, message]);
     layers.iter().fold(message.to_vec(), |text, (number, extra, secrets)| {
         let (mut head, mut shared) = (Vec::new(), Vec::new());
         for (j, secret) in (0..).zip(secrets) {
@@ -70,7 +70,7 @@ fn model_onion(
             head.extend(ciphertext);
             shared.extend(key);
         }
-        let key = hash(&[b"\x03dem", election.as_array(), &[*number, 0], &shared]);
+        let key = hash(&[b"\x03dem", election.as_bytes(), &[*number, 0], &shared]);
         model_item(&head, &key, extra, text)
     })
 }
@@ -161,7 +161,7 @@ fn an_item_opens_only_in_its_election_layer_and_roll_place_under_all_its_keys() 
             opened
         };
         assert!(opens(ELECTION, 0, [1, 2, 3], 7));
-        assert!(!opens(Fingerprint::from_array([0; 32]), 0, [1, 2, 3], 7));
+        assert!(!opens(Fingerprint::from_bytes([0; 32]), 0, [1, 2, 3], 7));
         assert!(!opens(ELECTION, 1, [1, 2, 3], 7));
         assert!(!opens(ELECTION, 0, [1, 2, 3], 8));
         for wrong in [[9, 2, 3], [1, 9, 3], [1, 2, 9], [2, 1, 3]] {
@@ -174,7 +174,7 @@ fn an_item_opens_only_in_its_election_layer_and_roll_place_under_all_its_keys() 
 #[test]
 fn a_rejected_ciphertext_stays_rejected_whatever_follows_it() {
     let key = LayerKey::new(ELECTION, 1, secret_keys(Suite::Lwe1024, &[1])).unwrap();
-    let dem = hash::h("dem", &[ELECTION.as_array(), &[1, 0], &[0; 32]]);
+    let dem = hash::h("dem", &[ELECTION.as_bytes(), &[1, 0], &[0; 32]]);
     let item = model_item(&[3; lwe1024::CIPHERTEXT_LEN], &dem, &[], b"hi".to_vec());
     assert_eq!(
         step(&key, &item, &Listing::of(&item, item.len()), &mut Vec::new()).unwrap().rejected,
@@ -259,7 +259,7 @@ fn a_step_writes_nothing_that_an_items_sender_swapped_in_after_the_first_pass() 
 
     let key = LayerKey::new(ELECTION, 1, secret_keys(Suite::MlKem768, &[1])).unwrap();
     let (head, shared) = model_encapsulate(Suite::MlKem768, &[1; 32], [2; 32]);
-    let dem = hash::h("dem", &[ELECTION.as_array(), &[1, 0], &shared]);
+    let dem = hash::h("dem", &[ELECTION.as_bytes(), &[1, 0], &shared]);
     let items = [b"aye", b"nay"].map(|text| model_item(&head, &dem, &[], text.to_vec()));
     let (listing, mut output) = (Listing::of(&items[0], items[0].len()), Vec::new());
     let outcome = step(&key, &Swapped(items, AtomicBool::new(false)), &listing, &mut output);

@@ -40,7 +40,7 @@ fn rule_2_catches_a_wrong_parent() {
     {
         let mut scene = Scene::before(kind, author);
         let (honest, file) = scene.act(kind, author, None).unwrap();
-        let elsewhere = *scene.board.log.posts[1].id.as_array();
+        let elsewhere = *scene.board.log.posts[1].id.as_bytes();
         let body = Body::decode(kind, honest.body()).unwrap();
         let record = scene.forge(author, &body, |header| header.parent = elsewhere);
         scene.post(&(record, file)).unwrap();
@@ -297,7 +297,7 @@ fn a_complaint_about_an_item_that_the_server_could_not_open_blames_nobody() {
     let key = EncapsulationKey::new(raw.try_into().unwrap()).unwrap();
     let (mut head, shared) = key.encapsulate_deterministic(&kem_message.into());
     head[0] ^= 1;
-    let dem = hash::h("dem", &[log.fingerprint().unwrap().as_array(), &[3, 0], &shared]);
+    let dem = hash::h("dem", &[log.fingerprint().unwrap().as_bytes(), &[3, 0], &shared]);
     let item = model_item(&head, &dem, &[], vec![0; log.shape().item_len(3)]);
     let onion = scene.wrap(1..=2, &item);
     scene.cast_onion(0, &onion).unwrap();

@@ -149,7 +149,7 @@ fn a_keyring_with_any_secret_bit_changed_is_refused() {
 #[test]
 fn a_credential_is_found_in_a_message_and_every_slip_is_noticed() {
     let bytes = std::array::from_fn(|at| (at * 37) as u8);
-    let (election, secret) = (Fingerprint::from_array([0xab; 32]), Secret::from_array(bytes));
+    let (election, secret) = (Fingerprint::from_bytes([0xab; 32]), Secret::from_array(bytes));
     let text = Credential { election, secret }.to_secret_text().to_string();
     assert!(text.starts_with(&format!("mixvote1-{election}-{}-", hex::encode(bytes))));
 

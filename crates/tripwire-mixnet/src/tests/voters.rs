@@ -130,7 +130,7 @@ fn the_gate_keeps_a_superseded_ballot_out() {
 #[test]
 fn a_voter_refuses_another_election_a_wrong_length_and_a_foreign_credential() {
     let mut scene = Scene::before(Close, ADMINISTRATOR);
-    let other = roles::Election::read(scene.board.store(), Fingerprint::from_array([1; 32]));
+    let other = roles::Election::read(scene.board.store(), Fingerprint::from_bytes([1; 32]));
     assert!(matches!(other, Err(Error::Damaged(_))));
     let (election, stranger) = (scene.election(), scene.secret());
     for (credential, message) in [(&scene.credentials[0], &b"long"[..]), (&stranger, b"aye")] {

@@ -30,7 +30,7 @@ pub(super) fn identity(
             };
             write!(f, "{advice}\n<p class='fingerprint'><code>")?;
             // The groups have no spaces between them, so that a copy pastes as one word.
-            for group in fingerprint.as_array().chunks(4) {
+            for group in fingerprint.as_bytes().chunks(4) {
                 write!(f, "<span>{}</span>", hex::encode(group))?;
             }
             writeln!(f, "</code></p>")?;

@@ -142,12 +142,12 @@ impl Message for TraceSecret {
     }
 
     fn write_body(&self, writer: &mut Writer) {
-        self.secret.write_body(writer.bytes(self.election.as_array()));
+        self.secret.write_body(writer.bytes(self.election.as_bytes()));
         writer.prefixed(&self.message);
     }
 
     fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let election = Fingerprint::from_array(*reader.array()?);
+        let election = Fingerprint::from_bytes(*reader.array()?);
         let secret = Secret::read_body(0, reader)?;
         Ok(Self { election, secret, message: reader.prefixed(MAX_MESSAGE_LEN)?.to_vec().into() })
     }

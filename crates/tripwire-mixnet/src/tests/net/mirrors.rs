@@ -60,11 +60,11 @@ fn a_mirror_that_knows_its_manifest_takes_no_other() {
     let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
     let (served, (path, _parent)) = (Served::like(&scene), scratch());
     let mut remote = served.remote.clone();
-    remote.set_manifest(RecordId::from_array([1; 32]));
+    remote.set_manifest(RecordId::from_bytes([1; 32]));
     assert!(matches!(remote.mirror(&path), Err(Error::Network(why)) if why.contains("another")));
     remote.set_manifest(scene.manifest.id());
     remote.mirror(&path).unwrap();
-    remote.set_manifest(RecordId::from_array([1; 32]));
+    remote.set_manifest(RecordId::from_bytes([1; 32]));
     assert!(matches!(remote.mirror(&path), Err(Error::Damaged(_))));
 }
 
