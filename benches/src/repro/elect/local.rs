@@ -127,7 +127,8 @@ pub(super) fn run(largest: u16, report: &Report) -> anyhow::Result<()> {
         &format!(
             "With files the signer is a process of its own, on one thread, and its peak includes \
              the audit. The appendix prints 20.4 s of preprocessing at 32 parties and 191.5 s at \
-             2048, but never resets that counter, so each size takes it 20 to 27 s.\n\n{SHARED_WORK}"
+             2048. Its program never resets that counter, so the six larger sizes take it a mean \
+             of 28.5 s.\n\n{SHARED_WORK}"
         ),
     );
     Ok(())
@@ -149,11 +150,13 @@ fn print_sizes(lines: &[Line], report: &Report) {
         ],
         &Vec::from_iter(lines.iter().map(Line::row)),
         &format!(
-            "The appendix used 8 vCPUs of an AWS c6i.2xlarge, and prints two sizes. Its program has \
+            "The appendix names an AWS c6i.2xlarge with 8 vCPUs, and no number of threads. It prints \
+             two sizes, and claims under 10 s at 2048. Its program has \
              a single key, and no threshold decryption or claim. Ours is the least CPU time of \
              {REPLAYS} runs on one core, for a party that mixes and signs at the default threshold: \
              from the layout to the verified claim, with nothing amortised, and without signatures \
-             or a network. All parties broadcast, but a signer reads only the mixers that count."
+             or a network. All parties broadcast, but a signer reads only the mixers that count. \
+             The others' messages are not made, and are added at the same length."
         ),
     );
 }
@@ -174,7 +177,7 @@ fn plot(lines: &[Line], report: &Report) -> anyhow::Result<()> {
         }
         series
     };
-    let (title, x_label) = ("Online time of one party: 8 vCPUs against our one core", "parties");
+    let (title, x_label) = ("Online time of one party", "parties");
     let seconds = series(|line| line.times.online, |published| published.1);
     report.plot("elect-time", Plot { title, x_label, y_label: "seconds", series: seconds })?;
     let series = series(|line| line.broadcast / 1e6, |published| published.2 / 1e6);

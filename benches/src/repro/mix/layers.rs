@@ -10,7 +10,7 @@ use crate::repro::units::{basis, size, time};
 use crate::repro::{Plot, Report};
 use crate::timing::least_ns;
 
-const THEIR_HARDWARE: &str = "The paper used one core of an Intel i7-8565U at 4.1 GHz, with AVX2, so \
+const THEIR_HARDWARE: &str = "The paper used one core of an Intel i7-8565U at 4.1 GHz, which has AVX2, so \
     part of any gain is hardware.";
 
 /// The paper's table 1: layers beneath, bytes, and microseconds to encrypt and to decrypt.
@@ -57,7 +57,7 @@ fn kem(report: &Report) {
         ["Decryption", "133 µs", &open_one, &open_many],
     ];
     report.table(
-        "The KEM (section 6.3)",
+        "The KEM (sections 6.3 and 6.4)",
         &["", "Paper", "lwe1024", "lwe1024, each of a batch"],
         &rows.map(|row| row.map(str::to_owned).to_vec()),
         &format!(

@@ -16,7 +16,7 @@ use tripwire_mixnet::Suite;
 use super::Report;
 
 /// The sizes that are measured. Larger ones are extrapolated, unless `--full` is given, which
-/// needs 2.4 GB of memory and 38 GB of disk.
+/// needs 2.4 GB of memory and 38 GB of disk. The height of a million layers is always extrapolated.
 #[derive(Debug, clap::Args)]
 pub(super) struct Options {
     /// The KEM of every layer: lwe1024, mlkem768 or mlkem1024

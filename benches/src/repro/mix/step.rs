@@ -130,7 +130,7 @@ fn targets((few, short): (u32, &Run), (many, long): (u32, &Run), report: &Report
         &["", "Paper", "Ours", "Basis"],
         &rows.map(|row| row.map(str::to_owned).to_vec()),
         "The paper only decrypts, in memory, items of 2.1 kB, on one core of an Intel i7-8565U \
-         with AVX2, so part of any gain is hardware.",
+         that has AVX2, so part of any gain is hardware.",
     );
 }
 

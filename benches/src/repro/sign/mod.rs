@@ -3,6 +3,7 @@
 mod parties;
 mod tables;
 mod thesis;
+mod traffic;
 mod trial;
 
 use clap::value_parser;
@@ -71,20 +72,18 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
     }
 
     let runs = options.runs.unwrap_or(if report.full() { 100 } else { 4 });
-    let curve_setups = if report.full() { Setup::ALL } else { &[Setup::CommonString] };
     let mut wanted = Vec::from_iter(SETS.map(|set| (usual(set), 1)));
     for &setup in Setup::ALL {
         wanted.push((year(USUAL, setup), runs));
         wanted.extend(thesis::GRID.map(|(size, _)| (year(size, setup), 1)));
-    }
-    for &setup in curve_setups {
         wanted.extend(by_parties().chain(by_threshold()).map(|size| (year(size, setup), 1)));
     }
 
     let tables = Tables { trials: trial::run_all(wanted)?, report };
     tables.spread();
     tables.grid();
-    tables.growth(curve_setups)?;
+    tables.growth()?;
+    traffic::print(&tables)?;
     tables.steps();
     tables.sets();
     processes(&apart, report)

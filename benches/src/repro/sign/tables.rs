@@ -13,9 +13,10 @@ use crate::repro::{Plot, Report};
 
 const METHOD: &str = "Ours are CPU time on one core, for all parties together as in the thesis, \
     with encoding, hashing and every proof.";
+const ONE_KEY: &str = "But for 3 of 5, each of our sizes has one key, and proofs retry at random.";
 
 /// The two things that are timed, in the order of the thesis's arrays.
-const JOBS: [&str; 2] = ["Key generation", "Signing"];
+pub(super) const JOBS: [&str; 2] = ["Key generation", "Signing"];
 
 pub(super) struct Tables<'a> {
     pub(super) trials: HashMap<Setting, Trial>,
@@ -33,7 +34,7 @@ fn counts(runs: &[Run], count: fn(Work) -> u64) -> String {
 }
 
 /// What the first party sends in the steps that `keep` accepts. A broadcast counts once.
-fn sent(run: &Run, keep: impl Fn(Step) -> bool) -> u64 {
+pub(super) fn sent(run: &Run, keep: impl Fn(Step) -> bool) -> u64 {
     let first = PartyId::from_number(1).expect("not zero");
     let own = run.report.bytes.iter().filter(|&(&(party, step), _)| party == first && keep(step));
     own.map(|(_, &bytes)| bytes as u64).sum()
@@ -41,7 +42,7 @@ fn sent(run: &Run, keep: impl Fn(Step) -> bool) -> u64 {
 
 impl Tables<'_> {
     /// The runs of each of the [`JOBS`].
-    fn runs(&self, setting: Setting) -> [&[Run]; 2] {
+    pub(super) fn runs(&self, setting: Setting) -> [&[Run]; 2] {
         let trial = &self.trials[&setting];
         [&trial.keygens, &trial.signings]
     }
@@ -105,22 +106,24 @@ impl Tables<'_> {
                 &format!("{} by size, 365 signatures (table {number})", JOBS[job]),
                 &head,
                 &rows,
-                "Counts are of operations on two ring elements, by all parties. Ours include \
-                 rejected attempts at proofs, and in brackets are those outside the proofs. The \
-                 thesis gives one figure for both set-ups, and at 3 of 5 over twice that of its \
-                 table 4.4.",
+                &format!(
+                    "{HARDWARE} {METHOD} {ONE_KEY} Counts are of operations on two ring elements, by \
+                     all parties. Ours include rejected attempts at proofs, and in brackets are those \
+                     outside the proofs. The thesis gives one figure for both set-ups, and at 3 of 5 \
+                     over twice that of its table 4.4."
+                ),
             );
         }
     }
 
-    pub(super) fn growth(&self, setups: &[Setup]) -> anyhow::Result<()> {
+    pub(super) fn growth(&self) -> anyhow::Result<()> {
         let sizes = Vec::from_iter(by_parties());
         let published = ("key generation, thesis".to_owned(), thesis::KEYGEN_BY_PARTIES.into());
         let figure = ("sign-parties", "Growth with n at t = 3 (figure 4.1)", "parties");
-        self.curves(figure, &sizes, |(_, parties)| parties, setups, Some(published))?;
+        self.curves(figure, &sizes, |(_, parties)| parties, Some(published))?;
         let sizes = Vec::from_iter(by_threshold());
         let figure = ("sign-threshold", "Growth with t at n = 7 (figure 4.2)", "threshold");
-        self.curves(figure, &sizes, |(threshold, _)| threshold, setups, None)
+        self.curves(figure, &sizes, |(threshold, _)| threshold, None)
     }
 
     fn curves(
@@ -128,11 +131,10 @@ impl Tables<'_> {
         (name, title, x_label): (&str, &str, &str),
         sizes: &[(u16, u16)],
         x: fn((u16, u16)) -> u16,
-        setups: &[Setup],
         published: Option<(String, Vec<(f64, f64)>)>,
     ) -> anyhow::Result<()> {
         let (mut rows, mut times, mut products) = (vec![], Vec::from_iter(published), vec![]);
-        for &setup in setups {
+        for &setup in Setup::ALL {
             for &(threshold, parties) in sizes {
                 let mut row = vec![format!("{threshold} of {parties}"), setup.to_string()];
                 let runs = self.runs(year((threshold, parties), setup));
@@ -160,8 +162,8 @@ impl Tables<'_> {
             &[&["Size", "Set-up", JOBS[0]][..], &each, &[JOBS[1]], &each].concat(),
             &rows,
             &format!(
-                "{METHOD} The thesis only plots these, but gives 300.5 s for a key at 3 of 9. Its \
-                 time grows with the number of subsets, all of which it checks."
+                "{HARDWARE} {METHOD} {ONE_KEY} The thesis only plots these, but gives 300.5 s for a \
+                 key at 3 of 9. Its time grows with the number of subsets, all of which it checks."
             ),
         );
         let y_label = "seconds, all parties";
@@ -204,7 +206,8 @@ impl Tables<'_> {
                 theirs.resize(4, String::new());
                 let all_parties = [thesis::KEYGEN_SPREAD, thesis::SIGN_SPREAD][job][1];
                 theirs.push(time(all_parties / f64::from([USUAL.1, USUAL.0][job])));
-                theirs.extend([thesis::SENT[job].to_string(), thesis::EXCHANGES[job].to_string()]);
+                let (bytes, exchanges) = thesis::traffic(USUAL.1, setup)[job];
+                theirs.extend([bytes.to_string(), exchanges.to_string()]);
                 rows.push(theirs);
             }
             self.report.table(
@@ -213,9 +216,8 @@ impl Tables<'_> {
                 &rows,
                 &format!(
                     "A broadcast counts once, and the private openings travel with the dealing. \
-                     **We send far more than the thesis**, mostly as proofs of shortness. It counts \
-                     exchanges for its coin toss, and says that the common string saves four \
-                     messages. {}",
+                     **We send far more than the thesis**, mostly as proofs of shortness. Our \
+                     steps are timed by the wall clock, and scaled to the run's CPU time. {HARDWARE} {}",
                     thesis::STEPS
                 ),
             );

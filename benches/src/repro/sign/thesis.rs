@@ -1,5 +1,7 @@
 //! The figures of the thesis that first implemented GKS23. Times are seconds for all parties.
 
+use gks23::Setup;
+
 pub(super) const HARDWARE: &str = "The thesis ran Python on one core of an Intel Core i7-10700K, \
     with smaller rings and no proofs of shortness.";
 
@@ -38,17 +40,21 @@ pub(super) const STEPS: &str = "Of its 19.3 s for a key, 14 s check the dealings
 
 const KIBIBIT: u64 = 128;
 
-/// The sums of tables 4.1 and 4.2: the bytes that a party sends to each other party, at 3 of 5.
-pub(super) const SENT: [u64; 2] = [
-    (2 + 216 + 16 + 864 + 1 + 264 + 1512 + 936) * KIBIBIT,
-    (24 + 396 + 1 + 48 + 264 + 936) * KIBIBIT,
-];
-/// Section 4.3: those of key generation and of signing.
-pub(super) const EXCHANGES: [usize; 2] = [8, 4];
+/// The bytes that a party sends to each other party, and the exchanges, for a key and for a signature.
+///
+/// The bytes are the sums of tables 4.1 and 4.2. By section 5.1, the common string saves four
+/// exchanges: those of two hashes, and of one polynomial in each ring.
+pub(super) fn traffic(parties: u16, setup: Setup) -> [(u64, usize); 2] {
+    let n = u64::from(parties);
+    let key = 2 + 24 * (4 + n) + 16 + 72 * (2 + 2 * n) + 1 + 264 + 252 * (n + 1) + 936;
+    let (key, exchanges) = if setup == Setup::CoinToss { (key, 8) } else { (key - 1 - 24 - 36, 4) };
+    [(key * KIBIBIT, exchanges), ((24 + 396 + 1 + 48 + 264 + 936) * KIBIBIT, 4)]
+}
 
-/// The source, and the bytes of a public key and of a signature (section 4.3.1 and table 4.3).
+/// The source, and the bytes of a public key and of a signature (section 4.3.1 and table 4.3,
+/// which has KiB for all but the 8.5 KB).
 pub(super) const SIZES: [(&str, u64, u64); 3] = [
     ("Thesis, 365 signatures", 48 * KIBIBIT, 99 * KIBIBIT / 2),
-    ("Paper's estimate, one signature", 2_600, 8_500),
-    ("Paper's estimate, 365 signatures", 3_100, 10_400),
+    ("Paper's estimate, one signature", 2_662, 8_500),
+    ("Paper's estimate, 365 signatures", 3_174, 10_650),
 ];

@@ -16,8 +16,12 @@ use crate::timing::least_ns;
 
 /// Source, key generation and derivation, in cycles.
 const PUBLISHED: [(&str, f64, f64); 2] =
-    [("paper, table 2", 146.9e6, 10.6e6), ("artifact appendix", 89_441_519.0, 6_212_299.0)];
+    [("paper, second-hand", 146.9e6, 10.6e6), ("artifact appendix", 89_441_519.0, 6_212_299.0)];
+/// As the authors' code stores a key.
 const PUBLISHED_KEY_LEN: usize = 221_184;
+const CLAIMS: &str = "The appendix gives no cycles for its peers. It claims that Swoosh derives 48 times \
+    as fast as CTIDH and makes keys about 3 times as fast, and that it is several orders of magnitude \
+    slower than Kyber-768 and mceliece348864. We run neither CTIDH nor McEliece.";
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Options {
@@ -69,12 +73,14 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
         &["Scheme", "Keygen, M cycles", "Derive, M cycles", "Keygen, µs", "Derive, µs", "Public key, B"],
         &published.into_iter().chain(ours).collect::<Vec<_>>(),
         &format!(
-            "The first two rows are the authors'. The paper used a Core i7-6500U (Skylake), and the \
-             appendix\ngives the medians of a sample run. The other rows are least times here, at a \
-             measured {gigahertz:.2} GHz.\nA default-profile key holds both roles, and the others \
-             one. The first key of this process took\n{first_key:.1?}, as it also expands the \
-             matrix. ML-KEM is interactive: its derive is an encapsulation\nand a decapsulation, \
-             with a message between them."
+            "The first two rows are the authors', who used one core of a Core i7-6500U (Skylake) \
+             without TurboBoost or Hyper-threading. We have the paper's figures only as reported. \
+             The appendix gives the medians of a sample run of a debug build. The other rows are \
+             least times here, and their cycles are those times at an estimated {gigahertz:.2} GHz. \
+             A default-profile key holds both roles, and the others one; its derivation also \
+             decodes and checks the peer's key, and binds both names. The first key of this process \
+             took {first_key:.1?}, as it also expands the matrix. ML-KEM is interactive: its derive \
+             is an encapsulation and a decapsulation, with a message between them.\n\n{CLAIMS}"
         ),
     );
 

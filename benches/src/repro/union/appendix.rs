@@ -16,7 +16,11 @@ const LAN: &str = "lan";
 const VARIANTS: [Variant; 3] = [Variant::Sk, Variant::SkPaper, Variant::Pk];
 const PHASES: [&str; 2] = ["offline", "online"];
 
-/// The leader's seconds and bytes in each phase. The appendix's MB are 2^20 bytes.
+const DEPARTURES: &str = "Our sk and pk also have a shorter equality test, shuffle fewer rows, and use \
+    another key-value store and ristretto255; sk-paper keeps the published logic, but not the dealer. \
+    Their sets nearly coincide, and ours are disjoint.";
+
+/// The leader's seconds and bytes in each phase. The authors' program counts MB of 2^20 bytes.
 type Published = [(Option<f64>, Option<u64>); 2];
 const PUBLISHED: [(Case, Published); 3] = [
     (
@@ -96,7 +100,7 @@ fn chosen(options: &Options) -> Option<(Axis, Vec<Point<'_>>)> {
     (longest + variant.len() > 0).then_some((axis, points))
 }
 
-/// The slower variants stop at smaller sizes.
+/// The slower variants stop at smaller sizes, and only a full run has every size on every network.
 fn usual(is_full: bool) -> [(Axis, Vec<Point<'static>>); 4] {
     let [mut sizes, mut parties, mut threads, mut networks] = [const { Vec::new() }; 4];
     for variant in VARIANTS {
@@ -116,6 +120,12 @@ fn usual(is_full: bool) -> [(Axis, Vec<Point<'static>>); 4] {
         threads.extend(counts.map(|threads| Point { threads, ..base }));
         let base = if is_full { base } else { point(variant, 3, 12) };
         networks.extend(PRESETS.map(|(network, _)| Point { network, ..base }));
+    }
+    if is_full {
+        for points in [&mut sizes, &mut parties] {
+            let on = |(network, _)| points.iter().map(move |&point| Point { network, ..point });
+            *points = PRESETS.into_iter().flat_map(on).collect();
+        }
     }
     [(SIZE, sizes), (PARTIES, parties), (THREADS, threads), (NETWORK, networks)]
 }
@@ -158,9 +168,9 @@ impl<'a> Bench<'a> {
                 "From Dong, Zhang, Bai and Chen (USENIX Security 2025), on one 32-core 2.7 GHz Xeon \
                  with 128 GB. The figures at 2^12 are their artifact appendix's sample output, with \
                  a thread for each party on a network that it does not name, and that at 2^20 is \
-                 their abstract's, on a LAN. **Their sk takes its shuffle from a dealer, whose time \
+                 their abstract's, on a LAN with an unstated number of threads. **Their sk takes its shuffle from a dealer, whose time \
                  and bytes they leave out. Ours has none,** and its offline phase includes that \
-                 work and the base OTs. All our parties share {} threads and 10 Gbit/s.",
+                 work and the base OTs. {DEPARTURES} All our parties share {} threads and 10 Gbit/s.",
                 rayon::current_num_threads()
             ),
         );
@@ -190,7 +200,8 @@ impl<'a> Bench<'a> {
                 "Of those, the leader's",
             ],
             &points.iter().zip(&costs).map(row).collect::<Vec<_>>(),
-            "All parties share one process and its threads; the appendix gives each party its own. \
+            "All parties share one process and its threads; the appendix gives each party 1 to 8 \
+             of its own, and we leave out more than this machine has. \
              Links are TLS on loopback, and share one bandwidth as under its `tc` command: lan is \
              10 Gbit/s with 0.02 ms each way, wan-1g has 40 ms, and wan-400m and wan-50m have 80 ms. \
              The offline phase writes its batches to disk. Sets are disjoint, items have 8 bytes, \
