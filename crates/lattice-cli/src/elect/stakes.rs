@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use csv::{ReaderBuilder, StringRecord, Trim};
 use lattice_net::{Member, PartyId, Roster};
 use serde_json::json;
+use text_files::{Lines, Rows};
 
 use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
-use crate::{files, roster, text};
+use crate::{files, roster};
 
 const FILE_LIMIT: usize = 4 << 20;
 const PARTY_TITLES: [&str; 3] = ["name", "validator", "party"];
@@ -94,8 +94,7 @@ impl Parties<'_> {
 }
 
 pub(super) fn read(path: &Path, parties: &Parties<'_>) -> Result<Vec<u64>, Failure> {
-    let bytes = files::read(path, FILE_LIMIT)?;
-    parse(&text::decode(path, &bytes)?, parties).map_err(|reason| files::refuse(path, reason))
+    parse(&files::read(path, FILE_LIMIT)?, parties).map_err(|reason| files::refuse(path, reason))
 }
 
 /// A forgotten validator must not silently get no chance.
@@ -114,22 +113,26 @@ fn complete(stakes: Vec<Option<u64>>, parties: &Parties<'_>) -> Result<Vec<u64>,
 }
 
 /// The rows that hold anything, with their line numbers.
-fn rows(text: &str, delimiter: u8) -> Vec<(usize, StringRecord)> {
-    let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
-    let row = |record: StringRecord| {
-        // The reader's position lies before the empty lines that it has skipped.
-        let position = record.position()?;
-        let skipped = text.bytes().skip(position.byte() as usize).take_while(|&byte| byte == b'\n');
-        let first = record.iter().find(|cell| !cell.is_empty())?;
-        let line = position.line() as usize + skipped.count();
-        (!first.starts_with('#') && !first.starts_with("sep=")).then_some((line, record))
-    };
-    builder.from_reader(text.as_bytes()).into_records().flatten().filter_map(row).collect()
+fn rows(bytes: &[u8]) -> Result<Vec<(u64, Vec<String>)>, text_files::Error> {
+    let (mut row, mut lines) =
+        (Rows::detect(&mut Lines::new(bytes, None)?), Lines::new(bytes, None)?);
+    let mut found = Vec::new();
+    while lines.advance_to_text()? {
+        let (line, start) = (lines.number(), lines.current().trim_start_matches([' ', '"']));
+        // A comment need not close its quotes.
+        if start.starts_with("# ") || start.starts_with("sep=") {
+            continue;
+        }
+        row.read(&mut lines)?;
+        if row.filled().next().is_some() {
+            found.push((line, row.cells().map(str::to_owned).collect()));
+        }
+    }
+    Ok(found)
 }
 
 /// The columns of the party and the stake, if this row is a header.
-fn header(row: &StringRecord, parties: &Parties<'_>) -> Option<(usize, usize)> {
+fn header(row: &[String], parties: &Parties<'_>) -> Option<(usize, usize)> {
     let column = |title: &&str| row.iter().position(|cell| cell.eq_ignore_ascii_case(title));
     let party = match parties {
         Parties::Named(_) => PARTY_TITLES.iter().find_map(column),
@@ -138,30 +141,28 @@ fn header(row: &StringRecord, parties: &Parties<'_>) -> Option<(usize, usize)> {
     party.zip(STAKE_TITLES.iter().find_map(column))
 }
 
-fn parse(text: &str, parties: &Parties<'_>) -> Result<Vec<u64>, String> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    // A comma can also be part of a number, so it is the last choice.
-    let readings = b"\t;,".map(|delimiter| rows(&text, delimiter));
-    let titled = readings.iter().find_map(|rows| {
-        let mut rest = rows.iter();
-        Some((rest.find_map(|(_, row)| Some((header(row, parties)?, row.len())))?, rest.as_slice()))
-    });
-    let (((party_column, stake_column), width), rows) = titled.unwrap_or_else(|| {
-        let splits =
-            |rows: &&Vec<(_, StringRecord)>| rows.first().is_some_and(|(_, r)| r.len() > 1);
-        (((0, 1), 2), readings.iter().find(splits).unwrap_or(&readings[2]))
-    });
-    let hint = if titled.is_some() { "" } else { "; a header names the columns party and stake" };
+fn parse(bytes: &[u8], parties: &Parties<'_>) -> Result<Vec<u64>, String> {
+    let rows = rows(bytes).map_err(|error| error.to_string())?;
+    let mut rest = rows.iter();
+    let titled = rest.find_map(|(_, row)| Some((header(row, parties)?, row.len())));
+    let ((party_column, stake_column), width) = titled.unwrap_or(((0, 1), 2));
+    let (rows, hint) = match titled {
+        Some(_) => (rest.as_slice(), ""),
+        None => (rows.as_slice(), "; a header names the columns party and stake"),
+    };
 
-    let mut found = vec![None::<(usize, u64)>; parties.count().into()];
+    let mut found = vec![None::<(u64, u64)>; parties.count().into()];
     for (line, row) in rows {
+        if row.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| cell.starts_with('#')) {
+            continue;
+        }
         let at = |reason| format!("line {line}: {reason}");
         if row.iter().skip(width).any(|cell| !cell.is_empty()) {
             let reason =
                 format!("it has more than {width} cells; write stakes without commas{hint}");
             return Err(at(reason));
         }
-        let cell = |column| row.get(column).unwrap_or_default();
+        let cell = |column: usize| row.get(column).map_or("", String::as_str);
         let party = parties.find(cell(party_column)).map_err(|reason| at(reason + hint))?;
         let stake = number(cell(stake_column)).map_err(at)?;
         if let Some((first, _)) = found[party.index()].replace((*line, stake)) {
@@ -200,7 +201,7 @@ mod tests {
     use super::*;
 
     fn of_two(text: &str) -> Result<Vec<u64>, String> {
-        parse(text, &Parties::Numbered(2))
+        parse(text.as_bytes(), &Parties::Numbered(2))
     }
 
     #[test]
@@ -211,9 +212,13 @@ mod tests {
             "sep=;\n1;5,00\n2;1 200\n",
             "Stakes, March\r\r# comment\rName\t Weight \tPARTY\ra\t5.0\t1\r\t\t\rb\t1'200\t2",
             "\"party\",\"stake\",\n\"1\",\"5\",\n,,\n2,1200,\n",
+            "# as agreed,\"for now\n1,5\n#3,9\n2,1200",
+            "#,Party,Stake\n7,1,5\n8,2,1200",
         ] {
             assert_eq!(of_two(text), Ok(vec![5, 1200]), "{text:?}");
         }
+        let windows_1252 = b"party;town;stake\r\n1;Orl\xe9ans;5\r\n2;;1\xa0200\r\n";
+        assert_eq!(parse(windows_1252, &Parties::Numbered(2)), Ok(vec![5, 1200]));
     }
 
     #[test]
@@ -228,6 +233,7 @@ mod tests {
             ("2,-1", "is not a stake"),
             ("2,18446744073709551616", "above the largest"),
             ("2", "missing"),
+            ("2,\"7", "never closed"),
             ("3,1", "not a party's number"),
             ("1,1", "already has a stake, on line 2"),
         ] {
