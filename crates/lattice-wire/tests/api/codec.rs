@@ -81,6 +81,15 @@ fn each_fault_is_named() {
 }
 
 #[test]
+fn a_kind_without_parameter_sets_refuses_one() {
+    let version = |bytes| {
+        Header::expect_plain(&mut Reader::new(bytes), Sample::KIND, 2).map(|header| header.version)
+    };
+    assert_eq!(version(b"LTWK\x06sample\x01\x00"), Ok(1));
+    assert_eq!(version(b"LTWK\x06sample\x01\x07"), Err(DecodeError::UnknownParameterSet(7)));
+}
+
+#[test]
 fn a_huge_count_reserves_nothing() {
     for count in [1 << 24, u32::MAX] {
         let bytes = [&GOLDEN[..20], &count.to_le_bytes()].concat();
