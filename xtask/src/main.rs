@@ -3,6 +3,7 @@
 mod constant_time;
 mod fresh_project;
 mod fuzz;
+mod install;
 mod shell;
 mod slow;
 

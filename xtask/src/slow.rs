@@ -6,7 +6,10 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 
 use crate::shell::{build, cargo, read, run};
-use crate::{constant_time, fresh_project};
+use crate::{constant_time, fresh_project, install};
+
+const PROGRAMS: [&str; 6] =
+    ["ct-probe", "lattice-benches", "lattice-cli", "lattice-examples", "lattice-fuzz", "xtask"];
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum Check {
@@ -22,6 +25,10 @@ pub(crate) enum Check {
     OldCpus,
     /// Each library's example, in a project that depends on that library alone
     FreshProject,
+    /// The demo, installed from git and from the built packages
+    Install,
+    /// The libraries, built for 64-bit Arm
+    Aarch64,
 }
 
 pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
@@ -36,6 +43,8 @@ pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
             Check::Valgrind => constant_time::valgrind::check(),
             Check::OldCpus => old_cpus(),
             Check::FreshProject => fresh_project::check(),
+            Check::Install => install::check(),
+            Check::Aarch64 => aarch64(),
         }
         .with_context(|| format!("the check {check:?} failed"))?;
     }
@@ -43,12 +52,19 @@ pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// A cargo command on every library, with all features and no optimisation.
+fn on_libraries(subcommand: &str) -> Command {
+    let mut command = cargo([subcommand, "--profile=unoptimised", "--workspace", "--all-features"]);
+    command.args(PROGRAMS.iter().flat_map(|package| ["--exclude", package]));
+    command
+}
+
 fn small_stack() -> anyhow::Result<()> {
-    let mut command = cargo(["test", "--profile", "unoptimised", "--workspace", "--tests"]);
-    for package in ["lattice-benches", "lattice-cli", "lattice-examples", "xtask"] {
-        command.args(["--exclude", package]);
-    }
-    run(command.args(["--all-features", "small_stack"]))
+    run(on_libraries("test").args(["--tests", "small_stack"]))
+}
+
+fn aarch64() -> anyhow::Result<()> {
+    run(on_libraries("build").args(["--lib", "--target", "aarch64-unknown-linux-gnu"]))
 }
 
 fn old_cpus() -> anyhow::Result<()> {
