@@ -151,7 +151,9 @@ impl Member {
 async fn all<T: Send + 'static>(
     parties: impl Iterator<Item = impl Future<Output = Result<T, Error>> + Send + 'static>,
 ) -> Result<Vec<T>, Error> {
-    let numbered = parties.enumerate().map(|(index, party)| async move { (index, party.await) });
+    // An unoptimised build copies a future at each call on its way to a task, and these are large.
+    let boxed = parties.map(Box::pin);
+    let numbered = boxed.enumerate().map(|(index, party)| async move { (index, party.await) });
     let (mut tasks, mut results) = (numbered.collect::<JoinSet<_>>(), Vec::new());
     while let Some(result) = tasks.join_next().await {
         results.push(joined(result));
