@@ -3,7 +3,7 @@
 use super::{Arithmetic, BAND, MAX_TERMS, Product, Task, padded};
 
 /// How many words ahead a two-sided product fetches, as its matrix may have left the cache.
-const FETCH_AHEAD: usize = 4096;
+const FETCH_AHEAD: usize = 1024;
 
 pub(super) fn run<A: Arithmetic>(math: A, radix_squared: u64, task: Task<'_>) {
     match task {
@@ -128,7 +128,7 @@ fn prefetch(words: &[u64], index: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 CPU has the instruction, and it never faults.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(words.as_ptr().wrapping_add(index).cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(words.as_ptr().wrapping_add(index).cast());
     }
 }
