@@ -13,7 +13,7 @@ const VARIABLE: &str = "LATTICE_BACKEND";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Isa {
     Portable,
-    /// `avx2,fma,bmi2`
+    /// `avx2,fma,bmi2,popcnt`
     Avx2,
     /// The above, and `avx512f,avx512bw,avx512dq,avx512vl,avx512ifma,avx512vbmi,avx512vnni,
     /// avx512bitalg`: Ice Lake, Zen 4 and later.
@@ -38,7 +38,7 @@ impl Isa {
         }
         match self {
             Self::Portable => true,
-            Self::Avx2 => has!("avx2", "fma", "bmi2"),
+            Self::Avx2 => has!("avx2", "fma", "bmi2", "popcnt"),
             Self::Avx512 => {
                 Self::Avx2.is_present()
                     && has!("avx512f", "avx512bw", "avx512dq", "avx512vl")

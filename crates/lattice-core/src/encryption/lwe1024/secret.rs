@@ -1,7 +1,6 @@
 use std::fmt;
 
 use rand_core::CryptoRng;
-use subtle::Choice;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::{BATCH, CIPHERTEXT_LEN, Ciphertext, Parameters, PublicKey, SharedKey};
@@ -79,19 +78,11 @@ impl SecretKey {
             let mut messages = Zeroizing::new(vec![[0; 32]; ciphertexts.len()]);
             self.decryptor.decrypt(ciphertexts, messages.as_flattened_mut());
             self.public.encapsulate_each(&messages, |index, encryption, key| {
-                on_public_verdict(encryption.equals(ciphertexts[index]), || {
+                if crate::declassify(encryption.equals(ciphertexts[index]).into()) {
                     accept(batch * BATCH + index, key, &messages[index]);
-                });
+                }
             });
         }
-    }
-}
-
-/// Kept out of line, so that the search for secret branches can excuse this one by name.
-#[inline(never)]
-fn on_public_verdict(accepted: Choice, then: impl FnOnce()) {
-    if accepted.into() {
-        then();
     }
 }
 

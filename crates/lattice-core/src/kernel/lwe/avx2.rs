@@ -1,4 +1,6 @@
-//! Tiles of 16 rows by 4 vectors, with `vpmaddwd`.
+//! [Winograd's product](super::winograd) on `vpmaddwd`, in tiles of 16 rows by 3 vectors.
+//!
+//! It has as many instructions as the direct product, but only a quarter of them multiply.
 
 use std::arch::x86_64::*;
 
@@ -8,7 +10,7 @@ use crate::kernel::simd::Avx2;
 
 impl Kernel for Avx2 {
     const ROWS: usize = STRIP_ROWS;
-    const VECTORS: usize = 4;
+    const VECTORS: usize = 3;
 
     fn run<const V: usize>(self, tile: Tile<'_>) {
         // SAFETY: the token proves AVX2.
@@ -18,14 +20,16 @@ impl Kernel for Avx2 {
 
 #[target_feature(enable = "avx2")]
 fn run<const V: usize>(tile: Tile<'_>) {
-    let vectors = runs::<_, V>(tile.vectors, tile.steps);
+    let steps = tile.steps >> 1;
+    let vectors = runs::<[i32; 2], V>(tile.vectors.as_chunks().0, steps);
     let mut totals = [[_mm256_setzero_si256(); 2]; V];
-    for (step, line) in tile.panel[..tile.steps].iter().enumerate() {
-        let halves: [__m256i; 2] = bytemuck::cast(*line);
+    for (step, lines) in tile.panel.as_chunks::<2>().0[..steps].iter().enumerate() {
+        let [a, b]: [[__m256i; 2]; 2] = bytemuck::cast(*lines);
         for (total, vector) in totals.iter_mut().zip(vectors) {
-            let pair = _mm256_set1_epi32(vector[step]);
-            for (total, half) in total.iter_mut().zip(halves) {
-                *total = _mm256_add_epi32(*total, _mm256_madd_epi16(half, pair));
+            let (x, y) = (_mm256_set1_epi32(vector[step][0]), _mm256_set1_epi32(vector[step][1]));
+            for (half, total) in total.iter_mut().enumerate() {
+                let (left, right) = (_mm256_add_epi16(a[half], y), _mm256_add_epi16(b[half], x));
+                *total = _mm256_add_epi32(*total, _mm256_madd_epi16(left, right));
             }
         }
     }

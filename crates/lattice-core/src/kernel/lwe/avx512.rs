@@ -1,20 +1,11 @@
-//! Two kernels on `vpdpwssd`: the direct product, and Winograd's with half the multiplications.
-//!
-//! For adjacent pairs `a`, `b` of a row and `x`, `y` of a vector,
-//!
-//! ```text
-//! a·x + b·y = (a + y)·(b + x) - a·b - x·y
-//! ```
-//!
-//! The sum of the `a·b` belongs to the row and that of the `x·y` to the vector, so neither is
-//! computed in the inner loop. That loop trades two multiplications for one and two additions,
-//! which pays only where adders would otherwise stand idle.
+//! Two kernels on `vpdpwssd`: the direct product, and [Winograd's](super::winograd), which pays
+//! only where adders would otherwise stand idle.
 
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
 use super::strips::{Kernel, Line, STRIP_ROWS, Tile};
-use super::{Matrix, Pieces, Residues, runs};
+use super::{Matrix, runs};
 use crate::kernel::simd::Avx512;
 
 /// AMD's cores have four vector pipes, of which two multiply. Intel's servers have two, and both do.
@@ -25,7 +16,7 @@ static HAS_IDLE_ADDERS: LazyLock<bool> = LazyLock::new(|| {
 
 pub(super) fn multiply_add(simd: Avx512, matrix: &Matrix, vectors: &[i16], sums: &mut [i16]) {
     if *HAS_IDLE_ADDERS {
-        Winograd(simd).multiply_add(matrix, vectors, sums);
+        super::winograd::multiply_add(Winograd(simd), matrix, vectors, sums);
     } else {
         Direct(simd).run_tiles(matrix, vectors, sums);
     }
@@ -46,14 +37,6 @@ impl Kernel for Direct {
 
 #[derive(Clone, Copy)]
 pub(super) struct Winograd(pub(super) Avx512);
-
-impl Winograd {
-    pub(super) fn multiply_add(self, matrix: &Matrix, vectors: &[i16], sums: &mut [i16]) {
-        // SAFETY: the token proves AVX-512F, BW and VNNI.
-        unsafe { subtract_own_terms(matrix, vectors, sums) };
-        self.run_tiles(matrix, vectors, sums);
-    }
-}
 
 impl Kernel for Winograd {
     const ROWS: usize = 2 * STRIP_ROWS;
@@ -98,37 +81,6 @@ fn winograd<const STRIPS: usize, const V: usize>(tile: Tile<'_>) {
         }
     }
     add_totals(totals, tile);
-}
-
-/// Takes each row's `Σ a·b` and each vector's `Σ x·y` off the sums.
-#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
-fn subtract_own_terms(matrix: &Matrix, vectors: &[i16], sums: &mut [i16]) {
-    let row_terms = matrix.row_terms.get_or_init(|| row_terms(matrix));
-    for (vector, sums) in vectors.pieces(matrix.columns).zip(sums.pieces_mut(matrix.rows)) {
-        let mut total = _mm512_setzero_si512();
-        for line in bytemuck::cast_slice(vector) {
-            // The shift puts `y` under `x`, and zeros under `y`.
-            total = _mm512_dpwssd_epi32(total, load(line), _mm512_srli_epi64::<32>(load(line)));
-        }
-        let vector_term = _mm512_reduce_add_epi32(total) as i16;
-        for (sum, row_term) in sums.iter_mut().zip(row_terms.iter()) {
-            *sum = sum.wrapping_sub(*row_term).wrapping_sub(vector_term);
-        }
-    }
-}
-
-#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
-fn row_terms(matrix: &Matrix) -> Residues {
-    let mut terms = Residues::zeroed(matrix.rows);
-    let strips = matrix.entries.pieces(STRIP_ROWS * matrix.columns);
-    for (terms, strip) in terms.as_chunks_mut::<STRIP_ROWS>().0.iter_mut().zip(strips) {
-        let mut total = _mm512_setzero_si512();
-        for [a, b] in bytemuck::cast_slice::<_, [Line; 2]>(strip) {
-            total = _mm512_dpwssd_epi32(total, load(a), load(b));
-        }
-        *terms = bytemuck::cast(_mm512_cvtepi32_epi16(total));
-    }
-    terms
 }
 
 #[inline]

@@ -12,6 +12,8 @@ mod portable;
 mod strips;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "x86_64")]
+mod winograd;
 
 use std::ops::{Deref, DerefMut};
 
@@ -92,7 +94,7 @@ impl Matrix {
         if let Some(simd) = Avx512::new(self.backend) {
             return avx512::multiply_add(simd, self, vectors, sums);
         } else if let Some(simd) = Avx2::new(self.backend) {
-            return strips::Kernel::run_tiles(simd, self, vectors, sums);
+            return winograd::multiply_add(simd, self, vectors, sums);
         }
         portable::multiply_add(self, vectors, sums);
     }

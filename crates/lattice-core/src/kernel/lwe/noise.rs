@@ -35,6 +35,7 @@ pub(crate) fn count_ones_centred<T: From<i8>>(
                     *value = centre((u16::from_le_bytes(*pair) & mask as u16).count_ones());
                 }
             }
+            6 => count_wide::<6, T>(bytes, mask, centre, out),
             _ => {
                 for (value, word) in out.iter_mut().zip(bytes.array_windows().step_by(width)) {
                     *value = centre((u64::from_le_bytes(*word) & mask).count_ones());
@@ -42,4 +43,19 @@ pub(crate) fn count_ones_centred<T: From<i8>>(
             }
         },
     );
+}
+
+/// A constant width lets the compiler vectorise the loads. Ring-LWE's usual `eta`, 21, has width 6.
+#[inline(always)]
+fn count_wide<const WIDTH: usize, T>(
+    bytes: &[u8],
+    mask: u64,
+    centre: impl Fn(u32) -> T,
+    out: &mut [T],
+) {
+    for (value, field) in out.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
+        let mut word = [0; 8];
+        word[..WIDTH].copy_from_slice(field);
+        *value = centre((u64::from_le_bytes(word) & mask).count_ones());
+    }
 }

@@ -39,7 +39,12 @@ fn check_product(columns: usize, entries: &[i16], vectors: &[i16], start: &[i16]
                 &vectors,
                 &mut direct,
             );
-            super::avx512::Winograd(simd).multiply_add(&matrix, &vectors, &mut winograd);
+            super::winograd::multiply_add(
+                super::avx512::Winograd(simd),
+                &matrix,
+                &vectors,
+                &mut winograd,
+            );
             assert_eq!([&direct, &winograd], [&expected; 2]);
         }
     }

@@ -33,7 +33,7 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     fn enable<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,fma,bmi2")]
+        #[target_feature(enable = "avx2,fma,bmi2,popcnt")]
         fn enabled<T>(work: impl FnOnce() -> T) -> T {
             work()
         }

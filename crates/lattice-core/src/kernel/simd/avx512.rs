@@ -51,7 +51,7 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn enable<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,fma,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
+        #[target_feature(enable = "avx2,fma,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
         #[target_feature(enable = "avx512ifma,avx512vbmi,avx512vnni,avx512bitalg")]
         fn enabled<T>(work: impl FnOnce() -> T) -> T {
             // An aligned local aligns the frame, so that no spilled vector straddles two lines.
