@@ -3,6 +3,8 @@
 use std::io;
 use std::ops::Range;
 
+use lattice_core::Backend;
+use lattice_core::hash::leaf_hashes;
 use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
 use lattice_wire::{DecodeError, Reader, Writer};
 use rayon::prelude::*;
@@ -17,7 +19,7 @@ const MAX_ITEM_LEN: usize = 2 << 20;
 /// A batch should stay in the second-level cache.
 const BATCH_BYTES: usize = 1 << 20;
 const MAX_BATCH_ITEMS: usize = 96;
-/// The matrix kernels work on tiles of 4 or 6 ciphertexts.
+/// The matrix kernels work on tiles of 3 or 6 ciphertexts.
 const TILE: usize = 12;
 const BATCHES_PER_THREAD: usize = 8;
 const MAX_BATCHES_PER_ROUND: usize = 64;
@@ -118,6 +120,11 @@ impl Items for FlatItems<'_> {
     }
 }
 
+/// The digest of each item.
+pub(crate) fn digests<'a>(items: impl IntoIterator<Item = &'a [u8]>) -> Vec<Hash> {
+    leaf_hashes(Backend::active(), &Vec::from_iter(items))
+}
+
 /// An empty vector with room for a count that someone else chose.
 pub(crate) fn reserve<T>(count: u64) -> Result<Vec<T>, Error> {
     let mut vector = Vec::new();
@@ -187,7 +194,7 @@ pub(crate) fn scan<T: Send>(
         // `work` may decrypt in place, which leaves the outputs in the order of the inputs.
         let mut bytes = Scratch::new((span.end - span.start) as usize * item_len);
         items.read(span.start, &mut bytes)?;
-        let digests: Vec<Hash> = bytes.chunks(item_len).map(leaf_hash).collect();
+        let digests = digests(bytes.chunks(item_len));
         let result = work(Batch { first: span.start, bytes: &mut bytes, digests: &digests });
         Ok((digests, result))
     };

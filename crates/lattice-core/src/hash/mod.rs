@@ -1,4 +1,4 @@
-//! SHAKE on many messages at once.
+//! SHAKE and Merkle leaf hashes on many messages at once.
 //!
 //! One sponge cannot use vectors well, but eight fit side by side in AVX-512 and four in AVX2.
 //! Each output is the ordinary SHAKE of FIPS 202 on its own message. The time depends on lengths
@@ -13,8 +13,17 @@
 //! assert_ne!(digests[0], digests[1]);
 //! ```
 
+use lattice_wire::merkle::Hash;
+
 use crate::Backend;
 use crate::kernel::keccak::{self, Batch};
+use crate::kernel::sha256;
+
+/// The [`leaf_hash`](lattice_wire::merkle::leaf_hash) of each item, which is faster if all have
+/// one length.
+pub fn leaf_hashes(backend: Backend, items: &[&[u8]]) -> Vec<Hash> {
+    sha256::leaf_hashes(backend, items)
+}
 
 /// Fills each output with SHAKE128 of the message at the same index.
 ///

@@ -15,6 +15,7 @@ pub(crate) mod packing;
 pub(crate) mod pair;
 pub(crate) mod pointwise;
 pub(crate) mod rns;
+pub(crate) mod sha256;
 #[cfg(target_arch = "x86_64")]
 mod simd;
 

@@ -3,11 +3,11 @@
 
 use std::ops::Range;
 
-use lattice_wire::merkle::{Frontier, leaf_hash};
+use lattice_wire::merkle::Frontier;
 
 use super::View;
 use crate::archive::{Archive, Entry, Source, require};
-use crate::items::{FlatItems, Items, Listing, in_batches, scan_digests};
+use crate::items::{FlatItems, Items, Listing, digests, in_batches, scan_digests};
 use crate::log::{Latest, Log};
 use crate::onion::{DemKey, GATE, LayerKey, SecretKey, TAG_LEN, layer_overhead, open_dem};
 use crate::record::{BallotBody, Body, HEADER_LEN, record_len};
@@ -52,31 +52,35 @@ impl View {
             let posted = |&voter: &u32| log.voters[voter as usize].posted > 0;
             let voters: Vec<u32> = (span.start as u32..span.end as u32).filter(posted).collect();
             let mut records = vec![0; voters.len() * length];
-            let mut onions = Vec::with_capacity(voters.len());
-            for (record, &voter) in records.chunks_mut(length).zip(&voters) {
-                let Latest { offset, position, .. } = log.voters[voter as usize];
-                source.read_at(offset, record)?;
-                if leaf_hash(record) != log.leaves[position as usize] {
-                    return Err(Error::damaged(Entry::Log, "it changed while in use"));
-                }
-                onions.push(&mut record[ONION_START..][..shape.ballot_len()]);
+            let latest = || voters.iter().map(|&voter| &log.voters[voter as usize]);
+            for (record, Latest { offset, .. }) in records.chunks_mut(length).zip(latest()) {
+                source.read_at(*offset, record)?;
             }
+            let logged = latest().map(|latest| log.leaves[latest.position as usize]);
+            if !logged.eq(digests(records.chunks(length))) {
+                return Err(Error::damaged(Entry::Log, "it changed while in use"));
+            }
+            let records = records.chunks_mut(length);
+            let mut onions: Vec<_> =
+                records.map(|record| &mut record[ONION_START..][..shape.ballot_len()]).collect();
             let mut entering = Vec::with_capacity(voters.len());
             match &gate {
                 Some(gate) => gate.open(
                     &mut onions,
                     |at| voters[at].to_le_bytes(),
-                    |at, key, item| entering.push((voters[at], Some(*key), leaf_hash(item))),
+                    |at, key, item| entering.push(((voters[at], Some(*key)), item)),
                 ),
-                None => entering
-                    .extend(voters.iter().zip(onions).map(|(&v, item)| (v, None, leaf_hash(item)))),
+                None => {
+                    entering.extend(voters.iter().zip(onions).map(|(&v, item)| ((v, None), &*item)))
+                }
             }
-            Ok(entering)
+            let (senders, items): (Vec<_>, Vec<_>) = entering.into_iter().unzip();
+            Ok(senders.into_iter().zip(digests(items)))
         };
         let (mut voters, mut gate_keys, mut tree) = (Vec::new(), Vec::new(), Frontier::new());
         let task = self.progress.task("gathering the ballots");
         in_batches(task, log.voters.len() as u64, length, open_batch, |entering| {
-            for (voter, gate_key, digest) in entering {
+            for ((voter, gate_key), digest) in entering {
                 voters.push(voter);
                 gate_keys.extend(gate_key);
                 tree.push(digest);

@@ -83,7 +83,7 @@ impl View {
         }
         let (route, filling) = (self.log.route(false)?, Filling { secret, message, voter: 0 });
         let mut items = Vec::new();
-        let keep = |_, item: &[u8]| items.insert(0, item.to_vec());
+        let keep = |_, batch: &[&mut [u8]]| items.insert(0, batch[0].to_vec());
         route.seal_batch(std::slice::from_ref(&filling), &mut vec![0; route.onion_len()], keep);
 
         if self.entering(0, [leaf_hash(&items[0])], archive)?.is_empty() {

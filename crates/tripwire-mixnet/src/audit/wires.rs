@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
+use lattice_wire::merkle::{Frontier, Hash};
 
 use super::{Blame, Fault, View};
 use crate::archive::Archive;
-use crate::items::{Items, Listing, in_batches, scan_digests};
+use crate::items::{Items, Listing, digests, in_batches, scan_digests};
 use crate::manifest::Shape;
 use crate::onion::{Filling, Route};
 use crate::record::Body;
@@ -76,13 +76,12 @@ impl View {
             let fillings: Vec<_> = secrets.iter().map(fill).collect();
             let mut onions = vec![0; secrets.len() * length];
             let mut inner = vec![Vec::new(); shape.servers + 1];
-            route.seal_batch(&fillings, &mut onions, |layer, item| {
+            route.seal_batch(&fillings, &mut onions, |layer, items| {
                 if opened && let Some(list) = layer.checked_sub(Shape::layer_of(shape.auditors)) {
-                    inner[usize::from(list)].push(leaf_hash(item));
+                    inner[usize::from(list)] = digests(items.iter().map(|item| &**item));
                 }
             });
-            let digests: Vec<Hash> = onions.chunks(length).map(leaf_hash).collect();
-            Ok((digests, WireBatch { onions, inner }))
+            Ok((digests(onions.chunks(length)), WireBatch { onions, inner }))
         };
         let name = format!("sealing the wires of {auditor}");
         let count = self.log.manifest().terms().tripwires.into();

@@ -139,11 +139,11 @@ impl LayerKey {
 
     /// Opens a batch in place, and shows `visit` the position, DEM key and plaintext of each item
     /// that is valid. No item may be shorter than the overhead.
-    pub(crate) fn open<E: AsRef<[u8]>>(
+    pub(crate) fn open<'a, E: AsRef<[u8]>>(
         &self,
-        items: &mut [&mut [u8]],
+        items: &'a mut [&mut [u8]],
         extra: impl Fn(usize) -> E,
-        mut visit: impl FnMut(usize, &DemKey, &[u8]),
+        mut visit: impl FnMut(usize, &DemKey, &'a [u8]),
     ) {
         let length = self.suite.ciphertext_len();
         let mut valid = vec![true; items.len()];

@@ -68,12 +68,12 @@ impl Route {
         Ok(onions)
     }
 
-    /// Seals a batch into `onions`, and shows `observe` each item under its outermost layer so far.
+    /// Seals a batch into `onions`, and shows `observe` the items under their outermost layer so far.
     pub(crate) fn seal_batch(
         &self,
         fillings: &[Filling<'_>],
         onions: &mut [u8],
-        mut observe: impl FnMut(u16, &[u8]),
+        mut observe: impl FnMut(u16, &[&mut [u8]]),
     ) {
         let onion_len = self.onion_len();
         let start = self.layers.iter().map(Layer::head_len).sum();
@@ -90,7 +90,7 @@ impl Route {
             let mut items: Vec<_> =
                 onions.chunks_mut(onion_len).map(|onion| &mut onion[span.clone()]).collect();
             layer.seal(&coins, &extras, &mut items);
-            items.iter().for_each(|item| observe(layer.number(), item));
+            observe(layer.number(), &items);
         }
     }
 

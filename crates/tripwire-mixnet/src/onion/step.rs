@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use lattice_wire::merkle::{Hash, leaf_hash};
+use lattice_wire::merkle::Hash;
 use rayon::prelude::*;
 use subtle::ConstantTimeEq;
 use zeroize::{DefaultIsZeroes, Zeroizing};
@@ -12,7 +12,7 @@ use zeroize::{DefaultIsZeroes, Zeroizing};
 use super::layer::Checksum;
 use super::{DemKey, LayerKey, TAG_LEN, open_dem};
 use crate::archive::Source;
-use crate::items::{Batch, FlatItems, Items, Listing, in_batches, reserve, scan};
+use crate::items::{Batch, FlatItems, Items, Listing, digests, in_batches, reserve, scan};
 use crate::progress::Task;
 use crate::secret::Scratch;
 use crate::{Error, Progress};
@@ -84,12 +84,18 @@ impl<'a> Sorted<'a> {
         let checksum = Checksum::new();
         let open_batch = |batch: Batch<'_>| {
             let mut opened = Zeroizing::new(Vec::with_capacity(batch.digests.len()));
-            let keep = |at: usize, key: &DemKey, plaintext: &[u8]| {
-                let input = batch.first + at as u64;
-                let (digest, checksum) = (leaf_hash(plaintext), checksum.of(plaintext));
-                opened.push(Opened { digest, input, key: *key, checksum });
+            let mut plaintexts = Vec::with_capacity(batch.digests.len());
+            let mut items: Vec<_> = batch.bytes.chunks_mut(item_len).collect();
+            let keep = |at: usize, key: &DemKey, plaintext| {
+                let (input, checksum) = (batch.first + at as u64, checksum.of(plaintext));
+                opened.push(Opened { digest: Hash::default(), input, key: *key, checksum });
+                plaintexts.push(plaintext);
             };
-            key.open(&mut batch.bytes.chunks_mut(item_len).collect::<Vec<_>>(), |_| [], keep);
+            key.open(&mut items, |_| [], keep);
+            // In this order, the digests give the permutation away.
+            for (opened, digest) in opened.iter_mut().zip(&*Zeroizing::new(digests(plaintexts))) {
+                opened.digest = *digest;
+            }
             opened
         };
         // Reserved in full, because a vector that grows leaves unwiped copies behind.
