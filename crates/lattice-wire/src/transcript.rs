@@ -95,22 +95,66 @@ impl sealed::Hash for Sha3 {
 }
 
 /// BLAKE3, which is about ten times faster than SHA-3 on large fields.
-#[derive(Clone)]
 #[allow(missing_debug_implementations, reason = "only reachable inside a transcript")]
-pub struct Blake3(Zeroizing<blake3::Hasher>);
+pub struct Blake3 {
+    label: &'static str,
+    /// It has taken whole strides, if there have been any.
+    hasher: Option<Box<Zeroizing<blake3::Hasher>>>,
+    /// Less than a stride. It never grows, which would leave a copy behind.
+    pending: Vec<u8>,
+}
+
+impl Blake3 {
+    /// BLAKE3 fills its vectors only with input that begins and ends at multiples of this. A
+    /// field's length would put the field itself out of step.
+    const STRIDE: usize = 16 * 1024;
+
+    fn start(label: &str) -> Zeroizing<blake3::Hasher> {
+        Zeroizing::new(blake3::Hasher::new_derive_key(label))
+    }
+
+    fn wipe_pending(&mut self) {
+        self.pending.fill(0);
+        zeroize::optimization_barrier(self.pending.as_slice());
+        self.pending.clear();
+    }
+}
 
 impl TranscriptHash for Blake3 {}
 
 impl sealed::Hash for Blake3 {
     fn with_label(label: &'static str) -> Self {
-        Self(Zeroizing::new(blake3::Hasher::new_derive_key(label)))
+        Self { label, hasher: None, pending: Vec::with_capacity(Self::STRIDE) }
     }
 
     fn absorb(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
+        let Some((head, rest)) = bytes.split_at_checked(Self::STRIDE - self.pending.len()) else {
+            return self.pending.extend_from_slice(bytes);
+        };
+        self.pending.extend_from_slice(head);
+        let (strides, tail) = rest.as_chunks::<{ Self::STRIDE }>();
+        let hasher = self.hasher.get_or_insert_with(|| Box::new(Self::start(self.label)));
+        hasher.update(&self.pending).update(strides.as_flattened());
+        self.wipe_pending();
+        self.pending.extend_from_slice(tail);
     }
 
     fn digest(&self) -> [u8; 32] {
-        self.0.finalize().into()
+        let mut hasher = self.hasher.as_deref().cloned().unwrap_or_else(|| Self::start(self.label));
+        hasher.update(&self.pending).finalize().into()
+    }
+}
+
+impl Clone for Blake3 {
+    fn clone(&self) -> Self {
+        let mut pending = Vec::with_capacity(Self::STRIDE);
+        pending.extend_from_slice(&self.pending);
+        Self { label: self.label, hasher: self.hasher.clone(), pending }
+    }
+}
+
+impl Drop for Blake3 {
+    fn drop(&mut self) {
+        self.wipe_pending();
     }
 }

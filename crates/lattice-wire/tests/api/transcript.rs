@@ -28,3 +28,16 @@ fn the_framing_is_pinned() {
     let with_blake3 = blake3::derive_key("L", fields);
     assert_eq!(Transcript::<Blake3>::new("L").field("ab").number(7).digest(), with_blake3);
 }
+
+#[test]
+fn long_fields_hash_as_their_bytes_end_to_end() {
+    let bytes: Vec<u8> = (0..70_000_u32).map(|at| (at ^ at >> 8) as u8).collect();
+    for first in [0, 1, 16_375, 16_376, 16_377, 32_760, 70_000] {
+        let (mut transcript, mut framed) = (Transcript::<Blake3>::new("L"), Vec::new());
+        for len in [first, 5, 16_384, 0, 40_000] {
+            transcript = transcript.field(&bytes[..len]).clone();
+            framed.extend((len as u64).to_le_bytes().iter().chain(&bytes[..len]));
+            assert_eq!(transcript.digest(), blake3::derive_key("L", &framed), "{first}, {len}");
+        }
+    }
+}
