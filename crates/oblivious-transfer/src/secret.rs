@@ -4,7 +4,6 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 use lattice_core::wipe;
-use memmap2::MmapMut;
 use rand_core::CryptoRng;
 
 use crate::Block;
@@ -68,50 +67,6 @@ impl<T: Pod> DerefMut for Secret<T> {
 impl<T: Pod> Drop for Secret<T> {
     fn drop(&mut self) {
         wipe(&mut self.0);
-    }
-}
-
-/// Megabytes of secrets that are read in random order, on huge pages where the system has them.
-pub(crate) enum Table {
-    Mapped(MmapMut),
-    Heap(Secret<Quad>),
-}
-
-impl Table {
-    pub(crate) fn zeroed(quads: usize) -> Self {
-        let Ok(map) = MmapMut::map_anon(quads * size_of::<Quad>()) else {
-            return Self::Heap(Secret::zeroed(quads));
-        };
-        // A refusal costs only speed.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Self::Mapped(map)
-    }
-}
-
-impl Deref for Table {
-    type Target = [Quad];
-
-    fn deref(&self) -> &[Quad] {
-        match self {
-            Self::Mapped(map) => bytemuck::cast_slice(map),
-            Self::Heap(quads) => quads,
-        }
-    }
-}
-
-impl DerefMut for Table {
-    fn deref_mut(&mut self) -> &mut [Quad] {
-        match self {
-            Self::Mapped(map) => bytemuck::cast_slice_mut(map),
-            Self::Heap(quads) => quads,
-        }
-    }
-}
-
-impl Drop for Table {
-    fn drop(&mut self) {
-        wipe(self);
     }
 }
 

@@ -12,13 +12,14 @@ use lattice_core::wipe;
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
 use super::code::{Code, Tile};
+use super::table::Table;
 use super::trees::{Nursery, Role, TreeKeys, Trees};
 use super::{Lpn, Schedule};
 use crate::batch::{Cots, GROUP, Group};
 use crate::config::Context;
 use crate::kernel::gather::{self, ROWS};
 use crate::kernel::{Engine, Quad};
-use crate::secret::{Secret, Table, bit};
+use crate::secret::{Secret, bit};
 use crate::wire::Wire;
 
 /// `ferret_b10`: 2,867,200 samples over GF(2).

@@ -6,6 +6,7 @@
 
 mod code;
 pub(crate) mod cot;
+mod table;
 #[cfg(test)]
 mod tests;
 pub(crate) mod trees;

@@ -192,12 +192,11 @@ macro_rules! instruction_set {
     };
 }
 
-/// Starts to bring a value into the second-level cache, which can wait for more lines at once
-/// than the first.
+/// Starts to bring a value into the cache.
 #[inline(always)]
 pub(super) fn prefetch<T>(value: &T) {
     // SAFETY: SSE is part of x86-64, and a prefetch changes nothing.
-    unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast()) }
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) }
 }
 
 #[inline(always)]
