@@ -67,9 +67,7 @@ impl Context {
 
     /// `A·x + q·error`, from the transform of `x`.
     pub(crate) fn rlwe_sample(&self, x: Poly<Ntt>, error: &[i64]) -> Poly<Coeff> {
-        x.times(self.scheme.a())
-            .into_coeff()
-            .plus_scaled(&self.lift(error), &self.rings.noise_scale)
+        x.times(self.scheme.a()).into_coeff().plus_scaled_short(error, &self.rings.noise_scale)
     }
 
     /// `G1(p) = p0 + g1·p1 + g2·p2`.
@@ -96,7 +94,7 @@ impl Context {
 
     fn first_row_from<I: Integer>(&self, p: &[I], p1: Poly<Ntt>, p2: &Poly<Ntt>) -> Poly<Coeff> {
         let products = p1.times(&self.g[0]).plus_product(&self.g[1], p2);
-        products.into_coeff().plus(&self.lift(&p[..BGV_DEGREE]))
+        products.into_coeff().plus_short(&p[..BGV_DEGREE])
     }
 
     /// The randomness with which `dealer` commits to the share of `holder`.
@@ -121,5 +119,5 @@ impl Context {
 pub(crate) fn short_combination(multiplier: &Poly<Ntt>, x: &[i64], y: &[i64]) -> Poly<Coeff> {
     let ring = multiplier.ring();
     let product = Poly::from_small(ring, x).into_ntt().times(multiplier);
-    product.into_coeff().plus(&Poly::from_small(ring, y))
+    product.into_coeff().plus_short(y)
 }

@@ -65,7 +65,7 @@ impl GroupRecord {
         }
         let b = contents.encryption_key.clone().into_ntt();
         let bgv_key = threshold::PublicKey::new(context.scheme.clone(), b);
-        let (id, samplers) = (id.digest(), OnceLock::new());
+        let (id, samplers) = (id.public_digest(), OnceLock::new());
         Self(Arc::new(Inner { contents, context, bgv_key, id, samplers }))
     }
 

@@ -18,6 +18,9 @@ pub(crate) trait Fields {
     /// One field for each polynomial: its residues as 64-bit words, which saves packing them.
     fn polys<'a>(&mut self, polys: impl IntoIterator<Item = &'a Poly<Coeff>>) -> &mut Self;
 
+    /// The digest of fields that came from our secrets, but that the others are shown.
+    fn public_digest(&self) -> Digest;
+
     /// The stream that the digest stands for.
     fn expand(&self) -> Blake3Prg;
 }
@@ -32,6 +35,10 @@ impl Fields for Transcript<Blake3> {
             }
         }
         self
+    }
+
+    fn public_digest(&self) -> Digest {
+        lattice_core::declassify_bytes(self.digest())
     }
 
     fn expand(&self) -> Blake3Prg {

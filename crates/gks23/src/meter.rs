@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use lattice_core::ring::{Coeff, Domain, Ntt, Poly, Scalar, Vector};
 
+use crate::proof::Integer;
+
 /// Time and arithmetic, counted as it is done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -146,6 +148,8 @@ impl Products for Poly<Ntt> {
 /// Counted sums with a multiple of another polynomial.
 pub(crate) trait Multiples {
     fn plus_scaled(self, other: &Self, factor: &Scalar) -> Self;
+    fn plus_short<I: Integer>(self, coefficients: &[I]) -> Self;
+    fn plus_scaled_short(self, coefficients: &[i64], factor: &Scalar) -> Self;
 
     /// Adds `X^exponent · other`, where `X` is the variable of the signature ring, whose degree is
     /// given. In a larger ring it acts as a power of that ring's variable.
@@ -156,6 +160,18 @@ impl Multiples for Poly<Coeff> {
     fn plus_scaled(mut self, other: &Self, factor: &Scalar) -> Self {
         count(0, 1);
         self.add_scaled(other, factor);
+        self
+    }
+
+    fn plus_short<I: Integer>(mut self, coefficients: &[I]) -> Self {
+        count(0, 1);
+        I::add_to(&mut self, coefficients);
+        self
+    }
+
+    fn plus_scaled_short(mut self, coefficients: &[i64], factor: &Scalar) -> Self {
+        count(0, 1);
+        self.add_scaled_small(coefficients, factor);
         self
     }
 

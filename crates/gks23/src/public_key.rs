@@ -39,7 +39,7 @@ impl PublicKey {
             .field(parameters.to_bytes())
             .field(context)
             .polys([&y])
-            .digest();
+            .public_digest();
         let a = expand_a(parameters, &context);
         Self(Arc::new(Inner { parameters, context, y, a, fingerprint }))
     }
@@ -102,7 +102,7 @@ impl PublicKey {
             .field(self.fingerprint())
             .field(digest.as_bytes())
             .polys([commitment])
-            .digest()
+            .public_digest()
     }
 }
 

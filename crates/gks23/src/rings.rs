@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use lattice_core::arith::Modulus;
+use lattice_core::declassify;
 use lattice_core::ring::{Coeff, Poly, Ring, Scalar, Window};
 use rand_core::Rng;
 
@@ -75,7 +76,7 @@ impl Challenge {
 
 /// Whether the Euclidean norm is at most `bound`. The values have at most 56 bits.
 pub(crate) fn norm_is_within<T: Copy + Into<i128>>(values: &[T], bound: u64) -> bool {
-    squared_norm(values) <= u128::from(bound).pow(2)
+    declassify(squared_norm(values) <= u128::from(bound).pow(2))
 }
 
 pub(crate) fn squared_norm<T: Copy + Into<i128>>(values: &[T]) -> u128 {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use lattice_wire::{Abort, DecodeError, Header, Kind, PartyId, Reader, Writer};
 
-use crate::hash::{Digest, hash};
+use crate::hash::{Digest, Fields, hash};
 use crate::{Error, Fault, RingSize};
 
 pub(crate) const VERSION: u8 = 1;
@@ -212,7 +212,7 @@ impl Envelope {
 }
 
 pub(crate) fn message_hash(message: &[u8]) -> Digest {
-    hash("gks23 protocol message").field(message).digest()
+    hash("gks23 protocol message").field(message).public_digest()
 }
 
 /// The hash of each sender's message in one step, and the faults found so far.

@@ -5,7 +5,7 @@
 //! | The choice of kernels | [`Backend`] |
 //! | Primes, the NTT, bit packing and long inner products | [`arith`] |
 //! | Seeded generators and constant-time samplers | [`sample`] |
-//! | SHAKE on several inputs at once | [`hash`] |
+//! | SHAKE and SHA-256 on several inputs at once | [`hash`] |
 //! | Polynomials, vectors and matrices over RNS rings | [`ring`] |
 //! | Regev, `lwe1024` and Module-LWE | [`encryption`] |
 //! | Shamir sharing, and Ring-LWE under a shared key | [`threshold`] |
@@ -46,7 +46,7 @@ pub mod threshold;
 pub use backend::{Backend, BackendError};
 pub use error::ParameterError;
 pub use lattice_wire::{DecodeError, Message, Reader, Writer};
-pub use secret::{random_seed, wipe};
+pub use secret::{declassify, declassify_bytes, random_seed, wipe};
 pub use {rand_core, subtle, zeroize};
 
 /// The operating system's generator. Drawing from it panics if the system has no randomness.

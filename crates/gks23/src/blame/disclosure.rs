@@ -50,6 +50,22 @@ impl Disclosures {
         Ok((state, message))
     }
 
+    /// The step that two signers reach if the second has lied about their pad.
+    #[cfg(feature = "fuzzing")]
+    #[doc(hidden)]
+    pub fn disputed(
+        share: &KeyShare,
+        pair: [PartyId; 2],
+    ) -> Result<(Self, Option<Vec<u8>>), Error> {
+        let ([first, second], view) = (pair, [0; 32]);
+        let seeds = share.pair_seeds(if share.party() == first { second } else { first });
+        let pad = PairKey { group: share.group(), view: &view, seeds }.commit(first, second).0;
+        let hashes = PadHashes::from([((first, second), pad_hash(&pad)), ((second, first), view)]);
+        let ring = share.parameters().ring();
+        let envelope = crate::round::Envelope { step: Step::Defence, ring, history: view };
+        Self::new(&Inbox::new(envelope, [], 0), share, view, hashes)
+    }
+
     fn opponents(&self, party: PartyId) -> Vec<PartyId> {
         disputes(&self.pad_hashes).filter_map(|(i, j)| (i == party).then_some(j)).collect()
     }

@@ -1,14 +1,15 @@
 //! The integers of a witness. All fit `i64` but the flooding noise, which needs `i128`.
 
-use lattice_core::Backend;
 use lattice_core::arith::Signed;
 use lattice_core::ring::{Coeff, Poly, Ring};
 use lattice_core::sample::{self, AesPrg, Gaussian};
+use lattice_core::{Backend, declassify};
 use zeroize::Zeroize;
 
 /// Nothing here branches on a value, and no sum comes near the type's limit.
 pub(crate) trait Integer: Signed + Default + Zeroize {
     fn lift(ring: &Ring, coefficients: &[Self]) -> Poly<Coeff>;
+    fn add_to(sum: &mut Poly<Coeff>, coefficients: &[Self]);
     fn fill_boxed(rng: &mut AesPrg, bits: u32, out: &mut [Self]);
     fn fill_gaussian(rng: &mut AesPrg, sampler: &Gaussian, out: &mut [Self]);
     fn accumulate(target: &mut [Self], source: &[Self], negated: bool);
@@ -27,10 +28,14 @@ pub(crate) trait Integer: Signed + Default + Zeroize {
 }
 
 macro_rules! integer {
-    ($type:ty, $lift:ident, $boxed:ident, $gaussian:ident) => {
+    ($type:ty, $lift:ident, $add:expr, $boxed:ident, $gaussian:ident) => {
         impl Integer for $type {
             fn lift(ring: &Ring, coefficients: &[Self]) -> Poly<Coeff> {
                 Poly::$lift(ring, coefficients)
+            }
+
+            fn add_to(sum: &mut Poly<Coeff>, coefficients: &[Self]) {
+                $add(sum, coefficients);
             }
 
             fn fill_boxed(rng: &mut AesPrg, bits: u32, out: &mut [Self]) {
@@ -52,14 +57,18 @@ macro_rules! integer {
             fn all_within(values: &[Self], below: u128, above: u128) -> bool {
                 let (below, above) = (below as Self, above as Self);
                 let signs = |any, &x: &Self| any | x.wrapping_add(below) | above.wrapping_sub(x);
-                Backend::active().vectorise(
+                declassify(Backend::active().vectorise(
                     #[inline(always)]
                     || values.iter().fold(0, signs) >= 0,
-                )
+                ))
             }
         }
     };
 }
 
-integer!(i64, from_small, boxed_i64, fill_i64);
-integer!(i128, from_signed, boxed, fill);
+integer!(i64, from_small, Poly::add_small, boxed_i64, fill_i64);
+integer!(i128, from_signed, add_wide, boxed, fill);
+
+fn add_wide(sum: &mut Poly<Coeff>, coefficients: &[i128]) {
+    *sum += &Poly::from_signed(sum.ring(), coefficients);
+}

@@ -162,7 +162,7 @@ impl<I: Integer> Relation<'_, I> {
             masks.draw(&self.shape, &mut rng, y);
             transcript.field(image_hash(&(self.map)(y)));
         }
-        transcript.digest()
+        transcript.public_digest()
     }
 
     fn add_witnesses(&self, z: &mut [I], witnesses: &[&[I]], monomials: &Monomials) {
@@ -201,7 +201,11 @@ impl<I: Integer> Relation<'_, I> {
             }
             transcript.field(image_hash(&image));
         }
-        if transcript.digest() == *digest { Ok(()) } else { Err(Fault::BadProof(self.statement)) }
+        if transcript.public_digest() == *digest {
+            Ok(())
+        } else {
+            Err(Fault::BadProof(self.statement))
+        }
     }
 
     /// The challenge of each repetition.

@@ -71,9 +71,13 @@ impl<'a> Prover<'a> {
             let (f, m) = rest.split_at(context.pair_len());
             let x1 = context.lift(x1).into_ntt();
             let body = context.rings.window.cut(&x1.clone().times(key.values).into_coeff());
-            let body = self.plus_noise(body, &context.lift_pair(f)).plus(&context.lift_pair(m));
             let mut image = vec![context.rlwe_sample(x1, x2)];
-            image.extend(body.into_entries());
+            let half = context.rings.signature.degree();
+            for ((part, f), m) in
+                body.into_entries().into_iter().zip(f.chunks(half)).zip(m.chunks(half))
+            {
+                image.push(part.plus_scaled_short(f, &context.rings.noise_scale).plus_short(m));
+            }
             image.push(context.public_half(m));
             image
         })

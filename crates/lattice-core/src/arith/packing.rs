@@ -75,7 +75,7 @@ impl Packing {
     /// Checks that all values are in range.
     pub fn check(self, values: &[u64]) -> Result<(), OutOfRange> {
         let in_range = packing::all_at_most(Backend::active(), self.largest, values);
-        if in_range { Ok(()) } else { Err(self.first_out_of_range(values)) }
+        if crate::declassify(in_range) { Ok(()) } else { Err(self.first_out_of_range(values)) }
     }
 
     /// Fills `bytes` with the values.

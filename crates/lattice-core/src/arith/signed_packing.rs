@@ -108,7 +108,7 @@ impl SignedPacking {
                 #[inline(always)]
                 move || values.iter().fold(0, |any, value| any | value.overflow(bits)) == 0,
             );
-        if all_fit {
+        if crate::declassify(all_fit) {
             return Ok(());
         }
         let index = values.iter().take_while(|value| value.overflow(bits) == 0).count();

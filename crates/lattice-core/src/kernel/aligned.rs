@@ -12,17 +12,23 @@ pub(crate) struct AlignedWords {
 impl AlignedWords {
     pub(crate) fn zeroed(len: usize) -> Self {
         let mut padded = vec![0; len + LINE_WORDS - 1];
-        let start = padded.as_ptr().align_offset(LINE_BYTES).min(LINE_WORDS - 1);
+        let start = first_line(&padded);
         padded.truncate(start + len);
         Self { padded, start }
     }
 }
 
+fn first_line(words: &[u64]) -> usize {
+    words.as_ptr().align_offset(LINE_BYTES).min(LINE_WORDS - 1)
+}
+
 impl Clone for AlignedWords {
     fn clone(&self) -> Self {
-        let mut copy = Self::zeroed(self.len());
-        copy.copy_from_slice(self);
-        copy
+        let mut padded: Vec<u64> = Vec::with_capacity(self.len() + LINE_WORDS - 1);
+        let start = first_line(&padded);
+        padded.resize(start, 0);
+        padded.extend_from_slice(self);
+        Self { padded, start }
     }
 }
 

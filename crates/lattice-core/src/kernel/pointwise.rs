@@ -20,6 +20,10 @@ pub(crate) enum Operation<'a> {
     AddScaled(&'a [u64], u64),
     /// `a`, which is in two's complement and lies in `[-q, q)`
     Signed(&'a [u64]),
+    /// `x + a`, with `a` signed likewise
+    AddSigned(&'a [u64]),
+    /// `x + a * c`, with `a` signed likewise
+    AddScaledSigned(&'a [u64], u64),
     /// `-x`
     Neg,
 }
@@ -31,9 +35,10 @@ pub(crate) fn apply(
     target: &mut [u64],
     operation: Operation<'_>,
 ) {
-    use Operation::{Add, AddProduct, AddScaled, Mul, Neg, Scale, Signed, Sub};
+    use Operation::*;
     match operation {
-        Add(a) | Sub(a) | Mul(a) | AddScaled(a, _) | Signed(a) => assert_eq!(a.len(), target.len()),
+        Add(a) | Sub(a) | Mul(a) | AddScaled(a, _) => assert_eq!(a.len(), target.len()),
+        Signed(a) | AddSigned(a) | AddScaledSigned(a, _) => assert_eq!(a.len(), target.len()),
         AddProduct(a, b) => assert!(a.len() == target.len() && b.len() == target.len()),
         Scale(_) | Neg => {}
     }
@@ -44,6 +49,7 @@ pub(crate) fn apply(
 
 fn portable(q: &Modulus, target: &mut [u64], operation: Operation<'_>) {
     let entries = target.iter_mut();
+    let lift = |a: u64| a.wrapping_add(q.value() & q.sign_mask(a));
     match operation {
         Operation::Add(a) => entries.zip(a).for_each(|(x, &a)| *x = q.add(*x, a)),
         Operation::Sub(a) => entries.zip(a).for_each(|(x, &a)| *x = q.sub(*x, a)),
@@ -55,8 +61,10 @@ fn portable(q: &Modulus, target: &mut [u64], operation: Operation<'_>) {
         Operation::AddScaled(a, c) => {
             entries.zip(a).for_each(|(x, &a)| *x = q.add(*x, q.mul(a, c)));
         }
-        Operation::Signed(a) => {
-            entries.zip(a).for_each(|(x, &a)| *x = a.wrapping_add(q.value() & q.sign_mask(a)));
+        Operation::Signed(a) => entries.zip(a).for_each(|(x, &a)| *x = lift(a)),
+        Operation::AddSigned(a) => entries.zip(a).for_each(|(x, &a)| *x = q.add(*x, lift(a))),
+        Operation::AddScaledSigned(a, c) => {
+            entries.zip(a).for_each(|(x, &a)| *x = q.add(*x, q.mul(lift(a), c)));
         }
         Operation::Neg => entries.for_each(|x| *x = q.neg(*x)),
     }
@@ -118,12 +126,26 @@ mod vector {
                         let c = s.splat(c);
                         update!(|x, a| s.subtract_if_reached(s.add(x, mul(float, a, c)), q));
                     }
-                    (Operation::Signed(a), _) => update!(|_x, a| s.by_sign(a, s.add(a, q), a)),
+                    (Operation::Signed(a), _) => update!(|_x, a| lift(s, q, a)),
+                    (Operation::AddSigned(a), _) => {
+                        update!(|x, a| s.subtract_if_reached(s.add(x, lift(s, q, a)), q));
+                    }
+                    (Operation::AddScaledSigned(a, c), Some(float)) => {
+                        let c = s.splat(c);
+                        update!(
+                            |x, a| s.subtract_if_reached(s.add(x, mul(float, lift(s, q, a), c)), q)
+                        );
+                    }
                     (_, None) => return false,
                 }
                 true
             },
         )
+    }
+
+    #[inline(always)]
+    fn lift<S: Simd>(s: S, q: S::Vector, a: S::Vector) -> S::Vector {
+        s.by_sign(a, s.add(a, q), a)
     }
 
     #[inline(always)]
@@ -167,7 +189,8 @@ mod tests {
             let signed: Vec<u64> = a.iter().zip(&b).map(|(a, b)| a.wrapping_sub(*b)).collect();
             let scalings = [Scale(q - 1), Scale(q / 3), AddScaled(&a, q - 1), AddScaled(&a, q / 3)];
             let others = [Add(&a), Sub(&a), Mul(&a), AddProduct(&a, &b), Signed(&signed), Neg];
-            for operation in scalings.into_iter().chain(others) {
+            let sums = [AddSigned(&signed), AddScaledSigned(&signed, q / 3)];
+            for operation in scalings.into_iter().chain(others).chain(sums) {
                 let mut expected = x.clone();
                 portable(&modulus, &mut expected, operation);
                 for backend in Backend::available() {

@@ -23,6 +23,7 @@ mod module;
 mod ops;
 mod poly;
 mod scalar;
+mod small;
 mod window;
 
 use std::fmt;

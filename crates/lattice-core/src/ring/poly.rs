@@ -59,6 +59,8 @@ pub struct Poly<D: Domain> {
 }
 
 impl<D: Domain> Poly<D> {
+    pub(crate) const IS_TRANSFORMED: bool = D::TAG == <Ntt as sealed::Domain>::TAG;
+
     /// Zero.
     pub fn zero(ring: &Ring) -> Self {
         let words = AlignedWords::zeroed(ring.degree() * ring.moduli().len());
@@ -199,23 +201,6 @@ impl Poly<Coeff> {
         Self::from_rows(ring, |q, row| {
             row.iter_mut().zip(coefficients).for_each(|(x, &c)| *x = q.reduce_signed(c.into()));
         })
-    }
-
-    /// As [`from_signed`](Self::from_signed), but several times faster when every coefficient has
-    /// fewer bits than every prime. The time shows whether they all do, and nothing more.
-    pub fn from_small<T: Copy + Into<i64> + Into<i128>>(ring: &Ring, coefficients: &[T]) -> Self {
-        assert!(coefficients.len() <= ring.degree(), "more coefficients than the degree");
-        let room = ring.moduli().iter().map(Modulus::bits).fold(u64::BITS, u32::min) - 1;
-        let mut words = AlignedWords::zeroed(ring.degree());
-        words.iter_mut().zip(coefficients).for_each(|(x, &c)| *x = Into::<i64>::into(c) as u64);
-        let type_fits = 8 * size_of::<T>() <= room as usize;
-        let overflow = |bits: u64, word: &u64| bits | word.wrapping_add(1 << room);
-        if !type_fits && words.iter().fold(0, overflow) >> (room + 1) != 0 {
-            return Self::from_signed(ring, coefficients);
-        }
-        let mut poly = Self::zero(ring);
-        poly.update(|_, _| Operation::Signed(&words));
-        poly
     }
 
     /// Coefficients from [`sample::ternary`].

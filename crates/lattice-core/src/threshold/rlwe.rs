@@ -65,18 +65,26 @@ impl Scheme {
     pub fn key_piece(&self, rng: &mut (impl CryptoRng + ?Sized)) -> KeyPiece {
         let secret = Noise::Ternary.draw(self.ring(), rng);
         let error = self.noise.draw(self.ring(), rng);
-        let product = Poly::from_small(self.ring(), &secret).into_ntt() * &self.a;
-        KeyPiece { public: self.add_error(product, &error), secret, error }
+        let transformed = Poly::from_small(self.ring(), &secret).into_ntt();
+        KeyPiece { public: self.sample(&self.a, &transformed, &error), secret, error }
     }
 
-    fn add_error<D: Domain>(&self, product: Poly<Ntt>, error: &[i8]) -> Poly<D> {
-        let mut sum = product.into_domain::<D>();
-        let error = Poly::from_small(self.ring(), error).into_domain::<D>();
-        match self.noise_scale {
-            1 => sum += &error,
-            scale => sum.add_scaled(&error, &Scalar::new(self.ring(), scale.into())),
+    /// `public·secret + scale·error`. The error is added in the domain of the result.
+    fn sample<D: Domain>(&self, public: &Poly<Ntt>, secret: &Poly<Ntt>, error: &[i8]) -> Poly<D> {
+        let add_error = |mut sum: Poly<Coeff>| {
+            match self.noise_scale {
+                1 => sum.add_small(error),
+                scale => sum.add_scaled_small(error, &Scalar::new(self.ring(), scale.into())),
+            }
+            sum
+        };
+        if Poly::<D>::IS_TRANSFORMED {
+            let mut sum = add_error(Poly::zero(self.ring())).into_ntt();
+            sum.add_product(public, secret);
+            sum.into_domain()
+        } else {
+            add_error((public * secret).into_coeff()).into_domain()
         }
-        sum
     }
 }
 
@@ -169,8 +177,8 @@ impl PublicKey {
     pub fn encrypt_zero<D: Domain>(&self, randomness: &Randomness) -> Ciphertext<D> {
         let ephemeral = Poly::from_small(self.scheme.ring(), &randomness.ephemeral).into_ntt();
         Ciphertext {
-            body: self.scheme.add_error(&ephemeral * &self.b, &randomness.body_error),
-            mask: self.scheme.add_error(ephemeral * &self.scheme.a, &randomness.mask_error),
+            body: self.scheme.sample(&self.b, &ephemeral, &randomness.body_error),
+            mask: self.scheme.sample(&self.scheme.a, &ephemeral, &randomness.mask_error),
         }
     }
 }

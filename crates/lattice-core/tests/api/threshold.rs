@@ -194,6 +194,20 @@ proptest! {
     }
 
     #[test]
+    fn small_integers_add_like_any_others(seed: [u8; 32], len in 0..=2048_usize, shift in 0..64_u32, factor: i128) {
+        let (ring, rng) = (ring(2048, 2), &mut AesPrg::new(&seed));
+        let values = Vec::from_iter((0..len).map(|_| lattice_core::rand_core::Rng::next_u64(rng) as i64 >> shift));
+        let (start, term) = (Poly::uniform(&ring, rng), Poly::from_signed(&ring, &values));
+        prop_assert_eq!(&Poly::from_small(&ring, &values), &term);
+        let (mut ours, mut expected) = (start.clone(), start + &term);
+        ours.add_small(&values);
+        prop_assert_eq!(&ours, &expected);
+        ours.add_scaled_small(&values, &Scalar::new(&ring, factor));
+        expected.add_scaled(&term, &Scalar::new(&ring, factor));
+        prop_assert_eq!(ours, expected);
+    }
+
+    #[test]
     fn rotations_and_scalars_match_integers(a: [i32; 32], b: [i32; 32], exponent in 0..128_usize, c: i32) {
         let ring = ring(32, 2);
         let mut monomial = [0; 32];

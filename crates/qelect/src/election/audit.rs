@@ -1,5 +1,6 @@
 //! The election audit: with the coins public, anybody can replay round 1 and find the leader.
 
+use lattice_core::declassify_bytes;
 use lattice_wire::PartyId;
 use rayon::prelude::*;
 
@@ -13,8 +14,8 @@ impl Progress {
     /// The mixer's secrets, if its message follows from this coin.
     pub(crate) fn replay_mixer(&self, mixer: PartyId, coin: &[u8; 32]) -> Option<Blinding> {
         let prepared = Prepared::new(&self.key, mixer, coin);
-        let is_same = self.mixed().message_digest(mixer) == Some(&prepared.digest(&self.layout));
-        is_same.then_some(prepared.blinding)
+        let digest = declassify_bytes(prepared.digest(&self.layout));
+        (self.mixed().message_digest(mixer) == Some(&digest)).then_some(prepared.blinding)
     }
 
     /// Ends the election, once every mixer's coin has been opened or recovered.

@@ -3,7 +3,9 @@
 //! Every message is a function of the secret key and the public side, so a restarted party says
 //! the same again. The ledger covers the case in which the public side is not the same.
 
+use lattice_core::declassify;
 use lattice_store::{Ledger, Slot};
+use subtle::ConstantTimeEq;
 
 use super::Progress;
 use super::token::Notice;
@@ -29,8 +31,9 @@ impl OwnTicket {
         let entry = tickets[key.party().index()].as_ref()?;
         let coin = key.ticket_coin(lane, &entry.origin);
         let (ticket, secret) = Ticket::from_coin(key.party(), lane, &coin);
-        let given_up = Slot::new("qelect v1 ticket given up", &[ticket.digest()]);
-        (ticket == entry.ticket).then_some(Self { coin, secret, given_up })
+        let given_up = Slot::new("qelect v1 ticket given up", &[entry.ticket.digest()]);
+        let is_ours = declassify(ticket.digest().ct_eq(entry.ticket.digest()).into());
+        is_ours.then_some(Self { coin, secret, given_up })
     }
 
     pub(crate) fn give_up(&self, ledger: &mut dyn Ledger) -> Result<(), Error> {
@@ -123,7 +126,8 @@ impl Speaker<'_> {
 
     fn wins_with(&self, ticket: &OwnTicket) -> bool {
         let token = self.election.token.as_ref();
-        token.is_some_and(|token| token.matches(self.key.party(), &ticket.secret).into())
+        token
+            .is_some_and(|token| declassify(token.matches(self.key.party(), &ticket.secret).into()))
     }
 
     pub(crate) fn is_leader(&self) -> bool {
