@@ -36,6 +36,8 @@ struct Scheme {
     keygen: f64,
     derive: f64,
     public_key_len: usize,
+    /// What each pair must send besides.
+    message_len: usize,
 }
 
 pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
@@ -50,6 +52,7 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
         keygen: least_ns(Pair::keygen),
         derive: least_ns(|| pair.derive_new()),
         public_key_len: PublicKey::ENCODED_LEN,
+        message_len: 0,
     };
     let prepared = Scheme {
         name: "Swoosh, default profile, prepared peer".into(),
@@ -63,7 +66,7 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
         let (name, size) = (format!("Swoosh, {source}"), PUBLISHED_KEY_LEN.to_string());
         vec![name, cycles(keygen), cycles(derive), "".into(), "".into(), size]
     });
-    let ours = measured.iter().map(|Scheme { name, keygen, derive, public_key_len }| {
+    let ours = measured.iter().map(|Scheme { name, keygen, derive, public_key_len, .. }| {
         let [keygen_us, derive_us] = [keygen, derive].map(|time| format!("{:.1}", time / 1e3));
         let [keygen, derive] = [keygen, derive].map(|time| cycles(time * gigahertz));
         vec![name.clone(), keygen, derive, keygen_us, derive_us, public_key_len.to_string()]
@@ -84,26 +87,40 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
         ),
     );
 
-    let published =
-        PUBLISHED.map(|(source, keygen, derive)| (format!("Swoosh, {source}"), keygen, derive));
-    let measured = measured.map(|row| (row.name, row.keygen * gigahertz, row.derive * gigahertz));
-    let series = published.into_iter().chain(measured).map(|(name, keygen, derive)| {
-        let counts = [1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0];
-        (name, counts.map(|count| (count, (keygen + count * derive) / 1e6)).into())
-    });
-    report.plot(
-        "swoosh",
-        Plot {
-            title: "One key pair and its shared keys, computed from the table",
-            x_label: "shared keys",
-            y_label: "million cycles",
-            series: series.collect(),
-        },
-    )?;
+    plot_cycles(&measured, gigahertz, report)?;
+    plot_sizes(&measured, report)?;
 
     let samples = options.samples.unwrap_or(if report.full() { 100_000 } else { 16_000 });
     leakage::run(samples as usize, report);
     Ok(())
+}
+
+fn plot_cycles(measured: &[Scheme], gigahertz: f64, report: &Report) -> anyhow::Result<()> {
+    let published =
+        PUBLISHED.map(|(source, keygen, derive)| (format!("Swoosh, {source}"), keygen, derive));
+    let cycles = |row: &Scheme| (row.name.clone(), row.keygen * gigahertz, row.derive * gigahertz);
+    let rows = published.into_iter().chain(measured.iter().map(cycles));
+    let series = rows.map(|(name, keygen, derive)| {
+        let counts = [1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0];
+        (name, counts.map(|count| (count, (keygen + count * derive) / 1e6)).into())
+    });
+    let title = "One key pair and its shared keys, computed from the table";
+    let (x_label, y_label) = ("shared keys", "million cycles");
+    report.plot("swoosh-cycles", Plot { title, x_label, y_label, series: series.collect() })
+}
+
+fn plot_sizes(measured: &[Scheme], report: &Report) -> anyhow::Result<()> {
+    let mut rows = vec![("Swoosh, published".to_owned(), PUBLISHED_KEY_LEN, 0)];
+    rows.extend(measured.iter().map(|row| (row.name.clone(), row.public_key_len, row.message_len)));
+    // Preparing a peer changes no size.
+    rows.dedup_by_key(|&mut (_, key_len, _)| key_len);
+    let series = rows.into_iter().map(|(name, key_len, message_len)| {
+        let bytes = |n: f64| n * key_len as f64 + n * (n - 1.0) / 2.0 * message_len as f64;
+        (name, [2.0, 10.0, 100.0, 1e3, 1e4].map(|parties| (parties, bytes(parties) / 1e6)).into())
+    });
+    let title = "What a group publishes so that each pair shares a key";
+    let (x_label, y_label) = ("parties", "MB of public keys and ciphertexts");
+    report.plot("swoosh-sizes", Plot { title, x_label, y_label, series: series.collect() })
 }
 
 /// The core's clock, from a chain of operations that each take one cycle and wait for the last.
@@ -127,6 +144,7 @@ fn reference_profile() -> Scheme {
         keygen: least_ns(keygen),
         derive: least_ns(|| ours.derive(black_box(&peer))),
         public_key_len: ours.public_key().as_raw().len(),
+        message_len: 0,
     }
 }
 
@@ -141,6 +159,7 @@ fn x25519() -> Scheme {
         keygen: least_ns(keygen),
         derive: least_ns(x25519_exchange()),
         public_key_len: keygen().as_bytes().len(),
+        message_len: 0,
     }
 }
 
@@ -152,5 +171,6 @@ fn ml_kem() -> Scheme {
         keygen: least_ns(keygen),
         derive: least_ns(|| secret.decapsulate(&public.encapsulate_with_rng(&mut system_rng()).0)),
         public_key_len: public.to_bytes().len(),
+        message_len: public.encapsulate_with_rng(&mut system_rng()).0.len(),
     }
 }

@@ -145,10 +145,16 @@ impl<'a> Bench<'a> {
     }
 
     fn published(&mut self) -> anyhow::Result<()> {
-        let mut rows = Vec::new();
+        let (mut rows, mut series) = (Vec::new(), BTreeMap::<String, Vec<_>>::new());
         for (case, theirs) in PUBLISHED {
             let ours = self.measure(point(case.variant, case.parties, case.log_size))?;
             for ((phase, (seconds, bytes)), ours) in PHASES.into_iter().zip(theirs).zip(ours) {
+                if let (Some(seconds), "online") = (seconds, phase) {
+                    for (whose, seconds) in [("published", seconds), ("ours", ours.seconds)] {
+                        let line = series.entry(format!("{}, {whose}", case.variant)).or_default();
+                        line.push((f64::from(1 << case.log_size), seconds));
+                    }
+                }
                 let unknown = || "not given".to_owned();
                 rows.push(vec![
                     case.to_string(),
@@ -174,7 +180,10 @@ impl<'a> Bench<'a> {
                 rayon::current_num_threads()
             ),
         );
-        Ok(())
+        let (title, series) =
+            ("Three parties online, on different hardware", Vec::from_iter(series));
+        let plot = Plot { title, x_label: SIZE.label, y_label: "Seconds", series };
+        self.report.plot("union-published", plot)
     }
 
     fn table(&mut self, axis: &Axis, points: &[Point<'a>]) -> anyhow::Result<()> {
