@@ -13,8 +13,6 @@
 //! | 7 | Repetition secrets give the posted keys. | The auditor |
 //! | 8 | The result is the last list, opened and without its wires. | The administrator |
 
-#[cfg(feature = "net")]
-mod brief;
 mod evidence;
 mod input;
 mod receipt;

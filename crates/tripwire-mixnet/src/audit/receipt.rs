@@ -16,7 +16,7 @@ const MAX_PROOF_LEN: usize = 64;
 pub struct Receipt {
     record: RecordId,
     /// The ID leaves out the signature, and the log's leaf does not.
-    pub(super) leaf: Hash,
+    pub(crate) leaf: Hash,
     position: u64,
     proof: Vec<Hash>,
     checkpoint: Checkpoint,

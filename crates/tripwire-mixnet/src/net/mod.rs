@@ -1,11 +1,12 @@
 //! An election's board as a service: [`Host`] keeps and serves it, and [`Remote`] is its client.
 
+mod brief;
 mod conflict;
 mod errors;
 mod host;
 pub(crate) mod mirror;
 mod posted;
-mod reading;
+pub(crate) mod reading;
 mod remote;
 mod rules;
 mod staging;

@@ -23,7 +23,7 @@ pub struct Posted {
 }
 
 impl Posted {
-    pub(super) fn confirm(
+    pub(crate) fn confirm(
         board: &dyn Published,
         record: &Record,
         answer: bulletin_board::Posted,

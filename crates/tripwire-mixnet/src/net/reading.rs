@@ -86,7 +86,7 @@ pub(super) fn download(
     })
 }
 
-pub(super) fn setup(board: &dyn Published) -> Result<Memory, Error> {
+pub(crate) fn setup(board: &dyn Published) -> Result<Memory, Error> {
     // The head comes first: if there is still no `start` after it, it covers no ballot.
     let head = head(board)?;
     let start =

@@ -20,7 +20,7 @@ use crate::{
 /// [`Error::Network`] a post may or may not be in the log, so send the same bytes again.
 #[derive(Clone, Debug)]
 pub struct Remote {
-    client: Client,
+    pub(super) client: Client,
     progress: Progress,
     manifest: Option<RecordId>,
 }

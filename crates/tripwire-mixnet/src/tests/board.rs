@@ -377,3 +377,33 @@ fn a_board_stores_no_file_far_above_the_honest_size() {
         assert!(matches!(scene.post(&(record, file)), Err(Error::Refused(Fault::Malformed))));
     }
 }
+
+#[test]
+fn no_ballot_comes_before_the_start() {
+    let started = Scene::before(Wires, AUDITOR_1);
+    let ballot = started.ballot(&started.election(), 0, 0, b"aye");
+    let mut scene = Scene::before(Start, ADMINISTRATOR);
+    let header = Header { context: scene.board.log.context(RecordType::Ballot), ..ballot.header };
+    let key = SigningKey::from_secret(&scene.credentials[0]);
+    assert_board_blamed(&mut scene, Record::sign(header, ballot.body(), &key), Fault::Phase);
+}
+
+#[test]
+fn the_short_readings_of_a_log_blame_a_fork_and_a_wrong_form_too() {
+    let mut scene = Scene::before(Wires, AUDITOR_1);
+    let (secret, fingerprint) = (scene.onion_secret(0, 0), scene.election().fingerprint());
+    let assert_both = |audit: Audit, export: &dyn archive::Archive, fault| {
+        for error in [audit.status(export).err(), audit.trace(export, &secret, b"aye").err()] {
+            assert!(matches!(error, Some(Error::Blame(blame)) if blame.fault == fault));
+        }
+    };
+    let forked = Statement { root: [1; 32], ..scene.board.log.head().unwrap() };
+    let forked = Checkpoint::sign(forked, &scene.board.key, scene.now);
+    assert_both(Audit::new().checkpoint(forked), scene.board.store(), Fault::Fork);
+
+    let file = vec![0; scene.board.log.shape().item_len(0)];
+    scene.cheat(AUDITOR_1, &Body::Wires(Listing::of(&file, file.len())), file);
+    assert_both(Audit::new(), scene.board.store(), Fault::WireCount);
+    let election = roles::Election::read(scene.board.store(), fingerprint);
+    assert!(matches!(election, Err(Error::Blame(_))));
+}

@@ -146,3 +146,32 @@ fn a_pinned_audit_refuses_any_other_election() {
     let verdict = audit.verify(&impostor.forced(&[(start, Vec::new())])).unwrap();
     assert!(matches!(verdict, Verdict::Damaged(_)));
 }
+
+#[test]
+fn a_foreign_or_endless_checkpoint_and_a_log_without_a_manifest_are_named() {
+    let scene = Scene::before(RecordType::Wires, AUDITOR_1);
+    let manifest = RecordId::from_bytes([1; 32]);
+    let foreign = record::Statement { manifest, ..scene.board.log.head().unwrap() };
+    let foreign = Checkpoint::sign(foreign, &scene.board.key, scene.now).to_string();
+    let log = bytes_of(scene.board.store(), Entry::Log);
+    for (entry, bytes, reason) in [
+        (Entry::Checkpoint(Milestone::Start), foreign.as_bytes(), "of another election"),
+        (Entry::Head, &vec![b'a'; Checkpoint::MAX_LEN + 1], "too long"),
+        (Entry::Log, &log[record_starts(log)[1]..], "a valid manifest"),
+    ] {
+        let mut export = scene.board.store().clone();
+        *export.get_mut(entry).unwrap() = bytes.to_vec();
+        let Ok(Verdict::Damaged(damage)) = Audit::new().verify(&export) else { panic!("{reason}") };
+        assert!(damage.to_string().contains(reason), "{damage}");
+    }
+}
+
+#[test]
+fn a_directory_in_place_of_a_file_is_damage() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["log", "checkpoint"] {
+        std::fs::create_dir(folder.path().join(name)).unwrap();
+    }
+    let verdict = Audit::new().verify(&archive::Directory::open(folder.path()).unwrap()).unwrap();
+    assert!(format!("{verdict:?}").contains("not a regular file"), "{verdict:?}");
+}

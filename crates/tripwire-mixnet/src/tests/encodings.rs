@@ -171,6 +171,33 @@ fn a_huge_claimed_length_reserves_no_memory() {
 }
 
 #[test]
+fn a_record_has_one_version_and_bounded_lengths() {
+    let mut scene = Scene::before(RecordType::Roll, Party::AUTHORITY);
+    let roll = |item_len| Body::Roll(onion::Listing { count: 0, item_len, root: [0; 32] });
+    let bytes = Vec::from(scene.forge(Party::AUTHORITY, &roll(32), |_| ()));
+    let error = |parts: &[&[u8]]| Record::try_from(parts.concat()).unwrap_err();
+    assert!(matches!(error(&[&[2], &bytes[1..]]), DecodeError::UnknownVersion { found: 2, .. }));
+    assert_eq!(error(&[&bytes, &[0]]), DecodeError::TrailingBytes(1));
+    let endless = error(&[&bytes[..record::HEADER_LEN - 4], &[0xff; 4]]);
+    assert!(matches!(endless, DecodeError::TooLong { .. }));
+    for item_len in [0, 1 << 30] {
+        assert!(Body::decode(RecordType::Roll, &roll(item_len).encode()).is_err());
+    }
+}
+
+#[test]
+fn no_route_is_empty_and_no_wires_catch_a_change_of_nothing() {
+    assert!(onion::Route::new(Vec::new(), 3).is_err());
+    assert_eq!((sizing::tripwires(100, 0, 0.5), sizing::changes(0, 100, 0.5)), (None, None));
+}
+
+#[test]
+fn a_ballot_has_no_rank_to_spare_and_fits_its_message() {
+    assert!(style().encode(&[0; 5], 11).is_ok());
+    assert!(style().encode(&[0; 5], 10).is_err() && style().encode(&[0; 6], 13).is_err());
+}
+
+#[test]
 fn a_manifest_keeps_to_its_limits() {
     let officials = Scene::new(terms(), PARTIES, 1).manifest.officials().clone();
     let contest = |edit: fn(&mut Contest)| {
@@ -188,6 +215,9 @@ fn a_manifest_keeps_to_its_limits() {
         Terms { style: Some(style()), ..terms() },
         Terms::ranked(BallotStyle::new(Vec::new()), 1),
         contest(|contest| contest.candidates.clear()),
+        contest(|contest| *contest = Contest::new("Nobody", [""; 0])),
+        contest(|contest| contest.candidates = vec!["a".repeat(4096); 2100]),
+        Terms::ranked(BallotStyle { source_format: "a".repeat(5000), ..style() }, 1),
         contest(|contest| contest.seats = Some(4)),
         contest(|contest| contest.withdrawn = vec![3]),
         contest(|contest| contest.withdrawn = vec![1, 1]),

@@ -305,3 +305,12 @@ fn a_complaint_about_an_item_that_the_server_could_not_open_blames_nobody() {
     let audit = Audit::new().complaint(Complaint { layer: 3, kem_message, item });
     assert!(matches!(audit.verify(scene.board.store()).unwrap(), Verdict::Accept(_)));
 }
+
+#[test]
+fn a_trace_needs_a_closed_vote_and_a_whole_message() {
+    let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
+    let secret = scene.onion_secret(0, 0);
+    let trace = |scene: &Scene, message| Audit::new().trace(scene.board.store(), &secret, message);
+    assert!(matches!(trace(&scene, b"aye"), Err(Error::NotReady(_))));
+    assert!(matches!(trace(&scene.until(List, AUDITOR_2), b"no"), Err(Error::Invalid(_))));
+}

@@ -100,3 +100,17 @@ fn equal_secrets_are_refused() {
     secrets.wires = secrets.repetition.clone();
     assert!(Auditor::new(secrets, id, MemoryLedger::new()).is_err());
 }
+
+#[test]
+fn nobody_signs_what_the_board_would_refuse() {
+    let mut scene = Scene::before(Roll, Party::AUTHORITY);
+    let (stranger, id) = (scene.secret(), scene.manifest.id());
+    let mut usurper = roles::Administrator::new(&stranger, id, MemoryLedger::new());
+    let log = scene.board.store();
+    for refusal in [
+        usurper.manifest(scene.manifest.clone()),
+        scene.servers[0].official().abort(log, &"a".repeat(1001)),
+    ] {
+        assert!(matches!(refusal, Err(Error::Invalid(_))), "{refusal:?}");
+    }
+}

@@ -123,3 +123,11 @@ fn a_board_cannot_hide_behind_a_checkpoint_from_the_future() {
     assert!(matches!(refusal, Err(Error::Blame(_))));
     assert!(scene.auditors[0].official().is_halted().unwrap());
 }
+
+#[test]
+fn no_ballot_counts_after_an_abort() {
+    let mut scene = voting();
+    let (receipt, abort) = (vote(&mut scene, 0, 0), scene.abort(SERVER_1));
+    scene.board.post(&abort, scene.now).unwrap();
+    assert!(matches!(check(scene.board.store(), &receipt), Err(Error::NotReady(_))));
+}

@@ -1,10 +1,8 @@
 //! A mirror never leaves the log that it has seen, and is whole after any error.
 
-use std::cell::RefCell;
-use std::ops::Range;
+use bulletin_board::Published;
 
-use bulletin_board::{self as board, Client, Hash, Published};
-
+use super::relay::{Relay, replacing, spoil};
 use super::*;
 use crate::audit::Fault;
 use crate::net::{Conflict, mirror};
@@ -68,62 +66,6 @@ fn a_mirror_that_knows_its_manifest_takes_no_other() {
     assert!(matches!(remote.mirror(&path), Err(Error::Damaged(_))));
 }
 
-/// Passes on a board's answers, each after a hook has seen its name and may have changed its bytes.
-struct Relay<F>(Client, RefCell<F>);
-
-impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
-    fn to(served: &Served, hook: F) -> Self {
-        Self(Client::new(served.remote.url()).unwrap(), hook.into())
-    }
-
-    fn pass(&self, name: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>, board::Error> {
-        let arrives = self.1.borrow_mut()(name, &mut bytes);
-        if arrives { Ok(bytes) } else { Err(board::Error::Network("the line is cut".into())) }
-    }
-
-    fn note(
-        &self,
-        name: &str,
-        note: Option<board::Checkpoint>,
-    ) -> Answer<Option<board::Checkpoint>> {
-        let text = self.pass(name, note.unwrap().to_string().into())?;
-        Ok(board::Checkpoint::from_bytes(&text).ok())
-    }
-}
-
-type Answer<T> = Result<T, board::Error>;
-
-impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Published for Relay<F> {
-    fn key(&self) -> Answer<board::VerifyingKey> {
-        self.0.key()
-    }
-
-    fn checkpoint(&self) -> Answer<Option<board::Checkpoint>> {
-        self.note("head", self.0.checkpoint()?)
-    }
-
-    fn marked(&self, mark: &str) -> Answer<Option<board::Checkpoint>> {
-        self.note(mark, self.0.marked(mark)?)
-    }
-
-    fn records(&self, Range { start, .. }: Range<u64>) -> Answer<Vec<Vec<u8>>> {
-        let record = self.0.records(start..start + 1)?.remove(0);
-        Ok(vec![self.pass(&format!("record {start}"), record)?])
-    }
-
-    fn read_file(&self, name: &str, bytes: Range<u64>) -> Answer<Vec<u8>> {
-        self.pass(&format!("{name} from {}", bytes.start), self.0.read_file(name, bytes)?)
-    }
-
-    fn inclusion_proof(&self, position: u64, size: u64) -> Answer<Vec<Hash>> {
-        self.0.inclusion_proof(position, size)
-    }
-
-    fn consistency_proof(&self, old: u64, new: u64) -> Answer<board::Consistency> {
-        self.0.consistency_proof(old, new)
-    }
-}
-
 /// A mirror of nine records, of a board that has since taken five ballots, the close and a list.
 fn behind(path: &Path) -> Served {
     let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
@@ -154,12 +96,14 @@ fn only_what_is_new_is_fetched_and_no_faulty_answer_gets_in() {
     for faulty in &expected {
         let cut = Relay::to(&served, |name, _| name != faulty);
         let changed = Relay::to(&served, |name, bytes| {
-            // In a checkpoint, this is within the board's signature.
-            bytes[300] =
-                if name == faulty { b'A' + u8::from(bytes[300] == b'A') } else { bytes[300] };
+            if name == faulty {
+                spoil(bytes);
+            }
             true
         });
-        for error in [update(&cut, &path), update(&changed, &path)] {
+        let errors = [update(&cut, &path), update(&changed, &path)];
+        assert!(format!("{:?}", errors[0]).contains("the line is cut"), "{errors:?}");
+        for error in errors {
             assert!(matches!(error, Err(Error::Network(_) | Error::Damaged(_))), "{error:?}");
             assert!(contents(&path) == before, "{faulty}");
         }
@@ -237,4 +181,34 @@ fn a_mirror_overwrites_nothing_that_is_not_its_own() {
         assert!(refusal.to_string().ends_with("is not empty"), "{refusal}");
         assert_eq!(contents(other.path()).into_values().collect::<Vec<_>>(), [b"mine"]);
     }
+}
+
+#[test]
+fn a_mirror_builds_on_no_checkpoint_that_the_board_did_not_sign() {
+    let ((path, _parent), (fresh, _other)) = (scratch(), scratch());
+    let (served, mut asked) = (behind(&path), Vec::new());
+    let unsigned = Relay::to(&served, |name, bytes| {
+        asked.push(name.to_owned());
+        if name == "head" {
+            spoil(bytes);
+        }
+        true
+    });
+    update(&unsigned, &fresh).unwrap_err();
+    assert_eq!(asked.last().unwrap(), "record 0");
+
+    let mut held = fs::read(path.join("checkpoint")).unwrap();
+    spoil(&mut held);
+    fs::write(path.join("checkpoint"), held).unwrap();
+    assert!(matches!(served.remote.mirror(&path), Err(Error::Damaged(_))));
+}
+
+#[test]
+fn a_milestone_of_another_log_is_a_fork() {
+    let (scene, (path, _parent)) = (Scene::before(RecordType::Wires, AUDITOR_1), scratch());
+    let statement = record::Statement { root: [1; 32], ..scene.board.log.head().unwrap() };
+    let forked = Checkpoint::sign(statement, &scene.board.key, 1000).to_string();
+    let served = Served::like(&scene);
+    let answer = update(&replacing(&served, "start", forked.as_bytes()), &path);
+    assert!(matches!(answer, Err(Error::Conflict(conflict)) if conflict.fault == Fault::Fork));
 }

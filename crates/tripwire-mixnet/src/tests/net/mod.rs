@@ -1,7 +1,9 @@
 //! Elections on a durable board, across loopback HTTP.
 
+mod lies;
 mod mirrors;
 mod refusals;
+mod relay;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -162,4 +164,15 @@ fn a_record_that_is_signed_again_keeps_its_place_and_gets_a_true_proof() {
     assert_eq!((posted.position, posted.repeated, served.size()), (6, true, 7));
     assert_eq!(posted.leaf, lattice_wire::merkle::leaf_hash(logged.as_bytes()));
     assert_eq!(posted.proof, served.remote.inclusion_proof(6, 7).unwrap());
+}
+
+#[test]
+fn a_board_moves_into_no_directory_with_other_files() {
+    let directory = TempDir::new().unwrap();
+    fs::write(directory.path().join(".lattice-killed.tmp"), "").unwrap();
+    fs::write(directory.path().join("notes"), "mine").unwrap();
+    let open = || Host::with_clock(directory.path(), None, || 0);
+    assert!(open().unwrap_err().to_string().contains("it is not empty"));
+    fs::remove_file(directory.path().join("notes")).unwrap();
+    open().unwrap();
 }

@@ -1,15 +1,16 @@
 //! The check of a receipt by a voter who does not want the whole log.
 
+use bulletin_board::Published;
 use lattice_wire::merkle::{leaf_hash, verify_inclusion};
 
-use super::{Receipt, Standing};
-use crate::net::Remote;
+use super::{Remote, reading};
+use crate::audit::{Receipt, Standing};
 use crate::{Error, Manifest, Milestone, Party, RecordType};
 
 impl Receipt {
     /// Shows that a ballot counts with a few proofs. It gives `None` if they do not settle it:
     /// where voters may post again, after an abort, or if any answer of the board is amiss.
-    /// [`Audit::check_receipt`](super::Audit::check_receipt) then tells why.
+    /// [`Audit::check_receipt`](crate::Audit::check_receipt) then tells why.
     pub fn check_briefly(
         &self,
         board: &Remote,
@@ -19,26 +20,32 @@ impl Receipt {
         if manifest.shape().gated {
             return Ok(None);
         }
-        Ok(self.prove_counted(board, manifest))
+        Ok(self.prove_counted(&board.client, manifest))
     }
 
-    fn prove_counted(&self, board: &Remote, manifest: &Manifest) -> Option<Standing> {
+    pub(crate) fn prove_counted(
+        &self,
+        board: &dyn Published,
+        manifest: &Manifest,
+    ) -> Option<Standing> {
         let officials = manifest.officials();
-        let head = board.checkpoint_after(self.checkpoint(), &officials.board).ok()?;
+        let head = board.checkpoint_after(&self.checkpoint().to_note(), &officials.board.0).ok()?;
         // Only openings and further aborts can follow an abort.
-        let tail = (0..head.size()).rev().take(officials.auditors.len() + 1);
-        let mut kinds = tail.map(|position| Some(board.record(position).ok()?.record_type()));
+        let tail = (0..head.statement.size).rev().take(officials.auditors.len() + 1);
+        let mut kinds =
+            tail.map(|position| Some(reading::record(board, position).ok()?.record_type()));
         if kinds.find(|&kind| kind != Some(RecordType::Open))?? == RecordType::Abort {
             return None;
         }
-        let ballot = board.record(self.position()).ok()?;
+        let ballot = reading::record(board, self.position()).ok()?;
         let found = (ballot.record_type(), ballot.id(), leaf_hash(ballot.as_bytes()));
         if found != (RecordType::Ballot, self.record(), self.leaf) {
             return None;
         }
-        let Some(close) = board.milestone(Milestone::Close).ok()? else {
+        let Some(close) = board.marked(Milestone::Close.record_type().name()).ok()? else {
             return Some(Standing::Counted { closed: false, cosigners: Vec::new() });
         };
+        let close = reading::of_election(close).ok()?;
         let (position, size) = (self.position(), close.size());
         let proof = board.inclusion_proof(position, size).ok()?;
         let auditors = (0..).map(Party::auditor).zip(&officials.auditors);

@@ -1,0 +1,81 @@
+//! A board whose answers a test can change.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use bulletin_board::{self as board, Client, Hash, Published};
+
+use super::Served;
+
+/// Changes one byte. In a checkpoint, it lies within the board's signature.
+pub(super) fn spoil(bytes: &mut [u8]) {
+    let at = 300.min(bytes.len() - 1);
+    bytes[at] = b'A' + u8::from(bytes[at] == b'A');
+}
+
+/// Passes on a board's answers, each after a hook has seen its name and may have changed its bytes.
+pub(super) struct Relay<F>(Client, RefCell<F>);
+
+impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
+    pub(super) fn to(served: &Served, hook: F) -> Self {
+        Self(Client::new(served.remote.url()).unwrap(), hook.into())
+    }
+
+    fn pass(&self, name: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>, board::Error> {
+        let arrives = self.1.borrow_mut()(name, &mut bytes);
+        if arrives { Ok(bytes) } else { Err(board::Error::Network("the line is cut".into())) }
+    }
+
+    fn note(
+        &self,
+        name: &str,
+        note: Option<board::Checkpoint>,
+    ) -> Answer<Option<board::Checkpoint>> {
+        let text = self.pass(name, note.unwrap().to_string().into())?;
+        Ok(board::Checkpoint::from_bytes(&text).ok())
+    }
+}
+
+type Answer<T> = Result<T, board::Error>;
+
+impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Published for Relay<F> {
+    fn key(&self) -> Answer<board::VerifyingKey> {
+        self.0.key()
+    }
+
+    fn checkpoint(&self) -> Answer<Option<board::Checkpoint>> {
+        self.note("head", self.0.checkpoint()?)
+    }
+
+    fn marked(&self, mark: &str) -> Answer<Option<board::Checkpoint>> {
+        self.note(mark, self.0.marked(mark)?)
+    }
+
+    fn records(&self, Range { start, .. }: Range<u64>) -> Answer<Vec<Vec<u8>>> {
+        let record = self.0.records(start..start + 1).unwrap_or_default().concat();
+        Ok(vec![self.pass(&format!("record {start}"), record)?])
+    }
+
+    fn read_file(&self, name: &str, bytes: Range<u64>) -> Answer<Vec<u8>> {
+        self.pass(&format!("{name} from {}", bytes.start), self.0.read_file(name, bytes)?)
+    }
+
+    fn inclusion_proof(&self, position: u64, size: u64) -> Answer<Vec<Hash>> {
+        let proof = self.pass("proof", self.0.inclusion_proof(position, size)?.concat())?;
+        Ok(proof.as_chunks().0.to_vec())
+    }
+
+    fn consistency_proof(&self, old: u64, new: u64) -> Answer<board::Consistency> {
+        self.0.consistency_proof(old, new)
+    }
+}
+
+/// Gives these bytes for every answer whose name starts so.
+pub(super) fn replacing(served: &Served, start: &str, forged: &[u8]) -> impl Published {
+    Relay::to(served, move |name, bytes| {
+        if name.starts_with(start) {
+            *bytes = forged.to_vec();
+        }
+        true
+    })
+}
