@@ -170,3 +170,25 @@ fn read_parts<const N: usize>(
 fn fits(fits: bool) -> Result<(), DecodeError> {
     if fits { Ok(()) } else { Err(DecodeError::invalid("the material does not fit its settings")) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Settings;
+
+    #[test]
+    fn a_shard_fits_its_plan_exactly() {
+        let file = include_bytes!("../tests/union/golden/batch-v1-party-2.material");
+        let plan = Plan::new(&Settings::new("test", 8), &[1, 1]).unwrap();
+        // The one shard follows its length, and only a checksum follows the shard.
+        let end = file.len() - 32;
+        let is_start = |&at: &usize| file[at - 4..at] == ((end - at) as u32).to_le_bytes();
+        let shard = &file[(4..end).find(is_start).unwrap()..end];
+        let read = |bytes: &[u8]| Material::from_bytes(bytes, &plan, 1);
+
+        let mut material = read(shard).unwrap();
+        assert!(read(&[shard, &[0]].concat()).is_err());
+        material.shuffle.order[0] = material.shuffle.order.len() as u32;
+        assert!(read(&material.to_bytes(&plan, 1)).is_err());
+    }
+}

@@ -143,3 +143,19 @@ fn no_changed_checkpoint_passes() {
         prop_assert!(!passes(&flipped) && !passes(&longer) && !passes(&text[..at]));
     });
 }
+
+#[test]
+fn a_name_that_the_standard_forbids_is_neither_read_nor_signed() {
+    let statement = Statement { origin: ORIGIN.into(), size: 10, root: [3; 32] };
+    let line = statement.sign("witness", &key(1), 100);
+    let text = Checkpoint::sign(statement.clone(), &key(0), 100).to_string();
+    for name in ["", "a+b", "a\x1b[2J", "a\u{a0}b", &"a".repeat(256)] {
+        assert!(line.to_string().replace("witness", name).parse::<Cosignature>().is_err());
+        assert!(Checkpoint::from_bytes(text.replacen(ORIGIN, name, 1).as_bytes()).is_err());
+        let renamed = Statement { origin: name.into(), ..statement.clone() };
+        assert!(std::panic::catch_unwind(|| renamed.sign("witness", &key(1), 100)).is_err());
+        assert!(std::panic::catch_unwind(|| statement.sign(name, &key(1), 100)).is_err());
+    }
+    let line = line.to_string();
+    assert!(line[..line.len() - 4].parse::<Cosignature>().is_err());
+}

@@ -165,12 +165,35 @@ fn the_client_bounds_and_doubts_every_answer() {
 }
 
 #[test]
+fn the_client_takes_neither_more_nor_less_than_it_asked_for() {
+    let answering = |body: &str| {
+        client_of(format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()))
+    };
+    let is_garbled = |error: Error| error.to_string().ends_with("the answer is not a board's");
+    let record = "\x01\0\0\0a";
+    assert_eq!(answering(record).records(0..1).unwrap(), [b"a"]);
+    for count in [0, 2] {
+        assert!(is_garbled(answering(&record.repeat(count)).records(0..1).unwrap_err()));
+        assert!(is_garbled(answering(&"a".repeat(count)).read_file("map", 0..1).unwrap_err()));
+    }
+    assert!(matches!(answering("").read_file("map", 0..0), Err(Error::Invalid(_))));
+
+    let statement = Statement { origin: ORIGIN.into(), size: 1, root: [3; 32] };
+    let checkpoint = Checkpoint::sign(statement, &key(0), 1);
+    let posted = |word| answering(&format!("{word} 0\n\n{checkpoint}")).append(b"a");
+    assert!(posted("known").unwrap().repeated && is_garbled(posted("lost").unwrap_err()));
+    let overfull = answering(&format!("{} 2 1\n", "0".repeat(64)));
+    assert!(is_garbled(overfull.append_with_file(b"a", Cursor::new("a"), |_, _| ()).unwrap_err()));
+}
+
+#[test]
 fn only_a_plain_base_is_a_url() {
     for good in ["http://127.0.0.1:1", " http://[::1]:8750/ ", "https://localhost/boards/7"] {
         assert_eq!(Client::new(good).unwrap().url(), good.trim().trim_end_matches('/'));
     }
     let bad = "board localhost:80 ftp://localhost http:// http://localhost:99999 \
-               http://localhost/?a http://localhost/#a http://me:secret@localhost";
+               http://localhost/?a http://localhost/#a http://me:secret@localhost \
+               http://me:secret@localhost:1";
     for bad in bad.split(' ').chain([""]) {
         assert!(matches!(Client::new(bad), Err(Error::Invalid(_))), "{bad}");
     }

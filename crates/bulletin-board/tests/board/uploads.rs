@@ -68,13 +68,16 @@ fn pieces_keep_to_their_upload_and_a_logged_file_never_changes() {
     assert_eq!(cause(board.upload(&rival_token, 0, b"e")), Cause::OutOfStep);
     assert_eq!(cause(board.upload(&token, 1, b"o")), Cause::OutOfStep);
     assert_eq!(cause(board.upload(&token, 0, b"northern")), Cause::TooLarge);
+    assert_eq!(cause(board.upload(&[0; 32], 0, b"n")), Cause::OutOfStep);
     board.upload(&token, 0, b"north").unwrap();
     board.append(record).unwrap();
 
     assert_eq!(cause(board.upload(&token, 5, b"")), Cause::OutOfStep);
     assert_eq!(cause(board.begin_upload(&rival)), rule("name"));
     assert_eq!(cause(board.append(rival)), rule("name"));
-    assert_eq!(cause(board.begin_upload(&record_for("../board.sqlite", b""))), rule("name"));
+    for name in ["../board.sqlite", "", &"a".repeat(65)] {
+        assert_eq!(cause(board.begin_upload(&record_for(name, b""))), rule("name"));
+    }
     assert_eq!(board.read_file("map", 0..5).unwrap(), b"north");
     assert_eq!(cause(board.read_file("map", 0..6)), Cause::NotFound);
 }
@@ -87,4 +90,14 @@ fn a_file_that_cannot_fit_is_refused_before_its_first_byte() {
     let Err(Error::Storage(error)) = board.begin_upload(record.as_bytes()) else { panic!() };
     let lattice_store::ErrorKind::Io(cause) = error.kind() else { panic!("{error}") };
     assert_eq!(cause.kind(), io::ErrorKind::StorageFull);
+}
+
+#[test]
+fn a_board_keeps_its_limits_without_a_server() {
+    let directory = TempDir::new().unwrap();
+    let board = open(&directory, 1);
+    assert_eq!(cause(board.append(vec![b'a'; MAX_LEN + 1])), Cause::TooLarge);
+    for bytes in [0..0, 0..PIECE_LEN as u64 + 1] {
+        assert_eq!(cause(board.read_file("map", bytes)), Cause::BadRequest);
+    }
 }

@@ -37,12 +37,14 @@ pub(crate) fn ledger(share: &KeyShare) -> MemoryLedger {
 }
 
 /// Gives each sender's message, by its index, to the state. What that finds is left for `finish`.
+/// It comes twice, as over a link that was made again, and must count once.
 pub(crate) fn deliver<M: Clone + Into<Option<Vec<u8>>>>(state: &mut impl Round, messages: &[M]) {
     for sender in state.missing() {
         let Some(message) = messages[sender.index()].clone().into() else { continue };
         assert!(message.len() <= state.max_len());
-        let result = state.absorb(sender, &message);
-        assert!(!matches!(result, Err(Error::Stray { .. })), "{result:?}");
+        for result in [(); 2].map(|()| state.absorb(sender, &message)) {
+            assert!(!matches!(result, Err(Error::Stray { .. })), "{result:?}");
+        }
     }
 }
 

@@ -199,3 +199,16 @@ fn serde_carries_the_canonical_encoding() {
     check(secret.public_key());
     check(&ciphertext);
 }
+
+#[test]
+fn a_vector_keeps_its_domain_and_nothing_is_empty() {
+    let (matrix, vector) = ring_values();
+    assert!(Vector::<Ntt>::from_bytes(&vector.to_bytes()).is_err());
+    let (entry_len, empty) = (vector.ring().poly_len(), [0; 4]);
+    let bytes = vector.to_bytes();
+    let start = &bytes[..bytes.len() - 2 * entry_len - 4];
+    assert!(Vector::<Coeff>::from_bytes(&[start, &empty].concat()).is_err());
+    let bytes = matrix.to_bytes();
+    let start = &bytes[..bytes.len() - 6 * entry_len - 8];
+    assert!(Matrix::from_bytes(&[start, &empty, &empty].concat()).is_err());
+}

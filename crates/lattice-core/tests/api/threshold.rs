@@ -50,11 +50,16 @@ fn bad_sets_and_thresholds_are_refused() {
         let secret = Poly::<Coeff>::zero(&ring);
         assert!(points.deal(&secret, threshold, &mut AesPrg::new(&[0; 32])).is_err());
     }
-    assert!(Points::consecutive(&ring, 0).is_err());
+    assert!(Points::new(&ring, &[]).is_err());
+    assert!([0, usize::MAX].iter().all(|&count| Points::consecutive(&ring, count).is_err()));
     assert!(Points::roots_of_unity(&ring, usize::MAX).is_err());
     let vanishing = ring.moduli()[0].value();
     assert!(Scheme::new(Poly::zero(&ring), Noise::Ternary, vanishing).is_err());
     assert!(Scheme::new(Poly::zero(&ring), Noise::CentredBinomial(33), 1).is_err());
+    for (scale, bits, is_taken) in [(1, 127, true), (vanishing, 1, false), (1, 128, false)] {
+        let (window, flooding) = (Window::head(&ring, 2).unwrap(), Flooding::Uniform { bits });
+        assert_eq!(Decryption::new(window, scale, flooding).is_ok(), is_taken);
+    }
 }
 
 /// Replays the documented order of draws, and sums powers in plain integers.

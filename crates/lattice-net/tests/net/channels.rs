@@ -289,3 +289,10 @@ async fn dropping_our_network_ends_its_waits_and_tasks() {
     sleep(SECOND).await;
     assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_endless_name_and_a_strangers_link_are_refused() {
+    let [network, _peer] = pair(&options());
+    assert!(matches!(network.topic(&"a".repeat(1 << 16)), Err(Error::Invalid(_))));
+    assert!(matches!(network.linked(party(3)).await, Err(Error::Invalid(_))));
+}

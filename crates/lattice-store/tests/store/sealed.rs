@@ -171,3 +171,9 @@ proptest! {
         prop_assert!(sealed.open(&[&passphrase[..], &[0]].concat()).is_err());
     }
 }
+
+#[test]
+fn nothing_is_sealed_that_could_not_be_read_again() {
+    let secret = vec![0; Sealed::MAX_SECRET_LEN + 1];
+    assert_fails!(Sealed::seal(&secret, PASSPHRASE, cheap(), &mut system_rng()), TooLarge { .. });
+}

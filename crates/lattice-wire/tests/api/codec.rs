@@ -90,6 +90,12 @@ fn a_kind_without_parameter_sets_refuses_one() {
 }
 
 #[test]
+fn a_count_is_no_more_than_the_input_can_hold() {
+    let count = |element_len| Reader::new(&[2, 0, 0, 0, 7, 7]).count(9, element_len);
+    assert!(count(1) == Ok(2) && matches!(count(2), Err(DecodeError::Truncated { .. })));
+}
+
+#[test]
 fn a_huge_count_reserves_nothing() {
     for count in [1 << 24, u32::MAX] {
         let bytes = [&GOLDEN[..20], &count.to_le_bytes()].concat();

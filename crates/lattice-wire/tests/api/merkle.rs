@@ -80,7 +80,7 @@ fn inclusion_proofs_match_and_only_they_verify() {
             assert!(spoilt(&proof).iter().all(|bad| !verify_inclusion(leaf, i, n, bad, &root)));
         }
     }
-    assert_eq!(tree.root_at(36), None);
+    assert_eq!((tree.root_at(36), tree.consistency_proof(0, 36)), (None, None));
 }
 
 #[test]

@@ -229,3 +229,29 @@ fn the_golden_batches_still_give_a_union() {
     }
     assert_eq!(run(copy.open()).unwrap().union, Some(numbers(0..2)));
 }
+
+#[test]
+fn material_of_a_later_version_or_for_no_party_is_named() {
+    let prepared = Prepared::new();
+    let good = fs::read(prepared.material(0)).unwrap();
+    let version = 5 + usize::from(good[4]);
+    for (at, reason) in [(version, "version 2"), (version + 66, "its owner is not among")] {
+        let mut changed = good.clone();
+        changed[at] = 2;
+        fs::write(prepared.material(0), changed).unwrap();
+        let error = Batch::open(prepared.of(0)).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn bounds_for_too_few_parties_are_refused() {
+    let (scratch, short) = (TempDir::new().unwrap(), settings().bounds(Bounds::Each(vec![1])));
+    assert!(matches!(Plan::new(&settings(), &[1]), Err(Error::Invalid(_))));
+    block_on(async {
+        let ([first, second], party) = (connect(PAIR).await, Party::new(short));
+        let set = numbers(0..1);
+        let results = tokio::join!(party.run(first, &set), party.prepare(second, scratch.path()));
+        assert!(matches!(results, (Err(Error::Invalid(_)), Err(Error::Invalid(_)))), "{results:?}");
+    });
+}

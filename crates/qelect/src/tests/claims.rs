@@ -156,3 +156,16 @@ fn a_first_ticket_cannot_come_after_the_beacon() {
     });
     assert!(ticket_of(&group, newcomer, 2).is_none());
 }
+
+#[test]
+fn a_leader_cannot_choose_its_new_ticket_again_after_the_beacon() {
+    let (mut group, leader) = (group(3, 2), party(2));
+    elect(&mut group, &[0, 1, 0], |scene| {
+        if scene.phase == Phase::Open {
+            let notice =
+                Notice { coin: Some(scene.coin(leader).into()), ticket: Some(some_ticket()) };
+            scene.send(leader, notice.seal(Notice::OPENING, &scene.election.layout.id));
+        }
+    });
+    assert!(ticket_of(&group, leader, 2).is_some_and(|ticket| ticket != some_ticket()));
+}

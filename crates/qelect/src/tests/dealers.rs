@@ -312,3 +312,12 @@ fn a_party_that_is_no_dealer_cannot_complain_or_stand_in_for_one() {
     });
     assert_eq!(blamed.unwrap(), [(cheater, Fault::WrongShare)]);
 }
+
+#[test]
+fn no_stranger_takes_part() {
+    let (committee, run) = (committee(2, 2), RunId::from_bytes([5; 32]));
+    assert!(KeyGeneration::new(committee, b"", run, party(3), &mut rng(1)).is_err());
+    assert!(Group::generate_without(committee, &[party(3)], &mut rng(1)).is_err());
+    assert!(Group::generate_without(committee, &[party(1), party(2)], &mut rng(1)).is_err());
+    assert!(generate(committee, |_, _| {}).unwrap().set_online(party(3), true).is_err());
+}

@@ -1,10 +1,16 @@
 //! Records that no election could have left.
 
+use lattice_wire::{Reader, Writer};
+
 use super::support::{committee, elect, party, rng};
 use crate::election::record::{Closed, Heard, Summary};
+use crate::election::token::Notice;
 use crate::local::Group;
+use crate::ticket::Ticket;
+use crate::wire::{read_by_party, write_by_party, write_option, write_with_checksum};
 use crate::{
-    Error, MemoryLedger, Message, Outgoing, Phase, Protocol, Record, SecretKey, Validator,
+    Error, MemoryLedger, Message, Outgoing, Phase, Protocol, PublicKey, Record, SecretKey, State,
+    Validator,
 };
 
 type Forgery = fn(&mut Record);
@@ -26,7 +32,7 @@ fn impossible_steps_are_refused() {
     let genuine = elect(&mut group, &[1, 0, 0, 0], |_| {}).outcome.record;
 
     // Each keeps so many steps, so that no later step can be what refutes it.
-    let forgeries: [(usize, Forgery); 11] = [
+    let forgeries: [(usize, Forgery); 12] = [
         (0, |record| record.id[0] ^= 1),
         (0, |record| record.stakes[3] = 1),
         (1, |record| _ = summary(record).mixers.pop()),
@@ -37,6 +43,11 @@ fn impossible_steps_are_refused() {
         (2, |record| heard(record, 1)[1].0 = party(4)),
         (3, |record| heard(record, 2)[0].0 = party(2)),
         (3, |record| heard(record, 2)[0].0 = party(2048)),
+        (3, |record| {
+            let ticket = Some(Ticket::from_coin(party(5), 0, &[0; 32]).0);
+            let notice = Notice { coin: None, ticket }.seal(Notice::CLAIM, &record.id).unwrap();
+            heard(record, 2).push((party(5), notice));
+        }),
         (4, |record| record.steps.push(Closed::Heard(Vec::new()))),
     ];
     for (number, (steps, forge)) in forgeries.into_iter().enumerate() {
@@ -53,7 +64,7 @@ fn a_signer_signs_no_summary_that_the_messages_refute() {
     let before = group.validators().next().unwrap().state().clone();
     let forgeries: [fn(&mut Summary); 2] = [
         |summary| summary.ciphertext[0] ^= 1,
-        |summary| summary.sample_sum = crate::ticket::Ticket::from_coin(party(1), 0, &[0; 32]).0,
+        |summary| summary.sample_sum = Ticket::from_coin(party(1), 0, &[0; 32]).0,
     ];
     elect(&mut group, &[1, 1], |scene| {
         for forge in forgeries.into_iter().filter(|_| scene.phase == Phase::Decrypt) {
@@ -92,4 +103,56 @@ fn no_record_makes_a_follower_sign_claim_or_open_its_coin() {
         assert!(matches!(followed, Err(Error::Mismatch(_))));
     });
     assert_eq!(report.outcome.record.steps(), 4);
+}
+
+#[test]
+fn a_list_by_party_repeats_nobody() {
+    for (numbers, is_read) in [([1, 2], true), ([2, 2], false), ([2, 1], false)] {
+        let mut writer = Writer::new();
+        write_by_party(&mut writer, &numbers.map(|number| (party(number), ())), |(), _| ());
+        assert_eq!(read_by_party(&mut Reader::new(&writer.finish()), |_| Ok(())).is_ok(), is_read);
+    }
+}
+
+#[test]
+fn a_key_needs_a_threshold_of_holders_who_are_members() {
+    let mut group = Group::generate(committee(3, 2), &mut rng(1)).unwrap();
+    let (mut secret, state) = group.members.remove(0).validator.into_parts();
+    let key = state.key();
+    let held_by = |numbers: &[u16]| {
+        let commitment = key.commitment(party(1)).unwrap();
+        let dealers = numbers.iter().map(|&number| (party(number), commitment.clone())).collect();
+        PublicKey::new(*key.committee(), *key.id(), dealers, key.wide().b().clone())
+    };
+    for (numbers, is_read) in [(&[1, 3][..], true), (&[], false), (&[1], false), (&[1, 4], false)] {
+        assert_eq!(PublicKey::from_bytes(&held_by(numbers).to_bytes()).is_ok(), is_read);
+    }
+
+    // The secret key names other holders than the state, and then leaves out its own party.
+    let without_us = State::new(held_by(&[2, 3]), [0; 32], vec![vec![None; 3]]);
+    secret.holding.as_mut().unwrap().pair_keys.remove(0);
+    for state in [state.clone(), without_us] {
+        let secret = SecretKey::from_bytes(&secret.to_secret_bytes()).unwrap();
+        assert!(matches!(Validator::new(secret, state), Err(Error::Mismatch(_))));
+    }
+}
+
+#[test]
+fn a_state_with_a_right_checksum_is_still_checked() {
+    let mut group = Group::generate(committee(2, 2), &mut rng(1)).unwrap();
+    let state = group.validators().next().unwrap().state().clone();
+    let finished = elect(&mut group, &[1, 1], |_| {}).outcome.record;
+    let read = |reached: u64, record: Option<&Record>| {
+        let mut writer = Writer::new();
+        state.write_body(&mut writer);
+        let mut contents = writer.finish();
+        contents.truncate(contents.len() - 33);
+        contents[state.key().body_len()..][..8].copy_from_slice(&reached.to_le_bytes());
+        let mut writer = Writer::new();
+        write_with_checksum(State::KIND, 0, &mut writer, |writer| {
+            write_option(writer.bytes(&contents), record, Record::write_body);
+        });
+        State::read_body(0, &mut Reader::new(&writer.finish())).is_ok()
+    };
+    assert!(read(0, None) && !read(u64::MAX, None) && !read(0, Some(&finished)));
 }

@@ -76,6 +76,9 @@ static RUN: LazyLock<Run> = LazyLock::new(|| {
             audits.iter_mut().all(|audit| audit.deadline(&mut chain.store).unwrap() == expected)
         );
     }
+    let (store, ledger) = (&mut chain.store, &mut chain.nodes[0].1);
+    assert!(matches!(audits[0].outgoing(ledger, store), Err(qelect::Error::Ended)));
+    assert!(matches!(audits[0].deadline(store), Err(qelect::Error::Ended)));
 
     let line = |(name, hash): (String, blake3::Hasher)| format!("{}  {name}\n", hash.finalize());
     Run { stored, digests: hashes.into_iter().map(line).collect() }

@@ -59,7 +59,10 @@ fn a_false_accusation_frames_nobody() {
     let (mut states, seconds) = honest_responses(&bench);
     let accusation = cheated_combiner(&bench, seconds.clone()).accusation();
     deliver(&mut states[0], &seconds);
-    for mutant in mutants(&accusation, 1000) {
+    let mut of_another_ring = accusation.clone();
+    of_another_ring[accusation.windows(32).position(|at| at == bench.request.hash).unwrap() - 1] ^=
+        3;
+    for mutant in mutants(&accusation, 1000).chain([of_another_ring]) {
         assert!(matches!(states[0].absorb_accusation(&mutant), Err(Error::Invalid(_))));
     }
     assert_signed(&bench, honest(testify(states)).next().unwrap().finish(), &[]);
@@ -69,7 +72,13 @@ fn a_false_accusation_frames_nobody() {
 fn only_a_valid_signature_is_passed_on() {
     let bench = pair();
     let mut signature = exchange(responses(&bench, |_, _| (), |_| ()))[0].combine().unwrap();
+    let closed = |me, signature: &_| testimony_after_closing(&bench.request, party(me), signature);
+    assert!(matches!(closed(3, &signature), Err(Error::Invalid(_))));
+    let relabelled = Signature { ring: crate::RingSize::Large, ..signature.clone() };
     signature.challenge[0] ^= 1;
+    for signature in [&signature, &relabelled] {
+        assert!(matches!(closed(1, signature), Err(Error::BadSignature)));
+    }
     let state = honest_responses(&bench).0.remove(0);
     assert!(matches!(Testimonies::with_signature(state, signature), Err(Error::BadSignature)));
 }
@@ -142,4 +151,19 @@ fn a_wrong_share_among_thirty_two_signers_is_named() {
     let (mut state, _) = started.remove(0);
     state.absorb(party(3), &started[1].1).unwrap();
     assert_names(state.absorb(party(2), &started[0].1), 2, Fault::BadProof(Statement::Decryption));
+}
+
+#[test]
+fn a_receipt_is_shown_at_most_twice() {
+    let bench = pair();
+    let docket = honest_responses(&bench).0.remove(0).docket;
+    let mut writer = Writer::new();
+    docket.write_receipts(&mut writer);
+    let list = writer.finish();
+    let end = 37 + usize::from(list[33]);
+    let read = |count: u8| {
+        let list = [&[count][..], &list[1..end].repeat(count.into()), &list[end..]].concat();
+        docket.read_receipts(&mut Reader::new(&list)).is_ok()
+    };
+    assert!(read(2) && !read(3));
 }

@@ -208,6 +208,7 @@ fn a_withheld_opening_is_missed_and_never_made_public() {
 #[test]
 fn an_opening_for_another_party_is_dropped() {
     let mut states = exchange(deal(commitments(|_| ())));
+    assert!(matches!(states[1].opening_for(party(4)), Err(Error::Invalid(_))));
     let for_three = states[1].opening_for(party(3)).unwrap();
     assert!(matches!(states[0].absorb_opening(party(2), &for_three), Err(Error::Stray { .. })));
 }

@@ -7,6 +7,7 @@ use tokio::time::{Instant, sleep};
 use super::*;
 use crate::net::notice::NOTICE_ROUND;
 use crate::net::sign::Identities;
+use crate::sign::Notary;
 
 fn networks() -> [Network; 3] {
     let options = Options::new("evasion", 1).timeout(100 * PATIENCE);
@@ -139,6 +140,12 @@ async fn a_topic_serves_one_key_generation() {
     assert!(again.contains("each attempt needs a new topic"), "{again}");
 }
 
+fn with_pad(share: &KeyShare, is_false: bool) -> KeyShare {
+    let mut share = KeyShare::from_bytes(&share.to_bytes()).unwrap();
+    Arc::get_mut(&mut share.0).unwrap().seeds.received[0][0] ^= u8::from(is_false);
+    share
+}
+
 /// What Alice and Bob get when Carol holds back these messages. If her pad with Alice is false,
 /// the run goes through every step of blame.
 async fn sign_withheld(
@@ -146,8 +153,7 @@ async fn sign_withheld(
     withholds: impl Fn(PartyId, Tag) -> bool + Send + Sync + 'static,
 ) -> [Result<Signed, Error>; 2] {
     let [alice, bob, carol] = Seat::on(networks());
-    let mut share = KeyShare::from_bytes(&carol.share.to_bytes()).unwrap();
-    Arc::get_mut(&mut share.0).unwrap().seeds.received[0][0] ^= u8::from(false_pad);
+    let share = with_pad(&carol.share, false_pad);
     let cheat = withholding(&carol.network, withholds);
     let cheat = cheat.sign(&share, digest(), &carol.ledger, system_rng());
     let (at_alice, at_bob, _) = tokio::join!(alice.sign(), bob.sign(), cheat);
@@ -243,4 +249,47 @@ async fn cheating_is_reported_beside_a_valid_signature() {
         let as_outcome = |right: Vec<u8>, _, signature| [[right.clone(), right], [signature, junk]];
         assert_eq!(named(sign_with(as_outcome).await), [vec![], vec![cheater()]]);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_seed_is_shown_until_all_hold_the_same_defences() {
+    for is_echoed in [true, false] {
+        let [alice, bob, carol] = Seat::on(networks());
+        let (share, has_shown) = (with_pad(&carol.share, true), Arc::new(Mutex::new(false)));
+        let watched = has_shown.clone();
+        let at_alice = withholding(&alice.network, move |_, tag| {
+            *watched.lock().unwrap() |= tag.round == 7;
+            false
+        });
+        let cheat = withholding(&carol.network, move |_, sent| !is_echoed && sent == tag(6, 1));
+        let _ = tokio::join!(
+            at_alice.sign(&alice.share, digest(), &alice.ledger, system_rng()),
+            bob.sign(),
+            cheat.sign(&share, digest(), &carol.ledger, system_rng()),
+        );
+        assert_eq!(*has_shown.lock().unwrap(), is_echoed);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_receipt_needs_its_senders_whole_signature_and_no_more() {
+    let [alice, _, carol] = networks().map(|network| Identities(network.group().clone()));
+    let signature = carol.sign(&[1; 32]);
+    assert!(alice.verifies(cheater(), &[1; 32], &signature));
+    assert!(!alice.verifies(bob(), &[1; 32], &signature));
+    assert!(!alice.verifies(cheater(), &[2; 32], &signature));
+    assert!(!alice.verifies(cheater(), &[1; 32], &[&signature[..], &[0]].concat()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_first_message_of_another_run_is_a_slip_and_costs_no_budget() {
+    let [alice, bob, carol] = Seat::on(networks());
+    let other = MessageDigest::of(b"release 1.1");
+    let slip = driver(&carol.network).sign(&carol.share, other, &carol.ledger, system_rng());
+    let (at_alice, _, _) = tokio::join!(alice.sign(), bob.sign(), slip);
+    let Err(Error::Protocol(crate::Error::Stray { sender, .. })) = at_alice else { panic!() };
+    assert_eq!((sender, alice.spent()), (cheater(), 0));
+
+    let misplaced = driver(&alice.network).sign(&bob.share, digest(), &bob.ledger, system_rng());
+    assert!(misplaced.await.unwrap_err().to_string().contains("the share is that of party 2"));
 }

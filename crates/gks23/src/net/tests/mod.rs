@@ -271,6 +271,18 @@ async fn key_generation_refuses_a_run_that_began_without_us() {
 }
 
 #[tokio::test]
+async fn key_generation_needs_the_whole_roster() {
+    let (parameters, setup) = (SHARES[0].parameters(), Setup::CommonString);
+    let options = keygen_options(parameters, setup).parties(PartyId::all(2)).timeout(PATIENCE);
+    let (roster, [a, b, _]) = listen().await;
+    let join = async |(listener, identity)| {
+        Network::connect_on(listener, &identity, &roster, &options).await.unwrap()
+    };
+    let (alice, _bob) = tokio::join!(join(a), join(b));
+    assert!(driver(&alice).plan(parameters, setup).is_err());
+}
+
+#[tokio::test]
 async fn the_buffer_that_is_wiped_is_the_one_in_which_an_opening_came() {
     let [alice, bob, _] = connect(Options::new("openings", 1)).await;
     let (to, tag) = (bob.group().me(), Tag::default());

@@ -288,3 +288,9 @@ fn a_combiner_gets_the_signature_and_misses_a_silent_signer() {
     assert!(matches!(combiner.combine(), Err(Error::Spoiled)));
     assert!(matches!(crate::blame::Testimonies::new(combiner), Err(Error::Invalid(_))));
 }
+
+#[test]
+fn a_notarys_signature_has_a_bound() {
+    let trailed = |len: u16| [vec![0; len.into()], len.to_le_bytes().into()].concat();
+    assert!(split_trailer(&trailed(8192)).is_some() && split_trailer(&trailed(8193)).is_none());
+}

@@ -197,3 +197,37 @@ fn the_state_file_is_as_it_was() {
     assert_eq!(hex::encode(stored.to_bytes()), golden);
     assert_eq!(Stored::from_bytes(&hex::decode(golden).unwrap()).unwrap(), stored);
 }
+
+#[test]
+fn a_damaged_or_later_state_file_is_refused() {
+    let bytes = hex::decode(include_str!("../../../tests/golden/validator-v1.hex").trim()).unwrap();
+    let flipped = |at: usize| {
+        let mut bytes = bytes.clone();
+        bytes[at] ^= 2;
+        Stored::from_bytes(&bytes)
+    };
+    assert!((0..bytes.len()).all(|at| flipped(at).is_err()));
+    let version = "LTWK.qelect validator".len();
+    assert!(matches!(flipped(version), Err(crate::DecodeError::UnknownVersion { found: 3, .. })));
+}
+
+#[test]
+fn stakes_and_roster_must_fit_the_committee() {
+    let (site, pair) = (Site::offline(), Committee::new(2).unwrap());
+    assert!(matches!(Settings::new(pair, vec![1; 3]), Err(crate::Error::StakeCount { .. })));
+    assert!(matches!(Settings::new(pair, vec![0; 2]), Err(crate::Error::NoStake)));
+    let (identity, settings) = (Identity::from_seed(&[1; 32]), Settings::new(pair, vec![1; 2]));
+    let opened = Node::open(site.folder.path(), &identity, &site.roster, settings.unwrap(), None);
+    assert!(opened.unwrap_err().to_string().contains("differ in size"));
+}
+
+#[test]
+fn the_key_file_of_another_party_is_refused() {
+    let (site, committee) = (Site::offline(), Committee::new(3).unwrap());
+    let group = crate::local::Group::generate(committee, &mut crate::system_rng()).unwrap();
+    let second = group.validators().nth(1).unwrap();
+    let key = second.state().key();
+    site.open(1).directory.create_key(key, second.secret_key()).unwrap();
+    let error = site.open(1).directory.key_for(key).unwrap_err();
+    assert!(error.to_string().contains("it belongs to party 2"), "{error}");
+}
