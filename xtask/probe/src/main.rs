@@ -13,6 +13,7 @@ mod equal;
 #[path = "../../../crates/mpsu/src/multiply.rs"]
 #[allow(dead_code, reason = "only its constant-time part is run")]
 mod multiply;
+mod protocols;
 #[path = "../../../crates/mpsu/src/secret.rs"]
 #[allow(dead_code, reason = "only its constant-time part is run")]
 mod secret;
@@ -54,6 +55,7 @@ fn main() -> Outcome {
     encryption(rng)?;
     key_exchange(rng)?;
     union::run(rng)?;
+    protocols::run(rng)?;
     planted_leak(seed);
     Ok(())
 }

@@ -23,9 +23,13 @@ const BLOCK_SIZES: [(&str, u64); 8] = [
     ("PublicKey::half", 6912),
 ];
 
-/// The union's code cuts buffers by widths that are chosen at run time, and a disassembly cannot
-/// tell those divisions from a secret's. Its secrets are bits and binary field elements.
-const UNCHECKED: [&str; 6] = [
+/// This code divides by public lengths that are chosen at run time, and a disassembly cannot tell
+/// those divisions from a secret's. Its arithmetic on secrets is the core's, or is on bits.
+const UNCHECKED: [&str; 10] = [
+    "gks23::",
+    "qelect::",
+    "tripwire_mixnet::",
+    "ct_probe::protocols::",
     "oblivious_transfer::",
     "ct_probe::bits::",
     "ct_probe::equal::",

@@ -20,9 +20,16 @@ pub(crate) fn check_all() -> anyhow::Result<()> {
 }
 
 fn is_ours(function: &str) -> bool {
-    ["lattice_core::", "oblivious_transfer::", "swoosh::", "ct_probe::"]
-        .iter()
-        .any(|name| function.contains(name))
+    const CRATES: [&str; 7] = [
+        "ct_probe::",
+        "gks23::",
+        "lattice_core::",
+        "oblivious_transfer::",
+        "qelect::",
+        "swoosh::",
+        "tripwire_mixnet::",
+    ];
+    CRATES.iter().any(|name| function.contains(name))
 }
 
 fn judge(subject: &str, mut found: BTreeSet<String>, excused: &[&str]) -> anyhow::Result<()> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::thread;
 
 use anyhow::{Context, ensure};
 
@@ -14,7 +15,7 @@ use crate::shell::{build, not_installed, read};
 /// Functions that branch on a value which derives from a secret but is published, or which
 /// is independent of every secret that is kept.
 const MAY_BRANCH: [&str; 3] = [
-    "lattice_core::encryption::lwe1024::secret::on_public_verdict",
+    "lattice_core::secret::declassify",
     "lattice_core::sample::gaussian::keep_accepted",
     "oblivious_transfer::base::Chooser::key",
 ];
@@ -22,21 +23,23 @@ const MAY_BRANCH: [&str; 3] = [
 /// Valgrind hides AVX-512, so that back end is not covered.
 pub(crate) fn check() -> anyhow::Result<()> {
     let probe = build("ct-probe", "release")?;
-    for backend in ["portable", "avx2"] {
-        judge(
-            &format!("secret branches on {backend}"),
-            leaking_functions(&probe, backend)?,
-            &MAY_BRANCH,
-        )?;
-    }
-    Ok(())
+    let check_on = |backend| {
+        let found = leaking_functions(&probe, backend)?;
+        judge(&format!("secret branches on {backend}"), found, &MAY_BRANCH)
+    };
+    thread::scope(|scope| {
+        let portable = scope.spawn(|| check_on("portable"));
+        check_on("avx2").and(portable.join().expect("the check does not panic"))
+    })
 }
 
 fn leaking_functions(probe: &Path, backend: &str) -> anyhow::Result<BTreeSet<String>> {
     let scratch = tempfile::tempdir()?;
     let (log, marked) = (scratch.path().join("log"), scratch.path().join("marked"));
     let mut command = Command::new("valgrind");
-    command.args(["--quiet", "--vgdb=yes"]).arg(format!("--log-file={}", log.display()));
+    command
+        .args(["--quiet", "--vgdb=yes", "--error-limit=no"])
+        .arg(format!("--log-file={}", log.display()));
     command.arg(probe).arg(&marked).env("LATTICE_BACKEND", backend).stdout(Stdio::piped());
     let mut child = command.spawn().with_context(|| not_installed(&command))?;
 
