@@ -41,6 +41,10 @@ enum Target {
     Election,
     /// A damaged message in oblivious transfer
     Transfers,
+    /// A damaged message in a set union
+    Union,
+    /// A damaged request to a board's server
+    Board,
 }
 
 pub(crate) fn run_all(Arguments { targets, seconds }: &Arguments) -> anyhow::Result<()> {

@@ -44,6 +44,9 @@ mod cuckoo;
 mod deliver;
 mod equal;
 mod error;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod handshake;
 mod hash;
 mod local;
@@ -93,13 +96,4 @@ const WINDOW: usize = 4 << 20;
 /// The timeout limits how long the whole run may stand still, and should be a second or more.
 pub fn options() -> lattice_net::Options {
     lattice_net::Options::new("mpsu", VERSION).window(WINDOW)
-}
-
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub fn fuzz_decoders(bytes: &[u8]) {
-    drop(handshake::read(bytes, &[("variant", "sk".to_owned())]));
-    drop(batch::Manifest::read_body(0, &mut lattice_wire::Reader::new(bytes)));
-    let plan = Plan::new(&Settings::new("text", 8), &[1, 1]).expect("the settings are valid");
-    drop(material::Material::from_bytes(bytes, &plan, 0));
 }

@@ -243,6 +243,8 @@ impl Lane<'_> {
         }
         #[cfg(test)]
         let message = self.session.probe.sending(message).await;
+        #[cfg(feature = "fuzzing")]
+        let message = crate::fuzzing::carry(self.me, message);
         self.count(|phase| phase.sent += message.len() as u64);
         self.session.patiently(channel, || false, || channel.send_bytes(message.clone())).await
     }

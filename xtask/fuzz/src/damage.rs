@@ -13,6 +13,14 @@ impl<'a> Damage<'a> {
         Self { choice: choice.into(), edits }
     }
 
+    pub(crate) fn of_edits(edits: &'a [u8]) -> Self {
+        Self { choice: 0, edits }
+    }
+
+    pub(crate) fn edits(self) -> &'a [u8] {
+        self.edits
+    }
+
     pub(crate) fn choice(self, count: usize) -> usize {
         self.choice % count
     }

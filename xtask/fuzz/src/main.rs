@@ -2,6 +2,7 @@
 
 #![no_main]
 
+mod board;
 mod commands;
 mod damage;
 mod election;
@@ -11,6 +12,7 @@ mod signing;
 mod stored;
 mod text;
 mod transfers;
+mod union;
 
 use std::sync::LazyLock;
 
@@ -29,6 +31,8 @@ static TARGET: LazyLock<fn(&[u8])> =
         "signing" => |input| signing::sign(Damage::new(input)),
         "election" => |input| election::run(Damage::new(input)),
         "transfers" => |input| transfers::run(Damage::new(input)),
+        "union" => |input| union::run(Damage::new(input)),
+        "board" => |input| board::run(Damage::new(input)),
         other => panic!("there is no target {other:?}"),
     });
 
@@ -39,7 +43,7 @@ fn notices(input: &[u8]) {
     const DECODERS: [fn(&[u8]); 5] = [
         bulletin_board::fuzz_decoders,
         lattice_net::fuzz_decoders,
-        mpsu::fuzz_decoders,
+        mpsu::fuzzing::decoders,
         qelect::net::fuzz_decoders,
         tripwire_mixnet::fuzz_decoders,
     ];

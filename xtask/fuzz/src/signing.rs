@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use gks23::blame::{Progress, Testimonies};
+use gks23::blame::{Disclosures, Progress, Testimonies};
 use gks23::keygen::{Plan, Start, TossHashes};
 use gks23::sign::{Notary, Request, Round1, Round2};
 use gks23::{
@@ -50,14 +50,16 @@ fn parameters() -> Parameters {
 }
 
 pub(crate) fn keygen(damage: Damage<'_>) {
-    use Step::{Commitment, Complaints, Confirmation, Dealing, Opening, Piece, Toss, TossHash};
-    let steps = [TossHash, Toss, Commitment, Dealing, Opening, Complaints, Piece, Confirmation];
+    use Step::*;
+    let steps =
+        [TossHash, Toss, Commitment, Dealing, Opening, Complaints, Answers, Piece, Confirmation];
     blames_no_other(Link { damage, step: steps[damage.choice(steps.len())] }.keygen());
 }
 
 pub(crate) fn sign(damage: Damage<'_>) {
-    let steps = [Step::Round1, Step::Round2, Step::Testimony, Step::Defence];
-    blames_no_other(Link { damage, step: steps[damage.choice(steps.len())] }.sign());
+    let steps = [Step::Round1, Step::Round2, Step::Testimony, Step::Defence, Step::Disclosure];
+    let link = Link { damage, step: steps[damage.choice(steps.len())] };
+    blames_no_other(if link.step == Step::Disclosure { link.disclose() } else { link.sign() });
 }
 
 fn blames_no_other(outcome: Result<(), Error>) {
@@ -117,7 +119,12 @@ impl Link<'_> {
         let states = self.exchange(states.map(|state| state.finish()))?;
         let states = self.exchange(states.map(|state| state.finish()))?;
         let [mut ours, mut theirs] = self.exchange(states.map(|state| state.finish()))?;
-        ours.absorb_opening(cheater(), &self.carry(Step::Opening, &theirs.opening_for(party(1))?))?;
+        let mut opening = self.carry(Step::Opening, &theirs.opening_for(party(1))?);
+        if self.step == Step::Answers {
+            // Only a complaint has an answer.
+            *opening.last_mut().expect("it ends with a seed") ^= 1;
+        }
+        ours.absorb_opening(cheater(), &opening)?;
         drop(theirs.absorb_opening(party(1), &ours.opening_for(cheater())?));
         let states = self.exchange([ours, theirs].map(|state| state.finish()))?;
         let states = self.exchange(states.map(|state| state.finish()))?;
@@ -148,9 +155,19 @@ impl Link<'_> {
         ours.combine().map(drop)
     }
 
+    fn disclose(&self) -> Result<(), Error> {
+        let disputed =
+            |index: usize| Disclosures::disputed(&PARTIES[index].share, [party(1), cheater()]);
+        let [ours, _] = self.exchange([0, 1].map(disputed))?;
+        Err(ours.finish())
+    }
+
     /// The cheater spoils the run by repeating our response, and goes on to repeat all that we say.
     fn blame(&self, (mut state, response): (Round2, Vec<u8>)) -> Result<(), Error> {
         state.absorb(cheater(), &response)?;
+        if self.step == Step::Testimony {
+            drop(state.absorb_accusation(&self.damage.apply(&state.accusation())));
+        }
         let (mut state, testimony) = Testimonies::new(state)?;
         state.absorb(cheater(), &self.carry(Step::Testimony, &testimony))?;
         let Progress::Continue((mut state, defence)) = state.finish()? else {
