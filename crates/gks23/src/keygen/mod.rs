@@ -110,6 +110,7 @@ impl Plan {
 /// The first state, which depends on the set-up.
 #[derive(Debug)]
 #[allow(missing_docs, reason = "the variants are those of `Setup`")]
+#[non_exhaustive]
 pub enum Start {
     CommonString(Commitments),
     CoinToss(TossHashes),

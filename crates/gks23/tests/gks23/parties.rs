@@ -59,6 +59,7 @@ impl Board {
                 let state = self.round(me, self.round(me, (state, message)).finish()?);
                 self.round(me, state.finish()?)
             }
+            _ => unreachable!("there are two set-ups"),
         };
         let mut state = self.round(me, state.finish()?);
         for holder in PartyId::all(plan.parameters().parties()) {
