@@ -121,7 +121,7 @@ fn a_key_needs_a_threshold_of_holders_who_are_members() {
     let key = state.key();
     let held_by = |numbers: &[u16]| {
         let commitment = key.commitment(party(1)).unwrap();
-        let dealers = numbers.iter().map(|&number| (party(number), commitment.clone())).collect();
+        let dealers = numbers.iter().map(|&number| (party(number), *commitment)).collect();
         PublicKey::new(*key.committee(), *key.id(), dealers, key.wide().b().clone())
     };
     for (numbers, is_read) in [(&[1, 3][..], true), (&[], false), (&[1], false), (&[1, 4], false)] {
