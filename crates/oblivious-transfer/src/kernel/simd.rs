@@ -1,6 +1,6 @@
 //! Vectors of four blocks, behind tokens that make their instructions safe to call.
 //!
-//! No operation crosses from one block to another, so a vector can be one, two or four registers.
+//! No operation crosses from one block to another, so a vector can be one register or two.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
@@ -151,7 +151,6 @@ macro_rules! instruction_set {
             #[cfg_attr(not(unoptimised), inline(always))]
             fn splat(self, block: &Block) -> Self::Vector {
                 let $block = register(block);
-                #[allow(unused_unsafe, reason = "one block is already a 128-bit register")]
                 // SAFETY: the token proves the instructions, and they touch no memory.
                 unsafe { [$splat; $count] }
             }
@@ -159,7 +158,6 @@ macro_rules! instruction_set {
             #[cfg_attr(not(unoptimised), inline(always))]
             fn collect(self, [a, b, c, d]: [&Block; 4]) -> Self::Vector {
                 let $parts = [register(a), register(b), register(c), register(d)];
-                #[allow(unused_unsafe, reason = "one block is already a 128-bit register")]
                 // SAFETY: the token proves the instructions, and they touch no memory.
                 unsafe { $collect }
             }
@@ -205,31 +203,59 @@ fn register(block: &Block) -> __m128i {
     unsafe { _mm_loadu_si128(std::ptr::from_ref(block).cast()) }
 }
 
-instruction_set! {
-    AesNi: [__m128i; 4], 2 in flight,
-    for "avx2" | "avx512", with "avx2", "aes", "pclmulqdq";
-    splat |block| block;
-    collect |parts| parts;
-    shifts _mm_sll_epi64, _mm_srl_epi64, _mm_srai_epi32;
-    clmul _mm_clmulepi64_si128;
-    min_words _mm_min_epu32,
-    xor _mm_xor_si128, and _mm_and_si128, add_halves _mm_add_epi64, shuffle _mm_shuffle_epi8,
-    low_halves _mm_unpacklo_epi64, high_halves _mm_unpackhi_epi64,
-    round _mm_aesenc_si128, last_round _mm_aesenclast_si128
+/// Without VAES and VPCLMULQDQ, these take a register half by half. The compiler does not join the
+/// halves between two rounds.
+macro_rules! by_halves {
+    ($($name:ident $(<$constant:ident>)? $intrinsic:ident),*) => {$(
+        #[inline]
+        #[target_feature(enable = "avx2,aes,pclmulqdq")]
+        fn $name$(<const $constant: i32>)?(a: __m256i, b: __m256i) -> __m256i {
+            let high = |x| _mm256_extracti128_si256::<1>(x);
+            _mm256_set_m128i(
+                $intrinsic$(::<$constant>)?(high(a), high(b)),
+                $intrinsic$(::<$constant>)?(_mm256_castsi256_si128(a), _mm256_castsi256_si128(b)),
+            )
+        }
+    )*};
 }
 
-instruction_set! {
-    Vaes256: [__m256i; 2], 4 in flight,
-    for "avx2" | "avx512", with "avx2", "vaes", "vpclmulqdq";
-    splat |block| _mm256_broadcastsi128_si256(block);
-    collect |parts| [_mm256_set_m128i(parts[1], parts[0]), _mm256_set_m128i(parts[3], parts[2])];
-    shifts _mm256_sll_epi64, _mm256_srl_epi64, _mm256_srai_epi32;
-    clmul _mm256_clmulepi64_epi128;
-    min_words _mm256_min_epu32,
-    xor _mm256_xor_si256, and _mm256_and_si256, add_halves _mm256_add_epi64,
-    shuffle _mm256_shuffle_epi8, low_halves _mm256_unpacklo_epi64,
-    high_halves _mm256_unpackhi_epi64, round _mm256_aesenc_epi128,
-    last_round _mm256_aesenclast_epi128
+by_halves! {
+    split_round _mm_aesenc_si128, split_last_round _mm_aesenclast_si128,
+    split_clmul<HALVES> _mm_clmulepi64_si128
+}
+
+/// AVX2, with some way to do AES rounds and carry-less products.
+macro_rules! on_avx2 {
+    (
+        $token:ident, $in_flight:literal in flight, with $($feature:tt),*;
+        $round:ident, $last_round:ident, $clmul:ident
+    ) => {
+        instruction_set! {
+            $token: [__m256i; 2], $in_flight in flight,
+            for "avx2" | "avx512", with "avx2", $($feature),*;
+            splat |block| _mm256_broadcastsi128_si256(block);
+            collect |parts| [
+                _mm256_set_m128i(parts[1], parts[0]),
+                _mm256_set_m128i(parts[3], parts[2]),
+            ];
+            shifts _mm256_sll_epi64, _mm256_srl_epi64, _mm256_srai_epi32;
+            clmul $clmul;
+            min_words _mm256_min_epu32,
+            xor _mm256_xor_si256, and _mm256_and_si256, add_halves _mm256_add_epi64,
+            shuffle _mm256_shuffle_epi8, low_halves _mm256_unpacklo_epi64,
+            high_halves _mm256_unpackhi_epi64, round $round, last_round $last_round
+        }
+    };
+}
+
+on_avx2! {
+    AesNi, 2 in flight, with "aes", "pclmulqdq";
+    split_round, split_last_round, split_clmul
+}
+
+on_avx2! {
+    Vaes256, 4 in flight, with "vaes", "vpclmulqdq";
+    _mm256_aesenc_epi128, _mm256_aesenclast_epi128, _mm256_clmulepi64_epi128
 }
 
 instruction_set! {
