@@ -61,7 +61,7 @@ impl Report {
         }
         let points = || plot.series.iter().flat_map(|(_, points)| points);
         let x_range = span(points().map(|point| point.0));
-        let y_range = span(points().map(|point| point.1));
+        let y_range = below_legend(span(points().map(|point| point.1)), plot.series.len());
 
         let path = self.directory.join(name).with_extension("svg");
         let canvas = SVGBackend::new(&path, (860, 540)).into_drawing_area();
@@ -115,6 +115,12 @@ fn span(values: impl Iterator<Item = f64> + Clone) -> Range<f64> {
     let least = values.clone().reduce(f64::min).unwrap_or(1.0);
     let greatest = values.reduce(f64::max).unwrap_or(1.0);
     least / 1.5..greatest * 1.5
+}
+
+/// Raises the top of a logarithmic axis, so that a legend of this many lines hides no point.
+fn below_legend(range: Range<f64>, lines: usize) -> Range<f64> {
+    let share = (0.04 + 0.045 * lines as f64).min(0.6);
+    range.start..range.end * (range.end / range.start).powf(share / (1.0 - share))
 }
 
 fn tick(value: &f64) -> String {

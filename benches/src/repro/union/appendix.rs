@@ -145,14 +145,15 @@ impl<'a> Bench<'a> {
     }
 
     fn published(&mut self) -> anyhow::Result<()> {
-        let (mut rows, mut series) = (Vec::new(), BTreeMap::<String, Vec<_>>::new());
+        let (mut rows, mut series) = (Vec::new(), Vec::new());
         for (case, theirs) in PUBLISHED {
             let ours = self.measure(point(case.variant, case.parties, case.log_size))?;
             for ((phase, (seconds, bytes)), ours) in PHASES.into_iter().zip(theirs).zip(ours) {
                 if let (Some(seconds), "online") = (seconds, phase) {
                     for (whose, seconds) in [("published", seconds), ("ours", ours.seconds)] {
-                        let line = series.entry(format!("{}, {whose}", case.variant)).or_default();
-                        line.push((f64::from(1 << case.log_size), seconds));
+                        // No line joins two sizes, whose published runs were set up differently.
+                        let point = (f64::from(1 << case.log_size), seconds);
+                        series.push((format!("{case}, {whose}"), vec![point]));
                     }
                 }
                 let unknown = || "not given".to_owned();
@@ -180,8 +181,7 @@ impl<'a> Bench<'a> {
                 rayon::current_num_threads()
             ),
         );
-        let (title, series) =
-            ("Three parties online, on different hardware", Vec::from_iter(series));
+        let title = "Three parties online, on different hardware";
         let plot = Plot { title, x_label: SIZE.label, y_label: "Seconds", series };
         self.report.plot("union-published", plot)
     }
