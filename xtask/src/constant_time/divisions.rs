@@ -12,10 +12,13 @@ const MAY_DIVIDE: [&str; 1] = ["lattice_core::arith::modulus::public_reciprocal"
 
 /// Built for size, a slice's length is divided by its block size with an instruction. Each entry is
 /// the end of a function's name, and the block size that it may divide by.
-const BLOCK_SIZES: [(&str, u64); 8] = [
+const BLOCK_SIZES: [(&str, u64); 11] = [
     ("sample::distributions::uniform", 24),
     ("Avx512 as lattice_core::kernel::simd::Simd>::enable::enabled", 24),
     ("Avx2 as lattice_core::kernel::simd::Simd>::enable::enabled", 12),
+    ("lattice_core::kernel::simd::Simd>::enable::enabled", 6),
+    ("noise::count_ones_centred", 6),
+    ("InPlaceDrop<lattice_core::ring::poly::Poly<lattice_core::ring::poly::Coeff>>>", 40),
     ("dot::Kernel::run", 3),
     ("keccak::shake128", 168),
     ("swoosh::expand::hash", 136),
