@@ -25,8 +25,7 @@ fn unpack_packages(directory: &Path) -> anyhow::Result<Vec<String>> {
     for entry in fs::read_dir(workspace().join("crates"))? {
         crates.push(entry?.file_name().to_string_lossy().into_owned());
     }
-    let mut package = cargo(["package", "--allow-dirty", "--no-verify"]);
-    run(package.args(crates.iter().flat_map(|name| ["--package", name])))?;
+    run(&mut cargo(["package", "--workspace", "--allow-dirty"]))?;
 
     let mut arguments = Vec::new();
     for name in crates {

@@ -52,7 +52,7 @@ pub(crate) fn read(command: &mut Command) -> anyhow::Result<String> {
 }
 
 /// Builds a program of the workspace, and says where it is.
-pub(crate) fn build(program: &str, profile: &str) -> anyhow::Result<PathBuf> {
-    run(&mut cargo(["build", "--bin", program, "--profile", profile]))?;
+pub(crate) fn build(program: &str, profile: &str, features: &str) -> anyhow::Result<PathBuf> {
+    run(&mut cargo(["build", "--bin", program, "--profile", profile, "--features", features]))?;
     Ok(target_directory().join(profile).join(program))
 }

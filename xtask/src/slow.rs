@@ -68,7 +68,7 @@ fn aarch64() -> anyhow::Result<()> {
 }
 
 fn old_cpus() -> anyhow::Result<()> {
-    let lattice = build("lattice", "release")?;
+    let lattice = build("lattice", "release", "")?;
     for (cpu, present, missing) in
         [("Nehalem", "portable", "avx2"), ("Haswell-v4,check=off", "avx2", "avx512")]
     {

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::process::Command;
 
-use super::{is_ours, judge};
-use crate::shell::{build, read};
+use super::{build_probe, is_ours, judge};
+use crate::shell::read;
 
 /// Functions that divide public values only.
 const MAY_DIVIDE: [&str; 1] = ["lattice_core::arith::modulus::public_reciprocal"];
@@ -43,7 +43,7 @@ const UNCHECKED: [&str; 10] = [
 
 pub(crate) fn check() -> anyhow::Result<()> {
     for profile in ["release", "small"] {
-        let probe = build("ct-probe", profile)?;
+        let probe = build_probe(profile)?;
         judge(
             &format!("divisions in the {profile} build"),
             dividing_functions(&probe)?,

@@ -4,6 +4,7 @@ pub(crate) mod divisions;
 pub(crate) mod valgrind;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::ensure;
@@ -16,7 +17,11 @@ pub(crate) fn check_all() -> anyhow::Result<()> {
     divisions::check()?;
     valgrind::check()?;
     // Unlike Valgrind, the clock sees the AVX-512 kernels too.
-    run(&mut Command::new(build("sampler-timing", "release")?))
+    run(&mut Command::new(build("sampler-timing", "release", "")?))
+}
+
+fn build_probe(profile: &str) -> anyhow::Result<PathBuf> {
+    build("ct-probe", profile, "ct-probe/checkout")
 }
 
 fn is_ours(function: &str) -> bool {

@@ -9,8 +9,8 @@ use std::thread;
 
 use anyhow::{Context, ensure};
 
-use super::{is_ours, judge};
-use crate::shell::{build, not_installed, read};
+use super::{build_probe, is_ours, judge};
+use crate::shell::{not_installed, read};
 
 /// Functions that branch on a value which derives from a secret but is published, or which
 /// is independent of every secret that is kept.
@@ -22,7 +22,7 @@ const MAY_BRANCH: [&str; 3] = [
 
 /// Valgrind hides AVX-512, so that back end is not covered.
 pub(crate) fn check() -> anyhow::Result<()> {
-    let probe = build("ct-probe", "release")?;
+    let probe = build_probe("release")?;
     let check_on = |backend| {
         let found = leaking_functions(&probe, backend)?;
         judge(&format!("secret branches on {backend}"), found, &MAY_BRANCH)
