@@ -25,11 +25,13 @@ fn unpack_packages(directory: &Path) -> anyhow::Result<Vec<String>> {
     for entry in fs::read_dir(workspace().join("crates"))? {
         crates.push(entry?.file_name().to_string_lossy().into_owned());
     }
-    run(&mut cargo(["package", "--workspace", "--allow-dirty"]))?;
+    // In a used target directory, cargo verifies against the packages that it made there first.
+    let target = directory.join("target");
+    run(cargo(["package", "--workspace", "--allow-dirty", "--target-dir"]).arg(&target))?;
 
     let mut arguments = Vec::new();
     for name in crates {
-        let archive = target_directory().join(format!("package/{name}-{VERSION}.crate"));
+        let archive = target.join(format!("package/{name}-{VERSION}.crate"));
         run(Command::new("tar").arg("-xzf").arg(archive).current_dir(directory))?;
         let path = directory.join(format!("{name}-{VERSION}"));
         arguments.push(match name.as_str() {
