@@ -45,11 +45,6 @@ pub mod threshold;
 
 pub use backend::{Backend, BackendError};
 pub use error::ParameterError;
-pub use lattice_wire::{DecodeError, Message, Reader, Writer};
+pub use lattice_wire::{DecodeError, Message, Reader, Writer, system_rng};
 pub use secret::{declassify, declassify_bytes, random_seed, wipe};
 pub use {rand_core, subtle, zeroize};
-
-/// The operating system's generator. Drawing from it panics if the system has no randomness.
-pub fn system_rng() -> impl rand_core::CryptoRng {
-    rand_core::UnwrapErr(getrandom::SysRng)
-}

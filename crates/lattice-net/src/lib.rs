@@ -63,7 +63,7 @@ pub use check::{LinkReport, check, check_with_progress};
 pub use error::{Error, Fault, PeerFault};
 pub use group::Group;
 pub use identity::{Fingerprint, Identity, PublicIdentity, Signature};
-pub use lattice_wire::{DecodeError, Message, PartyId, RunId};
+pub use lattice_wire::{DecodeError, Message, PartyId, RunId, system_rng};
 pub use link::Shape;
 pub use network::Network;
 pub use options::Options;
@@ -76,11 +76,6 @@ pub use {rand_core, tokio};
 
 /// The most bytes in one message of a channel or a round. A [`Stream`] has no limit.
 pub const MAX_MESSAGE_LEN: usize = 1 << 30;
-
-/// The operating system's generator. Drawing from it panics if the system has no randomness.
-pub fn system_rng() -> impl rand_core::CryptoRng + Send {
-    rand_core::UnwrapErr(getrandom::SysRng)
-}
 
 /// No code panics while it holds one of our locks, and state stays whole between statements.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

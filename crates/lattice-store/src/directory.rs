@@ -1,45 +1,93 @@
 //! New directories, their locks and their free space.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::io::ErrorKind::{InvalidInput, Unsupported};
 use std::path::Path;
 
-use crate::Access;
 use crate::error::{At, Error, ErrorKind};
+use crate::{Access, temporary};
 
 /// Makes a directory, and any missing parents. An existing directory is accepted only if it is
-/// empty. With [`Access::Owner`] it gets mode 0700 either way; its parents follow the umask.
+/// empty, but for [litter](is_litter) and what a killed writer left, which is removed. Unless it is
+/// [`Access::Public`] it gets mode 0700 either way; its parents follow the umask.
 ///
 /// Two callers can both be given the same empty directory; a [`DirLock`] keeps them apart.
 pub fn create_dir(path: impl AsRef<Path>, access: Access) -> Result<(), Error> {
     // Without a final ".", which `mkdir` refuses.
     let path = path.as_ref().components().as_path();
-    let missing_parents = path.ancestors().skip(1).take_while(|parent| !parent.exists()).count();
-    if missing_parents > 0 {
-        fs::create_dir_all(parent_of(path)).at(path)?;
+    create_parents(path)?;
+    match access.dir_builder().create(path) {
+        // The parent of a directory that was handed to us need not be ours to open.
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => {
+            adopt(path, access)
+        }
+        made => made.at(path).and_then(|()| sync_dir(parent_of(path))),
     }
-    let is_new = match access.dir_builder().create(path) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => false,
-        made => made.map(|()| true).at(path)?,
-    };
+}
+
+pub(crate) fn create_parents(path: &Path) -> Result<(), Error> {
+    let parent = parent_of(path);
+    let is_missing = |ancestor: &&Path| !ancestor.as_os_str().is_empty() && !ancestor.exists();
+    let missing: Vec<&Path> = parent.ancestors().take_while(is_missing).collect();
+    if !missing.is_empty() {
+        fs::create_dir_all(parent).at(path)?;
+    }
+    missing.into_iter().try_for_each(|made| sync_dir(parent_of(made)))
+}
+
+#[cfg_attr(not(unix), allow(unused_variables, reason = "only Unix has modes"))]
+fn adopt(path: &Path, access: Access) -> Result<(), Error> {
+    temporary::sweep(path);
     require_empty(path)?;
     #[cfg(unix)]
-    if access == Access::Owner && !is_new {
-        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(path)?;
+    if access != Access::Public {
+        let closed = fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        // Where modes are ignored, it is each secret file that is refused.
+        let has_no_modes = |error: Error| matches!(error.kind(), ErrorKind::ModesIgnored);
+        if closed.is_err() && !crate::require_modes(path).is_err_and(has_no_modes) {
+            return closed.at(path);
+        }
         // Until now, others may have been able to put something there.
         require_empty(path)?;
     }
-    // The parent of a directory that was handed to us need not be ours to open.
-    let made = if is_new { missing_parents + 1 } else { 0 };
-    path.ancestors().take(made).try_for_each(|made| sync_dir(parent_of(made)))
+    Ok(())
 }
 
 fn require_empty(path: &Path) -> Result<(), Error> {
-    match fs::read_dir(path).at(path)?.next() {
-        None => Ok(()),
-        Some(_) => Err(ErrorKind::NotEmpty).at(path),
+    for entry in fs::read_dir(path).at(path)? {
+        if !is_litter(&entry.at(path)?.file_name()) {
+            return Err(ErrorKind::NotEmpty).at(path);
+        }
     }
+    Ok(())
+}
+
+/// Whether this is an entry that macOS, Windows, a Linux desktop or a file server adds by itself
+/// to the folders and volumes that it sees, such as `.DS_Store`.
+pub fn is_litter(name: &OsStr) -> bool {
+    const NAMES: [&str; 17] = [
+        "$recycle.bin",
+        ".appledouble",
+        ".directory",
+        ".documentrevisions-v100",
+        ".ds_store",
+        ".fseventsd",
+        ".localized",
+        ".spotlight-v100",
+        ".temporaryitems",
+        ".trashes",
+        "@eadir",
+        "__macosx",
+        "desktop.ini",
+        "icon\r",
+        "lost+found",
+        "system volume information",
+        "thumbs.db",
+    ];
+    let name = name.to_string_lossy().to_ascii_lowercase();
+    NAMES.contains(&name.as_str()) || name.starts_with("._") || name.starts_with(".trash-")
 }
 
 /// Puts a directory's list of entries on stable storage, as is needed after a rename or removal.
@@ -58,8 +106,11 @@ pub fn sync_dir(path: impl AsRef<Path>) -> Result<(), Error> {
 /// The bytes that this user may still write on the file system where `path` is, or would be made.
 pub fn available_space(path: impl AsRef<Path>) -> Result<u64, Error> {
     let path = path.as_ref();
-    let existing = path.ancestors().find(|ancestor| ancestor.exists());
-    fs4::available_space(existing.unwrap_or(Path::new("."))).at(path)
+    fs4::available_space(nearest_existing(path)).at(path)
+}
+
+pub(crate) fn nearest_existing(path: &Path) -> &Path {
+    path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(Path::new("."))
 }
 
 /// The directory that holds `path`, which is `.` for a bare name.

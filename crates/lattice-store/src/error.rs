@@ -23,6 +23,12 @@ pub enum ErrorKind {
     /// A new directory was asked for, and this one has entries.
     #[error("the directory already exists and is not empty")]
     NotEmpty,
+    /// A secret without a passphrase was to be written where anyone could read it.
+    #[error(
+        "this file system ignores file modes, as FAT and exFAT do, so anyone could read a secret \
+         there; choose another place, or protect the secret with a passphrase"
+    )]
+    ModesIgnored,
     /// Someone else holds the directory's lock.
     #[error("in use by another process")]
     InUse,

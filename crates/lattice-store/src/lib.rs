@@ -4,6 +4,8 @@
 //! |---|---|
 //! | Write a file wholly or not at all | [`create_file`], [`replace_file`], [`AtomicFile`] |
 //! | Write a key pair, or neither half | [`create_pair`] |
+//! | Fill a directory wholly or not at all | [`AtomicDir`] |
+//! | Leave nothing behind after an interrupt | [`ScratchDir`], [`discard_unfinished`] |
 //! | Read a secret of bounded size | [`read_file`], [`read_message`], [`read_bounded`] |
 //! | Make, lock or measure a directory | [`create_dir`], [`DirLock`], [`available_space`] |
 //! | Keep a secret under a passphrase | [`Sealed`], [`read_secret`] |
@@ -28,23 +30,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
 mod directory;
 mod error;
 mod ledger;
 mod read;
 mod sealed;
+mod staged;
+mod temporary;
 mod write;
 
-pub use directory::{DirLock, available_space, create_dir, sync_dir};
+pub use access::{Access, require_modes};
+pub use directory::{DirLock, available_space, create_dir, is_litter, sync_dir};
 pub use error::{Error, ErrorKind};
+pub use lattice_wire::system_rng;
 pub use ledger::{FileLedger, Ledger, MAX_VALUE_LEN, MemoryLedger, Reservation, Slot};
 pub use rand_core;
 pub use read::{read_bounded, read_file, read_message, read_secret};
 pub use sealed::{Cost, Sealed};
-pub use write::{Access, AtomicFile, create_file, create_pair, replace_file};
+pub use staged::{AtomicDir, ScratchDir};
+pub use temporary::discard_unfinished;
+pub use write::{AtomicFile, create_file, create_pair, replace_file};
 pub use zeroize::Zeroizing;
-
-/// The operating system's random generator. It panics if the system has none.
-pub fn system_rng() -> impl rand_core::CryptoRng {
-    rand_core::UnwrapErr(getrandom::SysRng)
-}

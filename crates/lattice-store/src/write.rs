@@ -1,53 +1,24 @@
 //! Files that appear whole or not at all, and survive a power cut once they have appeared.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::access::{Access, check_modes};
 use crate::directory::{parent_of, sync_dir};
 use crate::error::{At, Error, ErrorKind};
+use crate::temporary::{self, Cleanup};
 
 /// A file above this size is kept out of the page cache. It would push out what its writer still
 /// reads, and the kernel takes longer to find new pages than to use the same ones again.
 const MOST_CACHED_BYTES: u64 = 256 << 20;
 const EVICTION_STEP: u64 = 32 << 20;
 
-/// Who may read a new file or directory. Outside Unix, both inherit the parent's permissions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Access {
-    /// The owner alone, from the first byte on: mode 0600, or 0700 for a directory.
-    Owner,
-    /// Whoever the umask allows.
-    Public,
-}
-
-impl Access {
-    #[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix has modes"))]
-    pub(crate) fn write_options(self) -> OpenOptions {
-        let mut options = File::options();
-        #[cfg(unix)]
-        if self == Self::Owner {
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        }
-        options.write(true).clone()
-    }
-
-    #[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix has modes"))]
-    pub(crate) fn dir_builder(self) -> fs::DirBuilder {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        if self == Self::Owner {
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        }
-        builder
-    }
-}
-
 /// A file that is streamed to a temporary name beside its path, and moved there by
-/// [`commit`](Self::commit). Dropping it instead leaves nothing behind.
+/// [`commit`](Self::commit). Dropping it instead leaves nothing behind, and what a kill leaves
+/// goes when the next process writes in that directory.
 ///
 /// Writes are not buffered, so that no copy of a secret stays in memory. Wrap it in a
 /// [`BufWriter`](std::io::BufWriter) for many small writes. On Linux, a file that grows past
@@ -56,12 +27,16 @@ impl Access {
 #[must_use = "the file is discarded unless it is committed"]
 pub struct AtomicFile {
     temporary: NamedTempFile,
+    _cleanup: Cleanup,
     path: PathBuf,
     replaces: bool,
     /// A `BufWriter` that is dropped hides its last write's error, so it is remembered here.
     failure: Option<io::ErrorKind>,
     /// The bytes that may still be written before the next eviction.
     cache_room: u64,
+    position: u64,
+    /// Where the written bytes end. Room that is reserved may lie beyond.
+    len: u64,
 }
 
 impl AtomicFile {
@@ -98,17 +73,20 @@ impl AtomicFile {
         if !path.file_name().is_some_and(|name| spelling.ends_with(name.as_encoded_bytes())) {
             return Err(Error::invalid_input("the path does not end in a file name")).at(path);
         }
-        let temporary = tempfile::Builder::new()
-            .prefix(".lattice-")
-            .suffix(".tmp")
-            .make_in(parent_of(path), |name| access.write_options().create_new(true).open(name))
-            .at(path)?;
+        let create = |name: &Path| access.write_options().create_new(true).open(name);
+        let (temporary, _cleanup) = temporary::make(parent_of(path), create).at(path)?;
+        if access == Access::Owner {
+            check_modes(temporary.as_file()).at(path)?;
+        }
         Ok(Self {
             temporary,
+            _cleanup,
             path: path.to_owned(),
             replaces,
             failure: None,
             cache_room: MOST_CACHED_BYTES,
+            position: 0,
+            len: 0,
         })
     }
 
@@ -117,9 +95,26 @@ impl AtomicFile {
         &self.path
     }
 
+    /// Takes room on the disk for a file of `len` bytes now, so that writing them later cannot
+    /// find it full. The commit gives back what is unused. A file system that cannot set room
+    /// aside is only asked whether it has that much.
+    pub fn reserve(&mut self, len: u64) -> Result<(), Error> {
+        // Asking for too much would fill the disk for everyone before it failed.
+        if len.saturating_sub(self.len) > crate::available_space(self.temporary.path())? {
+            return Err(io::Error::from(io::ErrorKind::StorageFull)).at(&self.path);
+        } else if len <= self.len {
+            return Ok(());
+        }
+        match fs4::FileExt::allocate(self.temporary.as_file(), len) {
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(()),
+            allocated => allocated.at(&self.path),
+        }
+    }
+
     /// Syncs the file, moves it into place and syncs its directory. If any write failed, so does this.
     pub fn commit(self) -> Result<(), Error> {
         self.sync()?;
+        let _step = temporary::uninterrupted();
         sync_dir(parent_of(&self.move_into_place()?))
     }
 
@@ -134,6 +129,7 @@ impl AtomicFile {
         }
         first.sync()?;
         second.sync()?;
+        let _step = temporary::uninterrupted();
         let first_path = first.move_into_place()?;
         match sync_dir(parent_of(&first_path)).and_then(|()| second.move_into_place()) {
             Ok(second_path) => sync_dir(parent_of(&second_path)),
@@ -155,7 +151,8 @@ impl AtomicFile {
             return Err(io::Error::new(kind, format!("an earlier write failed: {kind}")))
                 .at(&self.path);
         }
-        self.temporary.as_file().sync_all().at(&self.path)
+        let file = self.temporary.as_file();
+        file.set_len(self.len).and_then(|()| file.sync_all()).at(&self.path)
     }
 
     fn write_through_cache(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -166,6 +163,8 @@ impl AtomicFile {
         }
         let written = file.write(bytes)?;
         self.cache_room = self.cache_room.saturating_sub(written as u64);
+        self.position += written as u64;
+        self.len = self.len.max(self.position);
         Ok(written)
     }
 
@@ -209,18 +208,25 @@ impl Write for AtomicFile {
 
 impl Seek for AtomicFile {
     fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
-        self.temporary.as_file().seek(position)
+        let position = match position {
+            SeekFrom::End(offset) => SeekFrom::Start(
+                self.len.checked_add_signed(offset).ok_or(io::ErrorKind::InvalidInput)?,
+            ),
+            other => other,
+        };
+        self.position = self.temporary.as_file().seek(position)?;
+        Ok(self.position)
     }
 }
 
 /// Writes a new file, and refuses a path that is taken. See [`AtomicFile::create`].
 pub fn create_file(path: impl AsRef<Path>, bytes: &[u8], access: Access) -> Result<(), Error> {
-    AtomicFile::create(path, access)?.filled(bytes)?.commit()
+    AtomicFile::create(path, access.for_contents(bytes))?.filled(bytes)?.commit()
 }
 
 /// Writes a file in place of the old one, if there is one. See [`AtomicFile::replace`].
 pub fn replace_file(path: impl AsRef<Path>, bytes: &[u8], access: Access) -> Result<(), Error> {
-    AtomicFile::replace(path, access)?.filled(bytes)?.commit()
+    AtomicFile::replace(path, access.for_contents(bytes))?.filled(bytes)?.commit()
 }
 
 /// Writes a new owner-only file and a new public one. If either is refused, neither is left.
@@ -230,7 +236,7 @@ pub fn create_pair(
     public_path: impl AsRef<Path>,
     public: &[u8],
 ) -> Result<(), Error> {
-    let secret_file = AtomicFile::create(secret_path, Access::Owner)?;
+    let secret_file = AtomicFile::create(secret_path, Access::Owner.for_contents(secret))?;
     let public_file = AtomicFile::create(public_path, Access::Public)?;
     let resolved = |path: &Path| {
         let directory = parent_of(path).canonicalize().at(path)?;

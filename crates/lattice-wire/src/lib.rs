@@ -7,6 +7,7 @@
 //! | Hash a statement without ambiguity | [`Transcript`] |
 //! | Commit to a list, or keep an append-only log | [`merkle`] |
 //! | Say who stopped a run | [`Abort`] |
+//! | Draw secrets from the operating system | [`system_rng`] |
 //!
 //! ```
 //! use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
@@ -37,6 +38,7 @@
 
 mod abort;
 mod codec;
+mod entropy;
 mod error;
 mod header;
 mod id;
@@ -48,6 +50,7 @@ mod transcript;
 
 pub use abort::Abort;
 pub use codec::{Reader, Writer};
+pub use entropy::{EntropyError, system_rng, try_system_rng};
 pub use error::DecodeError;
 pub use header::{Header, Kind};
 pub use id::{PartyId, RunId};
