@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -11,19 +12,28 @@ use crate::failure::Failure;
 
 pub(crate) struct Console {
     json: bool,
+    /// Whether the result is out, so that a failure must not add a second one.
+    answered: AtomicBool,
 }
 
 impl Console {
     pub(crate) fn new(json: bool) -> Self {
-        Self { json }
+        Self { json, answered: AtomicBool::new(false) }
     }
 
     pub(crate) fn wants_json(&self) -> bool {
         self.json
     }
 
-    /// Prints a command's result: `json` on one line under `--json`, and `text` otherwise.
+    /// Prints a command's result: `json` on one line under `--json`, and `text` otherwise. If
+    /// the command then fails, `json` must have said why in `error`.
     pub(crate) fn result(&self, text: impl Display, json: &impl Serialize) -> Result<(), Failure> {
+        self.answered.store(true, Ordering::Relaxed);
+        self.event(text, json)
+    }
+
+    /// As [`result`](Self::result), for a command that goes on. A failure is then the last line.
+    pub(crate) fn event(&self, text: impl Display, json: &impl Serialize) -> Result<(), Failure> {
         self.stream(|out| {
             if self.json {
                 serde_json::to_writer(&mut *out, json)?;
@@ -57,6 +67,15 @@ impl Console {
 
     pub(crate) fn error(&self, failure: &Failure) {
         self.note(format_args!("error: {failure}"));
+        self.error_object(failure);
+    }
+
+    /// Under `--json`, prints a failure in place of the result.
+    pub(crate) fn error_object(&self, failure: &Failure) {
+        if self.json && !self.answered.load(Ordering::Relaxed) {
+            // The failure matters more than a standard output that cannot be written.
+            let _ = self.result("", &failure.to_json());
+        }
     }
 
     /// A bar that shows only on a terminal, and clears itself when dropped.

@@ -1,8 +1,12 @@
 //! Errors as the user sees them, and the exit statuses that go with them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io;
 use std::path::Path;
+
+use lattice_wire::PartyId;
+use serde_json::{Map, Value};
 
 /// The exit statuses. Other programs rely on these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +35,13 @@ impl Status {
 pub(crate) struct Failure {
     status: Status,
     message: String,
+    /// What `--json` prints besides `ok` and `error`.
+    members: Map<String, Value>,
 }
 
 impl Failure {
     pub(crate) fn new(status: Status, message: impl fmt::Display) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: message.to_string(), members: Map::new() }
     }
 
     pub(crate) fn check(message: impl fmt::Display) -> Self {
@@ -56,7 +62,30 @@ impl Failure {
 
     /// Puts the file, flag or party that the message is about in front of it.
     pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
-        Self::new(self.status, format_args!("{subject}: {}", self.message))
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
+    /// Lists the parties who were absent, silent or gone.
+    pub(crate) fn missing(self, parties: impl IntoIterator<Item = PartyId>) -> Self {
+        self.naming("missing", parties)
+    }
+
+    /// Lists the parties who are known to have cheated.
+    pub(crate) fn cheaters(self, parties: impl IntoIterator<Item = PartyId>) -> Self {
+        self.naming("cheaters", parties)
+    }
+
+    fn naming(mut self, member: &str, parties: impl IntoIterator<Item = PartyId>) -> Self {
+        let numbers: BTreeSet<_> = parties.into_iter().map(|party| party.number()).collect();
+        self.members.insert(member.to_owned(), numbers.into_iter().collect());
+        self
+    }
+
+    pub(crate) fn to_json(&self) -> Map<String, Value> {
+        let mut object = self.members.clone();
+        object.insert("ok".to_owned(), false.into());
+        object.insert("error".to_owned(), self.message.as_str().into());
+        object
     }
 
     pub(crate) fn status(&self) -> Status {

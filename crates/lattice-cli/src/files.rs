@@ -190,7 +190,9 @@ pub(crate) fn ask(prompt: &str) -> Result<Zeroizing<String>, Failure> {
 
 pub(crate) fn ask_twice() -> Result<Zeroizing<String>, Failure> {
     let passphrase = ask("New passphrase: ")?;
-    if passphrase != ask("The same again: ")? {
+    if passphrase.trim().is_empty() {
+        return Err(Failure::input("the passphrase is empty"));
+    } else if passphrase != ask("The same again: ")? {
         return Err(Failure::input("the two passphrases differ"));
     }
     Ok(passphrase)

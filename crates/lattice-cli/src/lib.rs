@@ -16,6 +16,7 @@ mod net;
 mod party;
 mod roster;
 mod sign;
+mod signals;
 mod swoosh;
 mod text;
 mod union;
@@ -76,7 +77,17 @@ enum Command {
 
 #[doc(hidden)]
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let arguments = Arguments::parse_from(words);
+    let words: Vec<OsString> = words.into_iter().collect();
+    let arguments = Arguments::try_parse_from(&words).unwrap_or_else(|error| {
+        let mut flags = words.iter().take_while(|&word| word != "--");
+        if error.use_stderr() && flags.any(|word| word == "--json") {
+            let text = error.render().to_string();
+            let reason =
+                text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            Console::new(true).error_object(&Failure::input(reason));
+        }
+        error.exit()
+    });
     let console = Console::new(arguments.json);
     let status = run(arguments, &console).unwrap_or_else(|failure| {
         console.error(&failure);
@@ -87,6 +98,8 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
     Backend::from_env().map_err(|error| Failure::input(error).about("LATTICE_BACKEND"))?;
+    lattice_wire::try_system_rng().map_err(Failure::system)?;
+    signals::watch()?;
     if let Some(threads) = arguments.threads {
         let cores = std::thread::available_parallelism().unwrap_or(threads);
         rayon::ThreadPoolBuilder::new()

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use lattice_net::{Fault, LinkReport, PartyId, check_with_progress};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
@@ -39,8 +39,8 @@ Example:
   lattice net check --roster roster.toml --id alice.id
 
 Exit status (the first that applies):
-  1 a party has the wrong key, refused yours or broke the protocol, 2 bad input, or the parties'
-  rosters or settings differ, 3 a party is absent or a link failed, 0 every link works";
+  1 a party broke the protocol, 2 bad input, or the parties' rosters, keys or settings differ,
+  3 a party is absent or a link failed, 0 every link works";
 
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
     let Command::Check(arguments) = arguments.command;
@@ -94,26 +94,21 @@ fn names(party: &Party, peers: &[PartyId]) -> String {
 }
 
 fn report(party: &Party, links: &[Link], console: &Console) -> Result<Status, Failure> {
-    let faults: Vec<&Fault> = links.iter().filter_map(|(_, link)| link.as_ref().err()).collect();
+    let faults = || links.iter().filter_map(|(peer, link)| Some((*peer, link.as_ref().err()?)));
+    let failed: Vec<PartyId> = faults().map(|(peer, _)| peer).collect();
+    let failure = (!failed.is_empty()).then(|| {
+        party::failure(format_args!("no working link to {}", names(party, &failed)), faults())
+    });
     let header = ["party", "name", "round trip", "sending", "receiving"];
     let rows = table(&header, links.iter().map(|link| row(party, link)));
     let fingerprint = party.roster.fingerprint().to_string();
-    console.result(
-        format_args!("{rows}\n\nroster fingerprint: {fingerprint}"),
-        &json!({
-            "ok": faults.is_empty(),
-            "fingerprint": fingerprint,
-            "me": describe(&party.me),
-            "links": links.iter().map(|link| object(party, link)).collect::<Vec<_>>(),
-        }),
-    )?;
-    if faults.is_empty() {
-        return Ok(Status::Success);
-    }
-    let failed: Vec<PartyId> =
-        links.iter().filter(|(_, link)| link.is_err()).map(|(peer, _)| *peer).collect();
-    let message = format!("no working link to {}", names(party, &failed));
-    Err(Failure::new(party::status_of(faults), message))
+    let mut json = Value::Object(failure.as_ref().map(Failure::to_json).unwrap_or_default());
+    json["ok"] = failure.is_none().into();
+    json["fingerprint"] = fingerprint.as_str().into();
+    json["me"] = describe(&party.me);
+    json["links"] = links.iter().map(|link| object(party, link)).collect();
+    console.result(format_args!("{rows}\n\nroster fingerprint: {fingerprint}"), &json)?;
+    failure.map_or(Ok(Status::Success), Err)
 }
 
 fn row(party: &Party, (peer, link): &Link) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! What the commands that run one party of many share: their arguments, and their failures.
 
+use std::fmt::Display;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -123,12 +124,27 @@ pub(crate) fn runtime() -> Result<Runtime, Failure> {
 /// The status of the fault that trying again is least likely to cure.
 pub(crate) fn status_of<'a>(faults: impl IntoIterator<Item = &'a Fault>) -> Status {
     let status = |fault: &Fault| match fault {
-        Fault::WrongKey { .. } | Fault::RefusedUs => Status::CheckFailed,
-        Fault::Mismatch { .. } => Status::BadInput,
+        // A key that one side does not know shows an old roster, and proves nothing worse.
+        Fault::WrongKey { .. } | Fault::RefusedUs | Fault::Mismatch { .. } => Status::BadInput,
         fault if fault.is_cheating() => Status::CheckFailed,
         _ => Status::SystemFault,
     };
     faults.into_iter().map(status).min_by_key(|&status| status as u8).unwrap_or(Status::SystemFault)
+}
+
+/// A failure that these parties caused, with those who cheated and those who are missing.
+pub(crate) fn failure<'a>(
+    message: impl Display,
+    faults: impl IntoIterator<Item = (PartyId, &'a Fault)>,
+) -> Failure {
+    let faults: Vec<(PartyId, &Fault)> = faults.into_iter().collect();
+    let with = |status: Status| {
+        let alike = faults.iter().filter(move |&&(_, fault)| status_of([fault]) == status);
+        alike.map(|&(party, _)| party)
+    };
+    Failure::new(status_of(faults.iter().map(|&(_, fault)| fault)), message)
+        .cheaters(with(Status::CheckFailed))
+        .missing(with(Status::SystemFault))
 }
 
 impl From<Error> for Failure {
@@ -142,7 +158,7 @@ impl From<Error> for Failure {
                 ErrorKind::PermissionDenied => Self::input(error),
                 _ => Self::system(error),
             },
-            _ => Self::new(status_of(error.faults().iter().map(|named| &named.fault)), error),
+            _ => failure(&error, error.faults().iter().map(|named| (named.party, &named.fault))),
         }
     }
 }

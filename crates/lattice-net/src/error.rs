@@ -76,10 +76,16 @@ pub enum Fault {
     #[error("has not connected{}", hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default())]
     NotConnected { hint: Option<String> },
     /// Whoever answers at its address holds another key.
-    #[error("is not who answers at {address}: the key there is {found}, not the roster's")]
+    #[error(
+        "is not who answers at {address}: the key there is {found}, not the roster's \
+         (compare roster fingerprints: yours may be out of date)"
+    )]
     WrongKey { address: String, found: Fingerprint },
     /// Its roster does not have our key.
-    #[error("refused our key, which is not in its roster")]
+    #[error(
+        "refused our key, which is not in its roster \
+         (compare roster fingerprints: theirs may be out of date)"
+    )]
     RefusedUs,
     /// It was started with other settings.
     #[error("disagrees on the {field}: it has {theirs}, and we have {ours}")]
