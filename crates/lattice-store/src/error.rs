@@ -86,12 +86,7 @@ impl Error {
         let ErrorKind::Io(error) = &self.kind else { return false };
         !matches!(
             error.kind(),
-            IsADirectory
-                | NotADirectory
-                | DirectoryNotEmpty
-                | PermissionDenied
-                | InvalidFilename
-                | InvalidInput
+            IsADirectory | NotADirectory | PermissionDenied | InvalidFilename | InvalidInput
         )
     }
 
@@ -139,6 +134,7 @@ impl From<io::Error> for Error {
         Self::from(match error.kind() {
             io::ErrorKind::NotFound => ErrorKind::Missing,
             io::ErrorKind::AlreadyExists => ErrorKind::Exists,
+            io::ErrorKind::DirectoryNotEmpty => ErrorKind::NotEmpty,
             _ => ErrorKind::Io(error),
         })
     }

@@ -16,6 +16,9 @@ fn only_a_new_or_empty_directory_is_accepted() {
     let path = dir.path().join("a/b/c");
     create_dir(path.join("."), Public).unwrap();
     create_dir(&path, Public).unwrap();
+    fs::write(path.join(".DS_Store"), b"").unwrap();
+    fs::create_dir(path.join("System Volume Information")).unwrap();
+    create_dir(&path, Public).unwrap();
     fs::write(path.join(".hidden"), b"").unwrap();
     assert_fails!(create_dir(&path, Public), NotEmpty);
     assert_fails!(create_dir(path.join(".hidden"), Public), Exists);

@@ -28,6 +28,24 @@ fn a_file_appears_only_when_committed() {
 }
 
 #[test]
+fn room_is_reserved_ahead_and_what_is_unused_is_given_back() {
+    let dir = tempdir().unwrap();
+    let path = dir.path().join("list");
+    let mut file = AtomicFile::create(&path, Public).unwrap();
+    assert!(file.reserve(1 << 60).unwrap_err().is_system_fault());
+    file.reserve(1 << 20).unwrap();
+    #[cfg(target_os = "linux")]
+    assert_eq!(fs::metadata(dir.path().join(&entries(dir.path())[0])).unwrap().len(), 1 << 20);
+    file.write_all(b"?? item").unwrap();
+    file.rewind().unwrap();
+    file.write_all(b"12").unwrap();
+    file.seek(SeekFrom::End(0)).unwrap();
+    file.write_all(b"s").unwrap();
+    file.commit().unwrap();
+    assert_eq!(fs::read(&path).unwrap(), b"12 items");
+}
+
+#[test]
 fn of_racing_creators_exactly_one_wins() {
     let dir = tempdir().unwrap();
     let path = dir.path().join("key");

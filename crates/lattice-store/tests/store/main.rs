@@ -3,6 +3,7 @@
 mod directories;
 mod files;
 mod ledger;
+mod leftovers;
 mod reading;
 mod sealed;
 mod support;
