@@ -75,9 +75,14 @@ impl Failure {
         self.naming("cheaters", parties)
     }
 
-    fn naming(mut self, member: &str, parties: impl IntoIterator<Item = PartyId>) -> Self {
+    fn naming(self, member: &str, parties: impl IntoIterator<Item = PartyId>) -> Self {
         let numbers: BTreeSet<_> = parties.into_iter().map(|party| party.number()).collect();
-        self.members.insert(member.to_owned(), numbers.into_iter().collect());
+        self.with(member, Value::from_iter(numbers))
+    }
+
+    /// Adds a member to the object that `--json` prints.
+    pub(crate) fn with(mut self, member: &str, value: impl Into<Value>) -> Self {
+        self.members.insert(member.to_owned(), value.into());
         self
     }
 

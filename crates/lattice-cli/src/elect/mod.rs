@@ -72,9 +72,11 @@ impl From<Error> for Failure {
             | Error::TooFewInvited { .. }
             | Error::StakeCount { .. }
             | Error::NoStake => Self::input(error),
-            Error::Aborted(Abort::Missing { .. }) | Error::Store(_) | Error::Unavailable { .. } => {
-                Self::system(error)
+            Error::Aborted(Abort::Missing { ref parties, .. }) => {
+                Self::system(&error).missing(parties.clone())
             }
+            Error::Aborted(ref abort) => Self::check(&error).cheaters(abort.culprits()),
+            Error::Store(_) | Error::Unavailable { .. } => Self::system(error),
             _ => Self::check(error),
         }
     }

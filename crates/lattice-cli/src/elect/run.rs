@@ -74,7 +74,13 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
             .timeout(party.timeout)
             .listen(party.listen.clone())
             .memory((arguments.memory as usize).saturating_mul(1 << 20));
-    let is_new = arguments.state.read_dir().map_or(true, |mut entries| entries.next().is_none());
+    let is_new = arguments
+        .state
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .all(|entry| lattice_store::is_litter(&entry.file_name()));
     let passphrase = match &arguments.state_passphrase_file {
         Some(path) => Some(files::read_passphrase(path)?),
         None if !arguments.state_passphrase => None,
@@ -168,14 +174,18 @@ impl<W: Write> Printer<'_, W> {
         }
         let (roster, is_retired) = (self.roster, ending != Ending::Finished);
         let entry = |(party, fault, _): &(PartyId, Value, _)| json!({ "party": party.number(), "name": roster.members()[party.index()].name, "fault": fault });
-        self.line(
-            &json!({ "retired": is_retired, "blamed": Vec::from_iter(charges.iter().map(entry)) }),
-        )
-        .map_err(|error| Failure::system(error).about("standard output"))?;
+        let blamed = Value::from_iter(charges.iter().map(entry));
+        // Under `--json` the failure's own object is this last line.
+        if !self.console.wants_json() {
+            self.line(&json!({ "retired": is_retired, "blamed": blamed }))
+                .map_err(|error| Failure::system(error).about("standard output"))?;
+        }
         let sentences =
             charges.iter().map(|(party, _, what)| format!("{} {what}", name(roster, *party)));
         let sentences = sentences.chain(is_retired.then(|| RETIRED.to_owned()));
-        Err(Failure::check(Vec::from_iter(sentences).join("; ")))
+        let cheaters = charges.iter().map(|&(party, ..)| party);
+        let failure = Failure::check(Vec::from_iter(sentences).join("; ")).cheaters(cheaters);
+        Err(failure.with("retired", is_retired).with("blamed", blamed))
     }
 }
 
@@ -190,6 +200,7 @@ impl From<Error> for Failure {
             Error::Network(error) => error.into(),
             Error::Storage(error) => error.into(),
             Error::Directory { .. } => Self::input(error),
+            Error::Stalled { ref silent, .. } => Self::system(&error).missing(silent.clone()),
             _ => Self::system(error),
         }
     }
@@ -222,6 +233,7 @@ mod tests {
         let blamed = json!([{ "party": 2, "name": "bob", "fault": "wrong_share" }]);
         let line: Value = serde_json::from_slice(&printer.out).unwrap();
         assert_eq!(line, json!({ "retired": true, "blamed": blamed }));
+        assert_eq!(failure.to_json()["blamed"], blamed);
 
         printer.equivocators.push(bob);
         assert_eq!(printer.end(Ending::Finished).unwrap_err().status(), Status::CheckFailed);

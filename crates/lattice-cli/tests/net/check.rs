@@ -91,7 +91,7 @@ fn a_caller_with_the_wrong_key_is_refused() {
     let caller = join(&desk, "forged.toml", "dave", PATIENT);
     let answerer = join(&desk, "r.toml", "alice", BRIEF);
     assert_says(&answerer.ends_with(3), &format!("key {key} is not in the roster"));
-    assert_says(&caller.ends_with(1), "alice  failed: it refused our key");
+    assert_says(&caller.ends_with(2), "alice  failed: it refused our key");
 }
 
 fn an_answerer_with_the_wrong_key_is_refused() {
@@ -99,7 +99,7 @@ fn an_answerer_with_the_wrong_key_is_refused() {
     let caller = join(&desk, "r.toml", "bob", PATIENT);
     let answerer = join(&desk, "forged.toml", "dave", BRIEF);
     assert_says(&answerer.ends_with(3), "refused our key");
-    assert_says(&caller.ends_with(1), &format!("the key there is {key}, not the roster's"));
+    assert_says(&caller.ends_with(2), &format!("the key there is {key}, not the roster's"));
 }
 
 #[test]

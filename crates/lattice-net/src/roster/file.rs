@@ -15,6 +15,9 @@ use crate::PublicIdentity;
 
 const VERSION: u64 = 1;
 
+/// The parser's memory follows its tokens, not its bytes. A party takes about 30.
+const MAX_TOKENS: usize = 128 * Roster::MAX_PARTIES;
+
 /// Read first and alone, since another version may have other fields.
 #[derive(Deserialize)]
 struct Versioned {
@@ -58,6 +61,10 @@ impl FromStr for Roster {
             }),
             ..RosterError::new(reason.to_string())
         };
+        if let Some(excess) = Source::new(text).lex().nth(MAX_TOKENS) {
+            let reason = format!("a roster has at most {MAX_TOKENS} words, marks and line ends");
+            return Err(at(Some(excess.span().start()..text.len()), &reason));
+        }
         if let Some(span) = deep_nesting(text) {
             return Err(at(Some(span), &"a roster's brackets do not nest this deeply"));
         }

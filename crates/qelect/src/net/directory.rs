@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use lattice_store::{
     Access, Cost, DirLock, ErrorKind, FileLedger, Ledger, Sealed, Slot, create_dir, create_file,
-    read_file, read_secret, replace_file,
+    is_litter, read_file, read_secret, replace_file, require_modes,
 };
 use lattice_wire::{DecodeError, Header, Kind, Message, PartyId, Reader, Writer};
 use zeroize::Zeroizing;
@@ -112,6 +112,9 @@ impl Directory {
         let refuse = |reason: String| Error::Directory { path: path.to_owned(), reason };
         let (state_path, ledger_path) = (path.join(STATE_FILE), path.join(LEDGER_FILE));
         if !path.join(LOCK_FILE).exists() && !state_path.exists() && !ledger_path.exists() {
+            if passphrase.is_none() {
+                require_modes(path)?;
+            }
             create_dir(path, Access::Owner)?;
         }
         let lock = DirLock::acquire(path)?;
@@ -124,7 +127,7 @@ impl Directory {
             if !ledger_path.exists() {
                 FileLedger::create(&ledger_path)?;
             }
-            create_file(&state_path, &fresh.to_bytes(), Access::Owner)?;
+            create_file(&state_path, &fresh.to_bytes(), Access::PreferOwner)?;
         }
         let damaged = |error: DecodeError| lattice_store::Error::from(error).at(&state_path);
         let stored = Stored::from_bytes(&read_file(&state_path, STATE_LIMIT)?).map_err(damaged)?;
@@ -161,7 +164,7 @@ impl Directory {
     }
 
     pub(super) fn save(&self) -> Result<(), Error> {
-        Ok(replace_file(self.path.join(STATE_FILE), &self.stored.to_bytes(), Access::Owner)?)
+        Ok(replace_file(self.path.join(STATE_FILE), &self.stored.to_bytes(), Access::PreferOwner)?)
     }
 
     pub(super) fn promise(&mut self, epoch: u64) -> Result<(), Error> {
@@ -230,7 +233,7 @@ impl Directory {
     }
 }
 
-/// Removes what a crash left of half-written files, and gives the names of the others.
+/// Removes what a crash left of half-written files, and gives the names of our others.
 pub(super) fn tidy(folder: &Path) -> Result<Vec<String>, lattice_store::Error> {
     let list = || {
         let mut names = Vec::new();
@@ -238,7 +241,7 @@ pub(super) fn tidy(folder: &Path) -> Result<Vec<String>, lattice_store::Error> {
             let name = entry?.file_name().to_string_lossy().into_owned();
             if name.starts_with(TEMPORARY_PREFIX) {
                 fs::remove_file(folder.join(name))?;
-            } else {
+            } else if !is_litter(name.as_ref()) {
                 names.push(name);
             }
         }

@@ -74,7 +74,7 @@ impl Spool {
         digest: Digest,
         bytes: &[u8],
     ) -> Result<(), lattice_store::Error> {
-        replace_file(file_of(&self.folder, &digest), bytes, Access::Owner)?;
+        replace_file(file_of(&self.folder, &digest), bytes, Access::PreferOwner)?;
         self.files.insert(digest);
         Ok(())
     }

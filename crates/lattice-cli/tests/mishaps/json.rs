@@ -1,0 +1,47 @@
+//! With `--json`, every failure prints one object that says why.
+
+use serde_json::json;
+
+use crate::port::Port;
+use crate::site::Site;
+
+#[test]
+fn bad_input_and_wrong_usage_print_an_error() {
+    let site = Site::new();
+    for (line, reason) in [
+        ("id show absent", "absent"),
+        ("roster show absent", "absent"),
+        ("swoosh derive --secret absent --peer absent", "absent"),
+        ("mix local absent --out election", "absent"),
+        ("mix verify absent", "absent"),
+        ("sign show absent", "absent"),
+        ("elect local --parties 3 --offline 9", "no party 9"),
+        ("union local absent absent --type domain", "absent"),
+        ("sign keygen --no-such-flag", "--no-such-flag"),
+        ("swoosh keygen", "--secret"),
+    ] {
+        let object = site.run(&format!("lattice {line} --json"), 2).json();
+        assert!(object["error"].as_str().unwrap().contains(reason), "{line}: {object}");
+        assert_eq!(object["ok"], false);
+        assert_eq!(site.run(&format!("lattice {line}"), 2).result, "");
+    }
+}
+
+#[test]
+fn an_absent_party_is_listed_as_missing() {
+    let ports = [Port::on_loopback(), Port::on_loopback()];
+    let site = Site::new().with_roster(&ports);
+    site.write("list", "a.example\n");
+    for line in [
+        "net check",
+        "sign keygen -t 2 --out keys",
+        "elect run --state state",
+        "union run list --type domain --max-items 4",
+        "union prepare --out batch --type domain --max-items 4",
+    ] {
+        let party = "--roster r.toml --id alice.id --timeout 0.2 --json";
+        let object = site.run(&format!("lattice {line} {party}"), 3).json();
+        assert!(object["error"].as_str().unwrap().contains("bob"), "{line}: {object}");
+        assert_eq!(object["missing"], json!([2]), "{line}");
+    }
+}
