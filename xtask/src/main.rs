@@ -4,6 +4,7 @@ mod constant_time;
 mod fresh_project;
 mod fuzz;
 mod install;
+mod released;
 mod shell;
 mod slow;
 

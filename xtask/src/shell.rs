@@ -54,5 +54,5 @@ pub(crate) fn read(command: &mut Command) -> anyhow::Result<String> {
 /// Builds a program of the workspace, and says where it is.
 pub(crate) fn build(program: &str, profile: &str, features: &str) -> anyhow::Result<PathBuf> {
     run(&mut cargo(["build", "--bin", program, "--profile", profile, "--features", features]))?;
-    Ok(target_directory().join(profile).join(program))
+    Ok(target_directory().join(if profile == "dev" { "debug" } else { profile }).join(program))
 }

@@ -6,10 +6,17 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 
 use crate::shell::{build, cargo, read, run};
-use crate::{constant_time, fresh_project, install};
+use crate::{constant_time, fresh_project, install, released};
 
-const PROGRAMS: [&str; 6] =
-    ["ct-probe", "lattice-benches", "lattice-cli", "lattice-examples", "lattice-fuzz", "xtask"];
+const PROGRAMS: [&str; 7] = [
+    "ct-probe",
+    "lattice-benches",
+    "lattice-cli",
+    "lattice-examples",
+    "lattice-fuzz",
+    "lattice-samples",
+    "xtask",
+];
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum Check {
@@ -27,6 +34,8 @@ pub(crate) enum Check {
     FreshProject,
     /// The demo, installed from git and from the built packages
     Install,
+    /// Every kind of file that the released commit stores, opened with today's code
+    Released,
     /// The libraries, built for 64-bit Arm
     Aarch64,
 }
@@ -44,6 +53,7 @@ pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
             Check::OldCpus => old_cpus(),
             Check::FreshProject => fresh_project::check(),
             Check::Install => install::check(),
+            Check::Released => released::check(),
             Check::Aarch64 => aarch64(),
         }
         .with_context(|| format!("the check {check:?} failed"))?;
