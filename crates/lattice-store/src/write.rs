@@ -170,12 +170,25 @@ impl AtomicFile {
 
     fn move_into_place(self) -> Result<PathBuf, Error> {
         let moved = if self.replaces {
-            self.temporary.persist(&self.path)
+            self.temporary.persist(&self.path).map_err(Into::into)
         } else {
-            self.temporary.persist_noclobber(&self.path)
+            move_over_nothing(self.temporary, &self.path)
         };
-        moved.map_err(|failure| failure.error).at(&self.path)?;
+        moved.at(&self.path)?;
         Ok(self.path)
+    }
+}
+
+fn move_over_nothing(temporary: NamedTempFile, path: &Path) -> io::Result<File> {
+    use io::ErrorKind::{PermissionDenied, Unsupported};
+    match temporary.persist_noclobber(path) {
+        // Some exFAT drivers have neither hard links nor a rename that refuses. There an empty
+        // file claims the name first.
+        Err(refusal) if matches!(refusal.error.kind(), PermissionDenied | Unsupported) => {
+            drop(File::create_new(path)?);
+            Ok(refusal.file.persist(path)?)
+        }
+        moved => Ok(moved?),
     }
 }
 
