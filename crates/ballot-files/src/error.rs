@@ -2,6 +2,7 @@
 
 use std::{fmt, io};
 
+use crate::Setting;
 use crate::text::printable;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -35,6 +36,7 @@ pub struct Error {
     file: Option<String>,
     line: Option<u64>,
     cause: String,
+    settings: Vec<Setting>,
 }
 
 impl Error {
@@ -48,8 +50,13 @@ impl Error {
         self.line
     }
 
+    /// The options that could settle what a CSV file left in doubt, the likeliest first.
+    pub fn settings(&self) -> &[Setting] {
+        &self.settings
+    }
+
     pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, file: None, line: None, cause: cause.into() }
+        Self { kind, file: None, line: None, cause: cause.into(), settings: Vec::new() }
     }
 
     pub(crate) fn malformed(cause: impl Into<String>) -> Self {
@@ -70,6 +77,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn settled_by(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
+        self.settings.extend(settings);
+        self
+    }
+
     pub(crate) fn in_file(mut self, name: &str) -> Self {
         self.file = Some(printable(name));
         self
@@ -83,6 +95,15 @@ macro_rules! refuse {
     };
 }
 pub(crate) use refuse;
+
+/// As [`refuse`], with the [`Setting`]s that could settle the doubt.
+macro_rules! unclear {
+    ([$($setting:ident),+], $($cause:tt)*) => {
+        return Err($crate::Error::malformed(format!($($cause)*))
+            .settled_by([$($crate::Setting::$setting),+]))
+    };
+}
+pub(crate) use unclear;
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -113,6 +134,6 @@ impl From<text_files::Error> for Error {
             text_files::ErrorKind::Limit => ErrorKind::Limit,
             _ => ErrorKind::Malformed,
         };
-        Self { kind, file: None, line: error.line, cause: error.cause }
+        Self { line: error.line, ..Self::new(kind, error.cause) }
     }
 }

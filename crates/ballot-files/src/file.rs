@@ -3,11 +3,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::{fmt, path::Path};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::lines::{Lines, Source};
 use crate::parser::{Input, Parser};
 use crate::text::too_many_ballots;
-use crate::{Ballot, Contest, Format, MAX_BALLOTS, Note, Options, blt, csv, json, preflib};
+use crate::{
+    Ballot, Columns, Contest, Format, MAX_BALLOTS, Note, Options, TableOptions, blt, csv, json,
+    preflib,
+};
 
 /// What the first pass learns.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +34,7 @@ pub struct BallotFile {
     source: Source,
     options: Options,
     header: Header,
+    columns: Option<Columns>,
     notes: Vec<Note>,
     checksum: u64,
 }
@@ -58,6 +62,11 @@ impl BallotFile {
         &self.header
     }
 
+    /// How a CSV file's columns were taken. Show them to the user, with the candidates.
+    pub fn columns(&self) -> Option<&Columns> {
+        self.columns.as_ref()
+    }
+
     /// The judgements that reading the file took, such as a guessed encoding. Show them to the user.
     pub fn notes(&self) -> &[Note] {
         &self.notes
@@ -71,12 +80,13 @@ impl BallotFile {
     /// # Errors
     /// If the file can no longer be read.
     pub fn ballots(&self) -> Result<Ballots<'_>> {
-        let pass = Pass::start(&self.source, self.header.format, &self.options);
+        let Header { format, contest, .. } = &self.header;
+        let pass = Pass::start(&self.source, *format, &self.options, Some(contest));
         Ok(Ballots { file: self, pass: Some(pass.map_err(|error| error.in_file(&self.name))?) })
     }
 
     fn check(name: &str, source: Source, options: &Options) -> Result<Self> {
-        Self::first_pass(name, source, *options).map_err(|error| error.in_file(name))
+        Self::first_pass(name, source, options.clone()).map_err(|error| error.in_file(name))
     }
 
     fn first_pass(name: &str, source: Source, options: Options) -> Result<Self> {
@@ -84,7 +94,12 @@ impl BallotFile {
             Some(format) => format,
             None => Format::from_content(Lines::open(&source, options.encoding)?)?,
         };
-        let mut pass = Pass::start(&source, format, &options)?;
+        if format != Format::Csv && options.table != TableOptions::default() {
+            let cause =
+                format!("this is {format}, and columns and candidates are chosen only in CSV");
+            return Err(Error::new(ErrorKind::Format, cause));
+        }
+        let mut pass = Pass::start(&source, format, &options, None)?;
         let mut has_ties = false;
         while let Some(ballot) = pass.next_ballot()? {
             has_ties |= ballot.ranking.has_ties();
@@ -98,8 +113,8 @@ impl BallotFile {
         let mut notes = pass.input.notes;
         notes.sort_by_key(|note| note.line);
         let header = Header { format, contest, ballots: pass.total, has_ties };
-        let checksum = pass.checksum.finish();
-        Ok(Self { name: name.to_owned(), source, options, header, notes, checksum })
+        let (columns, checksum) = (pass.parser.columns(), pass.checksum.finish());
+        Ok(Self { name: name.to_owned(), source, options, header, columns, notes, checksum })
     }
 }
 
@@ -160,7 +175,13 @@ struct Pass {
 }
 
 impl Pass {
-    fn start(source: &Source, format: Format, options: &Options) -> Result<Self> {
+    /// `known` is what the first pass found.
+    fn start(
+        source: &Source,
+        format: Format,
+        options: &Options,
+        known: Option<&Contest>,
+    ) -> Result<Self> {
         fn boxed(parser: impl Parser + 'static) -> Box<dyn Parser> {
             Box::new(parser)
         }
@@ -169,7 +190,7 @@ impl Pass {
         let parser = match format {
             Format::Blt => blt::Reader::start(&mut input).map(boxed),
             Format::PrefLib => preflib::Reader::start(&mut input).map(boxed),
-            Format::Csv => csv::Reader::start(&mut input).map(boxed),
+            Format::Csv => csv::Reader::start(&mut input, &options.table, known).map(boxed),
             Format::Json => json::Reader::start(&mut input).map(boxed),
         };
         let parser = parser.map_err(|error| error.at(input.lines.number()))?;

@@ -4,7 +4,7 @@ use std::{fmt, path::Path, str::FromStr};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::lines::Lines;
-use crate::text::{digits, excerpt};
+use crate::text::{digits, excerpt, without_padding};
 
 /// A ballot file's format. It parses from its name or any of its extensions, in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +38,8 @@ impl Format {
                 }
                 continue;
             }
-            let numbers = line.split_whitespace().take(2).map_while(digits).count();
+            let numbers =
+                without_padding(line).split_whitespace().take(2).map_while(digits).count();
             return Ok(match numbers {
                 2 => Self::Blt,
                 _ if line.starts_with("/*") => Self::Blt,

@@ -43,10 +43,11 @@ mod ranking;
 mod text;
 
 pub use contest::Contest;
+pub use csv::{Cells, Columns};
 pub use error::{Error, ErrorKind};
 pub use file::{BallotFile, Ballots, Header};
 pub use format::Format;
-pub use options::Options;
+pub use options::{Headings, Options, Overvote, Setting, TableOptions};
 pub use parser::Note;
 pub use profile::Profile;
 pub use ranking::{Ballot, Ranking};

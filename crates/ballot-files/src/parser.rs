@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::lines::Lines;
 use crate::ranking::Mark;
 use crate::text::{clean_title, excerpt, number};
-use crate::{Contest, MAX_CANDIDATES, Ranking};
+use crate::{Columns, Contest, MAX_CANDIDATES, Ranking};
 
 /// A parser is run to its end in both passes. Its errors need a line only if it is not the current.
 pub(crate) trait Parser: Send {
@@ -16,6 +16,11 @@ pub(crate) trait Parser: Send {
 
     /// Reads what follows the ballots, which came to `total`, and checks what the file declared.
     fn finish(&mut self, input: &mut Input, total: u64) -> Result<Contest>;
+
+    /// How the columns were taken, in a format that has them.
+    fn columns(&self) -> Option<Columns> {
+        None
+    }
 }
 
 /// A judgement that the reader made, which whoever supplied the file should see.

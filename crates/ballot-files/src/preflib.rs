@@ -7,7 +7,8 @@ use std::io::Write;
 use crate::error::{Error, Result, refuse};
 use crate::parser::{Declared, Input, Metadata, Parser};
 use crate::text::{
-    ballot_count, candidate_count, candidate_index, clean_name, excerpt, number, numbered,
+    ballot_count, candidate_count, candidate_index, clean_name, excerpt, in_quotes, number,
+    numbered, take_quoted,
 };
 use crate::{Contest, Format, Profile};
 
@@ -151,10 +152,16 @@ fn next_line(input: &mut Input) -> Result<bool> {
 fn add_name(names: &mut Names, key: &str, name: &str) -> Result<()> {
     let key = number(key, "an alternative's number")?;
     candidate_count(names.len() as u64 + 1)?;
-    match names.insert(key, clean_name(name)?) {
+    match names.insert(key, clean_name(unquoted(name).as_deref().unwrap_or(name))?) {
         Some(_) => refuse!("alternative {key} is named twice"),
         None => Ok(()),
     }
+}
+
+/// What a name holds, if all of it is in quotes.
+fn unquoted(name: &str) -> Option<String> {
+    let mut inside = String::new();
+    take_quoted(name.trim().strip_prefix('"')?, &mut inside)?.is_empty().then_some(inside)
 }
 
 /// Whether orders are strict, and whether they are complete.
@@ -202,18 +209,33 @@ pub(crate) fn write(profile: &Profile, out: &mut dyn Write) -> Result<()> {
     let mut rankings: Vec<_> = profile.rankings().collect();
     rankings.sort_by_key(|&(_, count)| Reverse(count));
 
-    writeln!(out, "# TITLE: {}", contest.title)?;
-    writeln!(out, "# DATA TYPE: {}", profile.extension(Format::PrefLib))?;
+    // The specification wants every one of these keys. The dates are those of publication by
+    // PrefLib itself, so they stay empty.
+    let data_type = profile.extension(Format::PrefLib);
+    for (key, value) in [
+        ("FILE NAME", &*format!("ballots.{data_type}")),
+        ("TITLE", &contest.title),
+        ("DESCRIPTION", ""),
+        ("DATA TYPE", data_type),
+        ("MODIFICATION TYPE", "original"),
+        ("RELATES TO", ""),
+        ("RELATED FILES", ""),
+        ("PUBLICATION DATE", ""),
+        ("MODIFICATION DATE", ""),
+        ("NUMBER ALTERNATIVES", &contest.candidates.len().to_string()),
+        ("NUMBER VOTERS", &profile.ballots().to_string()),
+        ("NUMBER UNIQUE ORDERS", &rankings.len().to_string()),
+    ] {
+        writeln!(out, "# {key}: {value}")?;
+    }
     if let Some(seats) = contest.seats {
         writeln!(out, "# NUMBER SEATS: {seats}")?;
     }
     if !contest.withdrawn.is_empty() {
         writeln!(out, "# WITHDRAWN: {}", numbered(contest.withdrawn.iter().copied(), " "))?;
     }
-    writeln!(out, "# NUMBER ALTERNATIVES: {}", contest.candidates.len())?;
-    writeln!(out, "# NUMBER VOTERS: {}", profile.ballots())?;
-    writeln!(out, "# NUMBER UNIQUE ORDERS: {}", rankings.len())?;
     for (name, number) in contest.candidates.iter().zip(1..) {
+        let name = if unquoted(name).is_some() { &in_quotes(name) } else { name };
         writeln!(out, "# ALTERNATIVE NAME {number}: {name}")?;
     }
     for (ranking, count) in rankings {

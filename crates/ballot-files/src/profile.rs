@@ -79,18 +79,28 @@ impl Profile {
         self.counts.iter().map(|(ranking, &count)| (ranking, count))
     }
 
-    /// The extension for this profile in `format`. PrefLib's is `toi` with ties, and else `soi`.
+    /// The extension for this profile in `format`. PrefLib's is the narrowest of `soc`, `soi`,
+    /// `toc` and `toi` that fits the ballots.
     pub fn extension(&self, format: Format) -> &'static str {
+        let ranks_all = |ranking: &Ranking| ranking.len() == self.contest.candidates.len();
         match format {
             Format::Blt => "blt",
-            Format::PrefLib if self.has_ties() => "toi",
-            Format::PrefLib => "soi",
+            Format::PrefLib => {
+                match (self.has_ties(), self.ballots > 0 && self.counts.keys().all(ranks_all)) {
+                    (false, true) => "soc",
+                    (false, false) => "soi",
+                    (true, true) => "toc",
+                    (true, false) => "toi",
+                }
+            }
             Format::Csv => "csv",
             Format::Json => "json",
         }
     }
 
     /// Writes UTF-8 that reads back as an equal profile. The output is buffered and flushed.
+    ///
+    /// BLT is the exception: it gets `'` for each `"` in a name or title, and `Untitled` for no title.
     ///
     /// # Errors
     /// If `out` fails, or if the format is BLT and the contest has no [`seats`](Contest::seats).

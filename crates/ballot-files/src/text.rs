@@ -84,6 +84,11 @@ pub(crate) fn clean_name(text: &str) -> Result<String> {
     clean_title(text)
 }
 
+/// Without the empty cells that a spreadsheet adds to make every row as wide as the widest.
+pub(crate) fn without_padding(line: &str) -> &str {
+    line.trim_end_matches(|c: char| c.is_whitespace() || c == ',' || c == ';')
+}
+
 /// The inverse of [`take_quoted`], with both quotes.
 pub(crate) fn in_quotes(text: &str) -> String {
     format!("\"{}\"", text.replace('"', "\"\""))

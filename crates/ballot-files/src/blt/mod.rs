@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::lines::Lines;
 use crate::parser::{Input, Parser};
 use crate::text::{
-    ballot_count, candidate_count, candidate_index, digits, excerpt, in_quotes, number, numbered,
+    ballot_count, candidate_count, candidate_index, digits, excerpt, number, numbered,
 };
 use crate::{Contest, Profile};
 
@@ -173,8 +173,10 @@ pub(crate) fn write(profile: &Profile, out: &mut dyn Write) -> Result<()> {
         writeln!(out, " 0")?;
     }
     writeln!(out, "0")?;
-    for text in contest.candidates.iter().chain([&contest.title]) {
-        writeln!(out, "{}", in_quotes(text))?;
+    // OpenSTV takes no empty string, and has no way to write a quote inside one.
+    let title = if contest.title.is_empty() { "Untitled" } else { &contest.title };
+    for text in contest.candidates.iter().map(String::as_str).chain([title]) {
+        writeln!(out, "\"{}\"", text.replace('"', "'"))?;
     }
     Ok(())
 }

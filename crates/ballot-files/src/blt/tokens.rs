@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result, refuse};
 use crate::lines::Lines;
+use crate::text::without_padding;
 
 /// Splits lines at white space. `(...)` and `[...]` are single tokens, `#` starts a comment that
 /// ends with the line, and `/* ... */` comments nest and may span lines.
@@ -13,6 +14,8 @@ pub(super) struct Tokens {
     token: Range<usize>,
     comment_depth: u64,
     comment_line: u64,
+    /// Whether the first line ends in a spreadsheet's empty cells, as the others then may.
+    is_padded: Option<bool>,
 }
 
 impl Tokens {
@@ -73,7 +76,15 @@ impl Tokens {
             if self.comment_depth == 0 {
                 self.comment_line = lines.number();
             }
-            lines.current().clone_into(&mut self.line);
+            let mut line = lines.current();
+            if self.is_padded != Some(false) {
+                let bare = without_padding(line);
+                if bare.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
+                    self.is_padded.get_or_insert(bare.len() < line.trim_end().len());
+                }
+                line = bare;
+            }
+            line.clone_into(&mut self.line);
             self.token = 0..0;
         }
         Ok(true)

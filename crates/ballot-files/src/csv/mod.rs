@@ -1,112 +1,190 @@
 //! CSV with a column per candidate that holds ranks, or a column per rank that holds names.
+//!
+//! `layout` takes columns by their headings and `names` takes candidates from the cells, unless the
+//! caller chose them. `doubts` then refuses a table whose cells speak against the columns taken.
 
+mod candidates;
+mod doubts;
+mod layout;
 mod names;
 mod table;
 mod words;
 
-use std::collections::HashMap;
 use std::io::Write;
 
-use self::names::{collect_names, name_in};
+use self::candidates::{Candidates, spelling};
+use self::doubts::Doubts;
+use self::layout::Layout;
+pub use self::layout::{Cells, Columns};
+use self::names::collect_names;
 use self::table::Table;
-use self::words::{Heading, guard, is_no_preference, unguard, worded_rank};
-use crate::error::{Error, Result, refuse};
+use self::words::{guard, is_no_preference, is_overvote, rank_in};
+use crate::error::{Error, Result, unclear};
 use crate::parser::{Input, Parser};
-use crate::text::{candidate_count, clean_name, excerpt, in_quotes, numbered, whole_number};
-use crate::{Contest, Profile};
+use crate::text::{excerpt, excerpts, in_quotes, numbered};
+use crate::{Contest, Overvote, Profile, Setting, TableOptions};
+
+/// How many of the skipped write-ins a note lists.
+const LISTED_WRITE_INS: usize = 8;
 
 pub(crate) struct Reader {
+    options: TableOptions,
     table: Table,
+    layout: Layout,
+    candidates: Candidates,
     contest: Contest,
-    /// The columns that hold preferences, in order of candidate or of rank.
-    columns: Vec<usize>,
-    /// Each name's candidate, if the cells hold names.
-    indices: HashMap<String, u16>,
+    /// Only the first pass looks for them.
+    doubts: Option<Doubts>,
+    /// The current row's rank for each candidate, if the cells hold ranks.
+    ranks: Vec<u16>,
+    is_first_row: bool,
+    /// The first few that were skipped, each with its line.
+    write_ins: Vec<(u64, String)>,
 }
 
 impl Reader {
-    pub(crate) fn start(input: &mut Input) -> Result<Self> {
-        let table = Table::start(input)?;
-        let (columns, names) = if table.holds_names {
-            let columns = rank_columns(&table)?;
-            let names = collect_names(input, &columns)?;
-            (columns, names)
-        } else {
-            candidate_columns(&table)?
+    /// `known` is what an earlier pass found.
+    pub(crate) fn start(
+        input: &mut Input,
+        options: &TableOptions,
+        known: Option<&Contest>,
+    ) -> Result<Self> {
+        let table = Table::start(input, options)?;
+        let layout = Layout::choose(&table, input, options)?;
+        let names = match (layout.cells, known) {
+            (Cells::Ranks, _) => layout.names.clone(),
+            (Cells::Names, Some(contest)) => contest.candidates.clone(),
+            (Cells::Names, None) if options.candidates.is_empty() => {
+                collect_names(input, options, &table, &layout)?
+            }
+            (Cells::Names, None) => candidates::given(&options.candidates)?,
         };
-        candidate_count(names.len() as u64)?;
-        let indices: HashMap<_, _> = names.iter().cloned().zip(0..).collect();
-        if indices.len() < names.len() {
-            input.note("two columns have the same heading, and are read as two candidates");
+        let candidates = Candidates::new(&names)?;
+        let doubts = known.is_none().then(|| Doubts::new(&table, &layout));
+        let ignored = layout.columns(&table).ignored;
+        if !ignored.is_empty() {
+            let ignored: Vec<_> = ignored.iter().map(String::as_str).collect();
+            input
+                .note_at(table.line, &format!("these columns are ignored: {}", excerpts(&ignored)));
         }
-        let contest = table.metadata.contest(names)?;
-        Ok(Self { table, contest, columns, indices })
+        Ok(Self {
+            options: options.clone(),
+            contest: table.metadata.contest(names)?,
+            table,
+            layout,
+            candidates,
+            doubts,
+            ranks: Vec::new(),
+            is_first_row: true,
+            write_ins: Vec::new(),
+        })
     }
 
-    fn mark_names(&self, input: &mut Input) -> Result<()> {
-        for (&column, rank) in self.columns.iter().zip(1..) {
-            let Some(name) = name_in(self.table.rows.cell(column))? else { continue };
-            let Some(&candidate) = self.indices.get(&name) else {
-                return Err(Error::changed());
-            };
-            input.mark(rank, candidate, &name)?;
-        }
-        Ok(())
+    fn mark_row(&mut self, input: &mut Input) -> Result<u64> {
+        let count = self.layout.check_row(&self.table, input)?;
+        match self.layout.cells {
+            Cells::Names => self.mark_names(input),
+            Cells::Ranks => self.mark_ranks(input),
+        }?;
+        Ok(count)
     }
 
-    fn mark_ranks(&self, input: &mut Input) -> Result<()> {
-        let candidates = self.columns.len();
-        for ((&column, name), candidate) in
-            self.columns.iter().zip(&self.contest.candidates).zip(0..)
-        {
-            let cell = self.table.rows.cell(column);
-            if cell.is_empty() {
+    fn mark_names(&mut self, input: &mut Input) -> Result<()> {
+        let are_given = !self.options.candidates.is_empty();
+        for (entry, rank) in self.layout.entries(&self.table.rows).zip(1..) {
+            if entry.is_empty() {
                 continue;
             }
-            match whole_number(cell).or_else(|| worded_rank(cell)) {
-                Some(0) => input.note("a rank of 0 is read as unranked"),
-                Some(rank) if rank <= candidates as u64 => {
-                    input.mark(rank as usize, candidate, name)?
+            let name = spelling(entry)?;
+            let found =
+                if are_given { self.candidates.alike(&name) } else { self.candidates.exact(&name) };
+            match found {
+                Some(candidate) => input.mark(rank, candidate, &name)?,
+                None if is_no_preference(&name) => {}
+                None if is_overvote(&name) => match self.options.overvote {
+                    Some(Overvote::Skip) => input.note("an overvoted rank is skipped"),
+                    Some(Overvote::End) => {
+                        input.note("a ballot ends at an overvote");
+                        break;
+                    }
+                    None => unclear!([Overvote], "an overvote does not say who was marked"),
+                },
+                None if !are_given => return Err(Error::changed()),
+                None if self.options.skip_write_ins => {
+                    let listed = &mut self.write_ins;
+                    if listed.len() < LISTED_WRITE_INS && listed.iter().all(|one| one.1 != name) {
+                        listed.push((input.lines.number(), name));
+                    }
                 }
-                None if is_no_preference(cell) => {}
-                _ => refuse!(
-                    "{} under {} is not a rank from 1 to {candidates}; a column that is not a \
-                     candidate's needs a heading such as `id`, `count` or `Rank 1`",
-                    excerpt(cell),
-                    excerpt(name)
+                None => unclear!(
+                    [Candidates, SkipWriteIns],
+                    "{} is not one of the candidates; correct it if it is misspelt",
+                    excerpt(&name)
                 ),
             }
         }
         Ok(())
     }
-}
 
-fn candidate_columns(table: &Table) -> Result<(Vec<usize>, Vec<String>)> {
-    let headings = table.headings.iter().enumerate();
-    headings
-        .filter(|(_, (heading, _))| matches!(heading, Heading::Other | Heading::Number(_)))
-        .map(|(column, (_, text))| Ok((column, clean_name(&unguard(text))?)))
-        .collect()
-}
-
-fn rank_columns(table: &Table) -> Result<Vec<usize>> {
-    let mut columns = Vec::new();
-    for (column, (heading, _)) in table.headings.iter().enumerate() {
-        if let Heading::Rank(rank) | Heading::Number(rank) = heading {
-            columns.push((*rank, column));
+    fn mark_ranks(&mut self, input: &mut Input) -> Result<()> {
+        let candidates = self.layout.taken.len();
+        self.ranks.clear();
+        self.ranks.resize(candidates, 0);
+        for ((&column, name), candidate) in
+            self.layout.taken.iter().zip(&self.contest.candidates).zip(0..)
+        {
+            let cell = self.table.rows.cell(column);
+            if cell.is_empty() {
+                continue;
+            }
+            match rank_in(cell) {
+                Some(0) => input.note("a rank of 0 is read as unranked"),
+                Some(rank) if rank <= candidates as u64 => {
+                    self.ranks[usize::from(candidate)] = rank as u16;
+                    input.mark(rank as usize, candidate, name)?;
+                }
+                None if is_no_preference(cell) => {}
+                number => {
+                    let (cell, name) = (excerpt(cell), excerpt(name));
+                    let cause = format!("{cell} under {name} is not a rank from 1 to {candidates}");
+                    let other = number.map_or(Setting::Columns, |_| Setting::CountColumn);
+                    return Err(
+                        Error::malformed(cause).settled_by([other, Setting::IgnoredColumns])
+                    );
+                }
+            }
         }
+        Ok(())
     }
-    columns.sort_unstable();
-    if columns.is_empty() || !columns.iter().zip(1..).all(|(column, rank)| column.0 == rank) {
-        refuse!("the headings must name the candidates, or else each rank once, starting from 1");
+
+    /// A first ballot that holds no ranks may show that the headings are not where they seemed.
+    fn suspect_headings(&self, error: Error) -> Error {
+        let cells = || self.layout.taken.iter().map(|&column| self.table.rows.cell(column));
+        if self.layout.cells == Cells::Names || cells().any(|cell| rank_in(cell).is_some()) {
+            return error;
+        }
+        let names_another = |&(cell, own): &(&str, u16)| {
+            self.candidates.exact(cell).is_some_and(|candidate| candidate != own)
+        };
+        let Some((name, _)) = cells().zip(0..).find(names_another) else {
+            return error.settled_by([Setting::HeadingLine, Setting::NoHeadings]);
+        };
+        self.table.heading_in_cell(name)
     }
-    Ok(columns.into_iter().map(|(_, column)| column).collect())
 }
 
 impl Parser for Reader {
     fn next_ballot(&mut self, input: &mut Input) -> Result<Option<u64>> {
-        let Some(count) = self.table.next_row(input)? else { return Ok(None) };
-        if self.table.holds_names { self.mark_names(input) } else { self.mark_ranks(input) }?;
+        if !self.table.advance(input)? {
+            return Ok(None);
+        }
+        let count = match (self.mark_row(input), std::mem::take(&mut self.is_first_row)) {
+            (Err(error), true) => return Err(self.suspect_headings(error)),
+            (count, _) => count?,
+        };
+        if let Some(doubts) = &mut self.doubts {
+            doubts.observe(&self.table.rows, &self.layout, &self.ranks, &self.candidates);
+        }
         if input.is_blank() {
             input.note("a row with no preferences counts as a blank ballot");
         }
@@ -116,12 +194,24 @@ impl Parser for Reader {
         Ok(Some(count))
     }
 
-    fn finish(&mut self, _input: &mut Input, total: u64) -> Result<Contest> {
+    fn finish(&mut self, input: &mut Input, total: u64) -> Result<Contest> {
         self.table
             .declared_ballots
             .iter()
             .try_for_each(|ballots| ballots.check(total, "ballots"))?;
+        if let Some(doubts) = self.doubts.as_ref().filter(|_| total > 0) {
+            let judged = doubts.judge(&self.table, &self.layout, &self.candidates);
+            judged.map_err(|error| error.at(self.table.line))?;
+        }
+        if let Some(&(line, _)) = self.write_ins.first() {
+            let names: Vec<_> = self.write_ins.iter().map(|(_, name)| name.as_str()).collect();
+            input.note_at(line, &format!("write-ins are skipped, such as {}", excerpts(&names)));
+        }
         Ok(std::mem::take(&mut self.contest))
+    }
+
+    fn columns(&self) -> Option<Columns> {
+        Some(self.layout.columns(&self.table))
     }
 }
 

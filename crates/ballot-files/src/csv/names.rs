@@ -1,106 +1,200 @@
 //! The candidates of a table whose cells hold names, and which therefore has no list of them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
+use super::candidates::{likeness, spelling};
+use super::layout::Layout;
 use super::table::Table;
-use super::words::{is_no_preference, unguard};
-use crate::error::{Result, refuse};
+use super::words::{is_no_preference, is_overvote, may_be_no_preference, worded_rank};
+use crate::error::{Error, Result, refuse, unclear};
 use crate::parser::Input;
-use crate::text::{candidate_count, clean_name, digits, excerpt, excerpts, whole_number};
+use crate::text::{candidate_count, digits, excerpt, excerpts};
+use crate::{Setting, TableOptions};
 
-/// The name in a cell, without differences that cannot be seen.
-pub(super) fn name_in(cell: &str) -> Result<Option<String>> {
-    if cell.eq_ignore_ascii_case("overvote") {
-        refuse!("an `overvote` does not say who was marked; remove it or name the candidate");
-    }
-    match whole_number(cell) {
-        Some(0) => Ok(None),
-        Some(number) => Ok(Some(number.to_string())),
-        None if is_no_preference(cell) => Ok(None),
-        None => {
-            let name = clean_name(&unguard(cell))?;
-            if name.is_ascii() && !name.contains("  ") {
-                return Ok(Some(name));
-            }
-            let spaced = name.split_whitespace().collect::<Vec<_>>().join(" ");
-            clean_name(&spaced.nfc().collect::<String>()).map(Some)
-        }
-    }
-}
+/// Once any name is on this many ballots, a name on only one stands out as a slip or a write-in.
+const COMMON: u64 = 10;
 
 /// Reads the whole table ahead of `input`. The names come sorted, because the order in which they
 /// first appear would give away the first ballot.
-pub(super) fn collect_names(input: &mut Input, columns: &[usize]) -> Result<Vec<String>> {
-    let mut ahead = Input::new(input.lines.reopen()?, false);
+pub(super) fn collect_names(
+    input: &mut Input,
+    options: &TableOptions,
+    table: &Table,
+    layout: &Layout,
+) -> Result<Vec<String>> {
     let mut names = Names::default();
-    names.read(&mut ahead, columns).map_err(|error| error.at(ahead.lines.number()))?;
+    Table::look_ahead(input, options, |ahead, input| {
+        ahead.headings.clone_from(&table.headings);
+        names.read(ahead, input, layout)
+    })?;
+    names.refuse_strays()?;
 
-    let mut spellings: Vec<_> = names.by_likeness.into_iter().collect();
-    spellings.sort_by_key(|(likeness, _)| digits(likeness));
-    let rare = spellings.iter().map(|(_, spelling)| spelling);
-    let rare: Vec<_> = rare.filter(|spelling| !names.repeated.contains(&spelling.name)).collect();
-    if let Some(line) = rare.iter().map(|spelling| spelling.line).min() {
-        let rare: Vec<_> = rare.iter().map(|spelling| spelling.name.as_str()).collect();
+    let mut names = names.all;
+    names.sort_by_cached_key(|name| {
+        let likeness = likeness(&name.text);
+        (digits(&likeness), likeness)
+    });
+    let rare = || names.iter().filter(|name| name.ballots == 1);
+    if let Some(line) = rare().map(|name| name.line).min() {
+        let rare: Vec<_> = rare().map(|name| name.text.as_str()).collect();
         input.note_at(line, &format!("read as candidates, but named once: {}", excerpts(&rare)));
     }
-    Ok(spellings.into_iter().map(|(_, spelling)| spelling.name).collect())
+    Ok(names.into_iter().map(|name| name.text).collect())
 }
 
+/// In the order in which they first appear.
 #[derive(Default)]
 struct Names {
-    by_likeness: BTreeMap<String, Spelling>,
-    repeated: HashSet<String>,
+    all: Vec<Name>,
+    by_text: HashMap<String, usize>,
+    by_likeness: HashMap<String, usize>,
 }
 
-struct Spelling {
-    name: String,
+struct Name {
+    text: String,
     line: u64,
+    ballots: u64,
+    /// A bit for each name that shares a ballot with this one, and so is another candidate.
+    rivals: Vec<u64>,
 }
 
 impl Names {
-    fn read(&mut self, input: &mut Input, columns: &[usize]) -> Result<()> {
-        let mut table = Table::start(input)?;
-        while table.next_row(input)?.is_some() {
-            for &column in columns {
-                if let Some(name) = name_in(table.rows.cell(column))? {
-                    let ends_file = !input.lines.terminated() && column + 1 == table.rows.width();
-                    self.add(name, input.lines.number(), ends_file)?;
-                }
+    fn read(&mut self, table: &mut Table, input: &mut Input, layout: &Layout) -> Result<()> {
+        let (mut on_ballot, mut bits) = (Vec::new(), Vec::new());
+        while table.advance(input)? {
+            let count = layout.check_row(table, input)?;
+            for entry in layout.entries(&table.rows).filter(|entry| !entry.is_empty()) {
+                let text = spelling(entry)?;
+                let index = match self.by_text.get(&text) {
+                    Some(&index) => index,
+                    None if is_no_preference(&text) || is_overvote(&text) => continue,
+                    None => {
+                        let last = table.rows.cell(table.rows.width() - 1);
+                        let ends_file = !input.lines.terminated() && last.ends_with(entry);
+                        refuse_other_meanings(&text, layout)?;
+                        self.add(text, input.lines.number(), ends_file)?
+                    }
+                };
+                bits.resize(self.all.len().div_ceil(64), 0_u64);
+                bits[index / 64] |= 1 << (index % 64);
+                on_ballot.push(index);
             }
+            for index in on_ballot.drain(..) {
+                let name = &mut self.all[index];
+                name.ballots = name.ballots.saturating_add(count);
+                name.rivals.resize(bits.len(), 0);
+                name.rivals.iter_mut().zip(&bits).for_each(|(known, new)| *known |= new);
+            }
+            bits.fill(0);
         }
         Ok(())
     }
 
-    fn add(&mut self, name: String, line: u64, ends_file: bool) -> Result<()> {
-        if self.repeated.contains(&name) {
-            return Ok(());
+    fn add(&mut self, text: String, line: u64, ends_file: bool) -> Result<usize> {
+        let (likeness, index) = (likeness(&text), self.all.len());
+        if let Some(&known) = self.by_likeness.get(&likeness) {
+            let Name { text: known, line, .. } = &self.all[known];
+            let (text, known) = (excerpt(&text), excerpt(known));
+            unclear!([Candidates], "{text} is spelled {known} on line {line}");
         }
-        let likeness = likeness(&name);
-        match self.by_likeness.get(&likeness) {
-            Some(known) if known.name == name => {
-                self.repeated.insert(name);
-            }
-            Some(known) => refuse!(
-                "{} is spelled {} on line {}; make them the same",
-                excerpt(&name),
-                excerpt(&known.name),
-                known.line
-            ),
-            None if ends_file && self.by_likeness.keys().any(|key| key.starts_with(&likeness)) => {
-                refuse!("the file ends in {}, part of a name; is it cut short?", excerpt(&name))
-            }
-            None => {
-                candidate_count(self.by_likeness.len() as u64 + 1)?;
-                self.by_likeness.insert(likeness, Spelling { name, line });
+        if ends_file && self.by_likeness.keys().any(|key| key.starts_with(&likeness)) {
+            refuse!("the file ends in {}, part of a name; is it cut short?", excerpt(&text));
+        }
+        candidate_count(index as u64 + 1)?;
+        self.by_likeness.insert(likeness, index);
+        self.by_text.insert(text.clone(), index);
+        self.all.push(Name { text, line, ballots: 0, rivals: Vec::new() });
+        Ok(index)
+    }
+
+    /// A misspelt name would take votes from its candidate.
+    fn refuse_strays(&self) -> Result<()> {
+        let shapes: Vec<_> = self.all.iter().map(|name| Shape::of(&name.text)).collect();
+        let commonest = self.all.iter().map(|name| name.ballots).max().unwrap_or(0);
+        let stray = |name: &Name, doubt: String| {
+            let cause = format!("{} {doubt}; correct it if it is misspelt", excerpt(&name.text));
+            Error::malformed(cause).settled_by([Setting::Candidates]).at(name.line)
+        };
+        for (index, name) in self.all.iter().enumerate() {
+            let is_rival = |other: usize| name.rivals[other / 64] >> (other % 64) & 1 == 1;
+            let is_twin =
+                |&other: &usize| !is_rival(other) && shapes[index].is_near(&shapes[other]);
+            if let Some(twin) = (0..index).find(is_twin).map(|other| &self.all[other]) {
+                let (rare, usual) =
+                    if twin.ballots < name.ballots { (twin, name) } else { (name, twin) };
+                let doubt = format!("may be {} of line {}", excerpt(&usual.text), usual.line);
+                let separator = rare.text.contains(',').then_some(Setting::Separator);
+                return Err(stray(rare, doubt).settled_by(separator));
             }
         }
-        Ok(())
+        match self.all.iter().find(|name| name.ballots == 1 && commonest >= COMMON) {
+            Some(name) => Err(stray(name, "is on only one ballot".to_owned())),
+            None => Ok(()),
+        }
     }
 }
 
-/// What two spellings of one name share. Symbols stay, since `C` and `C++` differ.
-fn likeness(name: &str) -> String {
-    name.nfkc().filter(|c| !" .,'’-".contains(*c)).flat_map(char::to_lowercase).collect()
+fn refuse_other_meanings(name: &str, layout: &Layout) -> Result<()> {
+    let shown = excerpt(name);
+    if name.contains([';', '>', '|']) {
+        unclear!([Separator, Columns, Candidates], "{shown} may be one name or several");
+    } else if may_be_no_preference(name) {
+        unclear!([Candidates, SkipWriteIns], "{shown} may be a candidate or no preference");
+    } else if !layout.has_rank_headings && (digits(name).is_some() || worded_rank(name).is_some()) {
+        unclear!(
+            [HeadingLine, IgnoredColumns, CountColumn, Candidates],
+            "{shown} stands among names, and may be a rank, a count or an id"
+        );
+    }
+    Ok(())
+}
+
+/// A name without its case, accents and punctuation.
+struct Shape {
+    letters: Vec<char>,
+    /// Sorted.
+    words: Vec<String>,
+}
+
+impl Shape {
+    fn of(name: &str) -> Self {
+        let plain: String = name.nfkd().filter(|&c| !is_combining_mark(c)).collect();
+        let words = plain.split([' ', ',', '.', '-', '(', ')']).map(likeness);
+        let mut words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let letters = words.concat().chars().collect();
+        words.sort_unstable();
+        Self { letters, words }
+    }
+
+    /// Whether one is the other with a slip of the finger, or with words left out or reordered.
+    fn is_near(&self, other: &Self) -> bool {
+        let (a, b) = (&self.letters[..], &other.letters[..]);
+        if a.len().min(b.len()) < 2 || a.len().max(b.len()) < 3 {
+            return false;
+        }
+        if self.words_beyond(other).next().is_none() || other.words_beyond(self).next().is_none() {
+            return true;
+        }
+        let start = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+        let (a, b) = (&a[start..], &b[start..]);
+        let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+        let is_slip = match (&a[..a.len() - end], &b[..b.len() - end]) {
+            ([] | [_], [] | [_]) => true,
+            ([a, b], [c, d]) => a == d && b == c,
+            _ => false,
+        };
+        // `Plan A` and `Plan B`, or `List 12` and `List 13`, are meant to differ.
+        let is_label = |word: &str| word.len() == 1 || word.contains(|c: char| c.is_ascii_digit());
+        is_slip && !self.words_beyond(other).chain(other.words_beyond(self)).all(is_label)
+    }
+
+    fn words_beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        self.words
+            .iter()
+            .filter(|word| other.words.binary_search(word).is_err())
+            .map(|word| &**word)
+    }
 }

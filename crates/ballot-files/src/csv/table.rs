@@ -1,54 +1,76 @@
-//! A table's columns, and the checks on a row that do not depend on who the candidates are.
+//! A table's headings and rows, before anything is known of what they hold.
 
 use text_files::{DELIMITERS, Rows};
 
-use super::words::{Heading, is_one_of, key, unguard};
-use crate::error::{Result, refuse};
+use super::words::{Heading, key, unguard};
+use crate::error::{Error, Result, refuse, unclear};
 use crate::parser::{Declared, Input, Metadata};
-use crate::text::{ballot_count, excerpt, excerpts, whole_number};
+use crate::text::{digits, excerpt, excerpts, whole_number};
+use crate::{Headings, Setting, TableOptions};
 
 pub(super) struct Table {
     pub(super) rows: Rows,
     pub(super) metadata: Metadata,
     pub(super) declared_ballots: Option<Declared>,
+    /// One for each column. A table without headings has empty texts.
     pub(super) headings: Vec<(Heading, String)>,
-    /// Whether the columns are ranks and the cells are names, not the other way round.
-    pub(super) holds_names: bool,
-    count_column: Option<usize>,
+    /// The line of the headings, or else of the first row.
+    pub(super) line: u64,
+    first_ballot_line: u64,
+    /// The row that ended the search for headings is a ballot, still to be read.
+    has_pending_row: bool,
 }
 
 impl Table {
-    /// Reads up to and including the row of headings.
-    pub(super) fn start(input: &mut Input) -> Result<Self> {
+    /// Reads up to the first ballot.
+    pub(super) fn start(input: &mut Input, options: &TableOptions) -> Result<Self> {
+        let mut table = Self::open(input, options)?;
+        if options.headings == Headings::Absent {
+            let width = Self::look_ahead(input, options, |table, ahead| {
+                let mut width = 0;
+                while table.advance(ahead)? {
+                    let mut columns = 0..table.rows.width();
+                    let last = columns.rfind(|&column| !table.rows.cell(column).is_empty());
+                    width = width.max(last.map_or(0, |last| last + 1));
+                }
+                Ok(width)
+            })?;
+            table.headings = vec![(Heading::Other, String::new()); width];
+        }
+        Ok(table)
+    }
+
+    /// Lends a second cursor at the first ballot. Its notes are dropped.
+    pub(super) fn look_ahead<T>(
+        input: &Input,
+        options: &TableOptions,
+        read: impl FnOnce(&mut Self, &mut Input) -> Result<T>,
+    ) -> Result<T> {
+        let mut ahead = Input::new(input.lines.reopen()?, false);
+        let result = Self::open(&mut ahead, options).and_then(|mut at| read(&mut at, &mut ahead));
+        result.map_err(|error| error.at(ahead.lines.number()))
+    }
+
+    fn open(input: &mut Input, options: &TableOptions) -> Result<Self> {
         let mut table = Self {
             rows: Rows::detect(&mut *input.lines.reopen()?),
             metadata: Metadata::default(),
             declared_ballots: None,
             headings: Vec::new(),
-            holds_names: false,
-            count_column: None,
+            line: 0,
+            first_ballot_line: options.first_ballot_line.unwrap_or(0),
+            has_pending_row: options.headings == Headings::Absent,
         };
-        table.find_headings(input)?;
-        table.headings = table.rows.cells().map(|text| (Heading::of(text), text.into())).collect();
-        let mut counts = table.headings.iter().enumerate().filter(|(_, h)| h.0 == Heading::Count);
-        table.count_column = counts.next().map(|(column, _)| column);
-        if let Some((_, (_, second))) = counts.next() {
-            refuse!("{} is a second column of counts", excerpt(second));
-        }
-        let has = |test: fn(Heading) -> bool| table.headings.iter().any(|heading| test(heading.0));
-        table.holds_names = has(|h| matches!(h, Heading::Rank(_))) || !has(|h| h == Heading::Other);
-        let ignored = table.headings.iter().filter(|(heading, _)| match heading {
-            Heading::Other => table.holds_names,
-            heading => *heading == Heading::Label,
-        });
-        let ignored: Vec<_> = ignored.map(|(_, text)| text.as_str()).collect();
-        if !ignored.is_empty() {
-            input.note(&format!("these columns are ignored: {}", excerpts(&ignored)));
+        table.find_first_row(input, options)?;
+        table.line = input.lines.number();
+        if !table.has_pending_row {
+            table.headings =
+                table.rows.cells().map(|text| (Heading::of(text), text.into())).collect();
         }
         Ok(table)
     }
 
-    fn find_headings(&mut self, input: &mut Input) -> Result<()> {
+    fn find_first_row(&mut self, input: &mut Input, options: &TableOptions) -> Result<()> {
         while self.rows.advance(&mut input.lines)? {
             let first = self.rows.cell(0);
             let name = first.split(DELIMITERS).next().unwrap_or(first);
@@ -68,83 +90,91 @@ impl Table {
             }
             let is_comment = first.starts_with('#') && Heading::of(first) == Heading::Other;
             let mut filled = self.rows.filled();
-            match (filled.next(), filled.next()) {
-                (None, _) => {}
-                _ if is_comment || first.starts_with("sep=") => {}
-                (Some(only), None) if !matches!(Heading::of(only), Heading::Rank(_)) => {
-                    if whole_number(only).is_some() {
+            match (options.headings, filled.next(), filled.next()) {
+                (_, None, _) => continue,
+                _ if first.starts_with("sep=") => continue,
+                (Headings::Absent, ..) => return Ok(()),
+                (Headings::Line(line), ..) if input.lines.number() >= line => return Ok(()),
+                _ if is_comment => continue,
+                (Headings::Line(_), ..) => {}
+                (_, Some(only), None) if !matches!(Heading::of(only), Heading::Rank(_)) => {
+                    if options.columns.iter().any(|column| key(column) == key(only)) {
+                        return Ok(());
+                    } else if whole_number(only).is_some() {
                         break;
                     }
-                    input.note("the text above the headings is ignored");
                 }
                 _ => return Ok(()),
             }
+            input.note("the text above the headings is ignored");
         }
-        refuse!("expected a row of headings, parted by commas, semicolons or tabs")
+        unclear!(
+            [HeadingLine, NoHeadings],
+            "expected a row of headings, parted by commas, semicolons or tabs"
+        )
     }
 
-    /// Moves to the next ballot's row and returns its count.
-    pub(super) fn next_row(&mut self, input: &mut Input) -> Result<Option<u64>> {
-        while self.rows.advance(&mut input.lines)? {
+    /// Moves to the next ballot's row, if there is one.
+    pub(super) fn advance(&mut self, input: &mut Input) -> Result<bool> {
+        while std::mem::take(&mut self.has_pending_row) || self.rows.advance(&mut input.lines)? {
             let first = self.rows.cell(0);
-            if self.rows.filled().next().is_none() {
+            if input.lines.number() < self.first_ballot_line {
+                input.note("the rows above the first ballot are ignored");
+            } else if self.rows.filled().next().is_none() {
                 input.note("empty rows are skipped; a blank ballot needs a count or an id");
             } else if first.starts_with("# ") || first == "#" && self.rows.width() == 1 {
                 input.note("rows that start with `# ` are skipped as comments");
             } else {
-                self.check_row(input)?;
-                let count = self.count_column.map(|column| ballot_count(self.rows.cell(column)));
-                return count.unwrap_or(Ok(1)).map(Some);
+                return Ok(true);
             }
         }
-        Ok(None)
+        Ok(false)
     }
 
-    fn check_row(&self, input: &mut Input) -> Result<()> {
-        if self.rows.cells().eq(self.headings.iter().map(|(_, text)| text)) {
-            refuse!("the headings are repeated");
+    /// What to call a column.
+    pub(super) fn label(&self, column: usize) -> String {
+        match self.headings[column].1.as_str() {
+            "" => format!("column {}", column + 1),
+            text => text.to_owned(),
         }
-        // Lists of names often stop at the last preference; a row of ranks has no reason to.
-        let width = self.headings.iter().rposition(|h| h.0 != Heading::Empty).map_or(0, |c| c + 1);
-        let mut reached = self.headings.iter().take(self.rows.width());
-        let may_stop = self.holds_names
-            && input.lines.terminated()
-            && reached.any(|(heading, _)| matches!(heading, Heading::Rank(_) | Heading::Number(_)));
-        if self.rows.width() < width && !may_stop {
-            refuse!("the row has {} cells, but there are {width} headings", self.rows.width());
+    }
+
+    /// The columns that the caller names, in that order and each once.
+    pub(super) fn find(&self, names: &[String]) -> Result<Vec<usize>> {
+        let (mut found, mut seen) = (Vec::new(), vec![false; self.headings.len()]);
+        for name in names {
+            let columns = self.find_one(name.trim())?;
+            found.extend(columns.filter(|&column| !std::mem::replace(&mut seen[column], true)));
         }
-        for (column, cell) in self.rows.cells().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let (heading, text) =
-                self.headings.get(column).map_or((Heading::Empty, ""), |h| (h.0, &h.1));
-            let is_label = heading == Heading::Label || column == 0;
-            if is_label && is_one_of(cell.trim_end_matches(':'), "total totals sum") {
-                refuse!("this looks like a row of totals, not a ballot; remove it");
+        Ok(found)
+    }
+
+    fn find_one(&self, name: &str) -> Result<std::ops::Range<usize>> {
+        let texts = || self.headings.iter().map(|(_, text)| text.as_str());
+        let (first, last) = name.split_once('-').unwrap_or((name, name));
+        let numbers = digits(first).zip(digits(last));
+        let is_exact = numbers.is_some() || texts().any(|text| text == name);
+        let matches = |text: &str| if is_exact { text == name } else { key(text) == key(name) };
+        let mut headed = texts().enumerate().filter(|(_, text)| !text.is_empty() && matches(text));
+        match (headed.next(), headed.next(), numbers) {
+            (Some((column, _)), None, _) => Ok(column..column + 1),
+            (Some(_), Some(_), _) => {
+                refuse!("two columns are headed {}; give a number instead", excerpt(name))
             }
-            match heading {
-                Heading::Empty if column == 0 => {
-                    input.note("the first column has no heading and is ignored");
-                }
-                Heading::Empty => {
-                    refuse!("{} is in column {}, which has no heading", excerpt(cell), column + 1)
-                }
-                Heading::Other if self.holds_names && whole_number(cell).is_some() => refuse!(
-                    "the column {} holds numbers; call it `count` or `id` to say what they are",
-                    excerpt(text)
-                ),
-                // Unlike the other labels, this one is a common surname.
-                Heading::Label
-                    if !self.holds_names && whole_number(cell).is_some() && key(text) == "ward" =>
-                {
-                    refuse!("head the column `'Ward` if it is a candidate's, or else `Ward id`")
-                }
-                Heading::Number(_) if whole_number(cell).is_some() => refuse!(
-                    "the heading {} could be a rank, a candidate or a ballot; \
-                     head each column with a name, or with `Rank 1` and so on",
-                    excerpt(text)
-                ),
-                _ => {}
+            (_, _, Some((first @ 1.., last))) if first <= last && last <= texts().len() as u64 => {
+                Ok(first as usize - 1..last as usize)
+            }
+            _ => {
+                let labels: Vec<_> = (0..texts().len()).map(|column| self.label(column)).collect();
+                let labels: Vec<_> = labels.iter().map(String::as_str).collect();
+                refuse!("there is no column {}; there are {}", excerpt(name), excerpts(&labels))
             }
         }
-        Ok(())
+    }
+
+    pub(super) fn heading_in_cell(&self, name: &str) -> Error {
+        let (name, line) = (excerpt(name), self.line);
+        let cause = format!("{name} is both a heading and a cell, so line {line} may be a ballot");
+        Error::malformed(cause).settled_by([Setting::NoHeadings])
     }
 }

@@ -14,7 +14,11 @@ const LABELS: &str = "id ballot ballotid ballotno ballotnumber ballotpaper voter
     district batch ballotstyle comment comments note notes remarks unnamed0";
 const RANK_WORDS: &str = "preference pref choice ranking rank place";
 const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
-const NO_PREFERENCE: &str = "- – — na n/a #n/a nan null skipped undervote unranked";
+const MAYBE_NO_PREFERENCE: &str = "blank none empty skip abstain abstention spoilt spoiled \
+    invalid novote nochoice noselection na nan";
+const NO_PREFERENCE: &str = "skipped undervote unranked notranked nopreference null";
+/// Spelled exactly, since `Nan` and `Blank` are also names.
+const NO_VALUE: &str = "0 - – — NA na N/A n/a N/a #N/A #n/a NaN nan NAN (blank) (Blank) (BLANK)";
 
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
@@ -35,8 +39,7 @@ pub(super) enum Heading {
 impl Heading {
     pub(super) fn of(text: &str) -> Self {
         let key = key(text);
-        // Survey tools write `Question [1st choice]`.
-        let bracketed = text.strip_suffix(']').and_then(|text| text.rsplit_once('['));
+        let bracketed = bracketed(text);
         match text {
             "" => Self::Empty,
             "#" => Self::Label,
@@ -50,6 +53,32 @@ impl Heading {
             },
         }
     }
+}
+
+/// Survey tools write `Question [1st choice]` or `Question [Ada]`.
+fn bracketed(text: &str) -> Option<(&str, &str)> {
+    text.strip_suffix(']')?.rsplit_once('[')
+}
+
+pub(super) fn question_and_answer(heading: &str) -> Option<(&str, &str)> {
+    let (question, answer) = bracketed(heading).filter(|_| !heading.starts_with('\''))?;
+    Some((question.trim(), answer.trim()))
+}
+
+/// Whether the heading's last word is `id`, as in `Batch Id` or `ResponseID`.
+pub(super) fn names_an_id(heading: &str) -> bool {
+    let parted = |rest: &str| rest.ends_with([' ', '_', '-', '.']);
+    let capital = heading.strip_suffix("Id").or(heading.strip_suffix("ID"));
+    !heading.starts_with('\'')
+        && (heading.strip_suffix("id").is_some_and(parted)
+            || capital.is_some_and(|rest| parted(rest) || rest.ends_with(char::is_lowercase)))
+}
+
+/// Whether a longer heading speaks of write-ins or of a rank, as `Third choice (optional)` does.
+pub(super) fn hints_at_preferences(heading: &str) -> bool {
+    let words: Vec<_> = heading.split_whitespace().collect();
+    key(heading).contains("writein")
+        || words.windows(2).any(|pair| worded_rank(&pair.join(" ")).is_some())
 }
 
 /// Drops the case, spaces and punctuation that vary between spellings of one heading.
@@ -72,8 +101,26 @@ pub(super) fn worded_rank(text: &str) -> Option<u64> {
     in_words.map(|(_, rank)| rank).or_else(|| in_digits.or(bare).and_then(digits))
 }
 
+pub(super) fn rank_in(cell: &str) -> Option<u64> {
+    whole_number(cell).or_else(|| worded_rank(cell))
+}
+
 pub(super) fn is_no_preference(cell: &str) -> bool {
-    cell.is_empty() || is_one_of(cell, NO_PREFERENCE)
+    cell.is_empty() || NO_VALUE.split(' ').any(|word| cell == word) || says(cell, NO_PREFERENCE)
+}
+
+pub(super) fn may_be_no_preference(cell: &str) -> bool {
+    says(cell, MAYBE_NO_PREFERENCE)
+}
+
+pub(super) fn is_overvote(cell: &str) -> bool {
+    says(cell, "overvote")
+}
+
+/// Whether the cell's [`key`] is one of `words`. It allocates nothing, since every cell comes here.
+fn says(cell: &str, words: &str) -> bool {
+    let letters = || cell.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
+    words.split(' ').any(|word| letters().eq(word.chars()))
 }
 
 pub(super) fn is_one_of(text: &str, words: &str) -> bool {
