@@ -2,14 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use ballot_files::{BallotFile, ErrorKind, Format, Profile};
+use ballot_files::{BallotFile, ErrorKind, Format, Headings, Overvote, Profile, TableOptions};
 use list_files::{ItemType, List};
 
 pub(crate) fn ballots(input: &[u8]) {
     let formats = [Format::Blt, Format::PrefLib, Format::Csv, Format::Json];
-    for format in formats.map(Some).into_iter().chain([None]) {
+    let by_format = formats.map(Some).into_iter().chain([None]).map(|format| {
         let mut options = ballot_files::Options::default();
         options.format = format;
+        options
+    });
+    let choices: [fn(&mut TableOptions); 4] = [
+        |table| (table.headings, table.overvote) = (Headings::Absent, Some(Overvote::End)),
+        |table| (table.columns, table.separator) = (vec!["2-3".into()], Some('>')),
+        |table| (table.candidates, table.skip_write_ins) = (vec!["A".into(), "B".into()], true),
+        |table| (table.headings, table.question) = (Headings::Line(2), Some("Q".into())),
+    ];
+    let by_choice = choices.map(|choose| {
+        let mut options = ballot_files::Options::default();
+        options.format = Some(Format::Csv);
+        choose(&mut options.table);
+        options
+    });
+    for options in by_format.chain(by_choice) {
         let Ok(file) = BallotFile::from_bytes("input", input, &options) else { continue };
         let profile = Profile::read(&file).expect("opening has checked every ballot");
         for format in formats {
@@ -19,7 +34,17 @@ pub(crate) fn ballots(input: &[u8]) {
                 continue;
             }
             let file = BallotFile::from_bytes("output", &written, &Default::default()).unwrap();
-            assert_eq!(Profile::read(&file).unwrap(), profile, "as {format:?}");
+            let (again, mut contest) = (Profile::read(&file).unwrap(), profile.contest().clone());
+            if format == Format::Blt {
+                if contest.title.is_empty() {
+                    contest.title = "Untitled".into();
+                }
+                for text in contest.candidates.iter_mut().chain([&mut contest.title]) {
+                    *text = text.replace('"', "'");
+                }
+            }
+            assert_eq!(*again.contest(), contest, "as {format:?}");
+            assert!(again.rankings().eq(profile.rankings()), "as {format:?}");
         }
     }
 }

@@ -37,6 +37,8 @@ fn layouts_of_one_election_agree() {
         plain.replace('\n', " "),
         plain.replace("\"\n", "\" "),
         plain.replace('"', ""),
+        plain.replace('"', "").replace('\n', ",\n"),
+        format!(";;\n{}", plain.replace('\n', ";;\r\n")),
         plain.replace("-2", "[withdrawn 2]\n[tie 3 2 1]"),
         format!("# remark\n/* a /* nested */\n\"long\" remark */\n{plain}"),
         format!("{plain}\"Source\"\nCounted on 3 May\n"),
@@ -59,6 +61,7 @@ fn names_are_read_as_councils_write_them() {
         (r#""Ann "Nan" LEE""#, r#"Ann "Nan" LEE"#),
         (r#"Ann "Nan" LEE"#, r#"Ann "Nan" LEE"#),
         ("Ann LEE,Grn", "Ann LEE,Grn"),
+        ("Ann LEE;", "Ann LEE;"),
         ("List #3", "List #3"),
         (r#""No # /* remark */""#, "No # /* remark */"),
     ] {

@@ -7,7 +7,7 @@ use ballot_files::{
     Ranking,
 };
 
-use crate::support::{FORMATS, open, profile, try_open, written};
+use crate::support::{FORMATS, as_kept, open, profile, try_open, written};
 
 #[test]
 fn a_contest_at_every_limit_round_trips() {
@@ -18,7 +18,10 @@ fn a_contest_at_every_limit_round_trips() {
     let ranks: Vec<_> = (1..=MAX_CANDIDATES as u16).rev().collect();
     largest.add(Ranking::from_ranks(&ranks).unwrap(), MAX_BALLOTS).unwrap();
     for format in FORMATS {
-        assert!(profile("largest", written(&largest, format)) == largest, "{format}");
+        assert!(
+            profile("largest", written(&largest, format)) == as_kept(&largest, format),
+            "{format}"
+        );
     }
     assert_eq!(largest.add(Ranking::default(), 1).unwrap_err().kind(), ErrorKind::Limit);
 }
@@ -89,7 +92,9 @@ fn memory_does_not_grow_with_the_ballots() {
 fn small_stack_reads_and_writes() {
     let convert = || {
         let club = Profile::read(&open("a.blt", include_str!("golden/club.blt"))).unwrap();
-        FORMATS.iter().all(|&format| profile("club", written(&club, format)) == club)
+        FORMATS
+            .iter()
+            .all(|&format| profile("club", written(&club, format)) == as_kept(&club, format))
     };
     let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(convert);
     assert!(thread.unwrap().join().unwrap());

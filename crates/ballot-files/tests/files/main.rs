@@ -1,6 +1,7 @@
 //! The public API, on files as people and programs write them.
 
 mod blt;
+mod choices;
 mod csv;
 mod encodings;
 mod json;

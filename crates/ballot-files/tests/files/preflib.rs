@@ -35,6 +35,7 @@ fn spacing_case_and_numbering_from_zero_change_nothing() {
     let from_zero = CURRENT.replace("NAME 1", "NAME 0").replace("NAME 2", "NAME 1");
     for text in [
         CURRENT.replace("3,{1,2}", " {3} , { 2, 1 } "),
+        CURRENT.replace("Bo, Jr", "\"Bo, Jr\" "),
         CURRENT.replace("# NUMBER VOTERS", "#number  voters "),
         CURRENT.replace('\n', "\r\n\r\n# remark\r\n"),
         from_zero.replace("NAME 3", "NAME 2").replace("3,{1,2}\n2: 2", "2,{0,1}\n2: 1"),

@@ -6,12 +6,12 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 use proptest::test_runner::RngSeed;
 
-use crate::support::{FORMATS, open, try_open, written};
+use crate::support::{FORMATS, as_kept, open, try_open, written};
 
 /// Pieces of text that mean something to one of the formats.
 fn syntax() -> impl Strategy<Value = &'static str> {
     let words = "\" ' # , ; | : = - + @ \\ { } [ ] ( ) /* */ 0 1 2 7 65536 . é \u{feff} \u{202e} \
-                 count id Ward Rank 1st total sep= title";
+                 count id Id Ward Rank 1st total sep= title";
     select(words.split(' ').chain([" "]).collect::<Vec<_>>())
 }
 
@@ -70,7 +70,7 @@ proptest! {
             let file = open("no extension", written(&election, format));
             prop_assert_eq!(file.header().format, format);
             prop_assert_eq!(file.header().has_ties, election.has_ties());
-            prop_assert_eq!(&Profile::read(&file).unwrap(), &election);
+            prop_assert_eq!(Profile::read(&file).unwrap(), as_kept(&election, format));
         }
     }
 
@@ -91,6 +91,16 @@ proptest! {
         }
         let json: serde_json::Value = serde_json::from_str(&written(&election, Format::Json))?;
         prop_assert_eq!(&json["candidates"], &serde_json::json!(election.contest().candidates));
+    }
+
+    /// OpenSTV's pattern for each name and the title is `^\s*"([^"]+)"\s*(?:#.*)?$`.
+    #[test]
+    fn blt_has_only_strings_that_openstv_takes(election in election()) {
+        let text = written(&election, Format::Blt);
+        for line in text.lines().rev().take(election.contest().candidates.len() + 1) {
+            let parts: Vec<_> = line.split('"').collect();
+            prop_assert!(matches!(parts[..], ["", inside, ""] if !inside.is_empty()), "{line}");
+        }
     }
 
     #[test]

@@ -27,6 +27,22 @@ pub(crate) fn written(profile: &Profile, format: Format) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
+/// What `profile` reads back as from `format`. Only BLT changes anything.
+pub(crate) fn as_kept(profile: &Profile, format: Format) -> Profile {
+    let mut contest = profile.contest().clone();
+    if format == Format::Blt {
+        if contest.title.is_empty() {
+            contest.title = "Untitled".into();
+        }
+        for text in contest.candidates.iter_mut().chain([&mut contest.title]) {
+            *text = text.replace('"', "'");
+        }
+    }
+    let mut kept = Profile::new(contest).unwrap();
+    profile.rankings().for_each(|(ranking, count)| kept.add(ranking.clone(), count).unwrap());
+    kept
+}
+
 /// The ballots in the file's order, as in `2:A>B=C 1:`, with the first candidate as `A`.
 pub(crate) fn ballots(file: &BallotFile) -> String {
     let spell = |ranking: &Ranking| {

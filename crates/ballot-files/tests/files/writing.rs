@@ -4,14 +4,18 @@ use std::io;
 
 use ballot_files::{Contest, ErrorKind, Format, Profile, Ranking};
 
-use crate::support::{FORMATS, profile, try_open, written};
+use crate::support::{FORMATS, as_kept, profile, try_open, written};
 
+/// As the first release wrote them.
 const GOLDEN: [&str; 4] = [
     include_str!("golden/club.blt"),
     include_str!("golden/club.toi"),
     include_str!("golden/club.csv"),
     include_str!("golden/club.json"),
 ];
+
+const CURRENT: [&str; 4] =
+    [include_str!("golden/club-2.blt"), include_str!("golden/club-2.toi"), GOLDEN[2], GOLDEN[3]];
 
 fn club() -> Profile {
     let names = ["Ada \"Countess\" King", "Chloé, Jr", "=1+1", "Count"];
@@ -33,8 +37,37 @@ fn club() -> Profile {
 
 #[test]
 fn output_is_merged_sorted_and_pinned() {
-    for (format, golden) in FORMATS.into_iter().zip(GOLDEN) {
+    for (format, golden) in FORMATS.into_iter().zip(CURRENT) {
         assert_eq!(written(&club(), format), golden);
+        assert_eq!(profile("a", golden), as_kept(&club(), format));
+    }
+}
+
+#[test]
+fn preflib_states_the_narrowest_type() {
+    for (ranks, data_type) in [([2, 1], "soc"), ([0, 1], "soi"), ([1, 1], "toc")] {
+        let mut election = Profile::new(Contest::new("", ["Ada", "Bo"])).unwrap();
+        for ranks in [[1, 2], ranks] {
+            election.add(Ranking::from_ranks(&ranks).unwrap(), 1).unwrap();
+        }
+        let text = written(&election, Format::PrefLib);
+        assert!(text.starts_with(&format!("# FILE NAME: ballots.{data_type}\n")), "{text}");
+        assert!(text.contains(&format!("\n# DATA TYPE: {data_type}\n")), "{text}");
+        assert_eq!(profile("a", text), election);
+    }
+}
+
+#[test]
+fn an_export_keeps_candidates_that_would_be_in_doubt_elsewhere() {
+    let text =
+        "# total ballots,2\ncount,Chair [Ada],Chair [Bo],Amr Id,Cy,Cy\n1,1,2,1,,\n1,2,1,1,,\n";
+    let names = ["Chair [Ada]", "Chair [Bo]", "Amr Id", "Cy", "Cy"];
+    assert_eq!(profile("a.csv", text).contest().candidates, names);
+}
+
+#[test]
+fn earlier_output_is_still_read() {
+    for (format, golden) in FORMATS.into_iter().zip(GOLDEN) {
         assert_eq!(profile(&format!("a.{}", club().extension(format)), golden), club());
     }
 }

@@ -66,6 +66,11 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     }
 
     let profile = profile_of(report, &copy.archive, style, index, seats)?;
+    let contest = profile.contest();
+    let mut texts = contest.candidates.iter().chain([&contest.title]);
+    if format == Format::Blt && texts.any(|text| text.contains('"')) {
+        console.note("note: BLT cannot hold a \" within a name or title, so ' is written instead");
+    }
     if report.spoilt > 0 {
         console.note(format_args!("note: {} spoilt ballot(s) are left out", report.spoilt));
     }

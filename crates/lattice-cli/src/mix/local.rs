@@ -1,24 +1,26 @@
 //! `lattice mix local`
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use ballot_files::{BallotFile, Encoding, Format, Options};
 use indicatif::DecimalBytes;
+use lattice_store::{Access, AtomicDir};
+use serde::Serialize;
+use serde_json::Value;
 use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::{
-    Audit, LocalElection, MAX_PER_ROLE, Parties, Suite, Terms, sizing, system_rng,
+    Audit, LocalElection, MAX_PER_ROLE, MAX_VOTERS, Parties, Suite, Terms, Verdict, sizing,
+    system_rng,
 };
 
+use super::input::ballots;
 use super::style::{cast_file, style_of};
-use super::{verify, with_progress};
+use super::verify::{self, Shown};
+use super::with_progress;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
+use crate::files::refuse;
 
-/// A pipe cannot be read twice, so it is held in memory.
-const MAX_PIPED_BYTES: usize = 64 << 20;
 const DEFAULT_CHANGES: u64 = 100;
 const DEFAULT_DELTA: f64 = 0.01;
 const DEFAULT_LEAST_TRIPWIRES: u32 = 100;
@@ -29,14 +31,16 @@ const DEFAULT_LEAST_TRIPWIRES: u32 = 100;
 /// reads every ballot, so the run keeps nothing secret from whoever starts it.
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
+Examples:
+  lattice mix local form.csv --question Chair --dry-run
   lattice mix local ballots.soi --out election --servers 3 --auditors 3 --tripwires 5000")]
 pub(super) struct Arguments {
-    /// A BLT, PrefLib, CSV or JSON file, or - for standard input
-    ballots: PathBuf,
     /// Where to leave the board: a new or empty directory
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+    /// Only read the ballots, and say which columns and candidates were taken
+    #[arg(long)]
+    dry_run: bool,
     /// The number of mix servers
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = party_count())]
     servers: u8,
@@ -50,15 +54,16 @@ pub(super) struct Arguments {
     /// The encryption of every layer: lwe1024, mlkem768 or mlkem1024
     #[arg(long, default_value_t)]
     suite: Suite,
-    /// The file's format: blt, preflib, csv or json [default: from its name or content]
-    #[arg(long)]
-    format: Option<Format>,
-    /// The file's encoding, such as windows-1250 [default: UTF-8, or else Windows-1252]
-    #[arg(long)]
-    encoding: Option<Encoding>,
-    /// Keep the best rank of a candidate whom a ballot ranks twice, instead of refusing the file
-    #[arg(long)]
-    keep_first_of_repeats: bool,
+    #[command(flatten)]
+    ballots: ballots::Arguments,
+}
+
+/// A verdict on ballots whose columns had to be chosen.
+#[derive(Serialize)]
+struct Outcome<'a> {
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+    input: Value,
 }
 
 fn party_count() -> impl clap::builder::TypedValueParser<Value = u8> {
@@ -66,12 +71,19 @@ fn party_count() -> impl clap::builder::TypedValueParser<Value = u8> {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
-    let (name, out) = (arguments.ballots.display(), arguments.out.as_path());
-    let file = read_ballots(arguments)?;
-    file.notes().iter().for_each(|note| console.note(format_args!("note: {name}: {note}")));
+    let (file, path) = (arguments.ballots.read(console)?, arguments.ballots.path());
     let ballots = file.header().ballots;
-    let voters = (u32::try_from(ballots).ok().filter(|&voters| voters > 0))
-        .ok_or_else(|| Failure::input("it holds no ballots").about(&name))?;
+    let voters = match u32::try_from(ballots) {
+        Ok(0) => return Err(refuse(path, "it holds no ballots")),
+        Ok(voters @ ..=MAX_VOTERS) => voters,
+        _ => {
+            return Err(refuse(path, format_args!("an election has at most {MAX_VOTERS} ballots")));
+        }
+    };
+    let Some(out) = arguments.out.as_deref().filter(|_| !arguments.dry_run) else {
+        console.result(format_args!("{ballots} ballot(s)"), &ballots::reading(&file))?;
+        return Ok(Status::Success);
+    };
     let parties =
         Parties { auditors: arguments.auditors.into(), servers: arguments.servers.into(), voters };
     let tripwires = arguments.tripwires.unwrap_or_else(|| {
@@ -82,10 +94,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     terms.suite = arguments.suite;
     terms.min_ballots = voters;
 
-    let existed = out.symlink_metadata().is_ok();
-    let store = Directory::create(out)?;
-    let unfinished = Unfinished { path: out, existed };
+    // The keys go with this process, so an unfinished board is of no use to anyone.
+    let directory = AtomicDir::create(out, Access::Public)?;
     check_space(out, &terms, parties, console)?;
+    let store = Directory::create(directory.staging())?;
     let start = Instant::now();
     let verdict = with_progress(console, |progress| -> Result<_, Failure> {
         let mut election =
@@ -94,31 +106,18 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         let audit = Audit::new().fingerprint(election.fingerprint()).progress(progress);
         Ok(audit.verify(&election.finish()?)?)
     })?;
-    std::mem::forget(unfinished);
+    directory.commit()?;
     console.note(format_args!(
         "The election and its audit took {:.1?}. The board is in {}.",
         start.elapsed(),
         out.display()
     ));
-    verify::print(&verdict, console)
-}
-
-fn read_ballots(arguments: &Arguments) -> Result<BallotFile, Failure> {
-    let mut options = Options::default();
-    options.format = arguments.format;
-    options.encoding = arguments.encoding;
-    options.keep_first_of_repeats = arguments.keep_first_of_repeats;
-    let path = arguments.ballots.as_path();
-    let (name, piped) = if path == Path::new("-") {
-        ("standard input".into(), lattice_store::read_bounded(io::stdin(), MAX_PIPED_BYTES))
-    } else if path.exists() && !path.is_file() && !path.is_dir() {
-        let pipe = File::open(path).map_err(|error| Failure::io(path, &error))?;
-        (path.to_string_lossy(), lattice_store::read_bounded(pipe, MAX_PIPED_BYTES))
-    } else {
-        return Ok(BallotFile::open(path, &options)?);
-    };
-    let bytes = piped.map_err(|error| Failure::from(error).about(&name))?;
-    Ok(BallotFile::from_bytes(&name, &bytes, &options)?)
+    if file.columns().is_none() || verify::status(&verdict) != Status::Success {
+        return verify::print(&verdict, console);
+    }
+    console
+        .result(Shown(&verdict), &Outcome { verdict: &verdict, input: ballots::reading(&file) })?;
+    Ok(Status::Success)
 }
 
 fn check_space(
@@ -143,23 +142,4 @@ fn check_space(
         terms.tripwires, terms.suite
     ));
     Ok(())
-}
-
-/// Takes away what a failed run made. Its keys are gone, so nothing could finish that election.
-struct Unfinished<'a> {
-    path: &'a Path,
-    /// Whether the directory was there, empty, before the run.
-    existed: bool,
-}
-
-impl Drop for Unfinished<'_> {
-    fn drop(&mut self) {
-        // The run's own error is the one to report, and what stays behind does not verify.
-        for entry in fs::read_dir(self.path).into_iter().flatten().flatten() {
-            let _ = fs::remove_file(entry.path());
-        }
-        if !self.existed {
-            let _ = fs::remove_dir(self.path);
-        }
-    }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lattice_wire::Message;
+use serde::Serialize;
 use serde_json::{Value, json};
 use tripwire_mixnet::audit::Receipt;
 use tripwire_mixnet::ranked::BallotStyle;
@@ -10,8 +11,9 @@ use tripwire_mixnet::roles::Credential;
 use tripwire_mixnet::{Manifest, Officials, Record, Revoting, Terms, VerifyingKey};
 
 use super::bundle::{Bundle, is_bundle};
-use super::input::{armor, choice, description, text_of, voters};
-use crate::console::{Console, table};
+use super::input::voters::{self, Purpose, Source, Voters};
+use super::input::{armor, choice, description, text_of};
+use crate::console::{Console, printable, table};
 use crate::failure::{Failure, Status};
 use crate::files::{self, refuse};
 
@@ -27,32 +29,59 @@ pub(super) struct Arguments {
     layout: voters::Layout,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
-    let (text, json) = describe(arguments)?;
+/// A list's JSON, which is written without a copy of the list.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename = "voters")]
+struct List<'a> {
+    #[serde(flatten)]
+    voters: &'a Voters,
+}
+
+pub(super) fn run(
+    Arguments { file, layout }: &Arguments,
+    console: &Console,
+) -> Result<Status, Failure> {
+    let (text, json) = if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
+        let description = description::read(file)?;
+        election(&description.terms, &description.officials)
+    } else if is_bundle(file) {
+        bundle(&Bundle::open(file)?)
+    } else {
+        let source = Source::open(file)?;
+        match source.small().map(|bytes| describe(file, bytes)).transpose()?.flatten() {
+            Some(described) => described,
+            None => return list(&layout.read(&source, Purpose::Roll)?, console),
+        }
+    };
     console.result(text, &json)?;
     Ok(Status::Success)
 }
 
-fn describe(Arguments { file, layout }: &Arguments) -> Result<(String, Value), Failure> {
-    if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        let description = description::read(file)?;
-        return Ok(election(&description.terms, &description.officials));
-    } else if is_bundle(file) {
-        return Ok(bundle(&Bundle::open(file)?));
+fn list(voters: &Voters, console: &Console) -> Result<Status, Failure> {
+    voters.describe(console);
+    if console.wants_json() {
+        console.result("", &List { voters })?;
+    } else {
+        console.stream(|out| {
+            writeln!(out, "{} voter(s):", voters.count)?;
+            voters.spellings().try_for_each(|voter| writeln!(out, "{}", printable(voter)))
+        })?;
     }
-    let bytes = files::read(file, voters::FILE_LIMIT)?;
-    if let Some(bytes) = armor::unwrap(file, &bytes)? {
-        return message(file, &bytes);
+    Ok(Status::Success)
+}
+
+/// `None` for what can only be a list of voters.
+fn describe(file: &Path, bytes: &[u8]) -> Result<Option<(String, Value)>, Failure> {
+    if let Some(bytes) = armor::unwrap(file, bytes)? {
+        return message(file, &bytes).map(Some);
     }
-    let text = text_of(file, &bytes)?;
-    if Credential::is_in(&text) {
-        let Credential { election, .. } = text.parse().map_err(|error| refuse(file, error))?;
-        let text = format!("A credential for the election with the fingerprint {election}");
-        return Ok((text, json!({ "kind": "credential", "fingerprint": election })));
+    let text = text_of(file, bytes)?;
+    if !Credential::is_in(&text) {
+        return Ok(None);
     }
-    let voters = layout.read(file, &bytes)?.spellings;
-    let text = format!("{} voter(s):\n{}", voters.len(), voters.join("\n"));
-    Ok((text, json!({ "kind": "voters", "voters": voters })))
+    let Credential { election, .. } = text.parse().map_err(|error| refuse(file, error))?;
+    let text = format!("A credential for the election with the fingerprint {election}");
+    Ok(Some((text, json!({ "kind": "credential", "fingerprint": election }))))
 }
 
 fn message(file: &Path, bytes: &[u8]) -> Result<(String, Value), Failure> {

@@ -12,6 +12,8 @@ use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::{LocalElection, Parties, Progress, Suite, Terms, system_rng};
 
+use crate::hall::copy_tree;
+
 /// It has a withdrawal, a tie and a blank ballot, and is spelt as `export` spells it.
 const CLUB: &str = "\
 3 2
@@ -25,13 +27,13 @@ const CLUB: &str = "\
 \"Chloé\"
 \"Treasurer\"
 ";
-const SMALL: &str = "--servers 1 --auditors 1 --tripwires 2 --suite mlkem768";
+pub(crate) const SMALL: &str = "--servers 1 --auditors 1 --tripwires 2 --suite mlkem768";
 
 /// A directory to run commands in, which holds `club.blt`.
-struct Workplace(TempDir);
+pub(crate) struct Workplace(TempDir);
 
 impl Workplace {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let place = Self(TempDir::new().unwrap());
         fs::write(place.path("club.blt"), CLUB).unwrap();
         place
@@ -44,34 +46,45 @@ impl Workplace {
         place
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn mix(&self, line: &str) -> Command {
+    pub(crate) fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    /// Also holds the files of `brought/`, which have the forms that other programs write.
+    pub(crate) fn with_brought_files() -> Self {
+        let (place, brought) = (Self::new(), "/tests/mix/brought");
+        copy_tree(Path::new(&(env!("CARGO_MANIFEST_DIR").to_owned() + brought)), place.0.path());
+        place
+    }
+
+    pub(crate) fn mix(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lattice"));
-        command.arg("mix").args(line.split(' ')).current_dir(&self.0);
+        command.arg("mix").args(shlex::split(line).unwrap()).current_dir(&self.0);
         command
     }
 
     #[track_caller]
-    fn run(&self, line: &str, status: i32) -> Output {
+    pub(crate) fn run(&self, line: &str, status: i32) -> Output {
         self.mix(line).assert().code(status).get_output().clone()
     }
 
     #[track_caller]
-    fn prints(&self, line: &str, status: i32) -> String {
+    pub(crate) fn prints(&self, line: &str, status: i32) -> String {
         String::from_utf8(self.run(line, status).stdout).unwrap()
     }
 
     #[track_caller]
-    fn json(&self, line: &str, status: i32) -> Value {
+    pub(crate) fn json(&self, line: &str, status: i32) -> Value {
         serde_json::from_str(&self.prints(&format!("{line} --json"), status)).unwrap()
     }
 
     /// The command must print no result, and give this reason.
     #[track_caller]
-    fn refuses(&self, line: &str, status: i32, reason: &str) {
+    pub(crate) fn refuses(&self, line: &str, status: i32, reason: &str) {
         let output = self.run(line, status);
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(output.stdout.is_empty() && said.contains(reason), "{said}");
@@ -118,7 +131,8 @@ fn every_format_round_trips_and_is_the_default_for_its_own_election() {
         assert_eq!(place.prints(&format!("export {format}"), 0), text);
     }
     assert_eq!(place.prints("export board --json", 0), place.prints("export json", 0));
-    place.refuses("export board --json --format csv", 2, "different formats");
+    let refusal = place.json("export board --format csv", 2);
+    assert!(refusal["error"].as_str().unwrap().contains("different formats"));
 }
 
 #[test]
@@ -247,10 +261,12 @@ fn a_refused_run_leaves_nothing_behind() {
     let place = Workplace::new();
     fs::write(place.path("bad.blt"), CLUB.replace("3 1 2 0", "3 1 9 0")).unwrap();
     fs::write(place.path("none.blt"), "1 1\n0\n\"Ada\"\n\"Nobody came\"\n").unwrap();
+    place.write("many.blt", &CLUB.replace("3 1 2 0", "16777214 1 2 0"));
     let vast = "club.blt --tripwires 4000000000 --auditors 32 --servers 32";
     for (input, status, reason) in [
         ("bad.blt", 2, "bad.blt: line 4"),
         ("none.blt", 2, "no ballots"),
+        ("many.blt", 2, "at most 16777216 ballots"),
         ("missing.blt", 2, "missing.blt"),
         ("club.blt --servers 0", 2, "--servers"),
         ("club.blt --auditors 33", 2, "--auditors"),
@@ -268,6 +284,41 @@ fn a_refused_run_leaves_nothing_behind() {
     place.refuses(&format!("local {vast} --out board"), 3, "of disk");
     assert_eq!(fs::read_dir(place.path("board")).unwrap().count(), 0);
     place.prints(&format!("local club.blt --out board {SMALL}"), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_or_killed_run_does_not_block_the_next() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    for (signal, exists) in [("INT", false), ("TERM", true), ("KILL", false), ("KILL", true)] {
+        let place = Workplace::new();
+        let names = |folder| -> Vec<_> {
+            let entries = fs::read_dir(place.path(folder)).into_iter().flatten();
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+        };
+        place.write("club.blt", &CLUB.replace("3 1 2 0", "30000 1 2 0"));
+        if exists {
+            fs::create_dir(place.path("board")).unwrap();
+        }
+        let mut local = Command::new(env!("CARGO_BIN_EXE_lattice"));
+        local.args(format!("mix local club.blt --out board {SMALL}").split(' '));
+        let mut child = local.current_dir(&place.0).stderr(Stdio::piped()).spawn().unwrap();
+        let mut notes = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(notes.any(|note| note.unwrap().starts_with("This needs")));
+        let kill =
+            Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status();
+        assert!(kill.unwrap().success() && !child.wait().unwrap().success());
+        if signal != "KILL" {
+            assert_eq!((names("").len(), names("board").len()), (1 + usize::from(exists), 0));
+        }
+
+        place.write("club.blt", CLUB);
+        place.prints(&format!("local club.blt --out board {SMALL}"), 0);
+        assert_eq!(place.prints("export board", 0), CLUB);
+        assert_eq!((names("").len(), names("board").len()), (2, 10));
+    }
 }
 
 #[test]

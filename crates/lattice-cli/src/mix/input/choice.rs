@@ -1,5 +1,7 @@
 //! A voter's ballot as typed: names in order of preference.
 
+use std::collections::HashMap;
+
 use text_files::{excerpt, excerpts};
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
 
@@ -11,14 +13,15 @@ const BLANK: &str = "blank";
 /// something else is refused.
 pub(in crate::mix) fn parse(text: &str, style: &BallotStyle) -> Result<Vec<u16>, String> {
     let mut papers: Vec<_> = style.contests.iter().map(Paper::new).collect();
+    let titles = titles(style);
     let mut current = (papers.len() == 1).then_some(0);
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         let at = |reason| format!("line {number}: {reason}");
-        let is_name = current.is_some_and(|index: usize| papers[index].find(line).is_ok());
+        let is_name = current.is_some_and(|index: usize| papers[index].is_name(line));
         let title = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
         match title {
             _ if !is_name && (bare(line).is_empty() || line.starts_with('#')) => {}
-            Some(title) if !is_name => current = Some(find_contest(title, style).map_err(at)?),
+            Some(title) if !is_name => current = Some(find_contest(title, &titles).map_err(at)?),
             _ => {
                 let unplaced = || at(format!("begin with {}", heading(style, 0)));
                 papers[current.ok_or_else(unplaced)?].mark(line).map_err(at)?;
@@ -53,13 +56,17 @@ pub(in crate::mix) fn spell(mut ranks: &[u16], style: &BallotStyle) -> String {
 
 pub(in crate::mix) fn heading(style: &BallotStyle, index: usize) -> String {
     let title = &style.contests[index].title;
-    let is_clear = find_contest(title, style) == Ok(index) && !title.is_empty();
+    let is_clear = find_contest(title, &titles(style)) == Ok(index) && !title.is_empty();
     if is_clear { format!("[{title}]") } else { format!("[{}]", index + 1) }
 }
 
-fn find_contest(title: &str, style: &BallotStyle) -> Result<usize, String> {
-    let count = style.contests.len();
-    let mut named = (0..count).filter(|&at| folded(&style.contests[at].title) == folded(title));
+fn titles(style: &BallotStyle) -> Vec<String> {
+    style.contests.iter().map(|contest| folded(&contest.title)).collect()
+}
+
+fn find_contest(title: &str, titles: &[String]) -> Result<usize, String> {
+    let (count, wanted) = (titles.len(), folded(title));
+    let mut named = (0..count).filter(|&at| titles[at] == wanted);
     let number = title.trim().parse().ok().filter(|number| (1..=count).contains(number));
     match (named.next(), named.next(), number) {
         (_, _, Some(number)) => Ok(number - 1),
@@ -76,7 +83,8 @@ fn bare(text: &str) -> &str {
 /// One contest, as marked so far.
 struct Paper<'a> {
     contest: &'a Contest,
-    names: Vec<String>,
+    /// `None` for a name that two candidates share.
+    names: HashMap<String, Option<usize>>,
     ranks: Vec<u16>,
     places: u16,
     is_blank: bool,
@@ -84,18 +92,30 @@ struct Paper<'a> {
 
 impl<'a> Paper<'a> {
     fn new(contest: &'a Contest) -> Self {
-        let names: Vec<_> = contest.candidates.iter().map(|name| folded(name)).collect();
-        Self { contest, ranks: vec![0; names.len()], names, places: 0, is_blank: false }
+        let mut names = HashMap::new();
+        for (index, name) in contest.candidates.iter().enumerate() {
+            names.entry(folded(name)).and_modify(|one| *one = None).or_insert(Some(index));
+        }
+        Self {
+            contest,
+            ranks: vec![0; contest.candidates.len()],
+            names,
+            places: 0,
+            is_blank: false,
+        }
+    }
+
+    fn look_up(&self, name: &str) -> Option<&Option<usize>> {
+        self.names.get(&folded(name)).or_else(|| self.names.get(&folded(bare(name))))
+    }
+
+    fn is_name(&self, text: &str) -> bool {
+        matches!(self.look_up(text), Some(Some(_)))
     }
 
     fn find(&self, name: &str) -> Result<usize, String> {
-        for spelling in [folded(name), folded(bare(name))] {
-            let mut found = (0..self.names.len()).filter(|&at| self.names[at] == spelling);
-            match (found.next(), found.next()) {
-                (Some(index), None) => return Ok(index),
-                (Some(_), Some(_)) => return Err(format!("two candidates are {}", excerpt(name))),
-                _ => {}
-            }
+        if let Some(found) = self.look_up(name) {
+            return found.ok_or_else(|| format!("two candidates are {}", excerpt(name)));
         }
         let all: Vec<_> = self.contest.candidates.iter().map(String::as_str).collect();
         Err(format!("{} is not a candidate; they are {}", excerpt(name.trim()), excerpts(&all)))
@@ -103,7 +123,7 @@ impl<'a> Paper<'a> {
 
     /// A whole name goes before any other reading, since it may hold `>` or begin with a number.
     fn mark(&mut self, line: &str) -> Result<(), String> {
-        let names_nobody = self.find(line).is_err() && folded(bare(line)) == BLANK;
+        let names_nobody = !self.is_name(line) && folded(bare(line)) == BLANK;
         if self.is_blank || (names_nobody && self.places > 0) {
             return Err(format!("{BLANK} must stand alone"));
         }
@@ -129,12 +149,12 @@ impl<'a> Paper<'a> {
     }
 
     fn split<'t>(&self, text: &'t str, sign: char) -> Vec<&'t str> {
-        if self.find(text).is_ok() { vec![text] } else { text.split(sign).collect() }
+        if self.is_name(text) { vec![text] } else { text.split(sign).collect() }
     }
 
     /// Takes off a leading `2.` or `2)`, which must agree with the order of the lines.
     fn unnumbered<'t>(&self, line: &'t str) -> Result<&'t str, String> {
-        let numbered = line.split_once(['.', ')']).filter(|_| self.find(line).is_err());
+        let numbered = line.split_once(['.', ')']).filter(|_| !self.is_name(line));
         match numbered.and_then(|(number, rest)| Some((number.parse::<u64>().ok()?, rest))) {
             None => Ok(line),
             Some((number, rest)) if number == u64::from(self.places) + 1 => Ok(rest),

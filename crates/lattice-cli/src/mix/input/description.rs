@@ -1,6 +1,6 @@
 //! The TOML file in which the officials agree on an election.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
-use tripwire_mixnet::{Manifest, Officials, Revoting, Terms};
+use tripwire_mixnet::{MAX_PER_ROLE, Manifest, Officials, Revoting, Terms};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{armor, folded, read_text};
@@ -195,8 +195,11 @@ impl Source<'_> {
 
     fn contest(&self, question: &Spanned<Question>) -> Result<Contest, Failure> {
         let Question { title, candidates, seats, ties, withdrawn } = question.get_ref();
-        let mut seen = HashSet::new();
-        if let Some(twin) = candidates.iter().find(|name| !seen.insert(folded(name.get_ref()))) {
+        let mut indices = HashMap::new();
+        let is_twin = |name: &&Spanned<String>| {
+            indices.insert(folded(name.get_ref()), indices.len() as u16).is_some()
+        };
+        if let Some(twin) = candidates.iter().find(is_twin) {
             let reason = format!(
                 "voters could not tell {twin:?} from another candidate",
                 twin = twin.get_ref()
@@ -209,10 +212,8 @@ impl Source<'_> {
         let mut exported = ballot_files::Contest::new(clean(title), &names);
         exported.seats = *seats;
         for name in withdrawn {
-            let wanted = folded(name.get_ref());
-            let found = names.iter().position(|candidate| folded(candidate) == wanted);
             let stranger = || self.refuse(name.span(), "only a candidate can be withdrawn");
-            exported.withdrawn.push(found.ok_or_else(stranger)? as u16);
+            exported.withdrawn.push(*indices.get(&folded(name.get_ref())).ok_or_else(stranger)?);
         }
         exported.withdrawn.sort_unstable();
         exported.validate().map_err(|error| self.refuse(question.span(), error))?;
@@ -223,6 +224,11 @@ impl Source<'_> {
 
     /// A key's path is relative to the description.
     fn officials(&self, files: &KeyFiles) -> Result<Officials, Failure> {
+        let mut lists = [&files.auditors, &files.servers].into_iter();
+        if let Some(excess) = lists.find_map(|list| list.get(MAX_PER_ROLE)) {
+            let reason = format_args!("a role has at most {MAX_PER_ROLE} officials");
+            return Err(self.refuse(excess.span(), reason));
+        }
         let folder = self.path.parent().unwrap_or(Path::new(""));
         let key = |file: &Spanned<PathBuf>| {
             armor::read(&folder.join(file.get_ref()))

@@ -1,8 +1,8 @@
 //! `lattice mix credentials`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use lattice_store::{Access, ErrorKind, create_file, read_file};
+use lattice_store::{Access, ErrorKind, create_file, read_file, require_modes};
 use serde_json::json;
 use tripwire_mixnet::roles::Credential;
 use zeroize::Zeroizing;
@@ -11,7 +11,7 @@ use super::desk::Desk;
 use super::store::Own;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::mix::input::voters;
+use crate::mix::input::voters::{self, Purpose, Voters};
 use crate::mix::place::Place;
 use crate::mix::with_progress;
 
@@ -37,13 +37,14 @@ pub(in crate::mix) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
-    let (voters, out) = (arguments.voters.read()?, &arguments.out);
+    let (voters, out) = (arguments.voters.read(Purpose::Credentials, console)?, &arguments.out);
+    require_modes(Path::new(".").join(out).with_file_name(""))?;
     let mut desk = Desk::resume(&arguments.board, &arguments.own, None)?;
     let credentials = with_progress(console, |progress| -> Result<_, Failure> {
         let copy = desk.copy(progress)?;
-        Ok(desk.office.credentials(&voters.names, &copy.archive)?)
+        Ok(desk.office.credentials(&voters.names(), &copy.archive)?)
     })?;
-    let table = table(&voters.spellings, &credentials);
+    let table = table(&voters, &credentials);
     match create_file(out, table.as_bytes(), Access::Owner) {
         // An earlier run of this very command wrote it.
         Err(error)
@@ -59,13 +60,16 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
             "{out} holds {count} credential(s). Send each voter their own, and then destroy it.\n\
              The election's fingerprint is {election}."
         ),
-        &json!({ "out": out, "credentials": count, "fingerprint": election }),
+        &json!({
+            "out": out, "credentials": count, "fingerprint": election,
+            "column": voters.taken.column, "ignored": voters.taken.ignored,
+        }),
     )
 }
 
-fn table(voters: &[String], credentials: &[Credential]) -> Zeroizing<String> {
+fn table(voters: &Voters, credentials: &[Credential]) -> Zeroizing<String> {
     const HEADING: &str = "voter,credential\n";
-    let cells: Vec<_> = voters.iter().map(|voter| cell(voter)).collect();
+    let cells: Vec<_> = voters.spellings().map(cell).collect();
     // Reserved in full, because a string that grows leaves unwiped copies behind.
     let row_len = credentials[0].to_secret_text().len() + 2;
     let length = cells.iter().map(|cell| cell.len() + row_len).sum::<usize>() + HEADING.len();

@@ -141,9 +141,7 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failur
                 .take(Step::Manifest, console)
         }
         Command::Roll { first, voters } => {
-            let voters = voters.read()?;
-            console.note(format_args!("The list has {} voter(s).", voters.names.len()));
-            join(first, Step::Roll(&voters.names))
+            join(first, Step::Roll(&voters.read(voters::Purpose::Roll, console)?.names()))
         }
         Command::Keys(first) => join(first, Step::Keys),
         Command::Start(turn) => take(turn, Step::Start),

@@ -1,0 +1,249 @@
+//! Which column names the voters, and whether a row is one voter with one vote.
+
+use text_files::{Rows, excerpt};
+
+use super::mailbox::{self, is_address};
+use super::{Layout, Purpose, Source, Taken};
+use crate::failure::Failure;
+use crate::mix::input::folded;
+
+/// In order of preference, without spaces or punctuation. Credentials derive from this column, so
+/// a new word here could leave a posted roll without them.
+const HEADINGS: [&str; 6] = ["email", "emailaddress", "voter", "voterid", "id", "name"];
+/// Any heading with one of these in it.
+const WEIGHTS: [&str; 4] = ["weight", "votes", "shares", "votingpower"];
+/// How many rows of titles may come before the headings.
+const MAX_TITLE_ROWS: usize = 20;
+
+pub(super) struct Columns {
+    heading: Option<Heading>,
+    /// `None` for each row's first cell that holds anything.
+    key: Option<usize>,
+    ignored: Vec<usize>,
+    /// Whether the user vouched that a list without headings has none.
+    takes_any_name: bool,
+    /// The columns that have held anything, in a list without headings.
+    filled: Vec<bool>,
+    first_key: Option<usize>,
+}
+
+struct Heading {
+    line: u64,
+    texts: Vec<String>,
+    /// The voters' column's, made [`plain`].
+    title: String,
+    weights: Vec<usize>,
+}
+
+impl Columns {
+    pub(super) fn find(layout: &Layout, source: &Source) -> Result<Self, Failure> {
+        let mut columns = Self {
+            heading: None,
+            key: layout.column.as_deref().and_then(number),
+            ignored: layout.ignore_column.iter().filter_map(|name| number(name)).collect(),
+            takes_any_name: layout.no_headings,
+            filled: Vec::new(),
+            first_key: None,
+        };
+        let named = layout.column.as_ref().filter(|_| columns.key.is_none());
+        let wanted = named.map_or(HEADINGS.map(str::to_owned).to_vec(), |name| vec![plain(name)]);
+        let unwanted: Vec<_> =
+            layout.ignore_column.iter().filter(|name| number(name).is_none()).collect();
+        let mut seen = 0;
+        source.each_row(layout.encoding, |line, row| {
+            if !layout.no_headings && !row.cells().any(is_address) {
+                columns.try_heading(line, row, &wanted, &unwanted)?;
+            }
+            seen += 1;
+            Ok(columns.heading.is_none() && seen <= MAX_TITLE_ROWS)
+        })?;
+        if columns.key.is_some_and(|key| columns.is_ignored(key)) {
+            return Err(Failure::input("--column and --ignore-column name the same column"));
+        }
+        let texts = columns.heading.as_ref().map_or(&[][..], |heading| &heading.texts);
+        let is_absent = |name: &&String| texts.iter().all(|text| plain(text) != plain(name));
+        match named.into_iter().chain(unwanted).find(is_absent) {
+            Some(name) => Err(source.refuse(format_args!("no column is headed {}", excerpt(name)))),
+            None => Ok(columns),
+        }
+    }
+
+    fn try_heading(
+        &mut self,
+        line: u64,
+        row: &Rows,
+        wanted: &[String],
+        unwanted: &[&String],
+    ) -> Result<(), String> {
+        let titles: Vec<_> = row.cells().map(plain).collect();
+        if !titles.iter().any(|title| wanted.contains(title)) {
+            return Ok(());
+        }
+        let unwanted: Vec<_> = unwanted.iter().map(|name| plain(name)).collect();
+        self.ignored.extend((0..titles.len()).filter(|&at| unwanted.contains(&titles[at])));
+        let heeded: Vec<_> = (0..titles.len()).filter(|&at| !self.is_ignored(at)).collect();
+        let headed =
+            |title: &String| heeded.iter().filter(|&&at| titles[at] == *title).collect::<Vec<_>>();
+        let best = wanted.iter().map(headed).find(|columns| !columns.is_empty());
+        let key = match (self.key, best.as_deref()) {
+            (Some(key), _) | (None, Some(&[&key])) => key,
+            (None, Some(&[&twin, ..])) => {
+                let title = excerpt(row.cell(twin));
+                return Err(format!("two columns are headed {title}; give --column its number"));
+            }
+            _ => return Err("the voters' column is ignored; choose one with --column".to_owned()),
+        };
+        let title = titles.get(key).ok_or_else(|| format!("there is no column {}", key + 1))?;
+        let is_weight = |&at: &usize| at != key && WEIGHTS.iter().any(|w| titles[at].contains(w));
+        self.key = Some(key);
+        self.heading = Some(Heading {
+            line,
+            texts: row.cells().map(str::to_owned).collect(),
+            title: title.clone(),
+            weights: heeded.into_iter().filter(is_weight).collect(),
+        });
+        Ok(())
+    }
+
+    /// 0 if there are no headings.
+    pub(super) fn heading_line(&self) -> u64 {
+        self.heading.as_ref().map_or(0, |heading| heading.line)
+    }
+
+    pub(super) fn is_ignored(&self, column: usize) -> bool {
+        self.ignored.contains(&column)
+    }
+
+    pub(super) fn taken(&self) -> Taken {
+        let texts = self.heading.as_ref().map_or(&[][..], |heading| &heading.texts);
+        let text = |column: usize| texts.get(column).filter(|text| !text.is_empty());
+        let label = |column| text(column).cloned().unwrap_or(format!("column {}", column + 1));
+        let key = self.first_key.unwrap_or(0);
+        let others = (0..texts.len().max(self.filled.len())).filter(|&column| {
+            column != key && (text(column).is_some() || self.filled.get(column) == Some(&true))
+        });
+        Taken { column: label(key), ignored: others.map(label).collect() }
+    }
+
+    /// The column that names this row's voter, or `None` for the headings and the titles above.
+    pub(super) fn voter_in(
+        &mut self,
+        line: u64,
+        row: &Rows,
+        purpose: Purpose,
+    ) -> Result<Option<usize>, String> {
+        let is_filled = |&column: &usize| !row.cell(column).is_empty() && !self.is_ignored(column);
+        let key = self.key.or_else(|| (0..row.width()).find(is_filled));
+        let key = key.unwrap_or(row.width());
+        let cell = row.cell(key);
+        if line <= self.heading_line() {
+            if purpose == Purpose::Roll && is_address(cell) {
+                return Err(format!(
+                    "{} is above the headings; move it down, or if it is no voter's begin the \
+                     line with `# `",
+                    excerpt(cell)
+                ));
+            }
+            return Ok(None);
+        }
+        let weight = match &self.heading {
+            Some(heading) => {
+                heading.check(row, cell)?;
+                heading.weights.iter().copied().find(|&column| is_not_one(row.cell(column)))
+            }
+            None => {
+                self.check_unheaded(row, key)?;
+                let is_weight = |cell: &str| is_not_one(cell) && is_number(cell);
+                (key + 1..row.width()).filter(is_filled).find(|&at| is_weight(row.cell(at)))
+            }
+        };
+        if let Some(column) = weight.filter(|_| purpose == Purpose::Roll) {
+            return Err(format!(
+                "{} may be a weight, but each voter gets one vote; if that is right, give \
+                 --ignore-column {}",
+                excerpt(row.cell(column)),
+                column + 1
+            ));
+        } else if cell.contains(char::is_control) {
+            return Err("the voter's name holds a line break or another control character".into());
+        }
+        if self.heading.is_none() {
+            self.filled.resize(self.filled.len().max(row.width()), false);
+            self.filled.iter_mut().zip(row.cells()).for_each(|(is, cell)| *is |= !cell.is_empty());
+        }
+        self.first_key.get_or_insert(key);
+        Ok(Some(key))
+    }
+
+    fn check_unheaded(&self, row: &Rows, key: usize) -> Result<(), String> {
+        let (cell, is_address) = (row.cell(key), is_address(row.cell(key)));
+        let mut others = (0..row.width())
+            .filter(|&column| column != key && !self.is_ignored(column))
+            .map(|column| row.cell(column));
+        let is_someone_else = |other: &str| match is_address {
+            true => mailbox::all_in(other).iter().any(|one| !mailbox::all_in(cell).contains(one)),
+            false => !other.is_empty(),
+        };
+        let reason = if !is_address && !self.takes_any_name {
+            "this is no e-mail address, and no heading is email, voter, id or name; give --column \
+             the voters' heading or the addresses' number, or --no-headings if every row is a voter"
+        } else if !is_address && is_remark(row, cell) {
+            REMARK
+        } else if self.key.is_none() && others.any(is_someone_else) {
+            "the row may name several voters; give each a line, or choose one with --column"
+        } else {
+            return Ok(());
+        };
+        Err(reason.to_owned())
+    }
+}
+
+const REMARK: &str =
+    "this looks like a total or a remark, and not a voter; remove the row or fill it in";
+
+impl Heading {
+    fn check(&self, row: &Rows, cell: &str) -> Result<(), String> {
+        let width = self.texts.len();
+        let reason = if row.cells().skip(width).any(|cell| !cell.is_empty()) {
+            "the row has more cells than there are headings; put a name with a comma in quotes"
+        } else if cell.is_empty() {
+            "the cell that names the voter is empty"
+        } else if !cell.contains('@') && plain(cell) == self.title {
+            "the headings are repeated"
+        } else if self.title.starts_with("email") && !is_address(cell) {
+            return Err(format!("{} is not an e-mail address", excerpt(cell)));
+        } else if is_remark(row, cell) || (row.width() == 1 && width > 1 && !is_address(cell)) {
+            REMARK
+        } else {
+            return Ok(());
+        };
+        Err(reason.to_owned())
+    }
+}
+
+fn is_remark(row: &Rows, cell: &str) -> bool {
+    let first = row.filled().next().unwrap_or_default();
+    let word = first.split([' ', ':']).next().unwrap_or_default();
+    let is_number = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
+    ["total", "totals", "subtotal"].iter().any(|total| word.eq_ignore_ascii_case(total))
+        || cell.strip_prefix('#').is_some_and(|rest| !is_number(rest))
+        || !cell.contains(char::is_alphanumeric)
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',' | '-'))
+}
+
+fn is_not_one(cell: &str) -> bool {
+    !matches!(cell, "" | "1" | "1.0" | "1,0" | "1.00" | "1,00")
+}
+
+/// A column's index, if this is its number. A longer number is a heading, such as a year.
+fn number(name: &str) -> Option<usize> {
+    name.trim().parse::<usize>().ok().filter(|&number| number < 1000)?.checked_sub(1)
+}
+
+fn plain(heading: &str) -> String {
+    let letters: String = folded(heading).chars().filter(|c| c.is_alphanumeric()).collect();
+    if letters.is_empty() { heading.to_owned() } else { letters }
+}

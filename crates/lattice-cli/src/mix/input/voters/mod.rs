@@ -1,0 +1,250 @@
+//! The credential authority's list of voters.
+
+mod columns;
+mod mailbox;
+mod source;
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+use text_files::{Encoding, Rows, excerpt, excerpts};
+use tripwire_mixnet::MAX_VOTERS;
+
+use self::columns::Columns;
+pub(in crate::mix) use self::source::Source;
+use super::folded;
+use crate::console::Console;
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+pub(in crate::mix) struct List {
+    /// A CSV file of the voters, or their e-mail addresses one a line (- for standard input)
+    voters: PathBuf,
+    #[command(flatten)]
+    layout: Layout,
+}
+
+#[derive(clap::Args, Default)]
+pub(in crate::mix) struct Layout {
+    /// The heading or number of the column that tells voters apart [default: email, voter, id or
+    /// name]
+    #[arg(long)]
+    column: Option<String>,
+    /// A column whose weights or repeated addresses do not matter; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    ignore_column: Vec<String>,
+    /// The list has no headings, and every row is a voter
+    #[arg(long)]
+    no_headings: bool,
+    /// The list's encoding, such as windows-1250 [default: UTF-8, or else Windows-1252]
+    #[arg(long)]
+    encoding: Option<Encoding>,
+}
+
+/// What a list is read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::mix) enum Purpose {
+    /// It decides who votes.
+    Roll,
+    /// The roll has decided that, and with what weight.
+    Credentials,
+}
+
+/// At least one voter, and no name or mailbox twice.
+#[derive(Serialize)]
+pub(in crate::mix) struct Voters {
+    #[serde(flatten)]
+    pub(in crate::mix) taken: Taken,
+    /// One a line, since a string for each would take three times the memory.
+    #[serde(rename = "voters", serialize_with = "as_lines")]
+    spellings: String,
+    #[serde(skip)]
+    pub(in crate::mix) count: usize,
+}
+
+/// Each column is called by its heading, or else `column N`.
+#[derive(Serialize)]
+pub(in crate::mix) struct Taken {
+    pub(in crate::mix) column: String,
+    pub(in crate::mix) ignored: Vec<String>,
+}
+
+fn as_lines<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(text.lines())
+}
+
+impl Voters {
+    /// The names from which credentials derive, which do not depend on how the file was saved.
+    pub(in crate::mix) fn names(&self) -> Vec<String> {
+        self.spellings().map(folded).collect()
+    }
+
+    /// The same as the file spells them.
+    pub(in crate::mix) fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.spellings.lines()
+    }
+
+    pub(in crate::mix) fn describe(&self, console: &Console) {
+        let (count, column) = (self.count, excerpt(&self.taken.column));
+        console.note(format_args!("The list has {count} voter(s), told apart by {column}."));
+        let ignored: Vec<_> = self.taken.ignored.iter().map(String::as_str).collect();
+        if !ignored.is_empty() {
+            console.note(format_args!("Not taken: {}.", excerpts(&ignored)));
+        }
+    }
+}
+
+impl List {
+    pub(in crate::mix) fn read(
+        &self,
+        purpose: Purpose,
+        console: &Console,
+    ) -> Result<Voters, Failure> {
+        let voters = self.layout.read(&Source::open(&self.voters)?, purpose)?;
+        voters.describe(console);
+        Ok(voters)
+    }
+}
+
+impl Layout {
+    /// A title, a total or a second spelling must never get a credential, so whatever is in doubt
+    /// is refused.
+    pub(in crate::mix) fn read(
+        &self,
+        source: &Source,
+        purpose: Purpose,
+    ) -> Result<Voters, Failure> {
+        let mut columns = Columns::find(self, source)?;
+        self.check_size(source, &columns)?;
+        let (mut spellings, mut count) = (String::with_capacity(4096), 0);
+        let (keys, mut digests, mut own) = (RandomState::new(), Vec::new(), Vec::new());
+        source.each_row(self.encoding, |line, row| {
+            let Some(key) = columns.voter_in(line, row, purpose)? else { return Ok(true) };
+            own.extend(identities(row, key, &columns).map(|(_, text)| keys.hash_one(text)));
+            own.sort_unstable();
+            own.dedup();
+            (digests.try_reserve(own.len()))
+                .and_then(|()| spellings.try_reserve(row.cell(key).len() + 1))
+                .map_err(|_| "the list is too long for this machine's memory")?;
+            digests.append(&mut own);
+            spellings.extend([row.cell(key), "\n"]);
+            count += 1;
+            Ok(true)
+        })?;
+        if count == 0 {
+            return Err(source.refuse("it lists no voters"));
+        }
+        digests.sort_unstable();
+        let runs = digests.chunk_by(u64::eq).filter(|run| run.len() > 1);
+        let repeated: Vec<_> = runs.map(|run| run[0]).collect();
+        if repeated.is_empty() {
+            return Ok(Voters { taken: columns.taken(), spellings, count });
+        }
+        drop((spellings, digests));
+        self.refuse_first_repeat(source, &mut columns, &keys, &repeated)?;
+        Err(source.refuse("it changed while it was being read"))
+    }
+
+    /// Counting rows is far quicker than reading voters.
+    fn check_size(&self, source: &Source, columns: &Columns) -> Result<(), Failure> {
+        if source.len() <= MAX_VOTERS.into() {
+            return Ok(());
+        }
+        let mut voters = 0;
+        source.each_row(self.encoding, |line, _| {
+            voters += u32::from(line > columns.heading_line());
+            if voters > MAX_VOTERS {
+                return Err(format!("a roll has at most {MAX_VOTERS} voters"));
+            }
+            Ok(true)
+        })
+    }
+
+    /// Finds the lines behind the `repeated` digests, which are sorted. The keys are new in each
+    /// run, so the rare collision of two different voters does not recur.
+    fn refuse_first_repeat(
+        &self,
+        source: &Source,
+        columns: &mut Columns,
+        keys: &RandomState,
+        repeated: &[u64],
+    ) -> Result<(), Failure> {
+        let mut first_lines = vec![None; repeated.len()];
+        source.each_row(self.encoding, |line, row| {
+            let Some(key) = columns.voter_in(line, row, Purpose::Credentials)? else {
+                return Ok(true);
+            };
+            for (column, text) in identities(row, key, columns) {
+                let Ok(index) = repeated.binary_search(&keys.hash_one(&text)) else { continue };
+                let first = *first_lines[index].get_or_insert(line);
+                if first != line && column == key {
+                    let cell = excerpt(row.cell(key));
+                    return Err(format!("{cell} is already on line {first}; remove one of them"));
+                } else if first != line {
+                    return Err(format!(
+                        "{} is already on line {first}; remove one of them, or if different \
+                         voters share it, give --ignore-column {}",
+                        excerpt(&text),
+                        column + 1
+                    ));
+                }
+            }
+            Ok(true)
+        })
+    }
+}
+
+/// What no other row may have, each with its column: the voter's name, and every mailbox.
+fn identities<'a>(
+    row: &'a Rows,
+    key: usize,
+    columns: &'a Columns,
+) -> impl Iterator<Item = (usize, String)> {
+    let cells = row.cells().enumerate().filter(|&(column, _)| !columns.is_ignored(column));
+    let mailboxes = cells
+        .flat_map(|(column, cell)| mailbox::all_in(cell).into_iter().map(move |one| (column, one)));
+    [(key, folded(row.cell(key)))].into_iter().chain(mailboxes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(text: &str) -> Result<Vec<String>, String> {
+        let voters = Layout::default().read(&Source::of(text), Purpose::Roll);
+        let reason = |failure: Failure| failure.to_string().replacen("list: ", "", 1);
+        voters.map(|voters| voters.names()).map_err(reason)
+    }
+
+    #[test]
+    fn a_spreadsheets_forms_give_the_same_voters() {
+        for text in [
+            "ada@example.org\nBo@Example.org",
+            "\u{feff}Name,E-mail\r\nAda,ada@example.org\r\n,\r\n\"Lee, Bo\",bo@example.org\r\n",
+            "sep=;\nMembers, 2027\n\n# paid up\n#;Email Address;\n1; ada@example.org ;\n2;bo@example.org;",
+        ] {
+            assert_eq!(names(text).unwrap(), ["ada@example.org", "bo@example.org"], "{text:?}");
+        }
+        assert_eq!(names("id\n#1042\nChloe\u{301}  B").unwrap(), ["#1042", "chloé b"]);
+    }
+
+    #[test]
+    fn nothing_doubtful_gets_a_credential() {
+        for (text, reason) in [
+            ("Members\nAda\nBo", "line 1: this is no e-mail address"),
+            ("name\nAda\n\nADA", "line 4: `ADA` is already on line 2"),
+            ("name\nAda\nLee, Bo", "line 3: the row has more cells"),
+            ("name,town\nAda,Ayr\n,Ayr", "line 3: the cell that names the voter is empty"),
+            ("name\nAda\nName\nBo", "line 3: the headings are repeated"),
+            ("name\nAda\nTotal: 1", "line 3: this looks like a total"),
+            ("name,town\nAda,Ayr\nAs of May", "line 3: this looks like a total or a remark"),
+            ("name\nAda\n---", "line 3: this looks like a total or a remark"),
+            ("email\nada@example.org\nnone", "line 3: `none` is not an e-mail address"),
+            ("name,Name\nAda,Bo", "line 1: two columns are headed"),
+            ("name\n", "it lists no voters"),
+        ] {
+            assert!(names(text).unwrap_err().starts_with(reason), "{text:?}: {:?}", names(text));
+        }
+    }
+}
