@@ -162,7 +162,7 @@ struct Shape {
 impl Shape {
     fn of(name: &str) -> Self {
         let plain: String = name.nfkd().filter(|&c| !is_combining_mark(c)).collect();
-        let words = plain.split([' ', ',', '.', '-', '(', ')']).map(likeness);
+        let words = plain.split(|c: char| !c.is_alphanumeric() && !"'’".contains(c)).map(likeness);
         let mut words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         let letters = words.concat().chars().collect();
         words.sort_unstable();
