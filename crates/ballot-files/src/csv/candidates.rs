@@ -1,10 +1,12 @@
 //! Which candidate a name stands for.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::words::unguard;
+use crate::MAX_NAME_LEN;
 use crate::error::{Result, refuse};
 use crate::text::{candidate_count, clean_name, excerpt, whole_number};
 
@@ -40,7 +42,8 @@ impl Candidates {
 
 /// The caller's candidates, spelled as cells are.
 pub(super) fn given(names: &[String]) -> Result<Vec<String>> {
-    let names: Vec<_> = names.iter().map(|name| spelling(name)).collect::<Result<_>>()?;
+    let names: Vec<_> =
+        names.iter().map(|name| spelling(name).map(Cow::into_owned)).collect::<Result<_>>()?;
     let mut seen = HashSet::new();
     if let Some(twin) = names.iter().find(|name| !seen.insert(*name)) {
         refuse!("the candidate {} is given twice", excerpt(twin));
@@ -49,16 +52,21 @@ pub(super) fn given(names: &[String]) -> Result<Vec<String>> {
 }
 
 /// A name without differences that cannot be seen.
-pub(super) fn spelling(text: &str) -> Result<String> {
+pub(super) fn spelling(text: &str) -> Result<Cow<'_, str>> {
     if let Some(number) = whole_number(text) {
-        return Ok(number.to_string());
+        return Ok(number.to_string().into());
+    }
+    // Nearly every cell is plain words, which need no copy.
+    let is_plain = |word: &[u8]| !word.is_empty() && word.iter().all(u8::is_ascii_alphanumeric);
+    if text.len() <= MAX_NAME_LEN && text.as_bytes().split(|&byte| byte == b' ').all(is_plain) {
+        return Ok(text.into());
     }
     let name = clean_name(&unguard(text))?;
     if name.is_ascii() && !name.contains("  ") {
-        return Ok(name);
+        return Ok(name.into());
     }
     let spaced = name.split_whitespace().collect::<Vec<_>>().join(" ");
-    clean_name(&spaced.nfc().collect::<String>())
+    clean_name(&spaced.nfc().collect::<String>()).map(Cow::from)
 }
 
 /// What two spellings of one name share. Symbols stay, since `C` and `C++` differ.

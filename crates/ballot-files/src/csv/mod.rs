@@ -113,7 +113,7 @@ impl Reader {
                 None if self.options.skip_write_ins => {
                     let listed = &mut self.write_ins;
                     if listed.len() < LISTED_WRITE_INS && listed.iter().all(|one| one.1 != name) {
-                        listed.push((input.lines.number(), name));
+                        listed.push((input.lines.number(), name.into_owned()));
                     }
                 }
                 None => unclear!(

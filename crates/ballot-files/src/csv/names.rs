@@ -68,14 +68,14 @@ impl Names {
             let count = layout.check_row(table, input)?;
             for entry in layout.entries(&table.rows).filter(|entry| !entry.is_empty()) {
                 let text = spelling(entry)?;
-                let index = match self.by_text.get(&text) {
+                let index = match self.by_text.get(&*text) {
                     Some(&index) => index,
                     None if is_no_preference(&text) || is_overvote(&text) => continue,
                     None => {
                         let last = table.rows.cell(table.rows.width() - 1);
                         let ends_file = !input.lines.terminated() && last.ends_with(entry);
                         refuse_other_meanings(&text, layout)?;
-                        self.add(text, input.lines.number(), ends_file)?
+                        self.add(text.into_owned(), input.lines.number(), ends_file)?
                     }
                 };
                 bits.resize(self.all.len().div_ceil(64), 0_u64);

@@ -106,7 +106,9 @@ pub(super) fn rank_in(cell: &str) -> Option<u64> {
 }
 
 pub(super) fn is_no_preference(cell: &str) -> bool {
-    cell.is_empty() || NO_VALUE.split(' ').any(|word| cell == word) || says(cell, NO_PREFERENCE)
+    cell.is_empty()
+        || says(cell, NO_PREFERENCE)
+        || NO_VALUE.split_ascii_whitespace().any(|word| cell == word)
 }
 
 pub(super) fn may_be_no_preference(cell: &str) -> bool {
@@ -120,7 +122,7 @@ pub(super) fn is_overvote(cell: &str) -> bool {
 /// Whether the cell's [`key`] is one of `words`. It allocates nothing, since every cell comes here.
 fn says(cell: &str, words: &str) -> bool {
     let letters = || cell.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
-    words.split(' ').any(|word| letters().eq(word.chars()))
+    words.split_ascii_whitespace().any(|word| letters().eq(word.chars()))
 }
 
 pub(super) fn is_one_of(text: &str, words: &str) -> bool {
