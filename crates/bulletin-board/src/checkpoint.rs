@@ -10,6 +10,7 @@ use crate::{DecodeError, Hash, SigningKey, VerifyingKey};
 
 const LABEL: &[u8; 12] = b"subtree/v1\n\0";
 const ML_DSA_44_KEY_TYPE: u8 = 0x06;
+const KEY_ID_LEN: usize = 4;
 const LINE_PREFIX: &str = "\u{2014} ";
 
 /// What a checkpoint says: the log of this origin has this size and root.
@@ -39,9 +40,16 @@ impl Statement {
     #[must_use]
     pub fn is_signed(&self, line: &Cosignature, name: &str, key: &VerifyingKey) -> bool {
         let verifies = |message: Vec<u8>| key.verifies(&message, &line.signature);
-        line.name == name
-            && line.key_id == key_id(name, key)
-            && self.message(name, line.time).is_some_and(verifies)
+        line.claims(name, key) && self.message(name, line.time).is_some_and(verifies)
+    }
+
+    /// Signatures cover the values and not their spelling, so only one spelling may pass.
+    fn parse(text: &str) -> Option<Self> {
+        let mut lines = text.splitn(3, '\n');
+        let origin = lines.next().filter(|origin| is_name(origin))?.to_owned();
+        let digits = lines.next()?;
+        let size = digits.parse().ok().filter(|size: &u64| size.to_string() == digits)?;
+        Some(Self { origin, size, root: BASE64.decode(lines.next()?).ok()?.try_into().ok()? })
     }
 
     fn message(&self, name: &str, time: u64) -> Option<Vec<u8>> {
@@ -61,11 +69,21 @@ impl Statement {
 }
 
 pub(crate) fn is_name(text: &str) -> bool {
-    (1..=255).contains(&text.len())
-        && !text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '+')
+    text.len() <= 255 && is_key_name(text)
 }
 
-fn key_id(name: &str, key: &VerifyingKey) -> [u8; 4] {
+fn is_key_name(text: &str) -> bool {
+    !text.is_empty() && !text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '+')
+}
+
+/// The name, and the key ID with the signature, of a C2SP `signed-note` line of any algorithm.
+fn split_line(line: &str) -> Option<(&str, Vec<u8>)> {
+    let (name, encoded) = line.strip_prefix(LINE_PREFIX)?.split_once(' ')?;
+    let bytes = BASE64.decode(encoded).ok()?;
+    (is_key_name(name) && bytes.len() > KEY_ID_LEN).then_some((name, bytes))
+}
+
+fn key_id(name: &str, key: &VerifyingKey) -> [u8; KEY_ID_LEN] {
     let named = Sha256::new().chain_update(name).chain_update([b'\n', ML_DSA_44_KEY_TYPE]);
     *named.chain_update(key.as_raw()).finalize().first_chunk().expect("a digest has 32 bytes")
 }
@@ -77,8 +95,16 @@ pub struct Cosignature {
     pub name: String,
     /// The POSIX time that the signer claims, or zero.
     pub time: u64,
-    key_id: [u8; 4],
+    key_id: [u8; KEY_ID_LEN],
     signature: Vec<u8>,
+}
+
+impl Cosignature {
+    /// Whether it bears this name and this key's ID. If not, it is another signer's line.
+    #[must_use]
+    pub fn claims(&self, name: &str, key: &VerifyingKey) -> bool {
+        self.name == name && self.key_id == key_id(name, key)
+    }
 }
 
 impl fmt::Display for Cosignature {
@@ -93,8 +119,7 @@ impl std::str::FromStr for Cosignature {
 
     fn from_str(line: &str) -> Result<Self, DecodeError> {
         let parse = || {
-            let (name, encoded) = line.strip_prefix(LINE_PREFIX)?.split_once(' ')?;
-            let bytes = BASE64.decode(encoded).ok()?;
+            let (name, bytes) = split_line(line)?;
             let (&key_id, rest) = bytes.split_first_chunk()?;
             let (&time, signature) = rest.split_first_chunk()?;
             let time = i64::from_be_bytes(time).try_into().ok()?;
@@ -110,9 +135,10 @@ impl std::str::FromStr for Cosignature {
 pub struct Checkpoint {
     /// What is signed.
     pub statement: Statement,
-    /// The board's own line.
+    /// The first line in the log's own name. Anyone can add such a line, so read its time only
+    /// from the result of [`Checkpoint::signed_by`].
     pub board: Cosignature,
-    /// The lines of others who saw the same log.
+    /// The other ML-DSA-44 lines, whose signers claim to have seen the same log.
     pub cosignatures: Vec<Cosignature>,
 }
 
@@ -126,29 +152,49 @@ impl Checkpoint {
         Self { statement, board, cosignatures: Vec::new() }
     }
 
-    /// Whether this board signed it. Cosignatures are not looked at.
+    /// Whether this board signed it. The lines of other keys are ignored.
     #[must_use]
     pub fn is_from(&self, board: &VerifyingKey) -> bool {
-        self.statement.is_signed(&self.board, &self.statement.origin, board)
+        self.line_of(board).is_some()
     }
 
-    /// Parses exactly the text that [`Display`](fmt::Display) writes. No signature is checked.
+    /// The same checkpoint with this board's line in [`Checkpoint::board`], if it signed.
+    pub fn signed_by(&self, board: &VerifyingKey) -> Option<Self> {
+        let own = self.line_of(board)?;
+        let cosignatures = self.lines().filter(|&line| line != own).cloned().collect();
+        Some(Self { statement: self.statement.clone(), board: own.clone(), cosignatures })
+    }
+
+    /// As `signed-note` advises, one bad line of a known key spoils the whole note.
+    fn line_of(&self, board: &VerifyingKey) -> Option<&Cosignature> {
+        let origin = &self.statement.origin;
+        let claimed = || self.lines().filter(|line| line.claims(origin, board));
+        let are_valid = claimed().all(|line| self.statement.is_signed(line, origin, board));
+        claimed().next().filter(|_| are_valid)
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &Cosignature> {
+        std::iter::once(&self.board).chain(&self.cosignatures)
+    }
+
+    /// Parses a note of at most [`Checkpoint::MAX_LEN`] bytes, whose signature lines may come in any
+    /// order. Those of other algorithms are dropped. No signature is checked.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let malformed = || DecodeError::invalid("it is not a checkpoint in canonical form");
-        let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= Self::MAX_LEN);
-        let mut lines = text.ok_or_else(malformed)?.split_terminator('\n');
-        let mut read_statement = || {
-            let origin = lines.next().filter(|origin| is_name(origin))?.to_owned();
-            let size = lines.next()?.parse().ok()?;
-            let root = BASE64.decode(lines.next()?).ok()?.try_into().ok()?;
-            lines.next()?.is_empty().then_some(Statement { origin, size, root })
+        let parse = || {
+            let note = str::from_utf8(bytes).ok().filter(|note| note.len() <= Self::MAX_LEN)?;
+            let (text, signatures) = note.strip_suffix('\n')?.split_once("\n\n")?;
+            let statement = Statement::parse(text)?;
+            let mut cosignatures = Vec::<Cosignature>::new();
+            for line in signatures.split('\n') {
+                match line.parse() {
+                    Ok(line) => cosignatures.push(line),
+                    Err(_) => _ = split_line(line)?,
+                }
+            }
+            let own = cosignatures.iter().position(|line| line.name == statement.origin)?;
+            Some(Self { statement, board: cosignatures.remove(own), cosignatures })
         };
-        let statement = read_statement().ok_or_else(malformed)?;
-        let board = lines.next().ok_or_else(malformed)?.parse()?;
-        let cosignatures = lines.map(str::parse).collect::<Result<_, _>>()?;
-        let checkpoint = Self { statement, board, cosignatures };
-        // Signatures cover the values and not their spelling, so only one spelling may pass.
-        if checkpoint.to_string().as_bytes() == bytes { Ok(checkpoint) } else { Err(malformed()) }
+        parse().ok_or_else(|| DecodeError::invalid("it is not a checkpoint in canonical form"))
     }
 }
 
@@ -156,7 +202,6 @@ impl fmt::Display for Checkpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Statement { origin, size, root } = &self.statement;
         writeln!(f, "{origin}\n{size}\n{}\n", BASE64.encode(root))?;
-        let mut lines = std::iter::once(&self.board).chain(&self.cosignatures);
-        lines.try_for_each(|line| writeln!(f, "{line}"))
+        self.lines().try_for_each(|line| writeln!(f, "{line}"))
     }
 }

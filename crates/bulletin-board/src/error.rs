@@ -69,7 +69,7 @@ pub enum Cause {
     OutOfStep,
     /// A file does not match its record, and has been discarded.
     WrongFile,
-    /// Another request is working on this upload.
+    /// Another request is working on this upload, or others needed the memory for their bodies.
     Busy,
     /// The board's disk is full.
     DiskFull,

@@ -50,7 +50,7 @@ pub use error::{Cause, Error, Refusal};
 pub use key::{SigningKey, VerifyingKey};
 pub use lattice_wire::DecodeError;
 pub use lattice_wire::merkle::{self, Hash};
-pub use published::{Conflict, Consistency, Posted, Published, Upload};
+pub use published::{Conflict, Consistency, Latest, Posted, Published, Upload};
 #[cfg(feature = "store")]
 pub use rules::{Attachment, Inspection, Logged, Past, Rules};
 #[cfg(feature = "server")]
@@ -66,7 +66,7 @@ pub const PIECE_LEN: usize = 1 << 20;
 pub fn fuzz_decoders(bytes: &[u8]) {
     use protocol::Text;
     let text = &String::from_utf8_lossy(bytes);
-    drop((Posted::read(text), Consistency::read(text), Upload::read(text)));
+    drop((Posted::read(text), Consistency::read(text), Upload::read(text), Latest::read(text)));
     drop((text.parse::<Cosignature>(), Checkpoint::from_bytes(bytes)));
     drop((protocol::read_records(bytes), protocol::read_refusal(400, bytes)));
 }

@@ -5,11 +5,15 @@
     allow(dead_code, reason = "each side uses one direction")
 )]
 
+use std::net::IpAddr;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use lattice_wire::{Reader, Writer};
 
-use crate::{Cause, Checkpoint, Consistency, Hash, MAX_RECORD_LEN, Posted, Refusal, Upload};
+use crate::{
+    Cause, Checkpoint, Consistency, Hash, Latest, MAX_RECORD_LEN, Posted, Refusal, Upload,
+};
 
 const RULE_STATUS: u16 = 422;
 const CAUSES: [(Cause, u16, &str); 9] = [
@@ -83,6 +87,17 @@ impl Text for Posted {
     }
 }
 
+impl Text for Latest {
+    fn write(&self) -> String {
+        format!("{} {}\n", self.position, self.count)
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let (position, count) = text.trim_end().split_once(' ')?;
+        Some(Self { position: position.parse().ok()?, count: count.parse().ok()? })
+    }
+}
+
 impl Text for Upload {
     fn write(&self) -> String {
         format!("{} {} {}\n", hex::encode(self.token), self.received, self.length)
@@ -137,4 +152,10 @@ pub(crate) fn read_records(body: &[u8]) -> Option<Vec<Vec<u8>>> {
         records.push(reader.prefixed(MAX_RECORD_LEN).ok()?.to_vec());
     }
     Some(records)
+}
+
+/// Whether the host of a URL is this machine by its very spelling.
+pub(crate) fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|ip: IpAddr| ip.is_loopback())
 }

@@ -20,6 +20,15 @@ pub struct Posted {
     pub checkpoint: Checkpoint,
 }
 
+/// Where the last record on one subject is. It is only the board's word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Latest {
+    /// Its place in the log, from 0.
+    pub position: u64,
+    /// How many records the log has on this subject.
+    pub count: u64,
+}
+
 /// How much of a record's file a board holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -98,18 +107,16 @@ pub trait Published {
         held: &Checkpoint,
         board: &VerifyingKey,
     ) -> Result<Checkpoint, Error> {
-        if !held.is_from(board) {
-            return Err(Error::Invalid("this board did not sign the earlier checkpoint".into()));
-        }
+        let unsigned = || Error::Invalid("this board did not sign the earlier checkpoint".into());
+        let held = held.signed_by(board).ok_or_else(unsigned)?;
         let old = &held.statement;
         let unproven = |what: &str| {
             Error::Network(format!("the board {what}, after a log of {} records", old.size))
         };
         let shown = self.checkpoint()?.ok_or_else(|| unproven("shows an empty log"))?;
+        let shown = (shown.signed_by(board).filter(|it| it.statement.origin == old.origin))
+            .ok_or_else(|| unproven("shows another log, or signs with another key"))?;
         let new = &shown.statement;
-        if new.origin != old.origin || !shown.is_from(board) {
-            return Err(unproven("shows another log, or signs with another key"));
-        }
         let mut proof = None;
         if new.size > old.size {
             let Consistency { old_root, path } =
@@ -125,6 +132,6 @@ pub trait Published {
         } else if new.size < old.size && shown.board.time <= held.board.time {
             return Err(unproven(&format!("shows an older checkpoint of {} records", new.size)));
         }
-        Err(Error::Conflict(Box::new(Conflict { held: held.clone(), shown, proof })))
+        Err(Error::Conflict(Box::new(Conflict { held, shown, proof })))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::merkle::Tree;
-use crate::{Cosignature, Error, Hash, Refusal, Statement};
+use crate::{Cosignature, Error, Hash, Latest, Refusal, Statement};
 
 /// What may be posted, as a state machine over the log. A board that reopens starts from fresh
 /// rules and [applies](Rules::apply) every record again.
@@ -38,6 +38,18 @@ pub trait Rules: Send + 'static {
     /// one line for each number, in their order.
     fn cosigner(&self, _statement: &Statement, _line: &Cosignature) -> Result<u32, Refusal> {
         Err(Refusal::rule("no-cosigners", "these rules take no cosignatures"))
+    }
+
+    /// The last record on a subject, for rules under which one record supersedes another. A subject
+    /// is named as a [mark](Inspection::mark) is.
+    fn latest(&self, _subject: &str) -> Option<Latest> {
+        None
+    }
+
+    /// Whether posts may now come from other machines. Rules that give the log to whoever posts
+    /// first refuse until someone has.
+    fn admit_strangers(&self) -> Result<(), Refusal> {
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use super::database::Row;
 use super::{Board, State, lock, poisoned};
 use crate::merkle::leaf_hash;
-use crate::{Cause, Checkpoint, Cosignature, Error, Inspection, Posted, Rules};
+use crate::{Cause, Checkpoint, Cosignature, Error, Inspection, Latest, Posted, Rules};
 
 impl<R: Rules> Board<R> {
     /// Logs a record durably. A known ID keeps its position. A record's file must be
@@ -47,6 +47,20 @@ impl<R: Rules> Board<R> {
         let signer = state.rules.cosigner(statement, line)?;
         drop(state);
         lock(&self.writer)?.add_cosignature(mark, signer, line)
+    }
+
+    /// The answer of [`Rules::latest`], once that record is durable.
+    pub fn latest(&self, subject: &str) -> Result<Option<Latest>, Error> {
+        let state = lock(&self.state)?;
+        let logged = state.rules.latest(subject).filter(|it| it.position < state.tree.len());
+        let Some(latest) = logged else { return Ok(None) };
+        drop(self.make_durable(state, latest.position + 1)?);
+        Ok(Some(latest))
+    }
+
+    /// The answer of [`Rules::admit_strangers`].
+    pub fn admit_strangers(&self) -> Result<(), Error> {
+        Ok(lock(&self.state)?.rules.admit_strangers()?)
     }
 
     pub(super) fn inspect(&self, bytes: &[u8]) -> Result<Inspection<R::Facts>, Error> {

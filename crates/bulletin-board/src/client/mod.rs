@@ -1,5 +1,6 @@
 //! A blocking client of a board's HTTP interface.
 
+mod proxy;
 mod transport;
 mod upload;
 
@@ -11,21 +12,24 @@ use ureq::http::Method;
 
 use crate::protocol::{Text, read_records};
 use crate::{
-    Cause, Checkpoint, Consistency, Cosignature, Error, Hash, MAX_RECORD_LEN, PIECE_LEN, Posted,
-    Published, VerifyingKey,
+    Cause, Checkpoint, Consistency, Cosignature, Error, Hash, Latest, MAX_RECORD_LEN, PIECE_LEN,
+    Posted, Published, VerifyingKey,
 };
 
 /// A board across HTTP or HTTPS. Its calls block, and clones share its connections.
 ///
 /// It bounds the size and time of every answer, follows no redirect, trusts the system's root
-/// certificates, and uses the proxy of the environment for any host but this one.
+/// certificates, and repeats a request after a broken link or a status of 502 to 504.
+///
+/// If `ALL_PROXY`, `HTTPS_PROXY` or `HTTP_PROXY` is set, in either case, it reaches a board only
+/// through that proxy, which also resolves the name. Loopback and `NO_PROXY` are excepted.
 #[derive(Clone, Debug)]
 pub struct Client {
     transport: Transport,
 }
 
 impl Client {
-    /// A client of the board at this URL. It does not connect yet.
+    /// A client of the board at this URL. It does not connect yet, but refuses a malformed proxy.
     pub fn new(url: &str) -> Result<Self, Error> {
         Ok(Self { transport: Transport::new(url)? })
     }
@@ -49,6 +53,11 @@ impl Client {
     pub fn cosign(&self, mark: &str, line: &Cosignature) -> Result<(), Error> {
         let (path, line) = (format!("checkpoint/{mark}"), line.to_string());
         self.transport.call(&Call::send(Method::POST, &path, line.as_bytes())).map(drop)
+    }
+
+    /// Where the board says that its last record on this subject is, if it has one.
+    pub fn latest(&self, subject: &str) -> Result<Option<Latest>, Error> {
+        self.optional(&format!("latest/{subject}"))
     }
 
     fn text<T: Text>(&self, call: &Call<'_>) -> Result<T, Error> {

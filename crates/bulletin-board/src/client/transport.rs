@@ -1,21 +1,23 @@
 //! One request and its answer.
 
-use std::net::IpAddr;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{io, thread};
 
 use ureq::http::{Method, Request, Uri, header};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, Proxy};
+use ureq::{Agent, ProxyProtocol};
 
+use super::proxy::{self, has_host_and_sound_port};
 use crate::protocol::read_refusal;
 use crate::{Cause, Checkpoint, Error};
 
 /// The waits before a request is repeated. A board may close any connection that is kept open.
-const BACKOFF: [Duration; 3] =
-    [Duration::ZERO, Duration::from_millis(100), Duration::from_millis(500)];
+const BROKEN_LINK_WAITS_MS: [u64; 3] = [0, 100, 500];
+/// What a busy board answers, or a gateway while the board restarts, and the waits after each.
+const UNAVAILABLE: RangeInclusive<u16> = 502..=504;
+const UNAVAILABLE_WAITS_MS: [u64; 5] = [100, 250, 500, 1000, 2000];
 /// A body may take this many timeouts.
 const TIMEOUTS_PER_BODY: u32 = 10;
 /// A checkpoint and a proof.
@@ -26,6 +28,8 @@ pub(super) struct Transport {
     pub(super) url: String,
     pub(super) timeout: Duration,
     agent: Agent,
+    /// The variable that names the proxy, if one is used.
+    proxy: Option<&'static str>,
 }
 
 pub(super) struct Call<'a> {
@@ -54,42 +58,43 @@ impl Transport {
         let uri = uri.ok_or_else(|| {
             Error::Invalid(format!("{url:?} is not a board's URL, such as http://127.0.0.1:8750"))
         })?;
-        let mut config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .max_idle_age(Duration::from_secs(5))
-            .proxy(Proxy::try_from_env().filter(|_| !is_loopback(&uri)))
-            .user_agent("latticework");
+        let (variable, proxy) = proxy::for_board(&uri)?.unzip();
         let mut roots = Vec::new();
-        let proxy_has_tls =
-            || Proxy::try_from_env().is_some_and(|it| it.uri().scheme_str() == Some("https"));
-        if uri.scheme_str() == Some("https") || proxy_has_tls() {
+        let proxy_has_tls = proxy.as_ref().is_some_and(|it| it.protocol() == ProxyProtocol::Https);
+        if uri.scheme_str() == Some("https") || proxy_has_tls {
             let found = rustls_native_certs::load_native_certs().certs;
             roots.extend(found.iter().map(|der| Certificate::from_der(der).to_owned()));
         }
-        config = config.tls_config(
-            TlsConfig::builder()
-                .root_certs(RootCerts::Specific(Arc::new(roots)))
-                .unversioned_rustls_crypto_provider(
-                    rustls::crypto::aws_lc_rs::default_provider().into(),
-                )
-                .build(),
-        );
+        let provider = rustls::crypto::aws_lc_rs::default_provider();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::Specific(Arc::new(roots)))
+            .unversioned_rustls_crypto_provider(provider.into());
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .max_idle_age(Duration::from_secs(5))
+            .proxy(proxy)
+            .tls_config(tls.build())
+            .user_agent("latticework");
         let agent = config.build().new_agent();
-        Ok(Self { url: url.to_owned(), timeout: Duration::from_secs(60), agent })
+        Ok(Self { url: url.to_owned(), timeout: Duration::from_secs(60), agent, proxy: variable })
     }
 
     /// Gives the body of a successful answer. Every request of the interface may be repeated.
     pub(super) fn call(&self, call: &Call<'_>) -> Result<Vec<u8>, Error> {
-        let mut waits = BACKOFF.into_iter();
+        let (mut broken, mut unavailable) =
+            (BROKEN_LINK_WAITS_MS.into_iter(), UNAVAILABLE_WAITS_MS.into_iter());
         let (status, body) = loop {
-            let error = match self.attempt(call) {
-                Ok(answer) => break answer,
-                Err(error) => error,
+            let answer = self.attempt(call);
+            let wait = match &answer {
+                Ok((status, _)) if UNAVAILABLE.contains(status) => unavailable.next(),
+                Err(error) if is_tunnel_unavailable(error) => unavailable.next(),
+                Err(error) if is_broken_link(error) => broken.next(),
+                _ => None,
             };
-            match waits.next().filter(|_| is_broken_link(&error)) {
-                Some(wait) => thread::sleep(wait),
-                None => return Err(self.unreachable(&error)),
+            match wait {
+                Some(wait) => thread::sleep(Duration::from_millis(wait)),
+                None => break answer.map_err(|error| self.unreachable(&error))?,
             }
         };
         match read_refusal(status, &body) {
@@ -138,29 +143,29 @@ impl Transport {
     }
 
     fn unreachable(&self, error: &ureq::Error) -> Error {
+        let way =
+            self.proxy.map(|name| format!(" through the proxy in {name}")).unwrap_or_default();
         self.fault(&match error {
             ureq::Error::Timeout(_) => format!("the board is silent after {:?}", self.timeout),
             ureq::Error::BodyExceedsLimit(_) => "the answer is too long for a board's".to_owned(),
-            ureq::Error::Io(error) => format!("the board cannot be reached: {error}"),
-            _ => format!("the board cannot be reached: {error}"),
+            ureq::Error::Io(error) => format!("the board cannot be reached{way}: {error}"),
+            _ => format!("the board cannot be reached{way}: {error}"),
         })
     }
 }
 
 /// Whether paths can be put after it, and it holds no password that errors would repeat.
 fn is_base(uri: &Uri) -> bool {
-    let Some(authority) = uri.authority() else { return false };
-    let has_bad_port = authority.as_str() != authority.host() && authority.port_u16().is_none();
     matches!(uri.scheme_str(), Some("http" | "https"))
         && uri.query().is_none()
-        && !authority.host().is_empty()
-        && !authority.as_str().contains('@')
-        && !has_bad_port
+        && has_host_and_sound_port(uri)
+        && uri.authority().is_some_and(|authority| !authority.as_str().contains('@'))
 }
 
-fn is_loopback(uri: &Uri) -> bool {
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+/// ureq gives the status of a failed `CONNECT` only at the end of a sentence.
+fn is_tunnel_unavailable(error: &ureq::Error) -> bool {
+    let ureq::Error::ConnectProxyFailed(reason) = error else { return false };
+    UNAVAILABLE.into_iter().any(|status| reason.ends_with(&status.to_string()))
 }
 
 fn is_broken_link(error: &ureq::Error) -> bool {

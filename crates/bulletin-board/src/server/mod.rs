@@ -1,5 +1,6 @@
 //! A board over HTTP/1.1. TLS is left to a proxy.
 
+mod bodies;
 mod connections;
 mod routes;
 mod service;
@@ -16,6 +17,9 @@ use tokio::sync::oneshot;
 
 use crate::{Board, Rules};
 
+/// Each has a stack, which counts against a cap on the address space.
+const MAX_WORKER_THREADS: usize = 64;
+
 /// What a client may cost the server. The rules limit the size of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -27,12 +31,15 @@ pub struct Limits {
     /// as long again, and a second more for each 8 KiB that has arrived. With its answer, a request
     /// may take 30 times as long.
     pub timeout: Duration,
+    /// The memory for the bodies of all requests together; 64 MiB by default. Beyond it, the oldest
+    /// large body that is still arriving is refused as busy.
+    pub body_bytes: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         let connections = NonZeroUsize::new(512).expect("it is not zero");
-        Self { connections, timeout: Duration::from_secs(20) }
+        Self { connections, timeout: Duration::from_secs(20), body_bytes: 64 << 20 }
     }
 }
 
@@ -47,7 +54,8 @@ pub struct Server {
 
 impl Server {
     /// Starts to serve. `on_fault` hears of each failure of the board's storage, with the path,
-    /// which clients are not told.
+    /// which clients are not told. Off loopback, the rules must [admit](Rules::admit_strangers)
+    /// strangers.
     pub fn start<R: Rules>(
         board: Board<R>,
         listener: TcpListener,
@@ -58,9 +66,16 @@ impl Server {
         limits.timeout = limits.timeout.min(Duration::from_secs(86_400));
         limits.connections = limits.connections.min(NonZeroUsize::MIN.saturating_add(1 << 20));
         let address = listener.local_addr()?;
+        if !address.ip().to_canonical().is_loopback() {
+            let refused = |error| io::Error::new(io::ErrorKind::InvalidInput, error);
+            board.admit_strangers().map_err(refused)?;
+        }
         listener.set_nonblocking(true)?;
         // This thread only moves bytes. Hashes, signatures and commits run on the blocking pool.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(MAX_WORKER_THREADS)
+            .enable_all()
+            .build()?;
         let listener = {
             let _context = runtime.enter();
             tokio::net::TcpListener::from_std(listener)?

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Request, State};
 use axum::http::header::{self, HeaderMap, HeaderValue};
-use axum::http::{HeaderName, StatusCode};
+use axum::http::uri::Authority;
+use axum::http::{HeaderName, StatusCode, Version};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post, put};
 use futures_util::stream::{self, StreamExt};
 
 use super::service::Service;
-use crate::protocol::{Text, write_records};
-use crate::{Cause, Checkpoint, PIECE_LEN, Published, Refusal, Rules};
+use crate::protocol::{Text, is_loopback, write_records};
+use crate::{Board, Cause, Checkpoint, Error, PIECE_LEN, Published, Refusal, Rules};
 
 type Shared<R> = State<Arc<Service<R>>>;
 type Answer<T = String> = Result<T, Refusal>;
@@ -22,6 +23,17 @@ type Answer<T = String> = Result<T, Refusal>;
 /// A browser must not take what strangers posted for a page, nor a cache serve an old checkpoint.
 const EVERY_ANSWER: [(HeaderName, &str); 2] =
     [(header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::CACHE_CONTROL, "no-store")];
+
+/// What proxies add to a request, and browsers to one that a page makes.
+const SIGNS_OF_A_RELAY: [&str; 7] = [
+    "forwarded",
+    "origin",
+    "via",
+    "x-forwarded-for",
+    "x-forwarded-host",
+    "x-forwarded-proto",
+    "x-real-ip",
+];
 
 pub(super) fn router<R: Rules>(service: Arc<Service<R>>) -> Router {
     let label = async |mut response: Response| {
@@ -36,6 +48,7 @@ pub(super) fn router<R: Rules>(service: Arc<Service<R>>) -> Router {
         .route("/v1/checkpoint/{mark}", get(marked).post(cosign))
         .route("/v1/records", post(append))
         .route("/v1/records/{first}/{end}", get(records))
+        .route("/v1/latest/{subject}", get(latest))
         .route("/v1/uploads", post(begin_upload))
         .route("/v1/uploads/{token}/{offset}", put(upload))
         .route("/v1/files/{name}", get(file))
@@ -65,15 +78,45 @@ async fn cosign<R: Rules>(
     Path(mark): Path<String>,
     body: Body,
 ) -> Answer<()> {
-    let bytes = service.read(body, Checkpoint::MAX_LEN).await?;
-    let line = String::from_utf8_lossy(&bytes).trim_end().parse();
-    let line = line.map_err(|error| Cause::BadRequest.because(error))?;
-    service.call(move |board| board.cosign(&mark, &line)).await
+    let cosign = move |board: &Board<R>, bytes: Vec<u8>| {
+        let line = String::from_utf8_lossy(&bytes).trim_end().parse();
+        board.cosign(&mark, &line.map_err(|error| Cause::BadRequest.because(error))?)
+    };
+    service.call_with(body, Checkpoint::MAX_LEN, cosign).await
 }
 
-async fn append<R: Rules>(State(service): Shared<R>, body: Body) -> Answer {
-    let record = service.read(body, service.board.max_record_len()).await?;
-    service.call(|board| Ok(board.append(record)?.write())).await
+async fn append<R: Rules>(State(service): Shared<R>, request: Request) -> Answer {
+    with_record(&service, request, |board, record| Ok(board.append(record)?.write())).await
+}
+
+async fn with_record<R: Rules>(
+    service: &Arc<Service<R>>,
+    request: Request,
+    work: fn(&Board<R>, Vec<u8>) -> Result<String, Error>,
+) -> Answer {
+    let (is_relayed, limit) = (is_relayed(&request), service.board.max_record_len());
+    let checked = move |board: &Board<R>, record| {
+        if is_relayed {
+            board.admit_strangers()?;
+        }
+        work(board, record)
+    };
+    service.call_with(request.into_body(), limit, checked).await
+}
+
+/// Whether the request shows that it began on another machine. A proxy that names neither the
+/// client nor the public host, as nginx by default, often gives itself away by HTTP/1.0.
+fn is_relayed(request: &Request) -> bool {
+    let headers = request.headers();
+    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    request.version() != Version::HTTP_11
+        || !host.is_some_and(|host| is_loopback(host.host()))
+        || SIGNS_OF_A_RELAY.iter().any(|&name| headers.contains_key(name))
+}
+
+async fn latest<R: Rules>(State(service): Shared<R>, Path(subject): Path<String>) -> Answer {
+    let found = service.call(move |board| board.latest(&subject)).await?;
+    Ok(found.ok_or_else(|| Cause::NotFound.because("no record has this subject"))?.write())
 }
 
 async fn records<R: Rules>(
@@ -84,9 +127,9 @@ async fn records<R: Rules>(
     service.call(|board| Ok(write_records(&board.records(positions)?))).await
 }
 
-async fn begin_upload<R: Rules>(State(service): Shared<R>, body: Body) -> Answer {
-    let record = service.read(body, service.board.max_record_len()).await?;
-    Ok(service.call(move |board| board.begin_upload(&record)).await?.write())
+async fn begin_upload<R: Rules>(State(service): Shared<R>, request: Request) -> Answer {
+    let begin = |board: &Board<R>, record: Vec<u8>| Ok(board.begin_upload(&record)?.write());
+    with_record(&service, request, begin).await
 }
 
 async fn upload<R: Rules>(
@@ -96,8 +139,10 @@ async fn upload<R: Rules>(
 ) -> Answer<()> {
     let token = hex::FromHex::from_hex(token);
     let token = token.map_err(|_| Cause::BadRequest.because("a token is 64 hex digits"))?;
-    let (offset, piece) = (number(&offset)?, service.read(body, PIECE_LEN).await?);
-    service.call(move |board| board.upload(&token, offset, &piece)).await
+    let offset = number(&offset)?;
+    service
+        .call_with(body, PIECE_LEN, move |board, piece| board.upload(&token, offset, &piece))
+        .await
 }
 
 async fn file<R: Rules>(

@@ -13,19 +13,19 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::Limits;
+use super::bodies::{Bodies, Share};
 use crate::protocol::write_refusal;
 use crate::{Board, Cause, Error, Refusal, Rules};
 
 /// A body earns a second for each so many bytes.
 const BYTES_PER_SECOND: u64 = 8 << 10;
-/// No more than this is reserved on a client's word.
-const FIRST_CAPACITY: u64 = 64 << 10;
 
 type OnFault = Box<dyn Fn(&lattice_store::Error) + Send + Sync>;
 
 pub(super) struct Service<R> {
     pub(super) board: Board<R>,
     timeout: Duration,
+    bodies: Bodies,
     /// Work goes on after its connection has gone, so it has a limit of its own.
     workers: Arc<Semaphore>,
     on_fault: OnFault,
@@ -34,26 +34,46 @@ pub(super) struct Service<R> {
 impl<R: Rules> Service<R> {
     pub(super) fn new(board: Board<R>, limits: Limits, on_fault: OnFault) -> Self {
         let workers = Arc::new(Semaphore::new(limits.connections.get()));
-        Self { board, timeout: limits.timeout, workers, on_fault }
+        let bodies = Bodies::new(limits.body_bytes);
+        Self { board, timeout: limits.timeout, bodies, workers, on_fault }
     }
 
-    pub(super) async fn read(&self, body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+    /// Reads a body of at most `limit` bytes, and runs a blocking call on it.
+    pub(super) async fn call_with<T: Send + 'static>(
+        self: &Arc<Self>,
+        body: Body,
+        limit: usize,
+        work: impl FnOnce(&Board<R>, Vec<u8>) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let mut share = self.read(body, limit).await?;
+        let bytes = share.finish()?;
+        self.call(move |board| {
+            let _share = share;
+            work(board, bytes)
+        })
+        .await
+    }
+
+    async fn read(&self, body: Body, limit: usize) -> Result<Share, Refusal> {
         let too_large = || Cause::TooLarge.because(format!("the limit is {limit} bytes"));
-        let claimed = body.size_hint().lower();
-        if claimed > limit as u64 {
+        let claimed = body.size_hint();
+        if claimed.lower() > limit as u64 {
             return Err(too_large());
         }
-        let mut bytes = Vec::with_capacity(claimed.min(FIRST_CAPACITY) as usize);
-        let (mut chunks, start) = (body.into_data_stream(), Instant::now());
+        let share = self.bodies.begin(claimed.exact().map_or(limit, |exact| exact as usize));
+        let (mut chunks, mut length, start) = (body.into_data_stream(), 0, Instant::now());
         loop {
-            let allowed = self.timeout + Duration::from_secs(bytes.len() as u64 / BYTES_PER_SECOND);
+            let allowed = self.timeout + Duration::from_secs(length as u64 / BYTES_PER_SECOND);
             match timeout_at(start + allowed, chunks.next()).await {
-                Ok(None) => return Ok(bytes),
-                Ok(Some(Ok(chunk))) if bytes.len() + chunk.len() > limit => return Err(too_large()),
-                Ok(Some(Ok(chunk))) => bytes.extend_from_slice(&chunk),
+                Ok(None) => return Ok(share),
+                Ok(Some(Ok(chunk))) if length + chunk.len() > limit => return Err(too_large()),
+                Ok(Some(Ok(chunk))) => {
+                    length += chunk.len();
+                    share.extend(&chunk)?;
+                }
                 Ok(Some(Err(_))) => return Err(Cause::BadRequest.because("the body broke off")),
                 Err(_) => {
-                    let reason = format!("only {} bytes came in {allowed:?}", bytes.len());
+                    let reason = format!("only {length} bytes came in {allowed:?}");
                     return Err(Cause::TooSlow.because(reason));
                 }
             }

@@ -1,0 +1,144 @@
+//! The memory that the bodies of all requests share.
+//!
+//! A body that needs more than is left takes it from the oldest that is still arriving, and from a
+//! large one before any small one. So stalled clients keep nobody waiting, and a flood of large
+//! bodies pushes out no ballot.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::{Cause, Refusal};
+
+/// A body of up to this length is small, and gets all its room at once.
+const SMALL_LEN: usize = 64 << 10;
+
+#[derive(Clone)]
+pub(super) struct Bodies(Arc<Mutex<Pool>>);
+
+struct Pool {
+    free: usize,
+    /// In the order in which their requests began.
+    arriving: BTreeMap<u64, Buffer>,
+    tickets: u64,
+}
+
+#[derive(Default)]
+struct Buffer {
+    bytes: Vec<u8>,
+    room: usize,
+}
+
+/// One body's part of the memory, which goes back when this is dropped.
+pub(super) struct Share {
+    bodies: Bodies,
+    ticket: u64,
+    /// The most that the body can have.
+    longest: usize,
+    /// The room of a body that has arrived, which nobody can take.
+    kept: usize,
+}
+
+impl Bodies {
+    pub(super) fn new(free: usize) -> Self {
+        Self(Arc::new(Mutex::new(Pool { free, arriving: BTreeMap::new(), tickets: 0 })))
+    }
+
+    pub(super) fn begin(&self, longest: usize) -> Share {
+        let mut pool = self.lock();
+        pool.tickets += 1;
+        let ticket = pool.tickets;
+        pool.arriving.insert(ticket, Buffer::default());
+        Share { bodies: self.clone(), ticket, longest, kept: 0 }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Pool> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Pool {
+    fn take(&mut self, needed: usize, taker: u64) -> Option<()> {
+        while self.free < needed {
+            let others = self.arriving.iter().filter(|&(&at, it)| at != taker && it.room > 0);
+            let (&victim, _) = others.min_by_key(|(_, it)| it.room <= SMALL_LEN)?;
+            self.discard(victim);
+        }
+        self.free -= needed;
+        Some(())
+    }
+
+    fn discard(&mut self, ticket: u64) {
+        self.free += self.arriving.remove(&ticket).map_or(0, |buffer| buffer.room);
+    }
+}
+
+impl Share {
+    pub(super) fn extend(&self, chunk: &[u8]) -> Result<(), Refusal> {
+        let mut pool = self.bodies.lock();
+        let Buffer { bytes, room } = pool.arriving.get(&self.ticket).ok_or_else(no_room)?;
+        let (length, mut room) = (bytes.len() + chunk.len(), *room);
+        if length > room {
+            let wanted = (2 * room).max(SMALL_LEN).min(self.longest).max(length);
+            pool.take(wanted - room, self.ticket).ok_or_else(no_room)?;
+            room = wanted;
+        }
+        let buffer = pool.arriving.get_mut(&self.ticket).expect("no body takes its own room");
+        buffer.room = room;
+        buffer.bytes.reserve_exact(room - buffer.bytes.len());
+        buffer.bytes.extend_from_slice(chunk);
+        Ok(())
+    }
+
+    /// The whole body. The share must last as long as it does.
+    pub(super) fn finish(&mut self) -> Result<Vec<u8>, Refusal> {
+        let buffer = self.bodies.lock().arriving.remove(&self.ticket).ok_or_else(no_room)?;
+        self.kept = buffer.room;
+        Ok(buffer.bytes)
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        let mut pool = self.bodies.lock();
+        pool.discard(self.ticket);
+        pool.free += self.kept;
+    }
+}
+
+fn no_room() -> Refusal {
+    Cause::Busy.because("the board has no room for this request now; send it again")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holding(bodies: &Bodies, length: usize) -> Share {
+        let share = bodies.begin(length);
+        share.extend(&vec![7; length]).unwrap();
+        share
+    }
+
+    #[test]
+    fn the_oldest_large_body_gives_way_and_a_small_one_only_after_all_of_those() {
+        let bodies = Bodies::new(5 * SMALL_LEN);
+        let [mut small, mut old, mut young] = [1, 2, 2].map(|n| holding(&bodies, n * SMALL_LEN));
+        let mut newest = holding(&bodies, 2 * SMALL_LEN);
+        assert_eq!(old.finish().unwrap_err().cause, Cause::Busy);
+        assert!(old.extend(b"more").is_err());
+        assert!(young.finish().is_ok() && newest.finish().is_ok());
+        let _last = holding(&bodies, 1);
+        assert!(small.finish().is_err());
+    }
+
+    #[test]
+    fn a_body_that_has_arrived_keeps_its_room_until_its_work_ends() {
+        let bodies = Bodies::new(100);
+        let mut first = holding(&bodies, 100);
+        assert_eq!(first.finish().unwrap(), [7; 100]);
+        assert!(bodies.begin(1).extend(b"a").is_err());
+        drop(first);
+        drop(holding(&bodies, 100));
+        assert_eq!(bodies.lock().free, 100);
+    }
+}
