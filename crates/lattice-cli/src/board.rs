@@ -1,6 +1,6 @@
 //! `lattice board`
 
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -37,7 +37,10 @@ enum Command {
 
 /// Serve a board over HTTP until it is stopped; stopping it in any way loses nothing
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  lattice board serve --dir board --listen 127.0.0.1:8750")]
+#[command(after_help = "\
+Examples:
+  lattice board serve --dir board --listen 127.0.0.1:8750
+  lattice board serve --dir board --administrator $FINGERPRINT")]
 struct Serve {
     /// The board's key and log; a missing or empty directory starts a new board
     #[arg(long, value_name = "DIR")]
@@ -45,7 +48,8 @@ struct Serve {
     /// Where to listen; port 0 takes any free port
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8750")]
     listen: String,
-    /// Take a manifest only from the administrator whose key has this fingerprint
+    /// Take a manifest only from the administrator whose key has this fingerprint. A board that
+    /// other machines can reach, also through a proxy, needs it until it has a manifest.
     #[arg(long, value_name = "FINGERPRINT", value_parser = fingerprint)]
     administrator: Option<[u8; 32]>,
     /// The most open connections; beyond it, the longest stalled is closed
@@ -83,11 +87,10 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
 
 fn serve(arguments: &Serve, console: &Console) -> Result<Status, Failure> {
     // First, so that a wrong address leaves no new board behind.
-    let listener = TcpListener::bind(&arguments.listen).map_err(|error| {
-        let is_taken = error.kind() == std::io::ErrorKind::AddrInUse;
-        let status = if is_taken { Status::SystemFault } else { Status::BadInput };
-        Failure::new(status, error).about(format_args!("--listen {}", arguments.listen))
-    })?;
+    let public = arguments.dir.join("board.pub");
+    let is_open_to_all = arguments.administrator.is_none() && !public.exists();
+    let listener = listen(&arguments.listen, is_open_to_all)
+        .map_err(|failure| failure.about(format_args!("--listen {}", arguments.listen)))?;
     let host = Host::open(&arguments.dir, arguments.administrator)?;
     let key = hex::encode(host.verifying_key().digest());
     let records = host.checkpoint()?.map_or(0, |head| head.size());
@@ -98,11 +101,8 @@ fn serve(arguments: &Serve, console: &Console) -> Result<Status, Failure> {
 
     if !server.address().ip().is_loopback() {
         console.note("warning: this is plain HTTP; put a TLS proxy between it and the voters");
-        if records == 0 && arguments.administrator.is_none() {
-            console.note("warning: anyone can post the first manifest; see --administrator");
-        }
     }
-    let (url, public) = (server.url(), arguments.dir.join("board.pub"));
+    let url = server.url();
     console.result(
         format_args!(
             "Serving {records} records at {url}\nKey fingerprint: {key}\nPublic key: {}",
@@ -111,6 +111,20 @@ fn serve(arguments: &Serve, console: &Console) -> Result<Status, Failure> {
         &json!({"url": url, "fingerprint": key, "records": records}),
     )?;
     server.wait()
+}
+
+fn listen(address: &str, is_open_to_all: bool) -> Result<TcpListener, Failure> {
+    let addresses: Vec<_> = address.to_socket_addrs().map_err(Failure::input)?.collect();
+    let is_local = |address: &SocketAddr| address.ip().to_canonical().is_loopback();
+    if is_open_to_all && !addresses.iter().all(is_local) {
+        let reason = "anyone who reaches a new board could take it; add --administrator with the \
+                      fingerprint that `lattice mix init administrator` printed";
+        return Err(Failure::input(reason));
+    }
+    TcpListener::bind(&addresses[..]).map_err(|error| {
+        let is_taken = error.kind() == std::io::ErrorKind::AddrInUse;
+        Failure::new(if is_taken { Status::SystemFault } else { Status::BadInput }, error)
+    })
 }
 
 fn warn_of_faults() -> impl Fn(&lattice_store::Error) + Send + Sync {

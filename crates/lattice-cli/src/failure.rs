@@ -65,6 +65,11 @@ impl Failure {
         Self { message: format!("{subject}: {}", self.message), ..self }
     }
 
+    /// The same failure in other words.
+    pub(crate) fn saying(self, message: impl fmt::Display) -> Self {
+        Self { message: message.to_string(), ..self }
+    }
+
     /// Lists the parties who were absent, silent or gone.
     pub(crate) fn missing(self, parties: impl IntoIterator<Item = PartyId>) -> Self {
         self.naming("missing", parties)

@@ -34,6 +34,10 @@ pub enum Error {
     #[cfg(feature = "net")]
     #[error("{0}")]
     Network(String),
+    /// The board shows another ballot of this voter as the one that counts.
+    #[cfg(feature = "net")]
+    #[error("this credential has already voted with another ballot, and that one counts")]
+    Superseded,
     /// The board's log does not extend a checkpoint that it signed before.
     #[cfg(feature = "net")]
     #[error("{0}")]

@@ -180,7 +180,10 @@ fn take<'a, S: Store>(
         let entry = step.record_type().and_then(|kind| Entry::file_of(kind, office.party()));
         let mut file = entry.map(|entry| board.store().draft(entry)).transpose()?;
         let made = match &mut file {
-            Some(file) => office.act(step, board.store(), now(), file),
+            Some(file) => {
+                board.store().reserve(file, office.file_len(step, board.store())?)?;
+                office.act(step, board.store(), now(), file)
+            }
             None => office.act(step, board.store(), now(), &mut io::sink()),
         }?;
         made.cosignatures.into_iter().try_for_each(|(at, line)| board.add_cosignature(at, line))?;

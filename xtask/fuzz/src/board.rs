@@ -81,6 +81,7 @@ static SERVED: LazyLock<Served> = LazyLock::new(|| {
         &format!("POST /v1/checkpoint/m48\n\n{signature}"),
         "POST /v1/records\n\nf1",
         "GET /v1/records/0/2",
+        "GET /v1/latest/voter-1",
         "POST /v1/uploads\n\nf1",
         &format!("PUT /v1/uploads/{token}/0\n\n01234567"),
         "GET /v1/files/f48\nRange: bytes=2-5",

@@ -52,3 +52,16 @@ pub(super) fn has_host_and_sound_port(uri: &Uri) -> bool {
         !host.is_empty() && (authority.as_str().ends_with(host) || authority.port_u16().is_some())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn a_mistyped_port_does_not_become_the_default() {
+        assert_eq!(parse("socks5://[::1]:9050", "").unwrap().port(), 9050);
+        for url in ["socks5://localhost:90500", "socks5://localhost:9o50", "socks5://:9050"] {
+            assert!(parse(url, "").is_none(), "{url}");
+        }
+    }
+}

@@ -159,3 +159,47 @@ fn a_name_that_the_standard_forbids_is_neither_read_nor_signed() {
     let line = line.to_string();
     assert!(line[..line.len() - 4].parse::<Cosignature>().is_err());
 }
+
+/// A line that is well formed by `signed-note`, with a key ID and so many bytes of signature.
+fn foreign_line(name: &str, signature_len: usize) -> String {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    format!("\u{2014} {name} {}\n", BASE64_STANDARD.encode(vec![0xff; 4 + signature_len]))
+}
+
+#[test]
+fn unknown_lines_are_ignored_within_the_limit_but_malformed_ones_are_not() {
+    let statement = Statement { origin: ORIGIN.into(), size: 10, root: [3; 32] };
+    let plain = Checkpoint::sign(statement, &key(0), 100);
+    let with = |lines: &str| {
+        let note = plain.to_string().replace("\n\n", &format!("\n\n{lines}"));
+        Checkpoint::from_bytes(note.as_bytes())
+    };
+    // The standard asks for 16 lines, and expects signatures of nearly 5 kB.
+    for lines in [foreign_line(ORIGIN, 64), foreign_line(&"w".repeat(300), 5000).repeat(16)] {
+        assert_eq!(with(&lines).unwrap(), plain);
+    }
+    let unsigned = foreign_line("w", 0);
+    for lines in
+        [&foreign_line("w", 5000).repeat(20), &foreign_line("a+b", 64), &unsigned, "\n", "w\n"]
+    {
+        assert!(with(lines).is_err());
+    }
+    let mut forged = plain.board.clone();
+    forged.time += 1;
+    let spoilt = Checkpoint { cosignatures: vec![forged], ..plain };
+    assert!(!spoilt.is_from(&key(0).verifying_key()));
+}
+
+#[test]
+fn a_strangers_line_in_the_boards_name_makes_no_conflict() {
+    let (board, _directory) = board_with("a b c", 100);
+    let (same, longer) = (head(&board), head(&board_with("a b c d", 100).0));
+    let checkpoint = |it: &mut Checkpoint| {
+        let namesake = it.statement.sign(ORIGIN, &key(9), 200);
+        it.cosignatures.push(std::mem::replace(&mut it.board, namesake));
+    };
+    let meddler = Meddler { board, checkpoint, proof: |_| () };
+    let after = |held| meddler.checkpoint_after(held, &key(0).verifying_key());
+    assert_eq!(after(&same).unwrap().board, same.board);
+    assert!(matches!(after(&longer), Err(Error::Network(_))), "its time proves no truncation");
+}

@@ -11,7 +11,7 @@ use lattice_store::{Access, AtomicFile, read_bounded};
 use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
 use tripwire_mixnet::archive::Entry;
 use tripwire_mixnet::audit::Receipt;
-use tripwire_mixnet::net::{Posted, Remote};
+use tripwire_mixnet::net::{Cast, Posted, Remote};
 use tripwire_mixnet::roles::Contribution;
 use tripwire_mixnet::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordType};
 
@@ -32,15 +32,23 @@ impl Draft {
     /// It replaces an earlier bundle, which its step can make again, but nothing else.
     pub(super) fn start(path: &Path) -> Result<Self, Error> {
         let file = if is_bundle(path) {
-            AtomicFile::replace(path, Access::Owner)
+            AtomicFile::replace(path, Access::PreferOwner)
         } else {
-            AtomicFile::create(path, Access::Owner)
+            AtomicFile::create(path, Access::PreferOwner)
         };
         let (mut draft, mut head) = (Self(file?), Writer::new());
         Header::new(KIND, VERSION, 0).write(&mut head);
         head.u64(0);
         draft.write_all(&head.finish())?;
         Ok(draft)
+    }
+
+    /// Takes room on the disk for a record's file of this length.
+    pub(super) fn reserve(&mut self, file_len: u64) -> Result<(), Failure> {
+        self.0.reserve(file_len.saturating_add(FILE_START as u64)).map_err(|error| {
+            let reason = format!("{error}; this step needs {file_len} bytes there");
+            Failure::from(error).saying(reason)
+        })
     }
 
     pub(super) fn finish(mut self, manifest: &Manifest, made: &Contribution) -> Result<(), Error> {
@@ -105,7 +113,18 @@ impl Bundle {
         Ok(Self { path: path.to_owned(), file_len, manifest, contribution })
     }
 
-    /// Sends it all, and gives the checked receipt of its record. It may be repeated.
+    pub(super) fn ballot(&self) -> Option<&Record> {
+        self.contribution.record.as_ref().filter(|it| it.record_type() == RecordType::Ballot)
+    }
+
+    /// Sends a voter's bundle, and fails unless its ballot then counts. It may be repeated.
+    pub(super) fn cast(&self, remote: &Remote) -> Result<Cast, Error> {
+        let absent = || Error::Invalid(format!("{}: it holds no ballot", self.path.display()));
+        require_election(remote, &self.manifest)?;
+        remote.cast(self.ballot().ok_or_else(absent)?, &self.manifest)
+    }
+
+    /// Sends an official's bundle, and gives the checked receipt of its record. It may be repeated.
     pub(super) fn post(
         &self,
         remote: &Remote,

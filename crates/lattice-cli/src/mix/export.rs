@@ -39,7 +39,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         verify::audit(&arguments.board, Audit::new().excuse_result_cosignatures(), console)?;
     let Verdict::Accept(report) = &verdict else {
         let refusal = format!("nothing is exported, as the verdict is {}", Shown(&verdict));
-        return Err(Failure::new(verify::status(&verdict), refusal).about(name));
+        let failure = verify::failure(&verdict).expect("only `accept` is no failure");
+        return Err(failure.saying(refusal).about(name));
     };
     if arguments.board.fingerprint.is_none() {
         console.note(format_args!("note: this election's fingerprint is {}", report.fingerprint));

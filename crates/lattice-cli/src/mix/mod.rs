@@ -18,10 +18,14 @@ mod transfer;
 mod verify;
 mod voter;
 
+use std::fmt::Display;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::Subcommand;
 pub(crate) use demo::demo;
+use serde::Serialize;
+use serde_json::json;
+use tripwire_mixnet::audit::Waiting;
 use tripwire_mixnet::{Error, Progress};
 
 use crate::console::Console;
@@ -93,13 +97,42 @@ pub(crate) fn with_progress<T>(console: &Console, work: impl FnOnce(&Progress) -
     result
 }
 
+/// Prints a result. If it ends the command with a `failure`, its JSON form has that one's members.
+fn conclude(
+    console: &Console,
+    text: impl Display,
+    json: &impl Serialize,
+    failure: Option<&Failure>,
+) -> Result<Status, Failure> {
+    #[derive(Serialize)]
+    struct Joined<A, B> {
+        #[serde(flatten)]
+        result: A,
+        #[serde(flatten)]
+        failure: Option<B>,
+    }
+    console.result(text, &Joined { result: json, failure: failure.map(Failure::to_json) })?;
+    Ok(failure.map_or(Status::Success, Failure::status))
+}
+
+/// It lists the officials who are awaited, which after an abort nobody is.
+fn unfinished(waiting: &Waiting) -> Failure {
+    let mut missing = Vec::new();
+    for awaited in waiting.awaited.iter().filter(|_| waiting.aborted.is_empty()) {
+        if !missing.contains(&awaited.party) {
+            missing.push(awaited.party);
+        }
+    }
+    Failure::new(Status::Unfinished, waiting).with("missing", json!(missing))
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Storage(error) => error.into(),
             Error::Invalid(_) => Self::input(error),
             Error::Network(_) => Self::system(error),
-            Error::NotReady(_) => Self::new(Status::Unfinished, error),
+            Error::NotReady(waiting) => unfinished(&waiting),
             _ => Self::check(error),
         }
     }

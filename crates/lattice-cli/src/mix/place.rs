@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use lattice_store::{Access, create_file};
-use tempfile::TempDir;
+use lattice_store::{Access, ScratchDir, create_file};
 use tripwire_mixnet::archive::{Archive, Directory};
 use tripwire_mixnet::net::Remote;
 use tripwire_mixnet::{Audit, Checkpoint, Error, Fingerprint, Manifest, Progress};
@@ -42,7 +41,7 @@ impl fmt::Display for Place {
 /// An export on this machine.
 pub(super) struct LocalCopy {
     pub(super) archive: Directory,
-    _scratch: Option<TempDir>,
+    _scratch: Option<ScratchDir>,
 }
 
 impl Place {
@@ -81,7 +80,7 @@ impl Place {
         if let Some(mirror) = mirror {
             return Ok(LocalCopy { archive: remote.mirror(mirror)?, _scratch: None });
         }
-        let scratch = TempDir::with_prefix("lattice-mix-")?;
+        let scratch = ScratchDir::new_in(std::env::temp_dir())?;
         let archive = remote.mirror(scratch.path().join("board"))?;
         Ok(LocalCopy { archive, _scratch: Some(scratch) })
     }

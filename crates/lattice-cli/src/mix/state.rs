@@ -1,9 +1,9 @@
 //! What the state directories of officials and voters have in common.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use lattice_store::{Access, DirLock, create_dir, sync_dir};
+use lattice_store::{Access, DirLock, create_dir, is_litter, sync_dir};
 
 use crate::failure::Failure;
 
@@ -14,13 +14,8 @@ pub(super) struct StateDir {
 }
 
 impl StateDir {
-    /// Takes the lock, and clears away the half-written files of a run that was killed.
     pub(super) fn lock(path: &Path) -> Result<Self, Failure> {
-        let state = Self { path: path.to_owned(), _lock: DirLock::acquire(path)? };
-        for name in names_in(path)?.iter().filter(|name| is_temporary(name)) {
-            state.remove(name)?;
-        }
-        Ok(state)
+        Ok(Self { path: path.to_owned(), _lock: DirLock::acquire(path)? })
     }
 
     /// Makes the directory, or takes over one in which a killed run left only `leftovers`.
@@ -28,17 +23,13 @@ impl StateDir {
         let is_left =
             |name: &String| name == ".lock" || is_temporary(name) || leftovers.contains(&&**name);
         if !(path.join(".lock").exists() && names_in(path)?.iter().all(is_left)) {
-            create_dir(path, Access::Owner)?;
+            create_dir(path, Access::PreferOwner)?;
         }
         Self::lock(path)
     }
 
     pub(super) fn join(&self, name: impl AsRef<Path>) -> PathBuf {
         self.path.join(name)
-    }
-
-    pub(super) fn names(&self) -> Result<Vec<String>, Failure> {
-        names_in(&self.path)
     }
 
     /// Removes a file, if it is there.
@@ -56,8 +47,9 @@ fn is_temporary(name: &str) -> bool {
     name.starts_with(".lattice-") && name.ends_with(".tmp")
 }
 
-fn names_in(path: &Path) -> Result<Vec<String>, Failure> {
-    let name = |entry: fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
-    let names = fs::read_dir(path).and_then(|list| list.map(|entry| entry.map(name)).collect());
-    names.map_err(|error| Failure::io(path, &error))
+pub(super) fn names_in(path: &Path) -> Result<Vec<String>, Failure> {
+    let entries: io::Result<Vec<_>> = fs::read_dir(path).and_then(Iterator::collect);
+    let names =
+        entries.map_err(|error| Failure::io(path, &error))?.into_iter().map(|it| it.file_name());
+    Ok(names.filter(|name| !is_litter(name)).map(|name| name.to_string_lossy().into()).collect())
 }

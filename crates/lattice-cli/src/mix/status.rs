@@ -6,7 +6,7 @@ use tripwire_mixnet::audit::{self, Awaited, Waiting};
 use tripwire_mixnet::{Audit, Party, RecordType, Role};
 
 use super::place::{Observed, Place};
-use super::{now, show};
+use super::{conclude, now, show, unfinished};
 use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
 
@@ -38,8 +38,9 @@ pub(super) fn run(Arguments { board }: &Arguments, console: &Console) -> Result<
     {
         let next = [next(Some(Party::ADMINISTRATOR), "manifest", place)];
         let text = format!("setup: the board is empty\n\n{}", commands(&next));
-        console.result(text, &json!({ "phase": "setup", "next": next }))?;
-        return Ok(Status::Unfinished);
+        let failure = Failure::new(Status::Unfinished, "the board is empty")
+            .with("missing", json!([Party::ADMINISTRATOR]));
+        return conclude(console, text, &json!({ "phase": "setup", "next": next }), Some(&failure));
     }
     let (_, status) = board.examine(Audit::new(), console, |audit, log| audit.status(log))?;
     let audit::Status { manifest, fingerprint, roll, turnout, ballots, waiting, .. } = &status;
@@ -56,8 +57,7 @@ pub(super) fn run(Arguments { board }: &Arguments, console: &Console) -> Result<
         "phase": phase, "manifest": manifest.id(), "fingerprint": fingerprint, "roll": roll,
         "turnout": turnout, "ballots": ballots, "aborted": waiting.aborted, "next": next,
     });
-    console.result(text, &json)?;
-    Ok(if phase == "finished" { Status::Success } else { Status::Unfinished })
+    conclude(console, text, &json, (phase != "finished").then(|| unfinished(waiting)).as_ref())
 }
 
 fn due(waiting: &Waiting) -> Option<RecordType> {

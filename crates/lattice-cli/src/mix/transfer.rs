@@ -1,15 +1,16 @@
 //! `lattice mix fetch` and `lattice mix post`, which stand in for a machine that is offline.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, replace_file};
 use serde_json::json;
-use tripwire_mixnet::net::Remote;
-use tripwire_mixnet::{Record, RecordType};
+use tripwire_mixnet::Record;
+use tripwire_mixnet::net::{Cast, Remote};
 
 use super::bundle::Bundle;
 use super::input::armor;
 use super::place::keep_evidence;
+use super::voter::{REPLACES, advice};
 use super::with_progress;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -28,6 +29,8 @@ pub(super) struct Fetch {
 }
 
 /// Send a bundle that a step wrote with --out to the board
+///
+/// For a ballot, the exit status is 0 only if the board shows it as the one that counts.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix post $BOARD list.bundle")]
 pub(super) struct Post {
@@ -52,9 +55,12 @@ pub(super) fn fetch(Fetch { url, dir }: &Fetch, console: &Console) -> Result<Sta
 pub(super) fn post(arguments: &Post, console: &Console) -> Result<Status, Failure> {
     let bundle = Bundle::open(&arguments.bundle)?;
     let remote = Remote::new(&arguments.url)?;
+    if bundle.ballot().is_some() {
+        return cast(&bundle, &arguments.bundle, &remote, console);
+    }
     let receipt = with_progress(console, |progress| bundle.post(&remote, progress))?;
     let record = bundle.contribution.record.as_ref();
-    let mut text = match record.zip(receipt.as_ref()) {
+    let text = match record.zip(receipt.as_ref()) {
         Some((record, receipt)) => format!(
             "The `{}` of {} is record {} of the log.",
             record.record_type(),
@@ -63,17 +69,31 @@ pub(super) fn post(arguments: &Post, console: &Console) -> Result<Status, Failur
         ),
         None => format!("Posted {} cosignature(s).", bundle.contribution.cosignatures.len()),
     };
-    let mut saved = None;
-    if let Some(receipt) = &receipt
-        && record.map(Record::record_type) == Some(RecordType::Ballot)
-    {
-        let path = arguments.bundle.with_added_extension("receipt.txt");
-        replace_file(&path, armor::encode(receipt).as_bytes(), Access::Owner)?;
-        text += &format!("\nIts receipt is in {}.", path.display());
-        saved = Some(path.to_string_lossy().into_owned());
-    }
     let position = receipt.map(|receipt| receipt.position() + 1);
-    let json = json!({ "record": record.map(Record::id), "position": position, "receipt": saved });
+    let json = json!({ "record": record.map(Record::id), "position": position, "receipt": null });
     console.result(text, &json)?;
+    Ok(Status::Success)
+}
+
+fn cast(
+    bundle: &Bundle,
+    path: &Path,
+    remote: &Remote,
+    console: &Console,
+) -> Result<Status, Failure> {
+    let Cast { receipt, replaces, .. } = bundle.cast(remote).map_err(|error| {
+        let text =
+            advice(&error, bundle.manifest.terms()).map(|advice| format!("{error}\n{advice}"));
+        text.into_iter().fold(Failure::from(error), Failure::saying)
+    })?;
+    let (saved, position) = (path.with_added_extension("receipt.txt"), receipt.position() + 1);
+    replace_file(&saved, armor::encode(&receipt).as_bytes(), Access::PreferOwner)?;
+    let (saved, replaced) = (saved.to_string_lossy(), if replaces { REPLACES } else { "" });
+    console.result(
+        format_args!("The ballot is record {position} of the log.{replaced}\nIts receipt is in {saved}."),
+        &json!({
+            "record": receipt.record(), "position": position, "receipt": saved, "replaces": replaces,
+        }),
+    )?;
     Ok(Status::Success)
 }

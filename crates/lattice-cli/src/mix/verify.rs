@@ -7,6 +7,7 @@ use tripwire_mixnet::{Audit, Verdict};
 
 use super::input::evidence;
 use super::place::{LocalCopy, Observed};
+use super::{conclude, unfinished};
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 
@@ -47,21 +48,26 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if let Verdict::Accept(report) = &verdict {
         shown.warn_of_ignored(report.manifest(), console);
     }
-    let status = print(&verdict, console)?;
-    arguments.page.write(&verdict, &copy.archive, arguments.board.fingerprint, console)?;
-    Ok(status)
+    match arguments.page.write(&verdict, &copy.archive, arguments.board.fingerprint, console) {
+        Ok(()) => print(&verdict, console),
+        // The verdict may have taken hours.
+        Err(failure) => {
+            conclude(console, Shown(&verdict), &verdict, Some(&failure)).and(Err(failure))
+        }
+    }
 }
 
 pub(super) fn print(verdict: &Verdict, console: &Console) -> Result<Status, Failure> {
-    console.result(Shown(verdict), verdict)?;
-    Ok(status(verdict))
+    conclude(console, Shown(verdict), verdict, failure(verdict).as_ref())
 }
 
-pub(super) fn status(verdict: &Verdict) -> Status {
+/// What any verdict but `accept` is to the command.
+pub(super) fn failure(verdict: &Verdict) -> Option<Failure> {
     match verdict {
-        Verdict::Accept(_) => Status::Success,
-        Verdict::Blame(_) | Verdict::Damaged(_) => Status::CheckFailed,
-        Verdict::Incomplete(_) => Status::Unfinished,
+        Verdict::Accept(_) => None,
+        Verdict::Blame(blame) => Some(Failure::check(blame)),
+        Verdict::Damaged(damage) => Some(Failure::check(damage)),
+        Verdict::Incomplete(waiting) => Some(unfinished(waiting)),
     }
 }
 

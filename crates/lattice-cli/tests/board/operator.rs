@@ -69,3 +69,12 @@ fn a_stopped_board_is_exported_and_an_old_copy_of_it_is_caught() {
     site.serve().remote.post(&ballots[1]).unwrap();
     assert!(export("board", 1).contains("the board broke rule 1: two signed checkpoints"));
 }
+
+#[test]
+fn an_empty_board_is_served_off_loopback_only_for_an_administrator() {
+    let site = Site::new();
+    let open_to_all = || site.run("board serve --dir board --listen 0.0.0.0:0", 2);
+    assert!(open_to_all().contains("add --administrator") && !site.path("board").exists());
+    drop(site.serve());
+    assert!(open_to_all().contains("serve it with --administrator"));
+}

@@ -67,7 +67,13 @@ impl Site {
     /// A board whose files cannot grow beyond so many blocks of 512 bytes.
     #[cfg(unix)]
     pub(crate) fn serve_cramped(&self, blocks: u32) -> Running {
-        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\"");
+        self.serve_within(&format!("-f {blocks}"))
+    }
+
+    /// A board under this option of `ulimit`.
+    #[cfg(unix)]
+    pub(crate) fn serve_within(&self, limit: &str) -> Running {
+        let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" \"$@\"");
         self.start(Command::new("sh").args(["-c", &script, LATTICE]))
     }
 

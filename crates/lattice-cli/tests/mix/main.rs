@@ -9,8 +9,12 @@ mod hall;
 #[cfg(target_os = "linux")]
 mod limits;
 mod local;
+#[cfg(target_os = "linux")]
+mod mishaps;
 mod officials;
+mod proxies;
 mod real;
+mod revoting;
 #[cfg(unix)]
 mod tutorial;
 mod voter_lists;

@@ -22,7 +22,7 @@ impl FileLedger {
     /// Makes an empty ledger, and refuses a path that is taken. Do this only when the key that it
     /// guards is made: making one because none was found would undo every refusal.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
-        create_file(&path, &Journal::empty_file(), Access::Owner)?;
+        create_file(&path, &Journal::empty_file(), Access::PreferOwner)?;
         Self::open(path)
     }
 

@@ -72,6 +72,10 @@ impl Store for Directory {
         })
     }
 
+    fn reserve(&self, draft: &mut DirectoryDraft, len: u64) -> Result<(), Error> {
+        Ok(draft.file.reserve(len)?)
+    }
+
     fn commit(&mut self, entry: Entry, draft: DirectoryDraft) -> Result<(), Error> {
         same_entry(draft.entry, entry)?;
         Ok(draft.file.commit()?)

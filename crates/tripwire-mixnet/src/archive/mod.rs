@@ -113,6 +113,11 @@ pub trait Store: Archive {
     /// Starts an entry, which is not yet part of the archive.
     fn draft(&self, entry: Entry) -> Result<Self::Draft, Error>;
 
+    /// Takes room for a draft of this many bytes, or fails if there is none.
+    fn reserve(&self, _draft: &mut Self::Draft, _len: u64) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Makes a draft the content of `entry`. Fails if it was started for another.
     fn commit(&mut self, entry: Entry, draft: Self::Draft) -> Result<(), Error>;
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use lattice_store::is_litter;
 use rayon::prelude::*;
 
 use super::input::InputIndex;
@@ -61,10 +62,7 @@ impl View {
         if head.statement != statement {
             return Err(Error::damaged(Entry::Log, "it does not match the file `checkpoint`"));
         }
-        if !self.cosigners(&head, &Entry::Head)?.is_empty() {
-            return Err(Error::damaged(Entry::Head, "it has an unknown signature line"));
-        }
-        self.head = Some(head);
+        self.head = Some(self.check_lines(&head, Entry::Head)?.0);
         if let Some(expected) = expected.filter(|expected| !self.starts.contains(expected)) {
             let reason = format!("it is not of the election with the fingerprint {expected}");
             return Err(Error::damaged(Entry::Log, reason));
@@ -142,7 +140,7 @@ impl View {
                 continue;
             }
             let checkpoint = read_checkpoint(&*require(archive, entry)?, entry)?;
-            let signed = self.cosigners(&checkpoint, &entry)?;
+            let (checkpoint, signed) = self.check_lines(&checkpoint, entry)?;
             let silent = self.log.shape().auditors().filter(|auditor| !signed.contains(auditor));
             let awaited = silent.map(|party| Awaited { party, record, cosignature: true });
             self.missing_cosignatures.extend(awaited);
@@ -156,33 +154,44 @@ impl View {
         self.missing_cosignatures.contains(&Awaited { party, record, cosignature: true })
     }
 
-    /// Checks every signature line: the board's, then any auditors' in their order.
-    fn cosigners(
+    /// Checks the lines of the board and the auditors, and ignores all others. Gives the checkpoint
+    /// with only the board's line, and the auditors who cosigned.
+    fn check_lines(
         &self,
         checkpoint: &Checkpoint,
-        name: &dyn std::fmt::Display,
-    ) -> Result<Vec<Party>, Error> {
+        entry: Entry,
+    ) -> Result<(Checkpoint, Vec<Party>), Error> {
         let (statement, officials) = (checkpoint.statement, self.log.manifest().officials());
         if statement.manifest != self.log.posts[0].id {
-            return Err(Error::damaged(name, "it is of another election"));
+            return Err(Error::damaged(entry, "it is of another election"));
         }
-        if !statement.is_signed(&checkpoint.board, Party::BOARD, &officials.board) {
-            return Err(Error::damaged(name, "the board's signature on it is not valid"));
+        let invalid =
+            |signer| Error::damaged(entry, format!("the signature of {signer} is not valid"));
+        let bare = checkpoint.bare(&officials.board).ok_or_else(|| invalid(Party::BOARD))?;
+        let mut cosigners = Vec::new();
+        for (auditor, key) in (0..).map(Party::auditor).zip(&officials.auditors) {
+            for line in
+                checkpoint.auditors.iter().filter(|it| statement.is_claimed(it, auditor, key))
+            {
+                if !statement.is_signed(line, auditor, key) {
+                    return Err(invalid(auditor));
+                }
+                cosigners.push(auditor);
+            }
         }
-        let mut auditors = (0..).map(Party::auditor).zip(&officials.auditors);
-        let signer = |line| {
-            let found = auditors.find(|&(auditor, key)| statement.is_signed(line, auditor, key));
-            let unknown = || Error::damaged(name, "it has a bad or unknown signature line");
-            found.map(|(auditor, _)| auditor).ok_or_else(unknown)
-        };
-        checkpoint.auditors.iter().map(signer).collect()
+        Ok((bare, cosigners))
     }
 
     /// Compares the log with a checkpoint that the board signed for it.
     pub(crate) fn check_consistent(&self, other: &Checkpoint) -> Result<(), Error> {
         let head = self.head.as_ref().expect("the head is checked first");
-        let fault = match self.log.root_at(other.size()) {
-            Some(root) if root == other.root() => return Ok(()),
+        let root = self.log.root_at(other.size());
+        if root == Some(other.root()) {
+            return Ok(());
+        }
+        let unsigned = || Error::damaged("the checkpoint", "the board did not sign it");
+        let other = other.bare(&self.log.manifest().officials().board).ok_or_else(unsigned)?;
+        let fault = match root {
             Some(_) => Fault::Fork,
             // A signature's time says that the log was no longer then.
             None if other.board.time < head.board.time => Fault::Truncation,
@@ -214,7 +223,7 @@ impl View {
         }
     }
 
-    /// Refuses any file that no signature covers.
+    /// Refuses any file that no signature covers, but for what systems add, which is never read.
     pub(super) fn check_names(&self, archive: &dyn Archive) -> Result<(), Error> {
         let with_files = self.log.posts.iter().filter(|post| post.body.file().is_some());
         let known: HashSet<String> = with_files
@@ -223,7 +232,8 @@ impl View {
             .chain(Milestone::ALL.map(Entry::Checkpoint))
             .map(|entry| entry.to_string())
             .collect();
-        match archive.names()?.into_iter().filter(|name| !known.contains(name)).min() {
+        let is_extra = |name: &String| !known.contains(name) && !is_litter(name.as_ref());
+        match archive.names()?.into_iter().filter(is_extra).min() {
             Some(name) => Err(Error::damaged(name, "it is no part of the election")),
             None => Ok(()),
         }

@@ -36,7 +36,7 @@ pub(crate) struct Latest {
     pub(crate) offset: u64,
     /// Which leaf it is.
     pub(crate) position: u64,
-    sequence: u32,
+    pub(crate) sequence: u32,
     /// How many ballots the voter has posted.
     pub(crate) posted: u32,
 }

@@ -30,11 +30,7 @@ impl Receipt {
     ) -> Option<Standing> {
         let officials = manifest.officials();
         let head = board.checkpoint_after(&self.checkpoint().to_note(), &officials.board.0).ok()?;
-        // Only openings and further aborts can follow an abort.
-        let tail = (0..head.statement.size).rev().take(officials.auditors.len() + 1);
-        let mut kinds =
-            tail.map(|position| Some(reading::record(board, position).ok()?.record_type()));
-        if kinds.find(|&kind| kind != Some(RecordType::Open))?? == RecordType::Abort {
+        if reading::is_aborted(board, head.statement.size, manifest).ok()? {
             return None;
         }
         let ballot = reading::record(board, self.position()).ok()?;

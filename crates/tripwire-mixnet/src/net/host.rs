@@ -4,7 +4,9 @@ use std::net::TcpListener;
 use std::path::Path;
 
 use bulletin_board::{Board, Published, system_time};
-use lattice_store::{Access, DirLock, ErrorKind, create_file, read_message, replace_file};
+use lattice_store::{
+    Access, DirLock, ErrorKind, create_file, is_litter, read_message, replace_file,
+};
 
 use super::rules::ElectionRules;
 use super::{Limits, Server, mirror, reading};
@@ -31,7 +33,8 @@ impl Host {
     /// whose public half is left in `board.pub`.
     ///
     /// With the [digest](VerifyingKey::digest) of an `administrator`'s key, it takes no manifest
-    /// from anyone else. Without, whoever reaches the board first can fill it with an election.
+    /// from anyone else. Without, a board that has no manifest yet is served only on loopback, and
+    /// refuses a post that shows signs of a proxy.
     pub fn open(
         directory: impl AsRef<Path>,
         administrator: Option<[u8; 32]>,
@@ -126,8 +129,7 @@ fn create(directory: &Path) -> Result<(), Error> {
             let is_leftover = |name: &str| name == ".lock" || name.starts_with(".lattice-");
             for found in std::fs::read_dir(directory).map_err(at)? {
                 let name = found.map_err(at)?.file_name();
-                // The root of a file system is never quite empty.
-                if !is_leftover(&name.to_string_lossy()) && name != "lost+found" {
+                if !is_leftover(&name.to_string_lossy()) && !is_litter(&name) {
                     let reason = format!("it is not empty, and holds no {SECRET_FILE}");
                     return Err(Error::invalid(format!("{}: {reason}", directory.display())));
                 }

@@ -1,6 +1,7 @@
 //! A local export that follows a board, and never leaves the log that it has seen.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::path::Path;
 
 use bulletin_board::Published;
@@ -12,7 +13,12 @@ use super::{Conflict, reading};
 use crate::archive::{Directory, Entry};
 use crate::audit::Fault;
 use crate::items::Listing;
-use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordId};
+use crate::{
+    Checkpoint, Error, MAX_PER_ROLE, Manifest, Milestone, Progress, Record, RecordId, RecordType,
+};
+
+/// After `start`, an auditor posts up to six records, a server two, and the other officials four.
+const MAX_OTHER_RECORDS: u64 = 4 + 8 * MAX_PER_ROLE as u64;
 
 /// What the mirror notes of a log. Whether the records keep the rules is for the audit to say.
 #[derive(Default)]
@@ -54,6 +60,12 @@ impl Contents {
         self.manifest.as_ref().is_some_and(signed)
     }
 
+    /// A signed checkpoint with only the board's line.
+    fn bare(&self, signed: &Checkpoint) -> Checkpoint {
+        let board = self.manifest.as_ref().map(|manifest| &manifest.officials().board);
+        board.and_then(|board| signed.bare(board)).expect("callers check the signature")
+    }
+
     fn matches(&self, head: &Checkpoint) -> bool {
         (head.size(), head.root()) == (self.tree.len(), self.tree.root()) && self.is_signed(head)
     }
@@ -88,11 +100,11 @@ pub(crate) fn update(
     if is_foreign(&head) {
         return Err(garbled("its checkpoint is of another election"));
     }
-    let head = Checkpoint { auditors: Vec::new(), ..head };
 
     if head.size() > old_size {
         staging.begin(end)?;
     }
+    let mut has_room = false;
     reading::for_each_record(board, old_size..head.size(), |record| {
         progress.report("sending its log", contents.tree.len() - old_size, head.size() - old_size);
         contents.push(&record);
@@ -100,11 +112,18 @@ pub(crate) fn update(
         if contents.tree.len() == 1 && !contents.is_signed(&head) {
             return Err(garbled("its checkpoint is not signed by the key in its manifest"));
         }
+        // Ballots make up all that is long of a log, and are all of one length.
+        if record.record_type() == RecordType::Ballot && !mem::replace(&mut has_room, true) {
+            let ballots = (head.size() - contents.tree.len()).saturating_sub(MAX_OTHER_RECORDS);
+            let length = record.as_bytes().len() as u64;
+            staging.require_room(Entry::Log, (ballots + 1).saturating_mul(length))?;
+        }
         staging.append(&record)
     })?;
     if !contents.matches(&head) {
         return Err(garbled("its records do not match its checkpoint"));
     }
+    let head = contents.bare(&head);
 
     let mut checkpoints = Vec::new();
     for &(at, size) in &contents.milestones {
@@ -179,7 +198,10 @@ fn milestone(
             lines.entry(signer).or_insert_with(|| line.clone());
         }
     }
-    Ok(Checkpoint { auditors: lines.into_values().collect(), ..held.unwrap_or(&shown).clone() })
+    Ok(Checkpoint {
+        auditors: lines.into_values().collect(),
+        ..contents.bare(held.unwrap_or(&shown))
+    })
 }
 
 fn fork(held: &Checkpoint, shown: Checkpoint) -> Error {

@@ -12,7 +12,9 @@ use crate::board::write_checkpoint;
 use crate::items::{FlatItems, Listing, scan_digests};
 use crate::log::Log;
 use crate::record::Body;
-use crate::{Checkpoint, Error, MAX_PER_ROLE, MAX_VOTERS, Manifest, Milestone, Progress, Record};
+use crate::{
+    Checkpoint, Error, MAX_PER_ROLE, MAX_VOTERS, Manifest, Milestone, Progress, Record, RecordType,
+};
 
 /// The manifest, the roll, and the keys and an abort of every official, or else `start`.
 const MAX_SETUP_RECORDS: u64 = 4 + 4 * MAX_PER_ROLE as u64;
@@ -31,6 +33,21 @@ pub(super) fn head(board: &dyn Published) -> Result<Checkpoint, Error> {
 pub(super) fn record(board: &dyn Published, position: u64) -> Result<Record, Error> {
     let first = board.records(position..position.saturating_add(1))?.into_iter().next();
     Record::try_from(first.unwrap_or_default()).map_err(garbled)
+}
+
+/// Whether the log of `size` records holds an abort, which only openings and aborts can follow.
+pub(super) fn is_aborted(
+    board: &dyn Published,
+    size: u64,
+    manifest: &Manifest,
+) -> Result<bool, Error> {
+    for position in (0..size).rev().take(manifest.officials().auditors.len() + 1) {
+        match record(board, position)?.record_type() {
+            RecordType::Open => {}
+            kind => return Ok(kind == RecordType::Abort),
+        }
+    }
+    Err(garbled("it shows more openings than there are auditors"))
 }
 
 /// Shows each of these records in turn.
@@ -91,7 +108,7 @@ pub(crate) fn setup(board: &dyn Published) -> Result<Memory, Error> {
     let head = head(board)?;
     let start =
         board.marked(Milestone::Start.record_type().name())?.map(of_election).transpose()?;
-    let head = Checkpoint { auditors: Vec::new(), ..start.clone().unwrap_or(head) };
+    let head = start.clone().unwrap_or(head);
     let too_long = || garbled("it shows more before `start` than any election has");
     if head.size() > MAX_SETUP_RECORDS {
         return Err(too_long());

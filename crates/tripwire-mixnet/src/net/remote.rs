@@ -57,7 +57,8 @@ impl Remote {
         Ok(VerifyingKey(self.client.key()?))
     }
 
-    /// Appends a record that has no file. A known ID keeps its position.
+    /// Appends a record that has no file. A known ID keeps its position, so for a ballot use
+    /// [`Remote::cast`], which also finds out whether it still counts.
     pub fn post(&self, record: &Record) -> Result<Posted, Error> {
         Posted::confirm(&self.client, record, self.client.append(record.as_bytes())?)
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bulletin_board::{Attachment, Cause, Inspection, Logged, Past, Refusal, Rules};
+use bulletin_board::{Attachment, Cause, Inspection, Latest, Logged, Past, Refusal, Rules};
 
 use super::errors::{refusal, storage};
 use super::reading::{check_file, file_of};
@@ -14,6 +14,8 @@ use crate::{Cosignature, Error, Milestone, Progress, Record, Role, VerifyingKey}
 
 /// More than the body of any record whose length the manifest does not decide.
 const SMALL_BODY_LEN: usize = 4096;
+/// With an index on the roll, it names the subject of that voter's ballots.
+pub(super) const VOTER_PREFIX: &str = "voter-";
 
 pub(super) struct ElectionRules {
     log: Log,
@@ -104,6 +106,21 @@ impl Rules for ElectionRules {
         let auditors = &self.log.manifest().officials().auditors;
         let signer = Statement::from_note(note).and_then(|it| it.cosigner(line, auditors));
         signer.map(|at| at as u32).ok_or_else(|| refusal(Fault::Signature))
+    }
+
+    fn latest(&self, subject: &str) -> Option<Latest> {
+        let index: usize = subject.strip_prefix(VOTER_PREFIX)?.parse().ok()?;
+        let last = self.log.voters.get(index).filter(|last| last.posted > 0)?;
+        Some(Latest { position: last.position, count: last.posted.into() })
+    }
+
+    fn admit_strangers(&self) -> Result<(), Refusal> {
+        if self.administrator.is_none() && self.log.posts.is_empty() {
+            let reason = "an empty board that other machines can reach must be reserved for its \
+                          administrator, or anyone could take it; serve it with --administrator";
+            return Err(Refusal::rule("unreserved", reason));
+        }
+        Ok(())
     }
 }
 

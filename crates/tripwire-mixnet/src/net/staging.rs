@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use lattice_store::{ErrorKind, available_space, read_file, sync_dir};
+use lattice_store::{ErrorKind, available_space, is_litter, read_file, sync_dir};
 
 use crate::archive::{Directory, Entry};
 use crate::board::write_checkpoint;
@@ -41,7 +41,7 @@ impl Staging {
         let [log, head] = [Entry::Log, Entry::Head].map(|entry| path.join(entry.to_string()));
         let is_blank = |found: io::Result<fs::DirEntry>| {
             let is_empty = |found: &fs::DirEntry| found.metadata().is_ok_and(|it| it.len() == 0);
-            found.is_ok_and(|found| found.path() == log && is_empty(&found))
+            found.is_ok_and(|it| is_litter(&it.file_name()) || (it.path() == log && is_empty(&it)))
         };
         let is_unused = fs::read_dir(path).map_err(at(path))?.all(is_blank);
         if !is_unused && !(log.is_file() && (path.join(INCOMING).is_dir() || head.is_file())) {
@@ -111,6 +111,17 @@ impl Staging {
         (&self.log).write_all(record.as_bytes()).map_err(at(&self.path_of(Entry::Log)))
     }
 
+    /// Refuses to begin an entry for which the disk lacks so many bytes.
+    pub(super) fn require_room(&self, entry: Entry, needed: u64) -> Result<(), Error> {
+        let free = available_space(&self.path)?.saturating_sub(SPARE_BYTES);
+        if needed > free {
+            let reason = format!("the disk is full: {needed} bytes needed, {free} free");
+            let full = io::Error::new(io::ErrorKind::StorageFull, reason);
+            return Err(at(&self.path_of(entry))(full));
+        }
+        Ok(())
+    }
+
     /// Completes a file of this length in `.incoming`. `fetch` gets the offset to go on from and a
     /// way to write, and `check` the directory. What a killed update left is tried first.
     pub(super) fn stage(
@@ -124,13 +135,7 @@ impl Staging {
         let mut file = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
         loop {
             let had = file.metadata().map_err(at(&path))?.len();
-            let needed = length.saturating_sub(had);
-            let free = available_space(&self.path)?.saturating_sub(SPARE_BYTES);
-            if needed > free {
-                let reason = format!("the disk is full: {needed} bytes needed, {free} free");
-                let full = io::Error::new(io::ErrorKind::StorageFull, reason);
-                return Err(at(&self.path_of(entry))(full));
-            }
+            self.require_room(entry, length.saturating_sub(had))?;
             fetch(had, &mut |piece| file.write_all(piece).map_err(at(&path)))?;
             match check(&Directory::open(self.incoming())?) {
                 Err(Error::Damaged(_)) if had > 0 => file.set_len(0).map_err(at(&path))?,

@@ -71,6 +71,11 @@ impl Statement {
         self.to_note().is_signed(line, &self.name_of(signer), &key.0)
     }
 
+    /// Whether the line bears this signer's name and key ID, be its signature valid or not.
+    pub(crate) fn is_claimed(&self, line: &Cosignature, signer: Party, key: &VerifyingKey) -> bool {
+        line.claims(&self.name_of(signer), &key.0)
+    }
+
     /// Which of these auditors signed the line, if any did.
     pub(crate) fn cosigner(&self, line: &Cosignature, auditors: &[VerifyingKey]) -> Option<usize> {
         let mut auditors = (0..).map(Party::auditor).zip(auditors);
@@ -99,8 +104,14 @@ impl Checkpoint {
     /// Whether this board signed it, for the log that opens with this manifest.
     #[must_use]
     pub fn is_from(&self, board: &VerifyingKey, manifest: RecordId) -> bool {
-        self.statement.manifest == manifest
-            && self.statement.is_signed(&self.board, Party::BOARD, board)
+        self.statement.manifest == manifest && self.to_note().is_from(&board.0)
+    }
+
+    /// The same with only this board's line, if it signed. Anyone can add a line in the board's
+    /// name, so no other checkpoint's time is to be believed.
+    pub(crate) fn bare(&self, board: &VerifyingKey) -> Option<Self> {
+        let board = self.to_note().signed_by(&board.0)?.board;
+        Some(Self { statement: self.statement, board, auditors: Vec::new() })
     }
 
     /// The number of records.
@@ -113,7 +124,7 @@ impl Checkpoint {
         self.statement.root
     }
 
-    /// Parses exactly the text that [`Display`](fmt::Display) writes. No signature is checked.
+    /// Parses a C2SP `signed-note`, and drops the lines of other algorithms. No signature is checked.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
         Self::from_note(bulletin_board::Checkpoint::from_bytes(bytes)?)
     }

@@ -65,6 +65,12 @@ impl Journal {
         self.bind(slot, id.as_bytes(), "record of this type")
     }
 
+    /// Whether this party noted that it signed this record, which must not be an abort.
+    pub(super) fn has_signed(&mut self, kind: RecordType, id: RecordId) -> Result<bool, Error> {
+        let pinned = self.ledger.bound_value(&self.slot("record", kind.name().as_bytes()))?;
+        Ok(pinned.is_some_and(|pinned| pinned == id.as_bytes()))
+    }
+
     /// Notes that this auditor cosigns the close that leaves the log with this root.
     pub(super) fn pin_close(&mut self, root: &Hash) -> Result<(), Error> {
         self.bind(self.slot("close", &[]), root, "log")

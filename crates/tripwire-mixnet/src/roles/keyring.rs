@@ -1,13 +1,15 @@
 //! All of one official's secrets, as it stores them.
 
 use lattice_core::rand_core::CryptoRng;
+use lattice_store::Ledger;
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
+use super::journal::Journal;
 use super::{AuditorSecrets, ServerSecrets};
 use crate::archive::Archive;
 use crate::audit::View;
 use crate::log::KeyUse;
-use crate::{Error, Party, RecordType, Role, Secret, VerifyingKey};
+use crate::{Error, Party, RecordId, RecordType, Role, Secret, VerifyingKey};
 
 #[derive(Clone, Debug)]
 pub(super) enum Secrets {
@@ -67,10 +69,44 @@ impl Keyring {
     }
 
     /// Says whose secrets these are, if they give every key that this official has in the log.
-    /// It tests a backup, so it needs no ledger.
+    /// A backup needs more, which [`Keyring::check_backup`] tests.
     pub fn check(&self, archive: &dyn Archive) -> Result<Party, Error> {
         let mut view = View::default();
         view.update(archive, None)?;
+        self.check_keys(&view)
+    }
+
+    /// As [`Keyring::check`], and fails unless this manifest and ledger could safely take over: the
+    /// ledger has not halted, and knows each step of this official that the log shows.
+    pub fn check_backup(
+        &self,
+        manifest: RecordId,
+        ledger: impl Ledger + Send + 'static,
+        archive: &dyn Archive,
+    ) -> Result<Party, Error> {
+        use RecordType::{Abort, Close, Start, Wires};
+        let mut view = View::of_manifest(manifest);
+        view.update(archive, None)?;
+        let (party, mut journal) =
+            (self.check_keys(&view)?, Journal::new(&self.verifying_key(), ledger));
+        journal.require_not_halted()?;
+        for post in view.log.posts.iter().filter(|post| post.header.author == party) {
+            let kind = post.header.kind;
+            // These take no input that could differ, so a backup from before them is still sound.
+            let is_harmless = matches!(kind, Start | Wires | Close);
+            if kind == Abort || !(is_harmless || journal.has_signed(kind, post.id)?) {
+                let reason = format!("it does not know of the `{kind}` that {party} has posted");
+                return Err(Error::damaged("the ledger", reason));
+            }
+        }
+        // The archive may be only the first part of the log, so being ahead of it is no fault.
+        match journal.latest()?.map(|latest| view.check_consistent(latest)) {
+            Some(Err(fork @ Error::Blame(_))) => Err(fork),
+            _ => Ok(party),
+        }
+    }
+
+    fn check_keys(&self, view: &View) -> Result<Party, Error> {
         let party = view.log.manifest().officials().find(self.role(), &self.verifying_key())?;
         let keys = match &self.secrets {
             Secrets::Server(secrets) => vec![(KeyUse::Mixing, &secrets.mixing)],

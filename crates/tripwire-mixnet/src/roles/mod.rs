@@ -35,4 +35,4 @@ pub use keyring::Keyring;
 pub use office::{Contribution, Office, Step};
 pub use official::Official;
 pub use server::{MixServer, ServerSecrets};
-pub use voter::{Election, Vote};
+pub use voter::{Election, LastBallot, Vote};

@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use lattice_store::Ledger;
+use lattice_wire::merkle::Hash;
 
 use super::keyring::Secrets;
 use super::{Administrator, Auditor, Authority, Credential, Keyring, MixServer, Official};
-use crate::archive::Archive;
+use crate::archive::{Archive, Entry};
 use crate::audit::Evidence;
 use crate::{Cosignature, Error, Manifest, Milestone, Party, Record, RecordType, Secret};
 
@@ -157,6 +158,24 @@ impl Office {
             _ => Some(self.sign(step, archive, now, file)?),
         };
         Ok(Contribution { cosignatures, record })
+    }
+
+    /// The most bytes that [`Office::act`] would now write to its file, so that a disk that is too
+    /// small is found before the work.
+    pub fn file_len(&mut self, step: Step<'_>, archive: &dyn Archive) -> Result<u64, Error> {
+        let party = self.party;
+        let Some(kind) = step.record_type().filter(|&kind| Entry::file_of(kind, party).is_some())
+        else {
+            return Ok(0);
+        };
+        let official = self.official();
+        official.follow(archive)?;
+        let log = &official.view.log;
+        Ok(match step {
+            _ if !log.is_in_turn(kind, party) => 0,
+            Step::Roll(voters) => (voters.len() * size_of::<Hash>()) as u64,
+            _ => log.most_file_bytes(kind, party).unwrap_or(0),
+        })
     }
 
     /// The authority's credentials for these voters of its roll, once the vote has started.

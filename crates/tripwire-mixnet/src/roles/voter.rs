@@ -1,11 +1,13 @@
+use std::collections::HashMap;
 use std::fmt;
 
-use lattice_wire::merkle::Hash;
+use lattice_wire::merkle::{Hash, leaf_hash};
 use rayon::prelude::*;
 
 use crate::archive::Archive;
 use crate::audit::View;
 use crate::items::batch_len;
+use crate::log::Latest;
 use crate::onion::{Filling, Route};
 use crate::record::{BallotBody, Header, NONE, SigningKey};
 use crate::{Error, Fingerprint, Manifest, Party, Record, RecordType, Role, Secret};
@@ -15,7 +17,7 @@ use crate::{Error, Fingerprint, Manifest, Party, Record, RecordType, Role, Secre
 pub struct Vote<'a> {
     /// The secret from the credential authority.
     pub credential: &'a Secret,
-    /// Above that of the voter's earlier ballots.
+    /// To replace a ballot, above that of the voter's [last](LastBallot). Zero replaces none.
     pub sequence: u32,
     /// A message of the election's length.
     pub message: &'a [u8],
@@ -30,11 +32,37 @@ impl fmt::Debug for Vote<'_> {
     }
 }
 
+/// The ballot of one voter that counts so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LastBallot {
+    /// Its place in the log, from 0.
+    pub position: u64,
+    /// How many ballots the voter has posted.
+    pub count: u64,
+    /// Its sequence number.
+    pub sequence: u32,
+    pub(crate) leaf: Hash,
+}
+
+impl LastBallot {
+    /// Whether it is this very ballot.
+    pub fn is(&self, ballot: &Record) -> bool {
+        self.leaf == leaf_hash(ballot.as_bytes())
+    }
+
+    /// Whether this saved ballot of the same voter is another, which can no longer come to count.
+    pub fn excludes(&self, ballot: &Record) -> bool {
+        !self.is(ballot) && ballot.sequence() <= Some(self.sequence)
+    }
+}
+
 /// The public data that a voter needs: the terms, the roll and every layer's keys.
 pub struct Election {
     fingerprint: Fingerprint,
     manifest: Manifest,
     roll: Vec<Hash>,
+    /// By the index on the roll.
+    last_ballots: HashMap<u32, LastBallot>,
     pub(crate) route: Route,
 }
 
@@ -45,7 +73,13 @@ impl Election {
         view.update(archive, Some(fingerprint))?;
         view.check_form(archive)?;
         let (manifest, route) = (view.log.manifest().clone(), view.log.route(true)?);
-        Ok(Self { fingerprint, manifest, roll: view.log.roll, route })
+        let voters = (0..).zip(&view.log.voters).filter(|(_, latest)| latest.posted > 0);
+        let last_ballots = voters.map(|(voter, &Latest { position, sequence, posted, .. })| {
+            let leaf = view.log.leaves[position as usize];
+            (voter, LastBallot { position, count: posted.into(), sequence, leaf })
+        });
+        let last_ballots = last_ballots.collect();
+        Ok(Self { fingerprint, manifest, roll: view.log.roll, last_ballots, route })
     }
 
     /// What pins this election.
@@ -61,6 +95,11 @@ impl Election {
     /// Fails unless this credential is on the roll.
     pub fn check_credential(&self, credential: &Secret) -> Result<(), Error> {
         self.roll_index(&SigningKey::from_secret(credential)).map(drop)
+    }
+
+    /// The last ballot of this credential in the archive that was read.
+    pub fn last_ballot(&self, credential: &Secret) -> Result<Option<LastBallot>, Error> {
+        Ok(self.last_ballots.get(&self.roll_index(&SigningKey::from_secret(credential))?).copied())
     }
 
     /// Seals and signs a ballot. Save it before sending it, and after an error send the same bytes:

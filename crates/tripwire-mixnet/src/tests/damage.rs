@@ -46,7 +46,11 @@ fn flip_bytes(stride: usize) {
     }
     places.into_par_iter().for_each_with(export, |export, (entry, at)| {
         export.get_mut(entry).unwrap()[at] ^= 1 << (at % 8);
-        assert_damaged(export, (entry, at));
+        let verdict = Audit::new().verify(export).unwrap();
+        // With another name or key ID, a cosignature is a stranger's, and its auditor is awaited.
+        let is_awaited =
+            matches!((entry, &verdict), (Entry::Checkpoint(_), Verdict::Incomplete(_)));
+        assert!(is_awaited || matches!(verdict, Verdict::Damaged(_)), "{entry} {at}: {verdict:?}");
         export.get_mut(entry).unwrap()[at] ^= 1 << (at % 8);
     });
 }
@@ -108,14 +112,12 @@ fn whole_records_cannot_be_dropped_or_swapped() {
 }
 
 #[test]
-fn a_checkpoint_has_one_spelling() {
+fn a_checkpoints_text_has_one_spelling() {
     let (export, entry) = (small_export(), Entry::Checkpoint(Milestone::Result));
     let text = str::from_utf8(bytes_of(&export, entry)).unwrap();
-    let edits: [fn(&mut Vec<String>); 7] = [
-        |lines| lines.swap(5, 6),
-        |lines| lines.swap(4, 5),
-        |lines| lines.push(lines[6].clone()),
-        |lines| lines[6] = lines[6].replace("auditor-2", "auditor-3"),
+    let edits: [fn(&mut Vec<String>); 5] = [
+        |lines| _ = lines.remove(4),
+        |lines| lines.push("a remark".to_owned()),
         |lines| lines[1].insert(0, '0'),
         |lines| lines[0].push(' '),
         |lines| lines.insert(3, "an extension".to_owned()),
@@ -127,6 +129,35 @@ fn a_checkpoint_has_one_spelling() {
         put(&mut copy, entry, (lines.join("\n") + "\n").as_bytes());
         assert_damaged(&copy, number);
     }
+}
+
+#[test]
+fn an_auditors_line_counts_in_any_place_but_never_with_a_bad_signature() {
+    let (mut export, entry) = (small_export(), Entry::Checkpoint(Milestone::Result));
+    let mut checkpoint = Checkpoint::from_bytes(bytes_of(&export, entry)).unwrap();
+    let mut verdict = |checkpoint: &Checkpoint| {
+        put(&mut export, entry, checkpoint.to_string().as_bytes());
+        Audit::new().verify(&export).unwrap()
+    };
+    std::mem::swap(&mut checkpoint.board, &mut checkpoint.auditors[1]);
+    assert!(matches!(verdict(&checkpoint), Verdict::Accept(_)));
+    checkpoint.auditors[0].time += 1;
+    assert!(matches!(verdict(&checkpoint), Verdict::Damaged(_)));
+    checkpoint.auditors[0].name.push('0');
+    assert!(matches!(verdict(&checkpoint), Verdict::Incomplete(_)));
+}
+
+#[test]
+fn a_strangers_line_in_the_boards_name_proves_no_truncation() {
+    let mut scene = Scene::before(RecordType::Wires, AUDITOR_1);
+    let earlier = scene.board.store().clone();
+    scene.advance().unwrap();
+    let mut later = scene.board.checkpoint().unwrap().clone();
+    let stranger = record::SigningKey::from_secret(&scene.secret());
+    let backdated = later.statement.sign(Party::BOARD, &stranger, 1);
+    later.auditors.push(std::mem::replace(&mut later.board, backdated));
+    let verdict = Audit::new().checkpoint(later).verify(&earlier).unwrap();
+    assert!(matches!(verdict, Verdict::Damaged(_)), "{verdict:?}");
 }
 
 #[test]

@@ -137,7 +137,13 @@ fn decode_all(bytes: &[u8]) -> usize {
         again::<Complaint>(bytes),
         BallotBody::decode(bytes).ok().map(|body| body.encode()),
         Record::try_from(bytes.to_vec()).ok().map(Vec::from),
-        Checkpoint::from_bytes(bytes).ok().map(|checkpoint| checkpoint.to_string().into_bytes()),
+        Checkpoint::from_bytes(bytes).ok().map(|checkpoint| {
+            // Only the lines of strangers may be lost, and the order of the others.
+            let (text, given) = (checkpoint.to_string(), str::from_utf8(bytes).unwrap());
+            assert!(text.lines().take(4).eq(given.lines().take(4)));
+            assert!(text.lines().all(|line| given.lines().any(|other| other == line)));
+            bytes.to_vec()
+        }),
     ];
     bodies.into_iter().chain(others).flatten().inspect(|encoded| assert!(encoded == bytes)).count()
 }

@@ -164,6 +164,7 @@ impl<'a> Desk<'a> {
             let compared = self.office.official().compare(archive, &receipted);
             compared.map_err(|error| self.explain(error))?;
         }
+        draft.reserve(self.office.file_len(step, archive).map_err(|error| self.explain(error))?)?;
         let made = self.office.act(step, archive, now(), &mut draft);
         let made = made.map_err(|error| self.explain(error))?;
         if made.record.is_none() && made.cosignatures.is_empty() {

@@ -1,11 +1,14 @@
 //! `lattice mix init` and `lattice mix check-key`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
+use lattice_store::{FileLedger, ScratchDir};
 use serde_json::json;
-use tripwire_mixnet::{Error, Role};
+use tripwire_mixnet::archive::Archive;
+use tripwire_mixnet::{Error, Milestone, Progress, Role};
 
-use super::store::{Own, PUBLIC_KEY, Store};
+use super::store::{Own, PUBLIC_KEY, Store, receipted_checkpoints};
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files::Protection;
@@ -36,9 +39,10 @@ enum Post {
     Server,
 }
 
-/// Auditor or mix server: prove that a backup of your state restores your posted keys
+/// Auditor or mix server: prove that a backup of your state could safely take over
 ///
-/// Run it before the vote, since one lost key loses the election. It changes nothing.
+/// It must give your posted keys, and its ledger must know of your steps. Run it before the vote,
+/// since one lost key loses the election. It changes nothing.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix check-key $BOARD --state /media/backup/server-1")]
 pub(in crate::mix) struct CheckKey {
@@ -71,22 +75,54 @@ pub(super) fn init(arguments: &Init, console: &Console) -> Result<(), Failure> {
 
 pub(super) fn check(CheckKey { board, own }: &CheckKey, console: &Console) -> Result<(), Failure> {
     let ((keyring, _), name) = (own.keyring()?, own.state.display());
-    own.ledger_path()?;
-    if own.manifest()?.is_none() {
+    let ledger = own.ledger_path()?;
+    let Some(manifest) = own.manifest()? else {
         let reason = "it has approved no manifest; make the backup after `lattice mix keys`";
         return Err(Failure::input(reason).about(name));
-    }
+    };
     if keyring.is_erased() {
         return Err(Failure::check("its keys to the ballots have been erased").about(name));
     }
-    let checked = with_progress(console, |progress| match board.setup() {
-        // Before the start, the whole board is no larger.
-        Err(Error::NotReady(_)) => keyring.check(&board.copy(None, progress)?.archive),
-        setup => keyring.check(&*setup?),
+    // Each step reads these, and would stop at a damaged one.
+    receipted_checkpoints(&own.state)?;
+    let scratch = ScratchDir::new_in(env::temp_dir())?;
+    let ledger = copy_ledger(&ledger, &scratch.path().join("ledger"))?;
+    let checked = with_progress(console, |progress| {
+        with_steps(board, progress, |log| keyring.check_backup(manifest.id(), ledger, log))
     });
     let party = checked.map_err(|error| Failure::from(error).about(&name))?;
     console.result(
         format_args!("{name} restores every posted key of {party}."),
         &json!({ "party": party, "restores": true }),
     )
+}
+
+/// Opening a ledger may write to it, and a backup may be read-only.
+fn copy_ledger(from: &Path, to: &Path) -> Result<FileLedger, Failure> {
+    let mut original = fs::File::open(from).map_err(|error| Failure::io(from, &error))?;
+    let copied = fs::File::create(to).and_then(|mut copy| io::copy(&mut original, &mut copy));
+    copied.map_err(|error| Failure::io(to, &error))?;
+    FileLedger::open(to).map_err(|error| {
+        if error.is_system_fault() {
+            error.into()
+        } else {
+            Failure::check(error.kind()).about(from.display())
+        }
+    })
+}
+
+/// Lends enough of the board to show every step that a ledger must know of.
+fn with_steps<T>(
+    board: &Place,
+    progress: &Progress,
+    work: impl FnOnce(&dyn Archive) -> Result<T, Error>,
+) -> Result<T, Error> {
+    // While voting goes on, the set-up shows them all, and spares the download of the ballots.
+    if let Some(remote) = board.remote()?
+        && remote.milestone(Milestone::Start)?.is_some()
+        && remote.milestone(Milestone::Close)?.is_none()
+    {
+        return work(&remote.setup()?);
+    }
+    work(&board.copy(None, progress)?.archive)
 }

@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use lattice_store::{Access, FileLedger, Sealed, create_file, replace_file, system_rng};
+use lattice_store::{
+    Access, FileLedger, Sealed, create_file, replace_file, require_modes, system_rng,
+};
 use lattice_wire::Message;
 use tripwire_mixnet::audit::Receipt;
 use tripwire_mixnet::roles::Keyring;
@@ -14,7 +16,7 @@ use crate::console::printable;
 use crate::failure::Failure;
 use crate::files::{self, KEY_LIMIT, Passphrase};
 use crate::mix::input::armor;
-use crate::mix::state::StateDir;
+use crate::mix::state::{StateDir, names_in};
 
 const KEYRING: &str = "keyring";
 const LEDGER: &str = "ledger";
@@ -51,7 +53,7 @@ impl Own {
     pub(super) fn ledger_path(&self) -> Result<PathBuf, Failure> {
         let path = self.state.join(LEDGER);
         let lost = "it is missing, and without it the keys could be used on a second input";
-        if path.exists() { Ok(path) } else { Err(Failure::input(lost).about(path.display())) }
+        if path.is_file() { Ok(path) } else { Err(Failure::input(lost).about(path.display())) }
     }
 
     fn require_keyring(&self) -> Result<(), Failure> {
@@ -61,6 +63,12 @@ impl Own {
         let reason = "this is not an official's state directory; `lattice mix init` makes one";
         Err(Failure::input(reason).about(self.state.display()))
     }
+}
+
+/// Those that the board signed over the records of the official with this directory.
+pub(super) fn receipted_checkpoints(state: &Path) -> Result<Vec<Checkpoint>, Failure> {
+    let names = names_in(state)?.into_iter().filter(|name| name.starts_with(RECEIPT));
+    names.map(|name| Ok(armor::read::<Receipt>(&state.join(name))?.checkpoint().clone())).collect()
 }
 
 fn unlock(
@@ -96,6 +104,9 @@ impl Store {
         passphrase: Option<Passphrase>,
     ) -> Result<(Self, bool), Failure> {
         let secret = path.join(KEYRING);
+        if passphrase.is_none() && !secret.exists() {
+            require_modes(path)?;
+        }
         let dir =
             if secret.exists() { StateDir::lock(path) } else { StateDir::create(path, &[LEDGER]) }?;
         let is_new = !secret.exists();
@@ -128,22 +139,19 @@ impl Store {
 
     /// Binds this official to one election, for good.
     pub(super) fn approve(&self, manifest: &Manifest) -> Result<(), Failure> {
-        Ok(create_file(self.dir.join(MANIFEST), &manifest.to_bytes(), Access::Owner)?)
+        Ok(create_file(self.dir.join(MANIFEST), &manifest.to_bytes(), Access::PreferOwner)?)
     }
 
     pub(super) fn keep_receipt(&self, kind: RecordType, receipt: &Receipt) -> Result<(), Failure> {
         let path = self.dir.join(format!("{RECEIPT}{kind}.txt"));
         if !path.exists() {
-            create_file(path, armor::encode(receipt).as_bytes(), Access::Owner)?;
+            create_file(path, armor::encode(receipt).as_bytes(), Access::PreferOwner)?;
         }
         Ok(())
     }
 
-    /// Those that the board signed over this official's own records.
     pub(super) fn receipted_checkpoints(&self) -> Result<Vec<Checkpoint>, Failure> {
-        let names = self.dir.names()?.into_iter().filter(|name| name.starts_with(RECEIPT));
-        let read = |name| Ok(armor::read::<Receipt>(&self.dir.join(name))?.checkpoint().clone());
-        names.map(read).collect()
+        receipted_checkpoints(&self.dir.join(""))
     }
 
     /// Erases the keys that keep ballots shut, and says whether there were any left.
@@ -155,7 +163,8 @@ impl Store {
         let failed = |error| Failure::io(&path, &error);
         let mut old = File::options().write(true).open(&path).map_err(failed)?;
         let bytes = files::seal(self.keyring.to_secret_bytes(), self.passphrase.as_ref())?;
-        replace_file(&path, &bytes, Access::Owner)?;
+        // On a volume without modes, a refusal would leave the greater secret there.
+        replace_file(&path, &bytes, Access::PreferOwner)?;
         // The old file has lost its name, but its blocks would stay on the disk.
         let mut zeros = io::repeat(0).take(old.metadata().map_err(failed)?.len());
         io::copy(&mut zeros, &mut old).and_then(|_| old.sync_all()).map_err(failed)?;

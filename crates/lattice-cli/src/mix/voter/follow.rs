@@ -12,6 +12,7 @@ use super::wallet::TraceSecret;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 use crate::files;
+use crate::mix::conclude;
 use crate::mix::input::armor;
 use crate::mix::place::Observed;
 
@@ -77,8 +78,11 @@ pub(super) fn check_receipt(
         ),
         _ => format!("superseded: {place}, but a later one of its voter replaces it"),
     };
-    console.result(text, &standing)?;
-    Ok(if matches!(standing, Standing::Missing(_)) { Status::CheckFailed } else { Status::Success })
+    let failure = match &standing {
+        Standing::Missing(blame) => Some(Failure::check(blame)),
+        _ => None,
+    };
+    conclude(console, text, &standing, failure.as_ref())
 }
 
 fn check_briefly(board: &Observed, receipt: &Receipt) -> Result<Option<Standing>, Error> {
@@ -100,10 +104,12 @@ pub(super) fn trace(arguments: &Trace, console: &Console) -> Result<Status, Fail
     let follow = |audit: Audit, archive: &dyn Archive| audit.trace(archive, &secret, &message);
     let (_, trace) =
         arguments.board.examine(Audit::new().fingerprint(election), console, follow)?;
-    let (status, name, text) = match trace {
-        audit::Trace::Arrived => (Status::Success, "arrived", "it is in the last list".to_owned()),
+    let (failure, name, text) = match trace {
+        audit::Trace::Arrived => (None, "arrived", "it is in the last list".to_owned()),
         audit::Trace::Awaiting(party) => {
-            (Status::Unfinished, "awaiting", format!("it has come as far as {party}"))
+            let failure = Failure::new(Status::Unfinished, format_args!("waiting for {party}"));
+            let failure = failure.with("missing", json!([party]));
+            (Some(failure), "awaiting", format!("it has come as far as {party}"))
         }
         audit::Trace::Vanished(complaint) => {
             let advice = match &arguments.complaint {
@@ -114,10 +120,12 @@ pub(super) fn trace(arguments: &Trace, console: &Console) -> Result<Status, Fail
                 None => "--complaint FILE writes the proof for an auditor".to_owned(),
             };
             let text = format!("a mixer lost it\n{advice}, but can expose your vote.");
-            (Status::CheckFailed, "vanished", text)
+            (Some(Failure::check("a mixer lost the ballot")), "vanished", text)
         }
-        _ => (Status::CheckFailed, "unmixed", "it was superseded, or never posted".to_owned()),
+        _ => {
+            let text = "it was superseded, or never posted".to_owned();
+            (Some(Failure::check("the ballot was not mixed")), "unmixed", text)
+        }
     };
-    console.result(format_args!("{name}: {text}"), &json!({ "trace": name }))?;
-    Ok(status)
+    conclude(console, format_args!("{name}: {text}"), &json!({ "trace": name }), failure.as_ref())
 }

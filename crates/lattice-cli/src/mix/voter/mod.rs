@@ -5,6 +5,7 @@ mod vote;
 mod wallet;
 
 use clap::Subcommand;
+pub(super) use vote::{REPLACES, advice};
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};

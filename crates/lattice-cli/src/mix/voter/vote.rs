@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use lattice_wire::Message;
 use serde_json::json;
-use tripwire_mixnet::audit::{Fault, Receipt};
-use tripwire_mixnet::net::Remote;
+use tripwire_mixnet::audit::Fault;
+use tripwire_mixnet::net::{Cast, Remote};
 use tripwire_mixnet::ranked::BallotStyle;
-use tripwire_mixnet::roles::{Credential, Election, Vote};
-use tripwire_mixnet::{Error, Progress, Record, Revoting, Secret, Terms, system_rng};
+use tripwire_mixnet::roles::{Credential, Election, LastBallot, Vote};
+use tripwire_mixnet::{Error, Record, Revoting, Secret, Terms, system_rng};
 use zeroize::Zeroizing;
 
 use super::wallet::{TraceSecret, Wallet};
@@ -21,10 +21,13 @@ use crate::mix::input::{choice, read_credential, read_text};
 use crate::mix::place::{Place, keep_evidence, not_a_url};
 use crate::mix::{now, show};
 
+pub(in crate::mix) const REPLACES: &str = "\nIt replaces an earlier ballot of this credential.";
+
 /// Voter: seal and post your ballot, and keep its receipt
 ///
 /// The sealed ballot is saved before it is sent. After any error, run the same command again: it
-/// sends the same bytes, since sealing one vote twice can expose it.
+/// sends the same bytes, since sealing one vote twice can expose it. Without --out, the exit status is
+/// 0 only if the board shows this ballot as the one that counts.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -42,11 +45,11 @@ pub(in crate::mix) struct Arguments {
     /// Where to keep your sealed ballots and receipts
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     state: Option<PathBuf>,
-    /// Replace your earlier ballot, if the election allows that
+    /// Replace your earlier ballot, from this directory or any other, if the election allows that
     #[arg(long)]
     again: bool,
     /// Send the ballot that is already sealed, and read no other
-    #[arg(long, conflicts_with_all = ["again", "dry_run", "ballot", "keep_secret"])]
+    #[arg(long, conflicts_with_all = ["dry_run", "ballot", "keep_secret"])]
     resend: bool,
     /// Print the ballot as it is understood, and cast nothing
     #[arg(long)]
@@ -90,27 +93,52 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
             remote.checkpoint_after(held.checkpoint(), &election.manifest().officials().board);
         extends.map_err(|error| keep_evidence(error, &wallet.evidence_stem()))?;
     }
-    if let Some(ranks) = ranks {
-        let message = Zeroizing::new(style.encode(&ranks, terms.message_len)?);
-        if !wallet.is_unconfirmed(&message)? {
-            require_may_seal(arguments.again, terms, &wallet)?;
-            seal(arguments, &election, &credential, message, &mut wallet)?;
-        }
-    } else if wallet.sealed == 0 {
+    if *resend && wallet.sealed == 0 {
         return Err(refuse(state, "it holds no ballot to send"));
     }
+    // The question names the voter, so it is put only to a board that is about to get the ballot.
+    let last = match &remote {
+        Some(remote) => remote.last_ballot(&election, &credential.secret)?,
+        None => election.last_ballot(&credential.secret)?,
+    };
+    let saved = (wallet.sealed > 0).then(|| wallet.latest()).transpose()?;
+    let saved = saved.as_ref().and_then(Bundle::ballot);
+    let is_excluded = last.zip(saved).is_some_and(|(last, saved)| last.excludes(saved));
+    let is_another = last.zip(saved).is_some_and(|(last, saved)| !last.is(saved));
+    let has_revoting = terms.revoting != Revoting::None;
+    let replaces = arguments.again && has_revoting;
+    // Away from the board, a saved ballot may have been replaced unseen.
+    let must_renew = replaces && (is_excluded || out.is_some());
+    let encode = |ranks: Zeroizing<Vec<u16>>| style.encode(&ranks, terms.message_len);
+    match ranks.map(encode).transpose()?.map(Zeroizing::new) {
+        Some(message) if must_renew || !wallet.is_unconfirmed(&message)? => {
+            require_may_cast(replaces, terms, last, &wallet)?;
+            let earlier = last.map(|last| last.sequence).max(saved.and_then(Record::sequence));
+            // A bundle may meet a ballot that nobody here has seen, and zero replaces none.
+            let is_ordered = replaces || (has_revoting && remote.is_some());
+            let sequence = if is_ordered { sequence_after(earlier) } else { 0 };
+            seal(arguments, &election, &credential, (sequence, message), &mut wallet)?;
+        }
+        _ if is_excluded => return Err(explain(Error::Superseded, terms, &wallet)),
+        // Only a directory's first ballot can have been sealed without --again.
+        _ if is_another && wallet.sealed == 1 => require_may_cast(replaces, terms, last, &wallet)?,
+        _ => {}
+    }
     let bundle = wallet.latest()?;
-    let (mut text, receipt) = match (remote, out) {
+    let (mut text, receipt, replaces) = match (remote, out) {
         (Some(remote), _) => {
-            let receipt = send(&bundle, &remote, &wallet)?;
+            let Cast { receipt, replaces, .. } = send(&bundle, &remote, &wallet)?;
             let (position, path) = (receipt.position() + 1, wallet.receipt_path(wallet.sealed));
-            let text = format!("Your ballot is record {position} of the log.\nIts receipt is in");
-            (format!("{text} {}.", path.display()), Some((position, path)))
+            let replaced = if replaces { REPLACES } else { "" };
+            let text = format!("Your ballot is record {position} of the log.{replaced}");
+            let text = format!("{text}\nIts receipt is in {}.", path.display());
+            (text, Some((position, path)), Some(replaces))
         }
         (None, out) => {
             let out = out.as_deref().expect("a step without a URL has --out");
             Draft::start(out)?.finish(&bundle.manifest, &bundle.contribution)?;
-            (format!("Your ballot is in {}. Send it with `lattice mix post`.", out.display()), None)
+            let next = "It counts only once you send it with `lattice mix post`.";
+            (format!("Your ballot is in {}. {next}", out.display()), None, None)
         }
     };
     if let Some(path) = wallet.trace_path() {
@@ -121,13 +149,16 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         "record": bundle.contribution.record.as_ref().map(Record::id),
         "position": receipt.as_ref().map(|(position, _)| position),
         "receipt": receipt.as_ref().map(|(_, path)| shown(path)),
+        "replaces": replaces,
         "trace_secret": wallet.trace_path().as_ref().map(shown),
         "bundle": out.as_ref().map(shown),
     });
     console.result(text, &json)?;
     // Last of all, so that a run that was killed is still known for the same.
-    if receipt.is_some() {
-        wallet.forget_choice()?;
+    if receipt.is_some()
+        && let Err(failure) = wallet.forget_choice()
+    {
+        console.note(format_args!("warning: {failure}"));
     }
     Ok(Status::Success)
 }
@@ -145,18 +176,27 @@ fn read_choice(
     ranks.map(Zeroizing::new).map_err(|reason| refuse(ballot, reason))
 }
 
-/// Without the gate, a second ballot of one voter must never exist.
-fn require_may_seal(again: bool, terms: &Terms, wallet: &Wallet<'_>) -> Result<(), Failure> {
+/// A ballot is replaced only on request, and without the gate a second must never exist.
+fn require_may_cast(
+    replaces: bool,
+    terms: &Terms,
+    last: Option<LastBallot>,
+    wallet: &Wallet<'_>,
+) -> Result<(), Failure> {
     if let Some(opens) = terms.opens_at.filter(|&opens| now() < opens) {
         return Err(Failure::input(format_args!("voting opens at {}", show::time(opens))));
     }
     let may_replace = terms.revoting != Revoting::None;
-    if wallet.sealed == 0 || (again && may_replace) {
+    if replaces || (wallet.sealed == 0 && last.is_none()) {
         return Ok(());
+    } else if wallet.sealed == 0 && !may_replace {
+        return Err(explain(Error::Superseded, terms, wallet));
     }
     let receipt = wallet.receipt_path(wallet.sealed);
     let past = if receipt.exists() {
         format!("you have already voted, and the receipt is in {}", receipt.display())
+    } else if let Some(last) = last {
+        format!("this credential has already voted, in record {} of the log", last.position + 1)
     } else {
         "you have sealed another ballot, which the board may have; --resend sends it".to_owned()
     };
@@ -165,26 +205,23 @@ fn require_may_seal(again: bool, terms: &Terms, wallet: &Wallet<'_>) -> Result<(
     Err(Failure::input(format_args!("this ballot is not cast: {past}; {remedy}")))
 }
 
+/// The clock puts it after a ballot that another device has sealed and the board does not show.
+fn sequence_after(earlier: Option<u32>) -> u32 {
+    let clock = u32::try_from(now()).unwrap_or(u32::MAX);
+    clock.max(earlier.unwrap_or(0).saturating_add(1))
+}
+
 fn seal(
     arguments: &Arguments,
     election: &Election,
     credential: &Credential,
-    message: Zeroizing<Vec<u8>>,
+    (sequence, message): (u32, Zeroizing<Vec<u8>>),
     wallet: &mut Wallet<'_>,
 ) -> Result<(), Failure> {
     let passphrase = arguments.protection.passphrase()?;
     if passphrase.is_some() && !arguments.keep_secret {
         return Err(Failure::input("a passphrase protects only the file of --keep-secret"));
     }
-    // The clock lets a voter replace a ballot from a device that has never seen it.
-    let sequence = if election.manifest().terms().revoting == Revoting::None {
-        0
-    } else {
-        let latest = (wallet.sealed > 0).then(|| wallet.latest()).transpose()?;
-        let earlier = latest.and_then(|bundle| bundle.contribution.record?.sequence());
-        let clock = u32::try_from(now()).unwrap_or(u32::MAX);
-        earlier.map_or(clock, |earlier| clock.max(earlier.saturating_add(1)))
-    };
     let secret = Secret::generate(&mut system_rng());
     let vote =
         Vote { credential: &credential.secret, sequence, message: &message, onion_secret: &secret };
@@ -195,34 +232,42 @@ fn seal(
     wallet.add(election.manifest(), ballot, &trace.message, kept.as_ref().map(|bytes| &bytes[..]))
 }
 
-fn send(bundle: &Bundle, remote: &Remote, wallet: &Wallet<'_>) -> Result<Receipt, Failure> {
-    let error = match bundle.post(remote, &Progress::default()) {
-        Ok(Some(receipt)) => return wallet.keep_receipt(&receipt).map(|()| receipt),
-        Ok(None) => return Err(Failure::input("the saved bundle holds no ballot")),
-        Err(error) => error,
-    };
-    let terms = bundle.manifest.terms();
-    let advice = match (&error, terms.revoting) {
+fn send(bundle: &Bundle, remote: &Remote, wallet: &Wallet<'_>) -> Result<Cast, Failure> {
+    let cast =
+        bundle.cast(remote).map_err(|error| explain(error, bundle.manifest.terms(), wallet))?;
+    wallet.keep_receipt(&cast.receipt).map(|()| cast)
+}
+
+fn explain(error: Error, terms: &Terms, wallet: &Wallet<'_>) -> Failure {
+    use Fault::{Cap, LateBallot, Sequence};
+    // These stand for good, so the next ballot is a new one whatever it says.
+    if matches!(error, Error::Superseded | Error::Refused(Sequence | Cap | LateBallot))
+        && let Err(failure) = wallet.forget_choice()
+    {
+        return failure;
+    }
+    let retry = || "Your ballot is saved. Run the same command to send it again.".to_owned();
+    let text = format!("{error}\n{}", advice(&error, terms).unwrap_or_else(retry));
+    Failure::from(error).saying(text)
+}
+
+/// What a voter can do about a ballot that does not count, unless that is to try again.
+pub(in crate::mix) fn advice(error: &Error, terms: &Terms) -> Option<String> {
+    Some(match (error, terms.revoting) {
         (Error::Refused(Fault::Cap), Revoting::Last { cap }) => {
             format!("A voter may post {cap}, and the last that the board took counts.")
         }
-        (Error::Refused(Fault::Sequence), Revoting::Last { .. }) => {
-            "It has a later ballot of this credential. To replace that, vote --again.".to_owned()
+        (Error::Superseded | Error::Refused(Fault::Sequence), Revoting::Last { .. }) => {
+            "To replace the ballot that the board has, vote with --again.".to_owned()
         }
-        (Error::Refused(Fault::Sequence | Fault::Cap), _) => {
-            "This credential has already voted. If that was not you, tell an auditor.".to_owned()
+        (Error::Superseded | Error::Refused(Fault::Sequence | Fault::Cap), _) => {
+            "A credential votes only once. If that was not you, tell an auditor.".to_owned()
         }
         (Error::Refused(Fault::LateBallot | Fault::Phase), _) => {
             "`lattice mix status` says where the vote stands. Do not seal your vote anew in another \
              directory: the board has seen this ballot, and a second can expose it."
                 .to_owned()
         }
-        _ => "Your ballot is saved. Run the same command to send it again.".to_owned(),
-    };
-    // These refusals stand for good, so the next ballot is a new one whatever it says.
-    if matches!(error, Error::Refused(Fault::Sequence | Fault::Cap | Fault::LateBallot)) {
-        wallet.forget_choice()?;
-    }
-    let failure = Failure::from(error);
-    Err(Failure::new(failure.status(), format_args!("{failure}\n{advice}")))
+        _ => return None,
+    })
 }

@@ -34,7 +34,7 @@ impl<'a> Wallet<'a> {
         let dir = if owner.exists() { StateDir::lock(path) } else { StateDir::create(path, &[]) }?;
         let mut wallet = Self { dir, credential, sealed: 0 };
         if !owner.exists() {
-            create_file(&owner, &wallet.tag(OWNER, &[]), Access::Owner)?;
+            create_file(&owner, &wallet.tag(OWNER, &[]), Access::PreferOwner)?;
         } else if *files::read(&owner, KEY_LIMIT)? != wallet.tag(OWNER, &[]) {
             let reason = "it belongs to another credential; give each its own directory";
             return Err(Failure::input(reason).about(path.display()));
@@ -58,7 +58,11 @@ impl<'a> Wallet<'a> {
             Some(bytes) => replace_file(self.dir.join(trace_name(number)), bytes, Access::Owner)?,
             None => self.dir.remove(&trace_name(number))?,
         }
-        replace_file(self.dir.join(UNCONFIRMED), &self.choice_tag(number, message), Access::Owner)?;
+        replace_file(
+            self.dir.join(UNCONFIRMED),
+            &self.choice_tag(number, message),
+            Access::PreferOwner,
+        )?;
         let made = Contribution { record: Some(ballot), ..Contribution::default() };
         Draft::start(&self.ballot_path(number))?.finish(manifest, &made)?;
         self.sealed = number;
@@ -84,7 +88,7 @@ impl<'a> Wallet<'a> {
     pub(super) fn keep_receipt(&self, receipt: &Receipt) -> Result<(), Failure> {
         let path = self.receipt_path(self.sealed);
         if !path.exists() {
-            create_file(path, armor::encode(receipt).as_bytes(), Access::Owner)?;
+            create_file(path, armor::encode(receipt).as_bytes(), Access::PreferOwner)?;
         }
         Ok(())
     }

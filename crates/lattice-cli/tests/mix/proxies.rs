@@ -1,0 +1,228 @@
+//! Proxies and gateways between the command and its board.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use crate::hall::*;
+
+/// It is loopback to the system, which needs no DNS for it, but a name to the client.
+const NAME: &str = "127.1";
+const VARIABLES: [&str; 4] = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"];
+
+type Client = BufReader<TcpStream>;
+
+/// A server that leads only to the hall's board, and notes what each client asks of it.
+pub(crate) struct Relay {
+    pub(crate) url: String,
+    heard: Arc<Mutex<Vec<String>>>,
+}
+
+impl Relay {
+    /// `greet` gives what was asked, and what to send on unless the connection is to end.
+    fn start(
+        hall: &Hall,
+        mut greet: impl FnMut(&mut Client) -> (String, Option<String>) + Send + 'static,
+    ) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (board, heard) =
+            (hall.board.url.replace("http://", ""), Arc::<Mutex<Vec<_>>>::default());
+        let noted = heard.clone();
+        thread::spawn(move || {
+            for client in listener.incoming() {
+                let mut client = BufReader::new(client.unwrap());
+                let (asked, onward) = greet(&mut client);
+                noted.lock().unwrap().push(asked);
+                let Some(onward) = onward else {
+                    thread::spawn(move || io::copy(&mut client, &mut io::sink()));
+                    continue;
+                };
+                let mut board = TcpStream::connect(&board).unwrap();
+                board.write_all(onward.as_bytes()).unwrap();
+                pipe(board.try_clone().unwrap(), client.get_ref().try_clone().unwrap());
+                pipe(client, board);
+            }
+        });
+        Self { url, heard }
+    }
+
+    /// A gateway that answers so many requests of this method with this status.
+    pub(crate) fn refusing(hall: &Hall, method: &'static str, status: u16, times: usize) -> Self {
+        let mut left = 0..times;
+        Self::start(hall, move |client| {
+            let head = read_head(client);
+            if head.starts_with(method) && left.next().is_some() {
+                say(client, format!("HTTP/1.1 {status} No\r\n{LAST}content-length: 0\r\n\r\n"));
+                return (head, None);
+            }
+            (head.clone(), Some(format!("{head}{LAST}\r\n")))
+        })
+    }
+
+    /// A proxy for SOCKS 4a, SOCKS 5 and `CONNECT`, which notes the name that it is to resolve.
+    fn proxy(hall: &Hall) -> Self {
+        Self::start(hall, |client| {
+            let name = match client.fill_buf().unwrap()[0] {
+                4 => socks4a(client),
+                5 => socks5(client),
+                _ => {
+                    let head = read_head(client);
+                    say(client, "HTTP/1.1 200 OK\r\n\r\n");
+                    head.split([' ', ':']).nth(1).unwrap().to_owned()
+                }
+            };
+            (name, Some(String::new()))
+        })
+    }
+
+    pub(crate) fn heard(&self) -> Vec<String> {
+        std::mem::take(&mut self.heard.lock().unwrap())
+    }
+}
+
+const LAST: &str = "connection: close\r\n";
+
+fn pipe(mut from: impl Read + Send + 'static, mut to: TcpStream) {
+    thread::spawn(move || {
+        let _ = io::copy(&mut from, &mut to);
+        to.shutdown(Shutdown::Write)
+    });
+}
+
+fn say(client: &mut Client, bytes: impl AsRef<[u8]>) {
+    client.get_mut().write_all(bytes.as_ref()).unwrap();
+}
+
+fn read_head(client: &mut Client) -> String {
+    let lines = client.lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+    lines.map(|line| line + "\r\n").collect()
+}
+
+fn take(client: &mut Client, count: usize) -> Vec<u8> {
+    let mut bytes = vec![0; count];
+    client.read_exact(&mut bytes).unwrap();
+    bytes
+}
+
+fn counted(client: &mut Client) -> String {
+    let length = take(client, 1)[0];
+    String::from_utf8(take(client, length.into())).unwrap()
+}
+
+fn socks4a(client: &mut Client) -> String {
+    assert_eq!(take(client, 9)[4..], [0, 0, 0, 1, 0], "the client resolved the name");
+    let name = client.split(0).next().unwrap().unwrap();
+    say(client, [0, 90, 0, 0, 0, 0, 0, 0]);
+    String::from_utf8(name).unwrap()
+}
+
+/// RFC 1928, with the password of RFC 1929 if the client offers one.
+fn socks5(client: &mut Client) -> String {
+    take(client, 1);
+    if counted(client).contains('\x02') {
+        say(client, [5, 2]);
+        take(client, 1);
+        assert_eq!([counted(client), counted(client)], ["ada", "p@ss"]);
+        say(client, [1, 0]);
+    } else {
+        say(client, [5, 0]);
+    }
+    assert_eq!(take(client, 4), [5, 1, 0, 3], "the client resolved the name");
+    let name = counted(client);
+    take(client, 2);
+    say(client, [5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+    name
+}
+
+/// Runs `status` on the board behind `direct`, by a name, and gives what it said.
+#[track_caller]
+fn status(hall: &Hall, direct: &Relay, settings: &[(&str, &str)], expected: i32) -> String {
+    let mut command = hall.command(&format!("status {}", direct.url.replace("127.0.0.1", NAME)));
+    for variable in VARIABLES {
+        command.env_remove(variable).env_remove(variable.to_lowercase());
+    }
+    let output = command.envs(settings.iter().copied()).output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(expected), "{settings:?}: {said}");
+    said
+}
+
+#[test]
+fn every_kind_of_proxy_is_used_and_resolves_the_name() {
+    let hall = Hall::new("");
+    let (direct, proxy) = (Relay::refusing(&hall, "", 0, 0), Relay::proxy(&hall));
+    let schemes = [
+        "socks5://",
+        "socks5h://",
+        "socks4://",
+        "socks4a://",
+        "socks5://ada:p%40ss@",
+        "http://",
+        "",
+    ];
+    let variables =
+        ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+    for (scheme, variable) in schemes.into_iter().zip(variables.into_iter().cycle()) {
+        let url = proxy.url.replace("http://", scheme);
+        status(&hall, &direct, &[("ALL_PROXY", ""), (variable, &url), ("NO_PROXY", "other")], 4);
+        assert_eq!((proxy.heard(), direct.heard()), (vec![NAME.to_owned()], vec![]), "{url}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_board_is_reached_directly_only_on_request() {
+    let hall = Hall::new("");
+    let (direct, proxy) = (Relay::refusing(&hall, "", 0, 0), Relay::proxy(&hall));
+    let port = proxy.url.rsplit(':').next().unwrap();
+    for bad in ["socks6://127.0.0.1:PORT", "socks5://me:se cret@127.0.0.1:PORT", "socks5://"] {
+        let said = status(&hall, &direct, &[("ALL_PROXY", &bad.replace("PORT", port))], 2);
+        assert!(
+            said.contains("ALL_PROXY is not a proxy's URL") && !said.contains("cret"),
+            "{said}"
+        );
+    }
+    let closed = Relay::start(&hall, |client| {
+        say(client, [5, 0xff]);
+        (String::new(), None)
+    });
+    let said = status(&hall, &direct, &[("ALL_PROXY", &closed.url.replace("http", "socks5"))], 3);
+    assert!(said.contains("through the proxy in ALL_PROXY"), "{said}");
+    assert!(direct.heard().is_empty());
+
+    status(&hall, &direct, &[("ALL_PROXY", &proxy.url), ("no_proxy", &format!("a, {NAME}"))], 4);
+    assert!(proxy.heard().is_empty() && !direct.heard().is_empty());
+}
+
+#[test]
+fn a_gateways_passing_errors_are_outlasted() {
+    let hall = Hall::voting("");
+    for (voter, status) in VOTERS.into_iter().zip(502..) {
+        let gateway = Relay::refusing(&hall, "POST", status, 2);
+        hall.run(&vote(voter, "alder").replace("$BOARD", &gateway.url), 0);
+    }
+    assert_eq!(hall.json("status $BOARD", 4)["ballots"], 3);
+}
+
+#[test]
+fn a_board_that_is_reserved_for_nobody_takes_no_manifest_through_a_proxy() {
+    let hall = Hall::new("");
+    hall.all(&INIT);
+    let edits: [fn(String) -> String; 3] = [
+        |head| head + "x-forwarded-for: 127.0.0.1\r\n",
+        |head| head.replace("127.0.0.1", "board.example"),
+        |head| head.replace("HTTP/1.1", "HTTP/1.0"),
+    ];
+    let proxies = edits.map(|edit| {
+        Relay::start(&hall, move |client| {
+            (String::new(), Some(edit(read_head(client)) + LAST + "\r\n"))
+        })
+    });
+    for proxy in &proxies {
+        hall.refuses(&SETUP[0].replace("$BOARD", &proxy.url), 2, "serve it with --administrator");
+    }
+    hall.run(SETUP[0], 0);
+    hall.run(&SETUP[1].replace("$BOARD", &proxies[0].url), 0);
+}

@@ -1,0 +1,105 @@
+//! A vote succeeds only if its choice is the one that counts, from whichever directory.
+
+use crate::hall::*;
+use crate::proxies::Relay;
+
+const ROOMY: &str = "revoting = \"last\"\nballots-per-voter = 9";
+
+fn from(directory: &str, rest: &str) -> String {
+    format!("vote $BOARD ada.txt {rest} --state {directory}")
+}
+
+#[track_caller]
+fn assert_counts(hall: &Hall, line: &str) {
+    hall.all(&[&COUNT[..1], &["gate $BOARD --state auditor-1"], &COUNT[1..]].concat());
+    assert_eq!(hall.tally(), [line]);
+}
+
+#[test]
+fn a_superseded_ballot_is_never_passed_off_as_the_one_that_counts() {
+    let hall = Hall::voting(ROOMY);
+    // The laptop never hears the answer, and neither do its backups.
+    hall.all(&[&from("laptop", "alder --out alder.bundle"), "post $BOARD alder.bundle"]);
+    for backup in ["one", "two", "three"] {
+        hall.copy("laptop", backup);
+    }
+    hall.all(&[&from("phone", "birch --again"), "fetch $BOARD export"]);
+
+    let superseded = "already voted with another ballot, and that one counts";
+    hall.refuses("post $BOARD alder.bundle", 1, superseded);
+    hall.refuses(&from("one", "alder"), 1, superseded);
+    hall.refuses(&from("two", "--resend"), 1, superseded);
+    hall.refuses("vote export ada.txt alder --state three --out stale.bundle", 1, superseded);
+    assert_eq!(hall.json("status $BOARD", 4)["ballots"], 2);
+    hall.run(&from("laptop", "alder --again"), 0);
+    assert_counts(&hall, "1 1 0");
+}
+
+#[test]
+fn again_seals_anew_when_the_saved_ballot_has_been_superseded() {
+    let hall = Hall::voting(ROOMY);
+    let bundle = from("laptop", "alder --again --out alder.bundle");
+    hall.all(&[&bundle, "post $BOARD alder.bundle"]);
+    hall.run(&from("phone", "birch --again"), 0);
+    assert_eq!(hall.json(&from("laptop", "alder --again"), 0)["replaces"], true);
+    assert_counts(&hall, "1 1 0");
+}
+
+#[test]
+fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
+    let hall = Hall::voting(ROOMY);
+    hall.run(&from("early", "cedar --again --out early.bundle"), 0);
+    hall.run(&from("unseen", "cedar --out unseen.bundle"), 0);
+    hall.vote("ada", "alder");
+    hall.refuses(&from("phone", "birch"), 2, "already voted, in record 7 of the log; add --again");
+    hall.refuses("post $BOARD unseen.bundle", 1, "vote with --again");
+    hall.run(&from("stick", "birch --out late.bundle"), 0);
+    hall.refuses("post $BOARD late.bundle", 1, "vote with --again");
+    hall.run("fetch $BOARD export", 0);
+    hall.refuses("vote export ada.txt birch --state far --out far.bundle", 2, "add --again");
+    hall.refuses("post $BOARD early.bundle", 1, "sequence number does not rise");
+    assert_eq!(hall.json("status $BOARD", 4)["ballots"], 1);
+
+    assert!(hall.prints(&from("phone", "cedar --again"), 0).contains("It replaces an earlier"));
+    hall.all(&[
+        "fetch $BOARD export",
+        "vote export ada.txt birch --state far --again --out far.bundle",
+    ]);
+    assert!(hall.prints("post $BOARD far.bundle", 0).contains("It replaces an earlier"));
+    assert_counts(&hall, "1 2 0");
+}
+
+#[test]
+fn a_first_ballot_that_never_arrived_does_not_replace_one_that_did() {
+    let hall = Hall::voting(ROOMY);
+    let gateway = Relay::refusing(&hall, "POST", 500, usize::MAX);
+    hall.refuses(&from("laptop", "alder").replace("$BOARD", &gateway.url), 3, "is saved");
+    hall.all(&[&from("phone", "birch --out birch.bundle"), "post $BOARD birch.bundle"]);
+    hall.refuses(&from("laptop", "alder"), 2, "add --again");
+    hall.refuses(&from("laptop", "--resend"), 2, "add --again");
+    assert_eq!(hall.json(&from("laptop", "--resend --again"), 0)["replaces"], true);
+    assert_eq!(hall.json(&(vote("bo", "alder") + " --again"), 0)["replaces"], false);
+}
+
+#[test]
+fn without_revoting_the_board_sees_no_second_ballot_and_no_needless_question() {
+    let hall = Hall::voting("");
+    hall.vote("ada", "alder");
+    let gateway = Relay::refusing(&hall, "POST", 500, usize::MAX);
+    let relayed = |line: &str| line.replace("$BOARD", &gateway.url);
+    hall.run(&relayed(&from("stick", "birch --out second.bundle")), 0);
+    hall.run(&relayed("vote $BOARD ada.txt birch --dry-run"), 0);
+    assert!(!gateway.heard().iter().any(|request| request.contains("latest")));
+
+    hall.refuses(&relayed(&from("phone", "birch --again")), 1, "credential has already voted");
+    hall.refuses(&relayed("post $BOARD second.bundle"), 1, "credential has already voted");
+    assert!(!hall.path("phone/ballot-1.bundle").exists());
+}
+
+#[test]
+fn no_ballot_counts_after_an_abort() {
+    let hall = Hall::voting("");
+    hall.vote("ada", "alder");
+    hall.run("abort $BOARD --state admin --reason flood", 0);
+    hall.refuses(&from("ada", "--resend"), 1, "says where the vote stands");
+}
