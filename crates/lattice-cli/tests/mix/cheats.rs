@@ -37,7 +37,9 @@ fn a_fork_is_reported_with_evidence_that_convinces_anyone() {
     let (held, _) = evidence_files(&said);
     hall.copy("admin", "offline");
     hall.all(&["fetch $BOARD forked", "close seen --state offline --out close.bundle"]);
+    hall.refuses("check-key forked --state offline", 1, fork);
     let offline = hall.refuses("close forked --state offline --out close.bundle", 1, fork);
+    hall.refuses("check-key seen --state offline", 1, "halted for good");
     assert_eq!(hall.json("verify $BOARD", 4)["verdict"], "incomplete");
     for evidence in [held, evidence_files(&offline).0, "ada/receipt-1.txt"] {
         assert_eq!(hall.json(&format!("verify $BOARD --evidence {evidence}"), 1)["fault"], "fork");

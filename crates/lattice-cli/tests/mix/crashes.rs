@@ -14,15 +14,19 @@ fn pauses() -> impl Iterator<Item = Duration> {
 
 /// Runs a command until it outlives its kill. No run may fail. Gives the number of kills.
 fn outlive_kills(hall: &Hall, line: &str) -> usize {
+    outlive(|| hall.command(line))
+}
+
+fn outlive(command: impl Fn() -> Command) -> usize {
     let finished = pauses().position(|pause| {
-        let mut command = hall.command(line);
+        let mut command = command();
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         sleep(pause);
         child.kill().unwrap();
         let output = child.wait_with_output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
         let is_done = output.status.success() || said.contains("you have already voted");
-        assert!(is_done || output.status.code().is_none(), "{line}\n{said}");
+        assert!(is_done || output.status.code().is_none(), "{command:?}\n{said}");
         is_done
     });
     finished.unwrap()
@@ -46,6 +50,32 @@ fn every_command_carries_on_after_being_killed() {
     assert_eq!(hall.tally(), ["1 1 0", "1 3 0"]);
     assert_eq!(hall.json("verify $BOARD", 0)["posted"], 2);
     hall.refuses("check-key $BOARD --state server-1", 1, "erased");
+}
+
+#[test]
+fn a_first_start_an_export_and_a_download_carry_on_after_being_killed() {
+    let mut hall = Hall::voting("");
+    for (number, pause) in pauses().take(12).enumerate() {
+        let directory = hall.path(&format!("new-{number}"));
+        let mut serve = Command::new(LATTICE);
+        serve.args(["board", "serve", "--listen", "127.0.0.1:0", "--dir"]).arg(&directory);
+        let mut child = serve.stdout(Stdio::null()).spawn().unwrap();
+        sleep(pause);
+        child.kill().and_then(|()| child.wait()).unwrap();
+        drop(Board::serve(&directory));
+        let mut names = fs::read_dir(directory).unwrap().map(|it| it.unwrap().file_name());
+        assert!(!names.any(|name| name.to_string_lossy().ends_with(".tmp")));
+    }
+    outlive_kills(&hall, "fetch $BOARD fetched");
+    hall.board.kill();
+    outlive(|| {
+        let mut export = Command::new(LATTICE);
+        export
+            .args(["board", "export", "--dir", "board", "--out", "out"])
+            .current_dir(hall.path(""));
+        export
+    });
+    assert_eq!(hall.json("verify fetched", 4), hall.json("verify out", 4));
 }
 
 #[test]

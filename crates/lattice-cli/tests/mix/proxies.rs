@@ -207,6 +207,36 @@ fn a_gateways_passing_errors_are_outlasted() {
 }
 
 #[test]
+fn a_tunnel_that_fails_for_now_is_asked_for_again() {
+    let hall = Hall::new("");
+    let mut answers = ["503 Later", "200 OK"].into_iter();
+    let proxy = Relay::start(&hall, move |client| {
+        let (head, answer) = (read_head(client), answers.next().unwrap());
+        say(client, format!("HTTP/1.1 {answer}\r\n\r\n"));
+        (head, answer.starts_with("200").then(String::new))
+    });
+    status(&hall, &Relay::refusing(&hall, "", 0, 0), &[("ALL_PROXY", &proxy.url)], 4);
+    assert_eq!(proxy.heard().len(), 2);
+}
+
+#[test]
+fn a_voter_believes_in_no_earlier_ballot_that_it_did_not_sign() {
+    let hall = Hall::voting(REVOTING);
+    hall.vote("ada", "alder");
+    let liar = Relay::start(&hall, |client| {
+        let head = read_head(client);
+        if !head.contains("/latest/") {
+            return (String::new(), Some(head + LAST + "\r\n"));
+        }
+        say(client, format!("HTTP/1.1 200 OK\r\n{LAST}content-length: 4\r\n\r\n6 1\n"));
+        (head, None)
+    });
+    let again = vote("bo", "birch").replace("$BOARD", &liar.url) + " --again";
+    hall.refuses(&again, 3, "a ballot that this voter did not sign");
+    assert!(!hall.path("bo/ballot-1.bundle").exists());
+}
+
+#[test]
 fn a_board_that_is_reserved_for_nobody_takes_no_manifest_through_a_proxy() {
     let hall = Hall::new("");
     hall.all(&INIT);

@@ -90,7 +90,10 @@ fn a_missing_or_extra_byte_or_file_never_verifies() {
         for (other, bytes) in export.entries().filter(|&(other, _)| other != entry) {
             put(&mut copy, entry, bytes);
             let verdict = Audit::new().verify(&copy).unwrap();
-            assert!(matches!(verdict, Verdict::Damaged(_) | Verdict::Incomplete(_)), "{other}");
+            // The last milestone is the head itself, with cosignatures.
+            let is_same = (entry, other) == (Entry::Head, Entry::Checkpoint(Milestone::Result));
+            let is_refused = matches!(verdict, Verdict::Damaged(_) | Verdict::Incomplete(_));
+            assert_ne!(is_refused, is_same, "{other} as {entry}");
         }
     }
     let mut copy = export.clone();

@@ -97,3 +97,13 @@ fn a_board_cannot_make_a_voter_fetch_more_than_a_setup() {
         assert!(error.to_string().contains("more before `start`"), "{name}: {error}");
     }
 }
+
+#[test]
+fn a_log_that_no_disk_holds_is_not_downloaded() {
+    let (scene, served, _) = voted(terms());
+    let endless = Statement { size: 1 << 50, ..scene.board.log.head().unwrap() };
+    let endless = Checkpoint::sign(endless, &scene.board.key, 1000).to_string();
+    let (liar, (path, _parent)) = (replacing(&served, "head", endless.as_bytes()), scratch());
+    let error = crate::net::mirror::update(&liar, &path, None, &Progress::default()).unwrap_err();
+    assert!(error.to_string().contains("log: the disk is full"), "{error}");
+}
