@@ -37,10 +37,7 @@ enum Command {
 
 /// Serve a board over HTTP until it is stopped; stopping it in any way loses nothing
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  lattice board serve --dir board --listen 127.0.0.1:8750
-  lattice board serve --dir board --administrator $FINGERPRINT")]
+#[command(after_help = "Example:\n  lattice board serve --dir board --listen 127.0.0.1:8750")]
 struct Serve {
     /// The board's key and log; a missing or empty directory starts a new board
     #[arg(long, value_name = "DIR")]

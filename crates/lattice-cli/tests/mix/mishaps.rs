@@ -67,7 +67,8 @@ fn the_lines_of_witnesses_are_ignored() {
         hall.write(&format!("export/{name}"), &format!("{note}{last}\n"));
     }
     assert_eq!(hall.json("verify export", 0), verdict);
-    assert_eq!(hall.json("verify $BOARD --evidence export/checkpoint", 0), verdict);
+    hall.write("pasted", &hall.read("export/checkpoint").replace('\n', " \r\n"));
+    assert_eq!(hall.json("verify $BOARD --evidence pasted", 0), verdict);
     assert_eq!(hall.json("verify $BOARD --mirror export", 0), verdict);
     hall.run("cosign export --state auditor-1 --out none.bundle", 0);
 }

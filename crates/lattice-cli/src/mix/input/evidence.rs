@@ -40,7 +40,9 @@ impl Files {
                     receipt.checkpoint().clone()
                 }
                 None => {
-                    let text = format!("{}\n", text_of(path, &bytes)?.trim());
+                    let text = text_of(path, &bytes)?;
+                    let text: String =
+                        text.trim().lines().flat_map(|it| [it.trim(), "\n"]).collect();
                     Checkpoint::from_bytes(text.as_bytes())
                         .map_err(|_| refuse(path, "it is no receipt, checkpoint or complaint"))?
                 }
