@@ -21,6 +21,7 @@ pub struct Lines<'a> {
     /// While only ASCII has been seen, UTF-8 is a guess that can be revised without starting over.
     may_fall_back: bool,
     fell_back_at: Option<u64>,
+    is_guess: bool,
     decoded: String,
     position: usize,
     state: State,
@@ -28,6 +29,7 @@ pub struct Lines<'a> {
     past_dos_end: bool,
     line: String,
     number: u64,
+    offset: u64,
     terminated: bool,
 }
 
@@ -52,7 +54,8 @@ impl<'a> Lines<'a> {
             return Err(Error::new(ErrorKind::Format, cause).at(1));
         }
         let (marked, mark_length) = encoding_rs::Encoding::for_bom(start).unzip();
-        let known = marked.or(chosen.map(|chosen| chosen.0)).or(match start {
+        let stated = marked.or(chosen.map(|chosen| chosen.0));
+        let known = stated.or(match start {
             [1..=255, 0, ..] => Some(UTF_16LE),
             [0, 1..=255, ..] => Some(UTF_16BE),
             _ => None,
@@ -63,6 +66,7 @@ impl<'a> Lines<'a> {
             decoder: known.unwrap_or(UTF_8).new_decoder_without_bom_handling(),
             may_fall_back: known.is_none(),
             fell_back_at: None,
+            is_guess: known != stated,
             decoded: String::with_capacity(CHUNK_BYTES),
             position: 0,
             state: State::More,
@@ -70,6 +74,7 @@ impl<'a> Lines<'a> {
             past_dos_end: false,
             line: String::new(),
             number: 0,
+            offset: 0,
             terminated: true,
         })
     }
@@ -84,6 +89,11 @@ impl<'a> Lines<'a> {
         self.number
     }
 
+    /// The bytes of UTF-8 in the lines so far, with one for each line's end.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
     /// Whether the latest line ended in a line break.
     pub fn terminated(&self) -> bool {
         self.terminated
@@ -92,6 +102,12 @@ impl<'a> Lines<'a> {
     /// The line from which the text was taken for Windows-1252.
     pub fn fell_back_at(&self) -> Option<u64> {
         self.fell_back_at
+    }
+
+    /// Whether characters beyond ASCII may be wrong, because the text so far has no byte-order
+    /// mark, no chosen encoding, and is not UTF-8.
+    pub fn is_guess(&self) -> bool {
+        self.is_guess
     }
 
     /// Moves to the next line that is not blank, if there is one.
@@ -112,6 +128,7 @@ impl<'a> Lines<'a> {
             return Ok(false);
         }
         (self.number, self.terminated) = (number, terminated);
+        self.offset += self.line.len() as u64 + 1;
         self.check_text().map_err(|error| error.at(number))?;
         Ok(true)
     }
@@ -185,7 +202,7 @@ impl<'a> Lines<'a> {
             let bytes = &bytes[..bytes.len().min(CHUNK_BYTES)];
             let ascii = encoding_rs::Encoding::ascii_valid_up_to(bytes);
             if ascii > 0 {
-                self.decoded.push_str(&String::from_utf8_lossy(&bytes[..ascii]));
+                self.decoded.push_str(str::from_utf8(&bytes[..ascii]).expect("ASCII is UTF-8"));
                 self.bytes.consume(ascii);
                 return Ok(());
             }
@@ -211,7 +228,7 @@ impl<'a> Lines<'a> {
         self.bytes.by_ref().take(4).read_to_end(&mut first)?;
         if first.utf8_chunks().next().is_some_and(|chunk| chunk.valid().is_empty()) {
             self.decoder = WINDOWS_1252.new_decoder_without_bom_handling();
-            self.fell_back_at = Some(self.number + 1);
+            (self.fell_back_at, self.is_guess) = (Some(self.number + 1), true);
         }
         let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
         self.bytes = Box::new(Cursor::new(first).chain(rest));

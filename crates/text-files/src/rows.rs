@@ -63,8 +63,13 @@ impl Rows {
 
     /// A trimmed cell, which is empty beyond the row's end.
     pub fn cell(&self, column: usize) -> &str {
+        self.untrimmed(column).trim()
+    }
+
+    /// A cell with the space around it.
+    pub fn untrimmed(&self, column: usize) -> &str {
         let start = column.checked_sub(1).and_then(|before| self.ends.get(before)).unwrap_or(&0);
-        self.ends.get(column).map_or("", |&end| self.text[*start..end].trim())
+        self.ends.get(column).map_or("", |&end| &self.text[*start..end])
     }
 
     /// Every cell, trimmed.
