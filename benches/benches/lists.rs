@@ -34,5 +34,23 @@ fn types(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, types);
+fn blocklists(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("lists/blocklist");
+    group.sample_size(20).throughput(Throughput::Elements(ITEMS.into()));
+    for (form, before, after) in [
+        ("names", "", ""),
+        ("adblock", "||", "^"),
+        ("dnsmasq", "address=/", "/#"),
+        ("rpz", "", " CNAME ."),
+        ("json", "{\"host\":\"", "\"}"),
+    ] {
+        let line = |number| format!("{before}ads{number}.tracker.example{after}\n");
+        let file: String = (0..ITEMS).map(line).collect();
+        let read = || List::read("list", file.as_bytes(), &Options::new(ItemType::Domain)).unwrap();
+        assert_eq!(read().len(), ITEMS as usize);
+        group.bench_function(form, |bencher| bencher.iter(read));
+    }
+}
+
+criterion_group!(benches, types, blocklists);
 criterion_main!(benches);

@@ -1,4 +1,4 @@
-//! Reads blocklists, hosts files and CSV columns into canonical items.
+//! Reads blocklists, hosts files, CSV columns and JSON lines into canonical items.
 //!
 //! Two people who list the same thing get the same bytes, however they spelt it.
 //!
@@ -26,20 +26,34 @@
 
 mod column;
 mod error;
+mod exceptions;
+mod heading;
 mod item;
+mod json;
 mod line;
 mod list;
 mod options;
+mod progress;
+mod raw;
 mod reader;
+mod rule;
+mod state;
 mod summary;
+mod values;
 
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, Remedy};
 pub use item::ItemType;
 pub use list::List;
-pub use options::{Column, Options};
+pub use options::{Addresses, Column, Filter, HostBits, Options};
 pub use reader::{Item, Reader};
 pub use summary::{Note, NoteKind, Summary};
 pub use text_files::{Encoding, MAX_LINE_LEN};
 
 /// The most distinct items in a [`List`].
 pub const MAX_ITEMS: usize = 10 << 20;
+/// The most distinct names that a file may allow, or give a real address.
+pub const MAX_EXCEPTIONS: usize = 1 << 18;
+/// The most lines in a row without a new item. Each further name on a line counts as one more.
+pub const MAX_IDLE_LINES: u64 = 10_000_000;
+/// The most bytes in a row without a new item.
+pub const MAX_IDLE_BYTES: u64 = 1 << 30;

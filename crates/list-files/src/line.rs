@@ -1,41 +1,13 @@
-//! Finds the values on a line of a list that has no chosen column.
-
-use std::net::IpAddr;
+//! Finds the value on a line of a list that has no chosen column.
 
 use text_files::excerpt;
 
+use crate::Options;
 use crate::error::{Error, Result};
 use crate::item::{ItemType, trim};
+use crate::rule::hosts;
 
-/// What systems put in every hosts file, and published lists copy.
-const BOILERPLATE: [&str; 17] = [
-    "0.0.0.0",
-    "broadcasthost",
-    "ip6-allhosts",
-    "ip6-allnodes",
-    "ip6-allrouters",
-    "ip6-localhost",
-    "ip6-localnet",
-    "ip6-loopback",
-    "ip6-mcastprefix",
-    "local",
-    "localhost",
-    "localhost.localdomain",
-    "localhost4",
-    "localhost4.localdomain4",
-    "localhost6",
-    "localhost6.localdomain6",
-    "loopback",
-];
 const HASH_NAMES: [&str; 6] = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
-
-/// What a line holds.
-pub(crate) enum Found<'a> {
-    /// One value, and the columns after it, which may be empty.
-    One(&'a str, &'a str),
-    /// The names of a hosts entry, between spaces.
-    Names(&'a str),
-}
 
 /// Whether a trimmed line is a comment in a file where an item could start with `#`.
 pub(crate) fn is_plain_comment(line: &str) -> bool {
@@ -48,31 +20,21 @@ pub(crate) fn is_comment(line: &str) -> bool {
     line.starts_with(['#', ';']) || line.starts_with("//")
 }
 
-pub(crate) fn is_boilerplate(name: &str) -> bool {
-    let name = name.strip_suffix('.').unwrap_or(name);
-    BOILERPLATE.iter().any(|known| known.eq_ignore_ascii_case(name))
-}
-
-/// Splits a trimmed line that is not a comment.
-pub(crate) fn split(item_type: ItemType, line: &str) -> Result<Found<'_>> {
+/// Splits a trimmed line that is no comment or rule into its value and the columns after it.
+pub(crate) fn split<'a>(options: &Options, line: &'a str) -> Result<(&'a str, &'a str)> {
+    let item_type = options.item_type;
     let line = match item_type {
-        ItemType::Text => return Ok(Found::One(line, "")),
-        ItemType::Domain => match hosts_entry(line) {
-            Some((_, names)) => return Ok(Found::Names(names)),
-            None => line,
-        },
-        ItemType::Ip => match hosts_entry(line) {
-            Some((address, names)) if is_sink(address) && names.split_whitespace().all(is_name) => {
-                return Err(Error::invalid("this is a hosts entry, whose items are domains"));
-            }
-            _ => line,
-        },
+        ItemType::Text | ItemType::Bytes => return Ok((line, "")),
+        ItemType::Ip if hosts::blocks_names(line) => {
+            return Err(Error::invalid("this is a hosts entry, whose items are domains"));
+        }
+        ItemType::Domain | ItemType::Ip => line,
         ItemType::Email => match without_comment(line) {
-            named if ends_in_brackets(named) => return Ok(Found::One(named, "")),
+            named if ends_in_brackets(named) => return Ok((named, "")),
             _ => line.strip_prefix("mailto:").unwrap_or(line),
         },
         ItemType::Hash => match checksum(line) {
-            Some(digits) => return Ok(Found::One(digits, "")),
+            Some(digits) => return Ok((digits, "")),
             None => without_hash_name(line),
         },
     };
@@ -83,30 +45,14 @@ pub(crate) fn split(item_type: ItemType, line: &str) -> Result<Found<'_>> {
         item_type == ItemType::Ip && (next.starts_with(['/', '-', '–']) || next == "to");
     // A count can pass for a short hash.
     let is_count = next.len() < 16 && next.bytes().all(|byte| byte.is_ascii_digit());
-    let is_another = !is_count && next != value && item_type.accepts(next);
-    if (continues || is_another) && item_type.accepts(value) {
+    let is_another = !is_count && next != value && options.accepts(next);
+    if (continues || is_another) && options.accepts(value) {
         let what = "a range or several items; put one on each line, or choose a column";
         return Err(Error::invalid(format!("{} is {what}", excerpt(line))));
     }
     // After a space, a semicolon starts a comment, as in Spamhaus's lists.
     let is_comment = rest.starts_with(char::is_whitespace) && rest.trim_start().starts_with(';');
-    Ok(Found::One(value, if is_comment { "" } else { columns }))
-}
-
-/// The address and the names, if the line starts with an address and has more.
-fn hosts_entry(line: &str) -> Option<(IpAddr, &str)> {
-    let (first, rest) = line.split_once(char::is_whitespace)?;
-    let address = first.split('%').next()?.parse().ok()?;
-    let names = trim(rest.split(['#', ';']).next()?);
-    (!names.is_empty()).then_some((address, names))
-}
-
-fn is_sink(address: IpAddr) -> bool {
-    address.is_unspecified() || address.is_loopback()
-}
-
-fn is_name(text: &str) -> bool {
-    is_boilerplate(text) || ItemType::Domain.accepts(text)
+    Ok((value, if is_comment { "" } else { columns }))
 }
 
 /// As in `Jo Lee <jo@example.org>`.
@@ -135,12 +81,12 @@ fn without_hash_name(line: &str) -> &str {
 }
 
 /// A comment needs a space before it: `example.com##.banner` is a filter rule, and blocks no name.
-fn without_comment(line: &str) -> &str {
-    let starts_comment = |&(at, _): &(usize, _)| {
-        line[..at].ends_with(char::is_whitespace)
-            && (line[at..].starts_with('#') || line[at..].starts_with("//"))
+pub(crate) fn without_comment(line: &str) -> &str {
+    let starts_comment = |&(at, byte): &(usize, u8)| {
+        (byte == b'#' || (byte == b'/' && line[at..].starts_with("//")))
+            && line[..at].ends_with(char::is_whitespace)
     };
-    line.match_indices(['#', '/']).find(starts_comment).map_or(line, |(at, _)| trim(&line[..at]))
+    line.bytes().enumerate().find(starts_comment).map_or(line, |(at, _)| trim(&line[..at]))
 }
 
 /// The first field, without its quotes, and the rest.

@@ -31,8 +31,8 @@ impl List {
     /// Reads a file, which may be a pipe.
     ///
     /// # Errors
-    /// If it is unreadable, has a line that is not of the type, or is over a limit. The error names
-    /// the line.
+    /// If it is unreadable, has a line that is not of the type, or is over a limit, if it is
+    /// ambiguous, or if every entry was skipped. The error names the line.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let name = path.as_ref().to_string_lossy();
         let file = File::open(&path).map_err(|error| Error::from(error).in_file(&name))?;
@@ -47,18 +47,25 @@ impl List {
         let (mut reader, most) =
             (Reader::new(name, input, options)?, options.max_items.min(MAX_ITEMS));
         let (mut list, mut seen, hasher) = (Self::default(), HashTable::new(), RandomState::new());
-        while let Some(item) = reader.next_item()? {
-            let is_equal = |&place: &u32| list.at(place) == item.bytes;
+        while let Some(item) = reader.next_candidate()? {
+            let is_equal = |&place: &u32| list.at(place) == item;
             let rehash = |&place: &u32| hasher.hash_one(list.at(place));
-            if let Entry::Vacant(entry) = seen.entry(hasher.hash_one(item.bytes), is_equal, rehash)
-            {
+            if let Entry::Vacant(entry) = seen.entry(hasher.hash_one(item), is_equal, rehash) {
                 if list.len == most {
                     let cause =
                         format!("this is distinct item {}, and the maximum is {most}", most + 1);
                     return Err(reader.locate(Error::new(ErrorKind::TooMany, cause)));
                 }
-                entry.insert(list.push(item.bytes));
+                entry.insert(list.push(item));
+                reader.state.progress.mark();
             }
+        }
+        drop(seen);
+        if !reader.state.exceptions.is_empty() {
+            list.retain(|item| !reader.state.withdraws(item));
+        }
+        if list.is_empty() {
+            reader.check_empty()?;
         }
         list.summary = reader.summary().clone();
         Ok(list)
@@ -76,18 +83,22 @@ impl List {
 
     /// The canonical items.
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        self.blocks.iter().flat_map(|block| {
-            let mut rest = &block[..];
-            std::iter::from_fn(move || {
-                let length = *rest.split_off_first()?;
-                rest.split_off(..usize::from(length))
-            })
-        })
+        self.blocks.iter().flat_map(|block| items_of(block))
     }
 
     /// What reading left out or judged.
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    /// Frees each block as it is copied, so that the list is never held twice.
+    fn retain(&mut self, mut keep: impl FnMut(&[u8]) -> bool) {
+        self.len = 0;
+        for block in std::mem::take(&mut self.blocks) {
+            for item in items_of(&block).filter(|item| keep(item)) {
+                self.push(item);
+            }
+        }
     }
 
     fn at(&self, place: u32) -> &[u8] {
@@ -108,6 +119,13 @@ impl List {
         self.len += 1;
         place as u32
     }
+}
+
+fn items_of(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = *block.split_off_first()?;
+        block.split_off(..usize::from(length))
+    })
 }
 
 impl fmt::Debug for List {

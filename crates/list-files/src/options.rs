@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
-use crate::{Encoding, Error, ErrorKind, ItemType, MAX_ITEMS};
+use crate::item::trim;
+use crate::{Encoding, Error, ErrorKind, ItemType, MAX_ITEMS, Remedy};
 
 /// How to read a list.
 ///
@@ -18,8 +19,14 @@ use crate::{Encoding, Error, ErrorKind, ItemType, MAX_ITEMS};
 pub struct Options {
     /// What the items are.
     pub item_type: ItemType,
-    /// Read the file as CSV, and take this column.
+    /// Take this column of a CSV file, or this member of JSON lines.
     pub column: Option<Column>,
+    /// Take only the rows that pass all of these. They need a `column`.
+    pub filters: Vec<Filter>,
+    /// Take every row, even if a type column says that they hold different things.
+    pub all_rows: bool,
+    /// For [`ItemType::Ip`], what the doubtful spellings mean.
+    pub addresses: Addresses,
     /// The encoding of a file that has no byte-order mark.
     pub encoding: Option<Encoding>,
     /// Count the lines that are not of the type, instead of refusing the file.
@@ -38,12 +45,95 @@ impl Options {
         Self {
             item_type,
             column: None,
+            filters: Vec::new(),
+            all_rows: false,
+            addresses: Addresses::default(),
             encoding: None,
             skip_invalid: false,
             keep_comments: false,
             max_length: item_type.max_length(),
             max_items: MAX_ITEMS,
         }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let decodes = self.column.is_some() || self.encoding.is_some();
+        if self.item_type == ItemType::Bytes && (decodes || !self.filters.is_empty()) {
+            let cause = "the type bytes keeps whole lines, so it takes no column and no encoding";
+            Err(Error::new(ErrorKind::Options, cause))
+        } else if self.column.is_none() && !self.filters.is_empty() {
+            let cause = "rows can be chosen only once the items' column is";
+            Err(Error::new(ErrorKind::Options, cause).with(Remedy::Column))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether a value is of the type, even if its host bits are still in doubt.
+    pub(crate) fn accepts(&self, value: &str) -> bool {
+        let addresses = Addresses { host_bits: Some(HostBits::Block), ..self.addresses };
+        self.item_type.accepts_with(value, addresses)
+    }
+}
+
+/// The spellings of an IP address that are refused by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Addresses {
+    /// Read `192.0.2.1:443` and `[2001:db8::1]:443` as their addresses.
+    pub drop_ports: bool,
+    /// Read `192.000.002.010` as decimal, although some programs read it as octal.
+    pub zero_padded: bool,
+    /// What `192.0.2.9/24` means.
+    pub host_bits: Option<HostBits>,
+}
+
+/// What a block with host bits set, such as `192.0.2.9/24`, stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostBits {
+    /// The whole block, `192.0.2.0/24`.
+    Block,
+    /// The one address, `192.0.2.9`.
+    Address,
+}
+
+impl FromStr for HostBits {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "block" => Ok(Self::Block),
+            "address" => Ok(Self::Address),
+            _ => Err(Error::new(ErrorKind::Options, "expected block or address")),
+        }
+    }
+}
+
+/// Passes the rows whose cell in a column is one of some values, in any letter case.
+///
+/// It is parsed from the likes of `type=domain,hostname`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Filter {
+    pub(crate) column: Column,
+    values: Vec<String>,
+}
+
+impl Filter {
+    pub(crate) fn passes(&self, cell: &str) -> bool {
+        let cell = trim(cell).chars().flat_map(char::to_lowercase);
+        self.values.iter().any(|value| value.chars().flat_map(char::to_lowercase).eq(cell.clone()))
+    }
+}
+
+impl FromStr for Filter {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let cause = "expected a column and its values, as in type=domain,hostname";
+        let (column, values) =
+            text.split_once('=').ok_or_else(|| Error::new(ErrorKind::Options, cause))?;
+        let values = values.split(',').map(|value| trim(value).to_owned()).collect();
+        Ok(Self { column: column.parse()?, values })
     }
 }
 

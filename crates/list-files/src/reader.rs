@@ -1,36 +1,33 @@
 //! One pass over a file, an item at a time.
 
 use std::fmt;
-use std::io::{BufReader, Cursor, Read};
+use std::io::{BufReader, Read};
 
-use text_files::{Lines, Rows, excerpt};
-
-use crate::column::Table;
-use crate::error::{ErrorKind, Result};
-use crate::item::trim;
-use crate::line::{self, Found};
+use crate::error::{ErrorKind, Remedy, Result};
+use crate::raw::RawLines;
+use crate::state::State;
 use crate::summary::{NoteKind, Summary};
+use crate::values::Values;
 use crate::{Error, ItemType, Options};
 
-/// How much of a CSV file's start decides its delimiter.
-const SAMPLE_BYTES: u64 = 64 << 10;
-
-/// Reads a list once, from a file or a pipe, and holds only the current line.
+/// Reads a list once, from a file or a pipe, and holds only the current line and the names that
+/// the file allows.
 ///
-/// It gives repeats as often as they occur, and so knows no limit on the count.
+/// It gives repeats as often as they occur, and so knows no limit on the count. It cannot take an
+/// item back, so it refuses a blocklist that allows a name after it has blocked one.
 pub struct Reader<'a> {
     name: String,
-    options: Options,
-    lines: Lines<'a>,
-    table: Option<Table>,
-    summary: Summary,
-    /// The current line's values, of which those before `position` have been given.
-    values: String,
-    position: usize,
-    has_names: bool,
-    line: u64,
-    last_skipped: u64,
+    source: Source<'a>,
+    pub(crate) state: State,
     item: Vec<u8>,
+    last_skipped: u64,
+    /// What would have read the first line that was skipped.
+    first_remedy: Option<Remedy>,
+}
+
+enum Source<'a> {
+    Text(Box<Values<'a>>),
+    Bytes(RawLines<'a>),
 }
 
 /// A canonical item, and where it stood.
@@ -47,158 +44,81 @@ impl<'a> Reader<'a> {
     /// Starts reading. `name` labels the errors.
     ///
     /// # Errors
-    /// If the input is unreadable or an archive, or lacks the column that was named.
+    /// If the options clash, or the input is unreadable, an archive, or lacks a column that was named.
     pub fn new(name: &str, input: impl Read + Send + 'a, options: &Options) -> Result<Self> {
-        let (lines, table) = open(input, options).map_err(|error| error.in_file(name))?;
-        Ok(Self {
-            name: name.to_owned(),
-            options: options.clone(),
-            lines,
-            table,
-            summary: Summary::default(),
-            values: String::new(),
-            position: 0,
-            has_names: false,
-            line: 0,
-            last_skipped: 0,
-            item: Vec::new(),
-        })
+        options.check()?;
+        let mut state = State::new(options.clone());
+        let source = if options.item_type == ItemType::Bytes {
+            Source::Bytes(RawLines::new(BufReader::new(input)))
+        } else {
+            let values = Values::open(input, &mut state).map_err(|error| error.in_file(name))?;
+            Source::Text(Box::new(values))
+        };
+        let name = name.to_owned();
+        Ok(Self { name, source, state, item: Vec::new(), last_skipped: 0, first_remedy: None })
     }
 
     /// The next item, or `None` at the end.
     ///
     /// # Errors
-    /// If a line is unreadable, not of the type, or too long. The error names the line.
+    /// If a line is unreadable, ambiguous, not of the type or past a limit, or if every entry was
+    /// skipped. The error names the line. Discard the earlier items, which a fault in the encoding
+    /// or an exception puts in doubt.
     pub fn next_item(&mut self) -> Result<Option<Item<'_>>> {
-        loop {
-            match self.advance() {
-                Ok(found) => {
-                    return Ok(found.then_some(Item { bytes: &self.item, line: self.line }));
-                }
-                Err(error) if error.kind() == ErrorKind::Invalid && self.options.skip_invalid => {
-                    if std::mem::replace(&mut self.last_skipped, self.line) != self.line {
-                        self.summary.add(NoteKind::Skipped, self.line, || error.cause);
-                    }
-                }
-                Err(error) => return Err(self.locate(error)),
-            }
+        if self.next_candidate()?.is_some() {
+            self.state.progress.mark();
+            self.state.exceptions.is_too_late = true;
+            return Ok(Some(Item { bytes: &self.item, line: self.state.line }));
+        } else if !self.state.exceptions.is_too_late {
+            self.check_empty()?;
         }
+        Ok(None)
     }
 
     /// What has been left out or judged so far.
     pub fn summary(&self) -> &Summary {
-        &self.summary
+        &self.state.summary
+    }
+
+    /// The next item, which a later exception may take back.
+    pub(crate) fn next_candidate(&mut self) -> Result<Option<&[u8]>> {
+        let Self { source, state, item, .. } = self;
+        let error = loop {
+            let found = match source {
+                Source::Text(values) => values.next(state, item),
+                Source::Bytes(lines) => lines.next(state, item),
+            };
+            match found {
+                Ok(true) if state.withdraws(item) => {}
+                Ok(found) => return Ok(found.then_some(&item[..])),
+                Err(error) if error.kind() == ErrorKind::Invalid && state.options.skip_invalid => {
+                    if self.last_skipped == 0 {
+                        self.first_remedy = error.remedy();
+                    }
+                    if std::mem::replace(&mut self.last_skipped, state.line) != state.line {
+                        state.note(NoteKind::Skipped, || error.cause);
+                    }
+                }
+                Err(error) => break error,
+            }
+        };
+        Err(error.at(state.line).in_file(&self.name))
+    }
+
+    /// A file without items may be empty, but must not have been read in the wrong way.
+    pub(crate) fn check_empty(&self) -> Result<()> {
+        use NoteKind::{Allowed, EmptyCells, Filtered, LeftOut, Skipped};
+        let first_of = |kind| self.summary().notes().iter().find(|note| note.kind == kind);
+        let losses = [Skipped, Allowed, LeftOut, Filtered, EmptyCells];
+        let Some(note) = losses.into_iter().find_map(first_of) else { return Ok(()) };
+        let cause = format!("{}; every entry was skipped, so no item is left", note.message);
+        let error = Error::new(ErrorKind::AllSkipped, cause).with(self.first_remedy);
+        Err(error.at(note.line).in_file(&self.name))
     }
 
     pub(crate) fn locate(&self, error: Error) -> Error {
-        error.at(self.line).in_file(&self.name)
+        error.at(self.state.line).in_file(&self.name)
     }
-
-    fn advance(&mut self) -> Result<bool> {
-        let Options { item_type, max_length, .. } = self.options;
-        loop {
-            let rest = self.values[self.position..].trim_start();
-            if rest.is_empty() {
-                if self.next_line()? {
-                    continue;
-                }
-                return Ok(false);
-            }
-            let end = if self.has_names { rest.find(char::is_whitespace) } else { None };
-            let (value, after) = rest.split_at(end.unwrap_or(rest.len()));
-            self.position = self.values.len() - after.len();
-            // Outside a hosts entry, 0.0.0.0 shows that the list is of another type.
-            let may_be_boilerplate =
-                item_type == ItemType::Domain && (self.has_names || value != "0.0.0.0");
-            if !(may_be_boilerplate && line::is_boilerplate(value)) {
-                return item_type.read(value, max_length, &mut self.item).map(|()| true);
-            }
-        }
-    }
-
-    /// Loads the next line's values, which may be none.
-    fn next_line(&mut self) -> Result<bool> {
-        self.values.clear();
-        (self.position, self.has_names) = (0, false);
-        if !self.lines.advance_to_text()? {
-            if let Some(line) = self.lines.fell_back_at()
-                && self.summary.notes().iter().all(|note| note.kind != NoteKind::Encoding)
-            {
-                let message = "this is not UTF-8, so it was read as Windows-1252";
-                self.summary.add(NoteKind::Encoding, line, || message.into());
-            }
-            return Ok(false);
-        }
-        self.line = self.lines.number();
-        if self.holds_nothing() {
-            return Ok(true);
-        }
-        if let Some(table) = &mut self.table {
-            let cell = table.cell(&mut self.lines, &self.options, &mut self.summary)?;
-            self.values.push_str(cell.unwrap_or(""));
-            return Ok(true);
-        }
-        let text = trim(self.lines.current());
-        match line::split(self.options.item_type, text)? {
-            Found::Names(names) => {
-                self.values.push_str(names);
-                self.has_names = true;
-            }
-            Found::One("", "") => {}
-            Found::One("", _) => {
-                return Err(Error::invalid(format!(
-                    "the first column of {} is empty",
-                    excerpt(text)
-                )));
-            }
-            Found::One(value, columns) => {
-                if !columns.is_empty() && self.options.item_type.accepts(value) {
-                    // They are not quoted, since they may be passwords.
-                    let message = || format!("ignored the columns after {}", excerpt(value));
-                    self.summary.add(NoteKind::ExtraColumns, self.line, message);
-                }
-                self.values.push_str(value);
-            }
-        }
-        Ok(true)
-    }
-
-    /// Whether the current line is blank or a comment.
-    fn holds_nothing(&mut self) -> bool {
-        let (text, is_text) =
-            (trim(self.lines.current()), self.options.item_type == ItemType::Text);
-        if !is_text && self.table.is_none() {
-            return text.is_empty() || line::is_comment(text);
-        } else if !text.starts_with('#') || (is_text && self.options.keep_comments) {
-            return text.is_empty();
-        }
-        // Text may be a hashtag, and a row may start with a number such as #12.
-        let is_comment = line::is_plain_comment(text);
-        if !is_comment {
-            self.summary.add(NoteKind::LikeComments, self.line, || {
-                format!("took {} for data, since no space follows the #", excerpt(text))
-            });
-        } else if is_text {
-            let message = || format!("took {} for a comment", excerpt(text));
-            self.summary.add(NoteKind::Comments, self.line, message);
-        }
-        is_comment
-    }
-}
-
-fn open<'a>(
-    mut input: impl Read + Send + 'a,
-    options: &Options,
-) -> Result<(Lines<'a>, Option<Table>)> {
-    let Some(column) = &options.column else {
-        return Ok((Lines::new(BufReader::new(input), options.encoding)?, None));
-    };
-    let mut sample = Vec::new();
-    input.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-    let rows = Rows::detect(&mut Lines::new(&sample[..], options.encoding)?);
-    let mut lines = Lines::new(Cursor::new(sample).chain(BufReader::new(input)), options.encoding)?;
-    let table = Table::start(rows, column, &mut lines)?;
-    Ok((lines, Some(table)))
 }
 
 impl fmt::Debug for Reader<'_> {

@@ -32,7 +32,7 @@ pub struct Note {
 pub enum NoteKind {
     /// Lines were not of the type, and were skipped on request.
     Skipped,
-    /// The text is not UTF-8, and was taken for Windows-1252.
+    /// The text is not UTF-8, which made no difference to the items.
     Encoding,
     /// Columns after the item were ignored.
     ExtraColumns,
@@ -44,6 +44,18 @@ pub enum NoteKind {
     Heading,
     /// Rows have nothing in the column.
     EmptyCells,
+    /// Lines are rules that block no whole name.
+    LeftOut,
+    /// Names that the file blocks were left out, because it also allows them.
+    Allowed,
+    /// Rows did not pass the filters.
+    Filtered,
+    /// A type column has one value in every row.
+    RowType,
+    /// This member of the JSON objects was taken.
+    Member,
+    /// Lines of bytes keep a carriage return or a byte-order mark.
+    Marks,
 }
 
 impl Summary {
@@ -72,6 +84,12 @@ impl fmt::Display for Note {
             (NoteKind::Skipped, 1) => write!(f, "skipped 1 line, line {line}: {message}"),
             (NoteKind::Skipped, _) => {
                 write!(f, "skipped {count} lines, the first line {line}: {message}")
+            }
+            (NoteKind::LeftOut | NoteKind::Filtered, 1) => {
+                write!(f, "left out line {line}: {message}")
+            }
+            (NoteKind::LeftOut | NoteKind::Filtered, _) => {
+                write!(f, "left out {count} lines, the first line {line}: {message}")
             }
             (_, 1) => write!(f, "line {line}: {message}"),
             _ => write!(f, "line {line} and {} more: {message}", count - 1),

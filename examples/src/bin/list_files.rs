@@ -1,7 +1,7 @@
 //! Prints a list's distinct items in canonical form: `list_files [FILE [TYPE [COLUMN]]]`. The type
-//! is `domain` by default, and a small hosts file is built in.
+//! is `domain` by default, and a small blocklist is built in.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::{env, process::ExitCode};
 
 use list_files::{Error, ItemType, List, Options};
@@ -10,6 +10,8 @@ const SAMPLE: &str = "\
 127.0.0.1 localhost
 0.0.0.0 Ads.Example.COM bücher.example # two names
 ads.example.com.
+||track.example.net^
+192.168.1.10 nas.home.example
 ";
 
 fn print() -> Result<(), Error> {
@@ -24,7 +26,11 @@ fn print() -> Result<(), Error> {
     };
     list.summary().notes().iter().for_each(|note| eprintln!("note: {note}"));
     let mut out = BufWriter::new(io::stdout().lock());
-    list.iter().try_for_each(|item| writeln!(out, "{}", item_type.line(item)))?;
+    if io::stdout().is_terminal() {
+        list.iter().try_for_each(|item| writeln!(out, "{}", item_type.line(item)))?;
+    } else {
+        list.iter().try_for_each(|item| item_type.write_line(item, &mut out))?;
+    }
     Ok(out.flush()?)
 }
 

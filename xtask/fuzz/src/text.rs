@@ -55,12 +55,18 @@ pub(crate) fn lists(input: &[u8]) {
     let mut options = list_files::Options::new(item_type);
     (options.skip_invalid, options.keep_comments) = (flags & 4 != 0, flags & 8 != 0);
     options.column = ["0", "1", "2", "name"][usize::from(flags & 3)].parse().ok();
+    (options.addresses.drop_ports, options.addresses.zero_padded) =
+        (flags & 16 != 0, flags & 16 != 0);
+    options.addresses.host_bits =
+        ["", "block", "address"][usize::from(flags >> 5) % 3].parse().ok();
+    options.filters.extend("type=a".parse().ok().filter(|_| flags & 128 != 0));
     let Ok(list) = List::read("input", text, &options) else { return };
 
-    let line = |item| item_type.text(item).expect("every item is canonical") + "\n";
-    let written: String = list.iter().map(line).collect();
+    assert!(list.iter().all(|item| item_type.text(item).is_some()), "every item is canonical");
+    let mut written = Vec::new();
+    list.iter().for_each(|item| item_type.write_line(item, &mut written).unwrap());
     let mut options = list_files::Options::new(item_type);
     options.keep_comments = item_type == ItemType::Text;
-    let again = List::read("output", written.as_bytes(), &options).unwrap();
+    let again = List::read("output", &written[..], &options).unwrap();
     assert_eq!(BTreeSet::from_iter(again.iter()), BTreeSet::from_iter(list.iter()));
 }

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use list_files::{Column, Encoding, ErrorKind, ItemType, List, NoteKind, Options};
+use list_files::{
+    Column, Encoding, ErrorKind, Filter, HostBits, ItemType, List, NoteKind, Options, Remedy,
+};
 use mpsu::{MAX_ITEMS, Set};
 use serde::Serialize;
 
@@ -16,16 +18,31 @@ use crate::files;
 #[group(id = "reading")]
 #[command(next_help_heading = "Reading a list")]
 pub(super) struct Flags {
-    /// Read CSV, and take the column with this heading, or this number from 1
+    /// Take the CSV column with this heading or this number from 1, or this member of JSON lines
     #[arg(long, value_name = "COLUMN")]
     column: Option<Column>,
+    /// Take only the rows with one of these values in a column, as in type=domain,hostname
+    #[arg(long = "where", value_name = "COLUMN=VALUES")]
+    filters: Vec<Filter>,
+    /// Take every row, even if a type column says that they hold different things
+    #[arg(long)]
+    all_rows: bool,
+    /// For the type ip, read 192.0.2.1:443 as 192.0.2.1
+    #[arg(long)]
+    drop_ports: bool,
+    /// For the type ip, read 192.000.002.010 as 192.0.2.10
+    #[arg(long)]
+    zero_padded: bool,
+    /// For the type ip, read 192.0.2.9/24 as the whole block or as the one address
+    #[arg(long, value_name = "block|address")]
+    host_bits: Option<HostBits>,
     /// Skip and count the lines that are not of the type, instead of refusing the file
     #[arg(long)]
     skip_invalid: bool,
     /// For the type text, read lines that start with "# " as items
     #[arg(long)]
     keep_comments: bool,
-    /// The file's encoding, such as windows-1250 [default: UTF-8 or UTF-16, or else Windows-1252]
+    /// The file's encoding, such as windows-1250 [default: UTF-8, or what a byte-order mark says]
     #[arg(long)]
     encoding: Option<Encoding>,
 }
@@ -50,6 +67,10 @@ impl Flags {
     ) -> Result<(Set, Input), Failure> {
         let mut options = Options::new(terms.item_type);
         options.column.clone_from(&self.column);
+        (options.filters, options.all_rows) = (self.filters.clone(), self.all_rows);
+        options.addresses.drop_ports = self.drop_ports;
+        options.addresses.zero_padded = self.zero_padded;
+        options.addresses.host_bits = self.host_bits;
         (options.skip_invalid, options.keep_comments) = (self.skip_invalid, self.keep_comments);
         (options.encoding, options.max_length) = (self.encoding, terms.settings.max_length);
         options.max_items = terms.bound(position).unwrap_or(MAX_ITEMS);
@@ -68,7 +89,7 @@ impl Flags {
         for note in list.summary().notes() {
             let remedy = match note.kind {
                 NoteKind::Comments => " (--keep-comments reads such lines as items)",
-                NoteKind::Encoding => " (--encoding names another)",
+                NoteKind::Member => " (--column chooses another)",
                 _ => "",
             };
             console.note(format_args!("{file}: {note}{remedy}"));
@@ -90,12 +111,32 @@ fn is_named_as_table(path: &Path) -> bool {
 
 /// Names the flag that bears on a refusal.
 fn explain(error: list_files::Error, options: &Options) -> Failure {
+    let has_column = options.column.is_some();
     let remedy = match error.kind() {
-        ErrorKind::Invalid if options.column.is_some() => "--skip-invalid skips such lines",
-        ErrorKind::Invalid => "--skip-invalid skips such lines, and --column reads CSV",
+        _ if let Some(remedy) = error.remedy() => match remedy {
+            Remedy::Filters if has_column => {
+                "--where COLUMN=VALUE chooses rows, or --all-rows takes all"
+            }
+            Remedy::Filters => {
+                "--column chooses the items' column, and --where COLUMN=VALUE the rows"
+            }
+            Remedy::DropPorts => "--drop-ports takes the address",
+            Remedy::ZeroPadded => "--zero-padded reads it as decimal",
+            Remedy::HostBits => "--host-bits block or --host-bits address says which",
+            _ => "--column chooses one",
+        },
+        ErrorKind::Invalid if has_column => {
+            "--where chooses rows, and --skip-invalid skips such lines"
+        }
+        ErrorKind::Invalid => "--column reads CSV, and --skip-invalid skips such lines",
+        ErrorKind::AllSkipped if !options.filters.is_empty() => "check --where and --column",
+        ErrorKind::AllSkipped => "check --type and --column",
         ErrorKind::TooLong if options.max_length < options.item_type.max_length() => "--max-length",
         ErrorKind::TooMany if options.max_items < MAX_ITEMS => {
             "--max-items, --pad-to or the prepared batch sets it"
+        }
+        ErrorKind::Encoding if options.item_type == ItemType::Text && !has_column => {
+            "--encoding, or --type bytes to keep each line exactly"
         }
         ErrorKind::Encoding => "--encoding",
         _ => return error.into(),

@@ -1,6 +1,6 @@
 //! The union and its cost, for people and for programs.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use indicatif::DecimalBytes;
@@ -66,12 +66,15 @@ impl Destination {
         let foreign: Vec<&[u8]> =
             union.iter().filter(|item| item_type.text(item).is_none()).collect();
         let count = union.len() - foreign.len();
-        let write_lines = |out: &mut dyn Write| {
-            union.iter().try_for_each(|item| writeln!(out, "{}", item_type.line(item)))
-        };
+        let write_lines =
+            |out: &mut dyn Write| union.iter().try_for_each(|item| item_type.write_line(item, out));
         match self.file() {
             Some(path) => write_file(path, write_lines)?,
             None if console.wants_json() => {}
+            // Exact bytes could steer a terminal.
+            None if io::stdout().is_terminal() => console.stream(|out| {
+                union.iter().try_for_each(|item| writeln!(out, "{}", item_type.line(item)))
+            })?,
             None => console.stream(write_lines)?,
         }
 

@@ -32,7 +32,7 @@ fn each_type_meets_in_its_canonical_form() {
             "xn--bcher-kva.example.\n",
             "xn--bcher-kva.example\n",
         ),
-        ("ip", "192.0.2.9/24 ; SBL1\n::1\n", "192.0.2.0/24\n0:0::1/128\n", "::1\n192.0.2.0/24\n"),
+        ("ip", "192.0.2.0/24 ; SBL1\n::1\n", "192.0.2.0/24\n0:0::1/128\n", "::1\n192.0.2.0/24\n"),
         (
             "email",
             "Jo@Example.org\n",
@@ -48,7 +48,7 @@ fn each_type_meets_in_its_canonical_form() {
 
 #[test]
 fn json_holds_the_union_the_counts_and_the_cost() {
-    let desk = desk(&["a.example\n?\n!\n", "b.example\na.example\nc.example\n"]);
+    let desk = desk(&["a.example\n?\n%\n", "b.example\na.example\nc.example\n"]);
     let command = "union local a b --type domain --skip-invalid --max-length 9 --json";
     let ended = desk.start(command).ends_with(0);
     assert!(ended.notes.contains("a: skipped 2 lines, the first line 2"), "{}", ended.notes);

@@ -2,6 +2,7 @@
 
 #[path = "../net/desk.rs"]
 mod desk;
+mod lists;
 mod local;
 #[path = "../net/port.rs"]
 mod port;

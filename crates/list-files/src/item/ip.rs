@@ -1,25 +1,33 @@
 use std::net::{IpAddr, Ipv4Addr};
+use std::str::FromStr;
 
-use super::Parsed;
+use super::Fault;
+use crate::{Addresses, HostBits, Remedy};
 
 /// A block of one address is that address, or its spelling would tell two holders apart.
-pub(super) fn parse(value: &str, bytes: &mut Vec<u8>) -> Parsed {
+pub(super) fn parse(value: &str, addresses: Addresses, bytes: &mut Vec<u8>) -> Result<(), Fault> {
     let (address, prefix) =
         value.split_once('/').map_or((value, None), |(left, right)| (left, Some(right)));
     let start = bytes.len();
-    match address.parse().map_err(|_| fault_of(address))? {
+    match address.parse().or_else(|_| doubtful(address, prefix.is_some(), addresses))? {
         IpAddr::V4(address) => bytes.extend(address.octets()),
         IpAddr::V6(address) => bytes.extend(address.octets()),
     }
     let bits = 8 * (bytes.len() - start) as u32;
     let length = prefix.map_or(Some(bits), |prefix| prefix_length(prefix, bits));
     let length = length.ok_or("after the / comes a length up to 32 or 128, or a netmask")?;
-    if length < bits {
-        for (byte, first_bit) in bytes[start..].iter_mut().zip((0..).step_by(8)) {
-            *byte &= (0xff00_u16 >> length.saturating_sub(first_bit).min(8)) as u8;
-        }
-        bytes.push(length as u8);
+    if length == bits {
+        return Ok(());
     }
+    let masks = (0..).step_by(8).map(|bit| (0xff00_u16 >> length.saturating_sub(bit).min(8)) as u8);
+    if bytes[start..].iter().zip(masks.clone()).any(|(byte, mask)| byte & !mask != 0) {
+        let reason = "has host bits set, so it may mean one address or the whole block";
+        match addresses.host_bits.ok_or(Fault(reason, Some(Remedy::HostBits)))? {
+            HostBits::Address => return Ok(()),
+            HostBits::Block => bytes[start..].iter_mut().zip(masks).for_each(|(b, m)| *b &= m),
+        }
+    }
+    bytes.push(length as u8);
     Ok(())
 }
 
@@ -31,17 +39,47 @@ fn prefix_length(prefix: &str, bits: u32) -> Option<u32> {
     (bits == 32 && mask.leading_ones() == mask.count_ones()).then_some(mask.count_ones())
 }
 
-fn fault_of(address: &str) -> &'static str {
-    let starts_as_address =
-        |mark| address.split_once(mark).is_some_and(|(start, _)| start.parse::<IpAddr>().is_ok());
-    if starts_as_address('-') {
+/// Reads an address with a port or leading zeros, if the user has said to.
+fn doubtful(text: &str, has_prefix: bool, addresses: Addresses) -> Result<IpAddr, Fault> {
+    let host = without_port(text).filter(|_| !has_prefix);
+    let bare = host.unwrap_or(text);
+    let plain = bare.parse().ok();
+    let address = plain.or_else(|| zero_padded(bare)).ok_or_else(|| fault_of(text))?;
+    if host.is_some() && !addresses.drop_ports {
+        Err(Fault("it has a port", Some(Remedy::DropPorts)))
+    } else if plain.is_none() && !addresses.zero_padded {
+        let reason = "a leading zero is octal to some programs, and decimal to others";
+        Err(Fault(reason, Some(Remedy::ZeroPadded)))
+    } else {
+        Ok(address)
+    }
+}
+
+fn without_port(text: &str) -> Option<&str> {
+    let (host, port) = text.rsplit_once(':')?;
+    decimal::<u16>(port)?;
+    match host.strip_prefix('[') {
+        Some(inside) => inside.strip_suffix(']'),
+        None => Some(host).filter(|host| !host.contains(':')),
+    }
+}
+
+fn zero_padded(text: &str) -> Option<IpAddr> {
+    let (mut parts, mut octets) = (text.split('.'), [0; 4]);
+    for octet in &mut octets {
+        *octet = decimal(parts.next().filter(|part| part.len() <= 3)?)?;
+    }
+    parts.next().is_none().then_some(octets.into())
+}
+
+/// `parse` alone would take a plus sign.
+fn decimal<T: FromStr>(digits: &str) -> Option<T> {
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
+
+fn fault_of(text: &str) -> &'static str {
+    if text.split_once('-').is_some_and(|(start, _)| start.parse::<IpAddr>().is_ok()) {
         "it is a range; write it as CIDR blocks"
-    } else if starts_as_address(':') || address.starts_with('[') {
-        "it has a port or brackets"
-    } else if address.split('.').any(|part| part.len() > 1 && part.starts_with('0'))
-        && !address.contains(':')
-    {
-        "a leading zero is octal to some programs, and decimal to others"
     } else {
         "expected the likes of 192.0.2.1, 192.0.2.0/24 or 2001:db8::/32"
     }

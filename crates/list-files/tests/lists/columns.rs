@@ -1,11 +1,11 @@
 //! One column of a CSV file.
 
 use list_files::ItemType::{self, Domain, Hash, Ip, Text};
-use list_files::{Column, ErrorKind, Options};
+use list_files::{Column, ErrorKind, Options, Remedy};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::support::{assert_refused, notes, texts};
+use crate::support::{assert_refused, notes, remedy, texts};
 
 fn column(item_type: ItemType, column: &str) -> Options {
     let mut options = Options::new(item_type);
@@ -59,6 +59,48 @@ fn a_table_that_could_be_misread_is_refused() {
         assert_refused(file, &column(Text, "name"), refusal);
     }
     assert!(["0", "", "99999999999999999999"].iter().all(|text| text.parse::<Column>().is_err()));
+}
+
+fn filtered(mut options: Options, filters: &[&str]) -> Options {
+    options.filters = filters.iter().map(|filter| filter.parse().unwrap()).collect();
+    options
+}
+
+const MIXED: &str = "type,value,live\ndomain,a.example,1\nfilename,b.pdf,1\nHostname,c.example,0\n";
+
+#[test]
+fn rows_are_chosen_by_their_cells() {
+    for (choice, filters, expected) in [
+        ("value", &["Type=DOMAIN, hostname"][..], &["a.example", "c.example"][..]),
+        ("value", &["type=domain,hostname", "live=1"], &["a.example"]),
+        ("2", &["type=hostname"], &["c.example"]),
+        ("2", &["1=hostname"], &["c.example"]),
+    ] {
+        assert_eq!(texts(MIXED, &filtered(column(Domain, choice), filters)), expected);
+    }
+    let by = |filter| filtered(column(Domain, "value"), &[filter]);
+    let said = notes(MIXED, &by("type=domain"));
+    assert_eq!(said, ["left out 2 lines, the first line 3: column 1 has `filename`"]);
+    assert_refused(MIXED, &by("kind=domain"), (ErrorKind::Options, 1, "no column is named `kind`"));
+    assert_refused(MIXED, &by("type=url"), (ErrorKind::AllSkipped, 2, "no item is left"));
+    assert_eq!(remedy(MIXED, &filtered(Options::new(Domain), &["1=a"])), Some(Remedy::Column));
+}
+
+#[test]
+fn rows_of_several_types_are_refused_unless_the_heading_says_what_they_hold() {
+    for choice in ["value", "2"] {
+        let mut options = filtered(column(Domain, choice), &["live=1"]);
+        options.skip_invalid = true;
+        assert_refused(MIXED, &options, (ErrorKind::Ambiguous, 3, "`type` is `filename` here"));
+        options.all_rows = true;
+        assert_eq!(texts(MIXED, &options), ["a.example", "b.pdf"]);
+    }
+    let mut options = Options::new(Domain);
+    options.skip_invalid = true;
+    assert_eq!(remedy("value,type\nb.pdf,filename\n", &options), Some(Remedy::Filters));
+    let threats = "domain,type\na.example,spam\nb.example,phishing\n";
+    assert_eq!(texts(threats, &column(Domain, "domain")), ["a.example", "b.example"]);
+    assert_eq!(texts(threats, &options), ["a.example", "b.example"]);
 }
 
 proptest! {

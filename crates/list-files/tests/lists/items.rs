@@ -1,13 +1,13 @@
 //! Canonical forms, and the way back to text.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use list_files::ItemType::{self, Domain, Email, Hash, Ip, Text};
-use list_files::Options;
+use list_files::{HostBits, Options, Remedy};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::support::{read, texts};
+use crate::support::{read, remedy, texts};
 
 /// Parties of different versions compare these bytes, so they must never change.
 #[test]
@@ -32,13 +32,9 @@ fn spellings_share_their_canonical_bytes() {
         (Domain, b"xn--fa-hia.de", &["xn--fa-hia.de", "faß.de", "XN--FA-HIA.DE"]),
         (Domain, b"_dmarc.r3---sn-.example", &["_dmarc.r3---sn-.example"]),
         (Ip, b"\xc0\0\x02\x01", &["192.0.2.1", "192.0.2.1/32"]),
-        (
-            Ip,
-            b"\xc0\0\x02\x80\x19",
-            &["192.0.2.128/25", "192.0.2.255/25", "192.0.2.129/255.255.255.128"],
-        ),
-        (Ip, b"\0\0\0\0\0", &["0.0.0.0/0", "192.0.2.1/0"]),
-        (Ip, documentation_block, &["2001:db8::/32", "2001:0DB8:0:0:0:0:0:1/32"]),
+        (Ip, b"\xc0\0\x02\x80\x19", &["192.0.2.128/25", "192.0.2.128/255.255.255.128"]),
+        (Ip, b"\0\0\0\0\0", &["0.0.0.0/0", "0.0.0.0/0.0.0.0"]),
+        (Ip, documentation_block, &["2001:db8::/32", "2001:0DB8:0:0:0:0:0:0/32"]),
         (
             Ip,
             b"\0\0\0\0\0\0\0\0\0\0\xff\xff\xc0\0\x02\x01",
@@ -83,6 +79,7 @@ fn a_refusal_says_why() {
         (Ip, "192.0.2.256", "expected"),
         (Ip, "192.0.2.010", "octal"),
         (Ip, "192.0.2.1:80", "port"),
+        (Ip, "192.0.2.9/24", "host bits"),
         (Ip, "192.0.2.1-192.0.2.9", "range"),
         (Ip, "192.0.2.0/33", "after the /"),
         (Ip, "192.0.2.0/", "after the /"),
@@ -101,6 +98,30 @@ fn a_refusal_says_why() {
         let message = item_type.canonical(value).expect_err(value).to_string();
         assert!(message.contains(reason), "{message}");
     }
+}
+
+#[test]
+fn doubtful_addresses_need_their_option() {
+    let mut options = Options::new(Ip);
+    assert_eq!(remedy("192.000.002.010:80", &options), Some(Remedy::DropPorts));
+    options.addresses.drop_ports = true;
+    assert_eq!(remedy("192.000.002.010:80", &options), Some(Remedy::ZeroPadded));
+    options.addresses.zero_padded = true;
+    let file = "192.000.002.010:80\n[2001:db8::1]:443\n010.0.0.0/8\n";
+    assert_eq!(texts(file, &options), ["192.0.2.10", "2001:db8::1", "10.0.0.0/8"]);
+    for wrong in [
+        "192.0.2.1:65536",
+        "192.0.2.1:+80",
+        "192.0.2.0:80/24",
+        "192.000.002.256",
+        "0192.0.2.1",
+        "192.000.002.001.1",
+        "192.000.002.000\t192.000.002.255\t24",
+    ] {
+        assert_eq!(remedy(wrong, &options), None, "{wrong}");
+    }
+    options.skip_invalid = true;
+    assert_eq!(remedy("192.0.2.1\n192.0.2.9/24", &options), Some(Remedy::HostBits));
 }
 
 #[test]
@@ -189,13 +210,21 @@ proptest! {
     }
 
     #[test]
-    fn host_bits_are_cleared_as_shifts_would(bits: u128, length in 0_u32..128) {
+    fn host_bits_are_found_and_cleared_as_shifts_would(bits: u128, zeros in 0_u32..128, length in 0_u32..128) {
+        let bits: u128 = bits << zeros;
         let kept = bits.checked_shr(128 - length).map_or(0, |top| top << (128 - length));
-        let block = Ip.canonical(&format!("{}/{length}", Ipv6Addr::from_bits(bits))).unwrap();
-        prop_assert_eq!(block, [&kept.to_be_bytes()[..], &[length as u8]].concat());
-        if length < 32 {
-            let block = Ip.canonical(&format!("{}/{length}", Ipv4Addr::from_bits((bits >> 96) as u32)));
-            prop_assert_eq!(block.unwrap(), [&kept.to_be_bytes()[..4], &[length as u8]].concat());
+        let v4 = |bits: u128| IpAddr::from(Ipv4Addr::from_bits((bits >> 96) as u32));
+        let v6 = |bits| IpAddr::from(Ipv6Addr::from_bits(bits));
+        let narrow = (length < 32).then(|| (v4(bits), v4(kept)));
+        for (address, network) in narrow.into_iter().chain([(v6(bits), v6(kept))]) {
+            let (file, block) = (format!("{address}/{length}"), format!("{network}/{length}"));
+            prop_assert_eq!(Ip.canonical(&file).is_ok(), address == network);
+            let mut options = Options::new(Ip);
+            options.addresses.host_bits = Some(HostBits::Block);
+            prop_assert_eq!(texts(&file, &options), [&*block]);
+            options.addresses.host_bits = Some(HostBits::Address);
+            let expected = if address == network { block } else { address.to_string() };
+            prop_assert_eq!(texts(&file, &options), [expected]);
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::io::{self, Read};
 
-use list_files::ItemType::{self, Domain, Hash, Text};
-use list_files::{ErrorKind, List, MAX_LINE_LEN, Options};
+use list_files::ItemType::{self, Bytes, Domain, Hash, Text};
+use list_files::{
+    ErrorKind, List, MAX_EXCEPTIONS, MAX_IDLE_BYTES, MAX_IDLE_LINES, MAX_LINE_LEN, Options,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -32,6 +34,55 @@ fn an_endless_line_is_refused_in_bounded_memory() {
         assert_eq!((error.kind(), error.line()), (ErrorKind::Malformed, Some(1)));
     });
     assert!(used.bytes_max < 4 * MAX_LINE_LEN as u64, "{used:?}");
+}
+
+/// The same bytes for ever, as `yes` writes them.
+struct Endless(io::Cursor<String>);
+
+impl Endless {
+    fn new(text: &str) -> Self {
+        Self(io::Cursor::new(text.repeat(1 + 8192 / text.len())))
+    }
+}
+
+impl Read for Endless {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.set_position(self.0.position() % self.0.get_ref().len() as u64);
+        self.0.read(buffer)
+    }
+}
+
+#[test]
+fn endless_lines_without_a_new_item_are_refused() {
+    let long = format!("#{}\n", "x".repeat((1 << 20) - 2));
+    for (item_type, column, text, line) in [
+        (Bytes, None, "y\n", MAX_IDLE_LINES + 3),
+        (Bytes, None, "\n", MAX_IDLE_LINES + 2),
+        (Text, Some("name"), "\n", MAX_IDLE_LINES + 2),
+        (Hash, None, "#\n", MAX_IDLE_LINES + 2),
+        (Hash, None, &long, (MAX_IDLE_BYTES >> 20) + 2),
+        (Domain, None, &format!("::{}\n", " local".repeat(1000)), MAX_IDLE_LINES / 1000 + 2),
+    ] {
+        let mut options = Options::new(item_type);
+        options.column = column.map(|name| name.parse().unwrap());
+        let error = List::read("pipe", Endless::new(text), &options).unwrap_err();
+        assert_eq!((error.kind(), error.line()), (ErrorKind::Limit, Some(line)), "{error}");
+    }
+}
+
+#[test]
+fn each_new_item_starts_the_count_again() {
+    let gap = || io::repeat(b'\n').take(MAX_IDLE_LINES);
+    let file = gap().chain(&b"a\n"[..]).chain(gap()).chain(&b"b\n"[..]);
+    assert_eq!(List::read("pipe", file, &Options::new(Bytes)).unwrap().len(), 2);
+}
+
+#[test]
+fn exceptions_are_bounded() {
+    let file: String =
+        (0..=MAX_EXCEPTIONS).map(|number| format!("@@||{number}.example^\n")).collect();
+    let refusal = (ErrorKind::Limit, MAX_EXCEPTIONS as u64 + 1, "names are allowed");
+    assert_refused(file, &Options::new(Domain), refusal);
 }
 
 #[test]
@@ -68,13 +119,13 @@ proptest! {
 
     #[test]
     fn any_file_gives_canonical_items_or_a_line(
-        file in "(0\\.0\\.0\\.0|::1|deadbeef|a\\.é|[ \t\n\r\"#;,:/@<>()=*%\\\\\u{a0}\u{feff}\x1b]){0,24}",
+        file in "(0\\.0\\.0\\.0|::1|deadbeef|@@|\\|\\||\\^|address=/| CNAME \\.|\\$ORIGIN | SOA |\\{\"a\":|\\}|a\\.é|[ \t\n\r\"#;,:/@<>()=*%\\\\\u{a0}\u{feff}\x1b]){0,24}",
         column in prop::option::of("[12a]"),
         skip_invalid: bool,
     ) {
         for &item_type in ItemType::ALL {
             let mut options = Options::new(item_type);
-            options.column = column.as_ref().map(|column| column.parse().unwrap());
+            options.column = column.as_ref().filter(|_| item_type != Bytes).map(|column| column.parse().unwrap());
             options.skip_invalid = skip_invalid;
             match List::read("list", file.as_bytes(), &options) {
                 Ok(list) => prop_assert!(list.iter().all(|item| item_type.text(item).is_some())),

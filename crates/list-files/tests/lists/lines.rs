@@ -47,19 +47,12 @@ impl Read for Trickle<'_> {
 fn files_saved_on_other_systems_give_the_same_items() {
     let (windows, options) = (HOSTS.replace('\n', "\r\n"), Options::new(Domain));
     let marked = format!("\u{feff}{windows}");
-    let latin: Vec<u8> = windows.chars().map(|c| c as u8).collect();
-    assert_eq!(
-        notes(&latin, &options),
-        ["line 8: this is not UTF-8, so it was read as Windows-1252"]
-    );
     for file in [
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.repeat(2).into_bytes(),
         HOSTS.replace('\n', "\r").into_bytes(),
         format!("{windows}\x1a").into_bytes(),
-        latin,
     ] {
         assert_eq!(texts(&file, &options), NAMES);
         assert!(
@@ -69,9 +62,36 @@ fn files_saved_on_other_systems_give_the_same_items() {
                 .eq(NAMES.map(str::as_bytes))
         );
     }
+}
+
+#[test]
+fn an_item_beyond_ascii_needs_a_certain_encoding() {
+    let unmarked = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for (item_type, column, file) in [
+        (Text, None, &b"a\n\xc4\xc1\n"[..]),
+        (Text, None, b"a\nol\xa0\n"),
+        (Text, None, b"# caf\xe9\ncaf\xc3\xa9\n"),
+        (Text, None, &unmarked("a\nda\u{434}\n")),
+        (Text, Some("a"), b"a,b\nol\xa0,x\n"),
+        (Domain, None, b"a.example\n0.0.0.0 b\xfccher.example\n"),
+        (Domain, None, b"a.example\n@@||b\xfccher.example^\n"),
+        (Domain, Some("a"), b"a,b\nb\xfccher.example,x\n"),
+        (Email, None, b"a@example.org\nZoe <zo\xeb@example.org>\n"),
+    ] {
+        let mut options = Options::new(item_type);
+        (options.column, options.skip_invalid) = (column.map(|name| name.parse().unwrap()), true);
+        assert_refused(file, &options, (ErrorKind::Encoding, 2, "name its encoding"));
+    }
     let mut options = Options::new(Text);
     options.encoding = Some("koi8-r".parse().unwrap());
     assert_eq!(texts(b"\xc4\xc1", &options), ["да"]);
+
+    let (file, options) =
+        (b"# caf\xe9\n0.0.0.0 a.example # \xa9\nb.example,Orl\xe9ans\n", Options::new(Domain));
+    assert_eq!(texts(file, &options), ["a.example", "b.example"]);
+    assert_eq!(notes(file, &options)[1], "line 1: this is not UTF-8, but every item is ASCII");
+    assert_eq!(texts(unmarked("# é\na.example\n"), &options), ["a.example"]);
+    assert_eq!(texts(b"Zo\xeb <zoe@example.org>", &Options::new(Email)), ["zoe@example.org"]);
 }
 
 #[test]
@@ -119,8 +139,7 @@ fn a_line_that_could_be_misread_is_refused() {
     for (item_type, line, cause) in [
         (Domain, "not a domain", "`not` is not a domain name"),
         (Domain, "a.example b.example", "several items"),
-        (Domain, "example.com##.banner", "not a domain name"),
-        (Domain, "||example.com^", "filter rule"),
+        (Domain, "example.com^", "filter rule"),
         (Domain, "192.0.2.0 ; SBL1", "IP address"),
         (Domain, "0.0.0.0", "IP address"),
         (Domain, ",a.example", "first column"),
@@ -147,4 +166,21 @@ fn skipping_counts_lines_and_keeps_their_good_names() {
     assert!(notes(file, &options)[0].starts_with("skipped 2 lines, the first line 2: `bad`"));
     assert_refused(b"a.example\nb\0", &options, (ErrorKind::Encoding, 2, "not text"));
     assert_refused(b"\x1f\x8b\x08\0", &options, (ErrorKind::Malformed, 1, "archive"));
+}
+
+#[test]
+fn a_list_whose_every_entry_was_skipped_is_refused() {
+    let mut options = Options::new(Domain);
+    options.skip_invalid = true;
+    for file in ["192.0.2.1\n?", "192.0.2.1 a.example", "@@||a.example^\n||a.example^"] {
+        let file = format!("# first\n{file}");
+        assert_refused(&file, &options, (ErrorKind::AllSkipped, 2, "no item is left"));
+        let mut reader = Reader::new("list", file.as_bytes(), &options).unwrap();
+        assert_eq!(reader.next_item().unwrap_err().kind(), ErrorKind::AllSkipped);
+    }
+    for empty in ["", "# none today\n", "127.0.0.1 localhost\n", "[Adblock Plus]\n! none\n"] {
+        assert!(read(empty, &options).is_empty());
+    }
+    options.column = Some("b".parse().unwrap());
+    assert_refused("a,b\nx,\n", &options, (ErrorKind::AllSkipped, 2, "the cell is empty"));
 }

@@ -1,4 +1,4 @@
-use list_files::{ErrorKind, List, Options};
+use list_files::{ErrorKind, List, Options, Remedy};
 
 pub(crate) fn read(file: impl AsRef<[u8]>, options: &Options) -> List {
     List::read("list", file.as_ref(), options).unwrap()
@@ -10,6 +10,12 @@ pub(crate) fn texts(file: impl AsRef<[u8]>, options: &Options) -> Vec<String> {
 
 pub(crate) fn notes(file: impl AsRef<[u8]>, options: &Options) -> Vec<String> {
     read(file, options).summary().notes().iter().map(ToString::to_string).collect()
+}
+
+/// The option that a refusal points to.
+#[track_caller]
+pub(crate) fn remedy(file: &str, options: &Options) -> Option<Remedy> {
+    List::read("list", file.as_bytes(), options).expect_err(file).remedy()
 }
 
 #[track_caller]

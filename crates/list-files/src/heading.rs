@@ -1,0 +1,67 @@
+//! What the headings of a table, or the names in JSON objects, say about the values.
+
+use text_files::excerpt;
+
+use crate::error::{Error, Remedy, Result};
+use crate::item::trim;
+use crate::state::State;
+use crate::{ItemType, NoteKind, Options};
+
+/// What may stand before `type` in the heading of a column that says what each row holds.
+const TYPE_PREFIXES: [&str; 7] =
+    ["", "attribute", "data", "indicator", "ioc", "observable", "value"];
+
+/// A heading without what its spellings differ in.
+pub(crate) fn key(cell: &str) -> String {
+    let words =
+        trim(cell).trim_start_matches('#').split(|c: char| c.is_whitespace() || "\"_-".contains(c));
+    words.collect::<String>().to_lowercase()
+}
+
+/// Tells `SHA-256` and `e-mail` from a mistyped first item, which has to be refused.
+pub(crate) fn is_like_heading(cell: &str) -> bool {
+    !cell.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && !cell.contains(['.', ':', '@'])
+        && cell.contains(|c: char| c.is_alphabetic())
+        && cell.bytes().filter(u8::is_ascii_digit).count() <= 4
+}
+
+pub(crate) fn is_type_heading(heading: &str) -> bool {
+    key(heading).strip_suffix("type").is_some_and(|prefix| TYPE_PREFIXES.contains(&prefix))
+}
+
+/// Whether it takes a type column to tell what the column with this heading holds.
+pub(crate) fn is_vague(heading: &str, options: &Options) -> bool {
+    let words: &[&str] = match options.item_type {
+        _ if options.all_rows => return false,
+        ItemType::Text | ItemType::Bytes => return false,
+        ItemType::Domain => &["domain", "host", "hostname", "fqdn"],
+        ItemType::Ip => &["ip", "cidr"],
+        ItemType::Email => &["email", "mail"],
+        ItemType::Hash => &["hash", "md5", "sha"],
+    };
+    let key = key(heading);
+    !words.iter().any(|word| key.starts_with(word) || key.ends_with(word))
+}
+
+/// Holds a type column to one value, since a file's name passes for a domain.
+#[derive(Default)]
+pub(crate) struct OneType(Option<String>);
+
+impl OneType {
+    pub(crate) fn check(&mut self, heading: &str, cell: &str, state: &mut State) -> Result<()> {
+        let first = self.0.get_or_insert_with(|| {
+            state.note(NoteKind::RowType, || {
+                format!("took rows whose {} is {}", excerpt(heading), excerpt(cell))
+            });
+            cell.to_owned()
+        });
+        if first.eq_ignore_ascii_case(cell) {
+            return Ok(());
+        }
+        let (heading, cell, first) = (excerpt(heading), excerpt(cell), excerpt(first));
+        let cause =
+            format!("the rows hold different things: {heading} is {cell} here, and {first} above");
+        Err(Error::ambiguous(cause, Remedy::Filters))
+    }
+}
