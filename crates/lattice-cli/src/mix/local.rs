@@ -112,7 +112,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         start.elapsed(),
         out.display()
     ));
-    if file.columns().is_none() || verify::status(&verdict) != Status::Success {
+    if file.columns().is_none() || verify::failure(&verdict).is_some() {
         return verify::print(&verdict, console);
     }
     console
