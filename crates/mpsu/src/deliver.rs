@@ -39,6 +39,15 @@ pub(crate) async fn deliver(
     Ok(Some(union))
 }
 
+/// Refuses a union from the leader that lacks any of our own items.
+pub(crate) async fn check_complete(lane: &Lane<'_>, union: &Set, set: &Set) -> Result<(), Error> {
+    let (union, set) = (union.clone(), set.clone());
+    match lane.work(move || set.count_outside(&union)).await {
+        0 => Ok(()),
+        lacking => Err(Error::Incomplete { lacking }),
+    }
+}
+
 async fn receive_union(lane: &Lane<'_>, plan: &Plan) -> Result<Set, Error> {
     let (most, max_length) = (plan.bounds().iter().sum::<usize>(), plan.settings.max_length);
     let len = u32::from_le_bytes(padded(&lane.receive(0, 4).await?)) as usize;

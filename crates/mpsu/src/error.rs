@@ -26,15 +26,32 @@ pub enum Error {
     /// The batch has been used, perhaps by a run that failed.
     #[error("this prepared batch is spent: prepare a new one")]
     Spent,
+    /// The batch is not the one that was prepared here, which may have been used.
+    #[error("this prepared batch is a copy, or was restored: prepare a new one")]
+    Copied,
+    /// The batch was prepared too long ago, by our clock.
+    #[error("this prepared batch has expired, as it lasts for {days} days: prepare a new one")]
+    Expired { days: u64 },
+    /// Someone sent different hellos to different parties, or lied about those that it got.
+    #[error("the parties did not all get the same terms and salt: one of them broke the protocol")]
+    Inconsistent,
+    /// A row is neither empty nor an item. Any party can spoil one, and the shuffle hides which.
+    #[error("a row of the shuffle is not an item: some party broke the protocol")]
+    BadRow,
+    /// Any party can make items vanish. The peers are not told, as it would show whose they were.
+    #[error("the union lacks {lacking} of our own items: some party broke the protocol")]
+    Incomplete { lacking: usize },
     /// A hash table could not be built, which happens in fewer than one run in 2^40.
     #[error("{0} by rare chance: run again")]
     Unlucky(&'static str),
 }
 
 impl Error {
-    /// What the peers are told. Our set's size, an item's length and our paths stay with us.
-    pub(crate) fn public_reason(&self) -> String {
-        match self {
+    /// What the peers are told, if anything. Our set's size, an item's length and our paths stay
+    /// with us.
+    pub(crate) fn public_reason(&self) -> Option<String> {
+        Some(match self {
+            Self::Incomplete { .. } => return None,
             Self::ItemLength { .. } => "it has an item above the maximum length".into(),
             Self::TooManyItems { .. } => "its set is above its bound".into(),
             Self::Storage(_) => "it cannot read or write its prepared material".into(),
@@ -42,7 +59,11 @@ impl Error {
             | Self::Peer { .. }
             | Self::Network(_)
             | Self::Spent
+            | Self::Copied
+            | Self::Expired { .. }
+            | Self::Inconsistent
+            | Self::BadRow
             | Self::Unlucky(_) => self.to_string(),
-        }
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use lattice_net::Bytes;
-use lattice_wire::{Message, Reader};
+use lattice_wire::Reader;
 
 use crate::batch::Manifest;
 use crate::material::Material;
@@ -23,7 +23,7 @@ pub(crate) fn carry(sender: usize, message: Bytes) -> Bytes {
 
 pub fn decoders(bytes: &[u8]) {
     drop(handshake::read(bytes, &[("variant", "sk".to_owned())]));
-    drop(Manifest::read_body(0, &mut Reader::new(bytes)));
+    drop(Manifest::read_body(2, &mut Reader::new(bytes)));
     let plan = Plan::new(&Settings::new("text", 8), &[1, 1]).expect("the settings are valid");
     drop(Material::from_bytes(bytes, &plan, 0));
 }

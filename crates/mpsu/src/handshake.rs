@@ -1,8 +1,9 @@
-//! The first message of a run: the settings, each party's bound and its part of the salt.
+//! The start of a run: an echo broadcast of the settings, each party's bound and its part of the
+//! salt.
 
 use futures_util::future::join_all;
 use lattice_core::rand_core::Rng;
-use lattice_net::{Fault, RunId};
+use lattice_net::{Bytes, Fault, RunId};
 use lattice_wire::{Blake3, DecodeError, Reader, Transcript, Writer};
 
 use crate::session::Lane;
@@ -56,30 +57,31 @@ pub(crate) async fn agree(
 ) -> Result<(Plan, [u8; 32]), Error> {
     let parties = lane.session.parties().len();
     let terms = terms(settings, parties, purpose);
-    let (mut bounds, mut nonces) = (vec![bound; parties], vec![[0; 32]; parties]);
-    lattice_core::system_rng().fill_bytes(&mut nonces[lane.me]);
+    let mut nonce = [0; 32];
+    lattice_core::system_rng().fill_bytes(&mut nonce);
     let mut hello = Writer::new();
     for (_, value) in &terms {
         hello.prefixed(value.as_bytes());
     }
-    hello.u32(bound as u32).bytes(&nonces[lane.me]);
-    let hello = hello.finish();
+    hello.u32(bound as u32).bytes(&nonce);
+    let hello = Bytes::from(hello.finish());
 
     let greet = async |peer: usize| {
         // A peer that has already seen a mismatch and left has still said what it is.
         let sent = lane.send(peer, hello.clone()).await;
         let theirs = lane.receive_up_to(peer, MAX_HELLO_LEN).await?;
-        let greeting = read(&theirs, &terms).map_err(|fault| lane.session.blame(peer, fault))?;
-        let is_agreed = settings.agreed_bounds(parties).is_none_or(|all| all[peer] == greeting.0);
-        if check_bound(greeting.0).is_err() || !is_agreed {
+        let bound = read(&theirs, &terms).map_err(|fault| lane.session.blame(peer, fault))?;
+        let is_agreed = settings.agreed_bounds(parties).is_none_or(|all| all[peer] == bound);
+        if check_bound(bound).is_err() || !is_agreed {
             return Err(lane.malformed(peer, "its bound is out of range"));
         }
-        sent.map(|()| greeting)
+        sent.map(|()| (bound, theirs))
     };
+    let (mut bounds, mut hellos) = (vec![bound; parties], vec![hello.clone(); parties]);
     let mut failures = Vec::new();
     for (peer, greeting) in lane.peers().zip(join_all(lane.peers().map(greet)).await) {
         match greeting {
-            Ok(greeting) => (bounds[peer], nonces[peer]) = greeting,
+            Ok(greeting) => (bounds[peer], hellos[peer]) = greeting,
             Err(error) => failures.push(error),
         }
     }
@@ -89,11 +91,29 @@ pub(crate) async fn agree(
         return Err(error);
     }
     let mut salt = Transcript::<Blake3>::new("mpsu salt");
-    salt.field(lane.session.network.group().run().as_bytes()).field(nonces.as_flattened());
-    Ok((Plan::new(settings, &bounds)?, salt.digest()))
+    salt.field(lane.session.network.group().run().as_bytes());
+    for hello in &hellos {
+        salt.field(hello);
+    }
+    let salt = salt.digest();
+    echo(lane, &salt).await?;
+    Ok((Plan::new(settings, &bounds)?, salt))
 }
 
-pub(crate) fn read(hello: &[u8], terms: &[(&str, String)]) -> Result<(usize, [u8; 32]), Fault> {
+/// Compares a digest of all hellos with every peer's. Under different salts no items would match,
+/// and the leader would see each one as often as it is held.
+async fn echo(lane: &Lane<'_>, salt: &[u8; 32]) -> Result<(), Error> {
+    let ours = Transcript::<Blake3>::new("mpsu hello echo").field(salt).digest();
+    let compare = async |peer: usize| {
+        let sent = lane.send(peer, ours.to_vec()).await;
+        if *lane.receive(peer, ours.len()).await? == ours { sent } else { Err(Error::Inconsistent) }
+    };
+    let failures = join_all(lane.peers().map(compare)).await.into_iter().filter_map(Result::err);
+    failures.min_by_key(|error| !matches!(error, Error::Inconsistent)).map_or(Ok(()), Err)
+}
+
+/// The bound in a peer's hello, if its terms are ours.
+pub(crate) fn read(hello: &[u8], terms: &[(&str, String)]) -> Result<usize, Fault> {
     let mut reader = Reader::new(hello);
     for (field, ours) in terms {
         let theirs = reader.text(MAX_TERM_LEN)?;
@@ -103,6 +123,6 @@ pub(crate) fn read(hello: &[u8], terms: &[(&str, String)]) -> Result<(usize, [u8
             return Err(Fault::Mismatch { field, ours: shown(ours), theirs: shown(theirs) });
         }
     }
-    let greeting = (reader.u32()? as usize, *reader.array()?);
-    reader.finish().map_err(|error: DecodeError| error.into()).map(|()| greeting)
+    let (bound, _nonce) = (reader.u32()? as usize, reader.array::<32>()?);
+    reader.finish().map_err(|error: DecodeError| error.into()).map(|()| bound)
 }

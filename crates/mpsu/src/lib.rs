@@ -7,7 +7,7 @@
 //!
 //! ```
 //! use mpsu::lattice_net::{Network, tokio};
-//! use mpsu::{Party, Set, Settings};
+//! use mpsu::{Bounds, Party, Set, Settings};
 //!
 //! let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 //! let _inside = runtime.enter();
@@ -15,9 +15,11 @@
 //! let networks = Network::in_memory(3, &mpsu::options())?;
 //! let lists = [["a.example", "b.example"], ["b.example", "c.example"], ["a.example", "d.example"]];
 //!
+//! // The longest item and the largest set are agreed beforehand, and not measured from the sets.
+//! let settings = Settings::new("domain", 16).bounds(Bounds::Same(10));
 //! let mut tasks = Vec::new();
 //! for (network, list) in networks.into_iter().zip(lists) {
-//!     let (party, set) = (Party::new(Settings::new("domain", 16)), Set::new(list)?);
+//!     let (party, set) = (Party::new(settings.clone()), Set::new(list)?);
 //!     tasks.push(tokio::spawn(async move { party.run(network, &set).await }));
 //! }
 //! let union = runtime.block_on(tasks.remove(0))??.union;
@@ -30,7 +32,7 @@
 //! | One party of a union | [`Party::run`] |
 //! | Most of the work before the sets are known | [`Party::prepare`], [`Batch`], [`Party::run_prepared`] |
 //! | All parties in one process | [`local`] |
-//! | Hide a set's size, or give everyone the union | [`Bounds`], [`Recipients`] |
+//! | Bound the sets, or give everyone the union | [`Bounds`], [`Recipients`] |
 //! | The bytes and the chance of failure, in advance | [`Plan`] |
 //!
 //! | Feature | Adds |
@@ -86,7 +88,7 @@ pub const MAX_ITEMS: usize = 1 << 20;
 /// The most bytes in an item.
 pub const MAX_ITEM_LEN: usize = 255;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Each shard has a channel to each peer, so one channel needs only a small window.
 const WINDOW: usize = 4 << 20;
 

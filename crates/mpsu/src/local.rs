@@ -9,6 +9,7 @@ use lattice_net::tokio::task::JoinSet;
 use lattice_net::{Fault, Identity, Network, Options, Roster, Shape};
 
 use crate::session::{Session, joined, on_disk};
+use crate::settings::rounded_size;
 use crate::{Batch, Bounds, Error, Outcome, Party, Report, Set};
 
 /// How [`local`] links its parties, and whether they prepare first.
@@ -84,11 +85,17 @@ impl LocalOutcome {
 }
 
 /// Runs the protocol among copies of `party`, one for each set. Only the leader reports progress.
+///
+/// If the settings have no bounds, all get the largest set's size, rounded up to a power of two.
 pub async fn local(party: &Party, sets: &[Set], how: &Local) -> Result<LocalOutcome, Error> {
+    let mut party = party.clone();
     party.settings.check(sets.len())?;
+    if party.settings.bounds == Bounds::Unstated {
+        party.settings.bounds = Bounds::Same(sets.iter().map(rounded_size).fold(1, usize::max));
+    }
     let sessions = how.networks(sets.len()).await?.into_iter().map(Session::new);
     let mut members: Vec<Member> =
-        sessions.zip(sets).map(|(session, set)| Member::new(party, session, set)).collect();
+        sessions.zip(sets).map(|(session, set)| Member::new(&party, session, set)).collect();
     if let Some(scratch) = &how.scratch {
         let directory = |member: &Member| scratch.join(format!("party-{}", member.session.me + 1));
         members = all(members
@@ -117,8 +124,8 @@ impl Member {
     fn new(party: &Party, session: Session, set: &Set) -> Self {
         let mut party = party.clone();
         party.on_progress = party.on_progress.filter(|_| session.me == 0);
-        if party.settings.stated_bound(session.me).is_none() {
-            party.settings.bounds = Bounds::Own(party.settings.bound_for(session.me, set));
+        if party.settings.bounds == Bounds::NextPowerOfTwo {
+            party.settings.bounds = Bounds::Own(rounded_size(set));
         }
         Self { party, session, set: set.clone(), prepared: None }
     }
@@ -126,7 +133,7 @@ impl Member {
     async fn prepare(mut self, directory: PathBuf) -> Result<Self, Error> {
         let prepared = async {
             let report = self.party.prepare_in(&self.session, &directory).await?;
-            Ok((on_disk(move || Batch::open(directory)).await?, report))
+            Ok((on_disk(move || Batch::load(&directory, None)).await?, report))
         };
         match prepared.await {
             Ok(prepared) => self.prepared = Some(prepared),

@@ -12,7 +12,7 @@ use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use lattice_net::Network;
 
 use crate::batch::{Manifest, NewBatch, SpentBatch};
-use crate::deliver::deliver;
+use crate::deliver::{check_complete, deliver};
 use crate::handshake::{Purpose, agree};
 use crate::material::Material;
 use crate::offline::{self, Ration, Supply};
@@ -62,6 +62,8 @@ impl Party {
     }
 
     /// Computes the union, and makes each shard's offline material just before it is needed.
+    ///
+    /// The settings must have [`bounds`](Settings::bounds).
     pub async fn run(&self, network: Network, set: &Set) -> Result<Outcome, Error> {
         let session = Session::new(network);
         let result = self.union(&session, set, None).await;
@@ -70,8 +72,8 @@ impl Party {
 
     /// Makes the offline material of one union, in a new or empty directory that only we can read.
     ///
-    /// There is no set yet, so the settings must state a bound. If any party fails, the others
-    /// fail too, and whatever they have written is of no use.
+    /// The settings must state a bound. If any party fails, the others fail too, and all leave
+    /// their directories free for another attempt.
     pub async fn prepare(
         &self,
         network: Network,
@@ -120,16 +122,14 @@ impl Party {
     async fn write_batch(&self, session: &Session, directory: &Path) -> Result<Report, Error> {
         let (start, me) = (Instant::now(), session.me);
         self.settings.check(session.parties().len())?;
-        let bound = self.settings.stated_bound(me).ok_or_else(|| {
-            Error::Invalid("preparing needs a stated bound on the number of items".into())
-        })?;
+        let bound = self.settings.bound_for(me, None)?;
         let lane = session.lane("hello", Stage::Offline)?;
         let plan = Arc::new(agree(&lane, &self.settings, Purpose::Prepare, bound).await?.0);
         let work = async {
             let in_flight = self.in_flight(&lane, &plan, true).await?;
             let manifest = Manifest::new(session.network.group(), me, plan.clone());
             let directory = directory.to_owned();
-            let mut batch = on_disk(move || NewBatch::create(directory, manifest)).await?;
+            let mut batch = on_disk(move || NewBatch::create(&directory, manifest)).await?;
             let lanes = shard_lanes(session, &plan)?;
             let make = |(index, ration)| offline::make(&lanes[index], &plan, ration);
             let rations = numbered(rations(session, &plan).await?);
@@ -140,9 +140,10 @@ impl Party {
                 batch = on_disk(move || batch.append(&material).map(|()| batch)).await?;
                 self.report_progress(true, done, &plan);
             }
-            on_disk(move || batch.commit()).await
+            on_disk(move || batch.finish()).await
         };
-        session.watched(work.boxed()).await?;
+        let batch = session.watched(work.boxed()).await?;
+        on_disk(move || batch.commit()).await?;
         let mut report = report(session, &plan, start);
         report.offline.elapsed = Some(report.elapsed);
         Ok(report)
@@ -160,7 +161,7 @@ impl Party {
             Some(batch) => batch.fit(session.network.group(), me, &self.settings)?,
             None => self.settings.clone(),
         };
-        let bound = settings.bound_for(me, set);
+        let bound = settings.bound_for(me, Some(set))?;
         let lane = session.lane("hello", Stage::Online)?;
         let (items, max_length) = (set.clone(), settings.max_length);
         lane.work(move || items.check(max_length, bound)).await?;
@@ -182,6 +183,10 @@ impl Party {
             deliver(&lane, &plan, set, found).await
         };
         let union = session.watched(work.boxed()).await?;
+        // Only now that all are done, so that a leader who drops an item cannot see who misses it.
+        if let Some(union) = union.as_ref().filter(|_| me > 0) {
+            check_complete(&lane, union, set).await?;
+        }
         let mut report = report(session, &plan, start);
         report.online.elapsed = is_prepared.then_some(report.elapsed);
         Ok(Outcome { union, report })

@@ -186,18 +186,13 @@ impl Session {
 
     /// Closes the links, or tells the peers why we stop.
     pub(crate) async fn leave<T>(self, result: Result<T, Error>) -> Result<T, Error> {
-        match result {
-            Ok(value) => {
-                // All have said that they are done, so a link that breaks now changes nothing.
-                let _ = self.network.close().await;
-                Ok(value)
-            }
-            Err(error) => {
-                let error = self.first_cause(error);
-                self.network.abort(error.public_reason()).await;
-                Err(error)
-            }
+        let result = result.map_err(|error| self.first_cause(error));
+        match result.as_ref().err().and_then(Error::public_reason) {
+            Some(reason) => self.network.abort(reason).await,
+            // All have said that they are done, so a link that breaks now changes nothing.
+            None => drop(self.network.close().await),
         }
+        result
     }
 
     /// Prefers a death that we have seen to a peer's report of it.

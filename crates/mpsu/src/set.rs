@@ -177,6 +177,16 @@ impl Set {
         Self(Arc::new(all))
     }
 
+    /// How many of our items the other set lacks.
+    pub(crate) fn count_outside(&self, other: &Self) -> usize {
+        let mut others = other.iter().peekable();
+        let is_outside = |item: &&[u8]| {
+            while others.next_if(|other| other < item).is_some() {}
+            others.peek() != Some(item)
+        };
+        self.iter().filter(is_outside).count()
+    }
+
     pub(crate) fn get(&self, index: usize) -> &[u8] {
         self.0.at(self.0.starts[index])
     }

@@ -69,8 +69,9 @@ pub enum Recipients {
 
 /// The public bound on each set, from 1 to [`MAX_ITEMS`].
 ///
-/// Every set is padded to its bound, so a larger one hides its size, and costs as much as a set
-/// of that size would.
+/// Every set is padded to its bound, and costs as much as a set of that size would. Use
+/// [`Same`](Self::Same). Under bounds that differ, whoever gets the union can tell that the items
+/// beyond the smaller ones belong to the party with the largest.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
@@ -78,14 +79,18 @@ pub enum Recipients {
 pub enum Bounds {
     /// We announce our set's size, rounded up to a power of two. A prepared batch brings its own
     /// bounds instead.
-    #[default]
     NextPowerOfTwo,
     /// We announce this bound, and the others announce theirs in either of these two ways.
     Own(usize),
-    /// All parties have agreed on one bound.
+    /// All parties have agreed on one bound. Choose it from the kind of set, and not from your
+    /// own: a bound that just fits a set marks its owner.
     Same(usize),
     /// All parties have agreed on a bound for each, in their order.
     Each(Vec<usize>),
+    /// A prepared batch brings its bounds, and [`local`](crate::local) picks one for all. Any other
+    /// call is refused.
+    #[default]
+    Unstated,
 }
 
 /// The terms of a union. Parties whose terms differ all stop, with the name of the setting.
@@ -111,7 +116,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// For [`Variant::Sk`], [`Bounds::NextPowerOfTwo`] and [`Recipients::Leader`].
+    /// For [`Variant::Sk`] and [`Recipients::Leader`]. A run also needs [`bounds`](Self::bounds).
     pub fn new(item_type: &str, max_length: usize) -> Self {
         let (variant, bounds, recipients) = Default::default();
         let item_type = item_type.to_owned();
@@ -151,7 +156,7 @@ impl Settings {
             return Err(Error::Invalid("the variant pk needs mpsu's `pk` feature".into()));
         }
         match &self.bounds {
-            Bounds::NextPowerOfTwo => Ok(()),
+            Bounds::Unstated | Bounds::NextPowerOfTwo => Ok(()),
             Bounds::Own(bound) | Bounds::Same(bound) => check_bound(*bound),
             Bounds::Each(bounds) if bounds.len() == parties => {
                 bounds.iter().copied().try_for_each(check_bound)
@@ -166,25 +171,33 @@ impl Settings {
     /// Everyone's bounds, if they are agreed and not announced.
     pub(crate) fn agreed_bounds(&self, parties: usize) -> Option<Vec<usize>> {
         match &self.bounds {
-            Bounds::NextPowerOfTwo | Bounds::Own(_) => None,
+            Bounds::Unstated | Bounds::NextPowerOfTwo | Bounds::Own(_) => None,
             Bounds::Same(bound) => Some(vec![*bound; parties]),
             Bounds::Each(bounds) => Some(bounds.clone()),
         }
     }
 
-    /// The bound of the party at this position, which has this set.
-    pub(crate) fn bound_for(&self, position: usize, set: &Set) -> usize {
-        self.stated_bound(position).unwrap_or(set.len().next_power_of_two().min(MAX_ITEMS))
+    /// The bound of the party at this position, with its set if it has one yet.
+    pub(crate) fn bound_for(&self, position: usize, set: Option<&Set>) -> Result<usize, Error> {
+        let announced = set.filter(|_| self.bounds == Bounds::NextPowerOfTwo).map(rounded_size);
+        self.stated_bound(position).or(announced).ok_or_else(|| {
+            let advice = "agree on a `Bounds::Same` from the kind of set, and not from your own";
+            Error::Invalid(format!("the settings need a bound on the number of items: {advice}"))
+        })
     }
 
-    /// The bound of the party at this position, unless it follows from its set.
+    /// The bound of the party at this position, if the settings give it.
     pub(crate) fn stated_bound(&self, position: usize) -> Option<usize> {
         match &self.bounds {
-            Bounds::NextPowerOfTwo => None,
+            Bounds::Unstated | Bounds::NextPowerOfTwo => None,
             Bounds::Own(bound) | Bounds::Same(bound) => Some(*bound),
             Bounds::Each(bounds) => Some(bounds[position]),
         }
     }
+}
+
+pub(crate) fn rounded_size(set: &Set) -> usize {
+    set.len().next_power_of_two().min(MAX_ITEMS)
 }
 
 pub(crate) fn check_bound(bound: usize) -> Result<(), Error> {

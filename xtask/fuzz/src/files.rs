@@ -13,8 +13,9 @@ use crate::samples::{golden, path};
 pub(crate) fn ledgers(damage: Damage<'_>) {
     let folder = tempfile::tempdir().unwrap();
     let mut files = [
-        ("ledger", "mpsu/tests/union/golden/batch-v1-party-1.ledger"),
+        // In this order, or the batch would be refused as a copy before its shards were read.
         ("material", "mpsu/tests/union/golden/batch-v1-party-1.material"),
+        ("ledger", "mpsu/tests/union/golden/batch-v1-party-1.ledger"),
         ("other", "lattice-store/tests/store/golden/ledger-v1.hex"),
     ]
     .map(|(name, source)| (folder.path().join(name), golden(source)));

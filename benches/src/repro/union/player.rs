@@ -92,7 +92,8 @@ async fn play_one(
     directory: &Path,
 ) -> anyhow::Result<Spent> {
     let set = (step != Step::Offline).then(|| case.set(position)).transpose()?;
-    let batch = (step == Step::Online).then(|| Batch::open(directory)).transpose()?;
+    let open = || Batch::open_with_record(directory, directory.with_extension("spent"));
+    let batch = (step == Step::Online).then(open).transpose()?;
     let network = connect(position, seeds).await?;
 
     let before = process_seconds();

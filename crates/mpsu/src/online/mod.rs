@@ -107,9 +107,7 @@ impl Online {
         };
         #[cfg(test)]
         lane.session.probe.opened(&rows);
-        let items = lane.work(move || shard.items_in(&rows)).await;
-        // The rows have passed through every party, so this only says who handed them to us.
-        items.ok_or_else(|| lane.malformed(1, "it passed on a row that is not an item"))
+        lane.work(move || shard.items_in(&rows)).await.ok_or(Error::BadRow)
     }
 }
 

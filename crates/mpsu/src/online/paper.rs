@@ -172,7 +172,7 @@ impl Shard {
     }
 
     /// Calls `visit` with each row and the tag that it should end with.
-    fn each_tag(&self, rows: &mut [u8], mut visit: impl FnMut(&mut [u8], &[u8])) {
+    pub(crate) fn each_tag(&self, rows: &mut [u8], mut visit: impl FnMut(&mut [u8], &[u8])) {
         let (key, row_len) = (derive(&self.run.salt, "tags", &[]), self.plan().row_len());
         let tag_len = self.plan().tag_len;
         for row in rows.chunks_mut(row_len) {

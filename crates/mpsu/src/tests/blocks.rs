@@ -51,7 +51,7 @@ fn labels_are_equal_at_distance_zero_and_at_no_other() {
 fn with_five_bit_labels_one_item_in_32_matches_falsely() {
     let sets = [items(0..8000), items(8000..16_000)];
     let probe = |_| Probe { label_bits: Some(5), ..Probe::default() };
-    let (union, _) = views(&Settings::new("test", 16), &sets, probe);
+    let (union, _) = views(&announced(), &sets, probe);
     assert!(union.iter().all(|item| sets.iter().any(|set| set.contains(item))));
     // The mean is 250, and the standard deviation 16.
     assert!((155..345).contains(&(16_000 - union.len())), "{}", union.len());
@@ -61,7 +61,7 @@ fn with_five_bit_labels_one_item_in_32_matches_falsely() {
 fn the_longest_labels_give_the_union() {
     let probe = |_| Probe { label_bits: Some(67), ..Probe::default() };
     let sets = [0..200, 100..300, 150..400].map(items);
-    assert_eq!(views(&Settings::new("test", 16), &sets, probe).0, items(0..400));
+    assert_eq!(views(&announced(), &sets, probe).0, items(0..400));
 }
 
 fn assert_routes(order: &[u32]) {

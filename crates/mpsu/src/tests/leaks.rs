@@ -3,7 +3,6 @@
 use super::coalition::{PARTIES, leaks};
 use super::probe::Weakness;
 use super::*;
-use crate::Bounds;
 use crate::bits::bit;
 
 fn assert_no_coalition_learns_more(variant: Variant) {
@@ -62,8 +61,7 @@ fn the_leader_sees_each_new_item_once_and_none_of_its_own() {
     // Item `n` belongs to the parties whose bits are set in `n`.
     let sets: Vec<_> = (0..5).map(|party| items((1..32).filter(|n| n >> party & 1 == 1))).collect();
     for variant in variants() {
-        let (union, views) =
-            views(&Settings::new("test", 16).variant(variant), &sets, |_| Probe::default());
+        let (union, views) = views(&announced().variant(variant), &sets, |_| Probe::default());
         let row_len = views[0].shard.as_ref().unwrap().plan().row_len();
         let rows = views[0].opened.as_ref().unwrap().chunks(row_len).map(|row| &row[1..17]);
         let mut seen: Vec<_> = rows.filter(|item| union.contains(item)).collect();
@@ -96,7 +94,7 @@ fn only_rerandomising_hides_the_matches_in_pk() {
 #[test]
 fn one_share_of_a_test_is_a_coin_and_two_are_its_outcome() {
     let sets = [items(0..1000), items(500..1500)];
-    let (_, views) = views(&Settings::new("test", 16), &sets, |_| Probe::default());
+    let (_, views) = views(&announced(), &sets, |_| Probe::default());
     let (shard, shares) =
         (views[1].shard.as_ref().unwrap(), [&views[0].matches[&1], &views[1].matches[&0]]);
     // For items that the leader lacks and for those that it holds, the ones in each share.

@@ -3,10 +3,10 @@
 use lattice_net::Fault;
 
 use super::*;
-use crate::{Bounds, Recipients};
+use crate::Recipients;
 
 fn settings(variant: Variant) -> Settings {
-    Settings::new("test", 16).variant(variant).recipients(Recipients::Everyone)
+    announced().variant(variant).recipients(Recipients::Everyone)
 }
 
 fn sets(parties: usize) -> Vec<Set> {
@@ -115,7 +115,7 @@ fn nonsense_does_no_harm_in_any_variant() {
 fn assert_nonsense_does_no_harm(variant: Variant) {
     for culprit in 0..2 {
         let settings = settings(variant);
-        // The last two of the leader's messages are the union itself, which the others must trust.
+        // The last two of the leader's messages are the union itself, which the others check only in part.
         for message in 0..messages_of(culprit, &settings, 2) - 2 * usize::from(culprit == 0) {
             let garble = Mishap::Rewrite(|bytes| bytes.fill(0xff));
             if let Ok(outcome) = suffer(&settings, 2, culprit, (message, garble)).remove(0) {
@@ -135,20 +135,6 @@ fn a_bound_that_is_out_of_range_or_not_the_agreed_one_is_refused() {
     assert_refused(&settings, 1, 0, announce::<0>, "bound");
     assert_refused(&settings, 1, 0, announce::<{ u32::MAX }>, "bound");
     assert_refused(&settings.bounds(Bounds::Same(1)), 1, 0, announce::<2>, "bound");
-}
-
-#[test]
-fn a_row_with_a_bad_length_or_bad_padding_is_refused() {
-    let settings = settings(Variant::Sk);
-    let last = messages_of(1, &settings, 2) - 1;
-    assert_refused(&settings, 1, last, |rows| rows[0] ^= 0x80, "not an item");
-    assert_refused(
-        &settings,
-        1,
-        last,
-        |rows| rows.chunks_mut(17).for_each(|row| row[16] ^= 1),
-        "not an item",
-    );
 }
 
 #[test]

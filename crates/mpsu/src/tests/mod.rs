@@ -1,6 +1,7 @@
 //! Tests that look inside a party, or weaken it.
 
 mod blocks;
+mod cheats;
 mod coalition;
 mod leaks;
 mod mishaps;
@@ -18,7 +19,7 @@ use probe::{Mishap, View};
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::session::{Session, lock};
-use crate::{Error, Outcome, Party, Set, Settings, Variant};
+use crate::{Bounds, Error, Outcome, Party, Set, Settings, Variant};
 
 pub(crate) fn quick(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() }
@@ -26,6 +27,11 @@ pub(crate) fn quick(cases: u32) -> Config {
 
 fn variants() -> impl Iterator<Item = Variant> {
     Variant::ALL.iter().copied().filter(|&variant| variant != Variant::Pk || cfg!(feature = "pk"))
+}
+
+/// Bounds that follow the sets keep these runs small.
+fn announced() -> Settings {
+    Settings::new("test", 16).bounds(Bounds::NextPowerOfTwo)
 }
 
 /// An item of 16 bytes that looks random, so that it turns up nowhere by chance.

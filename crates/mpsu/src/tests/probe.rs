@@ -28,6 +28,8 @@ pub(crate) enum Weakness {
 #[derive(Clone, Copy)]
 pub(crate) enum Mishap {
     Rewrite(fn(&mut Vec<u8>)),
+    /// The same, with what the party knows of its shard.
+    Forge(fn(&Shard, &mut [u8])),
     /// The party stops there, and its links stay up for ten seconds.
     Stall,
     /// The party vanishes there, without a word.
@@ -121,6 +123,11 @@ impl Probe {
             Some((at, Mishap::Rewrite(rewrite))) if at == number => {
                 let mut bytes = message.to_vec();
                 rewrite(&mut bytes);
+                bytes.into()
+            }
+            Some((at, Mishap::Forge(forge))) if at == number => {
+                let mut bytes = message.to_vec();
+                forge(lock(&self.view).shard.as_ref().unwrap(), &mut bytes);
                 bytes.into()
             }
             Some((at, mishap @ (Mishap::Stall | Mishap::Die))) if at <= number => {

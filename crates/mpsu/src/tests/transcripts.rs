@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::Bounds;
 
 fn run(variant: Variant, sets: &[Set]) -> Vec<View> {
     let settings = Settings::new("test", 16).variant(variant).bounds(Bounds::Same(40));
@@ -72,7 +71,7 @@ fn no_item_or_digest_crosses_a_link() {
 #[test]
 #[cfg(feature = "pk")]
 fn a_mixer_that_did_not_rerandomise_would_repeat_ciphertexts() {
-    let settings = Settings::new("test", 16).variant(Variant::Pk);
+    let settings = announced().variant(Variant::Pk);
     let weakness = |party| (party == 1).then_some(probe::Weakness::NoRerandomisation);
     let probe = |party| Probe { weakness: weakness(party), ..Probe::default() };
     let (_, views) = views(&settings, &[0..1, 1..2, 2..3].map(items), probe);

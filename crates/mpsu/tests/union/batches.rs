@@ -58,7 +58,23 @@ impl Prepared {
     }
 
     fn open(&self) -> [Batch; 2] {
-        [0, 1].map(|position| Batch::open(self.of(position)).unwrap())
+        [0, 1].map(|position| self.try_open(position).unwrap())
+    }
+
+    fn try_open(&self, position: usize) -> Result<Batch, Error> {
+        Batch::open_with_record(self.of(position), self.0.path().join("record"))
+    }
+
+    /// Writes the golden batches of version 1, in the order in which they were first written.
+    fn restore_golden(&self) {
+        let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/union/golden");
+        for position in 0..2 {
+            fs::create_dir_all(self.of(position)).unwrap();
+            for name in ["material", "ledger"] {
+                let from = golden.join(format!("batch-v1-party-{}.{name}", position + 1));
+                fs::write(self.of(position).join(name), fs::read(from).unwrap()).unwrap();
+            }
+        }
     }
 }
 
@@ -93,13 +109,13 @@ fn a_batch_serves_one_union_and_is_then_gone() {
     assert_eq!((outcome.union, outcome.report.offline.sent), (Some(numbers(0..2)), 0));
 
     assert!(!prepared.material(0).exists());
-    assert!(matches!(Batch::open(prepared.of(0)), Err(Error::Spent)));
+    assert!(matches!(prepared.try_open(0), Err(Error::Spent)));
     assert!(matches!(
         run(opened_early),
         Err(Error::Spent | Error::Peer { fault: Fault::Stopped(_), .. })
     ));
     fs::write(prepared.material(0), material).unwrap();
-    assert!(matches!(Batch::open(prepared.of(0)), Err(Error::Spent)));
+    assert!(matches!(prepared.try_open(0), Err(Error::Spent)));
 }
 
 #[test]
@@ -125,7 +141,7 @@ fn a_run_that_crashes_before_its_first_shard_has_spent_the_batch() {
         survivor
     });
     assert!(matches!(survivor, Err(Error::Peer { fault: Fault::Closed, .. })));
-    assert!(matches!(Batch::open(prepared.of(1)), Err(Error::Spent)));
+    assert!(matches!(prepared.try_open(1), Err(Error::Spent)));
 }
 
 #[test]
@@ -160,11 +176,11 @@ fn a_batch_for_anything_else_is_refused_and_stays_unspent() {
 fn missing_cut_or_changed_material_is_refused_by_name() {
     let (prepared, foreign) = (Prepared::new(), Prepared::new());
     let (path, good) = (prepared.material(0), fs::read(prepared.material(0)).unwrap());
-    let assert_refused = || match Batch::open(prepared.of(0)) {
+    let assert_refused = || match prepared.try_open(0) {
         Err(Error::Storage(error)) => assert!(error.path().unwrap().starts_with(prepared.of(0))),
         other => panic!("{other:?}"),
     };
-    let mut versions = vec![[&good[..], &[0]].concat(), fs::read(foreign.material(0)).unwrap()];
+    let mut versions = vec![[&good[..], &[0]].concat()];
     for at in (0..220).chain([good.len() / 2, good.len() - 1]) {
         let mut changed = good.clone();
         changed[at] ^= 0x41;
@@ -174,6 +190,8 @@ fn missing_cut_or_changed_material_is_refused_by_name() {
         fs::write(&path, version).unwrap();
         assert_refused();
     }
+    fs::copy(foreign.material(0), &path).unwrap();
+    assert!(matches!(prepared.try_open(0), Err(Error::Copied)));
     fs::remove_file(&path).unwrap();
     assert_refused();
     fs::write(&path, &good).unwrap();
@@ -202,7 +220,46 @@ fn preparing_needs_a_bound_and_an_empty_directory() {
     assert!(matches!(attempt(Settings::new("test", 8), scratch.path()).0, Err(Error::Invalid(_))));
     let results = attempt(settings(), &prepared.of(0));
     assert!(matches!(results, (Err(Error::Storage(_)), Err(Error::Peer { .. }))), "{results:?}");
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
     assert!(run(prepared.open()).is_ok());
+}
+
+#[test]
+fn a_party_that_finishes_preparing_alone_keeps_nothing() {
+    let (scratch, party) = (TempDir::new().unwrap(), Party::new(settings()));
+    let crash = party.clone().on_progress(|at| assert!(at.done < at.total, "a crash"));
+    let (own, other) = (scratch.path().join("own"), scratch.path().join("other"));
+    block_on(async {
+        let [first, second] = connect(PAIR).await;
+        let crashed = tokio::spawn(async move { crash.prepare(second, other).await });
+        assert!(party.prepare(first, own).await.is_err() && crashed.await.is_err());
+    });
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_batch_that_is_spent_and_restored_after_it_was_opened_is_refused() {
+    let prepared = Prepared::new();
+    let open = |at| Batch::open_with_record(prepared.of(at), prepared.0.path().join("other"));
+    let opened_early = [0, 1].map(|at| open(at).unwrap());
+    let paths = [0, 1].map(|at| ["material", "ledger"].map(|name| prepared.of(at).join(name)));
+    let saved = Vec::from_iter(paths.as_flattened().iter().map(|at| (at, fs::read(at).unwrap())));
+    // All this may fit into one tick of the clock, so the markers' inode numbers are kept taken.
+    let _markers = [0, 1].map(|at| fs::File::open(prepared.of(at).join("unspent")));
+    run(prepared.open()).unwrap();
+    saved.into_iter().for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+    (0..2).for_each(|at| fs::create_dir(prepared.of(at).join("unspent")).unwrap());
+    let error = run(opened_early).unwrap_err().to_string();
+    assert!(error.contains("a copy, or was restored"), "{error}");
+}
+
+#[test]
+fn a_batch_that_expires_after_it_was_opened_is_refused() {
+    let prepared = Prepared::new();
+    let (batches, material) = (prepared.open(), fs::File::open(prepared.material(0)).unwrap());
+    material.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert!(matches!(run(batches), Err(Error::Expired { days: 7 })));
+    assert!(prepared.try_open(1).is_ok());
 }
 
 #[test]
@@ -217,17 +274,12 @@ fn only_the_owner_can_read_a_batch() {
 }
 
 #[test]
-fn the_golden_batches_still_give_a_union() {
-    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/union/golden");
+fn the_golden_batches_of_version_1_give_one_union() {
     let copy = Prepared(TempDir::new().unwrap());
-    for position in 0..2 {
-        fs::create_dir(copy.of(position)).unwrap();
-        for name in ["material", "ledger"] {
-            let from = golden.join(format!("batch-v1-party-{}.{name}", position + 1));
-            fs::copy(from, copy.of(position).join(name)).unwrap();
-        }
-    }
+    copy.restore_golden();
     assert_eq!(run(copy.open()).unwrap().union, Some(numbers(0..2)));
+    copy.restore_golden();
+    assert!(matches!(copy.try_open(0), Err(Error::Copied)));
 }
 
 #[test]
@@ -235,11 +287,11 @@ fn material_of_a_later_version_or_for_no_party_is_named() {
     let prepared = Prepared::new();
     let good = fs::read(prepared.material(0)).unwrap();
     let version = 5 + usize::from(good[4]);
-    for (at, reason) in [(version, "version 2"), (version + 66, "its owner is not among")] {
+    for (at, reason) in [(version, "version 3"), (version + 66, "its owner is not among")] {
         let mut changed = good.clone();
-        changed[at] = 2;
+        changed[at] = 3;
         fs::write(prepared.material(0), changed).unwrap();
-        let error = Batch::open(prepared.of(0)).unwrap_err().to_string();
+        let error = prepared.try_open(0).unwrap_err().to_string();
         assert!(error.contains(reason), "{error}");
     }
 }

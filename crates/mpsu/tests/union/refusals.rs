@@ -36,15 +36,24 @@ fn every_party_names_the_setting_on_which_one_differs() {
 
 #[test]
 fn a_peers_item_type_cannot_steer_a_terminal() {
-    let parties =
-        ["text", "text", "\x1b[2J\n"].map(|label| (Settings::new(label, 8), Set::default()));
+    let parties = ["text", "text", "\x1b[2J\n"]
+        .map(|label| (Settings::new(label, 8).bounds(Bounds::Same(1)), Set::default()));
     let message = run_each(parties).remove(0).unwrap_err().to_string();
     assert!(message.contains("[2J") && !message.contains(char::is_control), "{message}");
 }
 
 #[test]
+fn no_size_is_announced_unless_the_settings_say_so() {
+    let sets = [0..5, 3..6, 0..0].map(numbers);
+    for result in run_each(sets.clone().map(|set| (Settings::new("test", 8), set))) {
+        assert!(matches!(result, Err(Error::Invalid(what)) if what.contains("Bounds::Same")));
+    }
+    assert_eq!(unite(Settings::new("test", 8), &sets, &Local::in_memory()).total().bounds, [8; 3]);
+}
+
+#[test]
 fn announced_bounds_may_differ() {
-    let settings = Settings::new("test", 8);
+    let settings = Settings::new("test", 8).bounds(Bounds::NextPowerOfTwo);
     let own = settings.clone().bounds(Bounds::Own(50));
     let results = run_each([
         (settings.clone(), numbers(0..5)),

@@ -23,7 +23,8 @@ fn check(settings: Settings, sets: &[Set]) {
 
 fn check_every_variant(max_length: usize, sets: &[Set]) {
     for variant in variants() {
-        check(Settings::new("test", max_length).variant(variant), sets);
+        let settings = Settings::new("test", max_length).bounds(Bounds::NextPowerOfTwo);
+        check(settings.variant(variant), sets);
     }
 }
 
@@ -111,7 +112,7 @@ fn a_budget_of_nothing_runs_one_shard_at_a_time() {
     let sets = [numbers(5..40_000), numbers(0..10), numbers(39_990..40_010)];
     let seen = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
     let log = seen.clone();
-    let party = Party::new(Settings::new("test", 8)).budget(0);
+    let party = Party::new(Settings::new("test", 8).bounds(Bounds::NextPowerOfTwo)).budget(0);
     let party =
         party.on_progress(move |at| log.lock().unwrap().push((at.preparing, at.done, at.total)));
     assert_is_union(
@@ -152,7 +153,8 @@ fn every_variant_runs_prepared_over_shaped_tls() {
 fn the_union_goes_to_the_leader_alone_or_to_everyone() {
     let sets = overlapping(3, 10);
     for recipients in [Recipients::Leader, Recipients::Everyone] {
-        let party = Party::new(Settings::new("test", 8).recipients(recipients));
+        let party =
+            Party::new(Settings::new("test", 8).bounds(Bounds::Same(10)).recipients(recipients));
         let outcomes = block_on(async {
             let networks = Network::in_memory(3, &mpsu::options()).unwrap();
             let runs =

@@ -1,0 +1,256 @@
+//! Offline material on disk, and the record that it has been spent.
+
+mod create;
+mod manifest;
+mod original;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+pub(crate) use create::NewBatch;
+use lattice_net::{Group, RunId};
+use lattice_store::{ErrorKind, FileLedger, Ledger, Slot};
+use lattice_wire::{Blake3, DecodeError, Reader, Transcript};
+pub(crate) use manifest::Manifest;
+use manifest::{parties_digest, unix_seconds};
+use original::Record;
+
+use crate::material::{Material, RECORD_SLACK};
+use crate::secret::Secret;
+use crate::{Error, Settings};
+
+const MATERIAL: &str = "material";
+const LEDGER: &str = "ledger";
+const MAX_MANIFEST_LEN: u64 = 1024;
+const DAY: u64 = 24 * 60 * 60;
+/// Whoever prepared a batch of version 1 was told of no limit.
+const LIFETIME_OF_VERSION_1: Duration = Duration::from_secs(30 * DAY);
+
+/// Each record's checksum covers the one before it, so none can be moved or swapped.
+fn checksum(previous: &[u8; 32], record: &[u8]) -> [u8; 32] {
+    Transcript::<Blake3>::new("mpsu batch checksum").field(previous).field(record).digest()
+}
+
+fn at(path: &Path, error: impl Into<lattice_store::Error>) -> Error {
+    let error = error.into().at(path);
+    match error.kind() {
+        ErrorKind::Exhausted => Error::Spent,
+        ErrorKind::NoBudget => Error::Copied,
+        _ => Error::Storage(error),
+    }
+}
+
+/// One party's offline material for one union, as [`Party::prepare`](crate::Party::prepare) left it.
+///
+/// A run marks the batch as spent, and deletes the material, before it sends anything that depends
+/// on it. The directory may be moved within its file system. A copy of it is refused, and so is a
+/// batch that has outlived [`LIFETIME`](Self::LIFETIME).
+#[derive(Debug)]
+pub struct Batch {
+    manifest: Manifest,
+    directory: PathBuf,
+    file: File,
+    ledger: FileLedger,
+    slot: Slot,
+    record: Option<Record>,
+    checksum: [u8; 32],
+}
+
+impl Batch {
+    /// Seven days, after which not even a snapshot of the whole machine brings a batch back.
+    pub const LIFETIME: Duration = Duration::from_secs(7 * DAY);
+
+    /// Reads the whole batch once, and refuses it if it is missing, damaged, spent, copied or old.
+    ///
+    /// This blocks, and spends nothing. The run that spends it also notes that in
+    /// `lattice/spent-batches`, under `$XDG_STATE_HOME` or `~/.local/state`, if it can write there.
+    pub fn open(directory: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load(directory.as_ref(), Record::of_user())
+    }
+
+    /// As [`open`](Self::open), with another directory for the record of spent batches. It is of
+    /// most use on another volume than theirs.
+    pub fn open_with_record(
+        directory: impl AsRef<Path>,
+        record: impl Into<PathBuf>,
+    ) -> Result<Self, Error> {
+        Self::load(directory.as_ref(), Some(Record(record.into())))
+    }
+
+    pub(crate) fn load(directory: &Path, record: Option<Record>) -> Result<Self, Error> {
+        let (path, mut ledger) =
+            (directory.join(MATERIAL), FileLedger::open(directory.join(LEDGER))?);
+        if ledger.load(&Self::spent_slot())?.is_some() {
+            return Err(Error::Spent);
+        }
+        let mut file = File::open(&path).map_err(|error| at(&path, error))?;
+        let (manifest, checksum) = read_manifest(&mut file).map_err(|error| at(&path, error))?;
+        let slot = original::slot(directory, &manifest)?;
+        if ledger.remaining(&slot).map_err(|error| at(&path, error))? == 0 {
+            return Err(Error::Spent);
+        }
+        if manifest.prepared.is_none() {
+            original::check_times(directory)?;
+        }
+        record.iter().try_for_each(|record| record.check(&manifest))?;
+        let directory = std::path::absolute(directory).map_err(|error| at(directory, error))?;
+        let mut batch = Self { manifest, directory, file, ledger, slot, record, checksum };
+        batch.verify().map_err(|error| at(&path, error))?;
+        batch.check_age(SystemTime::now()).map(|()| batch)
+    }
+
+    /// The identifier that all parties' batches of one preparation share.
+    pub fn id(&self) -> RunId {
+        self.manifest.id
+    }
+
+    /// The settings that it was prepared with, with everyone's bounds.
+    ///
+    /// A run may choose another item type and other recipients, on which no material depends.
+    pub fn settings(&self) -> &Settings {
+        &self.manifest.plan.settings
+    }
+
+    /// The most items that our set may have.
+    pub fn max_items(&self) -> usize {
+        self.manifest.plan.bounds()[self.manifest.me]
+    }
+
+    /// Tells a spent batch from one whose material or marker has gone missing.
+    fn spent_slot() -> Slot {
+        Slot::new("mpsu material deleted", &[])
+    }
+
+    fn check_age(&self, now: SystemTime) -> Result<(), Error> {
+        let written = self.file.metadata().and_then(|found| found.modified());
+        let written = unix_seconds(written.map_err(|error| self.fault(error))?);
+        let (prepared, lifetime) = match self.manifest.prepared {
+            Some(prepared) => (prepared.min(written), Self::LIFETIME),
+            None => (written, LIFETIME_OF_VERSION_1),
+        };
+        // A batch from a clock that ran far ahead would otherwise last for as long.
+        if unix_seconds(now).abs_diff(prepared) > lifetime.as_secs() {
+            return Err(Error::Expired { days: lifetime.as_secs() / DAY });
+        }
+        Ok(())
+    }
+
+    fn fault(&self, error: impl Into<lattice_store::Error>) -> Error {
+        at(&self.directory.join(MATERIAL), error)
+    }
+
+    fn verify(&mut self) -> Result<(), lattice_store::Error> {
+        let (start, checksum) = (self.file.stream_position()?, self.checksum);
+        let mut buffer = Secret::default();
+        for _ in 0..self.manifest.plan.shards() {
+            self.read_record(&mut buffer)?;
+        }
+        if self.file.read(&mut [0])? > 0 {
+            return Err(damaged("it is too long"));
+        }
+        self.checksum = checksum;
+        Ok(self.file.seek(io::SeekFrom::Start(start)).map(drop)?)
+    }
+
+    /// The settings of a run with this batch, if it fits them and these parties.
+    pub(crate) fn fit(
+        &self,
+        group: &Group,
+        me: usize,
+        asked: &Settings,
+    ) -> Result<Settings, Error> {
+        self.check_age(SystemTime::now())?;
+        let (Manifest { plan, parties, .. }, prepared) = (&self.manifest, self.settings());
+        let has_other_bounds = asked
+            .stated_bound(me)
+            .is_some_and(|bound| bound != self.max_items())
+            || asked.agreed_bounds(plan.parties()).is_some_and(|bounds| bounds != plan.bounds());
+        let differences = [
+            ("other parties, or another order of them", *parties != parties_digest(group)),
+            ("another party", self.manifest.me != me),
+            ("another variant", asked.variant != prepared.variant),
+            ("another maximum length", asked.max_length != prepared.max_length),
+            ("another maximum number of items", has_other_bounds),
+            ("another use of silent OT", asked.silent_ot != prepared.silent_ot),
+        ];
+        match differences.into_iter().find(|(_, differs)| *differs) {
+            Some((what, _)) => Err(Error::Invalid(format!("the batch was prepared for {what}"))),
+            None => Ok(asked.clone().bounds(prepared.bounds.clone())),
+        }
+    }
+
+    /// Durably marks the batch as spent. Its open file stays readable, but nobody can open it again.
+    pub(crate) fn spend(mut self) -> Result<SpentBatch, Error> {
+        self.ledger.spend(&self.slot).map_err(|error| self.fault(error))?;
+        self.ledger.use_once(&Self::spent_slot())?;
+        // It may have been spent and restored since we opened it.
+        if original::slot(&self.directory, &self.manifest)? != self.slot {
+            return Err(Error::Copied);
+        }
+        self.record.iter().try_for_each(|record| record.add(&self.manifest))?;
+        original::destroy(&self.directory, &self.manifest)?;
+        Ok(SpentBatch { batch: self, buffer: Secret::default() })
+    }
+
+    /// Reads the next record into a buffer that is used again.
+    fn read_record<'a>(
+        &mut self,
+        buffer: &'a mut Secret,
+    ) -> Result<&'a [u8], lattice_store::Error> {
+        let mut read = |bytes: &mut [u8]| match self.file.read_exact(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                Err(damaged("it is cut short"))
+            }
+            other => Ok(other?),
+        };
+        if buffer.is_empty() {
+            *buffer =
+                Secret::zeroed(self.manifest.plan.material_len(self.manifest.me) + RECORD_SLACK);
+        }
+        let (mut len, mut stored) = ([0; 4], [0; 32]);
+        read(&mut len)?;
+        let record = buffer.get_mut(..u32::from_le_bytes(len) as usize);
+        let record = record.ok_or_else(|| damaged("a shard is too long"))?;
+        read(record)?;
+        read(&mut stored)?;
+        self.checksum = checksum(&self.checksum, record);
+        if stored == self.checksum { Ok(record) } else { Err(damaged("a checksum is wrong")) }
+    }
+}
+
+fn damaged(how: &str) -> lattice_store::Error {
+    DecodeError::invalid(format!("the material is damaged: {how}")).into()
+}
+
+/// Leaves the file at the first shard.
+fn read_manifest(file: &mut File) -> Result<(Manifest, [u8; 32]), lattice_store::Error> {
+    let mut start = Secret::zeroed(file.metadata()?.len().min(MAX_MANIFEST_LEN) as usize);
+    file.read_exact(&mut start)?;
+    let mut reader = Reader::new(&start);
+    let manifest = Manifest::read(&mut reader)?;
+    let checksum = checksum(&[0; 32], &start[..reader.position()]);
+    if *reader.array()? != checksum {
+        return Err(damaged("a checksum is wrong"));
+    }
+    file.seek(io::SeekFrom::Start(reader.position() as u64))?;
+    Ok((manifest, checksum))
+}
+
+/// Only a batch that has been marked as spent gives out its material.
+pub(crate) struct SpentBatch {
+    batch: Batch,
+    buffer: Secret,
+}
+
+impl SpentBatch {
+    pub(crate) fn next_shard(&mut self) -> Result<Material, Error> {
+        let Self { batch, buffer } = self;
+        let record = batch.read_record(buffer).map_err(|error| batch.fault(error))?;
+        let material = Material::from_bytes(record, &batch.manifest.plan, batch.manifest.me);
+        material.map_err(|error| batch.fault(error))
+    }
+}
