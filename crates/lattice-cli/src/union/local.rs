@@ -34,8 +34,8 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
     let Arguments { lists, destination, terms, reading } = arguments;
     files::check_inputs(lists.iter().map(PathBuf::as_path))?;
-    let terms = &terms.resolve(lists.len(), None)?;
-    destination.check()?;
+    let terms = &terms.for_local(lists.len())?;
+    let output = destination.open(0)?;
     let read = |(position, path): (usize, &PathBuf)| reading.read(path, terms, position, console);
     let (sets, inputs): (Vec<_>, Vec<_>) =
         lists.iter().enumerate().map(read).collect::<Result<_, _>>()?;
@@ -44,5 +44,5 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
         mpsu::local(player, &sets, &Local::in_memory()).await
     })?;
     let (union, report) = (Some(&outcome.union), &outcome.total());
-    destination.deliver(&Finished { terms, inputs: &inputs, union, report }, console)
+    output.deliver(&Finished { terms, inputs: &inputs, union, report }, None, console)
 }

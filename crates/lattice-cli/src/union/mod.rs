@@ -5,6 +5,7 @@ mod input;
 mod local;
 mod output;
 mod remote;
+mod rescue;
 mod terms;
 
 use clap::Subcommand;
@@ -71,7 +72,8 @@ impl From<Error> for Failure {
         match error {
             Error::Network(error) => error.into(),
             Error::Storage(error) => error.into(),
-            Error::Peer { ref fault, .. } => Self::new(party::status_of([fault]), error),
+            Error::Peer { party, ref fault, .. } => party::failure(&error, [(party, fault)]),
+            Error::Inconsistent | Error::BadRow | Error::Incomplete { .. } => Self::check(error),
             Error::Unlucky(_) => Self::system(error),
             _ => Self::input(error),
         }

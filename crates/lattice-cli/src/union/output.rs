@@ -1,6 +1,6 @@
 //! The union and its cost, for people and for programs.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use indicatif::DecimalBytes;
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::OWN_CHOICES;
 use super::input::Input;
+use super::rescue::{Rescue, fill};
 use super::terms::Terms;
 use crate::console::Console;
 use crate::failure::Failure;
@@ -23,6 +24,9 @@ pub(super) struct Destination {
     #[arg(long, value_name = "FILE", help_heading = OWN_CHOICES)]
     out: Option<PathBuf>,
 }
+
+/// A [`Destination`] that is ready for the union.
+pub(super) struct Output(Option<AtomicFile>);
 
 /// A finished run.
 pub(super) struct Finished<'a> {
@@ -53,30 +57,70 @@ impl Destination {
         self.out.as_deref().filter(|path| !files::is_standard_input(path))
     }
 
-    /// Refuses a file that cannot be written, before a run is spent on it.
-    pub(super) fn check(&self) -> Result<(), Failure> {
-        self.file().map(|path| AtomicFile::create(path, Access::Owner)).transpose()?;
-        Ok(())
+    /// Starts the file and sets room aside for it, before a run is spent on it.
+    pub(super) fn open(&self, room: u64) -> Result<Output, Failure> {
+        let Some(path) = self.file() else { return Ok(Output(None)) };
+        let mut file = AtomicFile::create(path, Access::PreferOwner)?;
+        file.reserve(room).map_err(|error| {
+            let room = DecimalBytes(room);
+            Failure::from(error).about(format_args!("setting {room} aside for the largest union"))
+        })?;
+        Ok(Output(Some(file)))
     }
+}
 
-    pub(super) fn deliver(&self, run: &Finished<'_>, console: &Console) -> Result<(), Failure> {
+impl Output {
+    /// With a `rescue`, a union that cannot be delivered is kept there.
+    pub(super) fn deliver(
+        self,
+        run: &Finished<'_>,
+        rescue: Option<Rescue>,
+        console: &Console,
+    ) -> Result<(), Failure> {
         let (item_type, empty) = (run.terms.item_type, Set::default());
-        let union = run.union.unwrap_or(&empty);
+        let (union, path) = (run.union.unwrap_or(&empty), self.0.as_ref().map(AtomicFile::path));
         // Only another program than this one sends such items, and no check can say whose they are.
         let foreign: Vec<&[u8]> =
             union.iter().filter(|item| item_type.text(item).is_none()).collect();
         let count = union.len() - foreign.len();
+        let mut summary = summary(run.terms, run.report);
+        summary["inputs"] = json!(run.inputs);
+        summary["count"] = json!(run.union.map(|_| count));
+        summary["out"] = json!(path.map(Path::to_string_lossy));
+        summary["not_canonical"] = foreign.iter().map(hex::encode).collect();
+        let texts = run.union.filter(|_| path.is_none()).map(|set| Texts(item_type, set));
+        let answer = Answer { summary, union: texts };
+        let outcome = match (run.union, path) {
+            (None, _) => "the union went to the first party alone".to_owned(),
+            (_, None) => format!("the union has {}", items(count)),
+            (_, Some(path)) => {
+                format!("the union has {}, and is in {}", items(count), path.display())
+            }
+        };
+
         let write_lines =
             |out: &mut dyn Write| union.iter().try_for_each(|item| item_type.write_line(item, out));
-        match self.file() {
-            Some(path) => write_file(path, write_lines)?,
-            None if console.wants_json() => {}
-            // Exact bytes could steer a terminal.
-            None if io::stdout().is_terminal() => console.stream(|out| {
+        let print = |out: &mut dyn Write| {
+            if console.wants_json() {
+                serde_json::to_writer(&mut *out, &answer)?;
+                writeln!(out)
+            } else if io::stdout().is_terminal() {
+                // Exact bytes could steer a terminal.
                 union.iter().try_for_each(|item| writeln!(out, "{}", item_type.line(item)))
-            })?,
-            None => console.stream(write_lines)?,
-        }
+            } else {
+                write_lines(out)
+            }
+        };
+        let (is_filed, rescue) = (self.0.is_some(), rescue.filter(|_| run.union.is_some()));
+        let delivered = match (self.0, &rescue) {
+            (Some(file), _) => fill(file, write_lines),
+            (None, Some(rescue)) => rescue.print(print, write_lines, console),
+            (None, None) => console.stream(print),
+        };
+        delivered.map_err(|failure| match rescue {
+            Some(rescue) => rescue.after(&failure, write_lines),
+            None => failure,
+        })?;
 
         if !foreign.is_empty() {
             console.note(format_args!(
@@ -84,34 +128,10 @@ impl Destination {
                 items(foreign.len())
             ));
         }
-        console.note(match (run.union, self.file()) {
-            (None, _) => "the union went to the first party alone".to_owned(),
-            (_, None) => format!("the union has {}", items(count)),
-            (_, Some(path)) => {
-                format!("the union has {}, and is in {}", items(count), path.display())
-            }
-        });
+        console.note(outcome);
         console.note(describe_cost(run.report));
-        if !console.wants_json() {
-            return Ok(());
-        }
-        let mut summary = summary(run.terms, run.report);
-        summary["inputs"] = json!(run.inputs);
-        summary["count"] = json!(run.union.map(|_| count));
-        summary["out"] = json!(self.file().map(Path::to_string_lossy));
-        summary["not_canonical"] = foreign.iter().map(hex::encode).collect();
-        let union = run.union.filter(|_| self.file().is_none()).map(|set| Texts(item_type, set));
-        console.result("", &Answer { summary, union })
+        if is_filed && console.wants_json() { console.result("", &answer) } else { Ok(()) }
     }
-}
-
-fn write_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
-    let mut out = BufWriter::new(AtomicFile::create(path, Access::Owner)?);
-    let file = write(&mut out).and_then(|()| Ok(out.into_inner()?));
-    Ok(file.map_err(|error| Failure::io(path, &error))?.commit()?)
 }
 
 pub(super) fn items(count: usize) -> String {
@@ -130,7 +150,7 @@ pub(super) fn summary(terms: &Terms, report: &Report) -> Value {
     };
     json!({
         "ok": true,
-        "type": terms.item_type.name(),
+        "type": Some(&terms.settings.item_type).filter(|label| !label.is_empty()),
         "variant": terms.settings.variant.name(),
         "max_length": terms.settings.max_length,
         "max_items": report.bounds,

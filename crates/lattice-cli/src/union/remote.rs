@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
 use lattice_net::Network;
-use lattice_store::Access;
+use lattice_store::{Access, AtomicDir};
 use mpsu::{Batch, Error, Plan, Recipients};
 
 use super::output::{Destination, Finished, describe_cost, summary};
+use super::rescue::Rescue;
 use super::{drive, input, terms};
 use crate::console::Console;
 use crate::failure::Failure;
@@ -17,8 +18,8 @@ use crate::party::{self, Party};
 /// Take part in a union with your list; the roster's first party prints it, one item a line
 #[derive(clap::Args)]
 #[command(after_help = "\
-All parties run this at about the same time, in any order. Lists are padded to --max-items, which
-hides their sizes; without it, each party shows its size to within a factor of two.
+All parties run this at about the same time, in any order, with the same --type and --max-items.
+A prepared batch brings both.
 
 Examples:
   lattice union run hosts --type domain --max-items 20000 --roster roster.toml --id alice.id
@@ -43,8 +44,9 @@ pub(super) struct Run {
 /// Do most of one union's work ahead, before the lists are known
 #[derive(clap::Args)]
 #[command(after_help = "\
-All parties run this at about the same time, with --max-items or --pad-to. The batch serves one
-`lattice union run --prepared DIR`, even if that fails. Keep it secret, and never copy or restore it.
+All parties run this at about the same time, with the same --max-items. The batch is a secret, and
+serves one `lattice union run --prepared DIR` within 7 days, even if that fails. It may be moved
+within its file system, but a copy is refused.
 
 Example:
   lattice union prepare --out monday --type domain --max-items 20000 --roster roster.toml --id alice.id")]
@@ -63,12 +65,11 @@ pub(super) fn run(arguments: Run, console: &Console) -> Result<(), Failure> {
     files::check_inputs(party.inputs().chain([list.as_path()]))?;
     let party = party.load()?;
     let batch = prepared
+        .as_ref()
         .map(Batch::open)
         .transpose()
         .map_err(|error| Failure::from(error).about("--prepared"))?;
-    batch.iter().try_for_each(|batch| terms.check_against(batch))?;
-    let prepared = batch.as_ref().map(Batch::settings);
-    let terms = &terms.resolve(party.parties.len(), prepared)?;
+    let terms = &terms.for_run(party.parties.len(), batch.as_ref())?;
     let position = position(&party);
     if destination.file().is_some()
         && position > 0
@@ -78,16 +79,8 @@ pub(super) fn run(arguments: Run, console: &Console) -> Result<(), Failure> {
         let reason = format!("only {leader} learns the union, unless all parties give --everyone");
         return Err(Failure::input(reason).about("--out"));
     }
-    destination.check()?;
+    let output = destination.open(terms.longest_output(party.parties.len()))?;
     let (set, input) = reading.read(&list, terms, position, console)?;
-    if terms.bound(position).is_none() {
-        let bound = set.len().next_power_of_two();
-        console.note(format_args!(
-            "warning: the others will learn that your list has from {} to {bound} items; \
-             --max-items or --pad-to hides that",
-            if bound == 1 { 0 } else { bound / 2 + 1 }
-        ));
-    }
 
     let outcome = drive(console, terms.player(), async |player| {
         let network = connect(&party, console).await?;
@@ -97,16 +90,16 @@ pub(super) fn run(arguments: Run, console: &Console) -> Result<(), Failure> {
         }
     })?;
     let (union, report) = (outcome.union.as_ref(), &outcome.report);
-    destination.deliver(&Finished { terms, inputs: &[input], union, report }, console)
+    let finished = Finished { terms, inputs: &[input], union, report };
+    output.deliver(&finished, Some(Rescue { batch: prepared }), console)
 }
 
 pub(super) fn prepare(arguments: Prepare, console: &Console) -> Result<(), Failure> {
     let (out, party) = (arguments.out, arguments.party.load()?);
-    let terms = &arguments.terms.resolve(party.parties.len(), None)?;
-    if terms.bound(position(&party)).is_none() {
-        return Err(Failure::input("there is no list yet, so give --max-items or --pad-to"));
-    }
-    lattice_store::create_dir(&out, Access::Owner)?;
+    let terms = &arguments.terms.for_prepare(party.parties.len())?;
+    // The library has the last word, but the others should not wait only to see us refused.
+    lattice_store::require_modes(&out)?;
+    drop(AtomicDir::create(&out, Access::Owner)?);
 
     let report = drive(console, terms.player(), async |player| {
         player.prepare(connect(&party, console).await?, &out).await
@@ -116,7 +109,12 @@ pub(super) fn prepare(arguments: Prepare, console: &Console) -> Result<(), Failu
     let mut json = summary(terms, &report);
     (json["out"], json["stored_bytes"]) = (out.to_string_lossy().into(), stored.into());
     console.result(
-        format_args!("{} holds {} for one union", out.display(), DecimalBytes(stored)),
+        format_args!(
+            "{} holds {} for one union within {} days",
+            out.display(),
+            DecimalBytes(stored),
+            Batch::LIFETIME.as_secs() / (24 * 60 * 60)
+        ),
         &json,
     )
 }

@@ -10,7 +10,8 @@ use crate::failure::Failure;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Terms, on which all parties must agree")]
 pub(super) struct Flags {
-    /// What the items are: text, domain, ip, email or hash [default: text]
+    /// What the items are: text, domain, ip, email, hash or bytes. `run` needs it, unless its batch
+    /// has one [default for `local`: text]
     #[arg(long = "type", value_name = "TYPE")]
     item_type: Option<ItemType>,
     /// The protocol: sk, pk (not post-quantum) or sk-paper (a baseline) [default: sk]
@@ -20,17 +21,23 @@ pub(super) struct Flags {
     /// your longest item would mark it as yours [default: the type's longest value]
     #[arg(long, value_name = "BYTES", value_parser = up_to(MAX_ITEM_LEN))]
     max_length: Option<usize>,
-    /// The size to which every list is padded, or one for each party: 5000,200,200 [default: each
-    /// party announces its list's size, rounded up to a power of two]
+    /// The size to which every list is padded. Agree on a round number that any list of this kind
+    /// stays under, since one that just fits yours marks your items. `run` and `prepare` need it
+    /// [default for `local`: the largest list's size, rounded up to a power of two]
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = up_to(MAX_ITEMS))]
     max_items: Vec<usize>,
+    /// Let the parties' bounds differ, which costs less, but can show who listed an item. Each then
+    /// has its place in --max-items 5000,200,200, or announces --pad-to, or else its list's size
+    /// rounded up to a power of two
+    #[arg(long)]
+    announce_sizes: bool,
     /// Give the union to all parties, and not only to the first
     #[arg(long)]
     everyone: bool,
     /// Do without silent oblivious transfer and its LPN assumption, for about twice the traffic
     #[arg(long)]
     no_silent_ot: bool,
-    /// In place of --max-items: pad your own list to N items, and announce N
+    /// With --announce-sizes: pad your own list to N items, and announce N
     #[arg(long, value_name = "N", value_parser = up_to(MAX_ITEMS), conflicts_with = "max_items", help_heading = OWN_CHOICES)]
     pad_to: Option<usize>,
     /// About how many MiB a party's shards in flight may take; far, fast links want more [default: 96]
@@ -50,16 +57,52 @@ pub(super) struct Terms {
 }
 
 impl Flags {
+    /// One process holds all lists, so nothing here can give a party away.
+    pub(super) fn for_local(&self, parties: usize) -> Result<Terms, Failure> {
+        self.resolve(parties, self.item_type.unwrap_or_default(), None)
+    }
+
+    /// Without `--type`, the batch has none, and its run must give one.
+    pub(super) fn for_prepare(&self, parties: usize) -> Result<Terms, Failure> {
+        let mut terms = self.resolve(parties, self.item_type.unwrap_or_default(), None)?;
+        if self.item_type.is_none() {
+            terms.settings.item_type.clear();
+        }
+        self.check_bounds(&terms.settings.bounds)?;
+        if terms.settings.bounds == Bounds::NextPowerOfTwo {
+            return Err(Failure::input("there is no list yet, so give --max-items or --pad-to"));
+        }
+        Ok(terms)
+    }
+
+    pub(super) fn for_run(&self, parties: usize, batch: Option<&Batch>) -> Result<Terms, Failure> {
+        let prepared = batch.map(Batch::settings);
+        let label = prepared.map(|settings| &settings.item_type).filter(|label| !label.is_empty());
+        let item_type = match (self.item_type, label) {
+            (Some(chosen), _) => chosen,
+            (None, Some(label)) => label.parse()?,
+            (None, None) => {
+                return Err(Failure::input(
+                    "give --type, which says what the items are: domain, ip, email or hash; or \
+                     text or bytes, to pool whole lines with all that is written on them",
+                ));
+            }
+        };
+        let terms = self.resolve(parties, item_type, prepared)?;
+        match batch {
+            Some(batch) => self.check_against(batch),
+            None => self.check_bounds(&terms.settings.bounds),
+        }?;
+        Ok(terms)
+    }
+
     /// What is not given comes from the settings of a prepared batch, if there is one.
-    pub(super) fn resolve(
+    fn resolve(
         &self,
         parties: usize,
+        item_type: ItemType,
         prepared: Option<&Settings>,
     ) -> Result<Terms, Failure> {
-        let item_type = match (self.item_type, prepared) {
-            (None, Some(prepared)) => prepared.item_type.parse()?,
-            (chosen, _) => chosen.unwrap_or_default(),
-        };
         let fresh = || Settings::new(item_type.name(), item_type.max_length());
         let mut settings = prepared.cloned().unwrap_or_else(fresh);
         settings.item_type = item_type.name().to_owned();
@@ -70,6 +113,7 @@ impl Flags {
             settings.recipients = Recipients::Everyone;
         }
         settings.bounds = match (&self.max_items[..], self.pad_to) {
+            ([], None) if self.announce_sizes && prepared.is_none() => Bounds::NextPowerOfTwo,
             ([], None) => settings.bounds,
             ([], Some(own)) => Bounds::Own(own),
             ([same], _) => Bounds::Same(*same),
@@ -86,8 +130,25 @@ impl Flags {
         Ok(Terms { item_type, settings, memory: self.memory })
     }
 
+    /// Refuses anything but one bound for all, unless the user has asked for that.
+    fn check_bounds(&self, bounds: &Bounds) -> Result<(), Failure> {
+        let is_common = match bounds {
+            Bounds::Same(_) => true,
+            Bounds::Each(each) => each.iter().all(|&bound| bound == each[0]),
+            _ => false,
+        };
+        if is_common || self.announce_sizes {
+            return Ok(());
+        }
+        Err(Failure::input(
+            "give --max-items N, with one N for all parties. Agree on a round number that any list \
+             of this kind stays under, such as 100000, and do not work it out from your own list. \
+             Bounds that differ can show who listed an item, and need --announce-sizes",
+        ))
+    }
+
     /// Refuses flags that contradict a batch, before any other party is kept waiting.
-    pub(super) fn check_against(&self, batch: &Batch) -> Result<(), Failure> {
+    fn check_against(&self, batch: &Batch) -> Result<(), Failure> {
         let prepared = batch.settings();
         let has_other_bounds = match (&self.max_items[..], &prepared.bounds) {
             ([same], Bounds::Each(each)) => each.iter().any(|bound| bound != same),
@@ -118,6 +179,18 @@ impl Terms {
             Bounds::Each(bounds) => Some(bounds[position]),
             _ => None,
         }
+    }
+
+    /// The most bytes that the union takes as lines, counting only bounds that are known yet.
+    pub(super) fn longest_output(&self, parties: usize) -> u64 {
+        let max_length = self.settings.max_length;
+        let line = match self.item_type {
+            ItemType::Hash => 2 * max_length,
+            ItemType::Ip => "ffff:ffff:ffff:ffff:ffff:ffff:ffff:fffe/127".len(),
+            _ => max_length,
+        };
+        let items: usize = (0..parties).filter_map(|position| self.bound(position)).sum();
+        items as u64 * (line as u64 + 1)
     }
 
     pub(super) fn player(&self) -> Party {

@@ -46,6 +46,7 @@ impl Desk {
     pub(crate) fn start(&self, line: &str) -> Process {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lattice"));
         command.current_dir(&self.0).args(line.split_whitespace()).stdin(Stdio::null());
+        command.env("XDG_STATE_HOME", self.path("state"));
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Process { notes: BufReader::new(child.stderr.take().unwrap()), child }
     }

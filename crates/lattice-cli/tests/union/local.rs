@@ -55,7 +55,7 @@ fn json_holds_the_union_the_counts_and_the_cost() {
     assert!(ended.notes.contains("offline:") && ended.notes.contains("online:"));
     let answer = ended.json();
     assert_eq!(answer["union"], json!(["a.example", "b.example", "c.example"]));
-    assert_eq!((&answer["count"], &answer["max_items"]), (&json!(3), &json!([1, 4])));
+    assert_eq!((&answer["count"], &answer["max_items"]), (&json!(3), &json!([4, 4])));
     assert_eq!(answer["inputs"][0]["skipped"], 2);
     assert!(answer["online"]["sent_bytes"].as_u64().unwrap() > 0);
 }

@@ -4,22 +4,25 @@ use std::collections::BTreeSet;
 use std::{env, fs, path::Path};
 
 use lattice_net::{Network, Roster};
-use mpsu::{Party, Set, Settings};
+use mpsu::{Bounds, Party, Set, Settings};
 use serde_json::json;
 
 use crate::VARIANTS;
 use crate::desk::identity;
-use crate::site::{PARTY, all, assert_fails, await_note, sites};
+use crate::site::{PARTY, all, all_fail, assert_fails, await_note, sites};
 
 const LISTS: [&str; 3] = ["b\nd\n", "", "a\nb\nc\n"];
+const RUN: &str = "run list --type text --max-items 4";
 const UNION: &str = "a\nb\nc\nd\n";
 
 #[test]
 fn only_the_leader_prints_the_union_in_every_variant() {
     let sites = sites(LISTS);
     for variant in VARIANTS {
-        let ended =
-            all(&sites, &format!("run list --variant {variant} --max-length 8 --max-items 10"));
+        let ended = all(
+            &sites,
+            &format!("run list --type text --variant {variant} --max-length 8 --max-items 10"),
+        );
         assert!(ended.iter().all(|party| !party.notes.contains("warning")));
         assert_eq!(ended.map(|party| party.result), [UNION, "", ""]);
     }
@@ -28,24 +31,36 @@ fn only_the_leader_prints_the_union_in_every_variant() {
 #[test]
 fn everyone_gets_the_union_on_request() {
     let sites = sites(LISTS);
-    sites[1].desk.assert_refused(&format!("union run list --out all {PARTY}"), "only alice learns");
-    all(&sites, "run list --everyone --out all --no-silent-ot --memory 1");
+    sites[1].desk.assert_refused(&format!("union {RUN} --out all {PARTY}"), "only alice learns");
+    all(&sites, &format!("{RUN} --everyone --out all --no-silent-ot --memory 1"));
     assert_eq!(sites.map(|site| site.desk.text("all")), [UNION; 3]);
 }
 
 #[test]
 fn the_first_of_a_subset_leads() {
     let sites = sites(LISTS);
-    let parties = [1, 2].map(|at| sites[at].start("run list --parties bob,carol --max-items 1,3"));
+    let command = "run list --parties bob,carol --type text --announce-sizes --max-items 1,3";
+    let parties = [1, 2].map(|at| sites[at].start(command));
     assert_eq!(parties.map(|party| party.ends_with(0).result), ["a\nb\nc\n", ""]);
 }
 
 #[test]
-fn a_bound_that_follows_from_a_list_comes_with_a_warning() {
+fn a_run_needs_a_type_and_one_bound_for_all() {
     let sites = sites(LISTS);
-    let mut carol = sites[2].start("run list --json");
-    await_note(&mut carol, "warning: the others will learn that your list has from 3 to 4 items");
-    let others = [0, 1].map(|at| sites[at].start("run list --json --pad-to 7"));
+    all_fail(&sites, "run list --max-items 4", "give --type");
+    for bounds in ["", "--pad-to 4", "--max-items 2,1,4"] {
+        for command in ["run list", "prepare --out batch"] {
+            all_fail(&sites, &format!("{command} --type text {bounds}"), "one N for all parties");
+        }
+    }
+    all_fail(&sites, "prepare --out batch --announce-sizes", "no list yet");
+}
+
+#[test]
+fn sizes_are_announced_on_request() {
+    let (sites, command) = (sites(LISTS), "run list --type text --announce-sizes --json");
+    let carol = sites[2].start(command);
+    let others = [0, 1].map(|at| sites[at].start(&format!("{command} --pad-to 7")));
     let ([alice, _], carol) =
         (others.map(|party| party.ends_with(0).json()), carol.ends_with(0).json());
     assert_eq!((&alice["max_items"], &alice["max_length"]), (&json!([7, 7, 4]), &json!(255)));
@@ -58,9 +73,12 @@ fn a_bound_that_follows_from_a_list_comes_with_a_warning() {
 #[test]
 fn traffic_under_agreed_bounds_does_not_depend_on_the_lists() {
     let traffic = |lists| {
-        all(&sites(lists), "run list --max-items 8 --max-length 20 --json").map(|party| {
-            ["offline", "online"].map(|phase| party.json()[phase]["sent_bytes"].as_u64().unwrap())
-        })
+        all(&sites(lists), "run list --type text --max-items 8 --max-length 20 --json").map(
+            |party| {
+                ["offline", "online"]
+                    .map(|phase| party.json()[phase]["sent_bytes"].as_u64().unwrap())
+            },
+        )
     };
     assert_eq!(
         traffic(["", "", ""]),
@@ -71,20 +89,17 @@ fn traffic_under_agreed_bounds_does_not_depend_on_the_lists() {
 #[test]
 fn terms_that_differ_stop_everyone_by_name() {
     let sites = sites(["", "", ""]);
-    for (ours, theirs, term) in [
-        ("--max-items 10", "--max-items 11", "maximum number of items"),
-        ("--max-items 10", "", "maximum number of items"),
-        ("--max-length 8", "--max-length 9", "maximum length"),
-        ("--type ip", "--type hash", "item type"),
-        ("", "--variant pk", "variant"),
-        ("", "--everyone", "recipients"),
+    for (theirs, term) in [
+        ("--type text --max-items 5", "maximum number of items"),
+        ("--type text --announce-sizes", "maximum number of items"),
+        ("--type text --max-items 4 --max-length 9", "maximum length"),
+        ("--type hash --max-items 4", "item type"),
+        ("--type text --max-items 4 --variant pk", "variant"),
+        ("--type text --max-items 4 --everyone", "recipients"),
     ] {
-        let [alice, bob] = [0, 1].map(|at| sites[at].start(&format!("run list {ours}")));
-        assert_fails(
-            sites[2].start(&format!("run list {theirs}")),
-            2,
-            &format!("disagrees on the {term}"),
-        );
+        let [alice, bob] = [0, 1].map(|at| sites[at].start(RUN));
+        let carol = sites[2].start(&format!("run list {theirs}"));
+        assert_fails(carol, 2, &format!("disagrees on the {term}"));
         for party in [alice, bob] {
             assert_fails(party, 2, &format!("(carol) disagrees on the {term}"));
         }
@@ -96,11 +111,18 @@ fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
     let sites = sites(LISTS);
     for (victim, name) in [(0, "(alice)"), (2, "(carol)")] {
         // A run of this size is still far from its end when the party dies.
-        let command = "run list --everyone --out all --max-items 1048576 --max-length 8";
+        let command =
+            "run list --type text --everyone --out all --max-items 1048576 --max-length 8 --json";
         let mut parties = Vec::from(sites.each_ref().map(|site| site.start(command)));
         parties.iter_mut().for_each(|party| await_note(party, "linked to"));
         drop(parties.remove(victim));
-        parties.into_iter().for_each(|party| assert_fails(party, 3, name));
+        for answer in parties.into_iter().map(|party| party.ends_with(3).json()) {
+            let error = answer["error"].as_str().unwrap();
+            assert!(error.contains(name) && answer["union"].is_null(), "{answer}");
+            // The other survivor's word of the death may come before the death itself is seen.
+            let is_hearsay = error.contains("stopped, saying");
+            assert!(is_hearsay || answer["missing"] == json!([victim + 1]), "{answer}");
+        }
         assert!(sites.iter().all(|site| !site.desk.path("all").exists()));
     }
 }
@@ -108,11 +130,12 @@ fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
 #[test]
 fn an_absent_party_is_named() {
     let [alice, _bob] = sites(["a\n", "b\n"]);
-    assert_fails(
-        alice.desk.start("union run list --roster roster.toml --id me.id --timeout 1"),
-        3,
-        "(bob)",
-    );
+    for command in [RUN, "prepare --out batch --max-items 4"] {
+        let line = format!("union {command} --roster roster.toml --id me.id --timeout 1 --json");
+        let ended = alice.desk.start(&line).ends_with(3);
+        assert!(ended.notes.contains("(bob)"), "{}", ended.notes);
+        assert_eq!(ended.json()["missing"], json!([2]));
+    }
 }
 
 #[test]
@@ -122,11 +145,12 @@ fn bytes_from_another_program_are_printed_as_text() {
     let set = Set::new(["b.example", "c.example\n\x1b[2J"]).unwrap();
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let run = |flags: &str| {
-        let leader = alice.start(&format!("run list --type domain {flags}"));
+        let leader = alice.start(&format!("run list --type domain --max-items 2 {flags}"));
         runtime.block_on(async {
             let network =
                 Network::connect(&identity("bob"), &roster, &mpsu::options()).await.unwrap();
-            Party::new(Settings::new("domain", 253)).run(network, &set).await.unwrap();
+            let settings = Settings::new("domain", 253).bounds(Bounds::Same(2));
+            Party::new(settings).run(network, &set).await.unwrap();
         });
         leader.ends_with(0)
     };
@@ -158,7 +182,8 @@ fn published_blocklists_give_their_union_in_every_variant() {
 
     let sites = sites(files);
     for variant in VARIANTS {
-        let [alice, ..] = all(&sites, &format!("run list --type domain --variant {variant}"));
+        let command = format!("run list --type domain --max-items 20000 --variant {variant}");
+        let [alice, ..] = all(&sites, &command);
         assert!(alice.result.lines().eq(expected.iter().copied()), "{variant}");
     }
 }

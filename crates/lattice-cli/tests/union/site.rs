@@ -1,6 +1,7 @@
 //! Parties on loopback, each with a directory and a process of its own.
 
 use std::fs;
+use std::process::{Command, Output};
 
 use crate::desk::{Desk, Ended, NAMES, Process};
 use crate::port::Port;
@@ -41,6 +42,13 @@ impl Site {
     pub(crate) fn start(&self, command: &str) -> Process {
         self.desk.start(&format!("union {command} {PARTY}"))
     }
+
+    /// Runs a script in the site's directory, in which `$0` is the command under test.
+    pub(crate) fn shell(&self, script: &str) -> Output {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_lattice")]).current_dir(self.desk.path(""));
+        shell.env("XDG_STATE_HOME", self.desk.path("state")).output().unwrap()
+    }
 }
 
 /// Runs one command at every site, and expects each to succeed.
@@ -68,4 +76,12 @@ pub(crate) fn assert_fails(party: Process, status: i32, message: &str) {
         result.is_empty() && error.starts_with("error: ") && error.contains(message),
         "{result}{notes}"
     );
+}
+
+/// Runs one command at every site at once, and expects each to be refused.
+#[track_caller]
+pub(crate) fn all_fail<const N: usize>(sites: &[Site; N], command: &str, message: &str) {
+    for party in sites.each_ref().map(|site| site.start(command)) {
+        assert_fails(party, 2, message);
+    }
 }

@@ -1,0 +1,128 @@
+//! A batch that is copied, restored or old is refused, and one that is moved or read is not.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use lattice_net::{Identity, Message};
+
+use crate::prepared::{PREPARE, RUN};
+use crate::site::{Site, all, all_fail, sites};
+
+const COPY: &str = "a copy, or was restored";
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+#[track_caller]
+fn everywhere(sites: &[Site], script: &str) {
+    for ended in sites.iter().map(|site| site.shell(script)) {
+        assert!(ended.status.success(), "{script}: {}", String::from_utf8_lossy(&ended.stderr));
+    }
+}
+
+fn backdate(sites: &[Site], days: u32) {
+    for site in sites {
+        let material = File::open(site.desk.path("batch/material")).unwrap();
+        material.set_modified(SystemTime::now() - days * DAY).unwrap();
+    }
+}
+
+#[test]
+fn a_copy_is_refused_and_the_original_may_move() {
+    let sites = sites(["a\n", "b\n"]);
+    all(&sites, PREPARE);
+    for copy in [
+        "cp -a batch copy",
+        "cp -R batch copy",
+        "cp -al batch copy",
+        "mkdir copy && tar cf - -C batch . | tar xf - -C copy",
+        "mkdir copy && cp batch/material batch/ledger copy",
+    ] {
+        everywhere(&sites, &format!("rm -rf copy && {copy}"));
+        all_fail(&sites, "run list --prepared copy", COPY);
+    }
+    everywhere(&sites, "cp -al batch links && mkdir elsewhere && mv batch elsewhere/moved");
+    assert_eq!(all(&sites, "run list --prepared elsewhere/moved")[0].result, "a\nb\n");
+}
+
+#[test]
+fn a_batch_that_all_parties_restore_is_refused() {
+    let sites = sites(["a\n", "b\n"]);
+    everywhere(&sites, "mkdir batch");
+    all(&sites, PREPARE);
+    everywhere(&sites, "cp -a batch saved && cp -al batch links && tar cf saved.tar batch");
+    all(&sites, RUN);
+    for restore in [
+        // These two write into the files that are there, as `rsync --inplace` does.
+        "ln links/material batch && cp -a saved/. batch",
+        "cp -R saved/. batch",
+        "tar xf saved.tar",
+        "rm -r batch && tar xf saved.tar",
+        "rm -r batch && cp -a saved batch",
+        "rm -r batch && mv links batch && cp saved/ledger batch",
+    ] {
+        // Without the record of spent batches, the batch alone has to show it.
+        everywhere(&sites, &format!("rm -rf state && {restore}"));
+        all_fail(&sites, RUN, COPY);
+    }
+}
+
+#[test]
+fn a_batch_expires() {
+    let sites = sites(["a\n", "b\n"]);
+    all(&sites, PREPARE);
+    backdate(&sites, 8);
+    all_fail(&sites, RUN, "has expired");
+    backdate(&sites, 6);
+    all(&sites, RUN);
+}
+
+#[test]
+fn an_account_that_can_keep_no_record_still_runs() {
+    let sites = sites(["a\n", "b\n"]);
+    sites[0].desk.write("state", "not a directory");
+    all(&sites, PREPARE);
+    assert_eq!(all(&sites, RUN)[0].result, "a\nb\n");
+}
+
+/// Writes the golden batches of version 1, in the order in which they were first written.
+fn write_golden(sites: &[Site]) {
+    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../mpsu/tests/union/golden");
+    for (site, number) in sites.iter().zip(1..) {
+        fs::create_dir_all(site.desk.path("batch")).unwrap();
+        for name in ["material", "ledger"] {
+            let bytes = fs::read(golden.join(format!("batch-v1-party-{number}.{name}"))).unwrap();
+            site.desk.write(&format!("batch/{name}"), bytes);
+        }
+    }
+}
+
+#[test]
+fn a_batch_of_version_1_runs_once() {
+    let (sites, run) = (sites(["a\n", "b\n"]), &format!("{RUN} --type text"));
+    write_golden(&sites);
+    everywhere(&sites, "rm roster.toml");
+    for (site, seed) in sites.iter().zip(1..) {
+        let (identity, address) = (Identity::from_seed(&[seed; 32]), site.port.address);
+        site.desk.write("me.id", identity.to_bytes());
+        for Site { desk, .. } in &sites {
+            desk.write("new.pub", identity.public().to_string());
+            desk.output(&format!(
+                "roster add roster.toml --name p{seed} --address {address} --public new.pub"
+            ));
+        }
+    }
+    everywhere(&sites, "cp -a batch saved && cp -al batch links");
+    for copy in ["saved", "links"] {
+        all_fail(&sites, &run.replace("batch", copy), COPY);
+    }
+    backdate(&sites, 31);
+    all_fail(&sites, run, "has expired");
+    backdate(&sites, 29);
+    assert_eq!(all(&sites, run)[0].result, "a\nb\n");
+
+    // Files that are written afresh show nothing, so here only the record can tell.
+    write_golden(&sites);
+    all_fail(&sites, run, COPY);
+    everywhere(&sites, "rm -r state batch/material && cp -a saved/. batch");
+    all_fail(&sites, run, COPY);
+}
