@@ -29,7 +29,11 @@ impl ScratchDir {
     fn with_access(parent: &Path, access: Access) -> io::Result<Self> {
         let (locked, _cleanup) = temporary::make(parent, |name| {
             access.dir_builder().create(name)?;
-            File::open(name)
+            // If a sweep has taken it already, this error asks for a new name.
+            File::open(name).map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => io::ErrorKind::AlreadyExists.into(),
+                _ => error,
+            })
         })?;
         Ok(Self { _cleanup, locked })
     }
