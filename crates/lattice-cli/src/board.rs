@@ -100,7 +100,7 @@ fn serve(arguments: &Serve, console: &Console) -> Result<Status, Failure> {
         console.note("warning: this is plain HTTP; put a TLS proxy between it and the voters");
     }
     let url = server.url();
-    console.result(
+    console.event(
         format_args!(
             "Serving {records} records at {url}\nKey fingerprint: {key}\nPublic key: {}",
             public.display()

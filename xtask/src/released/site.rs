@@ -60,6 +60,7 @@ impl Site {
     pub(super) fn command(&self, code: Code, line: &str) -> Command {
         let mut command = Command::new(&self.programs[code as usize]);
         command.args(line.split_whitespace()).current_dir(&self.root);
+        command.env("XDG_STATE_HOME", &self.root);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -42,6 +42,7 @@ impl Site {
         let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("sh");
         command.args(["-c", line]).current_dir(&self.0).env("PATH", path).stdin(Stdio::null());
+        command.env("XDG_STATE_HOME", self.0.path());
         command
     }
 
