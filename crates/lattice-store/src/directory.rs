@@ -9,6 +9,8 @@ use std::path::Path;
 use crate::error::{At, Error, ErrorKind};
 use crate::{Access, temporary};
 
+const LOCK_FILE: &str = ".lock";
+
 /// Makes a directory, and any missing parents. An existing directory is accepted only if it is
 /// empty, but for [litter](is_litter) and what a killed writer left, which is removed. Unless it is
 /// [`Access::Public`] it gets mode 0700 either way; its parents follow the umask.
@@ -62,6 +64,20 @@ fn require_empty(path: &Path) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// The names in a directory, without its lock, [litter](is_litter) and temporary files. What a
+/// killed writer left there is removed.
+pub fn list_dir(path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
+    let (path, mut names) = (path.as_ref(), Vec::new());
+    temporary::sweep(path);
+    for entry in fs::read_dir(path).at(path)? {
+        let name = entry.at(path)?.file_name();
+        if name != LOCK_FILE && !is_litter(&name) && !temporary::is_temporary(&name) {
+            names.push(name.to_string_lossy().into_owned());
+        }
+    }
+    Ok(names)
 }
 
 /// Whether this is an entry that macOS, Windows, a Linux desktop or a file server adds by itself
@@ -132,7 +148,7 @@ impl DirLock {
     /// Takes the lock, or fails at once with [`ErrorKind::InUse`].
     pub fn acquire(directory: impl AsRef<Path>) -> Result<Self, Error> {
         let directory = directory.as_ref();
-        let file = Access::Owner.write_options().create(true).open(directory.join(".lock"));
+        let file = Access::Owner.write_options().create(true).open(directory.join(LOCK_FILE));
         Ok(Self { _file: Locked::try_new(file.at(directory)?).at(directory)? })
     }
 }

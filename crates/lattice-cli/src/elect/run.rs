@@ -74,13 +74,7 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
             .timeout(party.timeout)
             .listen(party.listen.clone())
             .memory((arguments.memory as usize).saturating_mul(1 << 20));
-    let is_new = arguments
-        .state
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .all(|entry| lattice_store::is_litter(&entry.file_name()));
+    let is_new = lattice_store::list_dir(&arguments.state).unwrap_or_default().is_empty();
     let passphrase = match &arguments.state_passphrase_file {
         Some(path) => Some(files::read_passphrase(path)?),
         None if !arguments.state_passphrase => None,

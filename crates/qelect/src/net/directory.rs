@@ -1,11 +1,10 @@
 //! The state directory: the checkpoint, the secret key and the ledger.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use lattice_store::{
     Access, Cost, DirLock, ErrorKind, FileLedger, Ledger, Sealed, Slot, create_dir, create_file,
-    is_litter, read_file, read_secret, replace_file, require_modes,
+    list_dir, read_file, read_secret, replace_file, require_modes,
 };
 use lattice_wire::{DecodeError, Header, Kind, Message, PartyId, Reader, Writer};
 use zeroize::Zeroizing;
@@ -19,7 +18,6 @@ use crate::{Committee, PublicKey, SecretKey, State, system_rng};
 const STATE_FILE: &str = "state";
 const LEDGER_FILE: &str = "ledger";
 const LOCK_FILE: &str = ".lock";
-const TEMPORARY_PREFIX: &str = ".lattice-";
 const KEY_LIMIT: usize = 16 << 20;
 const STATE_LIMIT: usize = u32::MAX as usize;
 
@@ -118,12 +116,12 @@ impl Directory {
             create_dir(path, Access::Owner)?;
         }
         let lock = DirLock::acquire(path)?;
-        let names = tidy(path)?;
+        let names = list_dir(path)?;
 
         let (is_sealed, certified) = (passphrase.is_some(), Certified::default());
         let fresh = Stored { party, terms, is_sealed, promised: 0, reported: 0, certified };
         // The state comes last, so a first start that was cut short can be finished.
-        if names.iter().all(|name| name == LOCK_FILE || name == LEDGER_FILE) {
+        if names.iter().all(|name| name == LEDGER_FILE) {
             if !ledger_path.exists() {
                 FileLedger::create(&ledger_path)?;
             }
@@ -231,21 +229,4 @@ impl Directory {
         let secret = SecretKey::without_share(self.stored.party, &mut system_rng());
         self.create_key(key, &secret).map(|()| secret)
     }
-}
-
-/// Removes what a crash left of half-written files, and gives the names of our others.
-pub(super) fn tidy(folder: &Path) -> Result<Vec<String>, lattice_store::Error> {
-    let list = || {
-        let mut names = Vec::new();
-        for entry in fs::read_dir(folder)? {
-            let name = entry?.file_name().to_string_lossy().into_owned();
-            if name.starts_with(TEMPORARY_PREFIX) {
-                fs::remove_file(folder.join(name))?;
-            } else if !is_litter(name.as_ref()) {
-                names.push(name);
-            }
-        }
-        Ok(names)
-    };
-    list().map_err(|error| lattice_store::Error::from(ErrorKind::Io(error)).at(folder))
 }

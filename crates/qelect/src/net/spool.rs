@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 
 use hex::FromHex;
 use lattice_net::Bytes;
-use lattice_store::{Access, create_dir, replace_file};
+use lattice_store::{Access, create_dir, list_dir, replace_file};
 use lattice_wire::PartyId;
 
 use super::checkpoint::Kept;
-use super::directory::tidy;
 use super::round::Speech;
 use crate::hash::Digest;
 use crate::{MemoryStore, Step, Store};
@@ -44,7 +43,8 @@ impl Spool {
         if !folder.exists() {
             create_dir(&folder, Access::Owner)?;
         }
-        let files = tidy(&folder)?.iter().filter_map(|name| Digest::from_hex(name).ok()).collect();
+        let files =
+            list_dir(&folder)?.iter().filter_map(|name| Digest::from_hex(name).ok()).collect();
         let (memory, memory_len, index, private) = Default::default();
         Ok(Self { folder, budget, memory, memory_len, files, index, private })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bulletin_board::{Board, Published, system_time};
 use lattice_store::{
-    Access, DirLock, ErrorKind, create_file, is_litter, read_message, replace_file,
+    Access, DirLock, ErrorKind, create_file, list_dir, read_message, replace_file,
 };
 
 use super::rules::ElectionRules;
@@ -123,16 +123,11 @@ impl Host {
 
 /// Makes the key. A start that was killed before that leaves only a lock and a temporary file.
 fn create(directory: &Path) -> Result<(), Error> {
-    let at = |error| lattice_store::Error::from(error).at(directory);
     match lattice_store::create_dir(directory, Access::Public) {
         Err(error) if matches!(error.kind(), ErrorKind::NotEmpty) => {
-            let is_leftover = |name: &str| name == ".lock" || name.starts_with(".lattice-");
-            for found in std::fs::read_dir(directory).map_err(at)? {
-                let name = found.map_err(at)?.file_name();
-                if !is_leftover(&name.to_string_lossy()) && !is_litter(&name) {
-                    let reason = format!("it is not empty, and holds no {SECRET_FILE}");
-                    return Err(Error::invalid(format!("{}: {reason}", directory.display())));
-                }
+            if !list_dir(directory)?.is_empty() {
+                let reason = format!("it is not empty, and holds no {SECRET_FILE}");
+                return Err(Error::invalid(format!("{}: {reason}", directory.display())));
             }
         }
         made => made?,

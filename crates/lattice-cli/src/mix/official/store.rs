@@ -16,7 +16,7 @@ use crate::console::printable;
 use crate::failure::Failure;
 use crate::files::{self, KEY_LIMIT, Passphrase};
 use crate::mix::input::armor;
-use crate::mix::state::{StateDir, names_in};
+use crate::mix::state::StateDir;
 
 const KEYRING: &str = "keyring";
 const LEDGER: &str = "ledger";
@@ -67,7 +67,8 @@ impl Own {
 
 /// Those that the board signed over the records of the official with this directory.
 pub(super) fn receipted_checkpoints(state: &Path) -> Result<Vec<Checkpoint>, Failure> {
-    let names = names_in(state)?.into_iter().filter(|name| name.starts_with(RECEIPT));
+    let names =
+        lattice_store::list_dir(state)?.into_iter().filter(|name| name.starts_with(RECEIPT));
     names.map(|name| Ok(armor::read::<Receipt>(&state.join(name))?.checkpoint().clone())).collect()
 }
 
