@@ -74,6 +74,20 @@ fn the_lines_of_witnesses_are_ignored() {
 }
 
 #[test]
+fn a_backup_from_before_an_abort_or_a_cosigned_close_fails() {
+    for (steps, lacking) in [
+        (&["abort $BOARD --state auditor-1 --reason flood"][..], "the `abort`"),
+        (&[COUNT[0], "cosign $BOARD --state auditor-1"], "the close"),
+    ] {
+        let hall = Hall::voting("");
+        hall.vote("ada", "alder");
+        hall.copy("auditor-1", "backup");
+        hall.all(steps);
+        hall.refuses("check-key $BOARD --state backup", 1, &format!("does not know of {lacking}"));
+    }
+}
+
+#[test]
 fn a_backup_whose_ledger_is_empty_or_stale_fails() {
     let hall = Hall::new("");
     hall.all(&INIT);

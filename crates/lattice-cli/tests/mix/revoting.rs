@@ -64,8 +64,6 @@ fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
     let_the_clock_tick();
     hall.refuses(&from("phone", "birch"), 2, "already voted, in record 7 of the log; add --again");
     hall.refuses("post $BOARD unseen.bundle", 1, "vote with --again");
-    hall.run(&from("stick", "birch --out late.bundle"), 0);
-    hall.refuses("post $BOARD late.bundle", 1, "vote with --again");
     hall.run("fetch $BOARD export", 0);
     hall.refuses("vote export ada.txt birch --state far --out far.bundle", 2, "add --again");
     hall.refuses("post $BOARD early.bundle", 1, "sequence number does not rise");
@@ -81,11 +79,24 @@ fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
 }
 
 #[test]
-fn a_first_ballot_that_never_arrived_does_not_replace_one_that_did() {
+fn a_withheld_ballot_cannot_replace_a_later_choice() {
     let hall = Hall::voting(ROOMY);
     let gateway = Relay::refusing(&hall, "POST", 500, usize::MAX);
     hall.refuses(&from("laptop", "alder").replace("$BOARD", &gateway.url), 3, "is saved");
+    let_the_clock_tick();
     hall.all(&[&from("phone", "birch --out birch.bundle"), "post $BOARD birch.bundle"]);
+    hall.refuses("post $BOARD laptop/ballot-1.bundle", 1, "sequence number does not rise");
+    assert_counts(&hall, "1 2 0");
+}
+
+#[test]
+fn a_first_ballot_that_never_arrived_does_not_replace_one_that_did() {
+    let hall = Hall::voting(ROOMY);
+    let gateway = Relay::refusing(&hall, "POST", 500, usize::MAX);
+    hall.run(&from("phone", "birch --out birch.bundle"), 0);
+    let_the_clock_tick();
+    hall.refuses(&from("laptop", "alder").replace("$BOARD", &gateway.url), 3, "is saved");
+    hall.run("post $BOARD birch.bundle", 0);
     hall.refuses(&from("laptop", "alder"), 2, "add --again");
     hall.refuses(&from("laptop", "--resend"), 2, "add --again");
     assert_eq!(hall.json(&from("laptop", "--resend --again"), 0)["replaces"], true);

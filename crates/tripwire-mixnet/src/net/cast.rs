@@ -29,7 +29,8 @@ impl Remote {
         credential: &Secret,
     ) -> Result<Option<LastBallot>, Error> {
         let key = SigningKey::from_secret(credential);
-        let found = self.last_of(election.roll_index(&key)?, &key.verifying_key())?;
+        let found =
+            self.last_of(election.roll_index(&key)?, &key.verifying_key(), election.manifest())?;
         Ok(found.map(|(last, _)| last))
     }
 
@@ -39,7 +40,7 @@ impl Remote {
         let is_ballot = ballot.record_type() == RecordType::Ballot;
         let body = BallotBody::decode(ballot.body()).ok().filter(|_| is_ballot);
         let key = body.ok_or_else(|| Error::invalid("the record is not a ballot"))?.key;
-        let last = || self.last_of(ballot.author().index, &key);
+        let last = || self.last_of(ballot.author().index, &key, manifest);
         let may_replace = manifest.shape().gated;
         // Without the gate, a board that saw a second ballot of one voter could expose the vote.
         if !may_replace && last()?.is_some_and(|(_, logged)| logged.id() != ballot.id()) {
@@ -64,11 +65,13 @@ impl Remote {
         &self,
         voter: u32,
         key: &VerifyingKey,
+        manifest: &Manifest,
     ) -> Result<Option<(LastBallot, Record)>, Error> {
         let Some(latest) = self.client.latest(&format!("{VOTER_PREFIX}{voter}"))? else {
             return Ok(None);
         };
-        let record = reading::record(&self.client, latest.position)?;
+        // A voter who is told of an earlier ballot stops, so the board must have signed for it.
+        let record = reading::proven_record(&self.client, latest.position, manifest)?;
         // A forged sequence number could leave the voter none above it.
         let sequence = (record.sequence().filter(|_| record.is_signed_by(key)))
             .ok_or_else(|| garbled("it shows a ballot that this voter did not sign"))?;

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use bulletin_board::{PIECE_LEN, Published};
+use lattice_wire::merkle::{leaf_hash, verify_inclusion};
 
 use super::errors::garbled;
 use crate::archive::{Archive, Entry, Memory, Store, require};
@@ -35,8 +36,28 @@ pub(super) fn record(board: &dyn Published, position: u64) -> Result<Record, Err
     Record::try_from(first.unwrap_or_default()).map_err(garbled)
 }
 
+/// As [`record`], and only if it lies under a checkpoint that this election's board has signed.
+pub(crate) fn proven_record(
+    board: &dyn Published,
+    position: u64,
+    manifest: &Manifest,
+) -> Result<Record, Error> {
+    let (record, head) = (record(board, position)?, head(board)?);
+    let (leaf, size) = (leaf_hash(record.as_bytes()), head.size());
+    let is_proven = head.is_from(&manifest.officials().board, manifest.id())
+        && position < size
+        && verify_inclusion(
+            &leaf,
+            position,
+            size,
+            &board.inclusion_proof(position, size)?,
+            &head.root(),
+        );
+    is_proven.then_some(record).ok_or_else(|| garbled("it shows a record that is not in its log"))
+}
+
 /// Whether the log of `size` records holds an abort, which only openings and aborts can follow.
-pub(super) fn is_aborted(
+pub(crate) fn is_aborted(
     board: &dyn Published,
     size: u64,
     manifest: &Manifest,

@@ -99,6 +99,11 @@ impl Keyring {
                 return Err(Error::damaged("the ledger", reason));
             }
         }
+        let vouches = party.role == Role::Auditor && view.log.sole(Close).is_some();
+        if vouches && !view.lacks(party, Close) && !journal.has_cosigned_close()? {
+            let reason = format!("it does not know of the close that {party} has cosigned");
+            return Err(Error::damaged("the ledger", reason));
+        }
         // The archive may be only the first part of the log, so being ahead of it is no fault.
         match journal.latest()?.map(|latest| view.check_consistent(latest)) {
             Some(Err(fork @ Error::Blame(_))) => Err(fork),

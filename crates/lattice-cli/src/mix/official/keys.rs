@@ -6,7 +6,7 @@ use std::{env, fs, io};
 use lattice_store::{FileLedger, ScratchDir};
 use serde_json::json;
 use tripwire_mixnet::archive::Archive;
-use tripwire_mixnet::{Error, Milestone, Progress, Role};
+use tripwire_mixnet::{Error, Progress, Role};
 
 use super::store::{Own, PUBLIC_KEY, Store, receipted_checkpoints};
 use crate::console::Console;
@@ -117,10 +117,12 @@ fn with_steps<T>(
     progress: &Progress,
     work: impl FnOnce(&dyn Archive) -> Result<T, Error>,
 ) -> Result<T, Error> {
+    use tripwire_mixnet::RecordType::{Ballot, Start, Wires};
     // While voting goes on, the set-up shows them all, and spares the download of the ballots.
+    // After a close or an abort, the log ends in another kind of record.
     if let Some(remote) = board.remote()?
-        && remote.milestone(Milestone::Start)?.is_some()
-        && remote.milestone(Milestone::Close)?.is_none()
+        && let Some(last) = remote.checkpoint()?.and_then(|head| head.size().checked_sub(1))
+        && matches!(remote.record(last)?.record_type(), Start | Wires | Ballot)
     {
         return work(&remote.setup()?);
     }

@@ -96,6 +96,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if *resend && wallet.sealed == 0 {
         return Err(refuse(state, "it holds no ballot to send"));
     }
+    if let Some(opens) = terms.opens_at.filter(|&opens| !resend && now() < opens) {
+        return Err(Failure::input(format_args!("voting opens at {}", show::time(opens))));
+    }
     // The question names the voter, so it is put only to a board that is about to get the ballot.
     let last = match &remote {
         Some(remote) => remote.last_ballot(&election, &credential.secret)?,
@@ -114,9 +117,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         Some(message) if must_renew || !wallet.is_unconfirmed(&message)? => {
             require_may_cast(replaces, terms, last, &wallet)?;
             let earlier = last.map(|last| last.sequence).max(saved.and_then(Record::sequence));
-            // A bundle may meet a ballot that nobody here has seen, and zero replaces none.
-            let is_ordered = replaces || (has_revoting && remote.is_some());
-            let sequence = if is_ordered { sequence_after(earlier) } else { 0 };
+            let sequence = if has_revoting { sequence_after(earlier) } else { 0 };
             seal(arguments, &election, &credential, (sequence, message), &mut wallet)?;
         }
         _ if is_excluded => return Err(explain(Error::Superseded, terms, &wallet)),
@@ -183,9 +184,6 @@ fn require_may_cast(
     last: Option<LastBallot>,
     wallet: &Wallet<'_>,
 ) -> Result<(), Failure> {
-    if let Some(opens) = terms.opens_at.filter(|&opens| now() < opens) {
-        return Err(Failure::input(format_args!("voting opens at {}", show::time(opens))));
-    }
     let may_replace = terms.revoting != Revoting::None;
     if replaces || (wallet.sealed == 0 && last.is_none()) {
         return Ok(());

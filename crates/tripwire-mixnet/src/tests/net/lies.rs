@@ -76,6 +76,27 @@ fn the_proof_of_another_record_is_no_answer_to_a_post() {
 }
 
 #[test]
+fn a_ballot_that_the_board_has_not_signed_for_is_not_shown_as_the_last() {
+    let (scene, served, logged) = voted(terms());
+    let withheld = scene.ballot(&scene.election(), 0, 0, b"nay");
+    let other_signer = Checkpoint::sign(
+        scene.board.log.head().unwrap(),
+        &crate::record::SigningKey::from_secret(&crate::Secret::from_array([9; 32])),
+        1000,
+    );
+    let proven = |board: &dyn bulletin_board::Published| {
+        reading::proven_record(board, 9, &scene.manifest).map(|record| record.id())
+    };
+    assert_eq!(proven(&Relay::to(&served, |_, _| true)).unwrap(), logged.id());
+    for (name, forged) in
+        [("record", withheld.as_bytes()), ("head", other_signer.to_string().as_bytes())]
+    {
+        let error = proven(&replacing(&served, name, forged)).unwrap_err();
+        assert!(error.to_string().contains("not in its log"), "{name}: {error}");
+    }
+}
+
+#[test]
 fn a_board_cannot_make_a_voter_fetch_more_than_a_setup() {
     let mut scene = Scene::before(RecordType::Wires, AUDITOR_1);
     let served = Served::like(&scene);
