@@ -1,8 +1,10 @@
-//! The ledger's file: a header, a mark, and a hash chain of entries that only grows.
+//! The ledger's file: a header, a mark, and a hash chain of entries.
 //!
 //! A change appends its entry and syncs, then moves the mark past the entry and syncs again. The
 //! mark is what tells a crash from damage. A crash tears the entry after the mark, or the mark, but
 //! never both; and a bad or missing entry before the mark can only be damage.
+//!
+//! A file that is mostly superseded entries gives way to a [successor](Journal::successor).
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -10,7 +12,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
 use lattice_wire::{Blake3, Header, Kind, Reader, Transcript, Writer};
 
-use super::{MAX_VALUE_LEN, Slot};
+use super::{MAX_VALUE_LEN, Slot, USED};
 use crate::{Error, ErrorKind};
 
 const KIND: Kind = Kind::new("spend-once ledger");
@@ -22,6 +24,8 @@ const ENTRIES_START: usize = MARK_START + MARK_LEN;
 const MAX_RECORD_LEN: usize = 1 + MAX_VALUE_LEN;
 /// An entry's slot, length and link.
 const ENTRY_OVERHEAD: usize = 32 + 4 + 32;
+/// So many bytes of superseded entries cost less to read than to clear away.
+const TOLERATED_WASTE: u64 = 256 << 10;
 
 /// The hash of an entry and of all before it.
 type Link = [u8; 32];
@@ -49,6 +53,9 @@ pub(super) struct Journal {
     end: u64,
     link: Link,
     synced_mark: Option<u64>,
+    /// The bytes of the entries that are not among `records`.
+    waste: u64,
+    skips_used: bool,
 }
 
 struct Entry {
@@ -62,6 +69,10 @@ impl Entry {
         let mut transcript = Transcript::<Blake3>::new("lattice-store ledger entry");
         let link = transcript.field(previous).field(slot.as_bytes()).field(&record).digest();
         Self { slot, record, link }
+    }
+
+    fn write(&self, writer: &mut Writer) {
+        writer.bytes(self.slot.as_bytes()).prefixed(&self.record).bytes(&self.link);
     }
 
     /// The entry that follows `previous`, or `None` if it is absent, torn or damaged.
@@ -91,14 +102,40 @@ impl Journal {
             end: ENTRIES_START as u64,
             link: [0; 32],
             synced_mark: None,
+            waste: 0,
+            skips_used: false,
         }
     }
 
+    /// One that leaves the marks of `use_once` out of its records, and so out of its successor.
+    pub(super) fn skipping_used() -> Self {
+        Self { skips_used: true, ..Self::new() }
+    }
+
     pub(super) fn empty_file() -> Vec<u8> {
-        let mut writer = Writer::new();
-        Header::new(KIND, VERSION, 0).write(&mut writer);
-        writer.bytes(&mark(ENTRIES_START as u64));
-        writer.finish()
+        file_of(&[])
+    }
+
+    /// How many files came before this one.
+    pub(super) fn generation(&self) -> u64 {
+        let record = self.records.get(&generation_slot()).and_then(|record| record.first_chunk());
+        record.map_or(0, |&bytes| u64::from_le_bytes(bytes))
+    }
+
+    /// Whether most of the file is waste. Each rewrite is then paid for by the changes before it.
+    pub(super) fn is_wasteful(&self) -> bool {
+        self.waste > TOLERATED_WASTE.max(self.end / 2)
+    }
+
+    /// A file of the next generation, with each slot's last record and nothing else.
+    pub(super) fn successor(&self) -> Vec<u8> {
+        let (own, generation) = (generation_slot(), self.generation().saturating_add(1));
+        let generation = generation.to_le_bytes();
+        let others = self.records.iter().filter(|(slot, _)| **slot != own);
+        let mut records: Vec<_> = others.map(|(slot, record)| (*slot, &**record)).collect();
+        records.sort_unstable_by_key(|(slot, _)| slot.0);
+        records.insert(0, (own, &generation));
+        file_of(&records)
     }
 
     pub(super) fn load(
@@ -131,7 +168,9 @@ impl Journal {
     pub(super) fn catch_up(&mut self, disk: &mut impl Disk) -> Result<(), Error> {
         let length = disk.seek(SeekFrom::End(0))?;
         let marked = read_mark(disk)?;
-        self.check_same_file(disk, length)?;
+        if !self.is_start_of(disk, length)? {
+            return self.move_to_successor(disk);
+        }
 
         // A torn mark was being moved to the end of the file.
         let committed = marked.unwrap_or(length);
@@ -161,22 +200,31 @@ impl Journal {
         Ok(())
     }
 
-    fn check_same_file(&self, disk: &mut impl Disk, length: u64) -> Result<(), Error> {
-        if self.records.is_empty() {
-            return Ok(());
+    /// Whether the file still begins with what has been read of it.
+    fn is_start_of(&self, disk: &mut impl Disk, length: u64) -> io::Result<bool> {
+        if self.end == ENTRIES_START as u64 {
+            return Ok(true);
         }
-        if length >= self.end {
-            disk.seek(SeekFrom::Start(self.end - size_of::<Link>() as u64))?;
-            if read_array(disk)? == self.link {
-                return Ok(());
-            }
+        disk.seek(SeekFrom::Start(self.end - size_of::<Link>() as u64))?;
+        Ok(length >= self.end && read_array(disk)? == self.link)
+    }
+
+    /// Any other file in our place is an older copy, or another ledger.
+    fn move_to_successor(&mut self, disk: &mut impl Disk) -> Result<(), Error> {
+        let mut next = Self::new();
+        next.catch_up(disk)?;
+        if next.generation() <= self.generation() {
+            return Err(Error::malformed(
+                "the ledger was cut short or replaced while it was in use",
+            ));
         }
-        Err(Error::malformed("the ledger was cut short or replaced while it was in use"))
+        *self = next;
+        Ok(())
     }
 
     fn append(&mut self, disk: &mut impl Disk, entry: Entry) -> io::Result<()> {
         let mut writer = Writer::with_capacity(ENTRY_OVERHEAD + entry.record.len());
-        writer.bytes(entry.slot.as_bytes()).prefixed(&entry.record).bytes(&entry.link);
+        entry.write(&mut writer);
         let bytes = writer.finish();
         let end = self.end + bytes.len() as u64;
         disk.seek(SeekFrom::Start(self.end))?;
@@ -191,9 +239,14 @@ impl Journal {
     }
 
     fn apply(&mut self, entry: Entry) {
-        self.end += (ENTRY_OVERHEAD + entry.record.len()) as u64;
+        self.end += entry_len(&entry.record);
         self.link = entry.link;
-        self.records.insert(entry.slot, entry.record);
+        let dropped = if self.skips_used && *entry.record == [USED] {
+            Some(entry.record)
+        } else {
+            self.records.insert(entry.slot, entry.record)
+        };
+        self.waste += dropped.map_or(0, |record| entry_len(&record));
     }
 
     fn damaged(&self) -> Error {
@@ -202,6 +255,27 @@ impl Journal {
             self.end
         ))
     }
+}
+
+fn generation_slot() -> Slot {
+    Slot::new("lattice-store ledger generation", &[])
+}
+
+fn entry_len(record: &[u8]) -> u64 {
+    (ENTRY_OVERHEAD + record.len()) as u64
+}
+
+fn file_of(records: &[(Slot, &[u8])]) -> Vec<u8> {
+    let end = ENTRIES_START as u64 + records.iter().map(|(_, of)| entry_len(of)).sum::<u64>();
+    let (mut writer, mut link) = (Writer::with_capacity(end as usize), [0; 32]);
+    Header::new(KIND, VERSION, 0).write(&mut writer);
+    writer.bytes(&mark(end));
+    for &(slot, record) in records {
+        let entry = Entry::new(&link, slot, record.into());
+        entry.write(&mut writer);
+        link = entry.link;
+    }
+    writer.finish()
 }
 
 /// Says that the entries reach at least to `end`.
