@@ -33,10 +33,16 @@ pub enum Error {
     /// The signature is not valid for this key and message.
     #[error("the signature is not valid for this key and message")]
     BadSignature,
-    /// Key generation broke off before all had confirmed the key. See
+    /// Neither the share nor its ledger says that all parties confirmed the key. See
     /// [`KeyShare::confirm`](crate::KeyShare::confirm).
     #[error("the key was never confirmed by all parties, so this share does not sign")]
     Unconfirmed,
+    /// The ledger has bound this run to other first messages, or no longer holds it. The signer was
+    /// resumed from a snapshot, its ledger was replaced, or 128 later runs have begun.
+    #[error(
+        "the ledger no longer has this run open, so answering could reuse a nonce; start a new run"
+    )]
+    StaleRun,
     /// The ledger refused, because the budget is spent or the run has been started before, or it
     /// could not be written.
     #[error(transparent)]
@@ -53,6 +59,7 @@ impl Error {
             | Self::Spoiled
             | Self::BadSignature
             | Self::Unconfirmed
+            | Self::StaleRun
             | Self::Ledger(_) => Vec::new(),
         }
     }

@@ -31,8 +31,11 @@
 //! # Security
 //!
 //! - Up to `t - 1` parties, chosen at the start, may do anything. They can stop a run.
-//! - A share signs a limited number of times, which its [`Ledger`] enforces. **Never restore a
-//!   ledger from a backup, or a running signer from a snapshot of its memory.**
+//! - A share signs a limited number of times. Under [`Budget::Max`] no machine can reach the limit,
+//!   so back up the share: it signs alone. The smaller budgets are kept in a [`Ledger`], and one
+//!   from a backup learns what it forgot only from [signers who remember](sign::Counts).
+//! - A nonce answers one challenge, even if its process is resumed from a snapshot. **If the ledger
+//!   goes back with it, as in a snapshot of a whole machine in mid-run, the key can leak.**
 //! - The proofs, pads, parameters and blame are our own design. They have a security argument, but
 //!   no written proof and no outside review, and this code has not been audited.
 //!
@@ -42,6 +45,7 @@
 //! - `parallel`: the parties of [`local`] check each message on rayon's threads.
 //! - `serde`: keys and signatures through their [`Message`] encodings, and the plain types.
 
+mod account;
 pub mod blame;
 mod context;
 mod digest;

@@ -4,22 +4,34 @@ use std::fmt;
 use std::sync::Arc;
 
 use lattice_core::ring::{Ntt, Poly};
-use lattice_store::{ErrorKind, Ledger, Slot};
-use lattice_wire::{DecodeError, Header, Kind, Message, PartyId, Reader, RunId, Writer};
+use lattice_wire::{DecodeError, Header, Kind, Message, PartyId, Reader, Writer};
 
 use crate::context::{Commitment, Context, OPENING_LEN};
-use crate::hash::Seed;
+use crate::hash::{Digest, Seed, hash};
 use crate::meter::Sums;
 use crate::proof::Integer;
 use crate::secret::Secret;
-use crate::{Error, GroupRecord, Parameters, PublicKey};
+use crate::{GroupRecord, Parameters, PublicKey};
 
 /// A party's secrets and its copy of the [`GroupRecord`]. Clones are cheap, and the secrets are
 /// wiped when the last is dropped.
 ///
-/// A share signs only with the [`Ledger`] in which key generation opened its budget.
+/// Under [`Budget::Max`](crate::Budget::Max), a [confirmed](Self::is_confirmed) share signs with
+/// any [`Ledger`](crate::Ledger), so its encoding is a whole backup. Every other share signs only
+/// with the ledger in which its budget was opened.
 #[derive(Clone)]
-pub struct KeyShare(pub(crate) Arc<Inner>);
+pub struct KeyShare(pub(crate) Arc<Inner>, Stage);
+
+/// What a share's own encoding says of its key generation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// It may not have finished. Only the ledger can tell.
+    Stored = 0,
+    Confirmed = 1,
+}
+
+/// The record's version, which also fixes the secrets that follow it; the stage; and their check.
+const FRAME_LEN: usize = 1 + 1 + 32;
 
 pub(crate) struct Inner {
     group: GroupRecord,
@@ -52,13 +64,23 @@ impl Seeds {
 
 impl KeyShare {
     /// No encoding is longer.
-    pub const MAX_LEN: usize =
-        Header::MAX_LEN + GroupRecord::MAX_LEN + 2 + 64 * Parameters::MAX_PARTIES as usize;
+    pub const MAX_LEN: usize = Header::MAX_LEN
+        + GroupRecord::MAX_LEN
+        + 2
+        + 64 * Parameters::MAX_PARTIES as usize
+        + FRAME_LEN;
+
+    /// No encoding of a share with these parameters is longer.
+    pub fn max_len(parameters: Parameters) -> usize {
+        let polys = 3 + 2 * usize::from(parameters.parties());
+        // The encrypted key takes well under its two polynomials, which leaves room for the rest.
+        PublicKey::MAX_LEN + polys * parameters.ring().rings().bgv.poly_len()
+    }
 
     pub(crate) fn new(group: GroupRecord, party: PartyId, seeds: Seeds) -> Self {
         let opening = seeds.opening(group.context(), party);
         let value = open(group.context(), group.commitment(party), &opening);
-        Self(Arc::new(Inner { group, party, seeds, opening, value }))
+        Self(Arc::new(Inner { group, party, seeds, opening, value }), Stage::Stored)
     }
 
     /// Whose share it is.
@@ -81,43 +103,25 @@ impl KeyShare {
         self.0.group.parameters()
     }
 
-    /// How many more signatures this share may contribute to, or [`Error::Unconfirmed`].
-    pub fn remaining(&self, ledger: &mut (impl Ledger + ?Sized)) -> Result<u64, Error> {
-        match ledger.remaining(&self.budget_slot()) {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NoBudget)
-                    && ledger.bound_value(&self.stored_slot())?.is_some() =>
-            {
-                Err(Error::Unconfirmed)
-            }
-            left => Ok(left?),
-        }
+    /// Whether the share itself records that every party stored its own. One that was stored
+    /// during key generation does not, until it is [confirmed](Self::confirm) and stored again.
+    pub fn is_confirmed(&self) -> bool {
+        self.1 == Stage::Confirmed
     }
 
-    /// Opens the budget of a share whose key generation broke off in its last step. Call it only on
-    /// the word of a trusted party that did finish, since all honest parties then have shares.
-    ///
-    /// It needs the ledger of that key generation, and leaves a budget that is open as it is.
-    pub fn confirm(&self, ledger: &mut (impl Ledger + ?Sized)) -> Result<(), Error> {
-        match self.remaining(ledger) {
-            Err(Error::Unconfirmed) => {
-                Ok(ledger.grant(&self.budget_slot(), self.parameters().budget().signatures())?)
-            }
-            left => left.map(drop),
-        }
+    pub(crate) fn confirmed(&self) -> Self {
+        Self(self.0.clone(), Stage::Confirmed)
     }
 
-    /// Marks the one ledger in which the budget may be opened.
-    pub(crate) fn stored_slot(&self) -> Slot {
-        Slot::new("gks23 stored share", &[self.budget_slot().as_bytes()])
+    /// Keeps damage from passing for a confirmation.
+    fn stage_check(&self) -> Digest {
+        let mut check = hash("gks23 share stage");
+        check.field(self.group().id()).party(self.party()).number(self.1 as u64).digest()
     }
 
-    pub(crate) fn budget_slot(&self) -> Slot {
-        Slot::new("gks23 budget", &[self.group().id(), &self.party().number().to_le_bytes()])
-    }
-
-    pub(crate) fn run_slot(&self, run: RunId) -> Slot {
-        Slot::new("gks23 run", &[self.budget_slot().as_bytes(), run.as_bytes()])
+    /// The seed that we dealt to ourselves, which no other party ever sees.
+    pub(crate) fn own_seed(&self) -> &Seed {
+        &self.0.seeds.sent[self.party().index()]
     }
 
     /// The seeds that we share with `peer`: the one dealt by the lower number, then the other.
@@ -145,31 +149,55 @@ impl fmt::Debug for KeyShare {
         f.debug_struct("KeyShare")
             .field("party", &self.party())
             .field("public_key", self.public_key())
+            .field("is_confirmed", &self.is_confirmed())
             .finish_non_exhaustive()
     }
 }
 
 impl Message for KeyShare {
     const KIND: Kind = Kind::new("gks23 key share");
-    const VERSION: u8 = 1;
+    const VERSION: u8 = 2;
 
     fn parameter_set(&self) -> u8 {
         self.0.group.parameter_set()
     }
 
     fn body_len(&self) -> usize {
-        self.0.group.body_len() + 2 + 64 * self.0.seeds.sent.len()
+        self.0.group.body_len() + 2 + 64 * self.0.seeds.sent.len() + FRAME_LEN
     }
 
     fn write_body(&self, writer: &mut Writer) {
+        writer.u8(GroupRecord::VERSION);
         self.0.group.write_body(writer);
         self.0.party.write(writer);
         for seed in self.0.seeds.sent.iter().chain(&self.0.seeds.received) {
             writer.bytes(&**seed);
         }
+        writer.u8(self.1 as u8).bytes(&self.stage_check());
     }
 
     fn read_body(ring: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let (found, newest) = (reader.u8()?, GroupRecord::VERSION);
+        if found != newest {
+            let kind = GroupRecord::KIND.name();
+            return Err(DecodeError::UnknownVersion { kind, found, newest });
+        }
+        let stored = Self::read_secrets(ring, reader)?;
+        let share = if reader.bool()? { stored.confirmed() } else { stored };
+        if *reader.array()? != share.stage_check() {
+            return Err(DecodeError::invalid("the share is damaged: its last hash is wrong"));
+        }
+        Ok(share)
+    }
+
+    fn read_older_body(header: Header<'_>, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Self::read_secrets(header.parameter_set, reader)
+    }
+}
+
+impl KeyShare {
+    /// Reads the record, the party and its seeds, which are all of version 1.
+    fn read_secrets(ring: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let group = GroupRecord::read_body(ring, reader)?;
         let parameters = group.parameters();
         let me = PartyId::read(reader, parameters.parties())?;

@@ -12,7 +12,7 @@
 //! | [`Answers`] | Their openings in public. Usually nobody sends. |
 //! | [`Pieces`] | An encrypted piece of the signing key |
 //! | [`Unconfirmed`] | None: store the share |
-//! | [`Confirmations`] | The key's identifier |
+//! | [`Confirmations`] | The key's identifier. Then store the share again. |
 //!
 //! The caller authenticates every sender, makes sure that all parties get the same broadcasts
 //! before it calls `finish`, and keeps the openings private. The source of

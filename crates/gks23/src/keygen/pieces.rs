@@ -110,7 +110,7 @@ impl Unconfirmed {
         ledger: &mut (impl Ledger + ?Sized),
     ) -> Result<(Confirmations, Vec<u8>), Error> {
         let (parameters, share) = (self.0.parameters(), self.0);
-        ledger.bind(&share.stored_slot(), &[])?;
+        share.note(ledger)?;
         // The envelope is the whole message: one with another identifier is never admitted.
         let history = *share.group().id();
         let envelope = Envelope { step: Step::Confirmation, ring: parameters.ring(), history };
@@ -131,10 +131,11 @@ impl Confirmations {
         Ok(())
     }
 
-    /// Opens the share's budget in the same ledger, and releases the share.
+    /// Opens the share's budget in the same ledger, and releases the share as a confirmed one.
+    /// Store that in place of the first.
     pub fn finish(self, ledger: &mut (impl Ledger + ?Sized)) -> Result<KeyShare, Error> {
         self.inbox.close()?;
-        self.share.confirm(ledger).map(|()| self.share)
+        self.share.confirm(ledger)
     }
 }
 

@@ -20,7 +20,7 @@ use table::Table;
 use crate::hash::{Digest, Seed, hash};
 use crate::keygen::{Commitments, Dealings, Plan, Start};
 pub use crate::meter::{Cost, Work};
-use crate::sign::{Notary, Request, Round1};
+use crate::sign::{Counts, Notary, Request, Round1};
 use crate::{Error, KeyShare, MessageDigest, Parameters, Setup, Signature, Step};
 
 /// What one party keeps between runs.
@@ -114,14 +114,31 @@ pub fn sign<'a, L: Ledger + 'a>(
     let request = Request::new(&group, run, parties.iter().copied(), digest)?;
     let (notaries, table) = (notaries(group.parameters(), rng), &mut Table { parties, observer });
 
+    exchange_counts(&mut signers)?;
     let states = table.round(Step::Round1, &mut signers, |party, signer| {
         let notary = notaries[party.index()].clone();
         Round1::new(&signer.share, &request, notary, &mut signer.ledger, rng)
     })?;
-    let states = states.into_iter().zip(signers);
+    let states = states.into_iter().zip(&mut signers);
     let states =
         table.round(Step::Round2, states, |_, (state, signer)| state.finish(&mut signer.ledger))?;
+    // The units are spent, so a ledger that fails now must not cost the signature too.
+    let _ = exchange_counts(&mut signers);
     Ok(table.each(Step::Round2, states, |_, state| state.combine())?.swap_remove(0))
+}
+
+fn exchange_counts<L: Ledger>(signers: &mut [&mut Party<L>]) -> Result<(), Error> {
+    let mut states = Vec::new();
+    for Party { share, ledger } in signers.iter_mut().map(|signer| &mut **signer) {
+        states.extend(Counts::new(share, ledger)?.map(|counts| (share.party(), counts, ledger)));
+    }
+    for from in 0..states.len() {
+        for to in (0..states.len()).filter(|&to| to != from) {
+            let (sender, message) = (states[from].0, states[from].1.message_for(states[to].0)?);
+            states[to].1.absorb(sender, &message)?;
+        }
+    }
+    states.into_iter().try_for_each(|(_, counts, ledger)| counts.finish(ledger))
 }
 
 /// A notary for each party, in order, which is good within this process only: all share one key

@@ -54,6 +54,7 @@ impl<T: Transport> Driver<T> {
     }
 
     /// Waits until all have stored the same key, and then opens the share's budget in the ledger.
+    /// Store the confirmed share that it gives in place of the first.
     ///
     /// Keep the stored share and the ledger even after an error: the others may have finished, and
     /// [`KeyShare::confirm`] then makes the share usable.
@@ -75,12 +76,7 @@ impl<T: Transport> Driver<T> {
             let reason = "key generation needs every party of the roster";
             return Err(crate::Error::Invalid(reason.to_owned()));
         }
-        // We may have sent other messages in this run before a restart, which would convict us.
-        if group.joined_late() {
-            let reason = "key generation cannot join a run that began without this process; all \
-                          parties must connect afresh";
-            return Err(crate::Error::Invalid(reason.to_owned()));
-        }
+        self.check_fresh()?;
         let identities: Vec<_> = members.iter().map(|member| member.public.to_bytes()).collect();
         Plan::new(parameters, setup, &identities, self.run())
     }

@@ -17,6 +17,7 @@
 //!     let unconfirmed = driver.keygen(parameters, Setup::CommonString, system_rng()).await?;
 //!     // A party that outlives its process stores `unconfirmed.share_bytes()` here.
 //!     let share = driver.confirm(unconfirmed, &ledger).await?;
+//!     // And here it stores `share` in place of that.
 //!
 //!     let (driver, digest) = (Driver::new(network.topic("1.0")?), MessageDigest::of(b"1.0"));
 //!     Ok(driver.sign(&share, digest, &ledger, system_rng()).await?.signature)

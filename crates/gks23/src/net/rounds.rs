@@ -40,6 +40,17 @@ impl<T: Transport> Driver<T> {
         RunId::from_bytes(hash("gks23 network run").field(network.as_bytes()).field(topic).digest())
     }
 
+    /// Refuses a run whose identifier holds none of this process's randomness. We may have sent
+    /// other messages in it before a restart, which would convict us.
+    pub(super) fn check_fresh(&self) -> Result<(), crate::Error> {
+        if self.transport.group().joined_late() {
+            let reason = "we cannot join a run that began without this process; all parties must \
+                          connect afresh";
+            return Err(crate::Error::Invalid(reason.to_owned()));
+        }
+        Ok(())
+    }
+
     /// Claims the topic with a round in which nobody sends, and starts the clock.
     pub(super) fn begin(&mut self) -> Result<(), Error> {
         let claim = lattice_net::Round::new(0, 0).senders([]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lattice_core::ring::{Coeff, Poly};
 use lattice_core::threshold::Pad;
-use lattice_store::{ErrorKind, Ledger};
+use lattice_store::Ledger;
 use lattice_wire::{PartyId, Reader};
 use rand_core::CryptoRng;
 
@@ -13,6 +13,7 @@ use super::notary::Docket;
 use super::pads::PairKey;
 use super::session::{Offer, Response, Session};
 use super::{Notary, Request, Round2};
+use crate::account::{Account, Ticket};
 use crate::context::short_combination;
 use crate::encryption::Ciphertext;
 use crate::hash::{Digest, Seed, hash};
@@ -27,6 +28,7 @@ use crate::{Error, Fault, KeyShare, Statement, Step};
 /// One signer's secrets for one run. They are as secret as the key, and have no encoding.
 pub(crate) struct Signer {
     pub(crate) share: KeyShare,
+    ticket: Ticket,
     pub(crate) coins: Coins,
     /// `(x1, x2, f, r)`
     pub(crate) witness: Secret,
@@ -40,10 +42,14 @@ impl Signer {
     pub(crate) fn draw(
         share: &KeyShare,
         request: &Request,
+        ticket: Ticket,
         rng: &mut (impl CryptoRng + ?Sized),
     ) -> (Self, Offer) {
-        let (group, own_seed) = (share.group(), &share.0.seeds.sent[share.party().index()]);
-        let hedge = Seed::new(hash("gks23 signer").field(own_seed).field(request.hash).digest());
+        let (group, own_seed) = (share.group(), share.own_seed());
+        let mut hedge =
+            Seed::new(hash("gks23 signer").field(own_seed).field(request.hash).digest());
+        // A run that the ledger has forgotten gets a new nonce, even from a generator that repeats.
+        hedge.iter_mut().zip(ticket.to_le_bytes()).for_each(|(byte, with)| *byte ^= with);
         let mut coins = Coins::new(rng, &*hedge);
         let (context, samplers, rng) = (group.context(), group.samplers(), &mut coins.draw());
 
@@ -59,7 +65,7 @@ impl Signer {
         let (nonce, witness) = Ciphertext::encrypt(context, &group.0.bgv_key, &r, rng);
         let flood = samplers.decryption.flood(rng);
         (
-            Self { share: share.clone(), coins, witness, blinding, flood },
+            Self { share: share.clone(), ticket, coins, witness, blinding, flood },
             Offer { commitment, nonce },
         )
     }
@@ -162,7 +168,7 @@ pub struct Round1 {
 
 impl Round1 {
     /// Records the run in the ledger, and gives the state with the message for all other signers.
-    /// It refuses a run that this share has started before, and a budget that is spent.
+    /// It refuses a run that is among this share's last 128, and a budget that is spent.
     pub fn new(
         share: &KeyShare,
         request: &Request,
@@ -177,15 +183,8 @@ impl Round1 {
             )));
         }
         request.check_signer(share.party())?;
-        if share.remaining(ledger)? == 0 {
-            let spent = lattice_store::Error::from(ErrorKind::Exhausted);
-            return Err(Error::Ledger(match ledger.path() {
-                Some(path) => spent.at(path),
-                None => spent,
-            }));
-        }
-        ledger.use_once(&share.run_slot(request.run()))?;
-        let (signer, offer) = Signer::draw(share, request, rng);
+        let ticket = Account::update(share, ledger, |account| account.start(request.run()))?;
+        let (signer, offer) = Signer::draw(share, request, ticket, rng);
         Self::offer(signer, offer, request, notary)
     }
 
@@ -205,11 +204,14 @@ impl Round1 {
         Ok((Self { public, signer: Box::new(signer) }, message))
     }
 
-    /// Spends one unit of the budget, and then gives the next state with the message for all other
-    /// signers. Sending the same bytes again is free.
+    /// Binds the run to its first messages and spends one unit of the budget, in one write to the
+    /// ledger that began the run. Only then does it give the next state, with the message for all
+    /// other signers. Sending the same bytes again is free.
     pub fn finish(self, ledger: &mut (impl Ledger + ?Sized)) -> Result<(Round2, Vec<u8>), Error> {
         let round2 = self.public.finish()?;
-        ledger.spend(&self.signer.share.budget_slot())?;
+        let (Signer { share, ticket, .. }, session) = (&*self.signer, &round2.session);
+        let (run, view) = (session.request.run(), session.view);
+        Account::update(share, ledger, |account| account.answer(*ticket, run, view))?;
         let response = self.signer.respond(&round2.session, &self.signer.pads(&round2.session));
         round2.join(self.signer, response)
     }

@@ -1,14 +1,15 @@
 //! Signing in two rounds, by exactly `t` parties.
 //!
 //! The rounds need neither broadcast nor secrecy, so an untrusted relay may carry them. Each signer
-//! sends its message to all others, signed by its [`Notary`].
+//! sends its message to all others, signed by its [`Notary`]. Under the budgets `one` and `year`,
+//! signers also exchange their [`Counts`] before and after.
 //!
 //! ```
 //! use gks23::sign::{Request, Round1};
 //! use gks23::{Budget, MemoryLedger, MessageDigest, Parameters, Round, RunId, Setup, local};
 //!
 //! let mut rng = gks23::system_rng();
-//! let parameters = Parameters::new(2, 2, Budget::Year)?;
+//! let parameters = Parameters::new(2, 2, Budget::Max)?;
 //! let ledgers = |_| Ok(MemoryLedger::new());
 //! let mut parties = local::keygen(parameters, Setup::CommonString, ledgers, &mut rng, &mut ())?;
 //! let [alice, bob] = &mut parties[..] else { unreachable!() };
@@ -34,6 +35,7 @@
 //! # Ok::<(), gks23::Error>(())
 //! ```
 
+mod counts;
 mod first;
 pub(crate) mod notary;
 pub(crate) mod pads;
@@ -44,6 +46,7 @@ pub(crate) mod tests;
 
 use std::collections::BTreeSet;
 
+pub use counts::Counts;
 pub(crate) use first::Signer;
 pub use first::{Combiner, Round1};
 use lattice_wire::{PartyId, RunId};
@@ -65,8 +68,9 @@ pub struct Request {
 }
 
 impl Request {
-    /// `signers` are exactly as many as the threshold, in any order. A signer's ledger refuses a
-    /// `run` that it has started before, so each attempt needs a new one.
+    /// `signers` are exactly as many as the threshold, in any order. Each attempt needs a new
+    /// `run`, which holds fresh randomness from every signer. A ledger refuses only the runs that
+    /// it remembers, and a signer that starts one twice can be framed for sending two messages.
     pub fn new(
         group: &GroupRecord,
         run: RunId,

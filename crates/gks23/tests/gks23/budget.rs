@@ -5,7 +5,9 @@ use std::sync::{Barrier, OnceLock};
 use std::{fs, io, thread};
 
 use gks23::sign::{Request, Round1};
-use gks23::{Budget, Error, KeyShare, Ledger, Parameters, Round, RunId, Setup, local};
+use gks23::{
+    Budget, Error, KeyShare, Ledger, MemoryLedger, Parameters, Round, RunId, Setup, local,
+};
 use lattice_store::{ErrorKind, FileLedger, Slot};
 use tempfile::TempDir;
 
@@ -111,10 +113,12 @@ fn confirming_neither_refills_a_budget_nor_opens_one_in_another_ledger() {
 }
 
 #[test]
-fn a_signature_adds_146_bytes_to_the_ledger() {
-    let disk = Disk::of(1);
-    answer(1, &mut disk.open()).unwrap();
-    assert_eq!(fs::read(disk.path()).unwrap().len(), key()[0].1.len() + 146);
+fn a_ledger_from_before_the_confirmation_does_not_open_the_budget_again() {
+    let (share, mut older) = (&key()[0].0, MemoryLedger::new());
+    let number = share.party().number().to_le_bytes();
+    let budget = Slot::new("gks23 budget", &[share.group().id(), &number]);
+    older.bind(&Slot::new("gks23 stored share", &[budget.as_bytes()]), &[]).unwrap();
+    assert!(matches!(refusal(share.confirm(&mut older)).kind(), ErrorKind::NoBudget));
 }
 
 /// Dies at one of its steps: before a read, before a write, or after a write.

@@ -31,9 +31,33 @@ fn stored_signatures_still_verify() {
     }
 }
 
+/// The share as version 1 has it: without the record's version before, and the stage after.
+fn version_1(share: &KeyShare) -> Vec<u8> {
+    let bytes = share.to_bytes();
+    [&bytes[..20], &[1, bytes[21]], &bytes[23..bytes.len() - 33]].concat()
+}
+
+#[test]
+fn a_share_of_version_1_opens_whole_and_does_not_count_as_confirmed() {
+    for (share, _) in signed() {
+        let older = KeyShare::from_bytes(&version_1(share)).unwrap();
+        assert!(share.is_confirmed() && !older.is_confirmed());
+        assert!(version_1(&older) == version_1(share));
+        assert!(!KeyShare::from_bytes(&older.to_bytes()).unwrap().is_confirmed());
+        assert!(KeyShare::from_bytes(&share.to_bytes()).unwrap().is_confirmed());
+    }
+}
+
+#[test]
+fn damage_does_not_confirm_a_share() {
+    let mut bytes = KeyShare::from_bytes(&version_1(&signed()[1].0)).unwrap().to_bytes();
+    *bytes.iter_mut().nth_back(32).unwrap() = 1;
+    assert!(KeyShare::from_bytes(&bytes).unwrap_err().to_string().contains("damaged"));
+}
+
 #[test]
 fn seeded_runs_give_the_golden_bytes() {
-    let mut digests = String::new();
+    let (mut digests, mut shares) = (String::new(), String::new());
     for ((share, signature), [golden_key, golden_signature]) in signed().iter().zip(GOLDEN) {
         assert!(
             share.public_key().to_bytes() == golden_key && signature.to_bytes() == golden_signature
@@ -41,8 +65,10 @@ fn seeded_runs_give_the_golden_bytes() {
         let (ring, parameters) = (share.parameters().ring(), share.parameters().to_bytes());
         digests += &format!("{ring} parameters: {}\n", hex::encode(parameters));
         digests += &format!("{ring} group record: {}\n", blake3::hash(&share.group().to_bytes()));
-        digests += &format!("{ring} key share: {}\n", blake3::hash(&share.to_bytes()));
+        digests += &format!("{ring} key share: {}\n", blake3::hash(&version_1(share)));
+        shares += &format!("{ring} key share: {}\n", blake3::hash(&share.to_bytes()));
     }
+    assert_eq!(shares, include_str!("../golden/shares-v2.txt"));
     assert_eq!(digests, include_str!("../golden/keys-v1.txt"));
 }
 
@@ -76,7 +102,7 @@ fn every_format_has_one_length() {
         round_trip(share.public_key(), PublicKey::MAX_LEN);
         round_trip(signature, Signature::MAX_LEN);
         round_trip(share.group(), GroupRecord::MAX_LEN);
-        round_trip(share, KeyShare::MAX_LEN);
+        round_trip(share, KeyShare::max_len(share.parameters()).min(KeyShare::MAX_LEN));
     }
 }
 

@@ -74,7 +74,7 @@ impl Board {
         let unconfirmed = self.round(me, state.finish()?).finish()?;
         let (stored, mut ledger) = (unconfirmed.share_bytes(), MemoryLedger::new());
         self.round(me, unconfirmed.confirm(&mut ledger)?).finish(&mut ledger)?;
-        assert!(stored.len() <= KeyShare::MAX_LEN);
+        assert!(stored.len() <= KeyShare::max_len(plan.parameters()).min(KeyShare::MAX_LEN));
         Ok(Party { share: KeyShare::from_bytes(&stored).unwrap(), ledger })
     }
 }

@@ -190,6 +190,7 @@ async fn two_first_messages_are_named_though_the_cheater_then_hangs_up() {
         let (mut driver, share) = (driver(&carol.network), &carol.share);
         let request = Request::new(share.group(), driver.run(), PartyId::all(3), digest()).unwrap();
         let notary = Arc::new(Identities(carol.network.group().clone()));
+        driver.begin_signing(share, &carol.ledger).await.unwrap();
         let messages = [(); 2].map(|()| {
             let (ledger, rng) = (&mut crate::tests::ledger(share), &mut system_rng());
             Round1::new(share, &request, notary.clone(), ledger, rng).unwrap().1
@@ -216,7 +217,7 @@ async fn sign_with(
             let message = driver.transport.fetch(peer, tag(2, 0), state.max_len()).await.unwrap();
             state.absorb(peer, &message).unwrap();
         }
-        let signature = state.combine().unwrap().to_bytes();
+        let signature = outcome(&state.combine().unwrap().to_bytes());
         let (mut response, signer) = (state.responses[&cheater()].clone(), state.signer.take());
         spoil(&mut response);
         let (_, wrong) = state.join(signer.unwrap(), response).unwrap();

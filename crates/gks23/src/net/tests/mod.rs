@@ -14,7 +14,7 @@ use super::{Driver, Error, Signed, keygen_options, signing_options};
 use crate::blame::{Progress, Testimonies};
 use crate::keygen::Start;
 use crate::sign::session::Response;
-use crate::sign::{Request, Round1, Round2};
+use crate::sign::{Counts, Request, Round1, Round2};
 use crate::{
     Budget, Fault, KeyShare, MemoryLedger, MessageDigest, Parameters, RingSize, Round, Setup,
     Signature, Statement, Step, local, system_rng,
@@ -98,6 +98,10 @@ impl Seat {
         (driver, request, state)
     }
 
+    fn counts(&self) -> Counts {
+        Counts::new(&self.share, &mut *self.ledger.lock().unwrap()).unwrap().unwrap()
+    }
+
     fn spent(&self) -> u64 {
         BUDGET - self.share.remaining(&mut *self.ledger.lock().unwrap()).unwrap()
     }
@@ -119,6 +123,11 @@ fn spoil(response: &mut Response) {
 fn send_each(driver: &mut Driver<Topic>, limit: usize, messages: [Vec<u8>; 2]) {
     let round = driver.next_round(limit, 1);
     drop(round.exchange(&driver.transport, |peer| messages[peer.index()].clone()).unwrap());
+}
+
+/// What a signer sends after round 2, with counts that are not authentic.
+fn outcome(signature: &[u8]) -> Vec<u8> {
+    [&[0; Counts::MESSAGE_LEN], signature].concat()
 }
 
 async fn testify(driver: &mut Driver<Topic>, state: Round2) -> Testimonies {
@@ -155,7 +164,8 @@ async fn a_wrong_decryption_share_is_traced_by_blame() {
     let [alice, bob, carol] = Seat::all().await;
     let cheat = async {
         let (mut driver, request, state) = carol.first_round().await;
-        let _ = driver.second_round(&request, respond(state, spoil)).await;
+        let mut counts = carol.counts();
+        let _ = driver.second_round(&request, respond(state, spoil), Some(&mut counts)).await;
     };
     let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
     for outcome in [at_alice, at_bob] {
@@ -209,7 +219,7 @@ async fn a_false_signature_is_not_taken_on_a_peers_word() {
         let state = driver.exchange(respond(state, spoil)).await.unwrap();
         let response = [(); 3].map(|()| vec![1; 1024]);
         let forged = Signature { ring: RingSize::Small, challenge: [0; 32], response };
-        let forged = forged.to_bytes();
+        let forged = outcome(&forged.to_bytes());
         send_each(&mut driver, forged.len(), [forged.clone(), forged]);
         let state = testify(&mut driver, state).await;
         let Ok(Progress::Continue(started)) = state.finish() else { panic!() };
@@ -258,16 +268,42 @@ async fn a_toss_that_differs_from_its_hash_is_named_by_all() {
 }
 
 #[tokio::test]
-async fn key_generation_refuses_a_run_that_began_without_us() {
+async fn a_run_that_began_without_us_is_refused() {
     let (parameters, setup) = (SHARES[0].parameters(), Setup::CommonString);
     let options = keygen_options(parameters, setup).quorum(2).patience(Duration::ZERO);
     let ((roster, [a, b, c]), options) = (listen().await, options.timeout(PATIENCE));
     let join = async |(listener, identity)| {
         Network::connect_on(listener, &identity, &roster, &options).await.unwrap()
     };
-    let _founders = tokio::join!(join(a), join(b));
-    let error = driver(&join(c).await).keygen(parameters, setup, system_rng()).await.unwrap_err();
-    assert!(error.to_string().contains("began without this process"), "{error}");
+    let (alice, bob) = tokio::join!(join(a), join(b));
+    let [_alice, _bob, late] = Seat::on([alice, bob, join(c).await]);
+    let hasty = || driver(&late.network).timeout(Duration::from_millis(100));
+    for error in [
+        hasty().keygen(parameters, setup, system_rng()).await.unwrap_err(),
+        hasty().sign(&late.share, digest(), &late.ledger, system_rng()).await.unwrap_err(),
+    ] {
+        assert!(error.to_string().contains("began without this process"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_signer_that_lies_about_counts_burns_nothing_and_has_nobody_named() {
+    let [alice, bob, carol] = Seat::all().await;
+    let cheat = async {
+        let (mut driver, mut counts) = (driver(&carol.network), carol.counts());
+        PartyId::all(2).for_each(|peer| counts.inflate(peer, BUDGET));
+        let round = driver.round(0, Counts::MESSAGE_LEN);
+        drop(round.exchange(&driver.transport, |peer| counts.message_for(peer).unwrap()).unwrap());
+        let (share, ledger) = (&carol.share, &mut crate::tests::ledger(&carol.share));
+        let request = Request::new(share.group(), driver.run(), PartyId::all(3), digest()).unwrap();
+        let notary = Arc::new(super::sign::Identities(carol.network.group().clone()));
+        let started = Round1::new(share, &request, notary, ledger, &mut system_rng()).unwrap();
+        let started = driver.exchange(started).await.unwrap().finish(ledger).unwrap();
+        driver.second_round(&request, started, Some(&mut counts)).await.unwrap();
+    };
+    let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
+    assert!(at_alice.unwrap().culprits.is_empty() && at_bob.unwrap().culprits.is_empty());
+    assert_eq!((alice.spent(), bob.spent()), (1, 1));
 }
 
 #[tokio::test]

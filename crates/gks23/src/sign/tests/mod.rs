@@ -1,4 +1,6 @@
 mod attacks;
+mod counts;
+mod snapshots;
 
 use std::sync::Arc;
 
@@ -8,6 +10,7 @@ use num_bigint::BigUint;
 use super::notary::split_trailer;
 use super::session::{Offer, Response};
 use super::*;
+use crate::account::Account;
 use crate::proof::reckless::recklessly;
 use crate::rings::Challenge;
 use crate::tests::{
@@ -45,7 +48,7 @@ impl Bench {
         cheat: impl FnOnce(&mut Signer, &mut Offer),
     ) -> (Round1, Vec<u8>) {
         let share = &self.shares[me.index()];
-        let (mut signer, mut offer) = Signer::draw(share, &self.request, &mut rng(seed));
+        let (mut signer, mut offer) = Signer::draw(share, &self.request, 0, &mut rng(seed));
         cheat(&mut signer, &mut offer);
         let notary = self.notaries[me.index()].clone();
         recklessly(|| Round1::offer(signer, offer, &self.request, notary).unwrap())
@@ -84,7 +87,8 @@ fn carry<R: Round>(started: Vec<(R, Vec<u8>)>) -> Vec<R> {
 
 fn run(bench: &Bench) -> Vec<Round2> {
     let finish = |state: Round1| {
-        let mut ledger = ledger(&state.signer.share);
+        let (share, mut ledger) = (&state.signer.share, ledger(&state.signer.share));
+        Account::update(share, &mut ledger, |account| account.start(bench.request.run())).unwrap();
         state.finish(&mut ledger).unwrap()
     };
     carry(carry(bench.start_all()).into_iter().map(finish).collect())
@@ -149,7 +153,7 @@ fn nonces_blinding_and_flooding_have_their_widths() {
         (Budget::Max, [7_555_337_660.0, 53_687_092.0, 100_f64.exp2()]),
     ] {
         let Bench { shares, request, .. } = Bench::dealt(3, 5, budget);
-        let draw = |seed| Signer::draw(&shares[0], &request, &mut rng(seed)).0;
+        let draw = |seed| Signer::draw(&shares[0], &request, 0, &mut rng(seed)).0;
         let signers: Vec<Signer> = (0..20).map(draw).collect();
         let nonces = signers.iter().flat_map(|signer| nonce(signer).into_entries());
         assert_width(nonces.flat_map(|part| part.centred().unwrap().to_vec()), widths[0]);
@@ -184,7 +188,7 @@ fn flooding_reaches_the_decrypted_value() {
 fn a_broken_generator_still_gives_each_run_and_party_its_own_nonce() {
     let shares = dealt_key(2, 3, Budget::Year);
     let draw = |me: usize, signers: [u16; 2]| {
-        nonce(&Signer::draw(&shares[me], &Bench::new(&shares, signers).request, &mut rng(0)).0)
+        nonce(&Signer::draw(&shares[me], &Bench::new(&shares, signers).request, 0, &mut rng(0)).0)
     };
     assert!(draw(0, [1, 2])[0] != draw(0, [1, 3])[0] && draw(0, [1, 2])[0] != draw(1, [1, 2])[0]);
 }
