@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use gks23::net::signing_options;
-use gks23::{Fault, Message, MessageDigest, PartyId, PublicKey, Signature, local, system_rng};
+use gks23::{Budget, Message, MessageDigest, PartyId, PublicKey, Signature, local, system_rng};
 use lattice_store::{Access, AtomicFile};
 use serde_json::json;
 
@@ -28,7 +28,7 @@ Examples:
 
 Exit status:
   0 signed, 1 a signer cheated and is named, 2 bad input, too few signers, no budget left, or the
-  signers disagree on the file or key, 3 a signer is missing, or the disk failed";
+  signers disagree on the file, key or roster, 3 a signer is missing, or the disk failed";
 
 const SIGNERS_HELP: &str =
     "The T signers, you among them: alice,bob,erin or 1,2,5 [default: the whole roster]";
@@ -39,7 +39,7 @@ const SIGNERS_HELP: &str =
 pub(super) struct Arguments {
     /// The file to sign, of any size (- for standard input)
     file: PathBuf,
-    /// A share, with its ledger beside it. Give your own with --roster, and T of them without
+    /// A share. Give your own with --roster, and T of them without
     #[arg(long = "share", value_name = "FILE", required = true)]
     shares: Vec<PathBuf>,
     /// The signature's file; it must not exist
@@ -57,7 +57,7 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> Result<(), Failure
     let inputs = party.iter().flat_map(party::Arguments::inputs);
     files::check_inputs(inputs.chain([file.as_path()]).chain(passphrase_file.as_deref()))?;
     check_output("--out", &out)?;
-    // A trial, so that a bad path costs no budget, and a killed run leaves no temporary file.
+    // A trial, so that a bad path costs no budget.
     drop(AtomicFile::create(&out, Access::Public)?);
     if party.is_some() && shares.len() > 1 {
         return Err(Failure::input("with --roster, give only your own share").about("--share"));
@@ -84,20 +84,23 @@ struct Job<'a> {
 impl Job<'_> {
     fn as_one_signer(&self, party: &Party, ours: &ShareFile) -> Result<(), Failure> {
         self.check_signers(party, ours)?;
-        let ledger = Arc::new(Mutex::new(ours.unspent_ledger()?));
+        let (ledger, left, _spare) = ours.ledger_to_sign(self.folder(), self.console)?;
+        let ledger = Arc::new(Mutex::new(ledger));
         let (digest, session) = (self.announce()?, Session { party, console: self.console });
+        ours.advise(left, self.console);
         let options = signing_options(ours.share.group(), party.parties.clone(), digest);
         let culprits = session.run(options, async |driver| {
             let signed = driver.sign(&ours.share, digest, &ledger, system_rng()).await;
             let signed = signed.map_err(|error| session.failure(error))?;
             self.save(&signed.signature).map(|()| signed.culprits)
         })?;
-        self.report(digest, &party.parties, &culprits)?;
-        if culprits.is_empty() {
-            return Ok(());
-        }
-        let charges = session.charges(&culprits);
-        Err(Failure::check(format_args!("the signature is valid, but {charges}")))
+        self.note_catching_up(ours, left);
+        let failure = (!culprits.is_empty()).then(|| {
+            let charges = session.charges(&culprits);
+            Failure::check(format_args!("the signature is valid, but {charges}"))
+                .cheaters(culprits.iter().map(|(party, _)| *party))
+        });
+        self.report(digest, &party.parties, failure)
     }
 
     fn check_signers(&self, party: &Party, ours: &ShareFile) -> Result<(), Failure> {
@@ -130,16 +133,19 @@ impl Job<'_> {
     }
 
     fn as_all_signers(&self, shares: &[ShareFile]) -> Result<(), Failure> {
-        let mut signers = Vec::new();
+        let (mut signers, mut budgets) = (Vec::new(), Vec::new());
         for file in self.choose(shares)? {
-            let ledger = file.unspent_ledger()?;
+            let (ledger, left, spare) = file.ledger_to_sign(self.folder(), self.console)?;
             signers.push(local::Party { share: file.share.clone(), ledger });
+            budgets.push((file, left, spare));
         }
         let digest = self.announce()?;
+        budgets.iter().for_each(|(file, left, _)| file.advise(*left, self.console));
         self.save(&local::sign(&mut signers, digest, &mut system_rng(), &mut ())?)?;
+        budgets.iter().for_each(|(file, left, _)| self.note_catching_up(file, *left));
         let mut parties: Vec<PartyId> = signers.iter().map(|signer| signer.share.party()).collect();
         parties.sort();
-        self.report(digest, &parties, &[])
+        self.report(digest, &parties, None)
     }
 
     /// The first `t` of the shares, once all are known to be different shares of one key.
@@ -168,6 +174,24 @@ impl Job<'_> {
         })
     }
 
+    /// The signature's folder, which is the one that we know can be written.
+    fn folder(&self) -> &Path {
+        self.out.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."))
+    }
+
+    fn note_catching_up(&self, file: &ShareFile, before: u64) {
+        if self.key.parameters().budget() != Budget::Max
+            && let Ok(left) = file.remaining()
+            && left + 1 < before
+        {
+            self.console.note(format_args!(
+                "warning: the budget of {} fell from {before} to {left}. Unless it signed something \
+                 else meanwhile, its ledger was an older copy, which the others brought up to date",
+                file.path.display()
+            ));
+        }
+    }
+
     /// Shows the operator what is about to be signed.
     fn announce(&self) -> Result<MessageDigest, Failure> {
         let (digest, name) = (digest_of(self.file)?, files::name(self.file).display());
@@ -189,23 +213,29 @@ impl Job<'_> {
         })
     }
 
+    /// A signature can come with a failure, if a signer was seen to cheat all the same.
     fn report(
         &self,
         digest: MessageDigest,
         signers: &[PartyId],
-        culprits: &[(PartyId, Fault)],
+        failure: Option<Failure>,
     ) -> Result<(), Failure> {
         let (out, fingerprint) = (self.out.to_string_lossy(), fingerprint(self.key));
+        let mut object = json!({
+            "ok": true,
+            "signature": out,
+            "digest": digest.to_string(),
+            "fingerprint": fingerprint,
+            "signers": numbers(signers),
+            "cheaters": [],
+        });
+        for (member, value) in failure.iter().flat_map(Failure::to_json) {
+            object[member] = value;
+        }
         self.console.result(
             format_args!("signature:   {out}\ndigest:      {digest}\nfingerprint: {fingerprint}"),
-            &json!({
-                "ok": culprits.is_empty(),
-                "signature": out,
-                "digest": digest.to_string(),
-                "fingerprint": fingerprint,
-                "signers": numbers(signers),
-                "cheaters": culprits.iter().map(|(party, _)| party.number()).collect::<Vec<_>>(),
-            }),
-        )
+            &object,
+        )?;
+        failure.map_or(Ok(()), Err)
     }
 }

@@ -1,5 +1,6 @@
 //! `lattice sign keygen`
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -9,18 +10,22 @@ use gks23::local::{self, Observer};
 use gks23::net::keygen_options;
 use gks23::{Budget, KeyShare, Message, Parameters, PartyId, RingSize, Setup, Step, system_rng};
 use indicatif::ProgressBar;
-use lattice_store::{Access, FileLedger, create_dir};
+use lattice_store::{
+    Access, AtomicDir, AtomicFile, FileLedger, ScratchDir, Sealed, create_dir, require_modes,
+};
 
 use super::session::{self, Session};
-use super::{check_output, describe, publish, shares};
+use super::{budget, check_output, describe, publish, shares};
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files::{self, Passphrase, Protection};
 use crate::party::{self, Party};
 
+const PUBLIC: &str = "public.key";
+
 const HELP: &str = "\
-It writes DIR/public.key, and DIR/share-N.key for each party that it plays. Beside each share is a
-.ledger, which counts its signatures. Move the two together, and never copy or restore a ledger.
+It writes DIR/public.key, and DIR/share-N.key for each party that it plays. Under the default budget,
+a share's file alone signs: back it up. Under one and year, it signs only with the .ledger beside it.
 
 Examples:
   lattice sign keygen -t 3 --roster roster.toml --id alice.id --out keys    # every party runs this
@@ -74,22 +79,15 @@ pub(super) fn run(mut arguments: Arguments, console: &Console) -> Result<(), Fai
     let party = arguments.party.take().map(session::load).transpose()?;
     let parameters = arguments.parameters(party.as_ref())?;
     let Arguments { out, setup, protection, .. } = arguments;
-    create_dir(&out, Access::Owner)?;
-    let job = Job { parameters, setup, out: &out, passphrase: protection.passphrase()? };
+    let job = Job { parameters, setup, out: &out, protection };
 
-    let start = Instant::now();
     let shares = match &party {
         Some(party) => vec![job.as_one_party(&Session { party, console })?],
         None => job.as_all_parties(console)?,
     };
-    let (key, public) = (shares[0].public_key(), out.join("public.key"));
-    publish(&public, &key.to_bytes())?;
-    console.note(format_args!(
-        "made the key in {:.1?}. Keep each share with its .ledger file, and never restore that \
-         from a backup.",
-        start.elapsed()
-    ));
+    console.note(shares::backup_advice(parameters.budget()));
 
+    let (key, public) = (shares[0].public_key(), out.join(PUBLIC));
     let paths = shares.iter().map(|share| shares::path_in(&out, share.party()));
     let paths: Vec<String> = paths.map(|path| path.display().to_string()).collect();
     let lines: String = paths.iter().map(|path| format!("share:       {path}\n")).collect();
@@ -127,45 +125,86 @@ struct Job<'a> {
     parameters: Parameters,
     setup: Setup,
     out: &'a Path,
-    passphrase: Option<Passphrase>,
+    protection: Protection,
 }
 
 impl Job<'_> {
-    fn new_ledger(&self, party: PartyId) -> Result<FileLedger, lattice_store::Error> {
-        FileLedger::create(shares::ledger_of(&shares::path_in(self.out, party)))
+    /// Gets the passphrase, and tries all that storing so many shares will ask of the directory.
+    /// A refusal after key generation would waste every party's work.
+    fn prepare(&self, directory: &Path, copies: u16) -> Result<Option<Passphrase>, Failure> {
+        let passphrase = self.protection.passphrase()?;
+        if passphrase.is_none() {
+            require_modes(self.out)?;
+        }
+        let trial = || {
+            let folder = ScratchDir::new_in(directory)?;
+            FileLedger::create(folder.path().join("ledger"))?;
+            let len = KeyShare::max_len(self.parameters) + Sealed::OVERHEAD;
+            let reserve = |copy: u16| {
+                let mut file =
+                    AtomicFile::create(folder.path().join(copy.to_string()), Access::PreferOwner)?;
+                file.reserve(len as u64).map(|()| file)
+            };
+            (0..copies).map(reserve).collect::<Result<Vec<_>, _>>().map(drop)
+        };
+        trial().map_err(|error| {
+            Failure::from(error).about(format_args!("{} cannot hold the key", self.out.display()))
+        })?;
+        Ok(passphrase)
     }
 
     fn as_one_party(&self, session: &Session<'_>) -> Result<KeyShare, Failure> {
-        let me = session.party.me.party;
-        let path = shares::path_in(self.out, me);
-        session.run(keygen_options(self.parameters, self.setup), async |mut driver| {
+        // Parties on one machine may share the directory, so they try it in turn.
+        let _ = create_dir(self.out, Access::Owner);
+        let turn = File::open(self.out.join(".")).inspect(|directory| drop(directory.lock()));
+        create_dir(self.out, Access::Owner)?;
+        // The confirmed share is written before the first is gone.
+        let passphrase = self.prepare(self.out, 2)?;
+        drop(turn);
+        let (path, start) = (shares::path_in(self.out, session.party.me.party), Instant::now());
+        let options = keygen_options(self.parameters, self.setup);
+        let share = session.run(options, async |mut driver| {
             let unconfirmed = driver.keygen(self.parameters, self.setup, system_rng()).await;
             let unconfirmed = unconfirmed.map_err(|error| session.failure(error))?;
             // This thread is none of the runtime's workers, so the links stay served.
-            shares::store(&path, unconfirmed.share_bytes(), self.passphrase.as_ref())?;
-            let ledger = Arc::new(Mutex::new(self.new_ledger(me)?));
+            shares::store(&path, unconfirmed.share_bytes(), passphrase.as_ref())?;
+            let ledger = Arc::new(Mutex::new(FileLedger::create(budget::ledger_of(&path))?));
             driver.confirm(unconfirmed, &ledger).await.map_err(|error| {
                 session.console.note(format_args!(
                     "{} is stored, but the key is not confirmed, so it does not sign. {}.",
                     path.display(),
-                    shares::RECOVERY
+                    budget::RECOVERY
                 ));
                 session.failure(error)
             })
-        })
+        })?;
+        shares::store_again(&path, &share, passphrase.as_ref()).map_err(|failure| {
+            failure.about("the key is made, but `lattice sign confirm` must finish the share")
+        })?;
+        publish(&self.out.join(PUBLIC), &share.public_key().to_bytes())?;
+        session.console.note(format_args!("made the key in {:.1?}", start.elapsed()));
+        Ok(share)
     }
 
+    /// The files appear together, so that an interruption leaves the directory free for a retry.
     fn as_all_parties(&self, console: &Console) -> Result<Vec<KeyShare>, Failure> {
+        let directory = AtomicDir::create(self.out, Access::Owner)?;
+        let passphrase = self.prepare(directory.staging(), self.parameters.parties())?;
+        let (path, start) = (|party| shares::path_in(directory.staging(), party), Instant::now());
         let mut bar = Bar(console.progress("checking dealings and pieces", 0));
         bar.0.set_length(2 * u64::from(self.parameters.parties()));
-        let ledgers = |party| self.new_ledger(party);
+        let ledgers = |party| FileLedger::create(budget::ledger_of(&path(party)));
         let parties =
             local::keygen(self.parameters, self.setup, ledgers, &mut system_rng(), &mut bar)?;
-        for local::Party { share, .. } in &parties {
-            let path = shares::path_in(self.out, share.party());
-            shares::store(&path, share.to_secret_bytes(), self.passphrase.as_ref())?;
+        let shares: Vec<KeyShare> = parties.into_iter().map(|party| party.share).collect();
+        for share in &shares {
+            shares::store(&path(share.party()), share.to_secret_bytes(), passphrase.as_ref())?;
         }
-        Ok(parties.into_iter().map(|party| party.share).collect())
+        publish(&directory.staging().join(PUBLIC), &shares[0].public_key().to_bytes())?;
+        directory.commit()?;
+        drop(bar);
+        console.note(format_args!("made the key in {:.1?}", start.elapsed()));
+        Ok(shares)
     }
 }
 

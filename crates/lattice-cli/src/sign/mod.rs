@@ -1,5 +1,6 @@
 //! `lattice sign`
 
+mod budget;
 mod confirm;
 mod create;
 mod demo;
@@ -15,7 +16,7 @@ use std::path::Path;
 
 pub(crate) use demo::demo;
 use gks23::{Abort, Error, MessageDigest, PublicKey};
-use lattice_store::{Access, create_file, read_file};
+use lattice_store::{Access, ErrorKind, create_file, read_file};
 use serde_json::{Value, json};
 
 use crate::console::Console;
@@ -37,7 +38,7 @@ pub(crate) struct Arguments {
 enum Command {
     /// Make a key, as one party of a roster or as all parties on this machine
     Keygen(keygen::Arguments),
-    /// Make a share usable whose key generation broke off at the end, but finished for another party
+    /// Record in a share that its key generation finished, so that it signs
     Confirm(confirm::Arguments),
     /// Sign a file, as one signer of a roster or with several shares on this machine
     Create(create::Arguments),
@@ -61,10 +62,19 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
+            // A ledger that showed no units was refused before the run.
+            Error::Ledger(error) if matches!(error.kind(), ErrorKind::Exhausted) => {
+                Self::input(format_args!(
+                    "{error}, by signatures that the other signers remember or that another \
+                     process has just made. Sign with other shares or make a new key"
+                ))
+            }
             Error::Ledger(error) => error.into(),
-            Error::Invalid(_) | Error::Unconfirmed => Self::input(error),
-            Error::Aborted(Abort::Missing { .. }) => Self::system(error),
-            _ => Self::check(error),
+            Error::Invalid(_) | Error::Unconfirmed | Error::StaleRun => Self::input(error),
+            Error::Aborted(Abort::Missing { ref parties, .. }) => {
+                Self::system(&error).missing(parties.iter().copied())
+            }
+            _ => Self::check(&error).cheaters(error.culprits()),
         }
     }
 }
@@ -89,7 +99,7 @@ fn check_output(flag: &str, path: &Path) -> Result<(), Failure> {
 /// Writes a new file, unless another party on this machine has just written the same bytes there.
 fn publish(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     match create_file(path, bytes, Access::Public) {
-        Err(error) if matches!(error.kind(), lattice_store::ErrorKind::Exists) => {
+        Err(error) if matches!(error.kind(), ErrorKind::Exists) => {
             let is_same = || read_file(path, bytes.len()).is_ok_and(|found| *found == bytes);
             if path.is_file() && is_same() { Ok(()) } else { Err(error.into()) }
         }

@@ -5,10 +5,9 @@ use std::fmt::Display;
 use gks23::net::{Driver, Error};
 use gks23::{Abort, PartyId, Step};
 use lattice_net::{Fault, Network, Options, Topic};
-use serde_json::json;
 
 use crate::console::Console;
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 use crate::party::{self, Party};
 
 /// Makes the flags of a party optional as a whole, and frees `--passphrase-file` for the share.
@@ -91,9 +90,9 @@ impl Session<'_> {
         faults.iter().map(charge).collect::<Vec<_>>().join("; ")
     }
 
-    /// Under `--json`, this also prints who cheated and who is missing.
+    /// With those who cheated and those who are missing.
     pub(super) fn failure(&self, error: Error) -> Failure {
-        let (mut cheaters, mut missing) = (error.culprits(), error.missing());
+        let (mut cheaters, missing) = (error.culprits(), error.missing());
         let failure = match error {
             Error::Protocol(gks23::Error::Aborted(Abort::Cheated { step, culprits })) => {
                 Failure::check(self.charges(&culprits)).about(step)
@@ -116,30 +115,27 @@ impl Session<'_> {
                 Failure::new(status, self.charges(&faults)).about(step)
             }
             Error::Network(error) => {
-                let absent = error.faults().iter().filter(|peer| is_absence(&peer.fault));
-                missing.extend(absent.map(|peer| peer.party));
-                if error.faults().iter().any(|peer| is_other_file(&peer.fault)) {
-                    Failure::from(error).about("the signers' files differ, so nothing was signed")
-                } else {
-                    error.into()
+                let has = |is: fn(&Fault) -> bool| error.faults().iter().any(|of| is(&of.fault));
+                let (other_file, other_roster) = (has(is_other_file), has(is_other_roster));
+                if other_roster {
+                    self.console.note(
+                        "the rosters differ, which is no sign of cheating. Compare `lattice roster \
+                         show` with the others, and run again once all have the same roster",
+                    );
                 }
+                let failure = Failure::from(error);
+                let reason = "the signers' files differ, so nothing was signed";
+                return if other_file { failure.about(reason) } else { failure };
             }
             error => Failure::system(error),
         };
-        if self.console.wants_json() {
-            let [cheaters, missing] = [cheaters, missing].map(|parties| super::numbers(&parties));
-            let error = failure.to_string();
-            let report =
-                json!({ "ok": false, "error": error, "cheaters": cheaters, "missing": missing });
-            // The failure matters more than a standard output that cannot be written.
-            let _ = self.console.result("", &report);
-        }
-        failure
+        failure.cheaters(cheaters).missing(missing)
     }
 }
 
-fn is_absence(fault: &Fault) -> bool {
-    party::status_of([fault]) == Status::SystemFault
+fn is_other_roster(fault: &Fault) -> bool {
+    matches!(fault, Fault::WrongKey { .. } | Fault::RefusedUs)
+        || matches!(fault, Fault::Mismatch { field, .. } if field == "roster")
 }
 
 fn is_other_file(fault: &Fault) -> bool {

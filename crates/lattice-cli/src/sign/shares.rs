@@ -1,25 +1,26 @@
-//! Share files, and the ledger beside each that holds its budget.
+//! Share files.
 
 use std::path::{Path, PathBuf};
 
-use gks23::{Error, KeyShare, PartyId};
-use lattice_store::{Access, ErrorKind, FileLedger, create_file};
+use gks23::{Budget, KeyShare, Message, PartyId};
+use lattice_store::{Access, Sealed, create_file, replace_file};
 use zeroize::Zeroizing;
 
+use crate::console::printable;
 use crate::failure::Failure;
 use crate::files::{self, KEY_LIMIT, Passphrase};
 
-const _: () = assert!(KeyShare::MAX_LEN + lattice_store::Sealed::OVERHEAD <= KEY_LIMIT);
-
-pub(super) const RECOVERY: &str = "If another party did finish, run `lattice sign confirm` with its \
-                                   public.key; otherwise delete the share and make a new key";
+const _: () = assert!(KeyShare::MAX_LEN + Sealed::OVERHEAD <= KEY_LIMIT);
 
 pub(super) fn path_in(directory: &Path, party: PartyId) -> PathBuf {
     directory.join(format!("share-{}.key", party.number()))
 }
 
-pub(super) fn ledger_of(share: &Path) -> PathBuf {
-    share.with_added_extension("ledger")
+pub(super) fn backup_advice(budget: Budget) -> &'static str {
+    match budget {
+        Budget::Max => "Back up each share now: its file alone signs, so guard the copy as well.",
+        _ => "Keep each share with its .ledger file, which counts its signatures.",
+    }
 }
 
 /// Returns once the share is on stable storage.
@@ -31,10 +32,21 @@ pub(super) fn store(
     Ok(create_file(path, &files::seal(share, passphrase)?, Access::Owner)?)
 }
 
+/// Puts a confirmed share in the place of the one that was stored, in one step.
+pub(super) fn store_again(
+    path: &Path,
+    share: &KeyShare,
+    passphrase: Option<&Passphrase>,
+) -> Result<(), Failure> {
+    Ok(replace_file(path, &files::seal(share.to_secret_bytes(), passphrase)?, Access::Owner)?)
+}
+
 /// A share, and the file that it came from.
 pub(super) struct ShareFile {
     pub(super) path: PathBuf,
     pub(super) share: KeyShare,
+    /// What opened it, if it is encrypted.
+    pub(super) passphrase: Option<Passphrase>,
 }
 
 impl ShareFile {
@@ -45,79 +57,14 @@ impl ShareFile {
                 "a share cannot come from standard input, since its budget is kept beside its file",
             ));
         }
-        let given = passphrase.map(|passphrase| || Ok(passphrase.clone()));
-        let share = files::open_secret_with(path, files::read(path, KEY_LIMIT)?, given)?;
-        Ok(Self { path: path.to_owned(), share })
-    }
-
-    /// The ledger and the units left in it.
-    pub(super) fn budget(&self) -> Result<(FileLedger, u64), Failure> {
-        self.with_ledger(|mut ledger| self.share.remaining(&mut ledger).map(|left| (ledger, left)))
-    }
-
-    /// Whether key generation ended well for this share, or `None` if its ledger does not say.
-    pub(super) fn is_confirmed(&self) -> Option<bool> {
-        let ask = |mut ledger| match self.share.remaining(&mut ledger) {
-            Err(Error::Unconfirmed) => Ok(false),
-            left => left.map(|_| true),
-        };
-        self.with_ledger(ask).ok()
-    }
-
-    pub(super) fn confirm(&self) -> Result<(), Failure> {
-        self.with_ledger(|mut ledger| self.share.confirm(&mut ledger))
-    }
-
-    /// No ledger is ever made here: that would refill the budget.
-    fn with_ledger<V>(
-        &self,
-        work: impl FnOnce(FileLedger) -> Result<V, Error>,
-    ) -> Result<V, Failure> {
-        // Every link to a share must lead to the one ledger.
-        let linked = self.path.is_symlink().then(|| self.path.canonicalize().ok()).flatten();
-        let path = ledger_of(linked.as_deref().unwrap_or(&self.path));
-        let opened = FileLedger::open(&path).map_err(Error::Ledger);
-        opened.and_then(work).map_err(|error| self.explain(&path, error))
-    }
-
-    /// The ledger, if the share may sign once more.
-    pub(super) fn unspent_ledger(&self) -> Result<FileLedger, Failure> {
-        let (ledger, left) = self.budget()?;
-        if left == 0 {
-            let budget = self.share.parameters().budget();
-            return Err(self.refuse(format_args!(
-                "its budget ({budget}) is spent. Signing more would leak the key, so sign with \
-                 other shares or make a new key"
-            )));
+        let (bytes, mut passphrase) = (files::read(path, KEY_LIMIT)?, passphrase.cloned());
+        if passphrase.is_none() && files::kind_of(&bytes) == Some(Sealed::KIND.name()) {
+            let typed = files::ask(&printable(&format!("Passphrase of {}: ", path.display())));
+            passphrase = Some(typed.map_err(|failure| failure.about(path.display()))?);
         }
-        Ok(ledger)
-    }
-
-    fn explain(&self, ledger: &Path, error: Error) -> Failure {
-        let cause = match &error {
-            Error::Ledger(cause) => cause,
-            Error::Unconfirmed => return self.refuse(format_args!("{error}. {RECOVERY}")),
-            _ => return error.into(),
-        };
-        let why = match cause.kind() {
-            ErrorKind::Missing => {
-                "is missing. A share that was copied or moved signs only once its \
-                 ledger has been moved with it, under the share's name and .ledger"
-                    .to_owned()
-            }
-            ErrorKind::NoBudget => "has no budget for it: that is the ledger of another share, or \
-                 key generation did not finish"
-                .to_owned(),
-            ErrorKind::Malformed(reason) => format!(
-                "is damaged ({reason}). Do not restore it from a backup, which would forget \
-                 signatures; sign with other shares or make a new key"
-            ),
-            _ => return error.into(),
-        };
-        self.refuse(format_args!(
-            "its budget counts as spent, because its ledger {} {why}",
-            ledger.display()
-        ))
+        let given = passphrase.clone().map(|passphrase| || Ok(passphrase));
+        let share = files::open_secret_with(path, bytes, given)?;
+        Ok(Self { path: path.to_owned(), share, passphrase })
     }
 
     pub(super) fn refuse(&self, reason: impl std::fmt::Display) -> Failure {

@@ -47,8 +47,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     let confirmed = share.as_ref().and_then(ShareFile::is_confirmed);
     if let Some(path) = public_out {
         // The other parties take a public key's file as the sign that key generation finished.
-        if let (Some(file), Some(false)) = (&share, confirmed) {
-            file.budget()?;
+        if let Some(file) = share.as_ref().filter(|_| confirmed != Some(true)) {
+            file.remaining()?;
         }
         check_output("--public-out", path)?;
         create_file(path, &key.to_bytes(), Access::Public)?;
@@ -56,7 +56,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
 
     let (mut text, mut object) = describe(&key);
     if let Some(file) = &share {
-        let left = file.budget().map(|(_, left)| left).unwrap_or_else(|failure| {
+        let left = file.remaining().inspect(|&left| file.advise(left, console));
+        let left = left.unwrap_or_else(|failure| {
             console.note(format_args!("warning: {failure}"));
             0
         });

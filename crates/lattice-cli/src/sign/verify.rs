@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{digest_of, fingerprint};
 use crate::console::Console;
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 use crate::files::{self, KEY_LIMIT};
 
 const HELP: &str = "\
@@ -33,18 +33,7 @@ pub(super) struct Arguments {
     signature: PathBuf,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
-    let outcome = check(arguments, console);
-    if let Err(failure) = &outcome
-        && failure.status() == Status::CheckFailed
-        && console.wants_json()
-    {
-        console.result("", &json!({ "ok": false, "error": failure.to_string() }))?;
-    }
-    outcome
-}
-
-fn check(
+pub(super) fn run(
     Arguments { file, public, signature }: &Arguments,
     console: &Console,
 ) -> Result<(), Failure> {
