@@ -6,7 +6,7 @@ use gks23::net::{Driver, keygen_options, signing_options};
 use gks23::signature::Verifier;
 use gks23::{Budget, FileLedger, Message, MessageDigest, Parameters, Setup, system_rng};
 use lattice_net::{Identity, Network, PartyId, Roster};
-use lattice_store::{Access, create_file};
+use lattice_store::{Access, create_file, replace_file};
 use tokio::{net::TcpListener, task::JoinSet};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -14,7 +14,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 const RELEASE: &[u8] = b"release 1.0";
 
 async fn party(listener: TcpListener, identity: Identity, roster: Roster) -> Result<(), Failure> {
-    let (parameters, setup) = (Parameters::new(2, 3, Budget::Year)?, Setup::CommonString);
+    let (parameters, setup) = (Parameters::new(2, 3, Budget::Max)?, Setup::CommonString);
     let options = keygen_options(parameters, setup);
     let network = Network::connect_on(listener, &identity, &roster, &options).await?;
     let mut driver = Driver::new(network.topic("keygen")?);
@@ -25,6 +25,8 @@ async fn party(listener: TcpListener, identity: Identity, roster: Roster) -> Res
     create_file(home.path().join("share"), &unconfirmed.share_bytes(), Access::Owner)?;
     let ledger = Arc::new(Mutex::new(FileLedger::create(home.path().join("ledger"))?));
     let share = driver.confirm(unconfirmed, &ledger).await?;
+    // The confirmed share signs even if its ledger is lost, so this is the file to back up.
+    replace_file(home.path().join("share"), &share.to_secret_bytes(), Access::Owner)?;
     network.close().await?;
 
     let signers: Vec<PartyId> = PartyId::all(2).collect();

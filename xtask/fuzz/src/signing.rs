@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use gks23::blame::{Disclosures, Progress, Testimonies};
 use gks23::keygen::{Plan, Start, TossHashes};
-use gks23::sign::{Notary, Request, Round1, Round2};
+use gks23::sign::{Counts, Notary, Request, Round1, Round2};
 use gks23::{
     Budget, Error, MemoryLedger, MessageDigest, Parameters, PartyId, Round, RunId, Setup, Step,
     local,
@@ -57,9 +57,21 @@ pub(crate) fn keygen(damage: Damage<'_>) {
 }
 
 pub(crate) fn sign(damage: Damage<'_>) {
+    counts(damage);
     let steps = [Step::Round1, Step::Round2, Step::Testimony, Step::Defence, Step::Disclosure];
     let link = Link { damage, step: steps[damage.choice(steps.len())] };
     blames_no_other(if link.step == Step::Disclosure { link.disclose() } else { link.sign() });
+}
+
+/// Damaged counts are dropped.
+fn counts(damage: Damage<'_>) {
+    let [mut ours, theirs] = [0, 1].map(|index| {
+        let local::Party { share, ledger } = &PARTIES[index];
+        Counts::new(share, &mut ledger.clone()).unwrap().expect("`year` has counts")
+    });
+    let message = theirs.message_for(party(1)).unwrap();
+    let damaged = damage.apply(&message);
+    assert_eq!(ours.absorb(cheater(), &damaged).is_ok(), damaged == message);
 }
 
 fn blames_no_other(outcome: Result<(), Error>) {

@@ -25,7 +25,10 @@ pub(crate) fn run(damage: Damage<'_>) {
 
 fn of<M: Message>(value: &M) -> Sample {
     let check = |bytes: &[u8]| {
-        let is_canonical = M::from_bytes(bytes).ok().is_none_or(|value| value.to_bytes() == bytes);
+        // An older version is written again as the newest.
+        let is_older = bytes.get(5 + M::KIND.name().len()).is_some_and(|&byte| byte < M::VERSION);
+        let is_canonical =
+            M::from_bytes(bytes).ok().is_none_or(|value| is_older || value.to_bytes() == bytes);
         assert!(is_canonical, "{} has two encodings", M::KIND);
     };
     (value.to_bytes(), check)

@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::committee::create;
 use crate::desk::Desk;
+use crate::released;
 
 #[test]
 fn a_spent_share_is_refused_before_another_spends() {
@@ -66,5 +67,41 @@ fn a_share_signs_elsewhere_only_with_its_ledger() {
         std::os::unix::fs::symlink("copy.key", desk.path("link.key")).unwrap();
         desk.output(&create(&[1], "linked --share link.key"));
         assert_eq!(desk.json("sign show copy.key")["remaining"], 363);
+    }
+}
+
+#[test]
+fn a_restored_ledger_is_brought_up_to_date_by_a_signer_that_remembers() {
+    let desk = Desk::with_key("-t 2 -n 3 --budget year");
+    let (name, backup) = ("keys/share-1.key.ledger", desk.read("keys/share-1.key.ledger"));
+    for out in ["a", "b", "c"] {
+        desk.output(&create(&[1, 2], out));
+    }
+    desk.write(name, backup);
+    let notes = desk.start(&create(&[1, 2], "d")).ends_with(0).notes;
+    assert_eq!([1, 2, 3].map(|party| desk.remaining(party)), [361, 361, 365]);
+    assert!(notes.contains("share-1.key fell from 365 to 361"), "{notes}");
+}
+
+#[test]
+fn a_budget_that_runs_low_is_announced() {
+    let desk = Desk::with_key("-t 2 -n 2 --budget year");
+    desk.write("keys/share-1.key.ledger", released::ledger(&desk.share(1), 327));
+    let notes = |line: &str| desk.start(line).ends_with(0).notes;
+    assert!(!notes(&create(&[1, 2], "a")).contains("warning"));
+    for line in ["sign show keys/share-1.key", &create(&[1, 2], "b")] {
+        assert!(notes(line).contains("warning: the budget of keys/share-1.key has 37 of 365 left"));
+    }
+}
+
+#[test]
+fn confirming_never_refills_a_small_budget() {
+    let desk = Desk::with_key("-t 2 -n 2 --budget one");
+    desk.output(&create(&[1, 2], "sig"));
+    desk.remove("keys/share-1.key.ledger");
+    for share in [desk.read("keys/share-1.key"), released::share(&desk.share(1))] {
+        desk.write("keys/share-1.key", share);
+        desk.assert_refused("sign confirm keys/share-1.key --public keys/public.key", "as spent");
+        assert!(desk.remaining(1) == 0 && !desk.exists("keys/share-1.key.ledger"));
     }
 }

@@ -1,5 +1,6 @@
 //! Keys, rosters and command lines that the tests share.
 
+use gks23::KeyShare;
 use lattice_net::{Message, Roster};
 use tokio::net::TcpSocket;
 
@@ -21,6 +22,22 @@ impl Desk {
 
     pub(crate) fn exists(&self, name: &str) -> bool {
         self.path(name).exists()
+    }
+
+    pub(crate) fn share(&self, party: usize) -> KeyShare {
+        KeyShare::from_bytes(&self.read(&format!("keys/share-{party}.key"))).unwrap()
+    }
+
+    pub(crate) fn remove(&self, name: &str) {
+        std::fs::remove_file(self.path(name)).unwrap();
+    }
+
+    /// Every name in a folder, hidden ones too.
+    pub(crate) fn entries(&self, folder: &str) -> Vec<String> {
+        let names = self.path(folder).read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        let mut names: Vec<_> = names.map(|name| name.into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     pub(crate) fn remaining(&self, party: usize) -> u64 {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use gks23::net::keygen_options;
+use gks23::sign::Counts;
 use gks23::{Budget, KeyShare, Message, Parameters, PartyId, Setup, system_rng};
 use lattice_store::FileLedger;
 use serde_json::json;
@@ -14,8 +15,14 @@ use crate::committee::{Committee, PATIENT, create};
 use crate::desk::{Desk, Ended, Process};
 use crate::peer::{Censor, Peer, is_of};
 
-const SEND_NOTHING: Censor = |_| None;
-const SEND_ROUND_1: Censor = |message| is_of("round 1", &message).then_some(message);
+const SEND_NOTHING: Censor = |message| is_counts(&message).then_some(message);
+const SEND_ROUND_1: Censor =
+    |message| (is_counts(&message) || is_of("round 1", &message)).then_some(message);
+
+/// Counts by themselves, which come before round 1.
+fn is_counts(message: &[u8]) -> bool {
+    message.len() == Counts::MESSAGE_LEN
+}
 
 fn pair(budget: &str) -> Committee {
     Committee::new(Desk::with_key(&format!("-t 2 -n 2 --budget {budget}")), 2)
@@ -118,6 +125,9 @@ async fn a_share_is_stored_before_its_key_is_confirmed_and_signs_only_after() {
         "sign show keys/share-1.key --public-out keys/public.key",
         "never confirmed",
     );
+    desk.write("alone.key", desk.read("keys/share-1.key"));
+    desk.assert_refused("sign show alone.key --public-out keys/public.key", "is missing");
+    desk.assert_refused("sign confirm keys/share-1.key", "never confirmed");
     desk.output("sign keygen --local -t 2 -n 2 --budget one --out other");
     desk.assert_refused(
         "sign confirm keys/share-1.key --public other/public.key",
@@ -170,6 +180,19 @@ async fn a_signer_that_sends_a_false_message_is_named() {
     assert!(ended.notes.contains("round 1: party 2 (bob) sent a false"), "{}", ended.notes);
     assert_eq!(ended.json()["cheaters"], json!([2]));
     assert_eq!(committee.desk.remaining(1), 1);
+}
+
+#[tokio::test]
+async fn a_cheat_beside_a_valid_signature_is_an_error_in_the_result() {
+    let committee = pair("max");
+    let (alice, bob) = (start_alice(&committee), Peer::connect_to_sign(&committee).await);
+    let spoil: Censor =
+        |message| Some(if is_of("signature", &message) { vec![1] } else { message });
+    let (_, ended) = tokio::join!(bob.sign(&committee, spoil), ends_with(alice, 1));
+    let report = ended.json();
+    assert!(report["error"].as_str().is_some_and(|error| error.contains("bob")), "{report}");
+    assert_eq!((&report["ok"], &report["cheaters"]), (&json!(false), &json!([2])));
+    committee.desk.assert_verifies("sig");
 }
 
 #[tokio::test]

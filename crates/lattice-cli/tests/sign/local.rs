@@ -73,6 +73,22 @@ fn a_missing_file_or_one_of_another_kind_is_bad_input() {
 }
 
 #[test]
+fn every_failure_is_one_json_object_with_its_reason() {
+    let desk = Desk::with_key(SMALL);
+    desk.output(&create(&[1, 2], "sig"));
+    for (line, status, reason) in [
+        (verify("alice.id", "keys/public.key", "sig"), 1, "not valid"),
+        (verify("app", "keys/public.key", "absent"), 2, "absent"),
+        (create(&[1], "other"), 2, "too few signers"),
+        ("sign confirm absent".into(), 2, "absent"),
+        (format!("sign keygen --local --out keys {SMALL}"), 2, "not empty"),
+    ] {
+        let report = desk.start(&format!("{line} --json")).ends_with(status).json();
+        assert!(report["ok"] == false && report["error"].as_str().unwrap().contains(reason));
+    }
+}
+
+#[test]
 fn refusals_spend_no_budget_and_overwrite_nothing() {
     let desk = Desk::with_key(SMALL);
     desk.output(&format!("sign keygen --local --out other {SMALL}"));

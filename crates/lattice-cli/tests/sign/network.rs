@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::committee::{Committee, PATIENT, create};
-use crate::desk::Desk;
+use crate::desk::{Desk, Process};
+use crate::released;
 
 fn empty_committee(count: usize) -> Committee {
     let committee = Committee::new(Desk::new(), count);
@@ -48,6 +49,10 @@ fn five_processes_make_a_key_and_every_three_sign() {
     desk.assert_refused(&committee.line(2, &sign(1, "bob,1,3")), "the share of party 1");
     // Each party is in six of the ten subsets.
     assert_eq!(desk.json("sign show k1/share-1.key")["remaining"], (1_u64 << 48) - 6);
+    for i in 1..=3 {
+        desk.write(&format!("{i}.key"), desk.read(&format!("k{i}/share-{i}.key")));
+    }
+    desk.output("sign create app --share 1.key --share 2.key --share 3.key --out from-backups");
 }
 
 #[test]
@@ -103,4 +108,65 @@ fn a_signer_that_never_starts_is_missing() {
     assert!(ended.notes.contains("party 2 (bob) has not connected"), "{}", ended.notes);
     assert_eq!((&ended.json()["missing"], &ended.json()["cheaters"]), (&json!([2]), &json!([])));
     assert_eq!(committee.desk.remaining(1), 1);
+}
+
+#[test]
+fn parties_on_one_machine_can_share_a_directory() {
+    let committee = empty_committee(2);
+    let start =
+        |i| committee.start(i, &format!("sign keygen -t 2 --budget one --out keys {PATIENT}"));
+    for party in [1, 2].map(start) {
+        party.ends_with(0);
+    }
+    committee.desk.output(&create(&[1, 2], "sig"));
+    committee.desk.assert_verifies("sig");
+}
+
+#[test]
+fn a_stale_roster_is_bad_input_and_nobody_has_cheated() {
+    let committee = Committee::new(Desk::with_key("-t 2 -n 2 --budget one"), 2);
+    let (desk, members) = (&committee.desk, committee.roster.members());
+    // One party has a new identity, Carol's, and only its own roster says so.
+    for (changed, name) in ["alice", "bob"].into_iter().enumerate() {
+        for (at, member) in members.iter().enumerate() {
+            let key = if at == changed { "carol" } else { &member.name };
+            let party = format!("--name {} --address {}", member.name, member.address);
+            desk.output(&format!("roster add {name}.toml {party} --public {key}.id.pub"));
+        }
+        let start = |at: usize| {
+            let line = create(&[at + 1], "sig --json --timeout 3");
+            if at == changed {
+                desk.start(&format!("{line} --roster {name}.toml --id carol.id"))
+            } else {
+                committee.start(at + 1, &line)
+            }
+        };
+        // The party that is called hears nothing that it can trust, and may only miss the caller.
+        let ends = [0, 1].map(start).map(Process::finish);
+        assert!(ends.iter().all(|(_, ended)| ended.json()["cheaters"] == json!([])));
+        assert!(ends.iter().all(|(status, _)| matches!(status, Some(2 | 3))));
+        let (_, told) = ends.iter().find(|(status, _)| *status == Some(2)).unwrap();
+        assert!(told.notes.contains("once all have the same roster"), "{}", told.notes);
+    }
+    assert_eq!([1, 2].map(|party| desk.remaining(party)), [1, 1]);
+}
+
+#[test]
+fn a_restored_ledger_is_refused_before_its_peer_spends() {
+    let committee = Committee::new(Desk::with_key("-t 2 -n 3 --budget year"), 3);
+    let (desk, name) = (&committee.desk, "keys/share-1.key.ledger");
+    let sign = |out: &str| {
+        let line = |i| create(&[i], &format!("{out} --signers 1,2 --json {PATIENT}"));
+        [1, 2].map(|i| committee.start(i, &line(i)))
+    };
+    desk.write(name, released::ledger(&desk.share(1), 363));
+    let backup = desk.read(name);
+    for out in ["a", "b"] {
+        drop(sign(out).map(|signer| signer.ends_with(0)));
+    }
+    desk.write(name, backup);
+    let [alice, bob] = sign("c");
+    assert!(alice.ends_with(2).notes.contains("that the other signers remember"));
+    assert_eq!(bob.ends_with(3).json()["cheaters"], json!([]));
+    assert_eq!([1, 2].map(|party| desk.remaining(party)), [0, 363]);
 }

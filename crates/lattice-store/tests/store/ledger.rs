@@ -13,11 +13,11 @@ use crate::support::{assert_fails, digest, from_hex, race, seeded};
 const HEADER: &[u8] = b"LTWK\x11spend-once ledger\x01\x00";
 const ENTRIES_START: usize = HEADER.len() + 40;
 
-fn slot(name: &str) -> Slot {
+pub(crate) fn slot(name: &str) -> Slot {
     Slot::new("test", &[name.as_bytes()])
 }
 
-fn scratch() -> (TempDir, PathBuf) {
+pub(crate) fn scratch() -> (TempDir, PathBuf) {
     let dir = tempdir().unwrap();
     let path = dir.path().join("ledger");
     (dir, path)
@@ -25,6 +25,18 @@ fn scratch() -> (TempDir, PathBuf) {
 
 fn golden() -> Vec<u8> {
     from_hex(include_str!("golden/ledger-v1.hex"))
+}
+
+/// The file with these slots and records, by the documented layout.
+pub(crate) fn documented_file(records: impl IntoIterator<Item = ([u8; 32], Vec<u8>)>) -> Vec<u8> {
+    let (mut entries, mut link) = (Vec::new(), [0; 32]);
+    for (slot, record) in records {
+        link = digest("lattice-store ledger entry", &[&link, &slot, &record]);
+        entries.extend([&slot[..], &(record.len() as u32).to_le_bytes(), &record, &link].concat());
+    }
+    let end = ((ENTRIES_START + entries.len()) as u64).to_le_bytes();
+    let check = digest("lattice-store ledger mark", &[&end]);
+    [HEADER, &end, &check, &entries].concat()
 }
 
 fn assert_holds_the_golden_records(ledger: &mut FileLedger) {
@@ -45,20 +57,16 @@ fn the_file_is_pinned_and_follows_the_documented_layout() {
     #[cfg(unix)]
     assert_eq!(crate::support::mode(&path), 0o600);
 
-    let (mut entries, mut link) = (Vec::new(), [0; 32]);
-    for (name, record) in [
+    let records = [
         ("run", &b"\x01"[..]),
         ("input", b"\x02list A"),
         ("budget", &[3, 5, 0, 0, 0, 0, 0, 0, 0]),
         ("budget", &[3, 4, 0, 0, 0, 0, 0, 0, 0]),
-    ] {
-        let slot = digest("lattice-store ledger slot", &[b"test", name.as_bytes()]);
-        link = digest("lattice-store ledger entry", &[&link, &slot, record]);
-        entries.extend([&slot[..], &(record.len() as u32).to_le_bytes(), record, &link].concat());
-    }
-    let end = ((ENTRIES_START + entries.len()) as u64).to_le_bytes();
-    let check = digest("lattice-store ledger mark", &[&end]);
-    assert_eq!([HEADER, &end, &check, &entries].concat(), golden());
+    ];
+    let entry = |(name, record): (&str, &[u8])| {
+        (digest("lattice-store ledger slot", &[b"test", name.as_bytes()]), record.to_vec())
+    };
+    assert_eq!(documented_file(records.map(entry)), golden());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The public API, on a real file system.
 
+mod compaction;
 mod directories;
 mod files;
 mod ledger;
