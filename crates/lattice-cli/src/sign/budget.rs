@@ -37,8 +37,8 @@ impl ShareFile {
         self.consult(|ledger| self.share.confirm(ledger)).map_err(|error| self.explain(error))
     }
 
-    /// The ledger to sign with and its units, if the share may sign once more. Where `max` has no
-    /// use of its own, it gets one for this run in `spare`, which lasts as long as the folder.
+    /// The ledger to sign with and its units, if the share may sign once more. A `max` share that
+    /// cannot use its own gets one in a scratch folder in `spare`, which must outlive the run.
     pub(super) fn ledger_to_sign(
         &self,
         spare: &Path,
@@ -58,7 +58,8 @@ impl ShareFile {
             Ok(ledger) => return Ok((ledger, left, None)),
             Err(cause) => cause,
         };
-        console.note(format_args!("this run has a ledger of its own, in place of {cause}"));
+        console
+            .note(format_args!("this run keeps a temporary ledger, since it cannot use {cause}"));
         // On disk, since a snapshot of this process would bring one in memory back with it.
         let folder = ScratchDir::new_in(spare)?;
         Ok((FileLedger::create(folder.path().join("ledger"))?, left, Some(folder)))

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::committee::{Committee, PATIENT, create};
-use crate::desk::{Desk, Process};
+use crate::desk::Desk;
 use crate::released;
 
 fn empty_committee(count: usize) -> Committee {
@@ -134,19 +134,18 @@ fn a_stale_roster_is_bad_input_and_nobody_has_cheated() {
             desk.output(&format!("roster add {name}.toml {party} --public {key}.id.pub"));
         }
         let start = |at: usize| {
-            let line = create(&[at + 1], "sig --json --timeout 3");
+            let line = create(&[at + 1], &format!("sig --json {PATIENT}"));
             if at == changed {
                 desk.start(&format!("{line} --roster {name}.toml --id carol.id"))
             } else {
                 committee.start(at + 1, &line)
             }
         };
-        // The party that is called hears nothing that it can trust, and may only miss the caller.
-        let ends = [0, 1].map(start).map(Process::finish);
-        assert!(ends.iter().all(|(_, ended)| ended.json()["cheaters"] == json!([])));
-        assert!(ends.iter().all(|(status, _)| matches!(status, Some(2 | 3))));
-        let (_, told) = ends.iter().find(|(status, _)| *status == Some(2)).unwrap();
-        assert!(told.notes.contains("once all have the same roster"), "{}", told.notes);
+        // Alice is called, and goes on waiting, since anyone could be the caller.
+        let [_alice, bob] = [0, 1].map(start);
+        let ended = bob.ends_with(2);
+        assert!(ended.notes.contains("once all have the same roster"), "{}", ended.notes);
+        assert_eq!(ended.json()["cheaters"], json!([]));
     }
     assert_eq!([1, 2].map(|party| desk.remaining(party)), [1, 1]);
 }
