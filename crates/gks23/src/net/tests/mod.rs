@@ -299,10 +299,10 @@ async fn a_signer_that_lies_about_counts_burns_nothing_and_has_nobody_named() {
         let notary = Arc::new(super::sign::Identities(carol.network.group().clone()));
         let started = Round1::new(share, &request, notary, ledger, &mut system_rng()).unwrap();
         let started = driver.exchange(started).await.unwrap().finish(ledger).unwrap();
-        driver.second_round(&request, started, Some(&mut counts)).await.unwrap();
+        driver.second_round(&request, started, Some(&mut counts)).await
     };
-    let (at_alice, at_bob, ()) = tokio::join!(alice.sign(), bob.sign(), cheat);
-    assert!(at_alice.unwrap().culprits.is_empty() && at_bob.unwrap().culprits.is_empty());
+    let (at_alice, at_bob, _) = tokio::try_join!(alice.sign(), bob.sign(), cheat).unwrap();
+    assert!(at_alice.culprits.is_empty() && at_bob.culprits.is_empty());
     assert_eq!((alice.spent(), bob.spent()), (1, 1));
 }
 
