@@ -8,3 +8,4 @@ mod limits;
 mod port;
 mod site;
 mod system;
+mod terminal;

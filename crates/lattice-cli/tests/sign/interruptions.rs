@@ -66,14 +66,3 @@ fn what_can_be_refused_is_refused_before_anyone_is_called() {
         assert!(output.status.code() == Some(status) && desk.entries("keys").is_empty());
     }
 }
-
-#[test]
-fn an_empty_typed_passphrase_is_refused_before_anyone_is_called() {
-    let committee = Committee::new(Desk::new(), 2);
-    let keygen = committee.line(1, "$LATTICE sign keygen -t 2 --out keys --timeout 0.2");
-    let line = format!("printf '\\n\\n' | script -qec \"{keygen} --passphrase\" /dev/null");
-    let output = shell(&committee.desk, &line).output().unwrap();
-    let screen = String::from_utf8_lossy(&output.stdout);
-    assert!(screen.contains("the passphrase is empty") && !screen.contains("waits on"), "{screen}");
-    assert_eq!(output.status.code(), Some(2));
-}

@@ -142,17 +142,6 @@ fn bytes_come_back_exactly_in_a_pipe_and_a_file_and_as_text_in_json() {
     assert_eq!(desk.json("union local list list --type bytes")["union"], json!(texts));
 }
 
-/// `script`, from util-linux, lends the command a terminal.
-#[cfg(target_os = "linux")]
-#[test]
-fn bytes_cannot_steer_a_terminal() {
-    let desk = desk(b"\x1b]0;title\x07\n");
-    let mut command = assert_cmd::Command::new("script");
-    command.current_dir(desk.path("")).env("LATTICE", env!("CARGO_BIN_EXE_lattice"));
-    command.args(["-qec", "\"$LATTICE\" union local list list --type bytes 2>notes", "/dev/null"]);
-    command.assert().success().stdout("$HEX[1b5d303b7469746c6507]\r\n");
-}
-
 #[test]
 fn endless_repeats_are_refused() {
     let desk = desk("a\n");

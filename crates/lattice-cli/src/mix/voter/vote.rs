@@ -95,6 +95,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     }
     if *resend && wallet.sealed == 0 {
         return Err(refuse(state, "it holds no ballot to send"));
+    } else if *resend {
+        console.note("Sending the ballot that was sealed before. No new choice is read.");
     }
     if let Some(opens) = terms.opens_at.filter(|&opens| !resend && now() < opens) {
         return Err(Failure::input(format_args!("voting opens at {}", show::time(opens))));
@@ -256,7 +258,7 @@ pub(in crate::mix) fn advice(error: &Error, terms: &Terms) -> Option<String> {
             format!("A voter may post {cap}, and the last that the board took counts.")
         }
         (Error::Superseded | Error::Refused(Fault::Sequence), Revoting::Last { .. }) => {
-            "To replace the ballot that the board has, vote with --again.".to_owned()
+            "To replace the ballot that the board has, give your choice anew and vote with --again.".to_owned()
         }
         (Error::Superseded | Error::Refused(Fault::Sequence | Fault::Cap), _) => {
             "A credential votes only once. If that was not you, tell an auditor.".to_owned()
