@@ -78,6 +78,12 @@ impl AtomicFile {
         if access == Access::Owner {
             check_modes(temporary.as_file()).at(path)?;
         }
+        // One command under `sudo` must not take a file from its owner. Only root can give it back.
+        #[cfg(unix)]
+        if let Ok(old) = path.metadata() {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(temporary.as_file(), Some(old.uid()), Some(old.gid()));
+        }
         Ok(Self {
             temporary,
             _cleanup,
@@ -139,6 +145,17 @@ impl AtomicFile {
                 Err(refusal)
             }
         }
+    }
+
+    /// Takes on the mode of the file that it replaces, and says whether it then has that file's
+    /// owner and group too.
+    #[cfg(unix)]
+    pub(crate) fn take_access_of(&self, old: &fs::Metadata) -> io::Result<bool> {
+        use std::os::unix::fs::MetadataExt;
+        let file = self.temporary.as_file();
+        let _ = file.set_permissions(old.permissions());
+        let access = |found: &fs::Metadata| (found.uid(), found.gid(), found.mode());
+        Ok(access(&file.metadata()?) == access(old))
     }
 
     fn filled(mut self, bytes: &[u8]) -> Result<Self, Error> {

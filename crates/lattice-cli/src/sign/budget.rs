@@ -12,6 +12,8 @@ use crate::failure::Failure;
 pub(super) const RECOVERY: &str = "If key generation finished for any party, run `lattice sign \
                                    confirm` with its public.key; otherwise make a new key";
 
+const ROOM_FOR_A_RUN: u64 = 64 << 10;
+
 pub(super) fn ledger_of(share: &Path) -> PathBuf {
     share.with_added_extension("ledger")
 }
@@ -104,8 +106,8 @@ impl ShareFile {
             let _ = FileLedger::create(&path);
         }
         let ledger = FileLedger::open(&path)?;
-        // One that cannot be rewritten would grow for ever.
-        AtomicFile::replace(&path, Access::PreferOwner).map(|_| ledger)
+        // One that cannot be rewritten would grow for ever, and a full disk would end the run.
+        AtomicFile::replace(&path, Access::PreferOwner)?.reserve(ROOM_FOR_A_RUN).map(|()| ledger)
     }
 
     /// Under `max`, a ledger that does not open counts as an empty one. That would refill any

@@ -84,6 +84,20 @@ fn a_restored_ledger_is_brought_up_to_date_by_a_signer_that_remembers() {
 }
 
 #[test]
+fn counts_on_either_side_of_a_restore_are_not_added_up() {
+    let desk = Desk::with_key("-t 2 -n 3 --budget year");
+    let (name, backup) = ("keys/share-1.key.ledger", desk.read("keys/share-1.key.ledger"));
+    for out in ["a", "b", "c"] {
+        desk.output(&create(&[1, 2], out));
+    }
+    desk.write(name, backup);
+    desk.output(&create(&[1, 3], "d"));
+    desk.output(&create(&[1, 2], "e"));
+    // Five were made. The manual states this limit.
+    assert_eq!(desk.remaining(1), 365 - 4);
+}
+
+#[test]
 fn a_budget_that_runs_low_is_announced() {
     let desk = Desk::with_key("-t 2 -n 2 --budget year");
     desk.write("keys/share-1.key.ledger", released::ledger(&desk.share(1), 327));

@@ -84,9 +84,17 @@ impl FileLedger {
 
     fn compact(&self, old: &File) -> Result<(), Error> {
         let mut new = AtomicFile::replace(&self.path, Access::PreferOwner)?;
+        // A hard link would live on as a second ledger, and another owner could lock its user out.
+        #[cfg(unix)]
+        {
+            let found = old.metadata()?;
+            if std::os::unix::fs::MetadataExt::nlink(&found) > 1 || !new.take_access_of(&found)? {
+                return Ok(());
+            }
+        }
         new.write_all(&self.journal.successor())?;
         new.commit()?;
-        // A hard link must not live on as a second ledger with the same budgets.
+        // For a link that was made meanwhile.
         Ok(old.set_len(0)?)
     }
 }

@@ -136,5 +136,22 @@ fn no_link_becomes_a_second_ledger() {
     fs::hard_link(&path, &hard).unwrap();
     FileLedger::open(&soft).unwrap().spend(&slot("budget")).unwrap();
     assert_eq!(FileLedger::open(&path).unwrap().remaining(&slot("budget")).unwrap(), UNITS - 4001);
-    assert_fails!(FileLedger::open(&hard), Malformed(_));
+    assert_eq!(FileLedger::open(&hard).unwrap().remaining(&slot("budget")).unwrap(), UNITS - 4001);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rewrite_keeps_the_owner_and_the_mode() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let (_dir, path) = scratch();
+    fs::write(&path, after_runs(4000)).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o660)).unwrap();
+    // Only root can give it away. For others, the mode alone is put to the test.
+    let _ = chown(&path, Some(65534), Some(65534));
+    let before = fs::metadata(&path).unwrap();
+    FileLedger::prune(&path).unwrap();
+    let after = fs::metadata(&path).unwrap();
+    assert!(after.len() < before.len());
+    let access = |found: &fs::Metadata| (found.uid(), found.gid(), found.mode());
+    assert_eq!(access(&after), access(&before));
 }
