@@ -1,12 +1,13 @@
 //! The union's last step: the leader sorts it, and perhaps sends it to everyone.
 
 use lattice_net::Bytes;
+use lattice_net::tokio::task::spawn_blocking;
 use lattice_wire::Message;
 
 use crate::bits::padded;
 use crate::secret::Secret;
-use crate::session::Lane;
-use crate::{Error, Plan, Recipients, Set};
+use crate::session::{Lane, Session, joined};
+use crate::{Error, Outcome, Plan, Recipients, Set};
 
 /// The union goes to everyone in messages of this many bytes.
 const UNION_PART: usize = 1 << 20;
@@ -39,11 +40,19 @@ pub(crate) async fn deliver(
     Ok(Some(union))
 }
 
-/// Refuses a union from the leader that lacks any of our own items.
-pub(crate) async fn check_complete(lane: &Lane<'_>, union: &Set, set: &Set) -> Result<(), Error> {
-    let (union, set) = (union.clone(), set.clone());
-    match lane.work(move || set.count_outside(&union)).await {
-        0 => Ok(()),
+/// Leaves the session, and then refuses a union from the leader that lacks any of our own items.
+///
+/// In that order, since both the verdict and the time that it takes depend on our set.
+pub(crate) async fn conclude(
+    session: Session,
+    set: &Set,
+    result: Result<Outcome, Error>,
+) -> Result<Outcome, Error> {
+    let (is_leader, set) = (session.me == 0, set.clone());
+    let outcome = session.leave(result).await?;
+    let Some(union) = outcome.union.clone().filter(|_| !is_leader) else { return Ok(outcome) };
+    match joined(spawn_blocking(move || set.count_outside(&union)).await) {
+        0 => Ok(outcome),
         lacking => Err(Error::Incomplete { lacking }),
     }
 }

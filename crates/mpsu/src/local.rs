@@ -8,6 +8,7 @@ use lattice_net::tokio::net::TcpListener;
 use lattice_net::tokio::task::JoinSet;
 use lattice_net::{Fault, Identity, Network, Options, Roster, Shape};
 
+use crate::batch::Record;
 use crate::session::{Session, joined, on_disk};
 use crate::settings::rounded_size;
 use crate::{Batch, Bounds, Error, Outcome, Party, Report, Set};
@@ -133,7 +134,7 @@ impl Member {
     async fn prepare(mut self, directory: PathBuf) -> Result<Self, Error> {
         let prepared = async {
             let report = self.party.prepare_in(&self.session, &directory).await?;
-            Ok((on_disk(move || Batch::load(&directory, None)).await?, report))
+            Ok((on_disk(move || Batch::load(&directory, Record(None))).await?, report))
         };
         match prepared.await {
             Ok(prepared) => self.prepared = Some(prepared),

@@ -12,7 +12,7 @@ use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use lattice_net::Network;
 
 use crate::batch::{Manifest, NewBatch, SpentBatch};
-use crate::deliver::{check_complete, deliver};
+use crate::deliver::{conclude, deliver};
 use crate::handshake::{Purpose, agree};
 use crate::material::Material;
 use crate::offline::{self, Ration, Supply};
@@ -67,13 +67,14 @@ impl Party {
     pub async fn run(&self, network: Network, set: &Set) -> Result<Outcome, Error> {
         let session = Session::new(network);
         let result = self.union(&session, set, None).await;
-        session.leave(result).await
+        conclude(session, set, result).await
     }
 
     /// Makes the offline material of one union, in a new or empty directory that only we can read.
     ///
     /// The settings must state a bound. If any party fails, the others fail too, and all leave
-    /// their directories free for another attempt.
+    /// their directories free for another attempt. But if one fails in the last step, which moves
+    /// its batch into place, the others keep batches that are of no use, and must remove them.
     pub async fn prepare(
         &self,
         network: Network,
@@ -96,7 +97,7 @@ impl Party {
     ) -> Result<Outcome, Error> {
         let session = Session::new(network);
         let result = self.union(&session, set, Some(batch)).await;
-        session.leave(result).await
+        conclude(session, set, result).await
     }
 
     /// Boxed, as is [`union`](Self::union), so that callers need not compile the protocol again.
@@ -183,10 +184,6 @@ impl Party {
             deliver(&lane, &plan, set, found).await
         };
         let union = session.watched(work.boxed()).await?;
-        // Only now that all are done, so that a leader who drops an item cannot see who misses it.
-        if let Some(union) = union.as_ref().filter(|_| me > 0) {
-            check_complete(&lane, union, set).await?;
-        }
         let mut report = report(session, &plan, start);
         report.online.elapsed = is_prepared.then_some(report.elapsed);
         Ok(Outcome { union, report })

@@ -187,7 +187,7 @@ impl Session {
     /// Closes the links, or tells the peers why we stop.
     pub(crate) async fn leave<T>(self, result: Result<T, Error>) -> Result<T, Error> {
         let result = result.map_err(|error| self.first_cause(error));
-        match result.as_ref().err().and_then(Error::public_reason) {
+        match result.as_ref().err().map(Error::public_reason) {
             Some(reason) => self.network.abort(reason).await,
             // All have said that they are done, so a link that breaks now changes nothing.
             None => drop(self.network.close().await),

@@ -186,12 +186,13 @@ impl Settings {
         })
     }
 
-    /// The bound of the party at this position, if the settings give it.
-    pub(crate) fn stated_bound(&self, position: usize) -> Option<usize> {
+    /// The bound of the party at this position, if the settings give it. [`Bounds::Own`] is taken
+    /// to be that party's.
+    pub fn stated_bound(&self, position: usize) -> Option<usize> {
         match &self.bounds {
             Bounds::Unstated | Bounds::NextPowerOfTwo => None,
             Bounds::Own(bound) | Bounds::Same(bound) => Some(*bound),
-            Bounds::Each(bounds) => Some(bounds[position]),
+            Bounds::Each(bounds) => bounds.get(position).copied(),
         }
     }
 }

@@ -73,7 +73,7 @@ impl Flags {
         options.addresses.host_bits = self.host_bits;
         (options.skip_invalid, options.keep_comments) = (self.skip_invalid, self.keep_comments);
         (options.encoding, options.max_length) = (self.encoding, terms.settings.max_length);
-        options.max_items = terms.bound(position).unwrap_or(MAX_ITEMS);
+        options.max_items = terms.settings.stated_bound(position).unwrap_or(MAX_ITEMS);
 
         let file = files::name(path).display().to_string();
         let list = if files::is_standard_input(path) {

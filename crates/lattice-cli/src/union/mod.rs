@@ -10,6 +10,7 @@ mod terms;
 
 use clap::Subcommand;
 pub(crate) use demo::demo;
+use lattice_net::{Fault, PartyId};
 use mpsu::{Error, Party};
 
 use crate::console::Console;
@@ -70,12 +71,33 @@ fn drive<T>(
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
+            Error::Network(ref cause @ lattice_net::Error::Peers { .. }) => {
+                blame(&error, cause.faults().iter().map(|named| (named.party, &named.fault)))
+            }
             Error::Network(error) => error.into(),
             Error::Storage(error) => error.into(),
-            Error::Peer { party, ref fault, .. } => party::failure(&error, [(party, fault)]),
+            Error::Peer { party, ref fault, .. } => blame(&error, [(party, fault)]),
             Error::Inconsistent | Error::BadRow | Error::Incomplete { .. } => Self::check(error),
             Error::Unlucky(_) => Self::system(error),
             _ => Self::input(error),
+        }
+    }
+}
+
+/// A party that stopped with a reason is not missing: it may only have reported another's fault.
+fn blame<'a>(error: &Error, faults: impl IntoIterator<Item = (PartyId, &'a Fault)>) -> Failure {
+    let faults = faults.into_iter().filter(|(_, fault)| !matches!(fault, Fault::Stopped(_)));
+    party::failure(error, faults)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_protocol_is_a_failed_check() {
+        for error in [Error::Inconsistent, Error::BadRow, Error::Incomplete { lacking: 1 }] {
+            assert_eq!(Failure::from(error).status(), Status::CheckFailed);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
 use lattice_net::Network;
-use lattice_store::{Access, AtomicDir};
+use lattice_store::{Access, AtomicDir, ErrorKind};
 use mpsu::{Batch, Error, Plan, Recipients};
 
 use super::output::{Destination, Finished, describe_cost, summary};
@@ -70,6 +70,7 @@ pub(super) fn run(arguments: Run, console: &Console) -> Result<(), Failure> {
         .transpose()
         .map_err(|error| Failure::from(error).about("--prepared"))?;
     let terms = &terms.for_run(party.parties.len(), batch.as_ref())?;
+    batch.iter().for_each(|batch| warn_of(batch, console));
     let position = position(&party);
     if destination.file().is_some()
         && position > 0
@@ -99,7 +100,12 @@ pub(super) fn prepare(arguments: Prepare, console: &Console) -> Result<(), Failu
     let terms = &arguments.terms.for_prepare(party.parties.len())?;
     // The library has the last word, but the others should not wait only to see us refused.
     lattice_store::require_modes(&out)?;
-    drop(AtomicDir::create(&out, Access::Owner)?);
+    drop(AtomicDir::create(&out, Access::Owner).map_err(|error| match error.kind() {
+        ErrorKind::NotEmpty => Failure::input(format_args!(
+            "{error}; use another name, or remove it if it holds a spent or useless batch"
+        )),
+        _ => error.into(),
+    })?);
 
     let report = drive(console, terms.player(), async |player| {
         player.prepare(connect(&party, console).await?, &out).await
@@ -117,6 +123,18 @@ pub(super) fn prepare(arguments: Prepare, console: &Console) -> Result<(), Failu
         ),
         &json,
     )
+}
+
+fn warn_of(batch: &Batch, console: &Console) {
+    if !terms::is_common(&batch.settings().bounds) {
+        console.note("warning: the batch's bounds differ, which can show who listed an item");
+    }
+    if !batch.has_record() {
+        console.note(
+            "warning: the record of spent batches cannot be written (XDG_STATE_HOME moves it), so \
+             a snapshot of this volume could bring the batch back",
+        );
+    }
 }
 
 /// Our place among those who take part. The first leads.

@@ -49,6 +49,15 @@ fn up_to(most: usize) -> impl TypedValueParser<Value = usize> {
     RangedU64ValueParser::new().range(1..=most as u64)
 }
 
+/// Whether all parties have one bound.
+pub(super) fn is_common(bounds: &Bounds) -> bool {
+    match bounds {
+        Bounds::Same(_) => true,
+        Bounds::Each(each) => each.iter().all(|&bound| bound == each[0]),
+        _ => false,
+    }
+}
+
 /// The flags, with their defaults filled in and checked.
 pub(super) struct Terms {
     pub(super) item_type: ItemType,
@@ -77,7 +86,10 @@ impl Flags {
 
     pub(super) fn for_run(&self, parties: usize, batch: Option<&Batch>) -> Result<Terms, Failure> {
         let prepared = batch.map(Batch::settings);
-        let label = prepared.map(|settings| &settings.item_type).filter(|label| !label.is_empty());
+        // Version 1 stored `text` when no type was given.
+        let is_old = batch.is_some_and(|batch| batch.version() == 1);
+        let is_chosen = |label: &&String| !(label.is_empty() || is_old && *label == "text");
+        let label = prepared.map(|settings| &settings.item_type).filter(is_chosen);
         let item_type = match (self.item_type, label) {
             (Some(chosen), _) => chosen,
             (None, Some(label)) => label.parse()?,
@@ -132,12 +144,7 @@ impl Flags {
 
     /// Refuses anything but one bound for all, unless the user has asked for that.
     fn check_bounds(&self, bounds: &Bounds) -> Result<(), Failure> {
-        let is_common = match bounds {
-            Bounds::Same(_) => true,
-            Bounds::Each(each) => each.iter().all(|&bound| bound == each[0]),
-            _ => false,
-        };
-        if is_common || self.announce_sizes {
+        if is_common(bounds) || self.announce_sizes {
             return Ok(());
         }
         Err(Failure::input(
@@ -172,15 +179,6 @@ impl Flags {
 }
 
 impl Terms {
-    /// The bound of the party at this position, unless it is to follow from its list.
-    pub(super) fn bound(&self, position: usize) -> Option<usize> {
-        match &self.settings.bounds {
-            Bounds::Own(bound) | Bounds::Same(bound) => Some(*bound),
-            Bounds::Each(bounds) => Some(bounds[position]),
-            _ => None,
-        }
-    }
-
     /// The most bytes that the union takes as lines, counting only bounds that are known yet.
     pub(super) fn longest_output(&self, parties: usize) -> u64 {
         let max_length = self.settings.max_length;
@@ -189,12 +187,31 @@ impl Terms {
             ItemType::Ip => "ffff:ffff:ffff:ffff:ffff:ffff:ffff:fffe/127".len(),
             _ => max_length,
         };
-        let items: usize = (0..parties).filter_map(|position| self.bound(position)).sum();
+        let known = if matches!(self.settings.bounds, Bounds::Own(_)) { 1 } else { parties };
+        let items: usize = (0..known).filter_map(|at| self.settings.stated_bound(at)).sum();
         items as u64 * (line as u64 + 1)
     }
 
     pub(super) fn player(&self) -> Party {
         let player = Party::new(self.settings.clone());
         self.memory.map(|mib| mib.saturating_mul(1 << 20)).into_iter().fold(player, Party::budget)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_room_for_a_union_fits_its_longest_lines_and_the_known_bounds() {
+        let room = |item_type, max_length, bounds| {
+            let settings = Settings::new("", max_length).bounds(bounds);
+            Terms { item_type, settings, memory: None }.longest_output(3)
+        };
+        assert_eq!(room(ItemType::Hash, 32, Bounds::Same(10)), 30 * 65);
+        // Eight groups of four digits, seven colons, `/127` and the line's end.
+        assert_eq!(room(ItemType::Ip, 17, Bounds::Each(vec![1, 2, 4])), 7 * 44);
+        assert_eq!(room(ItemType::Text, 9, Bounds::Own(5)), 5 * 10);
+        assert_eq!(room(ItemType::Text, 9, Bounds::NextPowerOfTwo), 0);
     }
 }

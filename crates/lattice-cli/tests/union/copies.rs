@@ -40,6 +40,7 @@ fn a_copy_is_refused_and_the_original_may_move() {
         everywhere(&sites, &format!("rm -rf copy && {copy}"));
         all_fail(&sites, "run list --prepared copy", COPY);
     }
+    everywhere(&sites, "find batch -empty -delete");
     everywhere(&sites, "cp -al batch links && mkdir elsewhere && mv batch elsewhere/moved");
     assert_eq!(all(&sites, "run list --prepared elsewhere/moved")[0].result, "a\nb\n");
 }
@@ -81,7 +82,9 @@ fn an_account_that_can_keep_no_record_still_runs() {
     let sites = sites(["a\n", "b\n"]);
     sites[0].desk.write("state", "not a directory");
     all(&sites, PREPARE);
-    assert_eq!(all(&sites, RUN)[0].result, "a\nb\n");
+    let ended = all(&sites, RUN);
+    assert_eq!(ended[0].result, "a\nb\n");
+    assert_eq!(ended.map(|party| party.notes.contains("record of spent batches")), [true, false]);
 }
 
 /// Writes the golden batches of version 1, in the order in which they were first written.
@@ -118,11 +121,19 @@ fn a_batch_of_version_1_runs_once() {
     backdate(&sites, 31);
     all_fail(&sites, run, "has expired");
     backdate(&sites, 29);
+    everywhere(&sites, "rm -rf state && touch state");
+    all_fail(&sites, run, "needs the record of spent batches");
+    everywhere(&sites, "rm state");
     assert_eq!(all(&sites, run)[0].result, "a\nb\n");
 
-    // Files that are written afresh show nothing, so here only the record can tell.
+    // With fresh times, as after `cp -r`, the material is younger than a ledger that stayed.
+    everywhere(&sites, "mv state record");
     write_golden(&sites);
     all_fail(&sites, run, COPY);
-    everywhere(&sites, "rm -r state batch/material && cp -a saved/. batch");
+    everywhere(&sites, "rm -rf state batch/material && cp -a saved/. batch");
+    all_fail(&sites, run, COPY);
+    // In a new directory such files show nothing, so only the record can tell.
+    everywhere(&sites, "rm -rf state batch && mv record state");
+    write_golden(&sites);
     all_fail(&sites, run, COPY);
 }

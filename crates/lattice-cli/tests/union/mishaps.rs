@@ -35,6 +35,23 @@ fn no_room_at_out_spends_nothing() {
 }
 
 #[test]
+fn a_write_protected_batch_spends_nothing() {
+    let sites = sites(["a\n", "b\n"]);
+    all(&sites, PREPARE);
+    // Root gives up its right to ignore modes.
+    let user = "$([ $(id -u) = 0 ] && echo setpriv --bounding-set=-dac_override)";
+    let run = format!("{user} $0 union {RUN} --roster roster.toml --id me.id --timeout 1");
+    for folder in ["batch", "batch/unspent"] {
+        let ended = sites[0].shell(&format!("chmod a-w {folder} && {run}"));
+        let notes = String::from_utf8(ended.stderr).unwrap();
+        assert!(notes.contains(&format!("{folder}: a run must be able to write")), "{notes}");
+        assert_eq!(ended.status.code(), Some(2));
+        sites[0].shell(&format!("chmod u+w {folder}"));
+    }
+    assert_eq!(all(&sites, RUN)[0].result, "a\nb\n");
+}
+
+#[test]
 fn a_union_that_cannot_reach_out_after_all_is_kept() {
     let ([alice, bob], run) = (sites(["a\n", "b\n"]), "run list --type text --max-items 1");
     let mut leader = alice.start(&format!("{run} --out all"));

@@ -21,7 +21,9 @@ fn a_batch_brings_its_terms_and_serves_once_in_every_variant() {
             );
             assert!(answer["online"]["seconds"].is_f64());
         }
-        sites.iter().for_each(|site| assert_fails(site.start(RUN), 2, "spent"));
+        sites
+            .iter()
+            .for_each(|site| assert_fails(site.start(RUN), 2, "spent: prepare a new one under"));
     }
 }
 
@@ -33,7 +35,7 @@ fn a_run_that_cannot_start_spends_nothing() {
     all(&sites, &PREPARE.replace("batch", "other"));
     desk.write("long", "1\n2\n3\n4\n5\n");
     for (command, message) in [
-        (PREPARE, "batch"),
+        (PREPARE, "use another name, or remove it"),
         ("run long --prepared batch", "long: line 5"),
         ("run list --prepared batch --out list", "exists"),
         ("run list --prepared batch --max-length 9", "prepared for another --max-length"),
@@ -59,6 +61,24 @@ fn a_batch_without_a_type_leaves_it_to_its_run() {
     assert!(all(&sites, "prepare --out batch --max-items 4 --json")[0].json()["type"].is_null());
     all_fail(&sites, RUN, "give --type");
     assert_eq!(all(&sites, &format!("{RUN} --type domain"))[0].result, "a.example\nb.example\n");
+}
+
+#[test]
+fn the_text_that_version_1_stored_by_default_is_no_type() {
+    let [site, _] = sites(["0.0.0.0 a.example # ours\n", ""]);
+    std::fs::create_dir(site.desk.path("batch")).unwrap();
+    site.desk.write("batch/material", include_bytes!("golden/batch-v1-no-type.material"));
+    site.desk.write("batch/ledger", include_bytes!("golden/batch-v1-no-type.ledger"));
+    assert_fails(site.start(RUN), 2, "give --type");
+}
+
+#[test]
+fn a_run_says_if_the_bounds_of_its_batch_differ() {
+    for (bounds, differ) in [("4,4", false), ("4,2", true)] {
+        let sites = sites(["a\n", "b\n"]);
+        all(&sites, &PREPARE.replace('4', &format!("{bounds} --announce-sizes")));
+        assert_eq!(all(&sites, RUN).map(|end| end.notes.contains("bounds differ")), [differ; 2]);
+    }
 }
 
 #[test]

@@ -121,7 +121,8 @@ fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
             assert!(error.contains(name) && answer["union"].is_null(), "{answer}");
             // The other survivor's word of the death may come before the death itself is seen.
             let is_hearsay = error.contains("stopped, saying");
-            assert!(is_hearsay || answer["missing"] == json!([victim + 1]), "{answer}");
+            let missing = if is_hearsay { json!([]) } else { json!([victim + 1]) };
+            assert_eq!(answer["missing"], missing, "{answer}");
         }
         assert!(sites.iter().all(|site| !site.desk.path("all").exists()));
     }
@@ -136,6 +137,20 @@ fn an_absent_party_is_named() {
         assert!(ended.notes.contains("(bob)"), "{}", ended.notes);
         assert_eq!(ended.json()["missing"], json!([2]));
     }
+}
+
+#[test]
+fn a_party_that_stops_with_a_reason_is_not_missing() {
+    let [alice, _bob] = sites(["a\n", ""]);
+    let roster: Roster = alice.desk.text("roster.toml").parse().unwrap();
+    let leader = alice.start(&format!("{RUN} --json"));
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let network = Network::connect(&identity("bob"), &roster, &mpsu::options()).await.unwrap();
+        network.abort(mpsu::Error::BadRow.to_string()).await;
+    });
+    let answer = leader.ends_with(3).json();
+    assert!(answer["error"].as_str().unwrap().contains("(bob) stopped, saying"), "{answer}");
+    assert_eq!(answer["missing"], json!([]));
 }
 
 #[test]

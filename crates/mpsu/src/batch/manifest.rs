@@ -43,10 +43,14 @@ impl Manifest {
         Self { id: group.run(), parties: parties_digest(group), me, plan, prepared }
     }
 
+    pub(super) fn version(&self) -> u8 {
+        self.prepared.map_or(1, |_| VERSION)
+    }
+
     /// In the version that it was read in, since the ledger knows a batch by these bytes.
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let (mut writer, settings) = (Writer::new(), &self.plan.settings);
-        Header::new(KIND, self.prepared.map_or(1, |_| VERSION), 0).write(&mut writer);
+        Header::new(KIND, self.version(), 0).write(&mut writer);
         writer.bytes(self.id.as_bytes()).bytes(&self.parties);
         writer.u8(self.me as u8).u8(settings.max_length as u8);
         writer.bool(settings.recipients == Recipients::Everyone).bool(settings.silent_ot);

@@ -17,7 +17,7 @@ use lattice_store::{ErrorKind, FileLedger, Ledger, Slot};
 use lattice_wire::{Blake3, DecodeError, Reader, Transcript};
 pub(crate) use manifest::Manifest;
 use manifest::{parties_digest, unix_seconds};
-use original::Record;
+pub(crate) use original::Record;
 
 use crate::material::{Material, RECORD_SLACK};
 use crate::secret::Secret;
@@ -56,7 +56,8 @@ pub struct Batch {
     file: File,
     ledger: FileLedger,
     slot: Slot,
-    record: Option<Record>,
+    record: Record,
+    has_record: bool,
     checksum: [u8; 32],
 }
 
@@ -64,10 +65,12 @@ impl Batch {
     /// Seven days, after which not even a snapshot of the whole machine brings a batch back.
     pub const LIFETIME: Duration = Duration::from_secs(7 * DAY);
 
-    /// Reads the whole batch once, and refuses it if it is missing, damaged, spent, copied or old.
+    /// Reads the whole batch once, and refuses it if it is missing, damaged, spent, copied, old
+    /// or write-protected.
     ///
     /// This blocks, and spends nothing. The run that spends it also notes that in
-    /// `lattice/spent-batches`, under `$XDG_STATE_HOME` or `~/.local/state`, if it can write there.
+    /// `lattice/spent-batches`, under `$XDG_STATE_HOME` or `~/.local/state`. If that cannot be
+    /// written, a batch of version 1 is refused, and any other [goes without](Self::has_record).
     pub fn open(directory: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load(directory.as_ref(), Record::of_user())
     }
@@ -78,10 +81,10 @@ impl Batch {
         directory: impl AsRef<Path>,
         record: impl Into<PathBuf>,
     ) -> Result<Self, Error> {
-        Self::load(directory.as_ref(), Some(Record(record.into())))
+        Self::load(directory.as_ref(), Record(Some(record.into())))
     }
 
-    pub(crate) fn load(directory: &Path, record: Option<Record>) -> Result<Self, Error> {
+    pub(crate) fn load(directory: &Path, record: Record) -> Result<Self, Error> {
         let (path, mut ledger) =
             (directory.join(MATERIAL), FileLedger::open(directory.join(LEDGER))?);
         if ledger.load(&Self::spent_slot())?.is_some() {
@@ -96,9 +99,11 @@ impl Batch {
         if manifest.prepared.is_none() {
             original::check_times(directory)?;
         }
-        record.iter().try_for_each(|record| record.check(&manifest))?;
+        let has_record = record.check(&manifest)?;
+        original::check_writable(directory)?;
         let directory = std::path::absolute(directory).map_err(|error| at(directory, error))?;
-        let mut batch = Self { manifest, directory, file, ledger, slot, record, checksum };
+        let mut batch =
+            Self { manifest, directory, file, ledger, slot, record, has_record, checksum };
         batch.verify().map_err(|error| at(&path, error))?;
         batch.check_age(SystemTime::now()).map(|()| batch)
     }
@@ -118,6 +123,17 @@ impl Batch {
     /// The most items that our set may have.
     pub fn max_items(&self) -> usize {
         self.manifest.plan.bounds()[self.manifest.me]
+    }
+
+    /// The version of its format.
+    pub fn version(&self) -> u8 {
+        self.manifest.version()
+    }
+
+    /// Whether the record of spent batches can be written. Without it, a batch whose volume is
+    /// rolled back to a snapshot can run again.
+    pub fn has_record(&self) -> bool {
+        self.has_record
     }
 
     /// Tells a spent batch from one whose material or marker has gone missing.
@@ -191,7 +207,7 @@ impl Batch {
         if original::slot(&self.directory, &self.manifest)? != self.slot {
             return Err(Error::Copied);
         }
-        self.record.iter().try_for_each(|record| record.add(&self.manifest))?;
+        self.record.add(&self.manifest)?;
         original::destroy(&self.directory, &self.manifest)?;
         Ok(SpentBatch { batch: self, buffer: Secret::default() })
     }

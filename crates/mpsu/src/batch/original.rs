@@ -1,6 +1,6 @@
 //! Telling the one original of a batch from its copies. A second use would reuse one-time pads.
 //!
-//! A batch holds an empty directory, the *marker*, whose inode number and birth time are part of
+//! A batch holds a directory, the *marker*, whose inode number and birth time are part of
 //! the name under which its ledger grants one run. Moving or reading the batch changes neither. A
 //! copy has another marker, even if it is made of hard links, since a directory can have none. And
 //! spending removes the marker, so a batch that is restored in the same place has a younger one.
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{env, io, thread};
 
-use lattice_store::{Access, ErrorKind, FileLedger, Ledger, Slot};
+use lattice_store::{Access, AtomicFile, ErrorKind, FileLedger, Ledger, Slot};
 
 use super::{LEDGER, MATERIAL, Manifest, at};
 use crate::Error;
@@ -20,6 +20,9 @@ const MARKER: &str = "unspent";
 /// Makes the material in this directory an original, good for one run.
 pub(super) fn mark(directory: &Path, manifest: &Manifest) -> Result<(), Error> {
     lattice_store::create_dir(directory.join(MARKER), Access::Owner)?;
+    // People and programs tidy empty directories and files away.
+    let text = b"This batch runs only while this directory is the one that was made for it.\n";
+    lattice_store::create_file(directory.join(MARKER).join("keep"), text, Access::Owner)?;
     FileLedger::create(directory.join(LEDGER))?;
     grant(directory, manifest)
 }
@@ -48,16 +51,32 @@ pub(super) fn slot(directory: &Path, manifest: &Manifest) -> Result<Slot, Error>
     Ok(Slot::new("mpsu batch original", &fields))
 }
 
-/// Version 1 has no marker, but its ledger was written last, and a copy that keeps the times of
-/// its files was born after that.
+/// Version 1 has no marker, but its ledger was made after all else was written. A copy shows no
+/// fault if it has fresh times in that order: an original's steps may all fit into one clock tick.
 pub(super) fn check_times(directory: &Path) -> Result<(), Error> {
     let is_younger = || {
         let material = fs::metadata(directory.join(MATERIAL))?;
+        let ledger = fs::metadata(directory.join(LEDGER))?;
         let folder = fs::metadata(directory)?.created().unwrap_or(UNIX_EPOCH);
         let latest = birth(&material).max(material.modified()?).max(folder);
-        io::Result::Ok(latest > fs::metadata(directory.join(LEDGER))?.modified()?)
+        io::Result::Ok(latest > birth(&ledger).min(ledger.modified()?))
     };
     if is_younger().map_err(|error| at(directory, error))? { Err(Error::Copied) } else { Ok(()) }
+}
+
+/// Refuses a batch that [`destroy`] would fail on, once it had been spent.
+pub(super) fn check_writable(directory: &Path) -> Result<(), Error> {
+    // A probe in the marker would move its change time, which may stand for its birth.
+    let marker = directory.join(MARKER);
+    let (path, error) = match AtomicFile::create(directory.join("probe"), Access::PreferOwner) {
+        Err(error) => (directory, error.kind().to_string()),
+        Ok(_) if fs::metadata(&marker).is_ok_and(|found| found.permissions().readonly()) => {
+            (&*marker, "it is read-only".to_owned())
+        }
+        Ok(_) => return Ok(()),
+    };
+    let reason = format!("a run must be able to write here, to delete the batch: {error}");
+    Err(at(path, io::Error::new(io::ErrorKind::PermissionDenied, reason)))
 }
 
 /// Durably removes the marker and the material.
@@ -109,31 +128,42 @@ fn inode(_: &Metadata) -> u64 {
 /// A directory with an empty file for each batch that was spent. It lies apart from the batches,
 /// so it still tells when their volume is rolled back, markers and all.
 #[derive(Debug)]
-pub(crate) struct Record(pub(super) PathBuf);
+pub(crate) struct Record(pub(crate) Option<PathBuf>);
 
 impl Record {
     /// In the user's state directory, if there is one.
-    pub(super) fn of_user() -> Option<Self> {
+    pub(super) fn of_user() -> Self {
         let chosen = env::var_os("XDG_STATE_HOME").map(PathBuf::from);
         let chosen = chosen.filter(|path| path.is_absolute());
-        let state = chosen.or_else(|| Some(env::home_dir()?.join(".local/state")))?;
-        Some(Self(state.join("lattice/spent-batches")))
+        let state = chosen.or_else(|| Some(env::home_dir()?.join(".local/state")));
+        Self(state.map(|state| state.join("lattice/spent-batches")))
     }
 
-    fn entry(&self, manifest: &Manifest) -> PathBuf {
-        self.0.join(format!("{}-{}", manifest.id, manifest.me + 1))
+    /// Refuses what [`add`](Self::add) would refuse, and tells whether it would note the batch.
+    pub(super) fn check(&self, manifest: &Manifest) -> Result<bool, Error> {
+        self.write(manifest, |_discarded| Ok(()))
     }
 
-    pub(super) fn check(&self, manifest: &Manifest) -> Result<(), Error> {
-        if self.entry(manifest).exists() { Err(Error::Copied) } else { Ok(()) }
+    pub(super) fn add(&self, manifest: &Manifest) -> Result<(), Error> {
+        self.write(manifest, AtomicFile::commit).map(drop)
     }
 
     /// An account that cannot write here, as many services cannot, relies on the marker alone.
-    pub(super) fn add(&self, manifest: &Manifest) -> Result<(), Error> {
-        let _ = fs::create_dir_all(&self.0);
-        match lattice_store::create_file(self.entry(manifest), &[], Access::PreferOwner) {
-            Err(error) if matches!(error.kind(), ErrorKind::Exists) => Err(Error::Copied),
-            _ => Ok(()),
+    fn write(
+        &self,
+        manifest: &Manifest,
+        finish: fn(AtomicFile) -> Result<(), lattice_store::Error>,
+    ) -> Result<bool, Error> {
+        let written = self.0.as_ref().map(|directory| {
+            let _ = fs::create_dir_all(directory);
+            let entry = directory.join(format!("{}-{}", manifest.id, manifest.me + 1));
+            AtomicFile::create(entry, Access::PreferOwner).and_then(finish)
+        });
+        match written {
+            Some(Ok(())) => Ok(true),
+            Some(Err(error)) if matches!(error.kind(), ErrorKind::Exists) => Err(Error::Copied),
+            _ if manifest.prepared.is_none() => Err(Error::NoRecord),
+            _ => Ok(false),
         }
     }
 }

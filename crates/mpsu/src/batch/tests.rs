@@ -18,7 +18,8 @@ fn adopted(position: usize) -> (TempDir, Batch) {
     let (directory, slot) =
         (folder.path().to_owned(), original::slot(folder.path(), &manifest).unwrap());
     let ledger = FileLedger::open(directory.join(LEDGER)).unwrap();
-    (folder, Batch { manifest, directory, file, ledger, slot, record: None, checksum })
+    let (record, has_record) = (Record(None), false);
+    (folder, Batch { manifest, directory, file, ledger, slot, record, has_record, checksum })
 }
 
 #[test]

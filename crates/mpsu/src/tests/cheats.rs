@@ -57,6 +57,7 @@ fn a_recipient_refuses_a_union_without_its_items_and_the_leader_does_not_learn_i
         let is_as_expected =
             matches!(results[..], [Ok(_), Ok(_), Err(Error::Incomplete { lacking: 1 })]);
         assert!(is_as_expected, "{variant}: {results:?}");
+        assert!(results[2].as_ref().unwrap_err().to_string().contains("telling the leader shows"));
     }
 }
 

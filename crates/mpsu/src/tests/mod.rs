@@ -18,6 +18,7 @@ pub(crate) use probe::Probe;
 use probe::{Mishap, View};
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::deliver::conclude;
 use crate::session::{Session, lock};
 use crate::{Bounds, Error, Outcome, Party, Set, Settings, Variant};
 
@@ -61,7 +62,7 @@ fn observe(
             result = party.union(&session, set, None) => result,
             () = probe.death.notified() => return (None, View::default()),
         };
-        (Some(session.leave(result).await), std::mem::take(&mut *lock(&probe.view)))
+        (Some(conclude(session, set, result).await), std::mem::take(&mut *lock(&probe.view)))
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async {

@@ -254,6 +254,16 @@ fn a_batch_that_is_spent_and_restored_after_it_was_opened_is_refused() {
 }
 
 #[test]
+fn a_batch_that_the_record_knows_is_refused_though_its_marker_is_right() {
+    let prepared = Prepared::new();
+    let opened_early = prepared.open();
+    // This is what a volume that was rolled back leaves.
+    fs::write(prepared.0.path().join(format!("record/{}-1", opened_early[0].id())), "").unwrap();
+    assert!(matches!(prepared.try_open(0), Err(Error::Copied)));
+    assert!(matches!(run(opened_early), Err(Error::Copied)));
+}
+
+#[test]
 fn a_batch_that_expires_after_it_was_opened_is_refused() {
     let prepared = Prepared::new();
     let (batches, material) = (prepared.open(), fs::File::open(prepared.material(0)).unwrap());
@@ -278,6 +288,7 @@ fn the_golden_batches_of_version_1_give_one_union() {
     let copy = Prepared(TempDir::new().unwrap());
     copy.restore_golden();
     assert_eq!(run(copy.open()).unwrap().union, Some(numbers(0..2)));
+    fs::remove_dir_all(copy.of(0)).unwrap();
     copy.restore_golden();
     assert!(matches!(copy.try_open(0), Err(Error::Copied)));
 }
