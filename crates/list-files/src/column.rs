@@ -7,7 +7,7 @@ use crate::heading::{self, OneType, is_like_heading};
 use crate::item::trim;
 use crate::line::is_plain_comment;
 use crate::state::State;
-use crate::{Column, ItemType, NoteKind, Options};
+use crate::{Column, ItemType, NoteKind, Options, remarks};
 
 /// How many rows of titles may stand above the headings.
 const MAX_TITLE_ROWS: usize = 50;
@@ -137,7 +137,11 @@ impl Table {
         if let Some((at, one_type)) = &mut self.type_column {
             one_type.check(&self.headings[*at], self.rows.cell(*at), state)?;
         }
-        Ok(Some(self.rows.untrimmed(self.column)))
+        let cell = self.rows.untrimmed(self.column);
+        let others =
+            (0..self.rows.width()).filter(|at| *at != self.column && !self.filtered.contains(at));
+        remarks::check(cell, others.map(|at| self.rows.untrimmed(at)), state)?;
+        Ok(Some(cell))
     }
 
     /// Says whether the first row holds headings, when the column was chosen by number.

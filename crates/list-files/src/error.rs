@@ -44,6 +44,8 @@ pub enum Remedy {
     Column,
     /// `filters`, or else `all_rows`
     Filters,
+    /// `all_rows`
+    AllRows,
     /// `addresses.drop_ports`
     DropPorts,
     /// `addresses.zero_padded`

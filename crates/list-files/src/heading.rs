@@ -32,16 +32,26 @@ pub(crate) fn is_type_heading(heading: &str) -> bool {
 
 /// Whether it takes a type column to tell what the column with this heading holds.
 pub(crate) fn is_vague(heading: &str, options: &Options) -> bool {
-    let words: &[&str] = match options.item_type {
-        _ if options.all_rows => return false,
-        ItemType::Text | ItemType::Bytes => return false,
+    let (key, words) = (key(heading), type_words(options.item_type));
+    let says_type = words.iter().any(|word| key.starts_with(word) || key.ends_with(word));
+    !(says_type || words.is_empty() || options.all_rows)
+}
+
+/// Whether a heading is a word for the type and no more, as `sha256` is and `sensor_ip` is not.
+pub(crate) fn is_type_word(heading: &str, item_type: ItemType) -> bool {
+    let key = key(heading);
+    let mut rests = type_words(item_type).iter().filter_map(|word| key.strip_prefix(word));
+    rests.any(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+fn type_words(item_type: ItemType) -> &'static [&'static str] {
+    match item_type {
+        ItemType::Text | ItemType::Bytes => &[],
         ItemType::Domain => &["domain", "host", "hostname", "fqdn"],
         ItemType::Ip => &["ip", "cidr"],
         ItemType::Email => &["email", "mail"],
         ItemType::Hash => &["hash", "md5", "sha"],
-    };
-    let key = key(heading);
-    !words.iter().any(|word| key.starts_with(word) || key.ends_with(word))
+    }
 }
 
 /// Holds a type column to one value, since a file's name passes for a domain.

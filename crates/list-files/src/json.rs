@@ -10,7 +10,7 @@ use crate::heading::{self, OneType};
 use crate::item::trim;
 use crate::line::is_plain_comment;
 use crate::state::State;
-use crate::{Addresses, Column, HostBits, NoteKind};
+use crate::{Addresses, Column, HostBits, NoteKind, remarks};
 
 type Object = Map<String, Value>;
 
@@ -80,11 +80,15 @@ impl Objects {
         if !value.is_string() {
             return Err(Error::invalid(format!("the member {} is not a string", excerpt(name))));
         }
+        let others = object.iter().filter(|(other, value)| {
+            (value.is_string() || value.is_u64()) && *other != name && !filtered.contains(other)
+        });
+        remarks::check(&text, others.map(|(_, value)| text_of(value)), state)?;
         values.push_str(trim(&text));
         Ok(())
     }
 
-    /// The one member that is of the type, which must be the same in every object.
+    /// The one member that is of the type, which must be named for it and the same in every object.
     fn only_member<'a>(
         &mut self,
         object: &'a Object,
@@ -109,6 +113,11 @@ impl Objects {
         }
         let found = object.get_key_value(name);
         if self.member.is_none() {
+            if !heading::is_type_word(name, item_type) {
+                let cause =
+                    format!("the member {} can be {noun}, but may not be the item", excerpt(name));
+                return Err(Error::ambiguous(cause, Remedy::Column));
+            }
             state.note(NoteKind::Member, || format!("took the member {}", excerpt(name)));
             self.member = found.map(|(name, _)| name.clone());
         }

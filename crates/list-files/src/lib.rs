@@ -36,6 +36,7 @@ mod options;
 mod progress;
 mod raw;
 mod reader;
+mod remarks;
 mod rule;
 mod state;
 mod summary;

@@ -23,7 +23,7 @@ pub struct Options {
     pub column: Option<Column>,
     /// Take only the rows that pass all of these. They need a `column`.
     pub filters: Vec<Filter>,
-    /// Take every row, even if a type column says that they hold different things.
+    /// Take every row, even if its other cells, or AdBlock rules around it, put it in doubt.
     pub all_rows: bool,
     /// For [`ItemType::Ip`], what the doubtful spellings mean.
     pub addresses: Addresses,

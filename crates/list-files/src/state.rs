@@ -14,12 +14,14 @@ pub(crate) struct State {
     pub(crate) exceptions: Exceptions,
     /// The line on which the current entry starts.
     pub(crate) line: u64,
+    /// Whether a number beside an address could not be its prefix length.
+    pub(crate) has_counts: bool,
 }
 
 impl State {
     pub(crate) fn new(options: Options) -> Self {
         let (summary, progress, exceptions) = Default::default();
-        Self { options, summary, progress, exceptions, line: 0 }
+        Self { options, summary, progress, exceptions, line: 0, has_counts: false }
     }
 
     pub(crate) fn note(&mut self, kind: NoteKind, message: impl FnOnce() -> String) {

@@ -10,7 +10,7 @@ use crate::item::trim;
 use crate::json::{self, Objects};
 use crate::rule::{Rule, Rules, hosts};
 use crate::state::State;
-use crate::{ItemType, NoteKind, Options, heading, line};
+use crate::{ItemType, NoteKind, Options, heading, line, remarks};
 
 /// How much of a table's start decides its form and its delimiter.
 const SAMPLE_BYTES: u64 = 64 << 10;
@@ -73,7 +73,7 @@ impl<'a> Values<'a> {
             let may_be_boilerplate =
                 item_type == ItemType::Domain && (self.has_names || value != "0.0.0.0");
             if !(may_be_boilerplate && hosts::is_boilerplate(value)) {
-                check_encoding(self.lines.is_guess(), item_type, value)?;
+                check_encoding(guess(&self.lines), item_type, value)?;
                 item_type.read(value, max_length, addresses, item)?;
                 if self.has_columns {
                     // They are not quoted, since they may be passwords.
@@ -101,7 +101,7 @@ impl<'a> Values<'a> {
         // In text, even what looks like a space at either end may be a letter of another encoding.
         if let Some(table) = &mut self.table {
             let cell = table.cell(&mut self.lines, state)?.unwrap_or("");
-            check_encoding(is_text && self.lines.is_guess(), item_type, cell)?;
+            check_encoding(guess(&self.lines).filter(|_| is_text), item_type, cell)?;
             self.values.push_str(trim(cell));
         } else if has_column || (!is_text && json::is_object(text)) {
             self.objects.read(text, state, &mut self.values)?;
@@ -109,9 +109,9 @@ impl<'a> Values<'a> {
             && let Some(rule) = self.rules.read(text, whole.starts_with([' ', '\t']), state.line)?
         {
             self.has_names = true;
-            apply(rule, text, self.lines.is_guess(), state, &mut self.values)?;
+            apply(rule, text, guess(&self.lines), state, &mut self.values)?;
         } else {
-            check_encoding(is_text && self.lines.is_guess(), item_type, whole)?;
+            check_encoding(guess(&self.lines).filter(|_| is_text), item_type, whole)?;
             let (value, has_columns) = first_column(text, state)?;
             self.values.push_str(value);
             self.has_columns = has_columns;
@@ -126,7 +126,7 @@ impl<'a> Values<'a> {
             let message = "this is not UTF-8, but every item is ASCII";
             state.summary.add(NoteKind::Encoding, line, || message.into());
         }
-        self.rules.finish()
+        self.rules.finish(&state.options)
     }
 }
 
@@ -154,7 +154,7 @@ fn holds_nothing(text: &str, state: &mut State) -> bool {
 fn apply(
     rule: Rule<'_>,
     text: &str,
-    is_guess: bool,
+    guess: Option<&str>,
     state: &mut State,
     values: &mut String,
 ) -> Result<()> {
@@ -165,7 +165,7 @@ fn apply(
             return Ok(());
         }
         Rule::Allows(names, reach, reason) => {
-            check_encoding(is_guess, ItemType::Domain, &names)?;
+            check_encoding(guess, ItemType::Domain, &names)?;
             for (at, name) in names.split_whitespace().enumerate() {
                 if at > 0 {
                     state.progress.count_name();
@@ -183,7 +183,7 @@ fn apply(
 }
 
 /// The line's value, and whether other columns follow it.
-fn first_column<'t>(text: &'t str, state: &State) -> Result<(&'t str, bool)> {
+fn first_column<'t>(text: &'t str, state: &mut State) -> Result<(&'t str, bool)> {
     let (value, columns) = line::split(&state.options, text)?;
     if columns.is_empty() {
         return Ok((value, false));
@@ -197,20 +197,30 @@ fn first_column<'t>(text: &'t str, state: &State) -> Result<(&'t str, bool)> {
     } else if value.is_empty() {
         return Err(Error::invalid(format!("the first column of {} is empty", excerpt(text))));
     }
+    remarks::check(
+        value,
+        columns.split(DELIMITERS).map(|cell| cell.trim_matches([' ', '"'])),
+        state,
+    )?;
     Ok((value, true))
 }
 
+/// What to suggest, if the encoding is only a guess.
+fn guess(lines: &Lines<'_>) -> Option<&'static str> {
+    lines
+        .is_guess()
+        .then(|| lines.fell_back_at().map_or("utf-16le or utf-16be", |_| "windows-1252"))
+}
+
 /// Refuses a value whose item would depend on a guess at the encoding.
-fn check_encoding(is_guess: bool, item_type: ItemType, value: &str) -> Result<()> {
-    if !is_guess {
-        return Ok(());
-    }
+fn check_encoding(guess: Option<&str>, item_type: ItemType, value: &str) -> Result<()> {
+    let Some(guess) = guess else { return Ok(()) };
     let named = value.rsplit_once('<').filter(|_| item_type == ItemType::Email);
     if named.map_or(value, |(_, address)| address).is_ascii() {
         return Ok(());
     }
     let cause = format!(
-        "{} is not ASCII, and the file is not UTF-8; name its encoding, such as windows-1252",
+        "{} is not ASCII, and the file is not UTF-8; name its encoding, such as {guess}",
         excerpt(value)
     );
     Err(Error::new(ErrorKind::Encoding, cause))

@@ -9,7 +9,7 @@ use list_files::{Error, ItemType, List, Options};
 const SAMPLE: &str = "\
 127.0.0.1 localhost
 0.0.0.0 Ads.Example.COM bücher.example # two names
-ads.example.com.
+0.0.0.0 ads.example.com.
 ||track.example.net^
 192.168.1.10 nas.home.example
 ";

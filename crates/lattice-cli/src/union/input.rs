@@ -24,7 +24,7 @@ pub(super) struct Flags {
     /// Take only the rows with one of these values in a column, as in type=domain,hostname
     #[arg(long = "where", value_name = "COLUMN=VALUES")]
     filters: Vec<Filter>,
-    /// Take every row, even if a type column says that they hold different things
+    /// Take every row, even if its other cells, or AdBlock rules around it, put it in doubt
     #[arg(long)]
     all_rows: bool,
     /// For the type ip, read 192.0.2.1:443 as 192.0.2.1
@@ -118,8 +118,9 @@ fn explain(error: list_files::Error, options: &Options) -> Failure {
                 "--where COLUMN=VALUE chooses rows, or --all-rows takes all"
             }
             Remedy::Filters => {
-                "--column chooses the items' column, and --where COLUMN=VALUE the rows"
+                "--column chooses the items' column and --where COLUMN=VALUE the rows, or --all-rows takes all"
             }
+            Remedy::AllRows => "--skip-invalid; or --all-rows takes bare names as domains",
             Remedy::DropPorts => "--drop-ports takes the address",
             Remedy::ZeroPadded => "--zero-padded reads it as decimal",
             Remedy::HostBits => "--host-bits block or --host-bits address says which",

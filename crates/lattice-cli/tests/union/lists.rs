@@ -60,7 +60,75 @@ fn a_host_with_a_real_address_is_not_pooled() {
 
 #[test]
 fn a_name_that_is_blocked_and_allowed_is_not_pooled() {
-    assert_blocks_only_ads("ads.example.org\nbank.example.org\n@@||bank.example.org^\n");
+    assert_blocks_only_ads("||ads.example.org^\n||bank.example.org^\n@@||bank.example.org^\n");
+}
+
+#[test]
+fn a_bare_name_among_adblock_rules_is_not_pooled_unasked() {
+    for bare in ["banner.gif", "ad.mp4"] {
+        for list in [format!("||a.example^\n{bare}\n"), format!("{bare}\n||a.example^\n")] {
+            assert_refused(&list, "domain", "`[Adblock]`");
+            assert_refused(&list, "domain --skip-invalid", "--all-rows");
+            assert_eq!(union(&list, "domain --all-rows"), format!("a.example\n{bare}\n"));
+            assert_eq!(union(format!("[Adblock]\n{list}"), "domain --skip-invalid"), "a.example\n");
+        }
+    }
+    assert_refused("! Title\nbanner.gif\n", "domain", "line 2: line 1 is in AdBlock's syntax");
+    let no_bare_name = "! Title\n0.0.0.0 a.example\n||b.example^\n/ads/*\n";
+    assert_eq!(union(no_bare_name, "domain --skip-invalid"), "a.example\nb.example\n");
+}
+
+#[test]
+fn a_json_member_is_not_guessed() {
+    for list in [
+        r#"{"url":"http://a.example/x","source":"abuse.ch"}"#,
+        r#"{"url":"http://a.example/x","source_domain":"abuse.ch"}"#,
+        r#"{"name":"invoice.pdf","sha256":"aabbccdd"}"#,
+    ] {
+        assert_refused(list, "domain --skip-invalid --all-rows", "--column");
+    }
+    assert_eq!(union(r#"{"name":"a.example"}"#, "domain --column name"), "a.example\n");
+    assert_eq!(union(r#"{"name":"invoice.pdf","SHA-256":"aabbccdd"}"#, "hash"), "aabbccdd\n");
+}
+
+#[test]
+fn a_row_whose_other_cells_put_it_in_doubt_is_refused() {
+    let actions = "a.example,block\nbank.example, \"Allow\"\n";
+    let objects = r#"{"domain":"a.example","action":"block"}
+{"domain":"bank.example","action":"allow"}"#;
+    let kinds = "category,value\ndomain,a.example\nfilename,invoice.pdf\n";
+    for (list, flags, doubt) in [
+        (actions, "domain", "may allow it"),
+        (objects, "domain", "may allow it"),
+        ("invoice.pdf,filename\n", "domain", "name of a file"),
+        (kinds, "domain --column value", "name of a file"),
+        ("192.0.2.0\t24\n", "ip", "may be a block"),
+        ("192.0.2.1 32\n192.0.2.128 25 office\n", "ip", "may be a block"),
+        ("id,ip,mask\n1,192.0.2.0,255.255.255.0\n", "ip --column ip", "may be a block"),
+        (r#"{"ip":"2001:db8::","length":32}"#, "ip", "may be a block"),
+    ] {
+        assert_refused(list, &format!("{flags} --skip-invalid"), doubt);
+    }
+    for (list, flags, expected) in [
+        (actions, "domain --all-rows", "a.example\nbank.example\n"),
+        (actions, "domain --column 1 --where 2=block", "a.example\n"),
+        (actions, "domain --column 1 --where 2=allow", "bank.example\n"),
+        (objects, "domain --column domain --where action=allow", "bank.example\n"),
+        (kinds, "domain --column value --where category=domain", "a.example\n"),
+        ("a.example,2027-01-02,file sharing,do not allow\n", "domain", "a.example\n"),
+        ("deadbeef,file\n", "hash", "deadbeef\n"),
+        ("192.0.2.0,2027-01-02,3\n192.0.2.4,2027-01-02,30\n", "ip", "192.0.2.0\n192.0.2.4\n"),
+    ] {
+        assert_eq!(union(list, flags), expected, "{list}");
+    }
+}
+
+#[test]
+fn a_name_servers_settings_get_no_advice_that_fails() {
+    for list in ["server:\nlocal-zone: \"a.example\" refuse\n", "zone \"a.example\" { };\n"] {
+        let said = desk(list).start("union local list list --type domain").ends_with(2).notes;
+        assert!(said.contains("list one name a line") && !said.contains("--"), "{said}");
+    }
 }
 
 #[test]
@@ -124,7 +192,9 @@ fn a_block_with_host_bits_is_not_widened_unasked() {
 
 #[test]
 fn no_item_rests_on_a_guessed_encoding() {
-    assert_refused(b"\xb3\xf3d\xbc\n", "text", "--encoding");
+    assert_refused(b"\xb3\xf3d\xbc\n", "text", "such as windows-1252 (--encoding");
+    assert_refused(b"b\0\xfc\0", "text", "such as utf-16le");
+    assert_eq!(union(b"b\0\xfc\0", "text --encoding utf-16le"), "bü\n");
     assert_eq!(union(b"\xb3\xf3d\xbc\n", "text --encoding iso-8859-2"), "łódź\n");
     assert_eq!(union(b"# \xa9 2027\nads.example.org\n", "domain"), "ads.example.org\n");
 }

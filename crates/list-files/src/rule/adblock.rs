@@ -22,8 +22,6 @@ pub(super) fn is_header(line: &str) -> bool {
 pub(super) fn read(line: &str) -> Result<Option<Rule<'_>>> {
     if line.starts_with('!') {
         return Ok(Some(Rule::Nothing));
-    } else if changes_pages(line) {
-        return Ok(Some(Rule::Other("changes a site's pages, and does not block it")));
     }
     let (is_exception, rule) = line.strip_prefix("@@").map_or((false, line), |rule| (true, rule));
     if !is_exception && !rule.starts_with('|') {
@@ -76,7 +74,7 @@ fn is_literal(name: &str) -> bool {
 }
 
 /// As in `a.example,b.example##.banner`.
-fn changes_pages(line: &str) -> bool {
+pub(super) fn changes_pages(line: &str) -> bool {
     let Some(at) = line.bytes().position(|byte| byte == b'#' || byte == b'$') else { return false };
     let is_site = |site: &str| !site.trim_start().contains([' ', '\t', '"']);
     ELEMENT_MARKS.iter().any(|mark| line[at..].starts_with(mark))

@@ -12,13 +12,15 @@ use std::borrow::Cow;
 use text_files::excerpt;
 
 use self::zone::Zone;
-use crate::ItemType;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::line::without_comment;
+use crate::{ItemType, Options};
 
 const ALLOWS: &str = "allows a name";
 const REAL_ADDRESS: &str = "gives a name a real address, and does not block it";
 const NO_WHOLE_NAME: &str = "does not block one whole name";
+/// How the lines of Unbound and BIND start.
+const SERVER_SETTINGS: [&str; 4] = ["server:", "local-zone:", "local-data:", "zone \""];
 
 /// Names stand between spaces. A reason follows the line in a note.
 pub(crate) enum Rule<'a> {
@@ -57,6 +59,9 @@ impl Reach {
 pub(crate) struct Rules {
     zone: Zone,
     is_adblock: bool,
+    /// The first line in AdBlock's syntax, and the first that would then be a URL pattern.
+    first_filter: Option<u64>,
+    first_bare_name: Option<u64>,
 }
 
 impl Rules {
@@ -70,6 +75,9 @@ impl Rules {
         if self.zone.has_begun() {
             return self.zone.read(line, is_indented, number);
         } else if let Some(name) = plain_name(line).filter(|_| !self.is_adblock) {
+            if self.first_bare_name.is_none() && line.starts_with(name) {
+                self.first_bare_name = Some(number);
+            }
             return Ok(Some(Rule::Blocks(name.into())));
         } else if let Some(rule) = hosts::read(line) {
             return Ok(Some(rule));
@@ -78,17 +86,40 @@ impl Rules {
             return Ok(Some(Rule::Nothing));
         }
         let rule = without_comment(line);
-        if let Some(rule) = adblock::read(rule)?.or_else(|| dnsmasq::read(rule)) {
+        if !rule.starts_with('!') && adblock::changes_pages(rule) {
+            Ok(Some(Rule::Other("changes a site's pages, and does not block it")))
+        } else if let Some(rule) = adblock::read(rule)? {
+            self.first_filter.get_or_insert(number);
+            Ok(Some(rule))
+        } else if let Some(rule) = dnsmasq::read(rule) {
             Ok(Some(rule))
         } else if self.is_adblock {
             let what = "matches a part of a URL in an AdBlock list, where a name is `||name^`";
             Err(Error::invalid(format!("{} {what}", excerpt(line))))
+        } else if SERVER_SETTINGS.iter().any(|start| rule.starts_with(start)) {
+            let cause = "the settings of Unbound and BIND are not read; list one name a line";
+            Err(Error::new(ErrorKind::Malformed, cause))
         } else {
-            self.zone.read(rule, is_indented, number)
+            let record = self.zone.read(rule, is_indented, number)?;
+            let is_name = |word| ItemType::Domain.accepts(word);
+            if record.is_none() && self.first_bare_name.is_none() {
+                let word = rule.split([' ', '\t', ',', ';']).next();
+                self.first_bare_name = word.is_some_and(is_name).then_some(number);
+            }
+            Ok(record)
         }
     }
 
-    pub(crate) fn finish(&self) -> Result<()> {
+    pub(crate) fn finish(&self, options: &Options) -> Result<()> {
+        if let Some((filter, name)) = self.first_filter.zip(self.first_bare_name)
+            && !options.all_rows
+        {
+            let cause = format!(
+                "line {filter} is in AdBlock's syntax, so this bare name may be a part of a URL; \
+                 if it is, start the file with the line `[Adblock]` and skip invalid lines"
+            );
+            return Err(Error::ambiguous(cause, Remedy::AllRows).at(name));
+        }
         self.zone.finish()
     }
 }

@@ -73,9 +73,16 @@ fn line(form: &str, name: &str) -> String {
     form.replace("SITE", name) + "\n"
 }
 
+/// Bare names may stand among AdBlock rules.
+fn mixed() -> Options {
+    let mut options = Options::new(Domain);
+    options.all_rows = true;
+    options
+}
+
 #[test]
 fn only_a_rule_that_blocks_a_whole_name_gives_it() {
-    let mut options = Options::new(Domain);
+    let mut options = mixed();
     for skip_invalid in [false, true] {
         options.skip_invalid = skip_invalid;
         for form in BLOCKS {
@@ -94,7 +101,7 @@ fn only_a_rule_that_blocks_a_whole_name_gives_it() {
 
 #[test]
 fn only_an_adblock_exception_covers_the_names_under_it() {
-    let blocks = "||a.example^\n||x.a.example^\n||xa.example^\nads.test\n";
+    let blocks = "||a.example^\n||x.a.example^\n||xa.example^\n||ads.test^\n";
     for (exception, left) in [
         ("@@||a.example^", &["xa.example", "ads.test"][..]),
         ("server=/a.example/#\n@@||a.example^", &["xa.example", "ads.test"]),
@@ -162,7 +169,7 @@ proptest! {
             file += &line(form.get::<&str>([&BLOCKS[..], &ALLOWS, &OTHERS][kind]), &name);
             named[kind].insert(name);
         }
-        let items = BTreeSet::from_iter(texts(&file, &Options::new(Domain)));
+        let items = BTreeSet::from_iter(texts(&file, &mixed()));
         prop_assert_eq!(items, &named[0] - &named[1], "{}", file);
     }
 }
