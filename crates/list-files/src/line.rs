@@ -45,7 +45,9 @@ pub(crate) fn split<'a>(options: &Options, line: &'a str) -> Result<(&'a str, &'
         item_type == ItemType::Ip && (next.starts_with(['/', '-', '–']) || next == "to");
     // A count can pass for a short hash.
     let is_count = next.len() < 16 && next.bytes().all(|byte| byte.is_ascii_digit());
-    let is_another = !is_count && next != value && options.accepts(next);
+    // Spares dates and categories the cost of parsing.
+    let is_word = item_type == ItemType::Domain && next.is_ascii() && !next.contains('.');
+    let is_another = !is_count && !is_word && next != value && options.accepts(next);
     if (continues || is_another) && options.accepts(value) {
         let what = "a range or several items; put one on each line, or choose a column";
         return Err(Error::invalid(format!("{} is {what}", excerpt(line))));

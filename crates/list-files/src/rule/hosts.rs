@@ -42,7 +42,9 @@ pub(super) fn read(line: &str) -> Option<Rule<'_>> {
 /// Whether a line is surely a blocklist's entry, and not an address with a remark.
 pub(crate) fn blocks_names(line: &str) -> bool {
     let is_name = |text| is_boilerplate(text) || ItemType::Domain.accepts(text);
-    entry(line).is_some_and(|(to, names)| is_sink(to) && names.split_whitespace().all(is_name))
+    (line.starts_with(['0', ':']) || line.starts_with("127."))
+        && entry(line)
+            .is_some_and(|(to, names)| is_sink(to) && names.split_whitespace().all(is_name))
 }
 
 pub(crate) fn is_boilerplate(name: &str) -> bool {
