@@ -93,6 +93,9 @@ fn encryption(samples: &Samples) -> Outcome {
 
 fn exchange(samples: &Samples) -> Outcome {
     let (matrix, rng) = (reference::Matrix::from_seed(&[0; 32]), &mut system_rng());
+    let identity = samples.keep("ours", lattice_net::Identity::generate(rng));
+    samples.same("ours", identity.public().clone());
+
     let left = samples.keep("ours", reference::SecretKey::<Left>::generate(&matrix, rng));
     let right = samples.keep("ours", reference::SecretKey::<Right>::generate(&matrix, rng));
     assert_eq!(
