@@ -297,7 +297,12 @@ impl Layout {
                     input.note("the first column has no heading and is ignored");
                 }
                 (Heading::Empty, Role::Unused) => {
-                    refuse!("{} is in column {}, which has no heading", excerpt(cell), column + 1)
+                    unclear!(
+                        [Columns, IgnoredColumns],
+                        "{} is in column {}, which has no heading",
+                        excerpt(cell),
+                        column + 1
+                    )
                 }
                 (Heading::Number(_), Role::Preferences) if whole_number(cell).is_some() => refuse!(
                     "the heading {} could be a rank, a candidate or a ballot; \

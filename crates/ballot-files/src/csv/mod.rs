@@ -14,11 +14,11 @@ use std::io::Write;
 
 use self::candidates::{Candidates, spelling};
 use self::doubts::Doubts;
-use self::layout::Layout;
 pub use self::layout::{Cells, Columns};
+use self::layout::{Layout, Role};
 use self::names::collect_names;
 use self::table::Table;
-use self::words::{guard, is_no_preference, is_overvote, rank_in};
+use self::words::{guard, is_amount, is_no_preference, is_overvote, rank_in};
 use crate::error::{Error, Result, unclear};
 use crate::parser::{Input, Parser};
 use crate::text::{excerpt, excerpts, in_quotes, numbered};
@@ -144,17 +144,28 @@ impl Reader {
                     input.mark(rank as usize, candidate, name)?;
                 }
                 None if is_no_preference(cell) => {}
-                number => {
-                    let (cell, name) = (excerpt(cell), excerpt(name));
-                    let cause = format!("{cell} under {name} is not a rank from 1 to {candidates}");
-                    let other = number.map_or(Setting::Columns, |_| Setting::CountColumn);
-                    return Err(
-                        Error::malformed(cause).settled_by([other, Setting::IgnoredColumns])
-                    );
-                }
+                _ => return Err(self.no_rank(cell, name)),
             }
         }
         Ok(())
+    }
+
+    /// The fault may lie with this column, or with a candidate's that was left out.
+    fn no_rank(&self, cell: &str, name: &str) -> Error {
+        let (most, roles) = (self.layout.taken.len(), &self.layout.roles);
+        let mut cause =
+            format!("{} under {} is not a rank from 1 to {most}", excerpt(cell), excerpt(name));
+        let is_rank = |cell| rank_in(cell).is_some_and(|rank| rank <= roles.len() as u64);
+        let is_left_out =
+            |&at: &usize| roles[at] == Role::Unused && is_rank(self.table.rows.cell(at));
+        if let Some(column) = (0..roles.len()).rfind(is_left_out).filter(|_| is_rank(cell)) {
+            cause +=
+                &format!(", but the column {} was not taken", excerpt(&self.table.label(column)));
+        }
+        let counts = is_amount(cell).then_some(Setting::CountColumn);
+        Error::malformed(cause)
+            .settled_by([Setting::Columns, Setting::IgnoredColumns])
+            .settled_by(counts)
     }
 
     /// A first ballot that holds no ranks may show that the headings are not where they seemed.

@@ -75,10 +75,23 @@ pub(super) fn names_an_id(heading: &str) -> bool {
 }
 
 /// Whether a longer heading speaks of write-ins or of a rank, as `Third choice (optional)` does.
-pub(super) fn hints_at_preferences(heading: &str) -> bool {
+/// For the rank after those taken, its number is enough, since the rest may be misspelt.
+pub(super) fn hints_at_preferences(heading: &str, next_rank: Option<u64>) -> bool {
     let words: Vec<_> = heading.split_whitespace().collect();
     key(heading).contains("writein")
+        || next_rank.is_some() && words.iter().any(|word| rank_in(word) == next_rank)
         || words.windows(2).any(|pair| worded_rank(&pair.join(" ")).is_some())
+}
+
+/// Whether the cell is a number in any style, as `1,200`, `0.5`, `42%` and `3 shares` are.
+pub(super) fn is_amount(cell: &str) -> bool {
+    let is_sign = |c: char| c.is_whitespace() || "%$€£".contains(c);
+    let number = cell.trim_start_matches(is_sign).trim_end_matches(char::is_alphabetic);
+    // Dates and IP addresses have dots too, but not between thousands.
+    number.contains(|c: char| c.is_ascii_digit())
+        && number.chars().all(|c| c.is_ascii_digit() || is_sign(c) || ".,'’".contains(c))
+        && (number.matches('.').count() < 2
+            || number.split('.').nth(1).is_some_and(|group| group.len() == 3))
 }
 
 /// Drops the case, spaces and punctuation that vary between spellings of one heading.
@@ -113,6 +126,7 @@ pub(super) fn is_no_preference(cell: &str) -> bool {
 
 pub(super) fn may_be_no_preference(cell: &str) -> bool {
     says(cell, MAYBE_NO_PREFERENCE)
+        || cell.split_once(' ').is_some_and(|(first, _)| is_one_of(first, "no not"))
 }
 
 pub(super) fn is_overvote(cell: &str) -> bool {

@@ -10,6 +10,8 @@ use crate::mix::input::folded;
 /// In order of preference, without spaces or punctuation. Credentials derive from this column, so
 /// a new word here could leave a posted roll without them.
 const HEADINGS: [&str; 6] = ["email", "emailaddress", "voter", "voterid", "id", "name"];
+/// With `--column NUMBER`, these too mark a row as the headings. Any other may be a voter's.
+const OTHER_HEADINGS: [&str; 6] = ["mail", "address", "adresse", "contact", "correo", "courriel"];
 /// Any heading with one of these in it.
 const WEIGHTS: [&str; 4] = ["weight", "votes", "shares", "votingpower"];
 /// How many rows of titles may come before the headings.
@@ -22,8 +24,8 @@ pub(super) struct Columns {
     ignored: Vec<usize>,
     /// Whether the user vouched that a list without headings has none.
     takes_any_name: bool,
-    /// The columns that have held anything, in a list without headings.
-    filled: Vec<bool>,
+    /// The line of each checked column's first filled cell, and whether that holds an address.
+    filled: Vec<Option<(u64, bool)>>,
     first_key: Option<usize>,
 }
 
@@ -76,7 +78,11 @@ impl Columns {
         unwanted: &[&String],
     ) -> Result<(), String> {
         let titles: Vec<_> = row.cells().map(plain).collect();
-        if !titles.iter().any(|title| wanted.contains(title)) {
+        let is_other = |title: &str| title.starts_with("email") || OTHER_HEADINGS.contains(&title);
+        if !titles
+            .iter()
+            .any(|title| wanted.contains(title) || self.key.is_some() && is_other(title))
+        {
             return Ok(());
         }
         let unwanted: Vec<_> = unwanted.iter().map(|name| plain(name)).collect();
@@ -120,7 +126,8 @@ impl Columns {
         let label = |column| text(column).cloned().unwrap_or(format!("column {}", column + 1));
         let key = self.first_key.unwrap_or(0);
         let others = (0..texts.len().max(self.filled.len())).filter(|&column| {
-            column != key && (text(column).is_some() || self.filled.get(column) == Some(&true))
+            column != key
+                && (text(column).is_some() || matches!(self.filled.get(column), Some(Some(_))))
         });
         Taken { column: label(key), ignored: others.map(label).collect() }
     }
@@ -167,12 +174,48 @@ impl Columns {
         } else if cell.contains(char::is_control) {
             return Err("the voter's name holds a line break or another control character".into());
         }
-        if self.heading.is_none() {
-            self.filled.resize(self.filled.len().max(row.width()), false);
-            self.filled.iter_mut().zip(row.cells()).for_each(|(is, cell)| *is |= !cell.is_empty());
-        }
+        self.check_addresses(line, row, key, purpose)?;
         self.first_key.get_or_insert(key);
         Ok(Some(key))
+    }
+
+    /// A roll that is already posted may hold any of these, and must still get its credentials.
+    fn check_addresses(
+        &mut self,
+        line: u64,
+        row: &Rows,
+        key: usize,
+        purpose: Purpose,
+    ) -> Result<(), String> {
+        let (cell, is_roll) = (row.cell(key), purpose == Purpose::Roll);
+        let first = if self.is_ignored(0) { cell } else { row.cell(0) };
+        if is_roll && (is_comment(first) || is_comment(cell)) {
+            return Err("this may be a comment; begin the line with `# `, with the space, or remove the `#`".into());
+        } else if is_roll && mailbox::are_several(cell) {
+            return Err(format!(
+                "{} holds several addresses; give each voter a line, and one address",
+                excerpt(cell)
+            ));
+        }
+        let checked = match &self.heading {
+            Some(heading) if HEADINGS.contains(&&*heading.title) => return Ok(()),
+            Some(_) => key..key + 1,
+            None => 0..row.width(),
+        };
+        self.filled.resize(self.filled.len().max(checked.end), None);
+        for column in checked.filter(|&column| !row.cell(column).is_empty()) {
+            let is_address = row.cell(column).contains('@');
+            let (first, was_address) = *self.filled[column].get_or_insert((line, is_address));
+            if is_roll && is_address != was_address && !self.is_ignored(column) {
+                return Err(format!(
+                    "column {} holds addresses, but not on line {}; correct or remove that row, or \
+                     if it has the headings give --column the voters' heading and no --no-headings",
+                    column + 1,
+                    if is_address { first } else { line }
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn check_unheaded(&self, row: &Rows, key: usize) -> Result<(), String> {
@@ -184,7 +227,11 @@ impl Columns {
             true => mailbox::all_in(other).iter().any(|one| !mailbox::all_in(cell).contains(one)),
             false => !other.is_empty(),
         };
-        let reason = if !is_address && !self.takes_any_name {
+        let is_unsure = !is_address && !self.takes_any_name;
+        let reason = if is_unsure && self.key.is_some() {
+            "this is no e-mail address; if the row has the headings, give --column the heading \
+             instead of its number, and if every row is a voter, add --no-headings"
+        } else if is_unsure {
             "this is no e-mail address, and no heading is email, voter, id or name; give --column \
              the voters' heading or the addresses' number, or --no-headings if every row is a voter"
         } else if !is_address && is_remark(row, cell) {
@@ -224,10 +271,14 @@ impl Heading {
 fn is_remark(row: &Rows, cell: &str) -> bool {
     let first = row.filled().next().unwrap_or_default();
     let word = first.split([' ', ':']).next().unwrap_or_default();
-    let is_number = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
     ["total", "totals", "subtotal"].iter().any(|total| word.eq_ignore_ascii_case(total))
-        || cell.strip_prefix('#').is_some_and(|rest| !is_number(rest))
         || !cell.contains(char::is_alphanumeric)
+}
+
+/// `#1042` may be a member's number.
+fn is_comment(cell: &str) -> bool {
+    let is_id = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains('@');
+    cell.strip_prefix('#').is_some_and(|rest| !is_id(rest))
 }
 
 fn is_number(cell: &str) -> bool {

@@ -24,6 +24,10 @@ pub(super) fn all_in(cell: &str) -> Vec<String> {
     text.split(parts).filter_map(mailbox).collect()
 }
 
+pub(super) fn are_several(cell: &str) -> bool {
+    cell.matches('@').count() > 1 && all_in(cell).windows(2).any(|pair| pair[0] != pair[1])
+}
+
 fn mailbox(word: &str) -> Option<String> {
     let (local, domain) = word.split_once('@')?;
     let is_wrapping = |c: char| "\"'“”‘’".contains(c);

@@ -230,6 +230,14 @@ mod tests {
     }
 
     #[test]
+    fn a_posted_roll_is_served_whatever_a_new_one_refuses() {
+        let layout = Layout { no_headings: true, ..Layout::default() };
+        let source = Source::of("Members\n#ada@example.org\nbo@example.org cy@example.org\n");
+        assert!(layout.read(&source, Purpose::Roll).is_err());
+        assert_eq!(layout.read(&source, Purpose::Credentials).ok().map(|all| all.count), Some(3));
+    }
+
+    #[test]
     fn nothing_doubtful_gets_a_credential() {
         for (text, reason) in [
             ("Members\nAda\nBo", "line 1: this is no e-mail address"),
