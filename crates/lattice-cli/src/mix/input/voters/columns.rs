@@ -79,10 +79,8 @@ impl Columns {
     ) -> Result<(), String> {
         let titles: Vec<_> = row.cells().map(plain).collect();
         let is_other = |title: &str| title.starts_with("email") || OTHER_HEADINGS.contains(&title);
-        if !titles
-            .iter()
-            .any(|title| wanted.contains(title) || self.key.is_some() && is_other(title))
-        {
+        let is_numbered = self.key.is_some_and(|key| !row.cell(key).is_empty());
+        if !titles.iter().any(|title| wanted.contains(title) || is_numbered && is_other(title)) {
             return Ok(());
         }
         let unwanted: Vec<_> = unwanted.iter().map(|name| plain(name)).collect();
@@ -206,7 +204,9 @@ impl Columns {
         for column in checked.filter(|&column| !row.cell(column).is_empty()) {
             let is_address = row.cell(column).contains('@');
             let (first, was_address) = *self.filled[column].get_or_insert((line, is_address));
-            if is_roll && is_address != was_address && !self.is_ignored(column) {
+            // Where voters go by name, only the addresses beside them can betray a heading.
+            let matters = column == key || !cell.contains('@') && !self.is_ignored(column);
+            if is_roll && matters && is_address != was_address {
                 return Err(format!(
                     "column {} holds addresses, but not on line {}; correct or remove that row, or \
                      if it has the headings give --column the voters' heading and no --no-headings",
