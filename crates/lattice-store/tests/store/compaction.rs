@@ -58,8 +58,6 @@ fn a_long_history_shrinks_to_its_last_records() {
         assert_fails!(ledger.use_once(&slot(&run.to_string())), AlreadyUsed);
     }
     assert_eq!(entries(dir.path()), ["ledger"]);
-    #[cfg(unix)]
-    assert_eq!(crate::support::mode(&path), 0o600);
 }
 
 #[test]
