@@ -1,6 +1,7 @@
 //! Numbers, names and quoting, as every format needs them.
 
-pub(crate) use text_files::{excerpt, excerpts, printable, take_quoted};
+pub(crate) use safe_text::printable;
+pub(crate) use text_files::{excerpt, excerpts, take_quoted};
 
 use crate::error::{Error, Result, refuse};
 use crate::{MAX_BALLOTS, MAX_CANDIDATES, MAX_NAME_LEN};

@@ -42,7 +42,7 @@ mod rules;
 mod server;
 
 #[cfg(feature = "store")]
-pub use board::{Board, system_time};
+pub use board::Board;
 pub use checkpoint::{Checkpoint, Cosignature, Statement};
 #[cfg(feature = "client")]
 pub use client::Client;
@@ -50,6 +50,7 @@ pub use error::{Cause, Error, Refusal};
 pub use key::{SigningKey, VerifyingKey};
 pub use lattice_wire::DecodeError;
 pub use lattice_wire::merkle::{self, Hash};
+pub use lattice_wire::now as system_time;
 pub use published::{Conflict, Consistency, Latest, Posted, Published, Upload};
 #[cfg(feature = "store")]
 pub use rules::{Attachment, Inspection, Logged, Past, Rules};

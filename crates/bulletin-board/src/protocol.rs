@@ -134,8 +134,8 @@ pub(crate) fn read_refusal(status: u16, body: &[u8]) -> Option<Refusal> {
         _ => CAUSES.into_iter().find(|row| (row.1, row.2) == (status, code))?.0,
     };
     // A stranger wrote the reason, and a new line in it could pass for our own words.
-    let shown = reason.chars().map(|c| if c.is_control() { ' ' } else { c });
-    Some(cause.because(shown.take(MAX_REASON_CHARS).collect::<String>()))
+    let reason: String = reason.chars().take(MAX_REASON_CHARS).collect();
+    Some(cause.because(safe_text::printable(&reason)))
 }
 
 pub(crate) fn write_records(records: &[Vec<u8>]) -> Vec<u8> {

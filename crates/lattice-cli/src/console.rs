@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use safe_text::printable;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -39,7 +40,7 @@ impl Console {
                 serde_json::to_writer(&mut *out, json)?;
                 writeln!(out)
             } else {
-                writeln!(out, "{}", printable(&text.to_string()))
+                writeln!(out, "{}", printable_lines(text))
             }
         })
     }
@@ -62,7 +63,7 @@ impl Console {
     /// Prints a time, a warning or a word on what comes next.
     pub(crate) fn note(&self, text: impl Display) {
         // If standard error is closed, there is nowhere left to complain.
-        let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+        let _ = writeln!(io::stderr(), "{}", printable_lines(text));
     }
 
     pub(crate) fn error(&self, failure: &Failure) {
@@ -109,26 +110,7 @@ pub(crate) fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) ->
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Escapes what would steer a terminal or reorder its text, since names come from strangers' files.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (character.is_control() && character != '\n') {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
-}
-
-#[cfg(test)]
-mod tests {
-    use super::printable;
-
-    #[test]
-    fn escape_sequences_stay_text() {
-        assert_eq!(printable("Seán\x1b[2J\r\u{202e}\n"), "Seán\\u{1b}[2J\\r\\u{202e}\n");
-    }
+/// Names come from strangers' files, so nothing but our line breaks may steer the terminal.
+fn printable_lines(text: impl Display) -> String {
+    text.to_string().split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }

@@ -7,8 +7,8 @@ use lattice_store::{Cost, ErrorKind, Sealed, create_pair, read_bounded, read_fil
 use lattice_wire::{Header, Message, Reader};
 use zeroize::Zeroizing;
 
-use crate::console::printable;
 use crate::failure::Failure;
+use safe_text::printable;
 
 /// Well above any key's size, so that a key of another kind is named rather than called too large.
 pub(crate) const KEY_LIMIT: usize = 16 << 20;

@@ -46,5 +46,5 @@ pub mod threshold;
 pub use backend::{Backend, BackendError};
 pub use error::ParameterError;
 pub use lattice_wire::{DecodeError, Message, Reader, Writer, system_rng};
-pub use secret::{declassify, declassify_bytes, random_seed, wipe};
+pub use secret::{SecretVec, declassify, declassify_bytes, random_seed, wipe};
 pub use {rand_core, subtle, zeroize};

@@ -1,7 +1,9 @@
 //! What every protocol does with its secrets.
 
 use std::hint::black_box;
+use std::ops::{Deref, DerefMut};
 
+use bytemuck::Pod;
 use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -17,6 +19,104 @@ pub fn random_seed(rng: &mut (impl CryptoRng + ?Sized)) -> Zeroizing<[u8; 32]> {
 pub fn wipe<T: bytemuck::Zeroable + Copy>(values: &mut [T]) {
     bytemuck::fill_zeroes(values);
     zeroize::optimization_barrier(values);
+}
+
+/// A vector that is wiped when it is dropped or moves to a larger allocation.
+///
+/// `Zeroizing` writes one element at a time, which would cost more than making these secrets.
+#[derive(Clone)]
+#[expect(missing_debug_implementations, reason = "it holds secrets")]
+pub struct SecretVec<T: Pod = u8>(Vec<T>);
+
+impl<T: Pod> SecretVec<T> {
+    /// `len` zeros.
+    pub fn zeroed(len: usize) -> Self {
+        Self(bytemuck::zeroed_vec(len))
+    }
+
+    /// An empty vector with room for `capacity` values.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity))
+    }
+
+    /// `len` uniform values.
+    pub fn random(len: usize, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
+        let mut secret = Self::zeroed(len);
+        rng.fill_bytes(bytemuck::cast_slice_mut(&mut secret));
+        secret
+    }
+
+    /// The parts, end to end.
+    pub fn concat(parts: &[&[T]]) -> Self {
+        Self(parts.concat())
+    }
+
+    /// Appends a value.
+    #[inline]
+    pub fn push(&mut self, value: T) {
+        self.extend_from_slice(&[value]);
+    }
+
+    /// Appends values.
+    #[inline]
+    pub fn extend_from_slice(&mut self, values: &[T]) {
+        if self.0.capacity() - self.0.len() < values.len() {
+            self.grow(2 * self.0.len() + values.len());
+        }
+        self.0.extend_from_slice(values);
+    }
+
+    #[cold]
+    fn grow(&mut self, capacity: usize) {
+        let mut larger = Self::with_capacity(capacity);
+        larger.0.extend_from_slice(self);
+        *self = larger;
+    }
+}
+
+impl<T: Pod> Default for SecretVec<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Pod> From<Vec<T>> for SecretVec<T> {
+    fn from(values: Vec<T>) -> Self {
+        Self(values)
+    }
+}
+
+impl<T: Pod> FromIterator<T> for SecretVec<T> {
+    /// For iterators that know their length, so that the vector never moves.
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        Self(Vec::from_iter(values))
+    }
+}
+
+impl<T: Pod> Deref for SecretVec<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl AsRef<[u8]> for SecretVec {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl<T: Pod> DerefMut for SecretVec<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<T: Pod> Drop for SecretVec<T> {
+    fn drop(&mut self) {
+        wipe(&mut self.0);
+    }
 }
 
 /// Marks a verdict on secrets as one that is made public, so that code may branch on it.

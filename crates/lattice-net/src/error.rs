@@ -177,9 +177,5 @@ pub(crate) fn clipped(text: &str) -> &str {
 
 /// A peer's words, short and with nothing that could steer a terminal.
 pub(crate) fn quoted(text: &str) -> String {
-    let shown = |c: char| match c {
-        '"' | '\'' | '\\' => c.to_string(),
-        _ => c.escape_debug().to_string(),
-    };
-    clipped(text).chars().map(shown).collect()
+    safe_text::printable(clipped(text))
 }

@@ -103,13 +103,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(path) = &self.path {
             // A file's name may hold anything, and this goes to a terminal.
-            for c in path.to_string_lossy().chars() {
-                match c {
-                    '"' | '\'' | '\\' => write!(f, "{c}")?,
-                    _ => write!(f, "{}", c.escape_debug())?,
-                }
-            }
-            f.write_str(": ")?;
+            write!(f, "{}: ", safe_text::printable(&path.to_string_lossy()))?;
         }
         self.kind.fmt(f)
     }

@@ -37,6 +37,7 @@
 //! ```
 
 mod abort;
+mod clock;
 mod codec;
 mod entropy;
 mod error;
@@ -49,6 +50,7 @@ pub mod serde_support;
 mod transcript;
 
 pub use abort::Abort;
+pub use clock::{now, posix_time};
 pub use codec::{Reader, Writer};
 pub use entropy::{EntropyError, system_rng, try_system_rng};
 pub use error::DecodeError;

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use text_files::printable;
+use safe_text::printable;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 

@@ -118,7 +118,7 @@ pub(crate) fn read(hello: &[u8], terms: &[(&str, String)]) -> Result<usize, Faul
     for (field, ours) in terms {
         let theirs = reader.text(MAX_TERM_LEN)?;
         if theirs != ours {
-            let shown = |value: &str| value.escape_debug().to_string().replace("\\'", "'");
+            let shown = safe_text::printable;
             let field = (*field).to_owned();
             return Err(Fault::Mismatch { field, ours: shown(ours), theirs: shown(theirs) });
         }

@@ -22,7 +22,7 @@ mod rows;
 pub use encoding::Encoding;
 pub use error::{Error, ErrorKind};
 pub use lines::Lines;
-pub use quoting::{excerpt, excerpts, printable, take_quoted};
+pub use quoting::{excerpt, excerpts, take_quoted};
 pub use rows::{DELIMITERS, Rows};
 
 /// The longest line or CSV row, in bytes of UTF-8.

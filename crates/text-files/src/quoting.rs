@@ -1,19 +1,9 @@
 //! Quotes in files, and users' text in messages.
 
+use safe_text::printable;
+
 const EXCERPT_CHARS: usize = 40;
 const LISTED_TEXTS: usize = 8;
-
-/// Escapes whatever a terminal would obey or hide: controls, direction overrides and the like.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for c in text.chars() {
-        match c {
-            '"' | '\'' | '\\' => shown.push(c),
-            _ => shown.extend(c.escape_debug()),
-        }
-    }
-    shown
-}
 
 /// The start of a user's text, quoted for a message.
 pub fn excerpt(text: &str) -> String {

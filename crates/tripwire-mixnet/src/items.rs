@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::archive::Source;
 use crate::progress::Task;
-use crate::secret::Scratch;
+use lattice_core::SecretVec;
 
 /// The longest item. It leaves room for every layer around the longest message.
 const MAX_ITEM_LEN: usize = 2 << 20;
@@ -192,7 +192,7 @@ pub(crate) fn scan<T: Send>(
     let mut tree = Frontier::new();
     let read = |span: Range<u64>| {
         // `work` may decrypt in place, which leaves the outputs in the order of the inputs.
-        let mut bytes = Scratch::new((span.end - span.start) as usize * item_len);
+        let mut bytes = SecretVec::<u8>::zeroed((span.end - span.start) as usize * item_len);
         items.read(span.start, &mut bytes)?;
         let digests = digests(bytes.chunks(item_len));
         let result = work(Batch { first: span.start, bytes: &mut bytes, digests: &digests });

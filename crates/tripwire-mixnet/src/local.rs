@@ -1,7 +1,6 @@
 //! Every role of an election in one process.
 
 use std::io;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use lattice_core::rand_core::CryptoRng;
 use lattice_store::MemoryLedger;
@@ -13,6 +12,7 @@ use crate::roles::{Credential, Election, Keyring, Office, Step, Vote};
 use crate::{
     Board, Error, Fingerprint, Manifest, Officials, Progress, Role, Secret, Terms, VerifyingKey,
 };
+use lattice_wire::now;
 
 /// The ballots that are in memory at once take about this much.
 const BALLOT_BYTES_PER_COMMIT: usize = 16 << 20;
@@ -194,8 +194,4 @@ fn take<'a, S: Store>(
         };
     }
     Ok(())
-}
-
-fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }

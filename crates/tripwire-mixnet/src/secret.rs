@@ -1,5 +1,4 @@
 use std::fmt;
-use std::ops::{Deref, DerefMut};
 
 use lattice_core::rand_core::CryptoRng;
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
@@ -75,35 +74,5 @@ lattice_wire::impl_serde!(Secret);
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Secret").finish_non_exhaustive()
-    }
-}
-
-/// A buffer that is wiped when dropped. `Zeroizing` writes byte by byte, which is too slow for
-/// buffers that a whole list passes through.
-pub(crate) struct Scratch(Box<[u8]>);
-
-impl Scratch {
-    pub(crate) fn new(length: usize) -> Self {
-        Self(vec![0; length].into())
-    }
-}
-
-impl Deref for Scratch {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-impl DerefMut for Scratch {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.0
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        lattice_core::wipe(&mut self.0);
     }
 }

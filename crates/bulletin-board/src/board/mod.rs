@@ -10,7 +10,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard};
-use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fmt, fs, io};
 
 use database::Database;
@@ -23,11 +22,6 @@ use crate::{Cause, Checkpoint, DecodeError, Error, MAX_RECORD_LEN, Rules, Signin
 
 const DATABASE: &str = "board.sqlite";
 const FILES: &str = "files";
-
-/// The POSIX time by this machine's clock.
-pub fn system_time() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
-}
 
 /// A log in a directory, which it locks. Its calls block, and many threads may make them at once.
 ///
@@ -50,7 +44,7 @@ pub struct Board<R> {
 
 impl<R: Rules> Board<R> {
     /// Opens the log in an existing directory, or starts one there. `rules` must be fresh, and
-    /// `clock` gives the POSIX time, as [`system_time`] does.
+    /// `clock` gives the POSIX time, as [`lattice_wire::now`] does.
     ///
     /// Every stored record is read and checked against the stored root.
     pub fn open(

@@ -19,10 +19,10 @@ mod verify;
 mod voter;
 
 use std::fmt::Display;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::Subcommand;
 pub(crate) use demo::demo;
+use lattice_wire::now;
 use serde::Serialize;
 use serde_json::json;
 use tripwire_mixnet::audit::Waiting;
@@ -75,11 +75,6 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
         Command::Fetch(arguments) => transfer::fetch(&arguments, console),
         Command::Post(arguments) => transfer::post(&arguments, console),
     }
-}
-
-/// The POSIX time by this machine's clock.
-fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
 /// Shows the tasks of `work` on one bar, which is gone when this returns.

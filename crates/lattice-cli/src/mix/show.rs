@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use lattice_wire::Message;
+use safe_text::printable;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tripwire_mixnet::audit::Receipt;
@@ -13,7 +14,7 @@ use tripwire_mixnet::{Manifest, Officials, Record, Revoting, Terms, VerifyingKey
 use super::bundle::{Bundle, is_bundle};
 use super::input::voters::{self, Purpose, Source, Voters};
 use super::input::{armor, choice, description, text_of};
-use crate::console::{Console, printable, table};
+use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
 use crate::files::{self, refuse};
 
@@ -149,7 +150,7 @@ pub(super) fn contests(style: &BallotStyle) -> String {
         lines.push(format!("{}  {seats}{ties}", choice::heading(style, index)));
         for (name, number) in contest.candidates.iter().zip(0..) {
             let standing = if contest.withdrawn.contains(&number) { "  (withdrawn)" } else { "" };
-            lines.push(format!("  {}{standing}", text_files::printable(name)));
+            lines.push(format!("  {}{standing}", printable(name)));
         }
     }
     lines.join("\n")

@@ -6,9 +6,9 @@ use gks23::{Budget, KeyShare, Message, PartyId};
 use lattice_store::{Access, Sealed, create_file, replace_file};
 use zeroize::Zeroizing;
 
-use crate::console::printable;
 use crate::failure::Failure;
 use crate::files::{self, KEY_LIMIT, Passphrase};
+use safe_text::printable;
 
 const _: () = assert!(KeyShare::MAX_LEN + Sealed::OVERHEAD <= KEY_LIMIT);
 

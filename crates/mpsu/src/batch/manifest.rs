@@ -1,7 +1,6 @@
 //! What a batch is bound to.
 
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use lattice_net::{Group, RunId};
 use lattice_wire::{Blake3, DecodeError, Header, Kind, Message, Reader, Transcript, Writer};
@@ -33,13 +32,9 @@ pub(super) fn parties_digest(group: &Group) -> [u8; 32] {
     transcript.digest()
 }
 
-pub(super) fn unix_seconds(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
-}
-
 impl Manifest {
     pub(crate) fn new(group: &Group, me: usize, plan: Arc<Plan>) -> Self {
-        let prepared = Some(unix_seconds(SystemTime::now()));
+        let prepared = Some(lattice_wire::now());
         Self { id: group.run(), parties: parties_digest(group), me, plan, prepared }
     }
 

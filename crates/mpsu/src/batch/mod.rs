@@ -16,7 +16,7 @@ use lattice_net::{Group, RunId};
 use lattice_store::{ErrorKind, FileLedger, Ledger, Slot};
 use lattice_wire::{Blake3, DecodeError, Reader, Transcript};
 pub(crate) use manifest::Manifest;
-use manifest::{parties_digest, unix_seconds};
+use manifest::parties_digest;
 pub(crate) use original::Record;
 
 use crate::material::{Material, RECORD_SLACK};
@@ -143,13 +143,13 @@ impl Batch {
 
     fn check_age(&self, now: SystemTime) -> Result<(), Error> {
         let written = self.file.metadata().and_then(|found| found.modified());
-        let written = unix_seconds(written.map_err(|error| self.fault(error))?);
+        let written = lattice_wire::posix_time(written.map_err(|error| self.fault(error))?);
         let (prepared, lifetime) = match self.manifest.prepared {
             Some(prepared) => (prepared.min(written), Self::LIFETIME),
             None => (written, LIFETIME_OF_VERSION_1),
         };
         // A batch from a clock that ran far ahead would otherwise last for as long.
-        if unix_seconds(now).abs_diff(prepared) > lifetime.as_secs() {
+        if lattice_wire::posix_time(now).abs_diff(prepared) > lifetime.as_secs() {
             return Err(Error::Expired { days: lifetime.as_secs() / DAY });
         }
         Ok(())

@@ -30,7 +30,7 @@ fn the_golden_batches_of_version_2_give_a_union() {
         let stored = fs::read(batch.directory.join(MATERIAL)).unwrap();
         assert!(stored.starts_with(&batch.manifest.to_bytes()));
         batch.manifest.parties = parties_digest(network.group());
-        batch.manifest.prepared = Some(unix_seconds(SystemTime::now()));
+        batch.manifest.prepared = Some(lattice_wire::now());
         original::grant(&batch.directory, &batch.manifest)?;
         batch.slot = original::slot(&batch.directory, &batch.manifest)?;
         party.run_prepared(network, &Set::new([item])?, batch).await

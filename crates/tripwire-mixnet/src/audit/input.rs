@@ -11,8 +11,8 @@ use crate::items::{FlatItems, Items, Listing, digests, in_batches, scan_digests}
 use crate::log::{Latest, Log};
 use crate::onion::{DemKey, GATE, LayerKey, SecretKey, TAG_LEN, layer_overhead, open_dem};
 use crate::record::{BallotBody, Body, HEADER_LEN, record_len};
-use crate::secret::Scratch;
 use crate::{Error, RecordType};
+use lattice_core::SecretVec;
 
 const ONION_START: usize = HEADER_LEN + BallotBody::ONION_START;
 
@@ -154,7 +154,7 @@ impl MixInput<'_> {
             return self.source.read_at(offset, item);
         };
         let shape = self.log.shape();
-        let mut onion = Scratch::new(shape.ballot_len());
+        let mut onion = SecretVec::<u8>::zeroed(shape.ballot_len());
         self.source.read_at(offset, &mut onion)?;
         let head_len = layer_overhead(shape.suite, shape.auditors) - TAG_LEN;
         let opened = open_dem(key, head_len, &voter.to_le_bytes(), &mut onion);

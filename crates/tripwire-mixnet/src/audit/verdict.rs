@@ -158,7 +158,7 @@ pub struct Damage {
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A stranger chose the name, and a newline in it could pass for another verdict.
-        write!(f, "{}: {}", self.file.escape_debug(), self.reason)
+        write!(f, "{}: {}", safe_text::printable(&self.file), self.reason)
     }
 }
 

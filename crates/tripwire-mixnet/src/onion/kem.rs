@@ -10,8 +10,8 @@ use ml_kem::{Decapsulate, KeyExport, ml_kem_768, ml_kem_1024};
 use zeroize::Zeroizing;
 
 use crate::hash::g;
-use crate::secret::Scratch;
 use crate::{Error, Secret};
+use lattice_core::SecretVec;
 
 /// One 32-byte value for each item of a batch.
 pub(super) type Keys = Zeroizing<Vec<[u8; 32]>>;
@@ -128,9 +128,9 @@ impl PublicKey {
     }
 
     /// The ciphertexts, end to end, and the shared keys that these messages give.
-    pub(super) fn encapsulate(&self, messages: &[[u8; 32]]) -> (Scratch, Keys) {
+    pub(super) fn encapsulate(&self, messages: &[[u8; 32]]) -> (SecretVec, Keys) {
         let length = self.suite().ciphertext_len();
-        let mut ciphertexts = Scratch::new(messages.len() * length);
+        let mut ciphertexts = SecretVec::<u8>::zeroed(messages.len() * length);
         let mut keys = Zeroizing::new(vec![[0; 32]; messages.len()]);
         macro_rules! one_at_a_time {
             ($key:expr) => {

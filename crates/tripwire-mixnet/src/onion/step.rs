@@ -14,8 +14,8 @@ use super::{DemKey, LayerKey, TAG_LEN, open_dem};
 use crate::archive::Source;
 use crate::items::{Batch, FlatItems, Items, Listing, digests, in_batches, reserve, scan};
 use crate::progress::Task;
-use crate::secret::Scratch;
 use crate::{Error, Progress};
+use lattice_core::SecretVec;
 
 /// What a step made of its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +124,7 @@ impl<'a> Sorted<'a> {
             let batch = &self.order[span.start as usize..span.end as usize];
             let mut outputs = spare().pop().unwrap_or_default();
             outputs.reserve_exact(batch.len() * self.outcome.output.item_len);
-            let mut item = Scratch::new(item_len);
+            let mut item = SecretVec::<u8>::zeroed(item_len);
             // One at a time, a read from the disk costs as much CPU time as all the cryptography.
             batch.iter().for_each(|opened| self.input.prefetch(opened.input));
             for opened in batch {

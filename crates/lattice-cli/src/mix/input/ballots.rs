@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ballot_files::{BallotFile, Cells, Encoding, Format, Headings, Options, Overvote, Setting};
+use safe_text::printable;
 use serde_json::{Value, json};
-use text_files::printable;
 
 use crate::console::Console;
 use crate::failure::Failure;

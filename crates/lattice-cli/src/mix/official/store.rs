@@ -12,11 +12,11 @@ use tripwire_mixnet::audit::Receipt;
 use tripwire_mixnet::roles::Keyring;
 use tripwire_mixnet::{Checkpoint, Manifest, RecordType, Role};
 
-use crate::console::printable;
 use crate::failure::Failure;
 use crate::files::{self, KEY_LIMIT, Passphrase};
 use crate::mix::input::armor;
 use crate::mix::state::StateDir;
+use safe_text::printable;
 
 const KEYRING: &str = "keyring";
 const LEDGER: &str = "ledger";

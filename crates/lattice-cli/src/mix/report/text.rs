@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use safe_text::is_unseen;
+
 /// Text that can neither be markup nor change the direction of what is around it. Characters that
 /// steer or hide are shown by their code points.
 pub(super) struct Text<T>(pub(super) T);
@@ -23,20 +25,6 @@ impl<T: Display> Display for Text<T> {
         }
         f.write_str("</bdi>")
     }
-}
-
-/// The joiners U+200C and U+200D are not among these, since Persian and Indic names need them.
-fn is_unseen(character: char) -> bool {
-    let directs = matches!(
-        character,
-        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{206f}'
-    );
-    let breaks = matches!(character, '\u{2028}' | '\u{2029}');
-    let hides = matches!(
-        character,
-        '\u{ad}' | '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}'
-    );
-    character.is_control() || directs || breaks || hides
 }
 
 /// Our own words at the start of a sentence.
