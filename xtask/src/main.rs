@@ -4,6 +4,7 @@ mod constant_time;
 mod fresh_project;
 mod fuzz;
 mod install;
+mod layers;
 mod released;
 mod shell;
 mod slow;
@@ -26,6 +27,8 @@ enum Task {
     Repro(Forwarded),
     /// Check that no secret steers a branch, an address, a division or a sampler's time
     Ct,
+    /// Print how each crate's modules stack, and check that none imports one above it
+    Layers,
     /// Feed the decoders and file readers with libFuzzer, which needs a C++ compiler
     Fuzz(fuzz::Arguments),
     /// Run the tests that are too long for CI, or need Valgrind, objdump or QEMU
@@ -46,6 +49,7 @@ fn main() -> anyhow::Result<()> {
         Task::Compare(forwarded) => measure("compare", forwarded),
         Task::Repro(forwarded) => measure("repro", forwarded),
         Task::Ct => constant_time::check_all(),
+        Task::Layers => layers::check(),
         Task::Fuzz(arguments) => fuzz::run_all(&arguments),
         Task::TestSlow { checks } => slow::run_all(&checks),
     }
