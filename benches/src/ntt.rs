@@ -9,6 +9,7 @@ use lattice_core::Backend;
 use lattice_core::arith::{Modulus, NttPlan, ntt_primes};
 use lattice_core::rand_core::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use tfhe_ntt::{prime32, prime64};
 
 use crate::timing::least_ns_in_turns;
 
@@ -20,51 +21,63 @@ pub(crate) enum Direction {
     UnscaledInverse,
 }
 
-/// Our time and the peer's, in nanoseconds, at the largest suitable prime of `bits` bits.
+pub(crate) fn largest_prime(bits: u32, degree: usize) -> Modulus {
+    ntt_primes(bits, degree).next().expect("a prime of this width")
+}
+
+/// A prime that is far from any power of two.
+pub(crate) fn middling_prime(bits: u32, degree: usize) -> Modulus {
+    let candidates = ((3 << (bits - 2)) + 1..).step_by(2 * degree);
+    candidates.filter_map(|value| Modulus::new(value).ok()).next().expect("primes go on")
+}
+
+/// Our time and the peer's, in nanoseconds.
 pub(crate) fn against_peer(
     backend: Backend,
-    bits: u32,
+    modulus: Modulus,
     degree: usize,
     direction: Direction,
 ) -> (f64, f64) {
-    let (modulus, peer) = peer_plan(bits, degree);
-    let ours = NttPlan::with_backend(modulus, degree, backend).expect("a supported degree");
+    let plan = NttPlan::with_backend(modulus, degree, backend).expect("a supported degree");
+    let transform = match direction {
+        Direction::Forward => NttPlan::forward,
+        Direction::Inverse | Direction::UnscaledInverse => NttPlan::inverse,
+    };
+    let ours = on_residues(modulus, degree, move |values| transform(&plan, values));
+    least_ns_in_turns(ours, peer(modulus, degree, direction))
+}
 
-    let mut words = residues(modulus, 2 * degree);
-    let start = words.as_ptr().align_offset(64);
-    let (a, b) = words[start..][..2 * degree].split_at_mut(degree);
-    match direction {
-        Direction::Forward => {
-            least_ns_in_turns(|| ours.forward(black_box(a)), || peer.fwd(black_box(b)))
-        }
-        Direction::Inverse => least_ns_in_turns(
-            || ours.inverse(black_box(a)),
-            || {
-                peer.inv(black_box(b));
-                peer.normalize(b);
-            },
-        ),
-        Direction::UnscaledInverse => {
-            least_ns_in_turns(|| ours.inverse(black_box(a)), || peer.inv(black_box(b)))
-        }
+/// One transform of the peer's for each call, on the narrowest words that hold the prime.
+pub(crate) fn peer(modulus: Modulus, degree: usize, direction: Direction) -> Box<dyn FnMut()> {
+    // The two plans have the same methods, and no trait.
+    macro_rules! transform {
+        ($plan:expr) => {{
+            let plan = $plan.expect("the peer's plan");
+            Box::new(on_residues(modulus, degree, move |values| match direction {
+                Direction::Forward => plan.fwd(values),
+                Direction::UnscaledInverse => plan.inv(values),
+                Direction::Inverse => {
+                    plan.inv(values);
+                    plan.normalize(values);
+                }
+            }))
+        }};
+    }
+    match u32::try_from(modulus.value()) {
+        Ok(prime) => transform!(prime32::Plan::try_new(degree, prime)),
+        Err(_) => transform!(prime64::Plan::try_new(degree, modulus.value())),
     }
 }
 
-/// One forward transform of the peer's for each call.
-pub(crate) fn peer_forward(bits: u32, degree: usize) -> impl FnMut() {
-    let (modulus, peer) = peer_plan(bits, degree);
-    let mut words = residues(modulus, degree);
-    let start = words.as_ptr().align_offset(64);
-    move || peer.fwd(black_box(&mut words[start..][..degree]))
-}
-
-fn peer_plan(bits: u32, degree: usize) -> (Modulus, tfhe_ntt::prime64::Plan) {
-    let modulus = ntt_primes(bits, degree).next().expect("a prime of this width");
-    (modulus, tfhe_ntt::prime64::Plan::try_new(degree, modulus.value()).expect("the peer's plan"))
-}
-
-/// So many, and enough more that they can start at a multiple of 64 bytes.
-fn residues(modulus: Modulus, count: usize) -> Vec<u64> {
+/// Gives `work` a buffer of its own, which starts at a multiple of 64 bytes.
+fn on_residues<T: TryFrom<u64>>(
+    modulus: Modulus,
+    degree: usize,
+    work: impl Fn(&mut [T]),
+) -> impl FnMut() {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
-    (0..count + 8).map(|_| rng.next_u64() % modulus.value()).collect()
+    let residues = (0..degree + 16).map(|_| rng.next_u64() % modulus.value());
+    let mut words: Vec<T> = residues.filter_map(|residue| residue.try_into().ok()).collect();
+    let start = words.as_ptr().align_offset(64);
+    move || work(black_box(&mut words[start..][..degree]))
 }

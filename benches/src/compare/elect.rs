@@ -1,14 +1,15 @@
 //! `cargo xtask compare elect`
-//!
-//! Our times are the least CPU time of a party that mixes and signs, at the default threshold.
-//! `per-mixer` is the close of round 1 at 128 parties over its 65 mixers: both passes, with parsing,
-//! hashing, sums and products, and a share of what is done once. The messages come from memory,
-//! being too many for the caches.
 
 use super::{Row, SETTING};
 use crate::elect::{Held, Times};
-use crate::ntt::peer_forward;
+use crate::ntt::{self, Direction, largest_prime};
 use crate::timing::{least_ns_between, on_one_core};
+
+pub(super) const METHOD: &str = "\
+The least CPU time of a party that mixes and signs, at the default threshold, with the messages in
+memory and no network. An election costs a party both its `online` and its `audit` time. No peer
+does this job, so the yardstick is one transform of 8,192 points. `per-mixer` is the close of round 1
+at 128 parties, divided by its 65 mixers.";
 
 const PEER: &str = "tfhe-ntt";
 const PREPROCESSING_LIMIT_NS: f64 = 5e6;
@@ -21,7 +22,8 @@ pub(super) fn run(report: &mut dyn FnMut(Row)) -> anyhow::Result<()> {
         let mut both = least.iter_mut().zip(&mut elections);
         both.try_for_each(|(least, election)| election.time().map(|new| least.keep_least(new)))
     };
-    let peer = on_one_core(|| least_ns_between(TURNS, ours, peer_forward(50, 8192)))?;
+    let transform = || ntt::peer(largest_prime(50, 8192), 8192, Direction::Forward);
+    let peer = on_one_core(|| least_ns_between(TURNS, ours, transform()))?;
 
     let [small, large] = least;
     let row = |case: &str, seconds: f64| Row::new(case, PEER, (seconds * 1e9, peer));

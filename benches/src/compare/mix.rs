@@ -1,7 +1,4 @@
 //! `cargo xtask compare mix`
-//!
-//! Times are per ciphertext. Our key and ML-KEM's are expanded beforehand; `frodo-kem` has no
-//! expanded form. Every decapsulation includes its re-encryption.
 
 use std::hint::black_box;
 
@@ -13,6 +10,12 @@ use ml_kem::kem::{Decapsulate, Kem};
 
 use super::Row;
 use crate::timing::least_ns_in_turns;
+
+pub(super) const METHOD: &str = "\
+The default suite, for each ciphertext, on one core. Our batches share each pass over the key, as in
+a mix step; the peers have no batches, so `decaps-single` is the row with equal work. Our key and
+ML-KEM's are expanded beforehand, and `frodo-kem` has no expanded form. Every decapsulation includes
+its re-encryption. Times are the least seen.";
 
 const ML_KEM: &str = "ml-kem";
 const FRODO: &str = "frodo-kem";

@@ -38,6 +38,19 @@ pub enum Group {
 }
 
 impl Group {
+    /// The settings, and the work that each side does.
+    pub fn method(self) -> &'static str {
+        match self {
+            Self::Core => core::METHOD,
+            Self::Swoosh => swoosh::METHOD,
+            Self::Mix => mix::METHOD,
+            Self::Net => net::METHOD,
+            Self::Sign => sign::METHOD,
+            Self::Elect => elect::METHOD,
+            Self::Union => union::METHOD,
+        }
+    }
+
     /// Measures each case and hands over its row.
     pub fn run(self, report: &mut dyn FnMut(Row)) -> anyhow::Result<()> {
         match self {
@@ -93,6 +106,19 @@ impl Row {
         }
     }
 
+    /// The name of the case.
+    pub fn case(&self) -> &str {
+        &self.case
+    }
+
+    /// Whether it meets its target, if it has one on this back end.
+    pub fn meets_target(&self) -> Option<bool> {
+        let ratio = self.ours_ns / self.peer_ns;
+        let by_ratio =
+            self.target_ratio.map(|most| (self.least_ratio.unwrap_or(0.0)..=most).contains(&ratio));
+        by_ratio.or(self.rate.as_ref().map(|rate| rate.per_second >= rate.target_per_second))
+    }
+
     /// Sets the most that our time may be, as a multiple of the peer's.
     fn target(self, avx512: f64, avx2: f64) -> Self {
         let target_ratio = match self.backend {
@@ -126,22 +152,28 @@ impl fmt::Display for Row {
         let ratio = ours_ns / peer_ns;
         write!(f, "{case:<22} {backend:<8} {:>10.2} µs", ours_ns / 1e3)?;
         write!(f, "   {peer:<16} {:>10.2} µs   ratio {ratio:>7.3}", peer_ns / 1e3)?;
+        let verdict = if self.meets_target() == Some(true) { "meets" } else { "MISSES" };
         if let (Some(least), Some(most)) = (least_ratio, target_ratio) {
-            let verdict = if (*least..=*most).contains(&ratio) { "meets" } else { "MISSES" };
             return write!(f, "   {verdict} {least:.3} to {most:.3}");
         }
         if ratio < 1.0 && *peer != SETTING {
             write!(f, " ({:.2}× as fast)", ratio.recip())?;
         }
         if let Some(Rate { per_second, target_per_second }) = rate {
-            let verdict = if per_second >= target_per_second { "meets" } else { "MISSES" };
             let [ours, target] = [per_second, target_per_second].map(|rate| rate / 1e6);
             write!(f, "   {ours:.1} million a second, {verdict} {target:.1}")?;
         }
-        match target_ratio {
-            Some(target) if ratio <= *target => write!(f, "   meets {target:.3}"),
-            Some(target) => write!(f, "   MISSES {target:.3}"),
-            None => Ok(()),
-        }
+        target_ratio.map_or(Ok(()), |target| write!(f, "   {verdict} {target:.3}"))
     }
+}
+
+#[test]
+fn every_kind_of_target_can_be_missed() {
+    let row = |ours| Row::new("case", "peer", (ours, 100.0));
+    assert_eq!(row(1e9).meets_target(), None);
+    let verdicts = |rows: &[Row]| Vec::from_iter(rows.iter().filter_map(Row::meets_target));
+    assert_eq!(verdicts(&[200.0, 201.0].map(|ours| row(ours).at_most(2.0))), [true, false]);
+    let shaped = [89.0, 100.0, 111.0, f64::NAN].map(|ours| row(ours).within(0.1));
+    assert_eq!(verdicts(&shaped), [false, true, false, false]);
+    assert_eq!(verdicts(&[0.5e9, 2e9].map(|ours| row(ours).rate(1.0, 1.0))), [true, false]);
 }

@@ -8,6 +8,13 @@ use tokio::runtime::{Builder, Runtime};
 use super::{Row, SETTING};
 use crate::net::{PRESETS, Pair, WRITE_LEN, bare, copy_bytes, pass_buffers, round_trip};
 
+pub(super) const METHOD: &str = "\
+32 MiB over loopback in writes of 64 KiB, with default options and the same cipher suite. In `bulk`
+both sides copy, through `AsyncWrite` and `AsyncRead`. In `bulk-zero-copy` we pass buffers and the
+peer still copies, so the work is not equal. The other rows hold shaped links against their
+settings. Times are the least seen.";
+
+const PEER: &str = "tokio-rustls";
 /// 32 MiB, or two windows, so that each turn depends on the reader's credit.
 const BULK_WRITES: usize = 512;
 const BULK_TURNS: usize = 100;
@@ -46,9 +53,8 @@ async fn bulk(report: &mut dyn FnMut(Row)) -> anyhow::Result<()> {
         theirs = timed(&mut peer, copy_bytes(theirs, BULK_WRITES)).await?;
         ours = timed(&mut copied, copy_bytes(ours, BULK_WRITES)).await?;
     }
-    for (case, time) in [("bulk", passed), ("bulk-async-io", copied)] {
-        report(Row::new(case, "tokio-rustls", (time, peer)).at_most(LEAST_THROUGHPUT.recip()));
-    }
+    report(Row::new("bulk", PEER, (copied, peer)).at_most(LEAST_THROUGHPUT.recip()));
+    report(Row::new("bulk-zero-copy", PEER, (passed, peer)));
     Ok(())
 }
 

@@ -1,8 +1,4 @@
 //! `cargo xtask compare sign`
-//!
-//! Times are one party's at 3 of 5 with the default parameters, with encoding, decoding and hashing.
-//! They are means of CPU time, as our proofs and ML-DSA both retry at random. They leave out what a
-//! deployment adds: the network, the identity signatures on messages, and the budget's write.
 
 use gks23::{Budget, Message, Parameters, PublicKey, Setup};
 
@@ -11,7 +7,14 @@ use crate::sign::frost::Frost;
 use crate::sign::{MlDsa, Signers};
 use crate::timing::{mean_ns_in_turns, on_one_core};
 
+pub(super) const METHOD: &str = "\
+One party's work at 3 of 5 with the default budget, with encoding, decoding and hashing. The network,
+the identity signatures on messages and the budget's write are left out. FROST does the same jobs,
+and a plain Ed25519 verifier checks its signature. Both verifiers hold a parsed key, except in
+`verify-new-key`. Times are means of CPU time, since our proofs and ML-DSA retry at random.";
+
 const ML_DSA: &str = "ml-dsa-65";
+const ED25519: &str = "aws-lc-rs";
 const FROST: &str = "frost-ed25519";
 
 const THRESHOLD: u16 = 3;
@@ -49,14 +52,12 @@ fn measure() -> anyhow::Result<Vec<Row>> {
     let (key, encoded_key) = (ours.public_key(), ours.public_key().to_bytes());
     let verify_all = || signed.iter().try_for_each(|signed| signed.verify(key));
     let with_new_key = || signed[0].verify(&PublicKey::from_bytes(&encoded_key)?);
+    let ed25519 = frost.verifier()?;
     let [verify, unit, frost_verify, verify_new] = mean_ns_in_turns(
         32,
-        [
-            &mut { verify_all },
-            &mut || ml_dsa.sign(),
-            &mut || Ok(frost.verify(&frost_signed)?),
-            &mut { with_new_key },
-        ],
+        [&mut { verify_all }, &mut || ml_dsa.sign(), &mut || ed25519(&frost_signed), &mut {
+            with_new_key
+        }],
     )?;
     ml_dsa.verify_last()?;
 
@@ -70,8 +71,10 @@ fn measure() -> anyhow::Result<Vec<Row>> {
     ];
     let targets = cases
         .map(|(case, [ours, unit, _], most)| Row::new(case, ML_DSA, (ours, unit)).at_most(most));
-    let classical = cases
-        .map(|(case, [ours, _, frost], _)| Row::new(format!("{case}-frost"), FROST, (ours, frost)));
+    let classical = cases.map(|(case, [ours, _, frost], _)| {
+        let peer = if case == "verify" { ED25519 } else { FROST };
+        Row::new(format!("{case}-frost"), peer, (ours, frost))
+    });
     let new_key = Row::new("verify-new-key", ML_DSA, (verify_new, unit));
     Ok(targets.into_iter().chain([new_key]).chain(classical).collect())
 }

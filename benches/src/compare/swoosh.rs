@@ -4,6 +4,11 @@ use super::Row;
 use crate::swoosh::{Pair, x25519_exchange};
 use crate::timing::least_ns_in_turns;
 
+pub(super) const METHOD: &str = "\
+The default parameters on one core, with the public matrix already expanded. No peer does this job,
+so the yardstick is one X25519 exchange. `derive-new` starts from the peer's bytes, and
+`derive-prepared` from a key that has been parsed, hashed and transformed. Times are the least seen.";
+
 const PEER: &str = "x25519-dalek";
 
 pub(super) fn run(report: &mut dyn FnMut(Row)) {

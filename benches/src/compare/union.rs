@@ -1,7 +1,4 @@
 //! `cargo xtask compare union`
-//!
-//! Times are by the clock, with all parties in this process and TLS between them. `sk-online`
-//! spends prepared batches, and `sk-total` prepares nothing.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -17,6 +14,12 @@ use crate::net::Pair;
 use crate::timing::{least_ns_between, process_seconds};
 use crate::union::Case;
 use crate::union::cots::{Ends, ROUND};
+
+pub(super) const METHOD: &str = "\
+Three parties with 2^16 items of 8 bytes each, in rows of 8 bytes, all in this process with TLS between
+them. The command's default rows have 255 bytes, and cost far more. `sk-online` spends prepared
+batches, and `sk-total` prepares nothing. The peer is our own code for the paper's logic. Times are
+the least seen by the clock.";
 
 const UNION_TURNS: u32 = 5;
 const COT_TURNS: u32 = 20;

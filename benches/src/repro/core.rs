@@ -3,7 +3,7 @@
 use lattice_core::Backend;
 
 use super::{Plot, Report};
-use crate::ntt::{Direction, against_peer};
+use crate::ntt::{Direction, against_peer, largest_prime};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Options {
@@ -35,7 +35,8 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
     for backend in Backend::available().filter(|&backend| backend <= Backend::active()) {
         let measure = |(&degree, peer): (&usize, &mut [f64; 2])| {
             [Direction::Forward, Direction::Inverse].map(|direction| {
-                let (ours, theirs) = against_peer(backend, options.bits, degree, direction);
+                let prime = largest_prime(options.bits, degree);
+                let (ours, theirs) = against_peer(backend, prime, degree, direction);
                 peer[direction as usize] = peer[direction as usize].min(theirs);
                 ours
             })

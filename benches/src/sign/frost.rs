@@ -4,10 +4,11 @@
 use std::collections::BTreeMap;
 use std::hint::black_box;
 
+use aws_lc_rs::signature::{ED25519, ParsedPublicKey};
 use frost_ed25519::keys::{KeyPackage, PublicKeyPackage, dkg};
 use frost_ed25519::round1::{self, SigningCommitments};
 use frost_ed25519::round2::{self, SignatureShare};
-use frost_ed25519::{Error, Identifier, Signature, SigningPackage, aggregate, rand_core};
+use frost_ed25519::{Error, Identifier, SigningPackage, aggregate, rand_core};
 use lattice_core::rand_core::Rng;
 use lattice_core::system_rng;
 
@@ -77,9 +78,13 @@ impl Frost {
         Ok(Signed { message, signature: signatures[0].serialize()? })
     }
 
-    pub(crate) fn verify(&self, signed: &Signed) -> Result<(), Error> {
-        let Signed { message, signature } = black_box(signed);
-        self.parties[0].1.verifying_key().verify(message, &Signature::deserialize(signature)?)
+    /// A FROST signature is a plain Ed25519 signature, so its readers use a plain verifier.
+    pub(crate) fn verifier(&self) -> anyhow::Result<impl Fn(&Signed) -> anyhow::Result<()>> {
+        let key = ParsedPublicKey::new(&ED25519, self.parties[0].1.verifying_key().serialize()?)?;
+        Ok(move |signed: &Signed| {
+            let Signed { message, signature } = black_box(signed);
+            Ok(key.verify_sig(message, signature)?)
+        })
     }
 }
 
