@@ -65,7 +65,7 @@ def gks23() -> Iterator[Claim]:
             modulus(99),
             25 * 10**13,
             modulus(1, 13, 67, 91),
-            (143, 142, 136, 512, 105),
+            (143, 142, 136, 512, 106.0),
         ),
     }
     for ring, (n, q, norm, bgv_q, (recovery, forgery, bgv, trapdoor, core_svp)) in rings.items():
