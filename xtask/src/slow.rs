@@ -8,6 +8,8 @@ use clap::ValueEnum;
 use crate::shell::{build, cargo, read, run};
 use crate::{constant_time, fresh_project, install, released};
 
+/// Every test that needs outside data has this in its name.
+const REAL_DATA: &str = "real_data";
 const PROGRAMS: [&str; 7] = [
     "ct-probe",
     "lattice-benches",
@@ -22,6 +24,8 @@ const PROGRAMS: [&str; 7] = [
 pub(crate) enum Check {
     /// The full-size tests that `cargo test` ignores
     Ignored,
+    /// Published ballots and blocklists, from `LATTICE_BALLOT_DATA` and `LATTICE_BLOCKLIST_DATA`
+    RealData,
     /// The largest keys on a 256 KiB stack, built without optimisation
     SmallStack,
     /// No division in the code that handles secrets, built for speed and for size
@@ -41,12 +45,12 @@ pub(crate) enum Check {
 }
 
 pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
-    for &check in if chosen.is_empty() { Check::value_variants() } else { chosen } {
+    let checks = if chosen.is_empty() { Check::value_variants() } else { chosen };
+    for &check in checks {
         eprintln!("\n== {check:?}");
         match check {
-            Check::Ignored => {
-                run(&mut cargo(["test", "--workspace", "--tests", "--", "--ignored"]))
-            }
+            Check::Ignored => run(ignored().args(["--skip", REAL_DATA])),
+            Check::RealData => run(ignored().arg(REAL_DATA)),
             Check::SmallStack => small_stack(),
             Check::Divisions => constant_time::divisions::check(),
             Check::Valgrind => constant_time::valgrind::check(),
@@ -58,8 +62,12 @@ pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
         }
         .with_context(|| format!("the check {check:?} failed"))?;
     }
-    eprintln!("\nAll passed.");
+    eprintln!("\nPassed: {checks:?}");
     Ok(())
+}
+
+fn ignored() -> Command {
+    cargo(["test", "--workspace", "--tests", "--", "--ignored"])
 }
 
 /// A cargo command on every library, with all features and no optimisation.

@@ -38,7 +38,7 @@ fn leaking_functions(probe: &Path, backend: &str) -> anyhow::Result<BTreeSet<Str
     let (log, marked) = (scratch.path().join("log"), scratch.path().join("marked"));
     let mut command = Command::new("valgrind");
     command
-        .args(["--quiet", "--vgdb=yes", "--error-limit=no"])
+        .args(["--quiet", "--vgdb=yes", "--error-limit=no", "--num-callers=64"])
         .arg(format!("--log-file={}", log.display()));
     command.arg(probe).arg(&marked).env("LATTICE_BACKEND", backend).stdout(Stdio::piped());
     let mut child = command.spawn().with_context(|| not_installed(&command))?;
@@ -54,12 +54,33 @@ fn leaking_functions(probe: &Path, backend: &str) -> anyhow::Result<BTreeSet<Str
     }
     ensure!(child.wait()?.success(), "the probe failed: {}", fs::read_to_string(&log)?);
 
-    // Each report is a stack, and its first frame of ours is the one to answer for it.
-    let log = fs::read_to_string(&log)?;
+    Ok(culprits(&fs::read_to_string(&log)?))
+}
+
+/// Each report is a stack, and its first frame of ours answers for it. A report with no such frame
+/// stands for itself, so that it fails the check.
+fn culprits(log: &str) -> BTreeSet<String> {
     let culprit = |report: &str| {
-        let mut frames = report.lines().filter_map(|line| line.split_once(": "));
-        let (_, frame) = frames.find(|(_, frame)| is_ours(frame))?;
-        Some(frame.rsplit_once(" (").map_or(frame, |(function, _)| function).to_owned())
+        let mut frames = report.lines().filter_map(|line| Some(line.split_once(": ")?.1));
+        let ours = frames.find(|frame| is_ours(frame));
+        let function = ours.map(|frame| frame.rsplit_once(" (").map_or(frame, |(name, _)| name));
+        function.unwrap_or(report).to_owned()
     };
-    Ok(log.split("== \n").filter_map(culprit).collect())
+    log.split("== \n").filter(|report| !report.trim().is_empty()).map(culprit).collect()
+}
+
+#[test]
+fn no_report_is_dropped() {
+    let report = |caller: &str| {
+        format!(
+            "==7== Conditional jump or move depends on uninitialised value(s)\n\
+             ==7==    at 0x1: bcmp (vg_replace_strmem.c:1)\n\
+             ==7==    by 0x2: {caller} (in probe)\n\
+             ==7== \n"
+        )
+    };
+    let found = culprits(&(report("swoosh::derive") + &report("rayon::join")));
+    assert!(found.len() == 2 && found.contains("swoosh::derive"), "{found:?}");
+    assert!(found.iter().any(|culprit| culprit.contains("rayon::join")));
+    assert!(culprits("").is_empty());
 }
