@@ -20,12 +20,13 @@ mod signals;
 mod swoosh;
 mod text;
 mod union;
+mod verbose;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgAction, Parser, Subcommand};
 use lattice_core::Backend;
 
 use crate::console::Console;
@@ -43,6 +44,9 @@ struct Arguments {
     /// Use at most this many worker threads [default: all cores]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Print what the network and the protocols do; give it twice for more
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
 }
 
 const AFTER_HELP: &str = "\
@@ -97,6 +101,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
+    verbose::print_events(arguments.verbose);
     Backend::from_env().map_err(|error| Failure::input(error).about("LATTICE_BACKEND"))?;
     lattice_wire::try_system_rng().map_err(Failure::system)?;
     signals::watch()?;
