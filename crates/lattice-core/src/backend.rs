@@ -5,8 +5,6 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-use crate::kernel;
-
 const VARIABLE: &str = "LATTICE_BACKEND";
 
 /// An instruction set that kernels are written for, from the slowest to the fastest.
@@ -88,14 +86,6 @@ impl Backend {
     /// `portable`, `avx2` or `avx512`.
     pub fn name(self) -> &'static str {
         self.0.name()
-    }
-
-    /// Runs safe code with this back end's instructions open to the compiler's vectoriser.
-    ///
-    /// Only inlined code gains, so mark the closure and what it calls `#[inline(always)]`.
-    #[inline]
-    pub fn vectorise<T>(self, work: impl FnOnce() -> T) -> T {
-        kernel::vectorise(self, work)
     }
 
     pub(crate) fn isa(self) -> Isa {

@@ -1,14 +1,14 @@
 //! SIMD lattice arithmetic: NTTs, rings, samplers, and LWE and MLWE encryption.
 //!
-//! | Layer | Module |
+//! | Layer, from the bottom up | Module |
 //! |---|---|
-//! | The choice of kernels | [`Backend`] |
-//! | Primes, the NTT, bit packing and long inner products | [`arith`] |
-//! | Seeded generators and constant-time samplers | [`sample`] |
+//! | The choice of SIMD kernels | [`Backend`] |
+//! | Primes, the number-theoretic transform (NTT), bit packing and long inner products | [`arith`] |
 //! | SHAKE and SHA-256 on several inputs at once | [`hash`] |
-//! | Polynomials, vectors and matrices over RNS rings | [`ring`] |
-//! | Regev, `lwe1024` and Module-LWE | [`encryption`] |
-//! | Shamir sharing, and Ring-LWE under a shared key | [`threshold`] |
+//! | Seeded generators, and constant-time uniform, binomial and CDT Gaussian samplers | [`sample`] |
+//! | Polynomials, vectors and matrices in a residue number system (RNS) | [`ring`] |
+//! | Regev and MLWE encryption, and the Fujisaki-Okamoto KEM `lwe1024` | [`encryption`] |
+//! | Shamir sharing, threshold RLWE with noise flooding, and RGSW | [`threshold`] |
 //!
 //! The crate does no I/O and starts no threads. It has had no outside audit.
 //!
@@ -38,6 +38,7 @@ pub mod encryption;
 mod error;
 pub mod hash;
 mod kernel;
+mod modulus;
 pub mod ring;
 pub mod sample;
 mod secret;

@@ -137,3 +137,19 @@ pub fn declassify_bytes<const N: usize>(bytes: [u8; N]) -> [u8; N] {
         (0..8).fold(0, |bits, at| bits | u8::from(declassify(byte >> at & 1 == 1)) << at)
     })
 }
+
+/// Implements `Debug` with only the fields that are listed, for a type that is secret or large.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! redacted_debug {
+    ($name:ident $(<$t:ident: $bound:path>)? $(, |$this:ident| { $($field:ident: $value:expr),+ $(,)? })?) => {
+        impl$(<$t: $bound>)? ::std::fmt::Debug for $name$(<$t>)? {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                $(let $this = self;)?
+                f.debug_struct(stringify!($name))
+                    $($(.field(stringify!($field), &$value))+)?
+                    .finish_non_exhaustive()
+            }
+        }
+    };
+}

@@ -23,11 +23,9 @@
 //! # Ok::<(), lattice_core::ParameterError>(())
 //! ```
 
-use std::fmt;
-
 use super::{Modulus, NttPlan};
 use crate::kernel::aligned::AlignedWords;
-use crate::kernel::dot::{self, Kernel, Task};
+use crate::kernel::dot::{self, DotCall, Kernel};
 use crate::{Backend, ParameterError};
 
 /// A prime, a degree and a back end. Operands must come from equal plans.
@@ -108,7 +106,7 @@ impl DotMatrix {
     }
 
     fn multiply(&self, right: &[u64], product: &mut [u64], left: Option<(&[u64], &mut [u64])>) {
-        self.plan.kernel.run(Task::Multiply(dot::Product {
+        self.plan.kernel.run(DotCall::Multiply(dot::Product {
             degree: self.plan.degree,
             rows: self.rows,
             columns: self.columns,
@@ -138,7 +136,7 @@ impl DotMatrix {
             values.iter().all(|&x| x < self.plan.kernel.modulus.value()),
             "unreduced input"
         );
-        self.plan.kernel.run(Task::Store {
+        self.plan.kernel.run(DotCall::Store {
             values,
             scaled,
             words: &mut self.words,
@@ -164,11 +162,4 @@ impl DotVector {
 }
 
 // The entries may be secret.
-impl fmt::Debug for DotMatrix {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("DotMatrix")
-            .field("rows", &self.rows)
-            .field("columns", &self.columns)
-            .finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(DotMatrix, |matrix| { rows: matrix.rows, columns: matrix.columns });

@@ -1,4 +1,3 @@
-use std::fmt;
 use std::sync::Arc;
 
 use super::{Modulus, prime};
@@ -27,6 +26,7 @@ use crate::{Backend, ParameterError};
 /// # Ok::<(), lattice_core::ParameterError>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("NTT", "FFT"))]
 pub struct NttPlan {
     modulus: Modulus,
     degree: usize,
@@ -109,11 +109,4 @@ impl NttPlan {
     }
 }
 
-impl fmt::Debug for NttPlan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("NttPlan")
-            .field("modulus", &self.modulus.value())
-            .field("degree", &self.degree)
-            .finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(NttPlan, |plan| { modulus: plan.modulus.value(), degree: plan.degree });

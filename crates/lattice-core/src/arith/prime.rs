@@ -4,18 +4,6 @@ use std::iter::successors;
 
 use super::Modulus;
 
-/// Miller and Rabin's test, with bases that no composite below 2^64 passes.
-pub(super) fn is_prime(candidate: &Modulus) -> bool {
-    let minus_one = candidate.value() - 1;
-    let twos = minus_one.trailing_zeros();
-    let bases = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37].map(|base| candidate.reduce(base));
-    bases.into_iter().filter(|&base| base != 0).all(|base| {
-        let start = candidate.pow(base, minus_one >> twos);
-        let squares = successors(Some(start), |&x| Some(candidate.mul(x, x)));
-        start == 1 || squares.take(twos as usize).any(|x| x == minus_one)
-    })
-}
-
 /// The least root of `X^degree + 1`. The degree is a power of two, and the prime 1 modulo twice it.
 pub(super) fn least_root(modulus: &Modulus, degree: usize) -> u64 {
     let minus_one = modulus.value() - 1;

@@ -215,6 +215,5 @@ fn extend_sign(field: u64, bits: u32) -> i64 {
 fn with_block(work: impl FnOnce(&mut [u64; BLOCK])) {
     let mut block = [0; BLOCK];
     work(&mut block);
-    block.fill(0);
-    zeroize::optimization_barrier(&block);
+    crate::wipe(&mut block);
 }

@@ -16,7 +16,7 @@
 use lattice_wire::merkle::Hash;
 
 use crate::Backend;
-use crate::kernel::keccak::{self, Batch};
+use crate::kernel::keccak::{self, Messages};
 use crate::kernel::sha256;
 
 /// The [`leaf_hash`](lattice_wire::merkle::leaf_hash) of each item, which is faster if all have
@@ -34,7 +34,7 @@ pub fn shake128_each<const IN: usize, const OUT: usize>(
     messages: &[[u8; IN]],
     outputs: &mut [[u8; OUT]],
 ) {
-    keccak::shake128(backend, Batch::new(messages, outputs));
+    keccak::shake128(backend, Messages::new(messages, outputs));
 }
 
 /// Fills each output with SHAKE256 of the message at the same index.
@@ -46,5 +46,5 @@ pub fn shake256_each<const IN: usize, const OUT: usize>(
     messages: &[[u8; IN]],
     outputs: &mut [[u8; OUT]],
 ) {
-    keccak::shake256(backend, Batch::new(messages, outputs));
+    keccak::shake256(backend, Messages::new(messages, outputs));
 }

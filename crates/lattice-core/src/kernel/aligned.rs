@@ -50,8 +50,6 @@ impl DerefMut for AlignedWords {
 
 impl Drop for AlignedWords {
     fn drop(&mut self) {
-        // One volatile write a word would take half as long as a transform.
-        self.padded.fill(0);
-        zeroize::optimization_barrier(self.padded.as_slice());
+        crate::wipe(&mut self.padded);
     }
 }

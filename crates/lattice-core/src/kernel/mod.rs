@@ -1,4 +1,4 @@
-//! The SIMD kernels, and the only `unsafe` code of the workspace.
+//! The SIMD kernels, and the only `unsafe` code of this crate.
 //!
 //! Each submodule offers safe calls that take a [`Backend`], check their lengths and pick among a
 //! portable kernel and its vector twins.
@@ -21,20 +21,18 @@ mod simd;
 
 use crate::Backend;
 
-#[cfg(target_arch = "x86_64")]
-#[inline]
-pub(crate) fn vectorise<T>(backend: Backend, work: impl FnOnce() -> T) -> T {
-    use simd::{Avx2, Avx512, Simd};
-
-    match (Avx512::new(backend), Avx2::new(backend)) {
-        (Some(simd), _) => simd.enable(work),
-        (_, Some(simd)) => simd.enable(work),
-        _ => work(),
+impl Backend {
+    /// Runs safe code with this back end's instructions open to the compiler's vectoriser.
+    ///
+    /// Only inlined code gains, so mark the closure and what it calls `#[inline(always)]`.
+    #[inline]
+    pub fn vectorise<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        match (simd::Avx512::new(self), simd::Avx2::new(self)) {
+            (Some(avx512), _) => return simd::Simd::enable(avx512, work),
+            (_, Some(avx2)) => return simd::Simd::enable(avx2, work),
+            _ => {}
+        }
+        work()
     }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-#[inline]
-pub(crate) fn vectorise<T>(_backend: Backend, work: impl FnOnce() -> T) -> T {
-    work()
 }

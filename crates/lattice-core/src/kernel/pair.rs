@@ -1,9 +1,10 @@
 //! A pair of residues times a 2 × 2 matrix, entry by entry.
 
 use crate::Backend;
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
 
 /// Takes each `(x, y)` to `x (a, b) + y (c, d)`. Panics unless all slices are equally long.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "there is one back end"))]
 pub(crate) fn mul_matrix(
     backend: Backend,
     q: &Modulus,
@@ -11,6 +12,7 @@ pub(crate) fn mul_matrix(
     matrix: [&[u64]; 4],
 ) {
     assert!(y.len() == x.len() && matrix.iter().all(|entry| entry.len() == x.len()));
+    #[cfg(target_arch = "x86_64")]
     if vector::mul_matrix(backend, q, [x, y], matrix) {
         return;
     }
@@ -66,15 +68,6 @@ mod vector {
             },
         );
         true
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-mod vector {
-    use super::{Backend, Modulus};
-
-    pub(super) fn mul_matrix(_: Backend, _: &Modulus, _: [&mut [u64]; 2], _: [&[u64]; 4]) -> bool {
-        false
     }
 }
 

@@ -1,7 +1,7 @@
 //! Entry-by-entry arithmetic on slices of residues in `[0, q)`.
 
 use crate::Backend;
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
 
 /// What becomes of each entry `x` of the target, given the entries `a` and `b` of the operands.
 #[derive(Clone, Copy)]
@@ -29,6 +29,7 @@ pub(crate) enum Operation<'a> {
 }
 
 /// Panics unless the operands are as long as the target.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "there is one back end"))]
 pub(crate) fn apply(
     backend: Backend,
     modulus: &Modulus,
@@ -42,9 +43,11 @@ pub(crate) fn apply(
         AddProduct(a, b) => assert!(a.len() == target.len() && b.len() == target.len()),
         Scale(_) | Neg => {}
     }
-    if !vector::apply(backend, modulus, target, operation) {
-        portable(modulus, target, operation);
+    #[cfg(target_arch = "x86_64")]
+    if vector::apply(backend, modulus, target, operation) {
+        return;
     }
+    portable(modulus, target, operation);
 }
 
 fn portable(q: &Modulus, target: &mut [u64], operation: Operation<'_>) {
@@ -151,15 +154,6 @@ mod vector {
     #[inline(always)]
     fn mul<S: Simd>(float: FloatModulus<S>, a: S::Vector, b: S::Vector) -> S::Vector {
         float.leave(float.mul(float.enter([a]), float.enter([b])))[0]
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-mod vector {
-    use super::{Backend, Modulus, Operation};
-
-    pub(super) fn apply(_: Backend, _: &Modulus, _: &mut [u64], _: Operation<'_>) -> bool {
-        false
     }
 }
 

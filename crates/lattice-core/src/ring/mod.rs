@@ -1,4 +1,4 @@
-//! Polynomials modulo `X^n + 1` and a product of primes, and vectors and matrices of them.
+//! Polynomials modulo `X^n + 1` in a residue number system (RNS), and their vectors and matrices.
 //!
 //! A polynomial's type says whether it holds [`Coeff`]icients or [`Ntt`] values, and only the latter
 //! multiply. All arithmetic runs in constant time, and every polynomial is wiped on drop and hidden
@@ -26,7 +26,6 @@ mod scalar;
 mod small;
 mod window;
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub use module::{Matrix, Vector};
@@ -35,16 +34,17 @@ pub use scalar::Scalar;
 pub use window::Window;
 
 use crate::arith::{Modulus, NttPlan};
-use crate::kernel::rns::Radix;
+use crate::kernel::rns::{self, Radix};
 use crate::{Backend, ParameterError};
 
 /// `Z_Q[X] / (X^n + 1)`, where `Q` is a product of distinct primes. Clones share its tables.
 ///
 /// Rings are equal when they have the same degree, and the same primes in the same order.
 #[derive(Clone)]
-pub struct Ring(Arc<Shared>);
+#[doc(alias("RNS", "CRT"))]
+pub struct Ring(Arc<RingTables>);
 
-struct Shared {
+struct RingTables {
     degree: usize,
     moduli: Vec<Modulus>,
     backend: Backend,
@@ -55,7 +55,7 @@ struct Shared {
 
 impl Ring {
     /// The most primes that a ring may have.
-    pub const MAX_PRIMES: usize = 32;
+    pub const MAX_PRIMES: usize = rns::MAX_PRIMES;
 
     /// The degree is a power of two from 2 to 32768, and each prime is 1 modulo twice the degree.
     pub fn new(
@@ -80,7 +80,7 @@ impl Ring {
             }
         }
         let (plans, radix) = (OnceLock::new(), OnceLock::new());
-        Ok(Self(Arc::new(Shared { degree, moduli, backend, plans, radix })))
+        Ok(Self(Arc::new(RingTables { degree, moduli, backend, plans, radix })))
     }
 
     /// The ring of another degree, over the same primes and on the same back end.
@@ -108,7 +108,7 @@ impl Ring {
     }
 
     pub(crate) fn plans(&self) -> &[NttPlan] {
-        let Shared { degree, moduli, backend, plans, .. } = &*self.0;
+        let RingTables { degree, moduli, backend, plans, .. } = &*self.0;
         let plan = |&q| NttPlan::with_backend(q, *degree, *backend).expect("checked by `new`");
         plans.get_or_init(|| moduli.iter().map(plan).collect())
     }
@@ -123,11 +123,4 @@ impl PartialEq for Ring {
 
 impl Eq for Ring {}
 
-impl fmt::Debug for Ring {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ring")
-            .field("degree", &self.degree())
-            .field("moduli", &self.moduli())
-            .finish()
-    }
-}
+crate::redacted_debug!(Ring, |ring| { degree: ring.degree(), moduli: ring.moduli() });

@@ -287,11 +287,4 @@ impl<D: Domain> Eq for Poly<D> {}
 
 impl<D: Domain> ZeroizeOnDrop for Poly<D> {}
 
-impl<D: Domain> fmt::Debug for Poly<D> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Poly")
-            .field("ring", &self.ring)
-            .field("holds", &D::NAME)
-            .finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(Poly<D: Domain>, |poly| { ring: poly.ring, holds: D::NAME });

@@ -11,7 +11,7 @@ use crate::{declassify, wipe};
 const BLOCK: usize = 512;
 
 #[repr(align(64))]
-struct Block([u64; BLOCK]);
+struct Widened([u64; BLOCK]);
 
 impl Poly<Coeff> {
     /// As [`from_signed`](Self::from_signed), but several times faster when every coefficient has
@@ -53,7 +53,7 @@ impl Poly<Coeff> {
         operation: impl Fn(usize, &[u64]) -> Operation<'_>,
     ) {
         assert!(coefficients.len() <= self.ring().degree(), "more coefficients than the degree");
-        let (backend, mut block) = (self.ring().backend(), Block([0; BLOCK]));
+        let (backend, mut block) = (self.ring().backend(), Widened([0; BLOCK]));
         let (whole, rest) = coefficients.as_chunks::<BLOCK>();
         for (index, values) in whole.iter().map(|values| &values[..]).chain([rest]).enumerate() {
             let words = &mut block.0[..values.len()];

@@ -85,6 +85,7 @@ pub fn ternary(rng: &mut (impl CryptoRng + ?Sized), out: &mut [i8]) {
 ///
 /// # Panics
 /// Unless `eta` is from 1 to 32.
+#[doc(alias("CBD", "centered_binomial"))]
 pub fn centred_binomial(rng: &mut (impl CryptoRng + ?Sized), eta: u32, out: &mut [i8]) {
     assert!((1..=32).contains(&eta), "eta is {eta}, but must be from 1 to 32");
     centred_binomial_on(Backend::active(), rng, eta, out);

@@ -45,8 +45,6 @@ impl<const N: usize> Scratch<N> {
 
 impl<const N: usize> Drop for Scratch<N> {
     fn drop(&mut self) {
-        // One volatile write a byte would cost more than making the bytes.
-        self.0.fill(0);
-        zeroize::optimization_barrier(&self.0);
+        crate::wipe(&mut self.0);
     }
 }

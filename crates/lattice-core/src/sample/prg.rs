@@ -1,7 +1,6 @@
 //! Generators that stretch a 32-byte seed into one stream of bytes.
 
 use std::convert::Infallible;
-use std::fmt;
 
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use aes::{Aes256Enc, Block};
@@ -15,7 +14,7 @@ use super::Scratch;
 const PAGE: usize = 1024;
 
 /// A stream that is made a page at a time, and whose state is wiped on drop.
-trait Source {
+trait Keystream {
     fn new(seed: &[u8; 32]) -> Self;
     fn fill(&mut self, pages: &mut [[u8; PAGE]]);
 }
@@ -26,7 +25,7 @@ struct AesCounter {
     next: u64,
 }
 
-impl Source for AesCounter {
+impl Keystream for AesCounter {
     fn new(seed: &[u8; 32]) -> Self {
         Self { cipher: Aes256Enc::new(seed.into()), next: 0 }
     }
@@ -44,7 +43,7 @@ impl Source for AesCounter {
     }
 }
 
-impl Source for Shake256Reader {
+impl Keystream for Shake256Reader {
     fn new(seed: &[u8; 32]) -> Self {
         Shake256::default().chain(seed).finalize_xof()
     }
@@ -54,7 +53,7 @@ impl Source for Shake256Reader {
     }
 }
 
-impl Source for Zeroizing<blake3::OutputReader> {
+impl Keystream for Zeroizing<blake3::OutputReader> {
     fn new(seed: &[u8; 32]) -> Self {
         Self::new(Zeroizing::new(blake3::Hasher::new_keyed(seed)).finalize_xof())
     }
@@ -71,7 +70,7 @@ struct Buffered<S> {
     used: usize,
 }
 
-impl<S: Source> Buffered<S> {
+impl<S: Keystream> Buffered<S> {
     fn new(seed: &[u8; 32]) -> Self {
         Self { source: S::new(seed), page: Scratch::new(), used: PAGE }
     }
@@ -148,11 +147,7 @@ macro_rules! generator {
 
         impl ZeroizeOnDrop for $name {}
 
-        impl fmt::Debug for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_struct(stringify!($name)).finish_non_exhaustive()
-            }
-        }
+        crate::redacted_debug!($name);
     };
 }
 

@@ -1,4 +1,4 @@
-//! Decryption by a set of key holders, none of whom shows its key share.
+//! Threshold decryption with noise flooding (smudging), in which nobody shows its key share.
 
 use std::borrow::Borrow;
 
@@ -15,6 +15,7 @@ use crate::sample::{self, Gaussian};
 /// It must be wider than that noise by the protocol's statistical margin.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(alias("smudging", "noise flooding"))]
 pub enum Flooding {
     /// Uniform on `[-2^bits, 2^bits)`.
     Uniform {
@@ -32,6 +33,7 @@ pub enum Flooding {
 /// that only the sum of all shares means anything: without them, a few shares of one holder give
 /// away its key share.
 #[derive(Clone, Debug)]
+#[doc(alias = "partial decryption")]
 pub struct Decryption {
     window: Window,
     noise_scale: Scalar,

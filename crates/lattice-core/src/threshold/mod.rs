@@ -1,4 +1,4 @@
-//! Ring-LWE encryption under a key that no party holds.
+//! Threshold Ring-LWE (RLWE): encryption under a key that no party holds.
 //!
 //! Each party draws a [`KeyPiece`] and deals its secret at the common [`Points`]. The public pieces
 //! add up to the [`PublicKey`], and the shares that a party received add up to its key share. Any

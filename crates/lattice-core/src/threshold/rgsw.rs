@@ -1,7 +1,6 @@
 //! RGSW ciphertexts with a special modulus, and their product with Ring-LWE ciphertexts.
 
 use std::convert::Infallible;
-use std::fmt;
 
 use lattice_wire::{DecodeError, Reader, Writer};
 use rand_core::CryptoRng;
@@ -248,14 +247,10 @@ impl ExternalProduct {
     }
 }
 
-impl fmt::Debug for ExternalProduct {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ExternalProduct")
-            .field("ring", &self.ring)
-            .field("extended", &self.extended)
-            .finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(ExternalProduct, |product| {
+    ring: product.ring,
+    extended: product.extended,
+});
 
 /// Room for a block of each entry of the matrix, on whole cache lines.
 #[repr(align(64))]

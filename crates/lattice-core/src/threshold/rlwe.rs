@@ -1,6 +1,5 @@
 //! Ring-LWE keys that add up, and encryption under their sum.
 
-use std::fmt;
 use std::ops::AddAssign;
 
 use rand_core::CryptoRng;
@@ -32,6 +31,7 @@ impl Noise {
 
 /// What all parties share before they make a key: a uniform `a`, and the errors' shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias("RLWE", "BGV", "BFV"))]
 pub struct Scheme {
     a: Poly<Ntt>,
     noise: Noise,
@@ -120,11 +120,7 @@ impl KeyPiece {
     }
 }
 
-impl fmt::Debug for KeyPiece {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("KeyPiece").finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(KeyPiece);
 
 /// The joint public key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -207,11 +203,7 @@ impl Randomness {
     }
 }
 
-impl fmt::Debug for Randomness {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Randomness").finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(Randomness);
 
 /// A Ring-LWE ciphertext. Its *phase*, `body - mask·s`, is the plaintext plus noise.
 #[derive(Clone, Debug, PartialEq, Eq)]

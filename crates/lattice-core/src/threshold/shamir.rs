@@ -14,6 +14,7 @@ const BLOCK: usize = 16;
 ///
 /// They are indexed from 0, and serve every ring with the same primes.
 #[derive(Clone, Debug)]
+#[doc(alias("Shamir", "secret sharing"))]
 pub struct Points {
     moduli: Vec<Modulus>,
     /// One list for each prime.

@@ -1,11 +1,13 @@
 use lattice_core::arith::{Modulus, ntt_primes};
 use lattice_core::rand_core::Rng;
-use lattice_core::ring::{Coeff, Ntt, Poly, Ring};
+use lattice_core::ring::{Ntt, Poly, Ring};
 use lattice_core::sample::AesPrg;
 use lattice_core::threshold::{Ciphertext, ExternalProduct, Noise, PublicKey, Rgsw, Scheme};
 use lattice_core::{Backend, DecodeError, Reader, Writer};
 use num_bigint::BigInt;
 use sha2::{Digest, Sha256};
+
+use crate::ring::{coefficient, from_integers, product_of_primes};
 
 /// The rings of `Q` and `QP`, from the widths of their primes.
 fn rings(backend: Backend, degree: usize, q: &[u32], p: &[u32]) -> (Ring, Ring) {
@@ -35,19 +37,9 @@ fn to_bytes(rgsw: &Rgsw) -> Vec<u8> {
     writer.finish()
 }
 
-fn modulus(ring: &Ring) -> BigInt {
-    ring.moduli().iter().map(|q| BigInt::from(q.value())).product()
-}
-
 fn centre(x: &BigInt, modulus: &BigInt) -> BigInt {
     let half = modulus / 2;
     ((x + &half) % modulus + modulus) % modulus - half
-}
-
-fn to_poly(ring: &Ring, integers: &[BigInt]) -> Poly<Coeff> {
-    let row = |q: u64| integers.iter().map(move |x| u64::try_from((x % q + q) % q).unwrap());
-    let residues: Vec<u64> = ring.moduli().iter().flat_map(|q| row(q.value())).collect();
-    Poly::from_residues(ring, &residues).unwrap()
 }
 
 /// Integers in `(-modulus/2, modulus/2)`, half of them at its ends.
@@ -58,15 +50,6 @@ fn draw(degree: usize, modulus: &BigInt, rng: &mut AesPrg) -> Vec<BigInt> {
         _ => centre(&(0..6).fold(BigInt::ZERO, |x, _| (x << 64) + rng.next_u64()), modulus),
     };
     (0..degree).map(integer).collect()
-}
-
-/// Coefficient `k` of a negacyclic product.
-fn schoolbook(a: &[BigInt], b: &[BigInt], k: usize) -> BigInt {
-    let term = |(i, a): (usize, &BigInt)| match k.checked_sub(i) {
-        Some(j) => a * &b[j],
-        None => -a * &b[b.len() + k - i],
-    };
-    a.iter().enumerate().map(term).sum()
 }
 
 #[test]
@@ -81,26 +64,29 @@ fn the_product_matches_big_integers_on_every_back_end() {
     ];
     for (degree, q, p) in shapes {
         let (ring, extended) = rings(Backend::PORTABLE, degree, q, p);
-        let (small, large) = (modulus(&ring), modulus(&extended));
+        let (small, large) = (product_of_primes(&ring), product_of_primes(&extended));
         let special = &large / &small;
         let [body, mask] = [(); 2].map(|()| draw(degree, &small, rng));
         let matrix = [(); 4].map(|()| draw(degree, &large, rng));
         let expected = [0, 1].map(|half| {
             let coefficient = |k| {
                 let y =
-                    schoolbook(&body, &matrix[half], k) + schoolbook(&mask, &matrix[2 + half], k);
+                    coefficient(&body, &matrix[half], k) + coefficient(&mask, &matrix[2 + half], k);
                 (&y - centre(&y, &special)) / &special
             };
-            to_poly(&ring, &(0..degree).map(coefficient).collect::<Vec<_>>())
+            from_integers(&ring, &(0..degree).map(coefficient).collect::<Vec<_>>())
         });
         let mut writer = Writer::new();
-        matrix.iter().for_each(|entry| to_poly(&extended, entry).into_ntt().write(&mut writer));
+        matrix
+            .iter()
+            .for_each(|entry| from_integers(&extended, entry).into_ntt().write(&mut writer));
         let bytes = writer.finish();
 
         for backend in Backend::available() {
             let (ring, extended) = rings(backend, degree, q, p);
             let mut product = ExternalProduct::new(&ring, &extended);
-            let mut plain = Ciphertext { body: to_poly(&ring, &body), mask: to_poly(&ring, &mask) };
+            let mut plain =
+                Ciphertext { body: from_integers(&ring, &body), mask: from_integers(&ring, &mask) };
             let mut packed = plain.clone();
             product.apply(&mut plain, &Rgsw::read(&extended, &mut Reader::new(&bytes)).unwrap());
             product.apply_packed(&mut packed, &mut Reader::new(&bytes)).unwrap();

@@ -8,11 +8,11 @@ use lattice_core::{Backend, Message, ParameterError};
 use num_bigint::BigInt;
 use proptest::prelude::*;
 
-fn product_of_primes(ring: &Ring) -> BigInt {
+pub(crate) fn product_of_primes(ring: &Ring) -> BigInt {
     ring.moduli().iter().map(|q| BigInt::from(q.value())).product()
 }
 
-fn from_integers(ring: &Ring, integers: &[BigInt]) -> Poly<Coeff> {
+pub(crate) fn from_integers(ring: &Ring, integers: &[BigInt]) -> Poly<Coeff> {
     let row = |q: u64| integers.iter().map(move |x| u64::try_from((x % q + q) % q).unwrap());
     let residues: Vec<u64> = ring.moduli().iter().flat_map(|q| row(q.value())).collect();
     Poly::from_residues(ring, &residues).unwrap()
@@ -28,10 +28,14 @@ fn centred_integers(ring: &Ring, rng: &mut AesPrg) -> Vec<BigInt> {
     residues.map(|x| x - &modulus / 2).take(ring.degree()).collect()
 }
 
+/// Coefficient `k` of a negacyclic product.
+pub(crate) fn coefficient(a: &[BigInt], b: &[BigInt], k: usize) -> BigInt {
+    let term = |i: usize| if i <= k { &a[i] * &b[k - i] } else { -&a[i] * &b[a.len() + k - i] };
+    (0..a.len()).map(term).sum()
+}
+
 fn schoolbook(a: &[BigInt], b: &[BigInt]) -> Vec<BigInt> {
-    let n = a.len();
-    let term = |i: usize, k: usize| if i <= k { &a[i] * &b[k - i] } else { -&a[i] * &b[n + k - i] };
-    (0..n).map(|k| (0..n).map(|i| term(i, k)).sum()).collect()
+    (0..a.len()).map(|k| coefficient(a, b, k)).collect()
 }
 
 fn rings() -> impl Strategy<Value = Ring> {

@@ -1,4 +1,4 @@
-//! A KEM from plain LWE that is fast on batches.
+//! A Fujisaki-Okamoto KEM from plain LWE that is fast on batches.
 //!
 //! It is [Regev encryption](super::regev) with [`Parameters::LWE1024`] under the Fujisaki-Okamoto
 //! transform with explicit rejection: decapsulation encrypts again, and accepts only the same
@@ -30,8 +30,6 @@
 mod encoding;
 mod public;
 mod secret;
-
-use std::fmt;
 
 use subtle::{Choice, ConstantTimeEq};
 use zeroize::ZeroizeOnDrop;
@@ -66,11 +64,7 @@ impl From<[u8; CIPHERTEXT_LEN]> for Ciphertext {
     }
 }
 
-impl fmt::Debug for Ciphertext {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ciphertext").finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(Ciphertext);
 
 /// The key that both sides get. It is compared in constant time and wiped on drop.
 // Boxed, since moving a key out of a batch would leave its bytes in the batch's freed memory.
@@ -100,8 +94,4 @@ impl Eq for SharedKey {}
 
 impl ZeroizeOnDrop for SharedKey {}
 
-impl fmt::Debug for SharedKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SharedKey").finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(SharedKey);

@@ -1,5 +1,3 @@
-use std::fmt;
-
 use rand_core::CryptoRng;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
@@ -88,8 +86,4 @@ impl SecretKey {
 
 impl ZeroizeOnDrop for SecretKey {}
 
-impl fmt::Debug for SecretKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SecretKey").field("public", &self.public).finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(SecretKey, |key| { public: key.public });

@@ -1,4 +1,4 @@
-//! Module-LWE encryption for any ring, rank and noise, with optional ciphertext compression.
+//! Module-LWE (MLWE) encryption with your own parameters, and optional ciphertext compression.
 //!
 //! ```text
 //! key         t = A·s + e, with A uniform from the seed ρ
@@ -27,7 +27,6 @@ mod encoding;
 mod failure;
 mod parameters;
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use lattice_wire::Message;
@@ -179,19 +178,6 @@ fn decompress(parameters: &Parameters, bytes: &[u8], bits: u32) -> Poly<Coeff> {
     })
 }
 
-macro_rules! debug_shows_parameters {
-    ($($type:ident: $($field:ident).+;)*) => {$(
-        impl fmt::Debug for $type {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let mut fields = f.debug_struct(stringify!($type));
-                fields.field("parameters", &self.$($field).+).finish_non_exhaustive()
-            }
-        }
-    )*};
-}
-
-debug_shows_parameters! {
-    PublicKey: parameters;
-    SecretKey: public.parameters;
-    Ciphertext: parameters;
-}
+crate::redacted_debug!(PublicKey, |key| { parameters: key.parameters });
+crate::redacted_debug!(SecretKey, |key| { parameters: key.public.parameters });
+crate::redacted_debug!(Ciphertext, |ciphertext| { parameters: ciphertext.parameters });

@@ -27,8 +27,6 @@ mod failure;
 mod parameters;
 pub(super) mod scheme;
 
-use std::fmt;
-
 use rand_core::CryptoRng;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
@@ -73,11 +71,7 @@ impl PartialEq for PublicKey {
 
 impl Eq for PublicKey {}
 
-impl fmt::Debug for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PublicKey").field("parameters", &self.parameters()).finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(PublicKey, |key| { parameters: key.parameters() });
 
 /// A key that decrypts. It is stored as its parameters and seed, and wiped on drop.
 #[derive(Clone)]
@@ -118,11 +112,7 @@ impl SecretKey {
 
 impl ZeroizeOnDrop for SecretKey {}
 
-impl fmt::Debug for SecretKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SecretKey").field("public", &self.public).finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(SecretKey, |key| { public: key.public });
 
 /// An encrypted message.
 #[derive(Clone, PartialEq, Eq)]
@@ -132,8 +122,4 @@ pub struct Ciphertext {
     raw: Vec<u8>,
 }
 
-impl fmt::Debug for Ciphertext {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ciphertext").field("parameters", &self.parameters).finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(Ciphertext, |ciphertext| { parameters: ciphertext.parameters });

@@ -17,7 +17,7 @@ mod portable;
 mod tests;
 
 use crate::Backend;
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
 
 /// The most products in one sum.
 pub(crate) const MAX_TERMS: usize = 32;
@@ -69,7 +69,7 @@ pub(crate) struct Kernel {
     radix_squared: u64,
 }
 
-pub(crate) enum Task<'a> {
+pub(crate) enum DotCall<'a> {
     /// Writes entry `entry` of `entries`. A vector's entries are `scaled` by the radix.
     Store {
         values: &'a [u64],
@@ -123,7 +123,7 @@ impl Kernel {
         kernel
     }
 
-    pub(crate) fn run(&self, task: Task<'_>) {
+    pub(crate) fn run(&self, task: DotCall<'_>) {
         with_arithmetic!(self, |math| passes::run(math, self.radix_squared, task));
     }
 }

@@ -1,13 +1,13 @@
 //! The order of work. The rows of a band advance together, since one sum is a chain of latencies.
 
-use super::{Arithmetic, BAND, MAX_TERMS, Product, Task, padded};
+use super::{Arithmetic, BAND, DotCall, MAX_TERMS, Product, padded};
 
 /// How many words ahead a two-sided product fetches, as its matrix may have left the cache.
 const FETCH_AHEAD: usize = 1024;
 
-pub(super) fn run<A: Arithmetic>(math: A, radix_squared: u64, task: Task<'_>) {
+pub(super) fn run<A: Arithmetic>(math: A, radix_squared: u64, task: DotCall<'_>) {
     match task {
-        Task::Store { values, scaled, words, entry, entries } => math.enable(
+        DotCall::Store { values, scaled, words, entry, entries } => math.enable(
             #[inline(always)]
             move || {
                 let scale = math.enter(&[radix_squared; 8]);
@@ -22,8 +22,8 @@ pub(super) fn run<A: Arithmetic>(math: A, radix_squared: u64, task: Task<'_>) {
                 }
             },
         ),
-        Task::Multiply(product) if product.left.is_some() => multiply::<A, true>(math, product),
-        Task::Multiply(product) => multiply::<A, false>(math, product),
+        DotCall::Multiply(product) if product.left.is_some() => multiply::<A, true>(math, product),
+        DotCall::Multiply(product) => multiply::<A, false>(math, product),
     }
 }
 
@@ -36,7 +36,7 @@ fn multiply<A: Arithmetic, const BOTH: bool>(math: A, product: Product<'_>) {
             let mut column_sums = [math.start(rows); MAX_TERMS];
             let mut slot = 0;
             while slot < degree {
-                let mut group = Group {
+                let mut group = SlotGroup {
                     math,
                     degree,
                     tile: &matrix[slot * padded(rows * columns)..],
@@ -71,7 +71,7 @@ fn multiply<A: Arithmetic, const BOTH: bool>(math: A, product: Product<'_>) {
 }
 
 /// The operands and results, each from one group of slots on.
-struct Group<'a, A: Arithmetic> {
+struct SlotGroup<'a, A: Arithmetic> {
     math: A,
     degree: usize,
     tile: &'a [u64],
@@ -82,7 +82,7 @@ struct Group<'a, A: Arithmetic> {
     column_products: &'a [u64],
 }
 
-impl<A: Arithmetic> Group<'_, A> {
+impl<A: Arithmetic> SlotGroup<'_, A> {
     /// Finishes `ROWS` rows, and for `BOTH` sides adds their share to every column's sum.
     #[inline(always)]
     fn add_band<const BOTH: bool, const ROWS: usize>(&mut self, first: usize) {

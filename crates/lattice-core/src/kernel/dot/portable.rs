@@ -1,7 +1,7 @@
 //! One slot at a time, summed in 128 bits and reduced by Montgomery's method.
 
 use super::{Arithmetic, Kernel};
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable {

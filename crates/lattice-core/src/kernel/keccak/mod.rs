@@ -10,7 +10,7 @@ use shake::{ExtendableOutput, Shake, Update, XofReader};
 use crate::Backend;
 
 /// Messages of one length laid end to end, and their outputs likewise.
-pub(crate) struct Batch<'a> {
+pub(crate) struct Messages<'a> {
     count: usize,
     messages: &'a [u8],
     message_len: usize,
@@ -18,7 +18,7 @@ pub(crate) struct Batch<'a> {
     output_len: usize,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> Messages<'a> {
     pub(crate) fn new<const IN: usize, const OUT: usize>(
         messages: &'a [[u8; IN]],
         outputs: &'a mut [[u8; OUT]],
@@ -44,16 +44,16 @@ impl<'a> Batch<'a> {
     }
 }
 
-pub(crate) fn shake128(backend: Backend, batch: Batch<'_>) {
+pub(crate) fn shake128(backend: Backend, batch: Messages<'_>) {
     shake::<168>(backend, batch);
 }
 
-pub(crate) fn shake256(backend: Backend, batch: Batch<'_>) {
+pub(crate) fn shake256(backend: Backend, batch: Messages<'_>) {
     shake::<136>(backend, batch);
 }
 
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "only one back end"))]
-fn shake<const RATE: usize>(backend: Backend, mut batch: Batch<'_>) {
+fn shake<const RATE: usize>(backend: Backend, mut batch: Messages<'_>) {
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = super::simd::Avx512::new(backend) {
         return sponge::shake::<_, 8, RATE>(simd, batch);
@@ -76,11 +76,11 @@ mod tests {
         let messages: [[u8; IN]; 11] = from_fn(|m| from_fn(|i| (37 * m + i * i + i / 7) as u8));
         for hash in [shake128, shake256] {
             let mut expected = [[0; OUT]; 11];
-            hash(Backend::PORTABLE, Batch::new(&messages, &mut expected));
+            hash(Backend::PORTABLE, Messages::new(&messages, &mut expected));
             for backend in Backend::available() {
                 for count in [0, 1, 8, 11] {
                     let mut outputs = vec![[0xaa; OUT]; count];
-                    hash(backend, Batch::new(&messages[..count], &mut outputs));
+                    hash(backend, Messages::new(&messages[..count], &mut outputs));
                     assert_eq!(outputs, expected[..count], "{backend}: {count} × {IN} bytes");
                 }
             }
@@ -103,9 +103,9 @@ mod tests {
     fn the_empty_message_has_its_published_hashes() {
         for backend in Backend::available() {
             let mut output = [[0; 8]];
-            shake128(backend, Batch::new(&[[]], &mut output));
+            shake128(backend, Messages::new(&[[]], &mut output));
             assert_eq!(hex::encode(output[0]), "7f9c2ba4e88f827d");
-            shake256(backend, Batch::new(&[[]], &mut output));
+            shake256(backend, Messages::new(&[[]], &mut output));
             assert_eq!(hex::encode(output[0]), "46b9dd2b0ba88d13");
         }
     }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::Batch;
+use super::Messages;
 use super::lanes::Lanes;
 use crate::kernel::simd::each;
 
@@ -30,7 +30,7 @@ const ROUND_CONSTANTS: [u64; 24] = {
     constants
 };
 
-pub(super) fn shake<S: Lanes<N>, const N: usize, const RATE: usize>(s: S, mut batch: Batch<'_>) {
+pub(super) fn shake<S: Lanes<N>, const N: usize, const RATE: usize>(s: S, mut batch: Messages<'_>) {
     s.enable(
         #[inline(always)]
         move || {

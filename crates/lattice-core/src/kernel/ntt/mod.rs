@@ -13,7 +13,7 @@ mod vector;
 use std::sync::Arc;
 
 use crate::Backend;
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
 
 /// A transform with its tables. Values enter and leave in `[0, q)`.
 pub(crate) trait Kernel: Send + Sync + std::panic::RefUnwindSafe {

@@ -1,7 +1,7 @@
 //! The scalar transform, with Harvey's lazy butterflies. It needs `4q < 2^64`.
 
 use super::{Kernel, Twiddles, with_shoup_quotient};
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
 
 pub(super) struct Portable {
     modulus: Modulus,

@@ -40,7 +40,7 @@ fn pack_with<S: Bytes, const K: usize>(
     values: &[u64],
     mut bytes: &mut [u8],
 ) -> usize {
-    let layout = Layout::of::<S>(bits);
+    let layout = BitPlacement::of::<S>(bits);
     s.enable(
         #[inline(always)]
         move || {
@@ -76,7 +76,7 @@ fn unpack_with<S: Bytes, const K: usize>(
     values: &mut [u64],
 ) -> (usize, bool) {
     let bits = largest.ilog2() as usize + 1;
-    let layout = Layout::of::<S>(bits);
+    let layout = BitPlacement::of::<S>(bits);
     s.enable(
         #[inline(always)]
         move || {
@@ -115,7 +115,7 @@ fn starts(bits: usize, vector: usize) -> [usize; 2] {
 
 /// Shuffle patterns and shifts for the eight lanes of a group.
 #[derive(Clone, Copy)]
-struct Layout {
+struct BitPlacement {
     /// Gives each lane the eight bytes from its field's first.
     split: [u64; 8],
     /// Strings together each lane's bytes before the next field's first.
@@ -124,7 +124,7 @@ struct Layout {
     shifts: [u64; 8],
 }
 
-impl Layout {
+impl BitPlacement {
     fn of<S: Bytes>(bits: usize) -> &'static Self {
         let all: &'static [Self; WIDEST] = const { &Self::all(S::SPAN) };
         &all[bits - 1]

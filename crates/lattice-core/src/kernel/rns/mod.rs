@@ -1,4 +1,4 @@
-//! Exact changes of the primes that integers are held modulo.
+//! Exact RNS base conversion: changes of the primes that integers are held modulo.
 //!
 //! An integer is `d0 + q0 (d1 + q1 (d2 + ...))` with each digit in `(-qi/2, qi/2)`. As all primes
 //! are odd, these sums are exactly the integers in `(-Q/2, Q/2)`, so no comparison is needed.
@@ -14,7 +14,10 @@ mod tests;
 mod vector;
 
 use crate::Backend;
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
+
+/// The most primes on either side, so that the digits fit on the stack.
+pub(crate) const MAX_PRIMES: usize = 32;
 
 /// A constant modulo a prime, ready for products in words and in doubles.
 #[derive(Clone, Copy)]

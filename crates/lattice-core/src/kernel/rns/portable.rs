@@ -3,18 +3,17 @@
 //! Every digit of `(Q - 1) / 2` is `(q - 1) / 2`, and so is every residue. Adding that integer
 //! therefore takes the centred digits to those in `[0, q)`.
 
-use super::{Factor, Output, Prime, Radix};
-use crate::arith::Modulus;
-use crate::ring::Ring;
+use super::{Factor, MAX_PRIMES, Output, Prime, Radix};
+use crate::modulus::Modulus;
 
 const BLOCK: usize = 32;
 
-type Block = [u64; BLOCK];
+type Digits = [u64; BLOCK];
 
 pub(super) fn run(radix: &Radix, from: &[u64], to: &mut [u64], len: usize, output: Output<'_>) {
-    let mut scratch = [[0; BLOCK]; Ring::MAX_PRIMES];
+    let mut scratch = [[0; BLOCK]; MAX_PRIMES];
     let digits = &mut scratch[..radix.primes.len()];
-    let mut sums = [None; Ring::MAX_PRIMES];
+    let mut sums = [None; MAX_PRIMES];
     if let Output::Residues(targets, _) = output {
         for (sum, target) in sums.iter_mut().zip(targets) {
             *sum = Some(Sum::new(radix, target));
@@ -36,11 +35,10 @@ pub(super) fn run(radix: &Radix, from: &[u64], to: &mut [u64], len: usize, outpu
             }
         }
     }
-    digits.fill([0; BLOCK]);
-    zeroize::optimization_barrier(&*digits);
+    crate::wipe(digits);
 }
 
-fn garner(radix: &Radix, from: &[u64], len: usize, width: usize, digits: &mut [Block]) {
+fn garner(radix: &Radix, from: &[u64], len: usize, width: usize, digits: &mut [Digits]) {
     for (index, Prime { modulus: q, factors }) in radix.primes.iter().enumerate() {
         let (lower, rest) = digits.split_at_mut(index);
         let (row, residues) = (&mut rest[0][..width], &from[index * len..]);
@@ -72,7 +70,7 @@ impl<'a> Sum<'a> {
         Self { target, one: Factor::new(p, 1), half }
     }
 
-    fn write(&self, digits: &[Block], inverse: Option<&Factor>, row: &mut [u64]) {
+    fn write(&self, digits: &[Digits], inverse: Option<&Factor>, row: &mut [u64]) {
         let (p, (top, lower)) = (&self.target.modulus, digits.split_last().expect("a prime"));
         for (place, x) in row.iter_mut().enumerate() {
             let terms = lower.iter().zip(&self.target.factors).rev();

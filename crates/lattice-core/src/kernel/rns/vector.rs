@@ -3,14 +3,13 @@
 //! A digit is within 2^49 and a product with a constant within `0.7q`, so every sum below is
 //! within 2^51, where a reduction centres exactly.
 
-use super::{Factor, Output, Prime, Radix};
+use super::{Factor, MAX_PRIMES, Output, Prime, Radix};
 use crate::kernel::simd::{Avx2, Avx512, FloatModulus, Simd, each};
-use crate::ring::Ring;
 
 /// Vectors in flight.
 const K: usize = 4;
 
-type Batch<S> = [<S as Simd>::Vector; K];
+type Vectors<S> = [<S as Simd>::Vector; K];
 
 /// Whether a vector kernel did the work.
 pub(super) fn run(
@@ -29,10 +28,10 @@ pub(super) fn run(
 }
 
 /// Primes with their arithmetic, on the stack.
-type Floats<'a, S> = [(FloatModulus<S>, &'a [Factor]); Ring::MAX_PRIMES];
+type Floats<'a, S> = [(FloatModulus<S>, &'a [Factor]); MAX_PRIMES];
 
 fn floats<S: Simd>(s: S, primes: &[Prime]) -> Option<Floats<'_, S>> {
-    let mut floats = [(FloatModulus::new(s, &primes[0].modulus)?, &[][..]); Ring::MAX_PRIMES];
+    let mut floats = [(FloatModulus::new(s, &primes[0].modulus)?, &[][..]); MAX_PRIMES];
     for (float, prime) in floats.iter_mut().zip(primes) {
         *float = (FloatModulus::new(s, &prime.modulus)?, &prime.factors);
     }
@@ -56,7 +55,7 @@ fn run_with<S: Simd>(
     s.enable(
         #[inline(always)]
         move || {
-            let mut scratch = [[s.splat(0); K]; Ring::MAX_PRIMES];
+            let mut scratch = [[s.splat(0); K]; MAX_PRIMES];
             let digits = &mut scratch[..primes.len()];
             for batch in 0..len >> (K * S::LANES).ilog2() {
                 let at = batch * K * S::LANES;
@@ -74,7 +73,7 @@ fn run_with<S: Simd>(
                     let result = match inverses {
                         None => p.reduce(lifted),
                         Some(inverses) => {
-                            let whole: Batch<S> = p.enter(s.load_batch(row));
+                            let whole: Vectors<S> = p.enter(s.load_batch(row));
                             mul(p, each!(s, K, |i| s.fsub(whole[i], lifted[i])), &inverses[index])
                         }
                     };
@@ -91,10 +90,10 @@ fn run_with<S: Simd>(
 #[cfg_attr(not(unoptimised), inline(always))]
 fn garner<S: Simd>(
     q: FloatModulus<S>,
-    mut rest: Batch<S>,
-    lower: &[Batch<S>],
+    mut rest: Vectors<S>,
+    lower: &[Vectors<S>],
     inverses: &[Factor],
-) -> Batch<S> {
+) -> Vectors<S> {
     let s = q.simd();
     for (digits, inverse) in lower.iter().zip(inverses) {
         rest = mul(q, each!(s, K, |i| s.fsub(rest[i], digits[i])), inverse);
@@ -103,7 +102,7 @@ fn garner<S: Simd>(
 }
 
 #[cfg_attr(not(unoptimised), inline(always))]
-fn horner<S: Simd>(p: FloatModulus<S>, digits: &[Batch<S>], radices: &[Factor]) -> Batch<S> {
+fn horner<S: Simd>(p: FloatModulus<S>, digits: &[Vectors<S>], radices: &[Factor]) -> Vectors<S> {
     let (s, top) = (p.simd(), digits.len() - 1);
     let mut sum = digits[top];
     for index in (0..top).rev() {
@@ -114,7 +113,7 @@ fn horner<S: Simd>(p: FloatModulus<S>, digits: &[Batch<S>], radices: &[Factor]) 
 }
 
 #[cfg_attr(not(unoptimised), inline(always))]
-fn mul<S: Simd>(q: FloatModulus<S>, x: Batch<S>, factor: &Factor) -> Batch<S> {
+fn mul<S: Simd>(q: FloatModulus<S>, x: Vectors<S>, factor: &Factor) -> Vectors<S> {
     let (s, [value, ratio]) = (q.simd(), factor.doubles);
     q.mul_constant(x, [s.fsplat(value); K], [s.fsplat(ratio); K])
 }

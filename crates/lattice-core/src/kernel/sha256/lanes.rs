@@ -6,7 +6,7 @@ use std::arch::x86_64::{
 };
 use std::array::from_fn;
 
-use super::streams::{Block, INITIAL, ROUND_CONSTANTS, Streams};
+use super::streams::{INITIAL, MessageBlock, ROUND_CONSTANTS, Streams};
 use crate::kernel::simd::Avx512;
 
 const LANES: usize = 16;
@@ -18,7 +18,7 @@ const MAJORITY: i32 = 0xe8;
 impl Streams<LANES> for Avx512 {
     const FEWEST: usize = 8;
 
-    fn compress(self, parts: [[&[Block]; LANES]; 3]) -> [[u32; 8]; LANES] {
+    fn compress(self, parts: [[&[MessageBlock]; LANES]; 3]) -> [[u32; 8]; LANES] {
         let mut state = INITIAL.map(|word| [word; LANES]);
         for blocks in &parts {
             // SAFETY: the token proves AVX-512F and BW.
@@ -29,7 +29,7 @@ impl Streams<LANES> for Avx512 {
 }
 
 #[target_feature(enable = "avx512f,avx512bw")]
-fn compress(state: &mut [[u32; LANES]; 8], blocks: &[&[Block]; LANES]) {
+fn compress(state: &mut [[u32; LANES]; 8], blocks: &[&[MessageBlock]; LANES]) {
     let mut sums: [__m512i; 8] = bytemuck::cast(*state);
     for index in 0..blocks[0].len() {
         let (mut words, mut working) = (words_of(blocks, index), sums);
@@ -55,7 +55,7 @@ fn compress(state: &mut [[u32; LANES]; 8], blocks: &[&[Block]; LANES]) {
 /// Vector `i` holds word `i` of this block of every message.
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn words_of(blocks: &[&[Block]; LANES], index: usize) -> [__m512i; 16] {
+fn words_of(blocks: &[&[MessageBlock]; LANES], index: usize) -> [__m512i; 16] {
     let big_endian = _mm512_set4_epi32(0x0c0d_0e0f, 0x0809_0a0b, 0x0405_0607, 0x0001_0203);
     let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     let high = add(low, _mm512_set1_epi32(8));

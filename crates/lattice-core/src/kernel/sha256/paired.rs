@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::streams::{Block, INITIAL, ROUND_CONSTANTS, Streams};
+use super::streams::{INITIAL, MessageBlock, ROUND_CONSTANTS, Streams};
 use crate::Backend;
 
 /// The instructions keep a state as the words `f e b a` and `h g d c`, from the lowest lane up.
@@ -21,7 +21,7 @@ impl ShaNi {
 impl Streams<2> for ShaNi {
     const FEWEST: usize = 2;
 
-    fn compress(self, parts: [[&[Block]; 2]; 3]) -> [[u32; 8]; 2] {
+    fn compress(self, parts: [[&[MessageBlock]; 2]; 3]) -> [[u32; 8]; 2] {
         let mut states = [[0; 8]; 2];
         for (place, word) in PLACES.into_iter().zip(INITIAL) {
             states.iter_mut().for_each(|state| state[place] = word);
@@ -35,7 +35,7 @@ impl Streams<2> for ShaNi {
 }
 
 #[target_feature(enable = "sha,ssse3")]
-fn compress(states: &mut [[u32; 8]; 2], [first, second]: [&[Block]; 2]) {
+fn compress(states: &mut [[u32; 8]; 2], [first, second]: [&[MessageBlock]; 2]) {
     let big_endian = _mm_set_epi32(0x0c0d_0e0f, 0x0809_0a0b, 0x0405_0607, 0x0001_0203);
     let constants: [__m128i; 16] = bytemuck::cast(ROUND_CONSTANTS);
     let mut sums: [[__m128i; 2]; 2] = bytemuck::cast(*states);

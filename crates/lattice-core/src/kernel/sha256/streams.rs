@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use lattice_wire::merkle::Hash;
 
-pub(super) type Block = [u8; 64];
+pub(super) type MessageBlock = [u8; 64];
 
 pub(super) const INITIAL: [u32; 8] = root_fractions(2);
 pub(super) const ROUND_CONSTANTS: [u32; 64] = root_fractions(3);
@@ -40,13 +40,13 @@ pub(super) trait Streams<const N: usize>: Copy {
     const FEWEST: usize;
 
     /// Runs each message's blocks, which come in three parts, from the initial state.
-    fn compress(self, parts: [[&[Block]; N]; 3]) -> [[u32; 8]; N];
+    fn compress(self, parts: [[&[MessageBlock]; N]; 3]) -> [[u32; 8]; N];
 
     /// Hashes items from the first on, until too few are left or their lengths do not suit.
     fn hash_most(self, mut items: &[&[u8]], hashes: &mut Vec<Hash>) {
         while items.len() >= Self::FEWEST {
             let (group, len) = (&items[..N.min(items.len())], items[0].len());
-            if len < size_of::<Block>() || group.iter().any(|item| item.len() != len) {
+            if len < size_of::<MessageBlock>() || group.iter().any(|item| item.len() != len) {
                 return;
             }
             let ends: [Ends; N] = from_fn(|lane| Ends::of(lane_item(group, lane)));
@@ -68,14 +68,14 @@ fn lane_item<'a>(group: &[&'a [u8]], lane: usize) -> &'a [u8] {
 }
 
 /// The blocks that lie wholly in the item, and the bytes after them.
-fn middle(item: &[u8]) -> (&[Block], &[u8]) {
-    item[size_of::<Block>() - 1..].as_chunks()
+fn middle(item: &[u8]) -> (&[MessageBlock], &[u8]) {
+    item[size_of::<MessageBlock>() - 1..].as_chunks()
 }
 
 /// The blocks that hold the prefix or the padding. They are wiped on drop.
 struct Ends {
-    head: Block,
-    tail: [Block; 2],
+    head: MessageBlock,
+    tail: [MessageBlock; 2],
     tail_blocks: usize,
 }
 

@@ -5,7 +5,7 @@
 //! subnormal, and none is a negative zero, which would pass for a negative residue.
 
 use super::{Simd, each};
-use crate::arith::Modulus;
+use crate::modulus::Modulus;
 
 /// Doubles from here to twice this are the integers, with the offset in their low 52 bits.
 const TWO_52: f64 = (1u64 << 52) as f64;

@@ -1,14 +1,12 @@
-//! The discrete Gaussian: a row from a table, a uniform offset in it, and one rejection step.
+//! The discrete Gaussian: a row from a CDT, a uniform offset in it, and one rejection step.
 
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-
 use rand_core::CryptoRng;
 
-use self::table::Table;
+use self::table::Cdt;
 use crate::kernel::gaussian::{self as kernel, BATCH, Plane};
 use crate::{Backend, ParameterError};
 
@@ -36,11 +34,12 @@ const TAIL_CUT: u128 = 14;
 /// # Ok::<(), lattice_core::ParameterError>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias = "CDT")]
 pub struct Gaussian {
     sigma: u128,
     /// Magnitudes are split into rows of `2^row_bits`, so that `sigma` spans 2 to 4 rows.
     row_bits: u32,
-    table: Table,
+    table: Cdt,
     backend: Backend,
 }
 
@@ -51,7 +50,7 @@ impl Gaussian {
             return Err(ParameterError::GaussianWidth(sigma));
         }
         let row_bits = sigma.ilog2() - 1;
-        let table = Table::new(sigma, row_bits, ((TAIL_CUT * sigma) >> row_bits) as usize);
+        let table = Cdt::new(sigma, row_bits, ((TAIL_CUT * sigma) >> row_bits) as usize);
         Ok(Self { sigma, row_bits, table, backend: Backend::active() })
     }
 
@@ -92,8 +91,8 @@ impl Gaussian {
     /// Makes a batch of candidates and their verdicts, with no branch or address that depends on
     /// the random bytes.
     #[inline(never)]
-    fn propose<T: Value>(&self, random: &mut dyn FnMut(&mut [u8]), batch: &mut Batch<T>) {
-        let Batch { words, rows, scratch, verdicts, values } = batch;
+    fn propose<T: Value>(&self, random: &mut dyn FnMut(&mut [u8]), batch: &mut Candidates<T>) {
+        let Candidates { words, rows, scratch, verdicts, values } = batch;
         let drawn = words[..if self.row_bits > 64 { 7 } else { 6 }].as_flattened_mut();
         random(bytemuck::cast_slice_mut(drawn));
         drawn.iter_mut().for_each(|word| *word = u64::from_le(*word));
@@ -122,17 +121,13 @@ impl Gaussian {
     }
 }
 
-impl fmt::Debug for Gaussian {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gaussian").field("sigma", &self.sigma).finish_non_exhaustive()
-    }
-}
+crate::redacted_debug!(Gaussian, |gaussian| { sigma: gaussian.sigma });
 
 /// The only code whose branches and addresses follow the verdicts. Candidates are independent, so
 /// the places of the accepted ones say nothing about their values.
 #[inline(never)]
-fn keep_accepted<T: Value>(propose: &mut dyn FnMut(&mut Batch<T>), out: &mut [T]) {
-    let mut batch = Batch::EMPTY;
+fn keep_accepted<T: Value>(propose: &mut dyn FnMut(&mut Candidates<T>), out: &mut [T]) {
+    let mut batch = Candidates::EMPTY;
     let mut kept = 0;
     while kept < out.len() {
         propose(&mut batch);
@@ -146,7 +141,7 @@ fn keep_accepted<T: Value>(propose: &mut dyn FnMut(&mut Batch<T>), out: &mut [T]
 
 /// Candidates in the making, wiped on drop.
 #[repr(C, align(64))]
-struct Batch<T: Value> {
+struct Candidates<T: Value> {
     /// The generator's words. The last plane is drawn only for offsets of over 64 bits.
     words: [Plane; 7],
     rows: Plane,
@@ -156,7 +151,7 @@ struct Batch<T: Value> {
     values: [T; BATCH],
 }
 
-impl<T: Value> Batch<T> {
+impl<T: Value> Candidates<T> {
     const EMPTY: Self = Self {
         words: [[0; BATCH]; 7],
         rows: [0; BATCH],
@@ -166,7 +161,7 @@ impl<T: Value> Batch<T> {
     };
 }
 
-impl<T: Value> Drop for Batch<T> {
+impl<T: Value> Drop for Candidates<T> {
     fn drop(&mut self) {
         for plane in [&mut self.rows, &mut self.scratch, &mut self.verdicts] {
             plane.fill(0);

@@ -1,4 +1,4 @@
-//! The table of a Gaussian sampler, computed in fixed point from its public width.
+//! The cumulative distribution table (CDT) of a Gaussian, computed in fixed point from its width.
 
 use crate::kernel::gaussian::key;
 
@@ -19,14 +19,14 @@ const INVERSE_FACTORIALS: [u128; 18] = {
 
 /// The distribution of rows: `x` from 0 to a last row, with weight `exp(-c · x²)`.
 #[derive(Clone)]
-pub(super) struct Table {
+pub(super) struct Cdt {
     /// `c = 1 / (2s²)` as a fraction of 2^64, where `s` is the width measured in rows.
     pub(super) curvature: u64,
     /// For each row from 1, the key of the chance of drawing it or a later one.
     pub(super) tails: Vec<u64>,
 }
 
-impl Table {
+impl Cdt {
     /// For rows of `2^row_bits` integers, of which `sigma` must span from 2 to under 4.
     pub(super) fn new(sigma: u128, row_bits: u32, last_row: usize) -> Self {
         let half_width = sigma << (POINT - row_bits - 1);

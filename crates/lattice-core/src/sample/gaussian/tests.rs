@@ -110,7 +110,7 @@ fn words(key: u64, sign: u64, trial: u64, offset: u128) -> [u64; 7] {
 fn outcome(sampler: &Gaussian, words: [u64; 7]) -> Option<i128> {
     fn propose<T: Value + Into<i128>>(sampler: &Gaussian, words: [u64; 7]) -> Option<i128> {
         let planes = words.map(|word| [word.to_le(); BATCH]);
-        let mut batch = Batch::<T>::EMPTY;
+        let mut batch = Candidates::<T>::EMPTY;
         let mut random = |bytes: &mut [u8]| {
             bytes.copy_from_slice(&bytemuck::bytes_of(&planes)[..bytes.len()]);
         };

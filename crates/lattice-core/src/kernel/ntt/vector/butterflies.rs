@@ -1,17 +1,17 @@
 //! What the vector passes ask of their modular arithmetic.
 
-use crate::arith::Modulus;
 use crate::kernel::simd::Simd;
+use crate::modulus::Modulus;
 
 /// One operand of `K` independent vectors of butterflies.
-pub(super) type Batch<S, const K: usize> = [<S as Simd>::Vector; K];
+pub(super) type Vectors<S, const K: usize> = [<S as Simd>::Vector; K];
 /// The two operands of such a batch.
-pub(super) type Halves<S, const K: usize> = [Batch<S, K>; 2];
+pub(super) type Halves<S, const K: usize> = [Vectors<S, K>; 2];
 
 #[derive(Clone, Copy)]
 pub(super) struct Twiddle<S: Simd, const K: usize> {
-    pub(super) value: Batch<S, K>,
-    pub(super) quotient: Batch<S, K>,
+    pub(super) value: Vectors<S, K>,
+    pub(super) quotient: Vectors<S, K>,
 }
 
 pub(super) trait Butterflies<S: Simd>:
@@ -26,19 +26,19 @@ pub(super) trait Butterflies<S: Simd>:
     /// A residue as this arithmetic multiplies by it, and its precomputed quotient by `q`.
     fn prepare(modulus: &Modulus, w: u64) -> (u64, u64);
     /// From residues in `[0, q)` to the working form.
-    fn enter<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K>;
+    fn enter<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
     /// Shrinks the values that a layer does not multiply, if the butterflies let them grow.
-    fn relieve<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K>;
+    fn relieve<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
     /// `x + wy` and `x - wy`.
     fn forward<const K: usize>(self, halves: Halves<S, K>, w: Twiddle<S, K>) -> Halves<S, K>;
     /// `x + y` and `w(x - y)`.
     fn inverse<const K: usize>(self, halves: Halves<S, K>, w: Twiddle<S, K>) -> Halves<S, K>;
     /// `wx`
-    fn scale<const K: usize>(self, x: Batch<S, K>, w: Twiddle<S, K>) -> Batch<S, K>;
+    fn scale<const K: usize>(self, x: Vectors<S, K>, w: Twiddle<S, K>) -> Vectors<S, K>;
     /// From the working form to residues in `[0, q)`.
-    fn leave<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K>;
+    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
     /// The same for a fresh product, which is nearly reduced already.
-    fn leave_product<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K>;
+    fn leave_product<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
 
     /// Two layers on the quarters `a, b | c, d`, which end as `a, c | b, d`. With `ENTER` they
     /// start as residues.

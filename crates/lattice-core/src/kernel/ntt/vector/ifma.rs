@@ -8,11 +8,11 @@
 //! Products lie in `(0, 3q)`. Going forward, an offset of `40q` outlasts the 15 that can be
 //! subtracted. Going back, sums double, and are relieved before they pass `2^13 q`.
 
-use super::butterflies::{Batch, Butterflies, Halves, Twiddle};
-use crate::arith::Modulus;
+use super::butterflies::{Butterflies, Halves, Twiddle, Vectors};
 use crate::kernel::simd::{Avx512, Simd, each};
+use crate::modulus::Modulus;
 
-type Vectors<const K: usize> = Batch<Avx512, K>;
+type Zmm<const K: usize> = Vectors<Avx512, K>;
 
 const LOW_52: u64 = (1 << 52) - 1;
 /// In units of `q`, what keeps every value of the forward transform positive.
@@ -38,7 +38,7 @@ impl Ifma {
     /// `x - kq` for the `k` that `x` shows above the prime's width, in the low 52 bits only.
     /// It is positive if `x` is.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn fold<const K: usize>(self, x: Vectors<K>) -> Vectors<K> {
+    fn fold<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
         let s = self.simd;
         let excess = each!(s, K, |i| s.shift_right(x[i], s.splat(self.bits)));
         each!(s, K, |i| s.add_low_52(x[i], excess[i], s.splat(self.q.wrapping_neg())))
@@ -46,7 +46,7 @@ impl Ifma {
 
     /// `x * w` in `(0, q + x/2)`, if the low 52 bits of `x`, which alone count, are not zero.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn mul<const K: usize>(self, x: Vectors<K>, w: Twiddle<Avx512, K>) -> Vectors<K> {
+    fn mul<const K: usize>(self, x: Zmm<K>, w: Twiddle<Avx512, K>) -> Zmm<K> {
         let s = self.simd;
         let multiple = each!(s, K, |i| s.add_low_52(s.splat(0), x[i], w.quotient[i]));
         let high = each!(s, K, |i| s.add_high_52(s.splat(1), x[i], w.value[i]));
@@ -54,20 +54,20 @@ impl Ifma {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn add_and_sub<const K: usize>(self, x: Vectors<K>, y: Vectors<K>) -> [Vectors<K>; 2] {
+    fn add_and_sub<const K: usize>(self, x: Zmm<K>, y: Zmm<K>) -> [Zmm<K>; 2] {
         let s = self.simd;
         [each!(s, K, |i| s.add(x[i], y[i])), each!(s, K, |i| s.sub(x[i], y[i]))]
     }
 
     /// `x - y + multiple * q`
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn difference<const K: usize>(self, x: Vectors<K>, y: Vectors<K>, multiple: u64) -> Vectors<K> {
+    fn difference<const K: usize>(self, x: Zmm<K>, y: Zmm<K>, multiple: u64) -> Zmm<K> {
         let (s, raised) = (self.simd, self.offset(x, multiple));
         each!(s, K, |i| s.sub(raised[i], y[i]))
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn offset<const K: usize>(self, x: Vectors<K>, multiple: u64) -> Vectors<K> {
+    fn offset<const K: usize>(self, x: Zmm<K>, multiple: u64) -> Zmm<K> {
         let s = self.simd;
         each!(s, K, |i| s.add(x[i], s.splat(multiple * self.q)))
     }
@@ -92,12 +92,12 @@ impl Butterflies<Avx512> for Ifma {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter<const K: usize>(self, x: Vectors<K>) -> Vectors<K> {
+    fn enter<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
         x
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn relieve<const K: usize>(self, x: Vectors<K>) -> Vectors<K> {
+    fn relieve<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
         let (s, x) = (self.simd, self.fold(x));
         each!(s, K, |i| s.and(x[i], s.splat(LOW_52)))
     }
@@ -114,9 +114,9 @@ impl Butterflies<Avx512> for Ifma {
     #[cfg_attr(not(unoptimised), inline(always))]
     fn forward_twice<const ENTER: bool, const RELIEVE: bool>(
         self,
-        [x, y]: [Vectors<4>; 2],
+        [x, y]: [Zmm<4>; 2],
         [parent, children]: [Twiddle<Avx512, 4>; 2],
-    ) -> [Vectors<4>; 2] {
+    ) -> [Zmm<4>; 2] {
         let [p0, p1, p2, p3] =
             self.mul(if ENTER { self.offset(y, 1) } else { self.fold(y) }, parent);
         let (a, b) = ([x[0], x[1]], [x[2], x[3]]);
@@ -147,17 +147,17 @@ impl Butterflies<Avx512> for Ifma {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn scale<const K: usize>(self, x: Vectors<K>, w: Twiddle<Avx512, K>) -> Vectors<K> {
+    fn scale<const K: usize>(self, x: Zmm<K>, w: Twiddle<Avx512, K>) -> Zmm<K> {
         self.mul(self.fold(self.offset(x, 1)), w)
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave<const K: usize>(self, x: Vectors<K>) -> Vectors<K> {
+    fn leave<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
         self.leave_product(self.relieve(x))
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave_product<const K: usize>(self, x: Vectors<K>) -> Vectors<K> {
+    fn leave_product<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
         let s = self.simd;
         each!(s, K, |i| s.subtract_if_reached(x[i], s.splat(self.q)))
     }

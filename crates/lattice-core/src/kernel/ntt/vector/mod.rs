@@ -19,8 +19,8 @@ use std::sync::Arc;
 use self::passes::{Passes, least_degree};
 use super::{Kernel, Twiddles};
 use crate::Backend;
-use crate::arith::Modulus;
 use crate::kernel::simd::{Avx2, Avx512, FloatModulus, Simd};
+use crate::modulus::Modulus;
 
 pub(super) fn choose(
     modulus: &Modulus,

@@ -4,9 +4,9 @@
 //! `1/2 + 3 size/32`. Going forward, sizes thus run 1.6, 2.3, 3.0, 3.8, 4.6, 5.6, 6.6, 7.7, so
 //! the ninth layer must reduce, and counts as the first again. Going back, sums double, and every second layer reduces them.
 
-use super::butterflies::{Batch, Butterflies, Halves, Twiddle};
-use crate::arith::Modulus;
+use super::butterflies::{Butterflies, Halves, Twiddle, Vectors};
 use crate::kernel::simd::{FloatModulus, Simd, each};
+use crate::modulus::Modulus;
 
 impl<S: Simd> Butterflies<S> for FloatModulus<S> {
     const FORWARD_SLACK: usize = 8;
@@ -23,12 +23,12 @@ impl<S: Simd> Butterflies<S> for FloatModulus<S> {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn enter<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.enter(x)
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn relieve<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn relieve<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.reduce(x)
     }
 
@@ -48,17 +48,17 @@ impl<S: Simd> Butterflies<S> for FloatModulus<S> {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn scale<const K: usize>(self, x: Batch<S, K>, w: Twiddle<S, K>) -> Batch<S, K> {
+    fn scale<const K: usize>(self, x: Vectors<S, K>, w: Twiddle<S, K>) -> Vectors<S, K> {
         self.mul_constant(x, w.value, w.quotient)
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.leave(self.reduce(x))
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave_product<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn leave_product<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.leave(x)
     }
 }

@@ -7,9 +7,9 @@ use super::butterflies::Butterflies;
 use super::inner::{self, Inner};
 use super::outer::Outer;
 use super::{Kernel, Twiddles};
-use crate::arith::Modulus;
 use crate::kernel::aligned::AlignedWords;
 use crate::kernel::simd::Simd;
+use crate::modulus::Modulus;
 
 /// Blocks of this many words are finished one by one, while they are in the first-level cache.
 const CACHED_WORDS: usize = 2048;

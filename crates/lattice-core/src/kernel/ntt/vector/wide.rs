@@ -2,10 +2,10 @@
 //!
 //! Values lie in `[0, 4q)` going forward and in `[0, 2q)` going back, as in the portable kernel.
 
-use super::butterflies::{Batch, Butterflies, Halves, Twiddle};
-use crate::arith::Modulus;
+use super::butterflies::{Butterflies, Halves, Twiddle, Vectors};
 use crate::kernel::ntt::with_shoup_quotient;
 use crate::kernel::simd::{Simd, each};
+use crate::modulus::Modulus;
 
 #[derive(Clone, Copy)]
 pub(super) struct Wide<S> {
@@ -34,14 +34,14 @@ impl<S: Simd> Wide<S> {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn below<const K: usize>(self, x: Batch<S, K>, bound: u64) -> Batch<S, K> {
+    fn below<const K: usize>(self, x: Vectors<S, K>, bound: u64) -> Vectors<S, K> {
         let s = self.simd;
         each!(s, K, |i| s.subtract_if_reached(x[i], s.splat(bound)))
     }
 
     /// `x + y` and `x - y + 2q`.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn add_and_sub<const K: usize>(self, x: Batch<S, K>, y: Batch<S, K>) -> [Batch<S, K>; 2] {
+    fn add_and_sub<const K: usize>(self, x: Vectors<S, K>, y: Vectors<S, K>) -> [Vectors<S, K>; 2] {
         let (s, twice_q) = (self.simd, self.simd.splat(2 * self.q));
         [each!(s, K, |i| s.add(x[i], y[i])), each!(s, K, |i| s.sub(s.add(x[i], twice_q), y[i]))]
     }
@@ -62,12 +62,12 @@ impl<S: Simd> Butterflies<S> for Wide<S> {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn enter<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         x
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn relieve<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn relieve<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         x
     }
 
@@ -83,17 +83,17 @@ impl<S: Simd> Butterflies<S> for Wide<S> {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn scale<const K: usize>(self, x: Batch<S, K>, w: Twiddle<S, K>) -> Batch<S, K> {
+    fn scale<const K: usize>(self, x: Vectors<S, K>, w: Twiddle<S, K>) -> Vectors<S, K> {
         each!(self.simd, K, |i| self.mul(x[i], w.value[i], w.quotient[i]))
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.leave_product(self.below(x, 2 * self.q))
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave_product<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn leave_product<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.below(x, self.q)
     }
 }

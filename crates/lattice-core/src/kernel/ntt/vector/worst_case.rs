@@ -1,12 +1,15 @@
 //! Runs the real passes on upper bounds in place of values, which covers every input at once.
+//!
+//! The vectors are modelled by arrays, so every CPU checks the bounds of every kernel.
 
-use super::butterflies::{Batch, Butterflies, Halves, Twiddle};
+use std::array::from_fn;
+
+use super::butterflies::{Butterflies, Halves, Twiddle, Vectors};
 use super::ifma::{FORWARD_OFFSET, INVERSE_OFFSET, Ifma};
 use super::passes::{Passes, least_degree};
-use crate::Backend;
-use crate::arith::Modulus;
 use crate::kernel::ntt::{Kernel, Twiddles};
 use crate::kernel::simd::{Avx2, Avx512, FloatModulus, Simd};
+use crate::modulus::Modulus;
 
 /// How one arithmetic lets values grow, in units of `q`.
 trait Growth: Copy + Send + Sync + std::panic::RefUnwindSafe {
@@ -56,33 +59,88 @@ const fn slacks<S: Simd, B: Butterflies<S>>() -> (usize, usize) {
     (B::FORWARD_SLACK, B::INVERSE_SLACK)
 }
 
-/// Each lane holds a bound as a double, or zero for a reduced residue.
+/// Vectors of `2^LOG` lanes, each of which holds a bound as a double, or zero for a residue.
 #[derive(Clone, Copy)]
-struct Bounds<S, G>(S, G);
+struct Model<const LOG: usize>;
 
-impl<S: Simd, G: Growth> Bounds<S, G> {
-    fn map<const K: usize>(
-        self,
-        x: Batch<S, K>,
-        limit: f64,
-        bound: impl Fn(f64) -> f64,
-    ) -> Batch<S, K> {
-        x.map(|vector| {
-            let mut lanes = [0; 8];
-            self.0.store(&mut lanes, vector);
-            let sizes = lanes.map(f64::from_bits);
-            assert!(sizes.iter().all(|&size| size <= limit), "{sizes:?} passes {limit}");
-            self.0.load(&sizes.map(|size| bound(size).to_bits()))
-        })
-    }
+type Lanes = [u64; 8];
 
-    fn sum<const K: usize>(self, halves: Halves<S, K>) -> Batch<S, K> {
-        let [x, y] = halves.map(|half| self.map(half, G::OPERAND, |size| size));
-        self.map(std::array::from_fn(|i| self.0.fadd(x[i], y[i])), G::SUM, |size| size)
+impl<const LOG: usize> Model<LOG> {
+    /// Moves a pair between two of the arrangements that [`Simd::regroup`] defines.
+    fn rearrange(from: usize, to: usize, pair: [Lanes; 2]) -> [Lanes; 2] {
+        let word = |arrangement: usize, side: usize, lane: usize| {
+            let half = Self::LANES >> (arrangement % (LOG + 1));
+            (2 * (lane / half) + side) * half + lane % half
+        };
+        let (mut words, mut moved) = ([0; 16], [[0; 8]; 2]);
+        let lanes = || (0..2).flat_map(|side| (0..Self::LANES).map(move |lane| (side, lane)));
+        lanes().for_each(|(side, lane)| words[word(from, side, lane)] = pair[side][lane]);
+        lanes().for_each(|(side, lane)| moved[side][lane] = words[word(to, side, lane)]);
+        moved
     }
 }
 
-impl<S: Simd, G: Growth> Butterflies<S> for Bounds<S, G> {
+macro_rules! no_arithmetic {
+    ($($name:ident)* => $operands:tt) => { $(no_arithmetic!($name $operands);)* };
+    ($name:ident ($($operand:tt)*)) => {
+        fn $name(self, $($operand: Lanes),*) -> Lanes {
+            unreachable!("the passes leave all arithmetic to the butterflies")
+        }
+    };
+}
+
+impl<const LOG: usize> Simd for Model<LOG> {
+    type Vector = Lanes;
+    const LOG_LANES: usize = LOG;
+
+    fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    fn load(self, words: &[u64]) -> Lanes {
+        from_fn(|lane| words[lane % Self::LANES])
+    }
+    fn load_evens_twice(self, words: &[u64]) -> Lanes {
+        from_fn(|lane| self.load(words)[lane & !1])
+    }
+    fn store(self, words: &mut [u64], vector: Lanes) {
+        words[..Self::LANES].copy_from_slice(&vector[..Self::LANES]);
+    }
+    fn splat(self, word: u64) -> Lanes {
+        [word; 8]
+    }
+    fn fadd(self, a: Lanes, b: Lanes) -> Lanes {
+        from_fn(|lane| (f64::from_bits(a[lane]) + f64::from_bits(b[lane])).to_bits())
+    }
+    fn regroup(self, step: usize, pair: [Lanes; 2]) -> [Lanes; 2] {
+        Self::rearrange(step - 1, step, pair)
+    }
+    fn ungroup(self, step: usize, pair: [Lanes; 2]) -> [Lanes; 2] {
+        Self::rearrange(step, step - 1, pair)
+    }
+    no_arithmetic!(high_half low_half fround => (_));
+    no_arithmetic!(add sub xor mul_halves mul_low fsub fmul => (_ _));
+    no_arithmetic!(by_sign fmadd fmsub fnmadd => (_ _ _));
+}
+
+#[derive(Clone, Copy)]
+struct Bounds<S, G>(S, G);
+
+impl<S: Simd<Vector = Lanes>, G: Growth> Bounds<S, G> {
+    fn map<const K: usize>(self, x: [Lanes; K], limit: f64, bound: fn(f64) -> f64) -> [Lanes; K] {
+        x.map(|lanes| {
+            let sizes = lanes.map(f64::from_bits);
+            assert!(sizes.iter().all(|&size| size <= limit), "{sizes:?} passes {limit}");
+            sizes.map(|size| bound(size).to_bits())
+        })
+    }
+
+    fn sum<const K: usize>(self, halves: Halves<S, K>) -> Vectors<S, K> {
+        let [x, y] = halves.map(|half| self.map(half, G::OPERAND, |size| size));
+        self.map(from_fn(|i| self.0.fadd(x[i], y[i])), G::SUM, |size| size)
+    }
+}
+
+impl<S: Simd<Vector = Lanes>, G: Growth> Butterflies<S> for Bounds<S, G> {
     const FORWARD_SLACK: usize = G::SLACKS.0;
     const INVERSE_SLACK: usize = G::SLACKS.1;
 
@@ -92,10 +150,10 @@ impl<S: Simd, G: Growth> Butterflies<S> for Bounds<S, G> {
     fn prepare(_: &Modulus, _: u64) -> (u64, u64) {
         (0, 0)
     }
-    fn enter<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn enter<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.map(x, 0.0, |_| 1.0)
     }
-    fn relieve<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn relieve<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.map(x, G::SUM, |_| G::RELIEVED)
     }
     fn forward<const K: usize>(self, [x, y]: Halves<S, K>, w: Twiddle<S, K>) -> Halves<S, K> {
@@ -108,18 +166,18 @@ impl<S: Simd, G: Growth> Butterflies<S> for Bounds<S, G> {
         let [sum, product] = self.inverse(halves, w);
         [sum, self.map(product, G::SUM, |size| size.max(G::UNFOLDED))]
     }
-    fn scale<const K: usize>(self, x: Batch<S, K>, _: Twiddle<S, K>) -> Batch<S, K> {
+    fn scale<const K: usize>(self, x: Vectors<S, K>, _: Twiddle<S, K>) -> Vectors<S, K> {
         self.map(x, G::SUM, G::product)
     }
-    fn leave<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.leave_product(self.relieve(x))
     }
-    fn leave_product<const K: usize>(self, x: Batch<S, K>) -> Batch<S, K> {
+    fn leave_product<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.map(x, G::LEAVING, |_| 0.0)
     }
 }
 
-fn check<S: Simd>(simd: S, growth: impl Growth) {
+fn check<S: Simd<Vector = Lanes>>(simd: S, growth: impl Growth) {
     for degree in (least_degree::<S>().ilog2()..=15).map(|log| 1 << log) {
         let unused = Twiddles { forward: vec![0; degree], inverse: vec![0; degree] };
         let passes =
@@ -134,10 +192,9 @@ fn check<S: Simd>(simd: S, growth: impl Growth) {
 
 #[test]
 fn no_input_can_outgrow_the_lanes() {
-    let backend = Backend::available().last().unwrap();
-    Avx2::new(backend).inspect(|&simd| check(simd, Doubles));
-    Avx512::new(backend).inspect(|&simd| check(simd, Doubles));
-    Avx512::new(backend).inspect(|&simd| check(simd, Integers));
+    check(Model::<{ Avx2::LOG_LANES }>, Doubles);
+    check(Model::<{ Avx512::LOG_LANES }>, Doubles);
+    check(Model::<{ Avx512::LOG_LANES }>, Integers);
     // Fifteen layers of the largest product, whose multiplicand is a little over 3.
     const { assert!(FORWARD_OFFSET as f64 > 15.0 * (1.0 + 3.1 / 2.0)) };
 }

@@ -1,7 +1,9 @@
+//! Constant-time arithmetic modulo one prime, on which the kernels build.
+
 use std::fmt;
 use std::hint::black_box;
+use std::iter::successors;
 
-use super::prime;
 use crate::ParameterError;
 
 /// An odd prime `q` below 2^62, with constant-time arithmetic on residues in `[0, q)`.
@@ -32,7 +34,7 @@ impl Modulus {
             reciprocal: public_reciprocal(value),
             sign_shift: black_box(63),
         });
-        candidate.filter(prime::is_prime).ok_or(ParameterError::Modulus(value))
+        candidate.filter(is_prime).ok_or(ParameterError::Modulus(value))
     }
 
     /// The prime.
@@ -144,6 +146,18 @@ impl Modulus {
     pub(crate) fn sign_mask(&self, x: u64) -> u64 {
         (x as i64).wrapping_shr(self.sign_shift) as u64
     }
+}
+
+/// Miller and Rabin's test, with bases that no composite below 2^64 passes.
+fn is_prime(candidate: &Modulus) -> bool {
+    let minus_one = candidate.value() - 1;
+    let twos = minus_one.trailing_zeros();
+    let bases = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37].map(|base| candidate.reduce(base));
+    bases.into_iter().filter(|&base| base != 0).all(|base| {
+        let start = candidate.pow(base, minus_one >> twos);
+        let squares = successors(Some(start), |&x| Some(candidate.mul(x, x)));
+        start == 1 || squares.take(twos as usize).any(|x| x == minus_one)
+    })
 }
 
 /// Kept out of line, so that the search for divisions in compiled code can excuse it by name.
