@@ -5,8 +5,7 @@ use lattice_core::hash::{shake128_each, shake256_each};
 use shake::{ExtendableOutput, Shake256, Update, XofReader};
 use zeroize::Zeroizing;
 
-use crate::limbs::Row;
-use crate::params::{NOISE_BYTES, POLY_BYTES, PolyBytes, RANK};
+use crate::params::{NOISE_BYTES, POLY_BYTES, PolyBytes, PolyWords, RANK};
 
 const DOMAIN: &[u8; 10] = b"swoosh/v1/";
 
@@ -34,7 +33,7 @@ pub(crate) type Noise = [u8; NOISE_BYTES];
 
 /// Writes polynomial `index` of a noise vector, with `minus_one` standing for -1.
 #[inline(always)]
-pub(crate) fn noise_poly(noise: &Noise, index: usize, minus_one: u64, row: &mut Row) {
+pub(crate) fn noise_poly(noise: &Noise, index: usize, minus_one: u64, row: &mut PolyWords) {
     let words = noise.as_chunks::<64>().0[index].as_chunks().0;
     for (word, coefficients) in words.iter().zip(row.as_chunks_mut::<32>().0) {
         let word = u64::from_le_bytes(*word);

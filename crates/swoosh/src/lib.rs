@@ -1,7 +1,18 @@
-//! Swoosh, a **passively secure** non-interactive key exchange from Module-LWE (Gajland, de Kock,
-//! Quaresma, Malavolta and Schwabe, USENIX Security 2024).
+//! Swoosh, a **passively secure** (semi-honest) non-interactive key exchange (NIKE) from Module-LWE,
+//! by Gajland, de Kock, Quaresma, Malavolta and Schwabe (USENIX Security 2024).
 //!
 //! Two users who know each other's public keys derive the same 32 bytes without sending a message.
+//! There are no rounds to drive, so this crate has no `local` and no `net`. We worked from the
+//! paper's artifact appendix and its code, and not from its text.
+//!
+//! | Term | Module | Item |
+//! |---|---|---|
+//! | The ring, rank and modulus | `params` | |
+//! | The public matrix, the noise and the random oracles | `expand` | |
+//! | Module products | `arith` | |
+//! | Key generation | `keygen` | [`SecretKey`], [`PublicKey`] |
+//! | Shared-key derivation and reconciliation | `derivation` | [`PeerKey`], [`SecretKey::derive`] |
+//! | Passive-Swoosh as its authors wrote it | `reference` | |
 //!
 //! ```
 //! use swoosh::{Message, PeerKey, PublicKey, SecretKey};
@@ -26,7 +37,7 @@
 //!   keys, and learn whether the results work, can recover your secret key. Neither decoding nor a
 //!   signature shows that a key is well formed. See [`PeerKey::assume_honest`].
 //! - Keys are static: there is no forward secrecy, and a pair always derives the same key.
-//! - The best known attacks cost about 2^126 operations, which is **below NIST level 1**.
+//! - The parameters are **below NIST level 1**.
 //! - This code has not been audited.
 //!
 //! # Features
@@ -36,18 +47,20 @@
 
 #![cfg_attr(not(test), warn(clippy::integer_division_remainder_used))]
 
-mod engine;
-mod exchange;
+mod arith;
+mod derivation;
+mod error;
 mod expand;
-mod keys;
-mod limbs;
+mod keygen;
 mod params;
 #[cfg(feature = "reference")]
 pub mod reference;
 #[cfg(test)]
 mod tests;
 
-pub use exchange::{PeerKey, SharedKey};
-pub use keys::{PublicKey, SecretKey};
+pub use derivation::{PeerKey, SharedKey};
+pub use error::Error;
+pub use keygen::SecretKey;
+pub use keygen::public_key::PublicKey;
 pub use lattice_core::{rand_core, system_rng};
 pub use lattice_wire::{DecodeError, Message};

@@ -10,13 +10,14 @@ use zeroize::{ZeroizeOnDrop, Zeroizing};
 use super::field::Element;
 use super::poly::{self, Poly};
 use super::sample;
-use crate::SharedKey;
-use crate::params::{DEGREE, POLY_BYTES, RANK, VECTOR_BYTES, check_reduced};
+use crate::keygen::public_key::check_reduced;
+use crate::params::{DEGREE, POLY_BYTES, RANK, VECTOR_BYTES};
+use crate::{Error, SharedKey};
 
 /// The side from which a key multiplies the matrix. An exchange needs one key of each.
-pub trait Role: Copy + fmt::Debug + Eq + sealed::Sealed {
+pub trait KeyRole: Copy + fmt::Debug + Eq + sealed::Sealed {
     /// The peer's role.
-    type Other: Role;
+    type Other: KeyRole;
 }
 
 /// The role whose public key is `s × M + e`.
@@ -27,11 +28,11 @@ pub enum Left {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Right {}
 
-impl Role for Left {
+impl KeyRole for Left {
     type Other = Right;
 }
 
-impl Role for Right {
+impl KeyRole for Right {
     type Other = Left;
 }
 
@@ -49,7 +50,7 @@ mod sealed {
     }
 }
 
-const fn kind<R: Role>(left: &'static str, right: &'static str) -> Kind {
+const fn kind<R: KeyRole>(left: &'static str, right: &'static str) -> Kind {
     Kind::new(if R::IS_LEFT { left } else { right })
 }
 
@@ -67,7 +68,7 @@ impl Matrix {
     ///
     /// Whoever chose the table may have hidden a trapdoor in it, and can then recover every secret
     /// key. No check can tell, so prefer [`from_seed`](Self::from_seed).
-    pub fn assume_honest_table(table: &[u8]) -> Result<Self, DecodeError> {
+    pub fn assume_honest_table(table: &[u8]) -> Result<Self, Error> {
         read_exactly(table, RANK * VECTOR_BYTES).map(|table| Self(decode(table)))
     }
 
@@ -77,11 +78,7 @@ impl Matrix {
     }
 }
 
-impl fmt::Debug for Matrix {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Matrix").finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Matrix);
 
 /// A public key for one role.
 #[derive(Clone, PartialEq, Eq)]
@@ -90,9 +87,9 @@ pub struct PublicKey<R> {
     role: PhantomData<R>,
 }
 
-impl<R: Role> PublicKey<R> {
+impl<R: KeyRole> PublicKey<R> {
     /// Reads the authors' format, which has no header: 221,184 bytes of reduced coefficients.
-    pub fn from_raw(bytes: &[u8]) -> Result<Self, DecodeError> {
+    pub fn from_raw(bytes: &[u8]) -> Result<Self, Error> {
         Ok(Self { coefficients: read_exactly(bytes, VECTOR_BYTES)?.to_vec(), role: PhantomData })
     }
 
@@ -102,7 +99,7 @@ impl<R: Role> PublicKey<R> {
     }
 }
 
-impl<R: Role> Message for PublicKey<R> {
+impl<R: KeyRole> Message for PublicKey<R> {
     const KIND: Kind =
         kind::<R>("swoosh reference left public key", "swoosh reference right public key");
     const VERSION: u8 = 1;
@@ -116,21 +113,17 @@ impl<R: Role> Message for PublicKey<R> {
     }
 
     fn read_body(_parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        Self::from_raw(reader.bytes(VECTOR_BYTES)?)
+        Ok(Self::from_raw(reader.bytes(VECTOR_BYTES)?)?)
     }
 }
 
-impl<R: Role> fmt::Debug for PublicKey<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PublicKey").field("left", &R::IS_LEFT).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(PublicKey<R: KeyRole>, |_key| { left: R::IS_LEFT });
 
 /// A public key that the caller trusts to have been generated honestly.
 #[derive(Clone, Debug)]
-pub struct PeerKey<R: Role>(PublicKey<R>);
+pub struct PeerKey<R: KeyRole>(PublicKey<R>);
 
-impl<R: Role> PeerKey<R> {
+impl<R: KeyRole> PeerKey<R> {
     /// Accepts a key without proof, at the risk that [`crate::PeerKey::assume_honest`] describes.
     pub fn assume_honest(key: PublicKey<R>) -> Self {
         Self(key)
@@ -144,7 +137,7 @@ pub struct SecretKey<R> {
     public: PublicKey<R>,
 }
 
-impl<R: Role> SecretKey<R> {
+impl<R: KeyRole> SecretKey<R> {
     /// Generates a key pair.
     pub fn generate<G: CryptoRng + ?Sized>(matrix: &Matrix, rng: &mut G) -> Self {
         Self::from_seed(matrix, &lattice_core::random_seed(rng))
@@ -171,12 +164,10 @@ impl<R: Role> SecretKey<R> {
     ///
     /// It refuses a vector that is not ternary, such as a public key or a damaged secret. It cannot
     /// tell whether `public` belongs to the secret.
-    pub fn from_raw(bytes: &[u8], public: PublicKey<R>) -> Result<Self, DecodeError> {
+    pub fn from_raw(bytes: &[u8], public: PublicKey<R>) -> Result<Self, Error> {
         let secret = Zeroizing::new(decode(read_exactly(bytes, VECTOR_BYTES)?));
         if !is_ternary(&secret) {
-            return Err(DecodeError::invalid(
-                "damaged, or not a secret key: a coefficient is not -1, 0 or 1",
-            ));
+            return Err(Error::NotTernary);
         }
         Ok(Self { secret, public })
     }
@@ -207,7 +198,7 @@ impl<R: Role> SecretKey<R> {
     }
 }
 
-impl<R: Role> Message for SecretKey<R> {
+impl<R: KeyRole> Message for SecretKey<R> {
     const KIND: Kind =
         kind::<R>("swoosh reference left secret key", "swoosh reference right secret key");
     const VERSION: u8 = 1;
@@ -221,22 +212,19 @@ impl<R: Role> Message for SecretKey<R> {
     }
 
     fn read_body(parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        Self::from_raw(reader.bytes(VECTOR_BYTES)?, PublicKey::read_body(parameter_set, reader)?)
+        let secret = reader.bytes(VECTOR_BYTES)?;
+        Ok(Self::from_raw(secret, PublicKey::read_body(parameter_set, reader)?)?)
     }
 }
 
 impl<R> ZeroizeOnDrop for SecretKey<R> {}
 
-impl<R: Role> fmt::Debug for SecretKey<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SecretKey").field("public", &self.public).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(SecretKey<R: KeyRole>, |key| { public: key.public });
 
 #[cfg(feature = "serde")]
-lattice_wire::impl_serde!([R: Role] PublicKey<R>);
+lattice_wire::impl_serde!([R: KeyRole] PublicKey<R>);
 #[cfg(feature = "serde")]
-lattice_wire::impl_serde!([R: Role] SecretKey<R>);
+lattice_wire::impl_serde!([R: KeyRole] SecretKey<R>);
 
 fn inner_product<'a>(secret: &[Poly], public: impl Fn(usize) -> &'a Poly) -> Zeroizing<Poly> {
     let mut sum = Zeroizing::new([Element::default(); DEGREE]);
@@ -270,7 +258,7 @@ fn decode(bytes: &[u8]) -> Vec<Poly> {
 }
 
 /// Checks that `bytes` is `length` bytes of reduced coefficients.
-fn read_exactly(bytes: &[u8], length: usize) -> Result<&[u8], DecodeError> {
+fn read_exactly(bytes: &[u8], length: usize) -> Result<&[u8], Error> {
     let mut reader = Reader::new(bytes);
     reader.bytes(length)?;
     reader.finish()?;

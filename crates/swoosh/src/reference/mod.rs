@@ -32,4 +32,4 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
-pub use keys::{Left, Matrix, PeerKey, PublicKey, Right, Role, SecretKey};
+pub use keys::{KeyRole, Left, Matrix, PeerKey, PublicKey, Right, SecretKey};

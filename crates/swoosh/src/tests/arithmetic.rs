@@ -3,15 +3,14 @@
 use std::array::from_fn;
 
 use lattice_core::arith::Modulus;
-use lattice_core::rand_core::{Rng, SeedableRng};
+use lattice_core::rand_core::Rng;
+use lattice_core::sample::AesPrg;
 use num_bigint::BigInt;
-use proptest::prelude::*;
-use rand_chacha::ChaCha8Rng;
 
-use super::support::{ENGINES, coefficient, integer, integers, packed, q, schoolbook, seeded};
+use super::support::{ENGINES, coefficient, integer, integers, packed, q, schoolbook};
+use crate::arith::limbs::{Limbs, P};
 use crate::expand::Noise;
-use crate::limbs::{Limbs, P, Row};
-use crate::params::{DEGREE, NOISE_BYTES, POLY_BYTES, PolyBytes, RANK};
+use crate::params::{DEGREE, NOISE_BYTES, POLY_BYTES, PolyBytes, PolyWords, RANK};
 
 const LARGEST_LIMB: i64 = (P / 2) as i64;
 
@@ -28,7 +27,7 @@ fn check_product(public: &[PolyBytes], secret: &Noise, offset: &PolyBytes) {
 
 #[test]
 fn a_random_product_matches_the_schoolbook() {
-    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let mut rng = AesPrg::new(&[1; 32]);
     let (mut polys, mut secret) = (vec![[0; POLY_BYTES]; RANK + 1], [0; NOISE_BYTES]);
     rng.fill_bytes(polys.as_flattened_mut());
     rng.fill_bytes(&mut secret);
@@ -46,7 +45,7 @@ fn full_limbs_times_all_plus_one_and_all_minus_one_are_exact() {
 fn check_reduction(values: &[([i64; 6], [i64; 6])]) {
     let p = Modulus::new(P).unwrap();
     let at = |k: usize| values[k % values.len()];
-    let product: [Row; 6] = from_fn(|i| from_fn(|k| p.reduce_signed(at(k).0[i].into())));
+    let product: [PolyWords; 6] = from_fn(|i| from_fn(|k| p.reduce_signed(at(k).0[i].into())));
     let (low, high): (BigInt, BigInt) = ((q() - 1) / 4, 3 * (q() - 1) / 4);
     for engine in &*ENGINES {
         let (mut sum, mut bits) = (Limbs(from_fn(|i| from_fn(|k| at(k).1[i] as u64))), [0; 32]);
@@ -97,20 +96,15 @@ fn reduction_and_rounding_are_right_at_every_edge() {
     check_reduction(&values);
 }
 
-fn limb(largest: i64) -> impl Strategy<Value = i64> {
-    prop_oneof![-largest..=largest, Just(largest), Just(-largest), -1..=1i64]
-}
-
-proptest! {
-    #![proptest_config(seeded(32))]
-
-    #[test]
-    fn any_limbs_reduce_as_big_integers_do(
-        values in prop::collection::vec(
-            (prop::array::uniform(limb(LARGEST_LIMB)), prop::array::uniform(limb(1 << 36))),
-            DEGREE,
-        ),
-    ) {
-        check_reduction(&values);
+#[test]
+fn any_limbs_reduce_as_big_integers_do() {
+    let mut rng = AesPrg::new(&[2; 32]);
+    let mut limb = |largest: i64| {
+        let any = (rng.next_u64() % (2 * largest as u64 + 1)) as i64 - largest;
+        [any, largest, -largest, any % 2][rng.next_u32() as usize % 4]
+    };
+    for _ in 0..32 {
+        let value = |_| (from_fn(|_| limb(LARGEST_LIMB)), from_fn(|_| limb(1 << 36)));
+        check_reduction(&Vec::from_iter((0..DEGREE).map(value)));
     }
 }

@@ -1,8 +1,8 @@
 //! Keys without noise would also agree, so these tests look for the noise itself.
 
 use super::support::{centred, integers, packed, schoolbook, ternary};
-use crate::engine::Engine;
-use crate::limbs::Limbs;
+use crate::arith::Engine;
+use crate::arith::limbs::Limbs;
 use crate::params::{POLY_BYTES, RANK};
 use crate::{SecretKey, expand};
 

@@ -4,13 +4,12 @@ use std::sync::LazyLock;
 
 use lattice_core::Backend;
 use num_bigint::{BigInt, Sign};
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use sha3::{Digest, Sha3_256};
 
-use crate::engine::Engine;
+use crate::arith::Engine;
+use crate::arith::limbs::Limbs;
 use crate::expand::Noise;
-use crate::limbs::Limbs;
 use crate::params::{POLY_BYTES, PolyBytes};
 
 /// One for each back end that this CPU runs.
@@ -32,10 +31,6 @@ pub(crate) fn bytes<T: TryFrom<Vec<u8>, Error: std::fmt::Debug>>(hex: &Value) ->
 
 pub(crate) fn sha3(bytes: &[u8]) -> [u8; 32] {
     Sha3_256::digest(bytes).into()
-}
-
-pub(crate) fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 pub(crate) fn q() -> BigInt {

@@ -1,6 +1,6 @@
 use num_bigint::BigInt;
 use sha3::{Digest, Sha3_256};
-use swoosh::{DecodeError, Message, PublicKey, SecretKey};
+use swoosh::{DecodeError, Error, Message, PublicKey, SecretKey};
 
 use crate::{key, q_plus};
 
@@ -31,9 +31,9 @@ fn coefficients_must_be_below_q_in_both_halves() {
             bytes[HEADER_LEN + 27 * index..][..27].copy_from_slice(&coefficient);
             PublicKey::from_bytes(&bytes)
         };
-        let position = format!("coefficient {} of polynomial {}", index % 256, index / 256);
+        let expected = Error::Unreduced { polynomial: index / 256, coefficient: index % 256 };
         for unreduced in [q_plus(0), q_plus(254), q_plus(255), vec![0xff; 27]] {
-            assert!(with(unreduced).unwrap_err().to_string().contains(&position));
+            assert_eq!(with(unreduced).unwrap_err(), expected.clone().into());
         }
         for reduced in [q_plus(-1), q_plus(-(BigInt::from(1) << 128u8)), vec![0; 27]] {
             with(reduced).unwrap();
@@ -65,7 +65,7 @@ fn a_damaged_secret_key_is_refused() {
     for position in [0, 31, 32, 63] {
         let mut bytes = key(1).to_bytes();
         bytes[HEADER_LEN + position] ^= 0x10;
-        assert!(SecretKey::from_bytes(&bytes).unwrap_err().to_string().starts_with("damaged"));
+        assert_eq!(SecretKey::from_bytes(&bytes).unwrap_err(), Error::DamagedSeed.into());
     }
 }
 

@@ -1,20 +1,20 @@
 use std::sync::LazyLock;
 
 use sha3::{Digest, Sha3_256};
-use swoosh::reference::{Left, Matrix, PeerKey, PublicKey, Right, Role, SecretKey};
-use swoosh::{DecodeError, Message};
+use swoosh::reference::{KeyRole, Left, Matrix, PeerKey, PublicKey, Right, SecretKey};
+use swoosh::{DecodeError, Error, Message};
 
 use crate::{on_small_stack, q_plus};
 
 static MATRIX: LazyLock<Matrix> = LazyLock::new(|| Matrix::from_seed(&[0; 32]));
 
-fn key<R: Role>(seed: u8) -> SecretKey<R> {
+fn key<R: KeyRole>(seed: u8) -> SecretKey<R> {
     SecretKey::from_seed(&MATRIX, &[seed; 32])
 }
 
 #[test]
 fn version_1_files_are_a_header_and_the_authors_bytes() {
-    fn check<R: Role>(key: &SecretKey<R>, role: &str, [secret_sha3, public_sha3]: [&str; 2]) {
+    fn check<R: KeyRole>(key: &SecretKey<R>, role: &str, [secret_sha3, public_sha3]: [&str; 2]) {
         let (secret, public) = (key.to_raw(), key.public_key().as_raw());
         assert_eq!(hex::encode(Sha3_256::digest(&*secret)), secret_sha3);
         assert_eq!(hex::encode(Sha3_256::digest(public)), public_sha3);
@@ -53,13 +53,13 @@ fn a_key_of_another_role_or_profile_is_named() {
 
 #[test]
 fn raw_keys_and_tables_must_be_whole_and_reduced() {
-    fn check<T>(length: usize, read: impl Fn(&[u8]) -> Result<T, DecodeError>) -> bool {
+    fn check<T>(length: usize, read: impl Fn(&[u8]) -> Result<T, Error>) -> bool {
         let ending = |last: Vec<u8>| read(&[vec![0; length - 27], last].concat()).err();
         for unreduced in [q_plus(0), q_plus(255), vec![0xff; 27]] {
-            assert!(ending(unreduced).unwrap().to_string().starts_with("unreduced"));
+            assert!(matches!(ending(unreduced), Some(Error::Unreduced { coefficient: 255, .. })));
         }
-        assert!(matches!(ending(vec![0; 26]), Some(DecodeError::Truncated { .. })));
-        assert_eq!(ending(vec![0; 28]), Some(DecodeError::TrailingBytes(1)));
+        assert!(matches!(ending(vec![0; 26]), Some(Error::Decode(DecodeError::Truncated { .. }))));
+        assert_eq!(ending(vec![0; 28]), Some(DecodeError::TrailingBytes(1).into()));
         ending(q_plus(-1)).is_none()
     }
     let public = PublicKey::<Left>::from_raw(&vec![0; 221_184]).unwrap();
@@ -75,11 +75,11 @@ fn a_public_key_or_a_damaged_secret_is_no_secret_key() {
     let key = key::<Left>(1);
     let read = |bytes: &[u8]| SecretKey::from_raw(bytes, key.public_key().clone());
     assert!(read(&key.to_raw()).is_ok());
-    assert!(read(key.public_key().as_raw()).unwrap_err().to_string().contains("not a secret key"));
+    assert_eq!(read(key.public_key().as_raw()).unwrap_err(), Error::NotTernary);
     for position in [0, 221_184 - 27] {
         let mut damaged = key.to_raw();
         damaged[position] ^= 1;
-        assert!(read(&damaged).unwrap_err().to_string().starts_with("damaged"));
+        assert_eq!(read(&damaged).unwrap_err(), Error::NotTernary);
     }
 }
 

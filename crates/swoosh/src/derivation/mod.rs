@@ -1,4 +1,4 @@
-//! Deriving a shared key.
+//! Shared-key derivation: an inner product, a common offset, and reconciliation by rounding.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -7,9 +7,9 @@ use lattice_core::arith::dot::DotMatrix;
 use subtle::ConstantTimeEq;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
-use crate::engine::Engine;
+use crate::arith::Engine;
+use crate::arith::limbs::Limbs;
 use crate::expand::{self, User};
-use crate::limbs::Limbs;
 use crate::{PublicKey, SecretKey};
 
 /// A public key that the caller trusts to have been generated honestly.
@@ -29,6 +29,7 @@ impl PeerKey {
     /// coefficients of your secret, so a peer who may choose keys and see whether each result works
     /// learns the whole secret in time. Call this only if the key's owner ran
     /// [`SecretKey::generate`], and nobody could replace the key on its way to you.
+    #[doc(alias("passive", "semi-honest"))]
     pub fn assume_honest(key: PublicKey) -> Self {
         Self { key, prepared: Default::default() }
     }
@@ -50,6 +51,7 @@ impl SecretKey {
     ///
     /// Identities are any bytes, and may be empty. Honest users disagree with probability 2^-199.
     /// The result is secure only against passive attackers: see [`PeerKey::assume_honest`].
+    #[doc(alias("NIKE", "key agreement"))]
     pub fn derive(&self, own_identity: &[u8], peer: &PeerKey, peer_identity: &[u8]) -> SharedKey {
         let (context, rounded) =
             self.reconcile(Engine::active(), own_identity, peer, peer_identity);
@@ -105,8 +107,4 @@ impl Eq for SharedKey {}
 
 impl ZeroizeOnDrop for SharedKey {}
 
-impl fmt::Debug for SharedKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SharedKey").finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(SharedKey);

@@ -9,7 +9,7 @@ use lattice_core::arith::Modulus;
 use lattice_core::wipe;
 use zeroize::Zeroizing;
 
-use crate::params::{COEFFICIENT_BYTES, DEGREE, PolyBytes, Q_BITS, Q_GAP, RANK};
+use crate::params::{COEFFICIENT_BYTES, DEGREE, PolyBytes, PolyWords, Q_BITS, Q_GAP, RANK};
 
 pub(crate) const LIMBS: usize = 6;
 pub(crate) const P: u64 = (1 << 50) - 16383;
@@ -35,12 +35,9 @@ const ABOVE_HIGH: [u64; LIMBS] = [MASK - 190, MASK, MASK, MASK, MASK, (3 << 32) 
 const FIELDS: [(usize, u32, u64); LIMBS] =
     [(0, 0, MASK), (1, 28, MASK), (9, 0, MASK), (10, 28, MASK), (18, 0, MASK), (19, 28, TOP_MASK)];
 
-/// One limb of every coefficient of a polynomial.
-pub(crate) type Row = [u64; DEGREE];
-
 /// Row `i` holds limb `i`, of weight `2^(36 i)`. The rows are wiped on drop.
 #[repr(align(64))]
-pub(crate) struct Limbs(pub(crate) [Row; LIMBS]);
+pub(crate) struct Limbs(pub(crate) [PolyWords; LIMBS]);
 
 impl Limbs {
     pub(crate) fn zero() -> Self {
@@ -80,7 +77,7 @@ impl Limbs {
     ///
     /// Our own limbs are read as signed, and must be within 2^37.
     #[inline(always)]
-    pub(crate) fn add_product(&mut self, p: Modulus, product: [&Row; LIMBS]) {
+    pub(crate) fn add_product(&mut self, p: Modulus, product: [&PolyWords; LIMBS]) {
         for k in 0..DEGREE {
             let mut x = [0; LIMBS];
             for i in 0..LIMBS {

@@ -1,16 +1,17 @@
 //! The module arithmetic of the default profile, on one back end.
 
+pub(crate) mod limbs;
+
 use std::array::from_fn;
 use std::sync::OnceLock;
 
-use lattice_core::Backend;
 use lattice_core::arith::dot::{DotMatrix, DotPlan, DotVector};
 use lattice_core::arith::{Modulus, NttPlan};
-use lattice_core::wipe;
+use lattice_core::{Backend, SecretVec};
 
+use self::limbs::{LIMBS, Limbs, P};
 use crate::expand::{self, Noise};
-use crate::limbs::{LIMBS, Limbs, P, Row};
-use crate::params::{DEGREE, POLY_BYTES, PolyBytes, RANK};
+use crate::params::{DEGREE, POLY_BYTES, PolyBytes, PolyWords, RANK};
 
 const VALID: &str = "the parameters are within the limits of lattice-core";
 
@@ -61,8 +62,10 @@ impl Engine {
 
     /// `left × A + left error`, and then `A × right + right error`.
     pub(crate) fn public_key(&self, secrets: &[DotVector; 2], errors: [&Noise; 2]) -> Box<[u8]> {
-        let mut products = Products::new();
-        for (matrix, rows) in self.matrix().iter().zip(products.by_limb()) {
+        // Every limb of both products, which would reveal the secrets.
+        let mut words = SecretVec::zeroed(LIMBS * 2 * RANK * DEGREE + SLACK);
+        let products = by_limb(&mut words);
+        for (matrix, rows) in self.matrix().iter().zip(&mut *products) {
             let (left, right) = rows.as_flattened_mut().split_at_mut(RANK * DEGREE);
             matrix.mul_both_sides(&secrets[0], &secrets[1], left, right);
         }
@@ -75,8 +78,7 @@ impl Engine {
                     || expand::noise_poly(error, index, u64::MAX, &mut sum.0[0]),
                 );
                 sum.0[1..].fill([0; DEGREE]);
-                let product =
-                    products.by_limb().each_mut().map(|rows| &mut rows[half * RANK + index]);
+                let product = products.each_mut().map(|rows| &mut rows[half * RANK + index]);
                 self.add_product(&mut sum, product);
                 sum.pack(poly);
             }
@@ -113,7 +115,11 @@ impl Engine {
     }
 
     /// Hands `store` each limb's number, each polynomial's index and that limb's transform.
-    fn transform_limbs(&self, polys: &[PolyBytes], mut store: impl FnMut(usize, usize, &Row)) {
+    fn transform_limbs(
+        &self,
+        polys: &[PolyBytes],
+        mut store: impl FnMut(usize, usize, &PolyWords),
+    ) {
         let mut limbs = Limbs::zero();
         for (index, poly) in polys.iter().enumerate() {
             limbs.unpack(poly);
@@ -124,7 +130,7 @@ impl Engine {
         }
     }
 
-    fn add_product(&self, sum: &mut Limbs, mut transformed: [&mut Row; LIMBS]) {
+    fn add_product(&self, sum: &mut Limbs, mut transformed: [&mut PolyWords; LIMBS]) {
         transformed.iter_mut().for_each(|row| self.ntt.inverse(*row));
         let (p, product) = (*self.ntt.modulus(), transformed.map(|row| &*row));
         self.backend.vectorise(
@@ -134,27 +140,11 @@ impl Engine {
     }
 }
 
-/// Every limb of both products with the matrix. They would reveal the secrets, so they are wiped.
-struct Products(Vec<u64>);
+/// Spare words, so that the rows of the products can start on a cache line.
+const SLACK: usize = 7;
 
-impl Products {
-    const WORDS: usize = LIMBS * 2 * RANK * DEGREE;
-    /// Spare words, so that the rows can start on a cache line.
-    const SLACK: usize = 7;
-
-    fn new() -> Self {
-        Self(vec![0; Self::WORDS + Self::SLACK])
-    }
-
-    fn by_limb(&mut self) -> &mut [[Row; 2 * RANK]; LIMBS] {
-        let start = self.0.as_ptr().align_offset(64).min(Self::SLACK);
-        let limbs = self.0[start..].as_chunks_mut().0.as_chunks_mut().0;
-        limbs.try_into().expect("the slack is less than a row")
-    }
-}
-
-impl Drop for Products {
-    fn drop(&mut self) {
-        wipe(&mut self.0);
-    }
+fn by_limb(products: &mut [u64]) -> &mut [[PolyWords; 2 * RANK]; LIMBS] {
+    let start = products.as_ptr().align_offset(64).min(SLACK);
+    let limbs = products[start..].as_chunks_mut().0.as_chunks_mut().0;
+    limbs.try_into().expect("the slack is less than a row")
 }
