@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, bail, ensure};
-use qelect::local::{Cost, Crowd};
+use qelect::local::{Crowd, PhaseCost};
 use qelect::{
     Committee, MemoryLedger, MemoryStore, Message, Outgoing, PartyId, Phase, Protocol, SecretKey,
     State, Step, Store, Validator, system_rng,
@@ -102,7 +102,7 @@ pub struct Held {
     /// One that both mixed and signed.
     pub(crate) signer: PartyId,
     /// Its bytes from the layout to the claim.
-    pub(crate) traffic: Cost,
+    pub(crate) traffic: PhaseCost,
 }
 
 impl Held {

@@ -1,8 +1,10 @@
+//! The sizes of a committee, and how many mixers a sample needs.
+
 use lattice_core::threshold::Points;
 use lattice_wire::{DecodeError, PartyId, Reader, Writer};
 
 use crate::Error;
-use crate::params::RINGS;
+use crate::params::{MAX_PARTIES, RINGS};
 
 /// The sizes that a key is made for.
 ///
@@ -25,7 +27,7 @@ pub struct Committee {
 
 impl Committee {
     /// The largest committee.
-    pub const MAX_PARTIES: u16 = 2048;
+    pub const MAX_PARTIES: u16 = MAX_PARTIES;
     /// The most elections that can be under way at once.
     pub const MAX_LANES: u16 = 64;
 

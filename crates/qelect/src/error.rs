@@ -1,3 +1,5 @@
+//! Why a call fails, and what an audit can prove.
+
 use std::{fmt, io};
 
 use lattice_wire::{Abort, DecodeError, PartyId};
@@ -40,11 +42,11 @@ pub enum Error {
     #[error("this run has ended")]
     Ended,
     /// Two values that must belong together do not.
-    #[error("{0}")]
-    Mismatch(&'static str),
+    #[error(transparent)]
+    Mismatch(#[from] Mismatch),
     /// A claim does not parse or does not verify. That blames nobody.
     #[error("the claim of {party} is refused: {reason}")]
-    BadClaim { party: PartyId, reason: DecodeError },
+    BadClaim { party: PartyId, reason: ClaimError },
     /// The store lacks a message that is needed, or holds other bytes than before. Anybody's copy
     /// will do: put it there and call again.
     #[error("{step}: the message of {sender} is missing from the store, or has changed")]
@@ -91,29 +93,75 @@ impl Error {
     }
 }
 
+/// Which values do not belong together.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum Mismatch {
+    #[error("the slot's election is under way with other stakes")]
+    OtherStakes,
+    #[error("the secret key and the state name other key holders")]
+    OtherHolders,
+    #[error("the election already has its token")]
+    HasToken,
+    #[error("the record does not hold this election's round 1")]
+    NoRoundOne,
+    #[error("the record is of another key, or does not follow its lane's last election")]
+    OtherElection,
+    #[error("the record holds a step that cannot have happened")]
+    ImpossibleStep,
+    #[error("the record's round 1 does not follow from its mixers' messages")]
+    FalseRoundOne,
+    #[error("tickets can be kept only before the first step")]
+    AlreadyStarted,
+    #[error("the earlier key was made in a run of the same identifier")]
+    SameRun,
+    #[error("the earlier key has other numbers of parties or lanes")]
+    OtherSizes,
+    #[error("honest parties reached different results")]
+    Diverged,
+    #[error("the roster and the committee differ in size")]
+    RosterSize,
+    #[error("the validators signed a state that does not parse")]
+    UnreadableState,
+}
+
+/// Why a claim is refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum ClaimError {
+    #[error("the election has no token yet")]
+    NoToken,
+    #[error("it has no new ticket")]
+    NoNewTicket,
+    #[error("it only registers a ticket")]
+    OnlyATicket,
+    #[error("it does not open the sender's ticket")]
+    WrongOpening,
+    #[error("the ticket did not win")]
+    DidNotWin,
+    #[error(transparent)]
+    Malformed(#[from] DecodeError),
+}
+
 /// What an audit proved against a party. Silence is never a fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, thiserror::Error)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
+#[doc(alias = "blame")]
 pub enum Fault {
     /// A mixer's message does not follow from the coin that it opened.
+    #[error("sent a message that does not follow from the coin it opened")]
     WrongCoin,
     /// A mixer's message does not follow from the coin in its escrow.
+    #[error("sent a message that does not follow from the coin in its escrow")]
     WrongEscrow,
     /// A dealer's piece of the key, or its shares, do not follow from its coin.
+    #[error("made a dealing that does not follow from its coin")]
     WrongDealing,
     /// A signer's share is further from the truth than flooding allows.
+    #[error("sent a wrong decryption share")]
     WrongShare,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::WrongCoin => "sent a message that does not follow from the coin it opened",
-            Self::WrongEscrow => "sent a message that does not follow from the coin in its escrow",
-            Self::WrongDealing => "made a dealing that does not follow from its coin",
-            Self::WrongShare => "sent a wrong decryption share",
-        })
-    }
 }

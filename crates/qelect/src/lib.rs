@@ -1,17 +1,21 @@
-//! Post-quantum single secret leader election: **a variant of** Qelect (Wang and Zhang, USENIX
-//! Security 2025).
+//! Post-quantum single secret leader election (SSLE): **a variant of** Qelect (Wang and Zhang,
+//! USENIX Security 2025). We worked from the paper's abstract, its artifact appendix and its code,
+//! and not from its text.
 //!
 //! A committee of 2 to 2048 validators elects one leader for each slot in two broadcast rounds.
 //! Only the leader learns the result, and it proves it when its slot comes. Chances follow stake.
 //!
-//! | Need | Item |
-//! |---|---|
-//! | Make a key, with no dealer | [`Committee`], [`KeyGeneration`] |
-//! | Hold elections | [`Validator`], [`Election`], [`ProvisionalClaim`], [`Outcome`] |
-//! | Carry the messages | [`Protocol`], [`Store`] |
-//! | Restart, or catch up | [`SecretKey`], [`State`], [`Record`], [`Ledger`] |
-//! | Find who voided an election | [`KeyAudit`] |
-//! | Run all parties in one process | [`local`] |
+//! | Term | Module | Items |
+//! |---|---|---|
+//! | Parameters, and the party size `G` | `params`, `committee` | [`Step`], [`Committee`] |
+//! | Messages and broadcast | `wire`, `protocol` | [`Protocol`], [`Store`] |
+//! | The threshold FHE key, and re-randomisable commitments (tickets) | `keys` | [`PublicKey`], [`SecretKey`] |
+//! | The election's two rounds, the claim, and retroactive detection | `election` | [`ProvisionalClaim`], [`Outcome`], [`Record`] |
+//! | The key audit, for identifiable abort | `key_audit` | [`KeyAudit`] |
+//! | One party, slot after slot | `validator` | [`Validator`], [`Election`], [`State`], [`Ledger`] |
+//! | Distributed key generation (DKG), which ends in a trial election | `dkg` | [`KeyGeneration`] |
+//! | All parties in one process | [`local`] | |
+//! | One party on the network, with its state directory | `net` | |
 //!
 //! A validator does no I/O and has no clock. The host runs one loop for everything:
 //!
@@ -57,42 +61,35 @@
 //! - `serde`: `Serialize` and `Deserialize` for keys, states and records, through their [`Message`]
 //!   encodings, and `Serialize` for results.
 
-mod circuit;
 mod committee;
-mod decryption;
+mod dkg;
 mod election;
 mod error;
-mod hash;
-mod key;
 mod key_audit;
-mod keygen;
-mod layout;
+mod keys;
 pub mod local;
-mod mixer;
 #[cfg(feature = "net")]
 pub mod net;
-mod outcome;
 mod params;
 mod protocol;
-mod state;
 #[cfg(test)]
 mod tests;
-mod ticket;
 mod validator;
 mod wire;
 
 pub use committee::Committee;
+pub use dkg::KeyGeneration;
+pub use election::outcome::{Leader, Outcome, ProvisionalClaim, Verdict};
 pub use election::record::Record;
-pub use error::{Error, Fault};
-pub use key::{PublicKey, SecretKey};
+pub use error::{ClaimError, Error, Fault, Mismatch};
 pub use key_audit::KeyAudit;
-pub use keygen::KeyGeneration;
+pub use keys::{PublicKey, SecretKey};
 pub use lattice_core::{rand_core, system_rng};
 pub use lattice_store::{FileLedger, Ledger, MemoryLedger};
 pub use lattice_wire::{Abort, DecodeError, Message, PartyId, RunId};
-pub use outcome::{Leader, Outcome, ProvisionalClaim, Verdict};
-pub use protocol::{MemoryStore, Outgoing, Phase, Protocol, Step, Store};
-pub use state::State;
+pub use params::{Phase, Step};
+pub use protocol::{MemoryStore, Outgoing, Protocol, Store};
+pub use validator::state::State;
 pub use validator::{Election, Validator};
 
 #[cfg(feature = "serde")]

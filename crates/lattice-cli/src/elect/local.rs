@@ -46,7 +46,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     }
     let committee = arguments.sizes.committee(parties)?;
     let stakes = match &arguments.stakes {
-        Some(path) => stakes::read(path, &stakes::Parties::Numbered(parties))?,
+        Some(path) => stakes::read(path, &stakes::Validators::Numbered(parties))?,
         None => vec![1; parties.into()],
     };
     let member = |&number: &u16| {

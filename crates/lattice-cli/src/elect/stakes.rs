@@ -50,7 +50,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
 
 /// Those of the file, or else the roster's own, or else equal ones.
 pub(super) fn of_roster(roster: &Roster, file: Option<&Path>) -> Result<Vec<u64>, Failure> {
-    let (parties, members) = (Parties::Named(roster), roster.members());
+    let (parties, members) = (Validators::Named(roster), roster.members());
     match file {
         Some(path) => read(path, &parties),
         None if members.iter().all(|member| member.stake.is_none()) => Ok(vec![1; members.len()]),
@@ -60,12 +60,12 @@ pub(super) fn of_roster(roster: &Roster, file: Option<&Path>) -> Result<Vec<u64>
 }
 
 /// Whom a file may name.
-pub(super) enum Parties<'a> {
+pub(super) enum Validators<'a> {
     Numbered(u16),
     Named(&'a Roster),
 }
 
-impl Parties<'_> {
+impl Validators<'_> {
     fn count(&self) -> u16 {
         match self {
             Self::Numbered(count) => *count,
@@ -93,12 +93,12 @@ impl Parties<'_> {
     }
 }
 
-pub(super) fn read(path: &Path, parties: &Parties<'_>) -> Result<Vec<u64>, Failure> {
+pub(super) fn read(path: &Path, parties: &Validators<'_>) -> Result<Vec<u64>, Failure> {
     parse(&files::read(path, FILE_LIMIT)?, parties).map_err(|reason| files::refuse(path, reason))
 }
 
 /// A forgotten validator must not silently get no chance.
-fn complete(stakes: Vec<Option<u64>>, parties: &Parties<'_>) -> Result<Vec<u64>, String> {
+fn complete(stakes: Vec<Option<u64>>, parties: &Validators<'_>) -> Result<Vec<u64>, String> {
     if let Some(party) = PartyId::all(parties.count()).find(|party| stakes[party.index()].is_none())
     {
         return Err(format!(
@@ -132,16 +132,16 @@ fn rows(bytes: &[u8]) -> Result<Vec<(u64, Vec<String>)>, text_files::Error> {
 }
 
 /// The columns of the party and the stake, if this row is a header.
-fn header(row: &[String], parties: &Parties<'_>) -> Option<(usize, usize)> {
+fn header(row: &[String], parties: &Validators<'_>) -> Option<(usize, usize)> {
     let column = |title: &&str| row.iter().position(|cell| cell.eq_ignore_ascii_case(title));
     let party = match parties {
-        Parties::Named(_) => PARTY_TITLES.iter().find_map(column),
-        Parties::Numbered(_) => PARTY_TITLES.iter().rev().find_map(column),
+        Validators::Named(_) => PARTY_TITLES.iter().find_map(column),
+        Validators::Numbered(_) => PARTY_TITLES.iter().rev().find_map(column),
     };
     party.zip(STAKE_TITLES.iter().find_map(column))
 }
 
-fn parse(bytes: &[u8], parties: &Parties<'_>) -> Result<Vec<u64>, String> {
+fn parse(bytes: &[u8], parties: &Validators<'_>) -> Result<Vec<u64>, String> {
     let rows = rows(bytes).map_err(|error| error.to_string())?;
     let mut rest = rows.iter();
     let titled = rest.find_map(|(_, row)| Some((header(row, parties)?, row.len())));
@@ -201,7 +201,7 @@ mod tests {
     use super::*;
 
     fn of_two(text: &str) -> Result<Vec<u64>, String> {
-        parse(text.as_bytes(), &Parties::Numbered(2))
+        parse(text.as_bytes(), &Validators::Numbered(2))
     }
 
     #[test]
@@ -218,7 +218,7 @@ mod tests {
             assert_eq!(of_two(text), Ok(vec![5, 1200]), "{text:?}");
         }
         let windows_1252 = b"party;town;stake\r\n1;Orl\xe9ans;5\r\n2;;1\xa0200\r\n";
-        assert_eq!(parse(windows_1252, &Parties::Numbered(2)), Ok(vec![5, 1200]));
+        assert_eq!(parse(windows_1252, &Validators::Numbered(2)), Ok(vec![5, 1200]));
     }
 
     #[test]

@@ -1,13 +1,13 @@
-//! The election audit: with the coins public, anybody can replay round 1 and find the leader.
+//! The election audit, or retroactive detection: with the coins public, anybody replays round 1.
 
 use lattice_core::declassify_bytes;
 use lattice_wire::PartyId;
 use rayon::prelude::*;
 
+use super::mixer::{Blinding, Prepared};
 use super::{End, Progress};
-use crate::hash::hash;
-use crate::mixer::{Blinding, Prepared};
 use crate::params::{CELL_WIDTH, CELLS, FLOOD, NOISE_BOUND, add_cells, is_within};
+use crate::wire::hash;
 use crate::{Fault, Leader, Verdict};
 
 impl Progress {

@@ -1,9 +1,15 @@
-//! The public side of one election: a function of its layout and of how each step closed.
+//! One single secret leader election (SSLE), from its layout to its audit.
 //!
-//! A party that hears the steps, one that catches up and one that reloads its state all go through
+//! [`Progress`] is the public side: a function of the layout and of how each step closed. A party
+//! that hears the steps, one that catches up and one that reloads its state all go through
 //! [`Progress::close`], so they cannot differ. The secret side is in [`speak`].
 
 mod audit;
+pub(crate) mod circuit;
+pub(crate) mod decryption;
+pub(crate) mod layout;
+pub(crate) mod mixer;
+pub(crate) mod outcome;
 pub(crate) mod record;
 mod round_one;
 pub(crate) mod speak;
@@ -11,25 +17,27 @@ pub(crate) mod token;
 
 use std::collections::BTreeMap;
 
-use lattice_wire::{DecodeError, PartyId};
+use lattice_wire::PartyId;
 
+use self::decryption::{Attempt, Target};
+use self::layout::SlotLayout;
+use self::mixer::{Escrow, MESSAGE_LEN};
 use self::record::{Closed, Heard};
 pub(crate) use self::round_one::Mixed;
 use self::token::{Notice, Token};
-use crate::decryption::{Attempt, Target};
-use crate::hash::Digest;
-use crate::layout::Layout;
-use crate::mixer::{Escrow, MESSAGE_LEN};
-use crate::ticket::{Registered, Ticket, Tickets};
-use crate::wire::find;
-use crate::{Error, Phase, ProvisionalClaim, PublicKey, Record, Step, Store, Verdict};
+use crate::keys::ticket::{Registered, Ticket, Tickets};
+use crate::params::DKG_PHASES;
+use crate::wire::{Digest, find};
+use crate::{
+    ClaimError, Error, Mismatch, Phase, ProvisionalClaim, PublicKey, Record, Step, Store, Verdict,
+};
 
-const BAD_RECORD: Error = Error::Mismatch("the record holds a step that cannot have happened");
+const BAD_RECORD: Error = Error::Mismatch(Mismatch::ImpossibleStep);
 
 #[derive(Clone)]
 pub(crate) struct Progress {
     pub(crate) key: PublicKey,
-    pub(crate) layout: Layout,
+    pub(crate) layout: SlotLayout,
     pub(crate) log: Vec<Closed>,
     phase: Phase,
     pub(crate) mixed: Option<Mixed>,
@@ -37,7 +45,7 @@ pub(crate) struct Progress {
     target: Option<Target>,
     /// The key holders. The first `t` sign, and one that fails moves to the back.
     queue: Vec<PartyId>,
-    /// The attempts that gave a result, each with its place in the log.
+    /// The attempts that gave a result, each with its index in the log.
     pub(crate) decrypted: Vec<(Attempt, usize)>,
     pub(crate) token: Option<Token>,
     pub(crate) claims: Vec<ProvisionalClaim>,
@@ -60,7 +68,7 @@ pub(crate) struct End {
 }
 
 impl Progress {
-    pub(crate) fn new(key: PublicKey, layout: Layout) -> Self {
+    pub(crate) fn new(key: PublicKey, layout: SlotLayout) -> Self {
         Self {
             key,
             layout,
@@ -82,9 +90,7 @@ impl Progress {
     /// Closes a record's steps, which must hold only what hearing them would have kept.
     pub(crate) fn replay(mut self, record: &Record) -> Result<Self, Error> {
         if record.id != self.layout.id || record.stakes != self.layout.stakes {
-            return Err(Error::Mismatch(
-                "the record is of another key, or does not follow its lane's last election",
-            ));
+            return Err(Mismatch::OtherElection.into());
         }
         for step in &record.steps {
             self.close(step.clone())?;
@@ -96,7 +102,7 @@ impl Progress {
     }
 
     pub(crate) fn record(&self) -> Record {
-        let Layout { id, slot, ref stakes, .. } = self.layout;
+        let SlotLayout { id, slot, ref stakes, .. } = self.layout;
         Record { id, slot, stakes: stakes.clone(), steps: self.log.clone() }
     }
 
@@ -109,7 +115,7 @@ impl Progress {
     }
 
     pub(crate) fn step(&self) -> Step {
-        let before = if self.is_trial() { crate::keygen::STEPS_BEFORE_TRIAL } else { 0 };
+        let before = if self.is_trial() { DKG_PHASES.len() as u32 } else { 0 };
         Step { slot: self.layout.slot, number: before + self.log.len() as u32, phase: self.phase }
     }
 
@@ -187,20 +193,19 @@ impl Progress {
         &self,
         sender: PartyId,
         message: &[u8],
-    ) -> Result<(Option<ProvisionalClaim>, Ticket), DecodeError> {
-        let refuse = |reason: &'static str| Err(DecodeError::invalid(reason));
-        let Some(token) = &self.token else { return refuse("the election has no token yet") };
+    ) -> Result<(Option<ProvisionalClaim>, Ticket), ClaimError> {
+        let token = self.token.as_ref().ok_or(ClaimError::NoToken)?;
         let Notice { coin, ticket } = Notice::open(Notice::CLAIM, &self.layout.id, message)?;
-        let Some(new_ticket) = ticket else { return refuse("it has no new ticket") };
+        let new_ticket = ticket.ok_or(ClaimError::NoNewTicket)?;
         let Some(coin) = coin else { return Ok((None, new_ticket)) };
         let (opened, secret) = Ticket::from_coin(sender, self.lane(), &coin);
         if self.layout.ticket(sender) != Some(&opened) {
-            return refuse("it does not open the sender's ticket");
+            return Err(ClaimError::WrongOpening);
         }
         if !bool::from(token.matches(sender, &secret)) {
-            return refuse("the ticket did not win");
+            return Err(ClaimError::DidNotWin);
         }
-        let Layout { id: election, slot, .. } = self.layout;
+        let SlotLayout { id: election, slot, .. } = self.layout;
         Ok((Some(ProvisionalClaim { election, slot, claimant: sender }), new_ticket))
     }
 

@@ -1,17 +1,14 @@
 //! The closed steps of an election, from which all else about it follows.
 
-use std::fmt;
-
 use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
 
 use crate::Committee;
-use crate::hash::Digest;
-use crate::ticket::Ticket;
-use crate::wire::{read_by_party, read_parties, write_by_party, write_parties};
+use crate::keys::ticket::Ticket;
+use crate::wire::{Digest, read_by_party, read_parties, write_by_party, write_parties};
 
 /// What is left of round 1 once the circuit has run. Every share is bound to it.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Summary {
+pub(crate) struct MixSummary {
     /// The mixers that count, with the digests of their messages, by number.
     pub(crate) mixers: Vec<(PartyId, Digest)>,
     /// The key holders that sent anything, by number.
@@ -20,7 +17,7 @@ pub(crate) struct Summary {
     pub(crate) ciphertext: Digest,
 }
 
-impl Summary {
+impl MixSummary {
     pub(crate) fn encoded_len(&self) -> usize {
         8 + self.mixers.len() * (2 + 32) + self.ready.len() * 2 + Ticket::ENCODED_LEN + 32
     }
@@ -49,7 +46,7 @@ pub(crate) type Heard = Vec<(PartyId, Vec<u8>)>;
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Closed {
     TooFewMixers,
-    Mixed(Box<Summary>),
+    Mixed(Box<MixSummary>),
     /// The valid messages of any step after round 1.
     Heard(Heard),
 }
@@ -133,7 +130,7 @@ impl Message for Record {
         let stakes = (0..parties).map(|_| reader.u64()).collect::<Result<_, _>>()?;
         let steps = (0..reader.count(i32::MAX as usize, 1)?).map(|_| match reader.u8()? {
             0 => Ok(Closed::TooFewMixers),
-            1 => Ok(Closed::Mixed(Box::new(Summary::read(reader)?))),
+            1 => Ok(Closed::Mixed(Box::new(MixSummary::read(reader)?))),
             2 => read_by_party(reader, |reader| Ok(reader.prefixed(MESSAGE_LIMIT)?.to_vec()))
                 .map(Closed::Heard),
             other => Err(DecodeError::invalid(format!("unknown kind of step {other}"))),
@@ -142,11 +139,4 @@ impl Message for Record {
     }
 }
 
-impl fmt::Debug for Record {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Record")
-            .field("slot", &self.slot)
-            .field("steps", &self.steps.len())
-            .finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Record, |record| { slot: record.slot, steps: record.steps.len() });

@@ -2,21 +2,20 @@
 
 use lattice_wire::{PartyId, Writer};
 
-use super::record::{Closed, Summary};
+use super::circuit::{Circuit, Evaluated, ciphertext_digest};
+use super::decryption::{Attempt, Target, only_part};
+use super::mixer::{Front, announced_rotor};
+use super::record::{Closed, MixSummary};
 use super::{BAD_RECORD, Progress};
-use crate::circuit::{Circuit, Evaluated, ciphertext_digest};
-use crate::decryption::{Attempt, Target, only_part};
-use crate::hash::{Digest, hash};
-use crate::mixer::{Front, announced_rotor};
 use crate::params::RINGS;
-use crate::wire::find;
-use crate::{Error, Phase, Step, Store};
+use crate::wire::{Digest, find, hash};
+use crate::{Error, Mismatch, Phase, Step, Store};
 
 /// A round 1 that had enough mixers.
 #[derive(Clone)]
 pub(crate) struct Mixed {
     pub(crate) step: Step,
-    pub(crate) summary: Summary,
+    pub(crate) summary: MixSummary,
     /// Of the election and the summary.
     pub(crate) digest: Digest,
 }
@@ -61,7 +60,7 @@ impl Progress {
             return self.close(Closed::TooFewMixers);
         };
         senders.retain(|&sender| self.key.is_holder(sender));
-        self.close(Closed::Mixed(Box::new(Summary {
+        self.close(Closed::Mixed(Box::new(MixSummary {
             mixers: evaluated.mixers.clone(),
             ready: senders,
             sample_sum: evaluated.sample_sum.clone(),
@@ -71,7 +70,7 @@ impl Progress {
         Ok(())
     }
 
-    pub(super) fn accept_summary(&mut self, summary: &Summary) -> Result<(), Error> {
+    pub(super) fn accept_summary(&mut self, summary: &MixSummary) -> Result<(), Error> {
         let (invited, needed) = self.invitation();
         let counted = invited.iter().filter(|&&party| find(&summary.mixers, party).is_some());
         if summary.mixers.len() != needed
@@ -127,7 +126,7 @@ impl Progress {
             announced_rotor(&store.fetch(step, mixer)?, &front.rotor_digest)
                 .ok_or(Error::Unavailable { step, sender: mixer })?;
         }
-        Err(Error::Mismatch("the record's round 1 does not follow from its mixers' messages"))
+        Err(Mismatch::FalseRoundOne.into())
     }
 
     pub(crate) fn escrow_target(

@@ -8,24 +8,23 @@ use lattice_store::{Ledger, Slot};
 use subtle::ConstantTimeEq;
 
 use super::Progress;
+use super::mixer::Prepared;
 use super::token::Notice;
-use crate::hash::{Coin, hash};
-use crate::mixer::Prepared;
-use crate::ticket::{Ternary, Ticket, Tickets};
-use crate::wire::Envelope;
+use crate::keys::ticket::{Ternary, Ticket, Tickets};
+use crate::wire::{Coin, Envelope, hash};
 use crate::{Error, Phase, SecretKey, Store};
 
 const READY: Envelope = Envelope::new("qelect ready");
 
 /// One party's ticket in a table.
-pub(crate) struct OwnTicket {
+pub(crate) struct TicketOpening {
     pub(crate) coin: Coin,
     pub(crate) secret: Ternary,
     /// Bound in the ledger once the ticket must not be used again.
     given_up: Slot,
 }
 
-impl OwnTicket {
+impl TicketOpening {
     /// `None` if the party has no ticket, or one that came from another secret key.
     pub(crate) fn find(key: &SecretKey, lane: u16, tickets: &Tickets) -> Option<Self> {
         let entry = tickets[key.party().index()].as_ref()?;
@@ -120,24 +119,24 @@ impl Speaker<'_> {
         Ok(Some(message))
     }
 
-    fn own_ticket(&self) -> Option<OwnTicket> {
-        OwnTicket::find(self.key, self.election.lane(), &self.election.layout.tickets)
+    fn ticket(&self) -> Option<TicketOpening> {
+        TicketOpening::find(self.key, self.election.lane(), &self.election.layout.tickets)
     }
 
-    fn wins_with(&self, ticket: &OwnTicket) -> bool {
+    fn wins_with(&self, ticket: &TicketOpening) -> bool {
         let token = self.election.token.as_ref();
         token
             .is_some_and(|token| declassify(token.matches(self.key.party(), &ticket.secret).into()))
     }
 
     pub(crate) fn is_leader(&self) -> bool {
-        self.own_ticket().is_some_and(|ticket| self.wins_with(&ticket))
+        self.ticket().is_some_and(|ticket| self.wins_with(&ticket))
     }
 
     /// A new ticket, unless the present one is still fit for use.
     fn new_ticket(
         &self,
-        present: Option<&OwnTicket>,
+        present: Option<&TicketOpening>,
         ledger: &mut dyn Ledger,
     ) -> Result<Option<Ticket>, Error> {
         if let Some(ticket) = present
@@ -151,7 +150,7 @@ impl Speaker<'_> {
     }
 
     fn claim(&self, ledger: &mut dyn Ledger) -> Result<Option<Vec<u8>>, Error> {
-        let present = self.own_ticket();
+        let present = self.ticket();
         let winning = present.as_ref().filter(|ticket| self.wins_with(ticket));
         // Once its coin has left, a ticket is open to all, even if the claim comes too late.
         winning.map(|ticket| ticket.give_up(ledger)).transpose()?;
@@ -166,7 +165,7 @@ impl Speaker<'_> {
         let coin = self.election.mixed().has(me).then(|| self.mixing_coin());
         let coin = coin.filter(|coin| self.election.replay_mixer(me, coin).is_some());
         let ticket = match self.election.may_replace_ticket(me) {
-            true => self.new_ticket(self.own_ticket().as_ref(), ledger)?,
+            true => self.new_ticket(self.ticket().as_ref(), ledger)?,
             false => None,
         };
         Ok(Notice { coin, ticket }.seal(Notice::OPENING, &self.election.layout.id))

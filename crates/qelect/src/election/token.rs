@@ -4,10 +4,9 @@ use lattice_core::ring::{Coeff, Poly};
 use lattice_wire::{DecodeError, PartyId};
 use subtle::Choice;
 
-use crate::hash::{Coin, Digest};
+use crate::keys::ticket::{Ternary, Ticket};
 use crate::params::{Cell, FLOOD, add_cells, encode, is_within};
-use crate::ticket::{Ternary, Ticket};
-use crate::wire::{Envelope, read_coin, read_option, write_option};
+use crate::wire::{Coin, Digest, Envelope, read_coin, read_option, write_option};
 
 /// The winner's ticket, re-randomised. To anybody else it looks uniform.
 #[derive(Clone)]

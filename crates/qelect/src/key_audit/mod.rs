@@ -1,18 +1,16 @@
-//! The key audit: the dealers' coins are opened, and with them everything under the key.
+//! The key audit, which makes an abort identifiable: it opens the dealers' coins, and so the key.
 
 mod judge;
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use lattice_core::ring::{Coeff, Poly};
 use lattice_store::Ledger;
 use lattice_wire::PartyId;
 
 use crate::election::Progress;
-use crate::hash::Coin;
-use crate::keygen::dealing::CoinShare;
-use crate::wire::{Envelope, read_by_party, read_coin, write_by_party};
+use crate::keys::dealing::CoinShare;
+use crate::wire::{Coin, Envelope, read_by_party, read_coin, write_by_party};
 use crate::{Error, Fault, Outgoing, Phase, Protocol, PublicKey, SecretKey, Step, Store};
 
 const DISCLOSURE: Envelope = Envelope::new("qelect disclosure");
@@ -25,6 +23,7 @@ const COIN_SHARES: Envelope = Envelope::new("qelect coin shares");
 ///
 /// Silence is never blamed, so its two steps repeat while a [dealer's coin](Self::silent_dealers)
 /// is missing. It has no stored form: after a restart, [start it again](crate::Validator::key_audit).
+#[doc(alias = "identifiable abort")]
 pub struct KeyAudit {
     key: PublicKey,
     own_coin: Option<Coin>,
@@ -145,8 +144,4 @@ impl Protocol for KeyAudit {
     }
 }
 
-impl fmt::Debug for KeyAudit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("KeyAudit").field("step", &self.step).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(KeyAudit, |audit| { step: audit.step });

@@ -10,7 +10,7 @@ use lattice_wire::PartyId;
 use rayon::prelude::*;
 
 use super::Costs;
-use crate::{Committee, Error, MemoryStore, Outgoing, Phase, Protocol, Step, Store};
+use crate::{Committee, Error, MemoryStore, Mismatch, Outgoing, Phase, Protocol, Step, Store};
 
 /// What a host keeps beside one party's state machine.
 pub(crate) struct Host {
@@ -36,11 +36,12 @@ impl Host {
     pub(crate) fn call<T>(
         &mut self,
         phase: Phase,
-        board: &MemoryStore,
+        broadcasts: &MemoryStore,
         call: impl FnOnce(&mut MemoryLedger, &mut dyn Store) -> T,
     ) -> T {
         let (me, private, counted) = (self.costs.party, &self.private, &mut self.counted);
-        let (mut view, start) = (View { me, board, private, counted, received: 0 }, Instant::now());
+        let (mut view, start) =
+            (View { me, broadcasts, private, counted, received: 0 }, Instant::now());
         let result = call(&mut self.ledger, &mut view);
         let cost = self.costs.of(phase);
         cost.time += start.elapsed();
@@ -52,7 +53,7 @@ impl Host {
 /// One party's store: everybody's broadcasts, and what was sent to it alone.
 struct View<'a> {
     me: PartyId,
-    board: &'a MemoryStore,
+    broadcasts: &'a MemoryStore,
     private: &'a MemoryStore,
     counted: &'a mut BTreeSet<(Step, PartyId)>,
     received: u64,
@@ -60,7 +61,7 @@ struct View<'a> {
 
 impl<'a> View<'a> {
     fn source(&self, step: Step) -> &'a MemoryStore {
-        if step.phase.is_private() { self.private } else { self.board }
+        if step.phase.is_private() { self.private } else { self.broadcasts }
     }
 }
 
@@ -84,7 +85,7 @@ pub(crate) type Sent = Vec<(PartyId, Outgoing)>;
 /// The parties that take part in a run. There is at least one.
 pub(crate) struct Bus<'a, P> {
     pub(crate) seats: Vec<(P, &'a mut Host)>,
-    pub(crate) board: &'a mut MemoryStore,
+    pub(crate) broadcasts: &'a mut MemoryStore,
 }
 
 impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
@@ -93,9 +94,10 @@ impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
     }
 
     pub(crate) fn speak(&mut self) -> Result<Sent, Error> {
-        let (phase, board) = (self.step().phase, &*self.board);
+        let (phase, broadcasts) = (self.step().phase, &*self.broadcasts);
         let speak = |(machine, host): &mut (P, &mut Host)| {
-            let sent = host.call(phase, board, |ledger, store| machine.outgoing(ledger, store))?;
+            let sent =
+                host.call(phase, broadcasts, |ledger, store| machine.outgoing(ledger, store))?;
             let lengths = match &sent {
                 Outgoing::Nothing => Vec::new(),
                 Outgoing::Broadcast(message) => vec![message.len()],
@@ -114,7 +116,7 @@ impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
         for (sender, outgoing) in sent {
             match outgoing {
                 Outgoing::Nothing => {}
-                Outgoing::Broadcast(message) => self.board.insert(step, sender, message),
+                Outgoing::Broadcast(message) => self.broadcasts.insert(step, sender, message),
                 Outgoing::Private(messages) => {
                     for (to, mut message) in messages {
                         let seat = self.seats.iter_mut().find(|(_, host)| host.costs.party == to);
@@ -125,9 +127,9 @@ impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
                 }
             }
         }
-        let board = &*self.board;
+        let broadcasts = &*self.broadcasts;
         let close = |(machine, host): &mut (P, &mut Host)| {
-            host.call(step.phase, board, |_, store| machine.deadline(store))
+            host.call(step.phase, broadcasts, |_, store| machine.deadline(store))
         };
         match step.phase {
             // Audits use the threads themselves, and one party's time must not hold another's work.
@@ -151,6 +153,7 @@ impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
             watch(self, &mut sent);
             let is_heard = |j| sent.iter().any(|(i, m)| *i == j && !matches!(m, Outgoing::Nothing));
             silent = committee.members().filter(|&party| !is_heard(party)).collect();
+            tracing::debug!(step = %self.step(), "closing a step");
             let outputs = self.deliver(sent).into_iter().collect::<Result<Vec<_>, _>>()?;
             if outputs.iter().any(Option::is_some) {
                 return outputs.into_iter().collect::<Option<_>>().ok_or(DIVERGED);
@@ -160,4 +163,4 @@ impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
     }
 }
 
-pub(crate) const DIVERGED: Error = Error::Mismatch("honest parties reached different results");
+pub(crate) const DIVERGED: Error = Error::Mismatch(Mismatch::Diverged);

@@ -12,7 +12,7 @@ use crate::Phase;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub struct Cost {
+pub struct PhaseCost {
     /// By the wall clock, inside the party's own calls.
     pub time: Duration,
     /// The bytes that it sent, with a broadcast counted once.
@@ -21,7 +21,7 @@ pub struct Cost {
     pub received: u64,
 }
 
-impl Sum for Cost {
+impl Sum for PhaseCost {
     fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
         costs.fold(Self::default(), |sum, cost| Self {
             time: sum.time + cost.time,
@@ -41,7 +41,7 @@ pub struct Costs {
     /// The time of [`Validator::prepare`](crate::Validator::prepare).
     pub preprocessing: Duration,
     /// Making the step's message and closing the step, summed over the steps of each phase.
-    pub phases: BTreeMap<Phase, Cost>,
+    pub phases: BTreeMap<Phase, PhaseCost>,
 }
 
 impl Costs {
@@ -49,26 +49,26 @@ impl Costs {
         Self { party, preprocessing: Duration::ZERO, phases: BTreeMap::new() }
     }
 
-    pub(crate) fn of(&mut self, phase: Phase) -> &mut Cost {
+    pub(crate) fn of(&mut self, phase: Phase) -> &mut PhaseCost {
         self.phases.entry(phase).or_default()
     }
 
-    fn sum(&self, phases: &[Phase]) -> Cost {
+    fn sum(&self, phases: &[Phase]) -> PhaseCost {
         phases.iter().filter_map(|phase| self.phases.get(phase).copied()).sum()
     }
 
     /// From the layout to the verified claim. All of it runs on one core.
-    pub fn online(&self) -> Cost {
+    pub fn online(&self) -> PhaseCost {
         self.sum(&[Phase::Mix, Phase::Decrypt, Phase::Claim])
     }
 
     /// The election audit, which uses all of rayon's threads.
-    pub fn audit(&self) -> Cost {
+    pub fn audit(&self) -> PhaseCost {
         self.sum(&[Phase::Open, Phase::Recover])
     }
 
     /// All phases, without the preprocessing.
-    pub fn total(&self) -> Cost {
+    pub fn total(&self) -> PhaseCost {
         self.phases.values().copied().sum()
     }
 }

@@ -1,27 +1,26 @@
 //! Committees that are too large for each party to repeat the public work.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Mutex;
 use std::time::Instant;
 
 use lattice_core::rand_core::CryptoRng;
 use lattice_core::random_seed;
-use lattice_core::ring::{Ntt, Poly};
+use lattice_core::ring::Poly;
 use lattice_wire::{PartyId, RunId};
 use rayon::prelude::*;
 
 use super::bus::{DIVERGED, Host};
 use super::{Costs, ROSTER, Report};
+use crate::dkg::trial;
 use crate::election::Progress;
+use crate::election::mixer::Prepared;
 use crate::election::speak::Speaker;
-use crate::hash::Coin;
-use crate::key::Holding;
-use crate::keygen::dealing::{Commitment, Dealing, Setting, pair_key};
-use crate::keygen::trial;
-use crate::mixer::Prepared;
+use crate::keys::Holding;
+use crate::keys::dealing::{DealingSum, Setting, UNPOISONED};
+use crate::keys::ticket::{Registered, Ticket};
 use crate::params::RINGS;
-use crate::ticket::{Registered, Ticket};
+use crate::wire::Coin;
 use crate::{Committee, Error, MemoryStore, Phase, PublicKey, SecretKey, State, Store, Verdict};
 
 /// A committee whose parties have their own secrets, and **share one copy of the public work**.
@@ -41,14 +40,14 @@ use crate::{Committee, Error, MemoryStore, Phase, PublicKey, SecretKey, State, S
 /// The trial election is held in the same way. Nobody can be offline, and there is no key audit.
 pub struct Crowd {
     state: State,
-    parties: Parties,
+    parties: CrowdMembers,
 }
 
-struct Parties {
+struct CrowdMembers {
     members: Vec<(SecretKey, Host)>,
     /// Does the public work.
     observer: Host,
-    board: MemoryStore,
+    broadcasts: MemoryStore,
 }
 
 impl Crowd {
@@ -65,7 +64,7 @@ impl Crowd {
         let (least, most) = (committee.threshold().into(), committee.parties());
         Error::check_range("the number of key holders", holders, least, most)?;
         let setting = Setting::new(committee, ROSTER, &RunId::from_bytes(*random_seed(rng)));
-        let coins = Vec::from_iter(PartyId::all(holders).map(|dealer| (dealer, random_seed(rng))));
+        let coins = PartyId::all(holders).map(|dealer| (dealer, random_seed(rng))).collect();
         let (key, holdings) = deal(&setting, coins, on_dealt);
 
         let mut holdings = holdings.into_iter();
@@ -83,7 +82,7 @@ impl Crowd {
         let tickets = (0..committee.lanes()).map(lane).collect();
 
         let observer = Host::new(PartyId::from_number(u16::MAX).expect("not zero"));
-        let mut parties = Parties { members, observer, board: MemoryStore::new() };
+        let mut parties = CrowdMembers { members, observer, broadcasts: MemoryStore::new() };
         let beacon = parties.hold_trial(trial(&key))?;
         Ok(Self { state: State::new(key, beacon, tickets), parties })
     }
@@ -127,14 +126,14 @@ impl Crowd {
             }
         };
         let (recognised_by, claims, mixers) = seen.ok_or(DIVERGED)?;
-        let messages = std::mem::take(&mut parties.board);
+        let messages = std::mem::take(&mut parties.broadcasts);
         Ok((Report { outcome, recognised_by, claims, costs: parties.end_slot(&mixers) }, messages))
     }
 }
 
-impl Parties {
+impl CrowdMembers {
     fn observe<T>(&mut self, phase: Phase, work: impl FnOnce(&mut dyn Store) -> T) -> T {
-        self.observer.call(phase, &self.board, |_, store| work(store))
+        self.observer.call(phase, &self.broadcasts, |_, store| work(store))
     }
 
     fn hold_trial(&mut self, mut trial: Progress) -> Result<[u8; 32], Error> {
@@ -145,14 +144,14 @@ impl Parties {
                 self.end_slot(&[]);
                 return matches!(end.verdict, Verdict::Final(_))
                     .then_some(end.beacon)
-                    .ok_or(Error::Mismatch("the trial election of honest parties was void"));
+                    .ok_or(DIVERGED);
             }
         }
     }
 
     fn speak(&mut self, election: &Progress) -> Result<(), Error> {
-        let (step, (invited, needed), board) =
-            (election.step(), election.invitation(), &self.board);
+        let (step, (invited, needed), broadcasts) =
+            (election.step(), election.invitation(), &self.broadcasts);
         let speak = |(key, host): &mut (SecretKey, Host)| {
             let mut prepared = None;
             if step.phase == Phase::Mix {
@@ -164,7 +163,7 @@ impl Parties {
                 prepared = Some(Prepared::new(&election.key, key.party(), &coin));
                 host.costs.preprocessing = start.elapsed();
             }
-            let message = host.call(step.phase, board, |ledger, store| {
+            let message = host.call(step.phase, broadcasts, |ledger, store| {
                 Speaker { key, election }.speak(prepared.as_ref(), ledger, store)
             })?;
             host.costs.of(step.phase).sent += message.as_ref().map_or(0, |m| m.len() as u64);
@@ -172,7 +171,7 @@ impl Parties {
         };
         let sent: Vec<_> = self.members.par_iter_mut().map(speak).collect::<Result<_, Error>>()?;
         for (sender, message) in sent {
-            message.into_iter().for_each(|message| self.board.insert(step, sender, message));
+            message.into_iter().for_each(|message| self.broadcasts.insert(step, sender, message));
         }
         Ok(())
     }
@@ -184,7 +183,7 @@ impl Parties {
     }
 
     fn end_slot(&mut self, reported: &[PartyId]) -> Vec<Costs> {
-        self.board = MemoryStore::new();
+        self.broadcasts = MemoryStore::new();
         let public = self.observer.take_costs();
         let mut all = Vec::from_iter(self.members.iter_mut().map(|(_, host)| host.take_costs()));
         all.retain(|costs| reported.binary_search(&costs.party).is_ok());
@@ -199,50 +198,24 @@ impl Parties {
     }
 }
 
-/// What the dealings so far add up to.
-struct Sums {
-    public: Poly<Ntt>,
-    /// Each holder's commitment, and the halves of pair keys that it dealt.
-    dealers: BTreeMap<PartyId, (Commitment, Vec<Coin>)>,
-}
-
 fn deal(
     setting: &Setting,
-    coins: Vec<(PartyId, Coin)>,
+    coins: BTreeMap<PartyId, Coin>,
     on_dealt: impl Fn() + Sync,
 ) -> (PublicKey, Vec<Holding>) {
-    const UNPOISONED: &str = "no thread has panicked";
-    let shares = Vec::from_iter(coins.iter().map(|_| Mutex::new(Poly::zero(&RINGS.narrow))));
-    let sums = Mutex::new(Sums { public: Poly::zero(&RINGS.wide), dealers: BTreeMap::new() });
-    coins.par_iter().for_each(|(dealer, coin)| {
-        let Dealing { key_piece, dealt, commitment } = Dealing::new(setting, *dealer, coin);
-        for (share, dealt) in shares.iter().zip(&dealt) {
-            *share.lock().expect(UNPOISONED) += &dealt.key_share;
-        }
-        let halves = dealt[..coins.len()].iter().map(|dealt| dealt.pair_half.clone()).collect();
-        let mut sums = sums.lock().expect(UNPOISONED);
-        sums.public += key_piece.public();
-        sums.dealers.insert(*dealer, (commitment, halves));
-        drop(sums);
+    let Setting { committee, key_id, .. } = *setting;
+    let holders = Vec::from_iter(coins.keys().copied());
+    let public = Mutex::new(Poly::zero(&RINGS.wide));
+    let mut dealt = DealingSum::new(setting, &coins, holders.iter().copied(), |piece| {
+        *public.lock().expect(UNPOISONED) += piece.public();
         on_dealt();
     });
-
-    let Sums { public, dealers } = sums.into_inner().expect(UNPOISONED);
-    let half = |from: PartyId, to: PartyId| (from, &dealers[&from].1[to.index()]);
-    let holdings = coins.into_par_iter().zip(shares).map(|((holder, coin), share)| {
-        let paired = |&peer| (peer, pair_key(half(holder, peer), half(peer, holder)));
-        let (share, pair_keys) =
-            (share.into_inner().expect(UNPOISONED), dealers.keys().map(paired));
-        let (key_id, pair_keys) = (setting.key_id, pair_keys.collect());
+    let holdings = std::mem::take(&mut dealt.key_shares).into_par_iter().map(|(holder, share)| {
+        let (coin, pair_keys) = (coins[&holder].clone(), dealt.pair_keys(holder, &holders));
         Holding { key_id, share, coin, pair_keys, coin_shares: Vec::new() }
     });
-    let commitments = dealers.iter().map(|(&dealer, (commitment, _))| (dealer, *commitment));
-    let key = PublicKey::new(setting.committee, setting.key_id, commitments.collect(), public);
-    (key, holdings.collect())
+    let (holdings, public) = (holdings.collect(), public.into_inner().expect(UNPOISONED));
+    (PublicKey::new(committee, key_id, dealt.commitments, public), holdings)
 }
 
-impl fmt::Debug for Crowd {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Crowd").field("state", &self.state).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Crowd, |crowd| { state: crowd.state });

@@ -18,7 +18,6 @@ pub(crate) mod bus;
 mod costs;
 mod crowd;
 
-use std::fmt;
 use std::time::Instant;
 
 use lattice_core::rand_core::CryptoRng;
@@ -28,9 +27,9 @@ use lattice_wire::{Message, PartyId, RunId};
 use rayon::prelude::*;
 
 use self::bus::{Bus, DIVERGED, Host, Sent};
-pub use self::costs::{Cost, Costs};
+pub use self::costs::{Costs, PhaseCost};
 pub use self::crowd::Crowd;
-use crate::hash::Coin;
+use crate::wire::Coin;
 use crate::{
     Committee, Election, Error, KeyGeneration, MemoryStore, Outcome, Phase, ProvisionalClaim,
     Record, SecretKey, State, Validator,
@@ -59,11 +58,11 @@ pub struct Report {
 /// of key generation, which is 2 GB for 128 parties. For more, there is [`Crowd`].
 pub struct Group {
     committee: Committee,
-    pub(crate) members: Vec<Member>,
-    pub(crate) board: MemoryStore,
+    pub(crate) members: Vec<HostedValidator>,
+    pub(crate) broadcasts: MemoryStore,
 }
 
-pub(crate) struct Member {
+pub(crate) struct HostedValidator {
     pub(crate) validator: Validator,
     pub(crate) host: Host,
     /// While it is offline, the encoded records of the slots that it has missed.
@@ -112,21 +111,22 @@ impl Group {
         }
         let (machines, mut hosts): (Vec<_>, Vec<_>) = started.into_iter().unzip();
         let seats = machines.into_iter().zip(&mut hosts).collect();
-        let validators = Bus { seats, board: &mut MemoryStore::new() }.run(&committee, watch)?;
+        let validators =
+            Bus { seats, broadcasts: &mut MemoryStore::new() }.run(&committee, watch)?;
         hosts.iter_mut().for_each(|host| drop(host.take_costs()));
 
         let state = validators[0].state().to_bytes();
         let mut present = validators.into_iter().zip(hosts).peekable();
         let members = committee.members().map(|party| {
             if let Some((validator, host)) = present.next_if(|(v, _)| v.party() == party) {
-                return Ok(Member { validator, host, missed: None });
+                return Ok(HostedValidator { validator, host, missed: None });
             }
             let state = State::from_bytes(&state).map_err(|_| DIVERGED)?;
             let validator = Validator::new(SecretKey::without_share(party, rng), state)?;
-            Ok(Member { validator, host: Host::new(party), missed: Some(Vec::new()) })
+            Ok(HostedValidator { validator, host: Host::new(party), missed: Some(Vec::new()) })
         });
         let members = members.collect::<Result<_, Error>>()?;
-        Ok(Self { committee, members, board: MemoryStore::new() })
+        Ok(Self { committee, members, broadcasts: MemoryStore::new() })
     }
 
     /// The sizes.
@@ -183,7 +183,7 @@ impl Group {
         stakes: &[u64],
     ) -> Result<Bus<'_, Election<'_>>, Error> {
         let online = self.members.par_iter_mut().filter(|member| member.missed.is_none());
-        let seats = online.map(|Member { validator, host, .. }| {
+        let seats = online.map(|HostedValidator { validator, host, .. }| {
             if validator.election(slot).is_err() {
                 let start = Instant::now();
                 validator.prepare(slot);
@@ -194,7 +194,7 @@ impl Group {
             host.costs.of(Phase::Mix).time += start.elapsed();
             Ok((election, host))
         });
-        Ok(Bus { seats: seats.collect::<Result<_, Error>>()?, board: &mut self.board })
+        Ok(Bus { seats: seats.collect::<Result<_, Error>>()?, broadcasts: &mut self.broadcasts })
     }
 
     pub(crate) fn elect_watched(
@@ -221,14 +221,10 @@ impl Group {
             missed.push(outcome.record.to_bytes());
         }
         if outcome.leader().is_some() {
-            self.board.forget(slot);
+            self.broadcasts.forget(slot);
         }
         Ok(Report { outcome, recognised_by, claims, costs })
     }
 }
 
-impl fmt::Debug for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Group").field("committee", &self.committee).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Group, |group| { committee: group.committee });

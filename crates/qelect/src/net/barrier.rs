@@ -18,13 +18,13 @@ use lattice_wire::PartyId;
 use tokio::time::Instant;
 
 use super::checkpoint::{Certified, Checkpoint, Signatures, Standing, Word};
-use super::notes::Note;
+use super::notes::Signal;
 use super::peers::{Peers, TICK};
 use super::{Node, Setback};
-use crate::hash::Digest;
+use crate::wire::Digest;
 
 /// One word, as it comes in from the validators that closed the round.
-struct Tally {
+struct SignatureCount {
     word: Word,
     agreeing: BTreeMap<PartyId, Signature>,
     /// Those who have neither spoken nor left.
@@ -81,29 +81,29 @@ pub(super) async fn commit(
         }
         news.wait().await;
     };
-    peers.tell(barrier.voters, &Note::Release(checkpoint.position, release));
+    peers.tell(barrier.voters, &Signal::Release(checkpoint.position, release));
     Ok(())
 }
 
-fn too_few(node: &Node, tally: &Tally) -> Setback {
+fn too_few(node: &Node, tally: &SignatureCount) -> Setback {
     let agrees = |party| tally.agreeing.contains_key(&party);
     Setback::Unseated(node.stalled("too few validators confirmed a round", agrees))
 }
 
 impl Barrier<'_> {
-    fn say(&self, node: &Node, word: Word) -> Tally {
+    fn say(&self, node: &Node, word: Word) -> SignatureCount {
         let me = node.signer.me();
         let agreeing = BTreeMap::from([(me, word.sign(&node.signer, &self.digest))]);
         let awaited = self.voters.iter().copied().filter(|&voter| voter != me).collect();
-        Tally { word, agreeing, awaited, next_call: Instant::now() }
+        SignatureCount { word, agreeing, awaited, next_call: Instant::now() }
     }
 
-    fn listen(&mut self, node: &Node, tally: &mut Tally) {
+    fn listen(&mut self, node: &Node, tally: &mut SignatureCount) {
         let (Self { peers, checkpoint, digest, .. }, word) = (&*self, tally.word);
         let (group, position) = (&node.signer, checkpoint.position);
         if Instant::now() >= tally.next_call {
             let ours = tally.agreeing[&group.me()].clone();
-            peers.tell(self.voters.iter().copied(), &Note::Signed(word, position, ours));
+            peers.tell(self.voters.iter().copied(), &Signal::Signed(word, position, ours));
             tally.next_call = Instant::now() + 5 * TICK;
         }
         tally.awaited.retain(|&peer| {

@@ -6,8 +6,7 @@ use lattice_net::{Bytes, Group, Signature};
 use lattice_wire::{DecodeError, PartyId, Reader, Writer};
 
 use super::{Ending, SlotResult};
-use crate::hash::{Digest, hash};
-use crate::wire::{find, read_by_party, read_option, write_by_party, write_option};
+use crate::wire::{Digest, find, hash, read_by_party, read_option, write_by_party, write_option};
 use crate::{Committee, Fault, Leader};
 
 /// How many slots a validator may miss and still learn their leaders.

@@ -10,9 +10,9 @@ use lattice_wire::{DecodeError, Header, Kind, Message, PartyId, Reader, Writer};
 use zeroize::Zeroizing;
 
 use super::checkpoint::{Certified, Position};
-use super::settings::Terms;
+use super::settings::KeyBinding;
 use super::{Ending, Error};
-use crate::hash::{Digest, hash};
+use crate::wire::{Digest, hash};
 use crate::{Committee, PublicKey, SecretKey, State, system_rng};
 
 const STATE_FILE: &str = "state";
@@ -25,7 +25,7 @@ const STATE_LIMIT: usize = u32::MAX as usize;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Stored {
     pub(super) party: PartyId,
-    pub(super) terms: Terms,
+    pub(super) terms: KeyBinding,
     pub(super) is_sealed: bool,
     /// The latest epoch in which we have taken a seat. We help to found none that is not later.
     pub(super) promised: u64,
@@ -61,7 +61,7 @@ impl Stored {
         }
         let stored = Self {
             party: PartyId::read(&mut reader, Committee::MAX_PARTIES)?,
-            terms: Terms::read(&mut reader)?,
+            terms: KeyBinding::read(&mut reader)?,
             is_sealed: reader.bool()?,
             promised: reader.u64()?,
             reported: reader.u64()?,
@@ -104,7 +104,7 @@ impl Directory {
     pub(super) fn open(
         path: &Path,
         party: PartyId,
-        terms: Terms,
+        terms: KeyBinding,
         passphrase: Option<&[u8]>,
     ) -> Result<Self, Error> {
         let refuse = |reason: String| Error::Directory { path: path.to_owned(), reason };

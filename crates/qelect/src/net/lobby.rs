@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 use tokio::time::Instant;
 
 use super::checkpoint::{Checkpoint, Position, Seat, Standing};
-use super::notes::{Note, Place, Welcome};
+use super::notes::{Seating, Signal, Welcome};
 use super::peers::{Peers, TICK, Visitor};
 use super::{Error, Node};
 
@@ -41,7 +41,7 @@ pub(super) async fn take_seat(
     peers: &mut Peers<'_>,
 ) -> Result<Option<Checkpoint>, Error> {
     let (settings, position) = (&node.settings, node.directory.position());
-    let place = Place::Lobby { position, promised: node.directory.stored.promised };
+    let seating = Seating::Lobby { position, promised: node.directory.stored.promised };
     let deadline = Instant::now() + settings.timeout + settings.longest_round();
     let (mut news, mut next_call) = (peers.news(), Instant::now());
     let (mut last_quorate, mut last_short) = (Instant::now(), Instant::now());
@@ -49,7 +49,7 @@ pub(super) async fn take_seat(
     loop {
         let now = Instant::now();
         if now >= next_call {
-            peers.tell(peers.all(), &Note::Presence { visit: peers.visit, place });
+            peers.tell(peers.all(), &Signal::Presence { visit: peers.visit, seating });
             next_call = now + TICK;
         }
         let (visitors, linked) =
@@ -80,8 +80,8 @@ pub(super) async fn take_seat(
         match taken {
             Some(Some(checkpoint)) => {
                 node.directory.promise(checkpoint.position.epoch)?;
-                let place = Place::Seated(checkpoint.position.epoch);
-                peers.tell(peers.all(), &Note::Presence { visit: peers.visit, place });
+                let seating = Seating::Seated(checkpoint.position.epoch);
+                peers.tell(peers.all(), &Signal::Presence { visit: peers.visit, seating });
                 return Ok(Some(checkpoint));
             }
             // A new visit tells those who count on us that we are not coming.
@@ -136,6 +136,6 @@ fn found(node: &Node, peers: &Peers<'_>, visitors: &[Visitor]) -> Option<Checkpo
     let taken = credible.fold(position.epoch.max(node.directory.stored.promised), u64::max);
     let welcome = Welcome { certified, founding: Some((stamp_after(taken), seats)) };
     let checkpoint = seat_in(welcome.clone(), peers.visit, node).flatten()?;
-    peers.tell(visitors.iter().map(|other| other.party), &Note::Welcome(Box::new(welcome)));
+    peers.tell(visitors.iter().map(|other| other.party), &Signal::Welcome(Box::new(welcome)));
     Some(checkpoint)
 }

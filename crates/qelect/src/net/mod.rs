@@ -56,7 +56,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use self::directory::Directory;
 use self::peers::Peers;
-use self::round::Session;
+use self::round::SeatedNode;
 pub use self::settings::Settings;
 use self::spool::Spool;
 use crate::{Fault, Leader, ProvisionalClaim, PublicKey};
@@ -189,9 +189,7 @@ impl Node {
         passphrase: Option<&[u8]>,
     ) -> Result<Self, Error> {
         if roster.members().len() != settings.committee.parties().into() {
-            return Err(
-                crate::Error::Mismatch("the roster and the committee differ in size").into()
-            );
+            return Err(crate::Error::Mismatch(crate::Mismatch::RosterSize).into());
         }
         let terms = settings.terms(roster);
         let run = RunId::from_bytes(terms.digest());
@@ -251,10 +249,12 @@ impl Node {
         let mut peers = Peers::new(network, &self.settings, self.directory.messages())?;
         while let Some(checkpoint) = runtime.block_on(lobby::take_seat(self, &mut peers))? {
             self.setbacks += 1;
-            let session = Session::new(self, runtime, &peers, checkpoint);
+            tracing::info!(epoch = checkpoint.position.epoch, "took a seat");
+            let session = SeatedNode::new(self, runtime, &peers, checkpoint);
             match session.map_err(Setback::Fatal).and_then(|session| session.run(host)) {
                 Ok(ending) => return Ok(Some(ending)),
                 Err(Setback::Unseated(why)) if self.setbacks < MOST_SETBACKS => {
+                    tracing::warn!(reason = %why, "lost our seat");
                     host(Event::Unseated(why.to_string())).map_err(Error::Host)?;
                 }
                 Err(Setback::Unseated(error) | Setback::Fatal(error)) => return Err(error),
@@ -276,19 +276,15 @@ impl Node {
     }
 }
 
-impl fmt::Debug for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Node").field("party", &self.signer.me()).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Node, |node| { party: node.signer.me() });
 
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub fn fuzz_decoders(bytes: &[u8]) {
     let reader = lattice_wire::Reader::new(bytes);
-    drop(notes::Note::from_bytes(&bytes.to_vec().into()));
+    drop(notes::Signal::from_bytes(&bytes.to_vec().into()));
     drop((
-        settings::Terms::read(&mut reader.clone()),
+        settings::KeyBinding::read(&mut reader.clone()),
         checkpoint::Certified::read(&mut reader.clone()),
     ));
     _ = round::Speech::part_of(bytes, 1);

@@ -7,12 +7,11 @@ use super::checkpoint::{
     Certified, Position, Seats, Signatures, Word, read_seats, read_signatures, write_seats,
     write_signatures,
 };
-use crate::hash::Digest;
-use crate::wire::{read_option, write_option};
+use crate::wire::{Digest, read_option, write_option};
 
 /// Where a validator is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Seating {
     /// It wants a seat. Its checkpoint has this position, and it has sat in no later epoch.
     Lobby { position: Position, promised: u64 },
     /// It has taken one in this epoch.
@@ -28,10 +27,10 @@ pub(super) struct Welcome {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Note {
+pub(super) enum Signal {
     Presence {
         visit: u64,
-        place: Place,
+        seating: Seating,
     },
     Welcome(Box<Welcome>),
     Signed(Word, Position, Signature),
@@ -43,14 +42,14 @@ pub(super) enum Note {
     Parcel(Digest, Bytes),
 }
 
-impl Note {
+impl Signal {
     pub(super) fn to_bytes(&self) -> Bytes {
         let mut writer = Writer::new();
         match self {
-            Self::Presence { visit, place: Place::Lobby { position, promised } } => {
+            Self::Presence { visit, seating: Seating::Lobby { position, promised } } => {
                 position.write(writer.u8(0).u64(*visit).u64(*promised));
             }
-            Self::Presence { visit, place: Place::Seated(epoch) } => {
+            Self::Presence { visit, seating: Seating::Seated(epoch) } => {
                 writer.u8(1).u64(*visit).u64(*epoch);
             }
             Self::Welcome(welcome) => {
@@ -79,9 +78,9 @@ impl Note {
         let note = match r.u8()? {
             0 => Self::Presence {
                 visit: r.u64()?,
-                place: Place::Lobby { promised: r.u64()?, position: Position::read(r)? },
+                seating: Seating::Lobby { promised: r.u64()?, position: Position::read(r)? },
             },
-            1 => Self::Presence { visit: r.u64()?, place: Place::Seated(r.u64()?) },
+            1 => Self::Presence { visit: r.u64()?, seating: Seating::Seated(r.u64()?) },
             2 => Self::Welcome(Box::new(Welcome {
                 certified: Certified::read(r)?,
                 founding: read_option(r, |r| Ok((r.u64()?, read_seats(r)?)))?,

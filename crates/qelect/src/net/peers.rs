@@ -11,10 +11,10 @@ use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::checkpoint::{Checkpoint, Position, Signatures};
-use super::notes::{Note, Place, Welcome};
+use super::notes::{Seating, Signal, Welcome};
 use super::spool::{digest_of, file_of};
 use super::{Error, Settings};
-use crate::hash::Digest;
+use crate::wire::Digest;
 
 /// How often a lost link is looked at, and a note that a new link may have missed is sent again.
 pub(super) const TICK: Duration = Duration::from_millis(200);
@@ -22,8 +22,8 @@ pub(super) const TICK: Duration = Duration::from_millis(200);
 /// What one peer has said. A later note takes the place of an earlier one, which bounds memory.
 #[derive(Default)]
 pub(super) struct Heard {
-    /// Its visit, its place, and since when we know of that visit.
-    pub(super) presence: Option<(u64, Place, Instant)>,
+    /// Its visit, its seating, and since when we know of that visit.
+    pub(super) presence: Option<(u64, Seating, Instant)>,
     pub(super) welcome: Option<Box<Welcome>>,
     /// By [`Word`](super::checkpoint::Word).
     pub(super) signed: [Option<(Position, Signature)>; 2],
@@ -32,14 +32,14 @@ pub(super) struct Heard {
 }
 
 /// By party.
-type Board = watch::Sender<Vec<Heard>>;
+type Inboxes = watch::Sender<Vec<Heard>>;
 
 pub(super) struct Peers<'a> {
     pub(super) network: &'a Network,
     /// Our own latest visit to the lobby.
     pub(super) visit: u64,
     notes: Notes,
-    board: Board,
+    inboxes: Inboxes,
     _listeners: JoinSet<()>,
 }
 
@@ -57,20 +57,20 @@ impl Notes {
     }
 
     /// `None` for bytes that are no note, and an error if the link is lost.
-    async fn next(&self, from: PartyId) -> Result<Option<Note>, Fault> {
+    async fn next(&self, from: PartyId) -> Result<Option<Signal>, Fault> {
         let len = self.topic.arrival(from, Tag::default()).await?;
         if len > self.limit {
             return Ok(None);
         }
-        Ok(Note::from_bytes(&self.topic.fetch(from, Tag::default(), len).await?).ok())
+        Ok(Signal::from_bytes(&self.topic.fetch(from, Tag::default(), len).await?).ok())
     }
 
-    async fn listen(self, peer: PartyId, board: Board, messages: PathBuf) {
+    async fn listen(self, peer: PartyId, inboxes: Inboxes, messages: PathBuf) {
         // A peer that asked again and again could fill our memory with copies.
         let mut served = HashSet::new();
         loop {
             match self.next(peer).await {
-                Ok(Some(Note::Want(digest))) => {
+                Ok(Some(Signal::Want(digest))) => {
                     let path = file_of(&messages, &digest);
                     let file = match served.contains(&digest) {
                         true => None,
@@ -79,15 +79,17 @@ impl Notes {
                     served.extend(file.is_some().then_some(digest));
                     self.post(
                         peer,
-                        Note::Parcel(digest, file.unwrap_or_default().into()).to_bytes(),
+                        Signal::Parcel(digest, file.unwrap_or_default().into()).to_bytes(),
                     );
                 }
-                Ok(Some(note)) => board.send_modify(|board| board[peer.index()].take_in(note)),
+                Ok(Some(note)) => {
+                    inboxes.send_modify(|inboxes| inboxes[peer.index()].take_in(note))
+                }
                 other => {
                     if other.is_err() {
                         served.clear();
                     }
-                    board.send_modify(|board| board[peer.index()].presence = None);
+                    inboxes.send_modify(|inboxes| inboxes[peer.index()].presence = None);
                     sleep(TICK).await;
                 }
             }
@@ -96,17 +98,19 @@ impl Notes {
 }
 
 impl Heard {
-    fn take_in(&mut self, note: Note) {
+    fn take_in(&mut self, note: Signal) {
         match note {
-            Note::Presence { visit, place } => {
+            Signal::Presence { visit, seating } => {
                 let known = self.presence.filter(|&(earlier, ..)| earlier == visit);
-                self.presence = Some((visit, place, known.map_or_else(Instant::now, |k| k.2)));
+                self.presence = Some((visit, seating, known.map_or_else(Instant::now, |k| k.2)));
             }
-            Note::Welcome(welcome) => self.welcome = Some(welcome),
-            Note::Signed(word, at, signature) => self.signed[word as usize] = Some((at, signature)),
-            Note::Release(at, signatures) => self.release = Some((at, signatures)),
-            Note::Parcel(digest, broadcast) => self.parcel = Some((digest, broadcast)),
-            Note::Want(_) => {}
+            Signal::Welcome(welcome) => self.welcome = Some(welcome),
+            Signal::Signed(word, at, signature) => {
+                self.signed[word as usize] = Some((at, signature))
+            }
+            Signal::Release(at, signatures) => self.release = Some((at, signatures)),
+            Signal::Parcel(digest, broadcast) => self.parcel = Some((digest, broadcast)),
+            Signal::Want(_) => {}
         }
     }
 }
@@ -132,10 +136,10 @@ impl<'a> Peers<'a> {
         let limit = (usize::from(committee.lanes()) + 1) * limit_per_lane;
         let topic = network.topic("qelect notes")?;
         let notes = Notes { topic, limit, lifetime: settings.longest_round() };
-        let board = Board::new(committee.members().map(|_| Heard::default()).collect());
-        let listen = |peer| notes.clone().listen(peer, board.clone(), messages.clone());
+        let inboxes = Inboxes::new(committee.members().map(|_| Heard::default()).collect());
+        let listen = |peer| notes.clone().listen(peer, inboxes.clone(), messages.clone());
         let listeners = network.group().peers().map(listen).collect();
-        Ok(Self { network, visit: 0, notes, board, _listeners: listeners })
+        Ok(Self { network, visit: 0, notes, inboxes, _listeners: listeners })
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = PartyId> + Clone {
@@ -146,36 +150,36 @@ impl<'a> Peers<'a> {
         self.network.status(peer).is_ok()
     }
 
-    pub(super) fn tell(&self, to: impl IntoIterator<Item = PartyId>, note: &Note) {
+    pub(super) fn tell(&self, to: impl IntoIterator<Item = PartyId>, note: &Signal) {
         let (me, note) = (self.network.group().me(), note.to_bytes());
         to.into_iter().filter(|&to| to != me).for_each(|to| self.notes.post(to, note.clone()));
     }
 
-    /// Takes something off a peer's part of the board, without waking anybody.
+    /// Takes something out of a peer's inbox, without waking anybody.
     pub(super) fn take<T>(
         &self,
         peer: PartyId,
         take: impl FnOnce(&mut Heard) -> Option<T>,
     ) -> Option<T> {
         let mut taken = None;
-        self.board.send_if_modified(|board| {
-            taken = take(&mut board[peer.index()]);
+        self.inboxes.send_if_modified(|inboxes| {
+            taken = take(&mut inboxes[peer.index()]);
             false
         });
         taken
     }
 
     pub(super) fn news(&self) -> News {
-        News(self.board.subscribe())
+        News(self.inboxes.subscribe())
     }
 
     /// In rising order.
     pub(super) fn visitors(&self) -> Vec<Visitor> {
-        let visitor = |party: PartyId| match self.board.borrow()[party.index()].presence? {
-            (visit, Place::Lobby { position, promised }, since) => {
+        let visitor = |party: PartyId| match self.inboxes.borrow()[party.index()].presence? {
+            (visit, Seating::Lobby { position, promised }, since) => {
                 Some(Visitor { party, visit, position, promised, since })
             }
-            (_, Place::Seated(_), _) => None,
+            (_, Seating::Seated(_), _) => None,
         };
         self.all().filter(|&peer| self.is_linked(peer)).filter_map(visitor).collect()
     }
@@ -183,18 +187,18 @@ impl<'a> Peers<'a> {
     /// Whether there is no point in waiting for a peer in the round after this checkpoint.
     pub(super) fn has_left(&self, peer: PartyId, checkpoint: &Checkpoint) -> bool {
         let Some(seat) = checkpoint.seat(peer) else { return true };
-        let is_elsewhere = |(visit, place, _)| match place {
-            Place::Seated(epoch) if visit == seat.visit => epoch != checkpoint.position.epoch,
+        let is_elsewhere = |(visit, seating, _)| match seating {
+            Seating::Seated(epoch) if visit == seat.visit => epoch != checkpoint.position.epoch,
             _ => visit > seat.visit,
         };
-        let presence = self.board.borrow()[peer.index()].presence;
+        let presence = self.inboxes.borrow()[peer.index()].presence;
         !self.is_linked(peer) || presence.is_some_and(is_elsewhere)
     }
 
     /// Asks one peer for a kept broadcast.
     pub(super) async fn ask(&self, peer: PartyId, digest: Digest, until: Instant) -> Option<Bytes> {
         let mut news = self.news();
-        self.tell([peer], &Note::Want(digest));
+        self.tell([peer], &Signal::Want(digest));
         while self.is_linked(peer) && Instant::now() < until {
             let parcel = self.take(peer, |heard| heard.parcel.take_if(|(of, _)| *of == digest));
             if let Some((_, broadcast)) = parcel {
@@ -216,13 +220,13 @@ impl News {
 }
 
 /// A topic among those who have seats. Anybody else fails at once, though its link may be up.
-pub(super) struct Table<'a> {
+pub(super) struct SeatedTopic<'a> {
     pub(super) topic: Topic,
     pub(super) peers: &'a Peers<'a>,
     pub(super) checkpoint: &'a Checkpoint,
 }
 
-impl Transport for Table<'_> {
+impl Transport for SeatedTopic<'_> {
     fn group(&self) -> &Group {
         self.topic.group()
     }

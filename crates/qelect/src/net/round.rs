@@ -10,9 +10,9 @@ use zeroize::Zeroizing;
 
 use super::checkpoint::{Checkpoint, Seat, Seats, Standing, read_list};
 use super::lobby::GRACE;
-use super::notes::{Note, Welcome};
-use super::peers::{Peers, TICK, Table};
-use super::work::{Task, Work};
+use super::notes::{Signal, Welcome};
+use super::peers::{Peers, SeatedTopic, TICK};
+use super::work::{DueStep, Work};
 use super::{Ending, Error, Event, Host, Node, Setback, barrier};
 use crate::wire::{read_by_party, write_by_party};
 use crate::{Committee, Outgoing, Phase, Step};
@@ -27,7 +27,7 @@ pub(super) struct Speech<'a> {
 }
 
 impl<'a> Speech<'a> {
-    fn max_len(committee: &Committee, tasks: &[Task]) -> usize {
+    fn max_len(committee: &Committee, tasks: &[DueStep]) -> usize {
         let parts = tasks.iter().filter(|(step, _)| !step.phase.is_private());
         9 + 11 * usize::from(committee.parties()) + parts.map(|(_, len)| 12 + len).sum::<usize>()
     }
@@ -61,7 +61,7 @@ impl<'a> Speech<'a> {
     }
 }
 
-pub(super) struct Session<'a> {
+pub(super) struct SeatedNode<'a> {
     node: &'a mut Node,
     runtime: &'a Runtime,
     peers: &'a Peers<'a>,
@@ -71,7 +71,7 @@ pub(super) struct Session<'a> {
     start: Instant,
 }
 
-impl<'a> Session<'a> {
+impl<'a> SeatedNode<'a> {
     pub(super) fn new(
         node: &'a mut Node,
         runtime: &'a Runtime,
@@ -131,7 +131,7 @@ impl<'a> Session<'a> {
 
     /// Rounds without steps only let visitors in, and steps repeat while signers fail. Neither
     /// may go on for ever.
-    fn watch_progress(&mut self, tasks: &[Task], last_busy: &mut Instant) -> Result<(), Error> {
+    fn watch_progress(&mut self, tasks: &[DueStep], last_busy: &mut Instant) -> Result<(), Error> {
         let (committee, checkpoint) = (self.node.settings.committee, &self.checkpoint);
         if let Some((step, _)) = tasks.first() {
             (*last_busy, self.node.fruitless_steps) =
@@ -173,7 +173,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn hold_round(&mut self, tasks: &[Task]) -> Result<Vec<Event>, Setback> {
+    fn hold_round(&mut self, tasks: &[DueStep]) -> Result<Vec<Event>, Setback> {
         let settings = self.node.settings.clone();
         let due = self.start + settings.longest_round();
         let speech = self.speak(tasks)?;
@@ -208,13 +208,14 @@ impl<'a> Session<'a> {
         next.seats.sort_by_key(|(party, _)| *party);
 
         self.runtime.block_on(barrier::commit(self.node, self.peers, &next, due))?;
+        tracing::debug!(round = next.position.round, seated = next.seats.len(), "closed a round");
         (self.start, self.checkpoint) = (Instant::now(), next);
         if !visitors.is_empty() {
             self.work.restart_audit();
         }
         if !visitors.is_empty() && hosts.contains(&self.node.signer.me()) {
             let certified = self.node.directory.stored.certified.clone();
-            let welcome = Note::Welcome(Box::new(Welcome { certified, founding: None }));
+            let welcome = Signal::Welcome(Box::new(Welcome { certified, founding: None }));
             self.peers.tell(visitors.iter().map(|(party, _)| *party), &welcome);
         }
         let generation = self.work.is_generating().then_some(Step::KEY_GENERATION);
@@ -224,7 +225,7 @@ impl<'a> Session<'a> {
         Ok(events)
     }
 
-    fn speak(&mut self, tasks: &[Task]) -> Result<Vec<u8>, Error> {
+    fn speak(&mut self, tasks: &[DueStep]) -> Result<Vec<u8>, Error> {
         // The checkpoint that gave us our seat may not be one that a majority has stored.
         let seat = self.checkpoint.seat(self.node.signer.me());
         let may_act = seat.is_some_and(|seat| seat.standing != Standing::New);
@@ -270,7 +271,7 @@ impl<'a> Session<'a> {
         let (mut messages, me) = (BTreeMap::from_iter(messages), self.node.signer.me());
         let (position, timeout) = (self.checkpoint.position, self.node.settings.step_timeout);
         let topic = self.peers.network.topic(&format!("qelect shares {}", position.epoch))?;
-        let table = Table { topic, peers: self.peers, checkpoint: &self.checkpoint };
+        let table = SeatedTopic { topic, peers: self.peers, checkpoint: &self.checkpoint };
         let private = &mut self.node.spool.private;
         if let Some(mut own) = messages.remove(&me) {
             private.insert(step, me, std::mem::take(&mut *own));
@@ -286,11 +287,11 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn broadcast(&mut self, tasks: &[Task], speech: &[u8]) -> Result<Agreed, Setback> {
+    fn broadcast(&mut self, tasks: &[DueStep], speech: &[u8]) -> Result<Agreed, Setback> {
         let (node, position) = (&mut *self.node, self.checkpoint.position);
         let speech = node.directory.claim_round(position)?.then_some(speech);
         let topic = self.peers.network.topic(&format!("qelect rounds {}", position.epoch))?;
-        let table = Table { topic, peers: self.peers, checkpoint: &self.checkpoint };
+        let table = SeatedTopic { topic, peers: self.peers, checkpoint: &self.checkpoint };
         let round = Round::new(position.round, Speech::max_len(&node.settings.committee, tasks))
             .senders(self.checkpoint.seated())
             .timeout(node.settings.step_timeout);
@@ -304,7 +305,7 @@ impl<'a> Session<'a> {
     }
 
     /// Files the round's messages. Gives the seats that stay, and the visitors that may be let in.
-    fn hear(&mut self, tasks: &[Task], agreed: &Agreed) -> Result<(Seats, Seats), Error> {
+    fn hear(&mut self, tasks: &[DueStep], agreed: &Agreed) -> Result<(Seats, Seats), Error> {
         let (mut seats, mut vouched) = (Seats::new(), BTreeMap::<_, (usize, usize)>::new());
         for (&sender, digest) in &agreed.delivered {
             let bytes = self.node.spool.read(digest.as_bytes()).map_err(crate::Error::Store)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use lattice_net::{Address, Options, Roster};
 use lattice_wire::{DecodeError, Reader, Writer};
 
-use crate::hash::{Digest, hash};
+use crate::wire::{Digest, hash};
 use crate::{Committee, Error, Step};
 
 const PROTOCOL_VERSION: u32 = 1;
@@ -95,11 +95,11 @@ impl Settings {
         self.step_timeout * (2 * self.faults() as u32 + 5) + self.slot_time
     }
 
-    pub(super) fn terms(&self, roster: &Roster) -> Terms {
+    pub(super) fn terms(&self, roster: &Roster) -> KeyBinding {
         let mut stakes = hash("qelect v1 net stakes");
         self.stakes.iter().for_each(|&stake| _ = stakes.number(stake));
         let total = self.stakes.iter().map(|&stake| u128::from(stake)).sum::<u128>();
-        Terms([
+        KeyBinding([
             roster.fingerprint().to_string(),
             self.committee.threshold().to_string(),
             self.committee.invited().to_string(),
@@ -129,9 +129,9 @@ impl Settings {
 
 /// What a key and its state directory are bound to, in the words that an error shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Terms([String; 5]);
+pub(super) struct KeyBinding([String; 5]);
 
-impl Terms {
+impl KeyBinding {
     pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, &String)> {
         ["roster", "threshold", "invited mixers", "lanes", "stakes"].into_iter().zip(&self.0)
     }

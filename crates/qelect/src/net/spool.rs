@@ -12,7 +12,7 @@ use lattice_wire::PartyId;
 
 use super::checkpoint::Kept;
 use super::round::Speech;
-use crate::hash::Digest;
+use crate::wire::Digest;
 use crate::{MemoryStore, Step, Store};
 
 /// A shorter broadcast is not worth a file.

@@ -5,7 +5,7 @@ use lattice_wire::{Abort, Message, RunId};
 
 use super::checkpoint::{Checkpoint, KEPT_RESULTS, Standing};
 use super::{Error, Event, Node, Setback, SlotResult};
-use crate::hash::hash;
+use crate::wire::hash;
 use crate::{
     KeyAudit, KeyGeneration, Outcome, Outgoing, Phase, Protocol, State, Step, Validator, Verdict,
     system_rng,
@@ -23,9 +23,9 @@ pub(super) struct Work {
 }
 
 /// A step of this round, and the length that its messages do not exceed.
-pub(super) type Task = (Step, usize);
+pub(super) type DueStep = (Step, usize);
 
-fn task(machine: &impl Protocol) -> Task {
+fn task(machine: &impl Protocol) -> DueStep {
     (machine.step(), machine.max_message_len())
 }
 
@@ -34,9 +34,8 @@ impl Work {
         if checkpoint.state.is_empty() {
             return Ok(Self::default());
         }
-        let state = State::from_bytes(&checkpoint.state).map_err(|_| {
-            crate::Error::Mismatch("the validators signed a state that does not parse")
-        })?;
+        let state = State::from_bytes(&checkpoint.state)
+            .map_err(|_| crate::Error::Mismatch(crate::Mismatch::UnreadableState))?;
         let validator = Validator::new(node.directory.key_for(state.key())?, state)?;
         Ok(Self { validator: Some(validator), ..Self::default() })
     }
@@ -59,7 +58,7 @@ impl Work {
         &mut self,
         node: &Node,
         checkpoint: &Checkpoint,
-    ) -> Result<Vec<Task>, Error> {
+    ) -> Result<Vec<DueStep>, Error> {
         let (settings, position) = (&node.settings, checkpoint.position);
         let threshold = usize::from(settings.committee.threshold());
         let Some(validator) = &mut self.validator else {
@@ -93,10 +92,10 @@ impl Work {
             validator.begin(next, &settings.stakes)?;
         }
         let mut tasks = Vec::new();
-        for (place, slot) in validator.state().open_slots().into_iter().enumerate() {
+        for (index, slot) in validator.state().open_slots().into_iter().enumerate() {
             let (step, limit) = task(&validator.election(slot)?);
             // A leader stays hidden until the slots before its own have ended.
-            if place == 0 || step.phase != Phase::Claim {
+            if index == 0 || step.phase != Phase::Claim {
                 tasks.push((step, limit));
             }
         }
@@ -126,7 +125,7 @@ impl Work {
     pub(super) fn close(
         &mut self,
         node: &mut Node,
-        tasks: &[Task],
+        tasks: &[DueStep],
         next: &mut Checkpoint,
         events: &mut Vec<Event>,
     ) -> Result<(), Setback> {
@@ -157,6 +156,7 @@ impl Work {
         match generation.deadline(&mut node.spool) {
             Ok(None) => self.generation = Some(generation),
             Ok(Some(validator)) => {
+                tracing::info!(holders = validator.state().key().holders().len(), "made a key");
                 node.directory.create_key(validator.state().key(), validator.secret_key())?;
                 (self.validator, node.fruitless_steps) = (Some(validator), 0);
             }
@@ -191,6 +191,7 @@ impl Work {
         let Ok(mut election) = validator.election(step.slot) else { return Ok(()) };
         if let Some(outcome) = election.deadline(&mut node.spool)? {
             node.fruitless_steps = 0;
+            tracing::info!(slot = step.slot, void = outcome.leader().is_none(), "audited a slot");
             record(&outcome, next);
         } else if step.phase == Phase::Claim {
             events.extend(election.claims().iter().copied().map(Event::Claimed));

@@ -7,14 +7,14 @@ use lattice_core::rand_core::Rng;
 use lattice_core::ring::{Coeff, Ntt, Poly};
 use lattice_core::sample::AesPrg;
 
-use super::support::{Scene, chi_square, committee, elect, group, joint_secret, party, rng};
-use crate::circuit::{Circuit, Evaluated};
+use super::support::{StepView, chi_square, committee, elect, group, joint_secret, party, rng};
 use crate::election::Progress;
-use crate::keygen::dealing::{Commitment, secret_of};
-use crate::layout::Layout;
-use crate::mixer::Prepared;
+use crate::election::circuit::{Circuit, Evaluated};
+use crate::election::layout::SlotLayout;
+use crate::election::mixer::Prepared;
+use crate::keys::dealing::{Commitment, secret_of};
+use crate::keys::ticket::{Registered, Ticket};
 use crate::params::{CELLS, DEGREE, FLOOD, NOISE_BOUND, Q0, Q1, RINGS, centred};
-use crate::ticket::{Registered, Ticket};
 use crate::{PartyId, Phase, PublicKey, Step, Store};
 
 /// How far a coin turns the table, from the description of the protocol alone.
@@ -27,15 +27,15 @@ fn turn_of(key: &PublicKey, mixer: PartyId, coin: &[u8; 32]) -> usize {
 }
 
 /// A coin for the first mixer that brings the sum of all turns to `total`.
-fn coin_for(scene: &Scene<'_, '_>, total: usize) -> [u8; 32] {
-    let key = &scene.election.key;
-    let others = (1..key.committee().mixers().into()).map(|place| scene.nth(place));
-    let others: usize = others.map(|mixer| turn_of(key, mixer, &scene.coin(mixer))).sum();
+fn coin_for(view: &StepView<'_, '_>, total: usize) -> [u8; 32] {
+    let key = &view.election.key;
+    let others = (1..key.committee().mixers().into()).map(|index| view.nth(index));
+    let others: usize = others.map(|mixer| turn_of(key, mixer, &view.coin(mixer))).sum();
     let mut coins = (0_u32..).map(|seed| *blake3::hash(&seed.to_le_bytes()).as_bytes());
-    coins.find(|coin| (others + turn_of(key, scene.nth(0), coin)) % (2 * CELLS) == total).unwrap()
+    coins.find(|coin| (others + turn_of(key, view.nth(0), coin)) % (2 * CELLS) == total).unwrap()
 }
 
-fn evaluate(layout: &Layout, step: Step, needed: u16, store: &mut dyn Store) -> Evaluated {
+fn evaluate(layout: &SlotLayout, step: Step, needed: u16, store: &mut dyn Store) -> Evaluated {
     let circuit = Circuit { layout, step, candidates: &layout.order, needed: needed.into() };
     circuit.evaluate(store).unwrap().unwrap()
 }
@@ -57,12 +57,12 @@ fn the_coins_choose_the_cell_and_only_its_owner_matches() {
     for (total, winner) in [(0, 1), (1, 2), (1024, 3), (2046, 3), (2047, 4)] {
         for total in [total, total + CELLS] {
             let mut coin = [0; 32];
-            let report = elect(&mut group, &stakes, |scene| match (scene.phase, scene.nth(0)) {
+            let report = elect(&mut group, &stakes, |view| match (view.phase, view.nth(0)) {
                 (Phase::Mix, first) => {
-                    coin = coin_for(scene, total);
-                    scene.mix(first, &Prepared::new(&scene.election.key, first, &coin));
+                    coin = coin_for(view, total);
+                    view.mix(first, &Prepared::new(&view.election.key, first, &coin));
                 }
-                (Phase::Open, first) => scene.open(first, coin),
+                (Phase::Open, first) => view.open(first, coin),
                 _ => {}
             });
             let leader = report.outcome.leader().unwrap();
@@ -88,22 +88,22 @@ fn cells_by_party(election: &Progress, coins: &[[u8; 32]], sample_sum: &Ticket) 
 fn each_mixer_alone_moves_the_whole_table_and_every_tag() {
     let mut group = group(5, 3);
     let secret = joint_secret(&group);
-    elect(&mut group, &[1, 2, 3, 4, 5], |scene| {
-        let (Phase::Decrypt, election) = (scene.phase, scene.election) else { return };
+    elect(&mut group, &[1, 2, 3, 4, 5], |view| {
+        let (Phase::Decrypt, election) = (view.phase, view.election) else { return };
         let (key, layout, step) = (&election.key, &election.layout, election.mixed().step);
         let mut all_tags = std::collections::BTreeSet::new();
         for changed in [None, Some(0), Some(1), Some(2)] {
             let (mut coins, mut store) =
-                ([0, 1, 2].map(|i| scene.coin(scene.nth(i))), scene.round_one());
+                ([0, 1, 2].map(|i| view.coin(view.nth(i))), view.round_one());
             if let Some(i) = changed {
                 coins[i][0] ^= 1;
-                let message = Prepared::new(key, scene.nth(i), &coins[i]).message(layout);
-                store.insert(step, scene.nth(i), message);
+                let message = Prepared::new(key, view.nth(i), &coins[i]).message(layout);
+                store.insert(step, view.nth(i), message);
             }
             let evaluated = evaluate(layout, step, 3, &mut store);
             assert!(layout.tags(&evaluated.sample_sum).into_iter().all(|tag| all_tags.insert(tag)));
 
-            let total: usize = (0..3).map(|i| turn_of(key, scene.nth(i), &coins[i])).sum();
+            let total: usize = (0..3).map(|i| turn_of(key, view.nth(i), &coins[i])).sum();
             let cells = cells_by_party(election, &coins, &evaluated.sample_sum);
             let expected = (total..total + CELLS).flat_map(|from| {
                 let sign = if from % (2 * CELLS) < CELLS { 1 } else { -1 };
@@ -117,7 +117,7 @@ fn each_mixer_alone_moves_the_whole_table_and_every_tag() {
 /// Makes each mixer's message when it is asked for, and keeps none.
 struct Mixers<'a> {
     key: &'a PublicKey,
-    layout: &'a Layout,
+    layout: &'a SlotLayout,
 }
 
 impl Store for Mixers<'_> {
@@ -134,7 +134,7 @@ impl Store for Mixers<'_> {
 /// signer's state and round 1 took.
 fn check_noise(parties: u16, mixers: u16) -> u64 {
     let (committee, mut rng) = (committee(parties, mixers), rng(parties.into()));
-    let scheme = crate::key::scheme(&[1; 32]);
+    let scheme = crate::keys::scheme(&[1; 32]);
     let (mut public, mut secret) = (Poly::zero(&RINGS.wide), Poly::zero(&RINGS.narrow));
     for piece in committee.members().map(|_| scheme.key_piece(&mut rng)) {
         public += piece.public();
@@ -155,7 +155,7 @@ fn check_noise(parties: u16, mixers: u16) -> u64 {
         let tickets = committee.members().map(|j| Some(ticket(j))).collect();
         // Three stakes keep the tables cheap, and noise does not depend on the plaintext.
         let stakes = Vec::from_iter((0..parties).map(|j| u64::from(j < 3)));
-        let layout = Layout::new(&key, 1, &[3; 32], &stakes, tickets).unwrap();
+        let layout = SlotLayout::new(&key, 1, &[3; 32], &stakes, tickets).unwrap();
         let step = Step { slot: 1, number: 0, phase: Phase::Mix };
         evaluated =
             Some(evaluate(&layout, step, mixers, &mut Mixers { key: &key, layout: &layout }));
@@ -189,17 +189,16 @@ fn tokens_of_one_winner_look_uniform() {
     let (mut group, mut samples, mut tokens) = (group(2, 1), Vec::new(), Vec::<Poly<Coeff>>::new());
     for _ in 0..40 {
         // Without a claim the ticket stays the same, which is when tokens could be linked.
-        let report = elect(&mut group, &[0, 1], |scene| {
-            if let (Phase::Claim, Some(token)) = (scene.phase, &scene.election.token) {
+        let report = elect(&mut group, &[0, 1], |view| {
+            if let (Phase::Claim, Some(token)) = (view.phase, &view.election.token) {
                 samples.push(token.sample_sum.to_poly());
                 tokens.push(token.value.clone());
             }
-            if scene.phase == Phase::Claim
-                || (scene.phase == Phase::Open && scene.nth(0) != party(2))
+            if view.phase == Phase::Claim || (view.phase == Phase::Open && view.nth(0) != party(2))
             {
-                scene.send(party(2), None);
-            } else if scene.phase == Phase::Open {
-                scene.open(party(2), scene.coin(party(2)));
+                view.send(party(2), None);
+            } else if view.phase == Phase::Open {
+                view.open(party(2), view.coin(party(2)));
             }
         });
         assert_eq!(report.recognised_by, [party(2)]);

@@ -1,36 +1,36 @@
 //! Claims, and the tickets that they replace.
 
-use super::support::{Scene, committee, elect, group, message_mut, party, rng};
-use crate::election::speak::OwnTicket;
+use super::support::{StepView, committee, elect, group, message_mut, party, rng, state_of};
+use crate::election::speak::TicketOpening;
 use crate::election::token::Notice;
-use crate::hash::Coin;
+use crate::keys::ticket::Ticket;
 use crate::local::Group;
-use crate::ticket::Ticket;
-use crate::{Error, PartyId, Phase};
+use crate::wire::Coin;
+use crate::{ClaimError, Error, PartyId, Phase};
 
 fn some_ticket() -> Ticket {
     Ticket::from_coin(party(1), 0, &[9; 32]).0
 }
 
-fn ticket_coin(scene: &Scene<'_, '_>, owner: PartyId) -> Coin {
-    let (lane, tickets) = (scene.election.lane(), &scene.election.layout.tickets);
-    OwnTicket::find(scene.key(owner), lane, tickets).unwrap().coin
+fn ticket_coin(view: &StepView<'_, '_>, owner: PartyId) -> Coin {
+    let (lane, tickets) = (view.election.lane(), &view.election.layout.tickets);
+    TicketOpening::find(view.key(owner), lane, tickets).unwrap().coin
 }
 
-fn claim(scene: &Scene<'_, '_>, coin: &Coin) -> Vec<u8> {
+fn claim(view: &StepView<'_, '_>, coin: &Coin) -> Vec<u8> {
     let notice = Notice { coin: Some(coin.clone()), ticket: Some(some_ticket()) };
-    notice.seal(Notice::CLAIM, &scene.election.layout.id).unwrap()
+    notice.seal(Notice::CLAIM, &view.election.layout.id).unwrap()
 }
 
-fn refusal(scene: &Scene<'_, '_>, sender: PartyId, message: &[u8]) -> String {
-    match scene.seat(party(1)).verify_claim(sender, message) {
-        Err(Error::BadClaim { party, reason }) if party == sender => reason.to_string(),
+fn refusal(view: &StepView<'_, '_>, sender: PartyId, message: &[u8]) -> ClaimError {
+    match view.seat(party(1)).verify_claim(sender, message) {
+        Err(Error::BadClaim { party, reason }) if party == sender => reason,
         other => panic!("{other:?}"),
     }
 }
 
 fn ticket_of(group: &Group, owner: PartyId, slot: u64) -> Option<Ticket> {
-    let state = group.validators().next().unwrap().state();
+    let state = state_of(group);
     state.tickets(slot)[owner.index()].clone().map(|entry| entry.ticket)
 }
 
@@ -39,44 +39,42 @@ fn only_the_winner_claims_and_only_with_its_present_ticket() {
     let mut group = Group::generate(committee(3, 2).with_lanes(2).unwrap(), &mut rng(1)).unwrap();
     let (winner, loser, mut spent, mut earlier) = (party(2), party(3), Vec::new(), Vec::new());
     for _slot in 1..=3 {
-        let report = elect(&mut group, &[0, 1, 0], |scene| {
-            if scene.phase == Phase::Decrypt {
-                assert!(refusal(scene, winner, &[]).contains("no token"));
+        let report = elect(&mut group, &[0, 1, 0], |view| {
+            if view.phase == Phase::Decrypt {
+                assert_eq!(refusal(view, winner, &[]), ClaimError::NoToken);
             }
-            if scene.phase != Phase::Claim {
+            if view.phase != Phase::Claim {
                 return;
             }
             let (coin, genuine) =
-                (ticket_coin(scene, winner), message_mut(scene.sent, winner).clone());
-            assert_eq!(
-                scene.seat(loser).verify_claim(winner, &genuine).unwrap().claimant(),
-                winner
-            );
+                (ticket_coin(view, winner), message_mut(view.sent, winner).clone());
+            assert_eq!(view.seat(loser).verify_claim(winner, &genuine).unwrap().claimant(), winner);
 
-            let losing = claim(scene, &ticket_coin(scene, loser));
-            assert!(refusal(scene, loser, &losing).contains("did not win"));
+            let losing = claim(view, &ticket_coin(view, loser));
+            assert_eq!(refusal(view, loser, &losing), ClaimError::DidNotWin);
             for thief in [loser, party(4)] {
-                assert!(refusal(scene, thief, &genuine).contains("does not open"));
+                assert_eq!(refusal(view, thief, &genuine), ClaimError::WrongOpening);
             }
             // In slot 2 that is the other lane's ticket, and in slot 3 also the replaced one.
             for coin in &spent {
-                assert!(refusal(scene, winner, &claim(scene, coin)).contains("does not open"));
+                assert_eq!(refusal(view, winner, &claim(view, coin)), ClaimError::WrongOpening);
             }
+            let is_malformed = |message: &[u8], why: &str| {
+                let refusal = refusal(view, winner, message);
+                matches!(refusal, ClaimError::Malformed(error) if error.to_string().contains(why))
+            };
             for message in &earlier {
-                assert!(
-                    refusal(scene, winner, Vec::as_slice(message))
-                        .contains("another key, election")
-                );
+                assert!(is_malformed(Vec::as_slice(message), "another key, election"));
             }
             let bare = Notice { coin: Some(coin.clone()), ticket: None };
-            let bare = bare.seal(Notice::CLAIM, &scene.election.layout.id).unwrap();
-            assert!(refusal(scene, winner, &bare).contains("no new ticket"));
+            let bare = bare.seal(Notice::CLAIM, &view.election.layout.id).unwrap();
+            assert_eq!(refusal(view, winner, &bare), ClaimError::NoNewTicket);
             let mut unreduced = genuine.clone();
             unreduced[100..116].fill(0xff);
-            assert!(refusal(scene, winner, &unreduced).contains("not reduced"));
+            assert!(is_malformed(&unreduced, "not reduced"));
 
-            scene.send(loser, Some(losing));
-            scene.send(party(1), Some(genuine.clone()));
+            view.send(loser, Some(losing));
+            view.send(party(1), Some(genuine.clone()));
             spent.push(coin);
             earlier.push(genuine);
         });
@@ -89,18 +87,18 @@ fn only_the_winner_claims_and_only_with_its_present_ticket() {
 fn a_copied_ticket_wins_for_nobody() {
     let (mut group, victim, copier) = (group(3, 2), party(1), party(3));
     let copy = Notice { coin: None, ticket: ticket_of(&group, victim, 1) };
-    elect(&mut group, &[0, 1, 0], |scene| {
-        if scene.phase == Phase::Claim {
-            scene.send(copier, copy.seal(Notice::CLAIM, &scene.election.layout.id));
+    elect(&mut group, &[0, 1, 0], |view| {
+        if view.phase == Phase::Claim {
+            view.send(copier, copy.seal(Notice::CLAIM, &view.election.layout.id));
         }
     });
     assert!(ticket_of(&group, copier, 2) == ticket_of(&group, victim, 2));
 
-    let report = elect(&mut group, &[0, 0, 1], |scene| {
-        if scene.phase == Phase::Claim {
-            let message = claim(scene, &ticket_coin(scene, victim));
-            assert!(refusal(scene, victim, &message).contains("did not win"));
-            assert!(refusal(scene, copier, &message).contains("does not open"));
+    let report = elect(&mut group, &[0, 0, 1], |view| {
+        if view.phase == Phase::Claim {
+            let message = claim(view, &ticket_coin(view, victim));
+            assert_eq!(refusal(view, victim, &message), ClaimError::DidNotWin);
+            assert_eq!(refusal(view, copier, &message), ClaimError::WrongOpening);
         }
     });
     let leader = report.outcome.leader().unwrap();
@@ -121,9 +119,9 @@ fn a_ticket_is_replaced_once_its_coin_has_left_and_not_otherwise() {
     assert_eq!(changed(&group), [false, true]);
 
     let lose = |phases: &'static [Phase]| {
-        move |scene: &mut Scene<'_, '_>| {
-            if phases.contains(&scene.phase) {
-                scene.send(winner, None);
+        move |view: &mut StepView<'_, '_>| {
+            if phases.contains(&view.phase) {
+                view.send(winner, None);
             }
         }
     };
@@ -144,12 +142,12 @@ fn a_first_ticket_cannot_come_after_the_beacon() {
     let newcomer = party(3);
     let mut group = Group::generate_without(committee(3, 2), &[newcomer], &mut rng(1)).unwrap();
     group.set_online(newcomer, true).unwrap();
-    elect(&mut group, &[1; 3], |scene| {
-        let late = Notice { coin: Some(scene.coin(newcomer).into()), ticket: Some(some_ticket()) };
-        match scene.phase {
-            Phase::Claim => scene.send(newcomer, None),
+    elect(&mut group, &[1; 3], |view| {
+        let late = Notice { coin: Some(view.coin(newcomer).into()), ticket: Some(some_ticket()) };
+        match view.phase {
+            Phase::Claim => view.send(newcomer, None),
             Phase::Open => {
-                scene.send(newcomer, late.seal(Notice::OPENING, &scene.election.layout.id))
+                view.send(newcomer, late.seal(Notice::OPENING, &view.election.layout.id))
             }
             _ => {}
         }
@@ -160,11 +158,11 @@ fn a_first_ticket_cannot_come_after_the_beacon() {
 #[test]
 fn a_leader_cannot_choose_its_new_ticket_again_after_the_beacon() {
     let (mut group, leader) = (group(3, 2), party(2));
-    elect(&mut group, &[0, 1, 0], |scene| {
-        if scene.phase == Phase::Open {
+    elect(&mut group, &[0, 1, 0], |view| {
+        if view.phase == Phase::Open {
             let notice =
-                Notice { coin: Some(scene.coin(leader).into()), ticket: Some(some_ticket()) };
-            scene.send(leader, notice.seal(Notice::OPENING, &scene.election.layout.id));
+                Notice { coin: Some(view.coin(leader).into()), ticket: Some(some_ticket()) };
+            view.send(leader, notice.seal(Notice::OPENING, &view.election.layout.id));
         }
     });
     assert!(ticket_of(&group, leader, 2).is_some_and(|ticket| ticket != some_ticket()));

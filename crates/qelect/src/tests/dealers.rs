@@ -3,9 +3,11 @@
 use lattice_core::ring::Poly;
 use lattice_wire::{Abort, Message, RunId};
 
-use super::support::{committee, elect, key_audit, message_mut, party, rng, set_message, void};
-use crate::keygen::Stage;
-use crate::keygen::dealing::{Dealing, Setting, secret_of};
+use super::support::{
+    committee, elect, key_audit, message_mut, party, rng, set_message, state_of, void,
+};
+use crate::dkg::DkgStage;
+use crate::keys::dealing::{Dealing, Setting, secret_of};
 use crate::local::Group;
 use crate::local::bus::{Bus, Host, Sent};
 use crate::params::RINGS;
@@ -34,7 +36,7 @@ fn generate_with_dealing(
     spoil: impl FnOnce(&Setting, &mut Dealing),
 ) -> Result<Group, Error> {
     let mut started = start(committee);
-    let Stage::Dealing(rounds) = &mut started[1].0.stage else { panic!("it has only begun") };
+    let DkgStage::Dealing(rounds) = &mut started[1].0.stage else { panic!("it has only begun") };
     let mut dealing = rounds.dealing.take().unwrap();
     spoil(&rounds.setting, &mut dealing);
     rounds.dealing =
@@ -44,7 +46,7 @@ fn generate_with_dealing(
 
 /// The holders of the key, after checking that each has a right share and all hold one state.
 fn holders(mut group: Group) -> Vec<u16> {
-    let state = group.validators().next().unwrap().state().clone();
+    let state = state_of(&group).clone();
     assert!(group.validators().all(|v| v.state().to_bytes() == state.to_bytes()));
     for validator in group.validators() {
         let is_holder = state.key().is_holder(validator.party());
@@ -78,7 +80,7 @@ fn an_answered_complaint_keeps_the_dealer_and_gives_the_share() {
         let group = generate(committee(3, 2), |phase, sent| match (phase, damage) {
             (Phase::Deal, None) => dealt_to(sent, 1, 2).clear(),
             (Phase::Deal, Some(0)) => *dealt_to(sent, 1, 2) = dealt_to(sent, 1, 3).clone(),
-            (Phase::Deal, Some(place)) => dealt_to(sent, 1, 2)[place] ^= 1,
+            (Phase::Deal, Some(index)) => dealt_to(sent, 1, 2)[index] ^= 1,
             (Phase::Answer, _) => answers = message_mut(sent, party(1)).len() / 100_000,
             _ => {}
         });
@@ -247,12 +249,12 @@ fn a_piece_of_the_key_with_another_secret_is_named() {
 
 #[test]
 fn a_mixer_that_cheats_in_the_trial_is_named() {
-    for (spoilt, place, fault) in
+    for (spoilt, index, fault) in
         [(Phase::Mix, 200_000, Fault::WrongEscrow), (Phase::Open, 70, Fault::WrongCoin)]
     {
         let failed = generate(committee(2, 2), |phase, sent| {
             if phase == spoilt {
-                message_mut(sent, party(2))[place] ^= 1;
+                message_mut(sent, party(2))[index] ^= 1;
             }
         });
         assert_eq!(culprits(failed), [(party(2), fault)]);
@@ -268,9 +270,9 @@ fn a_bad_share_that_the_trial_misses_is_blamed_on_its_dealer_later() {
         Some((party(victim), group.ok()?))
     };
     let (victim, mut group) = [1, 3, 4, 5].into_iter().find_map(with_victim).unwrap();
-    let report = elect(&mut group, &[1; 5], |scene| {
-        if scene.phase == Phase::Decrypt && !scene.election.attempt().has(victim) {
-            scene.send(scene.election.attempt().signers[0], None);
+    let report = elect(&mut group, &[1; 5], |view| {
+        if view.phase == Phase::Decrypt && !view.election.attempt().has(victim) {
+            view.send(view.election.attempt().signers[0], None);
         }
     });
     assert_eq!(report.outcome.verdict, void(&[], true));
@@ -294,13 +296,13 @@ fn a_party_that_is_no_dealer_cannot_complain_or_stand_in_for_one() {
         _ => {}
     })
     .unwrap();
-    assert_eq!(group.validators().next().unwrap().state().key().holders().len(), 3);
+    assert_eq!(state_of(&group).key().holders().len(), 3);
 
     let mut cheater = party(1);
-    elect(&mut group, &[1; 4], |scene| {
-        if scene.phase == Phase::Decrypt {
-            cheater = scene.election.attempt().signers[0];
-            scene.sign_with_flood(cheater, 1 << 90);
+    elect(&mut group, &[1; 4], |view| {
+        if view.phase == Phase::Decrypt {
+            cheater = view.election.attempt().signers[0];
+            view.sign_with_flood(cheater, 1 << 90);
         }
     });
     let blamed = key_audit(&mut group, &[], |bus, sent| {

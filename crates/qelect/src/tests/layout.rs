@@ -1,15 +1,14 @@
 //! Fairness and the size of the sample, against exact arithmetic.
 
+use lattice_core::rand_core::Rng;
 use lattice_core::ring::Poly;
 use lattice_core::sample;
 use num_bigint::BigUint;
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use super::support::{chi_square, committee, elect, group, party, rng};
-use crate::layout::{Layout, offset, owners};
+use super::support::{chi_square, committee, elect, group, party, rng, state_of};
+use crate::election::layout::{SlotLayout, offset, owners};
+use crate::keys::ticket::{Ternary, Ticket};
 use crate::params::{CELLS, Q0, RINGS, TICKET_DEGREE};
-use crate::ticket::{Ternary, Ticket};
 use crate::{Committee, Error};
 
 fn cells_over_all_offsets(stakes: &[u64]) -> Vec<u64> {
@@ -29,21 +28,18 @@ fn over_all_offsets_cells_follow_stakes_exactly() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-    #[test]
-    fn any_stakes_get_their_cells_to_within_one(
-        stakes in prop::collection::vec(prop_oneof![Just(0), Just(u64::MAX), any::<u64>()], 1..2048),
-        draw: [u8; 32],
-    ) {
-        let stakes = [&stakes[..], &[1]].concat();
+#[test]
+fn any_stakes_get_their_cells_to_within_one() {
+    let mut rng = rng(1);
+    for others in (1..2048).step_by(66) {
+        let stake = |_| [0, u64::MAX, rng.next_u64()][rng.next_u32() as usize % 3];
+        let stakes = Vec::from_iter((0..others).map(stake).chain([1]));
         let total: u128 = stakes.iter().map(|&stake| u128::from(stake)).sum();
-        let mut counts = vec![0; stakes.len()];
-        owners(&stakes, offset(&draw, total)).iter().for_each(|owner| counts[owner.index()] += 1);
+        let (mut counts, offset) = (vec![0; stakes.len()], offset(&[others as u8; 32], total));
+        owners(&stakes, offset).iter().for_each(|owner| counts[owner.index()] += 1);
         for (&stake, count) in stakes.iter().zip(counts) {
             let exact = u128::from(stake) * CELLS as u128;
-            prop_assert!((exact / total..=exact.div_ceil(total)).contains(&count));
+            assert!((exact / total..=exact.div_ceil(total)).contains(&count));
         }
     }
 }
@@ -60,38 +56,37 @@ fn offsets_are_uniform() {
 #[test]
 fn the_identifier_binds_everything_and_the_draw_ignores_tickets() {
     let mut group = group(8, 2);
-    let state = group.validators().next().unwrap().state().clone();
+    let state = state_of(&group).clone();
     let (key, tickets, stakes) = (state.key(), state.tickets(1), [3, 1, 4, 1, 5, 9, 2, 6]);
-    let base = Layout::new(key, 1, &[0; 32], &stakes, tickets.clone()).unwrap();
+    let base = SlotLayout::new(key, 1, &[0; 32], &stakes, tickets.clone()).unwrap();
 
     let mut swapped = tickets.clone();
     swapped.swap(0, 1);
-    let other = Layout::new(key, 1, &[0; 32], &stakes, swapped).unwrap();
+    let other = SlotLayout::new(key, 1, &[0; 32], &stakes, swapped).unwrap();
     assert!(other.id != base.id && other.owners == base.owners && other.order == base.order);
-    let other = Layout::new(key, 1, &[0; 32], &[3, 1, 4, 1, 5, 9, 2, 7], tickets.clone()).unwrap();
+    let other =
+        SlotLayout::new(key, 1, &[0; 32], &[3, 1, 4, 1, 5, 9, 2, 7], tickets.clone()).unwrap();
     assert!(other.id != base.id);
     for (slot, beacon) in [(2, [0; 32]), (1, [1; 32])] {
-        let other = Layout::new(key, slot, &beacon, &stakes, tickets.clone()).unwrap();
+        let other = SlotLayout::new(key, slot, &beacon, &stakes, tickets.clone()).unwrap();
         assert!(other.id != base.id && other.order != base.order);
     }
 
     let mut partial = tickets.clone();
     partial[5] = None;
-    let layout = Layout::new(key, 1, &[0; 32], &stakes, partial.clone()).unwrap();
+    let layout = SlotLayout::new(key, 1, &[0; 32], &stakes, partial.clone()).unwrap();
     assert!(layout.stakes[5] == 0 && !layout.owners.contains(&party(6)));
-    let only_six = Layout::new(key, 1, &[0; 32], &[0, 0, 0, 0, 0, 1, 0, 0], partial);
+    let only_six = SlotLayout::new(key, 1, &[0; 32], &[0, 0, 0, 0, 0, 1, 0, 0], partial);
     assert!(matches!(only_six, Err(Error::NoStake)));
 
     // The next beacon is that of the coins, and no longer the trial's.
-    let stale = group.validators().next().unwrap().state().clone().begun(2, &stakes);
+    let stale = state_of(&group).clone().begun(2, &stakes);
     elect(&mut group, &stakes, |_| {});
-    assert!(
-        group.validators().next().unwrap().state().clone().begun(2, &stakes).order != stale.order
-    );
+    assert!(state_of(&group).clone().begun(2, &stakes).order != stale.order);
 }
 
 impl crate::State {
-    fn begun(mut self, slot: u64, stakes: &[u64]) -> Layout {
+    fn begun(mut self, slot: u64, stakes: &[u64]) -> SlotLayout {
         self.begin(slot, stakes).unwrap();
         self.election(slot).unwrap().layout.clone()
     }

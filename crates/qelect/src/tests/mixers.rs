@@ -5,11 +5,11 @@ use lattice_core::threshold::Rgsw;
 use lattice_wire::Message;
 
 use super::support::{
-    Scene, committee, elect, elect_slot, group, is_retired, key_audit, message_mut, party, rng,
-    void,
+    StepView, committee, elect, elect_slot, group, is_retired, key_audit, message_mut, party, rng,
+    state_of, void,
 };
+use crate::election::mixer::{MESSAGE_LEN, Prepared, rotor_bytes, rotor_digest};
 use crate::local::Group;
-use crate::mixer::{MESSAGE_LEN, Prepared, rotor_bytes, rotor_digest};
 use crate::params::{FLOOD, RINGS, centred};
 use crate::{Error, Fault, PartyId, Phase, Protocol, State};
 
@@ -20,18 +20,18 @@ fn set_rotor(prepared: &mut Prepared, rotor: Vec<u8>) {
 }
 
 /// The second mixer spoils its message. It gives that mixer, and the group after the election.
-fn cheat(opens: bool, spoil: impl Fn(&Scene<'_, '_>, &mut Prepared)) -> (PartyId, Group) {
+fn cheat(opens: bool, spoil: impl Fn(&StepView<'_, '_>, &mut Prepared)) -> (PartyId, Group) {
     let (mut group, mut cheater) = (group(4, 2), party(1));
-    let report = elect(&mut group, &STAKES, |scene| {
-        cheater = scene.nth(1);
-        if scene.phase == Phase::Mix {
-            let mut prepared = scene.prepared(cheater);
-            spoil(scene, &mut prepared);
-            scene.mix(cheater, &prepared);
-        } else if scene.phase == Phase::Open && opens {
-            scene.open(cheater, scene.coin(cheater));
-        } else if scene.phase == Phase::Open {
-            scene.send(cheater, None);
+    let report = elect(&mut group, &STAKES, |view| {
+        cheater = view.nth(1);
+        if view.phase == Phase::Mix {
+            let mut prepared = view.prepared(cheater);
+            spoil(view, &mut prepared);
+            view.mix(cheater, &prepared);
+        } else if view.phase == Phase::Open && opens {
+            view.open(cheater, view.coin(cheater));
+        } else if view.phase == Phase::Open {
+            view.send(cheater, None);
         }
     });
     let expected =
@@ -44,14 +44,14 @@ fn cheat(opens: bool, spoil: impl Fn(&Scene<'_, '_>, &mut Prepared)) -> (PartyId
 }
 
 /// One for each part of a message.
-const SPOILERS: [fn(&Scene<'_, '_>, &mut Prepared); 7] = [
-    |scene, prepared| *prepared = scene.prepared(scene.nth(0)),
-    |scene, prepared| prepared.sample = -scene.prepared(scene.nth(0)).sample,
-    |scene, prepared| prepared.blank.mask = -scene.prepared(scene.nth(0)).blank.mask,
+const SPOILERS: [fn(&StepView<'_, '_>, &mut Prepared); 7] = [
+    |view, prepared| *prepared = view.prepared(view.nth(0)),
+    |view, prepared| prepared.sample = -view.prepared(view.nth(0)).sample,
+    |view, prepared| prepared.blank.mask = -view.prepared(view.nth(0)).blank.mask,
     |_, prepared| prepared.blank.body += &Poly::from_signed(&RINGS.narrow, &[1]),
-    |scene, prepared| prepared.escrow = scene.prepared(scene.nth(0)).escrow,
+    |view, prepared| prepared.escrow = view.prepared(view.nth(0)).escrow,
     |_, prepared| prepared.escrow.mask = Poly::zero(&RINGS.narrow),
-    |scene, prepared| set_rotor(prepared, scene.prepared(scene.nth(0)).rotor),
+    |view, prepared| set_rotor(prepared, view.prepared(view.nth(0)).rotor),
 ];
 
 #[test]
@@ -74,12 +74,12 @@ fn if_it_stays_silent_the_key_audit_blames_it() {
 #[test]
 fn a_wrong_coin_for_an_honest_message_is_blamed() {
     let mut cheaters = Vec::new();
-    let report = elect(&mut group(4, 3), &STAKES, |scene| {
-        if scene.phase == Phase::Open {
-            cheaters = vec![scene.nth(0), scene.nth(2)];
-            cheaters.iter().for_each(|&mixer| scene.open(mixer, [0; 32]));
+    let report = elect(&mut group(4, 3), &STAKES, |view| {
+        if view.phase == Phase::Open {
+            cheaters = vec![view.nth(0), view.nth(2)];
+            cheaters.iter().for_each(|&mixer| view.open(mixer, [0; 32]));
             // It is not a mixer, so its coin does not count.
-            scene.open(scene.nth(3), [0; 32]);
+            view.open(view.nth(3), [0; 32]);
         }
     });
     cheaters.sort();
@@ -92,17 +92,17 @@ fn a_wrong_coin_for_an_honest_message_is_blamed() {
 #[test]
 fn a_malformed_rotor_chooses_what_is_decrypted_and_is_blamed() {
     let (mut group, mut cheater) = (group(4, 2), party(1));
-    let report = elect(&mut group, &STAKES, |scene| {
-        cheater = scene.nth(1);
-        if scene.phase == Phase::Mix {
-            let (key, mut prepared) = (&scene.election.key, scene.prepared(cheater));
+    let report = elect(&mut group, &STAKES, |view| {
+        cheater = view.nth(1);
+        if view.phase == Phase::Mix {
+            let (key, mut prepared) = (&view.election.key, view.prepared(cheater));
             let zero = Rgsw::encrypt(key.wide(), &Poly::zero(&RINGS.narrow), &mut rng(2));
             set_rotor(&mut prepared, rotor_bytes(&zero));
-            scene.mix(cheater, &prepared);
-        } else if let Some(token) = &scene.election.token {
+            view.mix(cheater, &prepared);
+        } else if let Some(token) = &view.election.token {
             assert!(centred(&token.value).iter().all(|x| x.abs() < 3 * FLOOD));
-            if scene.phase == Phase::Open {
-                scene.open(cheater, scene.coin(cheater));
+            if view.phase == Phase::Open {
+                view.open(cheater, view.coin(cheater));
             }
         }
     });
@@ -114,15 +114,15 @@ fn a_malformed_rotor_chooses_what_is_decrypted_and_is_blamed() {
 fn a_crash_before_opening_is_recovered_and_retires_nothing() {
     let (mut honest, mut crashing) = (group(5, 3), group(5, 3));
     let expected = elect(&mut honest, &[1; 5], |_| {});
-    let report = elect(&mut crashing, &[1; 5], |scene| {
-        if matches!(scene.phase, Phase::Open | Phase::Recover) {
-            [0, 2].into_iter().for_each(|place| scene.send(scene.nth(place), None));
+    let report = elect(&mut crashing, &[1; 5], |view| {
+        if matches!(view.phase, Phase::Open | Phase::Recover) {
+            [0, 2].into_iter().for_each(|index| view.send(view.nth(index), None));
         }
     });
     assert_eq!(report.outcome.verdict, expected.outcome.verdict);
     assert_eq!(report.outcome.record.steps(), 5);
     // Withholding a coin does not change the next beacon.
-    let state = |group: &Group| group.validators().next().unwrap().state().to_bytes();
+    let state = |group: &Group| state_of(group).to_bytes();
     assert!(state(&honest) == state(&crashing) && !is_retired(&crashing));
 }
 
@@ -143,20 +143,17 @@ fn messages_that_do_not_parse_are_skipped_without_blame() {
         |message| message[MESSAGE_LEN - 9] ^= 1,
     ];
     for damage in damages.map(Some).into_iter().chain([None]) {
-        let report =
-            elect(&mut group, &STAKES, |scene| match (scene.phase, damage, scene.nth(0)) {
-                (Phase::Mix, Some(damage), first) => damage(message_mut(scene.sent, first)),
-                (Phase::Mix, None, first) => {
-                    let mut prepared = scene.prepared(first);
-                    let mut unreduced = prepared.rotor.clone();
-                    unreduced[800_000..800_016].fill(0xff);
-                    set_rotor(&mut prepared, unreduced);
-                    scene.mix(first, &prepared);
-                }
-                _ => assert!(
-                    [1, 2].iter().all(|&place| scene.election.mixed().has(scene.nth(place)))
-                ),
-            });
+        let report = elect(&mut group, &STAKES, |view| match (view.phase, damage, view.nth(0)) {
+            (Phase::Mix, Some(damage), first) => damage(message_mut(view.sent, first)),
+            (Phase::Mix, None, first) => {
+                let mut prepared = view.prepared(first);
+                let mut unreduced = prepared.rotor.clone();
+                unreduced[800_000..800_016].fill(0xff);
+                set_rotor(&mut prepared, unreduced);
+                view.mix(first, &prepared);
+            }
+            _ => assert!([1, 2].iter().all(|&index| view.election.mixed().has(view.nth(index)))),
+        });
         assert!(report.outcome.leader().unwrap().claimed());
     }
 }
@@ -165,14 +162,14 @@ fn messages_that_do_not_parse_are_skipped_without_blame() {
 fn with_too_few_sampled_mixers_all_are_invited_and_resend_the_same() {
     let committee = committee(5, 2).with_invited(2).unwrap();
     let mut group = Group::generate(committee, &mut rng(1)).unwrap();
-    let is_mixing = |scene: &mut Scene<'_, '_>, place| {
-        let mixer = scene.nth(place);
-        message_mut(scene.sent, mixer).len() == MESSAGE_LEN
+    let is_mixing = |view: &mut StepView<'_, '_>, index| {
+        let mixer = view.nth(index);
+        message_mut(view.sent, mixer).len() == MESSAGE_LEN
     };
-    let report = elect(&mut group, &[1; 5], |scene| {
-        if scene.phase == Phase::Mix {
+    let report = elect(&mut group, &[1; 5], |view| {
+        if view.phase == Phase::Mix {
             assert_eq!(
-                [0, 1, 2, 3, 4].map(|i| is_mixing(scene, i)),
+                [0, 1, 2, 3, 4].map(|i| is_mixing(view, i)),
                 [true, true, false, false, false]
             );
         }
@@ -180,17 +177,17 @@ fn with_too_few_sampled_mixers_all_are_invited_and_resend_the_same() {
     assert_eq!(report.outcome.record.steps(), 4);
 
     let mut first_sent = Vec::new();
-    let report = elect(&mut group, &[1; 5], |scene| {
-        let (first, second, third) = (scene.nth(0), scene.nth(1), scene.nth(2));
-        if scene.phase != Phase::Mix {
-            return assert!(scene.election.mixed().has(first) && scene.election.mixed().has(third));
+    let report = elect(&mut group, &[1; 5], |view| {
+        let (first, second, third) = (view.nth(0), view.nth(1), view.nth(2));
+        if view.phase != Phase::Mix {
+            return assert!(view.election.mixed().has(first) && view.election.mixed().has(third));
         }
         if first_sent.is_empty() {
             // A party that was not invited cannot fill the gap.
-            scene.mix(third, &scene.prepared(third));
+            view.mix(third, &view.prepared(third));
         }
-        first_sent.push(message_mut(scene.sent, first).clone());
-        scene.send(second, None);
+        first_sent.push(message_mut(view.sent, first).clone());
+        view.send(second, None);
     });
     assert!(first_sent.len() == 2 && first_sent[0] == first_sent[1]);
     assert!(report.outcome.leader().unwrap().claimed());
@@ -208,22 +205,22 @@ fn run_until(group: &mut Group, slot: u64, phase: Phase) {
 #[test]
 fn retirement_lets_elections_with_tokens_finish_and_drops_the_rest() {
     let mut group = Group::generate(committee(4, 2).with_lanes(3).unwrap(), &mut rng(1)).unwrap();
-    let mut away = group.validators().next().unwrap().state().clone();
+    let mut away = state_of(&group).clone();
     run_until(&mut group, 2, Phase::Claim);
     run_until(&mut group, 3, Phase::Decrypt);
-    let tokenless = group.validators().next().unwrap().state().record(3).unwrap();
+    let tokenless = state_of(&group).record(3).unwrap();
 
     let mut cheater = party(1);
-    let first = elect_slot(&mut group, 1, &STAKES, |scene| {
-        if scene.phase == Phase::Decrypt {
-            cheater = scene.nth(0);
-            scene.sign_with_flood(cheater, 1 << 90);
+    let first = elect_slot(&mut group, 1, &STAKES, |view| {
+        if view.phase == Phase::Decrypt {
+            cheater = view.nth(0);
+            view.sign_with_flood(cheater, 1 << 90);
         }
     });
     let first = first.unwrap().outcome;
     assert_eq!(first.verdict, void(&[], true));
 
-    let state = group.validators().next().unwrap().state();
+    let state = state_of(&group);
     let reloaded = State::from_bytes(&state.to_bytes()).unwrap();
     assert!(reloaded.is_retired() && reloaded.needs_key_audit() && reloaded.open_slots() == [2]);
     for slot in [1, 3, 4, 5] {
@@ -238,5 +235,5 @@ fn retirement_lets_elections_with_tokens_finish_and_drops_the_rest() {
     assert_eq!(away.catch_up(&first.record).unwrap(), Some(first));
     assert!(matches!(away.catch_up(&tokenless), Err(Error::Retired)));
     assert_eq!(away.catch_up(&second.record).unwrap(), Some(second));
-    assert!(away.to_bytes() == group.validators().next().unwrap().state().to_bytes());
+    assert!(away.to_bytes() == state_of(&group).to_bytes());
 }

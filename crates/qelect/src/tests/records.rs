@@ -2,20 +2,20 @@
 
 use lattice_wire::{Reader, Writer};
 
-use super::support::{committee, elect, party, rng};
-use crate::election::record::{Closed, Heard, Summary};
+use super::support::{committee, elect, party, rng, state_of};
+use crate::election::record::{Closed, Heard, MixSummary};
 use crate::election::token::Notice;
+use crate::keys::ticket::Ticket;
 use crate::local::Group;
-use crate::ticket::Ticket;
 use crate::wire::{read_by_party, write_by_party, write_option, write_with_checksum};
 use crate::{
-    Error, MemoryLedger, Message, Outgoing, Phase, Protocol, PublicKey, Record, SecretKey, State,
-    Validator,
+    Error, MemoryLedger, Message, Mismatch, Outgoing, Phase, Protocol, PublicKey, Record,
+    SecretKey, State, Validator,
 };
 
 type Forgery = fn(&mut Record);
 
-fn summary(record: &mut Record) -> &mut Summary {
+fn summary(record: &mut Record) -> &mut MixSummary {
     let Closed::Mixed(summary) = &mut record.steps[0] else { panic!("round 1 comes first") };
     summary
 }
@@ -28,7 +28,7 @@ fn heard(record: &mut Record, step: usize) -> &mut Heard {
 #[test]
 fn impossible_steps_are_refused() {
     let mut group = Group::generate_without(committee(4, 2), &[party(4)], &mut rng(1)).unwrap();
-    let before = group.validators().next().unwrap().state().clone();
+    let before = state_of(&group).clone();
     let genuine = elect(&mut group, &[1, 0, 0, 0], |_| {}).outcome.record;
 
     // Each keeps so many steps, so that no later step can be what refutes it.
@@ -54,28 +54,30 @@ fn impossible_steps_are_refused() {
         let mut record = Record { steps: genuine.steps[..steps].to_vec(), ..genuine.clone() };
         assert!(before.clone().catch_up(&record).is_ok());
         forge(&mut record);
-        assert!(matches!(before.clone().catch_up(&record), Err(Error::Mismatch(_))), "{number}");
+        let expected = if steps == 0 { Mismatch::OtherElection } else { Mismatch::ImpossibleStep };
+        let refused = before.clone().catch_up(&record);
+        assert!(matches!(refused, Err(Error::Mismatch(why)) if why == expected), "{number}");
     }
 }
 
 #[test]
 fn a_signer_signs_no_summary_that_the_messages_refute() {
     let mut group = Group::generate(committee(2, 2), &mut rng(1)).unwrap();
-    let before = group.validators().next().unwrap().state().clone();
-    let forgeries: [fn(&mut Summary); 2] = [
+    let before = state_of(&group).clone();
+    let forgeries: [fn(&mut MixSummary); 2] = [
         |summary| summary.ciphertext[0] ^= 1,
         |summary| summary.sample_sum = Ticket::from_coin(party(1), 0, &[0; 32]).0,
     ];
-    elect(&mut group, &[1, 1], |scene| {
-        for forge in forgeries.into_iter().filter(|_| scene.phase == Phase::Decrypt) {
-            let key = SecretKey::from_bytes(&scene.key(party(1)).to_secret_bytes()).unwrap();
+    elect(&mut group, &[1, 1], |view| {
+        for forge in forgeries.into_iter().filter(|_| view.phase == Phase::Decrypt) {
+            let key = SecretKey::from_bytes(&view.key(party(1)).to_secret_bytes()).unwrap();
             let mut signer = Validator::new(key, before.clone()).unwrap();
-            let mut record = scene.election.record();
+            let mut record = view.election.record();
             forge(summary(&mut record));
             signer.catch_up(&record).unwrap();
-            let (mut ledger, mut store) = (MemoryLedger::new(), scene.round_one());
+            let (mut ledger, mut store) = (MemoryLedger::new(), view.round_one());
             let sent = signer.election(1).unwrap().outgoing(&mut ledger, &mut store);
-            assert!(matches!(sent, Err(Error::Mismatch(_))));
+            assert!(matches!(sent, Err(Error::Mismatch(Mismatch::FalseRoundOne))));
         }
     });
 }
@@ -83,24 +85,24 @@ fn a_signer_signs_no_summary_that_the_messages_refute() {
 #[test]
 fn no_record_makes_a_follower_sign_claim_or_open_its_coin() {
     let mut group = Group::generate(committee(2, 2), &mut rng(1)).unwrap();
-    let before = group.validators().next().unwrap().state().clone();
-    let report = elect(&mut group, &[1, 0], |scene| {
-        if scene.phase == Phase::Mix {
+    let before = state_of(&group).clone();
+    let report = elect(&mut group, &[1, 0], |view| {
+        if view.phase == Phase::Mix {
             return;
         }
-        let key = SecretKey::from_bytes(&scene.key(party(1)).to_secret_bytes()).unwrap();
+        let key = SecretKey::from_bytes(&view.key(party(1)).to_secret_bytes()).unwrap();
         let mut follower = Validator::new(key, before.clone()).unwrap();
-        let (record, mut ledger) = (scene.election.record(), MemoryLedger::new());
+        let (record, mut ledger) = (view.election.record(), MemoryLedger::new());
         let mut election = follower.begin(1, &[1, 0]).unwrap();
         election.follow(&record, &mut ledger).unwrap();
         assert_eq!(election.step().phase, Phase::Decrypt);
-        let sent = election.outgoing(&mut ledger, &mut scene.round_one()).unwrap();
+        let sent = election.outgoing(&mut ledger, &mut view.round_one()).unwrap();
         assert_eq!(sent, Outgoing::Nothing);
 
         // Nor does it take the stakes from the record.
         let mut follower = Validator::new(follower.into_parts().0, before.clone()).unwrap();
         let followed = follower.begin(1, &[1, 1]).unwrap().follow(&record, &mut ledger);
-        assert!(matches!(followed, Err(Error::Mismatch(_))));
+        assert!(matches!(followed, Err(Error::Mismatch(Mismatch::NoRoundOne))));
     });
     assert_eq!(report.outcome.record.steps(), 4);
 }
@@ -133,14 +135,17 @@ fn a_key_needs_a_threshold_of_holders_who_are_members() {
     secret.holding.as_mut().unwrap().pair_keys.remove(0);
     for state in [state.clone(), without_us] {
         let secret = SecretKey::from_bytes(&secret.to_secret_bytes()).unwrap();
-        assert!(matches!(Validator::new(secret, state), Err(Error::Mismatch(_))));
+        assert!(matches!(
+            Validator::new(secret, state),
+            Err(Error::Mismatch(Mismatch::OtherHolders))
+        ));
     }
 }
 
 #[test]
 fn a_state_with_a_right_checksum_is_still_checked() {
     let mut group = Group::generate(committee(2, 2), &mut rng(1)).unwrap();
-    let state = group.validators().next().unwrap().state().clone();
+    let state = state_of(&group).clone();
     let finished = elect(&mut group, &[1, 1], |_| {}).outcome.record;
     let read = |reached: u64, record: Option<&Record>| {
         let mut writer = Writer::new();

@@ -2,48 +2,46 @@
 
 use lattice_core::ring::{Coeff, Poly};
 
-use super::support::{Scene, chi_square, elect, group, party};
-use crate::decryption::{Attempt, only_part};
-use crate::election::speak::OwnTicket;
+use super::support::{StepView, chi_square, elect, group, party};
+use crate::election::decryption::{Attempt, only_part};
+use crate::election::speak::TicketOpening;
 use crate::election::token::Token;
 use crate::params::{FLOOD, Q0, Q1, RINGS, centred};
 use crate::{PartyId, Phase, Store};
 
-fn attempt(scene: &Scene<'_, '_>, number: u32, signers: &[PartyId]) -> Attempt {
-    Attempt::new(&scene.election.mixed().digest, number, signers, &[])
+fn attempt(view: &StepView<'_, '_>, number: u32, signers: &[PartyId]) -> Attempt {
+    Attempt::new(&view.election.mixed().digest, number, signers, &[])
 }
 
 /// What a signer would really send.
-fn honest_share(scene: &Scene<'_, '_>, attempt: &Attempt, signer: PartyId) -> Vec<u8> {
-    let (key, store): (_, &mut dyn Store) = (scene.key(signer), &mut crate::MemoryStore::new());
-    let target = |_| scene.election.token_target(store);
-    attempt
-        .sign(scene.election.key.committee(), key, key.holding.as_ref().unwrap(), target)
-        .unwrap()
+fn honest_share(view: &StepView<'_, '_>, attempt: &Attempt, signer: PartyId) -> Vec<u8> {
+    let (key, store): (_, &mut dyn Store) = (view.key(signer), &mut crate::MemoryStore::new());
+    let target = |_| view.election.token_target(store);
+    attempt.sign(view.election.key.committee(), key, key.holding.as_ref().unwrap(), target).unwrap()
 }
 
 /// The parties whose tickets match what this set decrypts.
-fn matches(scene: &Scene<'_, '_>, signers: &[PartyId]) -> Vec<PartyId> {
-    let (election, attempt) = (scene.election, attempt(scene, 1, signers));
-    let mut heard = signers.iter().map(|&j| (j, honest_share(scene, &attempt, j))).collect();
+fn matches(view: &StepView<'_, '_>, signers: &[PartyId]) -> Vec<PartyId> {
+    let (election, attempt) = (view.election, attempt(view, 1, signers));
+    let mut heard = signers.iter().map(|&j| (j, honest_share(view, &attempt, j))).collect();
     let value = attempt.combine(&mut heard).unwrap().remove(0);
     let (committee, sample_sum) =
         (election.key.committee(), election.mixed().summary.sample_sum.clone());
     let tags = election.layout.tags(&sample_sum);
     let token = Token { sample_sum, tags, value, signers: committee.threshold() };
-    let secret = |j| OwnTicket::find(scene.key(j), 0, &election.layout.tickets).unwrap().secret;
+    let secret = |j| TicketOpening::find(view.key(j), 0, &election.layout.tickets).unwrap().secret;
     committee.members().filter(|&j| token.matches(j, &secret(j)).into()).collect()
 }
 
 #[test]
 fn every_set_of_the_threshold_gives_one_leader_and_no_smaller_set_gives_any() {
     let mut found = Vec::new();
-    let report = elect(&mut group(6, 3), &[1; 6], |scene| {
-        for members in (1..64_u32).filter(|_| scene.phase == Phase::Decrypt) {
+    let report = elect(&mut group(6, 3), &[1; 6], |view| {
+        for members in (1..64_u32).filter(|_| view.phase == Phase::Decrypt) {
             let set = Vec::from_iter(PartyId::all(6).filter(|j| members >> j.index() & 1 == 1));
             match set.len() {
-                1 | 2 => assert_eq!(matches(scene, &set), []),
-                3 => found.push(matches(scene, &set)),
+                1 | 2 => assert_eq!(matches(view, &set), []),
+                3 => found.push(matches(view, &set)),
                 _ => {}
             }
         }
@@ -54,18 +52,18 @@ fn every_set_of_the_threshold_gives_one_leader_and_no_smaller_set_gives_any() {
 #[test]
 fn floods_fill_their_range_and_pads_hide_the_rest() {
     let (mut floods, mut beside_product) = (Vec::new(), Vec::new());
-    elect(&mut group(3, 2), &[1; 3], |scene| {
-        let (Phase::Decrypt, signer) = (scene.phase, party(3)) else { return };
-        let holding = scene.key(signer).holding.as_ref().unwrap();
-        let target = scene.election.token_target(&mut scene.round_one()).unwrap();
+    elect(&mut group(3, 2), &[1; 3], |view| {
+        let (Phase::Decrypt, signer) = (view.phase, party(3)) else { return };
+        let holding = view.key(signer).holding.as_ref().unwrap();
+        let target = view.election.token_target(&mut view.round_one()).unwrap();
         let product = (&target.mask * &holding.share).into_coeff();
         let mut product: Poly<Coeff> = only_part(RINGS.token.window().cut(&product));
-        let committee = scene.election.key.committee();
+        let committee = view.election.key.committee();
         product.scale_by(&committee.key_points().lagrange(2, &[0, 2]).unwrap());
 
         for number in 0..250 {
-            let attempt = attempt(scene, number, &[party(1), signer]);
-            let sent = attempt.parse(&honest_share(scene, &attempt, signer)).unwrap().remove(0);
+            let attempt = attempt(view, number, &[party(1), signer]);
+            let sent = attempt.parse(&honest_share(view, &attempt, signer)).unwrap().remove(0);
             let unflooded = attempt.signer(committee, signer, &holding.share, &holding.pair_keys);
             floods.extend(&*centred(&(&sent - &attempt.share(&unflooded, 0, &target, &[0; 4]))));
             beside_product.extend(&*centred(&(sent - &product)));
@@ -85,9 +83,9 @@ fn floods_fill_their_range_and_pads_hide_the_rest() {
 fn extreme_floods_change_nothing() {
     let mut group = group(4, 4);
     for flood in [FLOOD - 1, -FLOOD] {
-        let report = elect(&mut group, &[1; 4], |scene| {
-            if scene.phase == Phase::Decrypt {
-                PartyId::all(4).for_each(|signer| scene.sign_with_flood(signer, flood));
+        let report = elect(&mut group, &[1; 4], |view| {
+            if view.phase == Phase::Decrypt {
+                PartyId::all(4).for_each(|signer| view.sign_with_flood(signer, flood));
             }
         });
         let leader = report.outcome.leader().unwrap();

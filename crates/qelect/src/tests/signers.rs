@@ -4,9 +4,9 @@ use lattice_core::ring::Poly;
 use lattice_wire::Abort;
 
 use super::support::{
-    Scene, elect, group, is_retired, key_audit, message_mut, party, set_message, void,
+    StepView, elect, group, is_retired, key_audit, message_mut, party, set_message, state_of, void,
 };
-use crate::election::speak::OwnTicket;
+use crate::election::speak::TicketOpening;
 use crate::election::token::Token;
 use crate::local::Group;
 use crate::params::{FLOOD, RINGS};
@@ -17,8 +17,8 @@ fn withholding_costs_a_round_and_leaves_the_leader_unchanged() {
     let (mut honest, mut disturbed) = (group(6, 3), group(6, 3));
     for _ in 0..2 {
         let (expected, mut stale) = (elect(&mut honest, &[1; 6], |_| {}), Vec::new());
-        let report = elect(&mut disturbed, &[1; 6], |scene| {
-            let (Phase::Decrypt, number) = (scene.phase, scene.election.step().number) else {
+        let report = elect(&mut disturbed, &[1; 6], |view| {
+            let (Phase::Decrypt, number) = (view.phase, view.election.step().number) else {
                 return;
             };
             let signers = match number {
@@ -27,19 +27,18 @@ fn withholding_costs_a_round_and_leaves_the_leader_unchanged() {
                 3 => [1, 2, 4],
                 _ => [2, 4, 5],
             };
-            let signers = signers.map(|place| scene.nth(place));
-            assert!(signers.iter().all(|&signer| scene.election.attempt().has(signer)));
+            let signers = signers.map(|index| view.nth(index));
+            assert!(signers.iter().all(|&signer| view.election.attempt().has(signer)));
             match number {
-                1 => scene.send(signers[0], None),
+                1 => view.send(signers[0], None),
                 2 => {
-                    stale = message_mut(scene.sent, signers[0]).clone();
-                    message_mut(scene.sent, signers[2])[60..76].fill(0xff);
+                    stale = message_mut(view.sent, signers[0]).clone();
+                    message_mut(view.sent, signers[2])[60..76].fill(0xff);
                 }
                 3 => {
                     // An outsider's copy does not stand in for a share under an old context.
-                    let copy =
-                        std::mem::replace(message_mut(scene.sent, signers[0]), stale.clone());
-                    scene.send(scene.nth(0), Some(copy));
+                    let copy = std::mem::replace(message_mut(view.sent, signers[0]), stale.clone());
+                    view.send(view.nth(0), Some(copy));
                 }
                 _ => {}
             }
@@ -52,17 +51,17 @@ fn withholding_costs_a_round_and_leaves_the_leader_unchanged() {
 
 #[test]
 fn holders_that_were_silent_in_round_one_are_asked_last() {
-    let report = elect(&mut group(4, 2), &[1; 4], |scene| scene.send(scene.nth(0), None));
+    let report = elect(&mut group(4, 2), &[1; 4], |view| view.send(view.nth(0), None));
     assert_eq!(report.outcome.record.steps(), 4);
 }
 
 #[test]
 fn without_enough_signers_there_is_no_token_until_they_return() {
     let mut group = group(3, 2);
-    let stalled = super::support::elect_slot(&mut group, 1, &[1; 3], |scene| {
-        assert!(scene.election.token.is_none());
-        if scene.phase == Phase::Decrypt {
-            [1, 2].into_iter().for_each(|number| scene.send(party(number), None));
+    let stalled = super::support::elect_slot(&mut group, 1, &[1; 3], |view| {
+        assert!(view.election.token.is_none());
+        if view.phase == Phase::Decrypt {
+            [1, 2].into_iter().for_each(|number| view.send(party(number), None));
         }
     });
     assert!(matches!(stalled, Err(Error::Aborted(Abort::Missing { .. }))));
@@ -71,30 +70,30 @@ fn without_enough_signers_there_is_no_token_until_they_return() {
 }
 
 /// The last signer to speak moves the token onto its own ticket.
-fn steal(scene: &mut Scene<'_, '_>, thief: PartyId) {
-    let (election, attempt) = (scene.election, scene.election.attempt());
+fn steal(view: &mut StepView<'_, '_>, thief: PartyId) {
+    let (election, attempt) = (view.election, view.election.attempt());
     let sample_sum = election.mixed().summary.sample_sum.clone();
-    let secret = OwnTicket::find(scene.key(thief), 0, &election.layout.tickets).unwrap().secret;
+    let secret = TicketOpening::find(view.key(thief), 0, &election.layout.tickets).unwrap().secret;
     let (cell, tags) = (secret.head_of_product(&sample_sum), election.layout.tags(&sample_sum));
     let zero = Poly::zero(RINGS.token.window().ring());
     let mut share = -Token { sample_sum, tags, value: zero, signers: 0 }.tagged(thief, cell);
     for &other in attempt.signers.iter().filter(|&&other| other != thief) {
-        share -= &attempt.parse(message_mut(scene.sent, other)).unwrap()[0];
+        share -= &attempt.parse(message_mut(view.sent, other)).unwrap()[0];
     }
-    scene.send(thief, Some(attempt.message(&[share])));
+    view.send(thief, Some(attempt.message(&[share])));
 }
 
 /// A 3-of-5 committee after a theft by a signer that has no stake.
 fn robbed() -> (Group, PartyId) {
     let (mut group, mut stakes) = (group(5, 3), [1; 5]);
-    let mut state = group.validators().next().unwrap().state().clone();
+    let mut state = state_of(&group).clone();
     state.begin(1, &stakes).unwrap();
     let thief = state.election(1).unwrap().layout.order[1];
     stakes[thief.index()] = 0;
 
-    let report = elect(&mut group, &stakes, |scene| {
-        if scene.phase == Phase::Decrypt {
-            steal(scene, thief);
+    let report = elect(&mut group, &stakes, |view| {
+        if view.phase == Phase::Decrypt {
+            steal(view, thief);
         }
     });
     let [claim] = report.claims[..] else { panic!("the false claim should verify") };
@@ -158,32 +157,32 @@ fn a_dealer_that_opens_another_coin_is_blamed_and_no_signer_is_judged() {
 #[test]
 fn the_key_audit_waits_for_the_messages_that_it_judges() {
     let (mut group, thief) = robbed();
-    let stored = crate::Message::to_bytes(group.validators().next().unwrap().state());
+    let stored = crate::Message::to_bytes(state_of(&group));
     for member in &mut group.members {
         member.validator.state = crate::Message::from_bytes(&stored).unwrap();
     }
     let step = Step { slot: 1, number: 0, phase: Phase::Mix };
-    let genuine = group.board.get(step, thief).unwrap().to_vec();
-    for place in [150_000, genuine.len() - 9] {
+    let genuine = group.broadcasts.get(step, thief).unwrap().to_vec();
+    for index in [150_000, genuine.len() - 9] {
         let mut swapped = genuine.clone();
-        swapped[place] ^= 1;
-        group.board.insert(step, thief, swapped);
+        swapped[index] ^= 1;
+        group.broadcasts.insert(step, thief, swapped);
         let refused = key_audit(&mut group, &[], |_, sent| set_message(sent, thief, None));
         assert!(matches!(refused, Err(Error::Unavailable { sender, .. }) if sender == thief));
     }
-    group.board.insert(step, thief, genuine);
+    group.broadcasts.insert(step, thief, genuine);
     assert_eq!(key_audit(&mut group, &[], |_, _| {}).unwrap(), [(thief, Fault::WrongShare)]);
 }
 
 #[test]
 fn blame_starts_just_past_the_flooding() {
     let (mut group, mut outside) = (group(4, 4), Vec::new());
-    let report = elect(&mut group, &[1; 4], |scene| {
-        if scene.phase == Phase::Decrypt {
-            for (place, flood) in [FLOOD, -FLOOD, -FLOOD - 1, 6 * FLOOD].into_iter().enumerate() {
-                scene.sign_with_flood(scene.nth(place), flood);
+    let report = elect(&mut group, &[1; 4], |view| {
+        if view.phase == Phase::Decrypt {
+            for (index, flood) in [FLOOD, -FLOOD, -FLOOD - 1, 6 * FLOOD].into_iter().enumerate() {
+                view.sign_with_flood(view.nth(index), flood);
             }
-            outside = vec![(scene.nth(2), Fault::WrongShare), (scene.nth(3), Fault::WrongShare)];
+            outside = vec![(view.nth(2), Fault::WrongShare), (view.nth(3), Fault::WrongShare)];
         }
     });
     outside.sort();
@@ -194,11 +193,11 @@ fn blame_starts_just_past_the_flooding() {
 #[test]
 fn a_signer_that_spoils_an_escrow_is_blamed_and_the_silent_mixer_is_not() {
     let (mut group, mut cheater, mut crashed) = (group(4, 2), party(1), party(1));
-    let report = elect(&mut group, &[1; 4], |scene| {
-        (crashed, cheater) = (scene.nth(0), scene.nth(2));
-        match scene.phase {
-            Phase::Open => scene.send(crashed, None),
-            Phase::Recover => scene.sign_with_flood(cheater, 1 << 95),
+    let report = elect(&mut group, &[1; 4], |view| {
+        (crashed, cheater) = (view.nth(0), view.nth(2));
+        match view.phase {
+            Phase::Open => view.send(crashed, None),
+            Phase::Recover => view.sign_with_flood(cheater, 1 << 95),
             _ => {}
         }
     });
@@ -212,16 +211,16 @@ fn a_signer_that_spoils_an_escrow_is_blamed_and_the_silent_mixer_is_not() {
 #[test]
 fn the_key_audit_lists_the_cheaters_of_both_audits() {
     let (mut group, mut expected) = (group(4, 3), Vec::new());
-    let report = elect(&mut group, &[1; 4], |scene| {
-        let (liar, silent) = (scene.nth(0), scene.nth(1));
+    let report = elect(&mut group, &[1; 4], |view| {
+        let (liar, silent) = (view.nth(0), view.nth(1));
         expected = vec![(liar, Fault::WrongCoin), (silent, Fault::WrongEscrow)];
-        if scene.phase == Phase::Mix {
-            let mut prepared = scene.prepared(silent);
-            prepared.escrow = scene.prepared(liar).escrow;
-            scene.mix(silent, &prepared);
-        } else if scene.phase == Phase::Open {
-            scene.open(liar, [0; 32]);
-            scene.send(silent, None);
+        if view.phase == Phase::Mix {
+            let mut prepared = view.prepared(silent);
+            prepared.escrow = view.prepared(liar).escrow;
+            view.mix(silent, &prepared);
+        } else if view.phase == Phase::Open {
+            view.open(liar, [0; 32]);
+            view.send(silent, None);
         }
     });
     assert_eq!(report.outcome.verdict, void(&expected[..1], true));

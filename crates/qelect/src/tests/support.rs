@@ -2,12 +2,12 @@ use lattice_core::rand_core::SeedableRng;
 use lattice_core::ring::{Coeff, Ntt, Poly};
 use rand_chacha::ChaCha20Rng;
 
-use crate::decryption::Attempt;
 use crate::election::Progress;
+use crate::election::decryption::Attempt;
+use crate::election::mixer::Prepared;
 use crate::election::token::Notice;
 use crate::local::bus::{Bus, Sent};
 use crate::local::{Group, Report};
-use crate::mixer::Prepared;
 use crate::{
     Committee, Election, Error, Fault, KeyAudit, MemoryStore, Outgoing, PartyId, Phase, SecretKey,
     Store, Verdict,
@@ -29,6 +29,10 @@ pub(super) fn group(parties: u16, threshold: u16) -> Group {
     Group::generate(committee(parties, threshold), &mut rng(1)).unwrap()
 }
 
+pub(super) fn state_of(group: &Group) -> &crate::State {
+    group.members[0].validator.state()
+}
+
 /// The key that no party holds.
 pub(super) fn joint_secret(group: &Group) -> Poly<Ntt> {
     let shares =
@@ -48,14 +52,14 @@ pub(super) fn message_mut(sent: &mut Sent, sender: PartyId) -> &mut Vec<u8> {
 }
 
 /// One step of an election before its messages are delivered, as a rushing adversary sees it.
-pub(super) struct Scene<'a, 'b> {
+pub(super) struct StepView<'a, 'b> {
     pub(super) phase: Phase,
     pub(super) election: &'a Progress,
     pub(super) sent: &'a mut Sent,
     bus: &'a Bus<'b, Election<'b>>,
 }
 
-impl<'a, 'b> Scene<'a, 'b> {
+impl<'a, 'b> StepView<'a, 'b> {
     pub(super) fn seat(&self, party: PartyId) -> &'a Election<'b> {
         &self.bus.seats.iter().find(|(seat, _)| seat.validator().party() == party).unwrap().0
     }
@@ -69,8 +73,8 @@ impl<'a, 'b> Scene<'a, 'b> {
     }
 
     /// The parties in the order in which they mix and sign.
-    pub(super) fn nth(&self, place: usize) -> PartyId {
-        self.election.layout.order[place]
+    pub(super) fn nth(&self, index: usize) -> PartyId {
+        self.election.layout.order[index]
     }
 
     pub(super) fn coin(&self, mixer: PartyId) -> [u8; 32] {
@@ -93,8 +97,8 @@ impl<'a, 'b> Scene<'a, 'b> {
     /// A copy of the messages of round 1.
     pub(super) fn round_one(&self) -> MemoryStore {
         let (step, mut copy) = (self.election.mixed().step, MemoryStore::new());
-        for sender in self.bus.board.list(step) {
-            copy.insert(step, sender, self.bus.board.get(step, sender).unwrap().to_vec());
+        for sender in self.bus.broadcasts.list(step) {
+            copy.insert(step, sender, self.bus.broadcasts.get(step, sender).unwrap().to_vec());
         }
         copy
     }
@@ -120,11 +124,11 @@ pub(super) fn elect_slot(
     group: &mut Group,
     slot: u64,
     stakes: &[u64],
-    mut meddle: impl FnMut(&mut Scene<'_, '_>),
+    mut meddle: impl FnMut(&mut StepView<'_, '_>),
 ) -> Result<Report, Error> {
     group.elect_watched(slot, stakes, |bus, sent| {
         let election = bus.seats[0].0.validator().state.election(slot).unwrap();
-        meddle(&mut Scene { phase: bus.step().phase, election, sent, bus });
+        meddle(&mut StepView { phase: bus.step().phase, election, sent, bus });
     })
 }
 
@@ -132,7 +136,7 @@ pub(super) fn elect_slot(
 pub(super) fn elect(
     group: &mut Group,
     stakes: &[u64],
-    meddle: impl FnMut(&mut Scene<'_, '_>),
+    meddle: impl FnMut(&mut StepView<'_, '_>),
 ) -> Report {
     let slot = group.validators().map(|v| v.state().next_slot()).max().unwrap();
     elect_slot(group, slot, stakes, meddle).unwrap()
@@ -159,8 +163,8 @@ pub(super) fn key_audit(
     let present = group.members.iter_mut().filter(|m| !absent.contains(&m.validator.party()));
     let seats = present.map(|member| Ok((member.validator.key_audit()?, &mut member.host)));
     let seats = seats.collect::<Result<_, Error>>()?;
-    group.board.forget(crate::Step::KEY_AUDIT);
-    let mut verdicts = Bus { seats, board: &mut group.board }.run(&committee, watch)?;
+    group.broadcasts.forget(crate::Step::KEY_AUDIT);
+    let mut verdicts = Bus { seats, broadcasts: &mut group.broadcasts }.run(&committee, watch)?;
     verdicts.dedup();
     assert_eq!(verdicts.len(), 1, "the parties disagree");
     Ok(verdicts.remove(0))

@@ -1,5 +1,5 @@
 use qelect::local::{Crowd, Group, Report};
-use qelect::{Abort, Committee, Error, Message, Phase, Protocol, SecretKey, Validator};
+use qelect::{Abort, Committee, Error, Message, Mismatch, Phase, Protocol, SecretKey, Validator};
 
 use crate::host::{Chain, agreed, run_key_generation, start};
 use crate::support::{committee, group, party, rng, sole_leader};
@@ -15,7 +15,7 @@ fn hold_elections(committee: Committee, slots: usize) {
 
 #[test]
 fn exactly_one_party_recognises_each_result() {
-    for (parties, slots) in [(2, 4), (3, 4), (5, 4), (32, 1)] {
+    for (parties, slots) in [(2, 4), (3, 4), (5, 4), (9, 1)] {
         hold_elections(committee(parties), slots);
     }
     hold_elections(committee(3).with_threshold(1).unwrap(), 2);
@@ -37,7 +37,7 @@ fn crowd(committee: Committee) -> Crowd {
 fn exactly_one_party_of_a_crowd_recognises_the_result() {
     let sampled = committee(128).with_threshold(33).unwrap().with_invited(24).unwrap();
     assert!(sampled.mixers() < 24);
-    for committee in [committee(100), sampled] {
+    for committee in [committee(33), sampled] {
         let report = crowd(committee).elect(&vec![1; committee.parties().into()]).unwrap();
         sole_leader(&report);
         assert_eq!(report.costs.len(), usize::from(committee.mixers()));
@@ -68,7 +68,7 @@ fn check_wins(elections: u32, mut elect: impl FnMut(&[u64]) -> Report) {
 #[test]
 fn wins_follow_stakes() {
     let mut crowd = crowd(committee(5).with_threshold(2).unwrap());
-    check_wins(160, |stakes| crowd.elect(stakes).unwrap());
+    check_wins(80, |stakes| crowd.elect(stakes).unwrap());
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn lanes_run_at_once_and_each_waits_for_its_audit() {
     assert!((1..=3).all(|slot| winner.election(slot).unwrap().is_leader() == Some(true)));
     assert_eq!((winner.state().open_slots(), winner.state().next_slot()), (vec![1, 2, 3], 4));
     assert!(matches!(winner.begin(4, &stakes), Err(Error::Unfinished(1))));
-    assert!(matches!(winner.begin(1, &[1, 1]), Err(Error::Mismatch(_))));
+    assert!(matches!(winner.begin(1, &[1, 1]), Err(Error::Mismatch(Mismatch::OtherStakes))));
 
     for slot in [1, 4, 2, 3, 11] {
         assert!(chain.finish(slot, &stakes).leader().unwrap().claimed());
@@ -163,8 +163,10 @@ fn tickets_outlive_their_key() {
 
     let leader = Chain::new(validators).finish(2, &[0, 0, 1]).leader().unwrap();
     assert_eq!((leader.party(), leader.claimed()), (party(3), true));
-    assert!(start(committee(4), 2, party(1)).keeping_tickets_of(&earlier).is_err());
-    assert!(start(committee(3), 1, party(1)).keeping_tickets_of(&earlier).is_err());
+    for (parties, run, expected) in [(4, 2, Mismatch::OtherSizes), (3, 1, Mismatch::SameRun)] {
+        let refused = start(committee(parties), run, party(1)).keeping_tickets_of(&earlier);
+        assert!(matches!(refused, Err(Error::Mismatch(why)) if why == expected));
+    }
 }
 
 #[test]

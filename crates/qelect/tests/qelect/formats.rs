@@ -9,8 +9,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use lattice_core::Backend;
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use qelect::rand_core::Rng;
 use qelect::{DecodeError, Message, Phase, Protocol, PublicKey, Record, SecretKey, State, Store};
 
 use crate::host::Chain;
@@ -33,10 +32,10 @@ static RUN: LazyLock<Run> = LazyLock::new(|| {
     let (stakes, mut outcome) = ([5, 0, 7], None);
     while outcome.is_none() {
         let step = chain.speak(1, &stakes);
-        for (place, sender) in chain.store.senders(step).unwrap().into_iter().enumerate() {
+        for (index, sender) in chain.store.senders(step).unwrap().into_iter().enumerate() {
             let message = chain.store.message(step, sender).unwrap().unwrap();
             note(format!("election: {}", step.phase.name()), &message);
-            if step.phase == Phase::Open && place == 0 {
+            if step.phase == Phase::Open && index == 0 {
                 chain.store.insert(step, sender, Vec::new());
             }
         }
@@ -134,21 +133,20 @@ fn wrong_lengths_kinds_and_versions_are_named_and_reserve_no_memory() {
     check_decoder::<State>("state");
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-    #[test]
-    fn any_damage_to_a_secret_key_or_state_is_refused(place: prop::sample::Index, edge: bool, bit in 0..8_u8) {
-        let damaged = |name| {
-            let mut bytes = RUN.stored[name].clone();
+#[test]
+fn any_damage_to_a_secret_key_or_state_is_refused() {
+    let mut rng = rng(1);
+    for case in 0..96 {
+        let mut damaged = |name| {
+            let (mut bytes, any) = (RUN.stored[name].clone(), rng.next_u32() as usize);
             // The ends hold most of the structure.
             let length = bytes.len();
-            let place = if edge { (length - 700 + place.index(1000)) % length } else { place.index(length) };
-            bytes[place] ^= 1 << bit;
+            let index = if case < 48 { length - 700 + any % 1000 } else { any };
+            bytes[index % length] ^= 1 << (case % 8);
             bytes
         };
-        prop_assert!(SecretKey::from_bytes(&damaged("secret key")).is_err());
-        prop_assert!(State::from_bytes(&damaged("state")).is_err());
+        assert!(SecretKey::from_bytes(&damaged("secret key")).is_err());
+        assert!(State::from_bytes(&damaged("state")).is_err());
     }
 }
 

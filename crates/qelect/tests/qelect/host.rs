@@ -15,9 +15,9 @@ pub(crate) fn run_key_generation(
     let mut stores = Vec::from_iter(machines.iter().map(|(party, _)| (*party, MemoryStore::new())));
     let (mut ledger, mut validators) = (MemoryLedger::new(), Vec::new());
     while validators.is_empty() {
-        for (place, (sender, machine)) in machines.iter_mut().enumerate() {
-            let sent = machine.outgoing(&mut ledger, &mut stores[place].1).unwrap();
-            assert!(sent == machine.outgoing(&mut ledger, &mut stores[place].1).unwrap());
+        for (index, (sender, machine)) in machines.iter_mut().enumerate() {
+            let sent = machine.outgoing(&mut ledger, &mut stores[index].1).unwrap();
+            assert!(sent == machine.outgoing(&mut ledger, &mut stores[index].1).unwrap());
             for (to, store) in &mut stores {
                 let message: &[u8] = match &sent {
                     Outgoing::Nothing => continue,

@@ -5,8 +5,8 @@ use std::io;
 
 use lattice_store::ErrorKind;
 use qelect::{
-    Error, FileLedger, MemoryLedger, MemoryStore, Message, Outgoing, PartyId, Phase, Protocol,
-    Record, SecretKey, State, Step, Store, Validator,
+    Error, FileLedger, MemoryLedger, MemoryStore, Message, Mismatch, Outgoing, PartyId, Phase,
+    Protocol, Record, SecretKey, State, Step, Store, Validator,
 };
 
 use crate::host::{Chain, agreed};
@@ -112,7 +112,10 @@ fn a_follower_needs_no_large_message_and_a_false_summary_gives_no_token() {
     election.follow(&genuine, &mut ledger).unwrap();
     assert_eq!(election.step().phase, Phase::Decrypt);
     election.deadline(&mut chain.store).unwrap();
-    assert!(matches!(election.follow(&genuine, &mut ledger), Err(Error::Mismatch(_))));
+    assert!(matches!(
+        election.follow(&genuine, &mut ledger),
+        Err(Error::Mismatch(Mismatch::HasToken))
+    ));
     chain.nodes.push((deceived, ledger));
     assert!(chain.finish(1, &stakes).leader().unwrap().claimed());
 }
@@ -152,20 +155,20 @@ fn a_record_must_follow_its_lane_and_changes_nothing_if_it_does_not() {
     let mut away = reload(&chain.nodes[0].0, chain.nodes[0].0.state());
     let (before, [first, second]) =
         (away.state().to_bytes(), [1, 2].map(|slot| chain.finish(slot, &[1, 1])));
-    assert!(matches!(away.catch_up(&second.record), Err(Error::Mismatch(_))));
+    assert!(matches!(away.catch_up(&second.record), Err(Error::Mismatch(Mismatch::OtherElection))));
 
     // No change to a whole record gives a final election with another leader.
     let bytes = first.record.to_bytes();
     let ends = (0..170).chain(12_960..13_300).chain(bytes.len() - 200..bytes.len());
-    for place in ends.step_by(5) {
+    for index in ends.step_by(5) {
         let mut forged = bytes.clone();
-        forged[place] ^= 1;
+        forged[index] ^= 1;
         let Ok(forged) = Record::from_bytes(&forged) else { continue };
         let mut copy = reload(&away, away.state());
         match copy.catch_up(&forged) {
             Ok(outcome) => {
                 let leader = outcome.and_then(|outcome| outcome.leader());
-                assert!(leader.is_none() || leader == first.leader(), "byte {place}");
+                assert!(leader.is_none() || leader == first.leader(), "byte {index}");
             }
             Err(_) => assert!(copy.state().to_bytes() == before),
         }

@@ -9,9 +9,9 @@ use tokio::time::Instant;
 
 use super::checkpoint::{Certified, Checkpoint, Kept, Position, Seat, Standing, Word};
 use super::directory::Stored;
-use super::notes::{Note, Welcome};
+use super::notes::{Signal, Welcome};
 use super::*;
-use crate::{Committee, Outgoing, Phase, Step};
+use crate::{Committee, Mismatch, Outgoing, Phase, Step};
 
 const PATIENT: Duration = Duration::from_secs(300);
 
@@ -143,11 +143,11 @@ fn a_round_ends_only_on_a_majoritys_signatures() {
         let [ours, second, third] = [0, 1, 2].map(|index| peers(&networks[index]));
         let sign = |word: Word| word.sign(&other.signer, &next.digest());
         let release = Vec::from_iter([2, 3].map(|number| (party(number), sign(Word::Go))));
-        third.tell([party(1)], &Note::Presence { visit: 10, place: notes::Place::Seated(8) });
+        third.tell([party(1)], &Signal::Presence { visit: 10, seating: notes::Seating::Seated(8) });
         for note in [
-            Note::Release(next.position, release[..released].to_vec()),
-            Note::Signed(Word::Vote, next.position, sign(vote)),
-            Note::Signed(Word::Go, next.position, sign(go)),
+            Signal::Release(next.position, release[..released].to_vec()),
+            Signal::Signed(Word::Vote, next.position, sign(vote)),
+            Signal::Signed(Word::Go, next.position, sign(go)),
         ] {
             second.tell([party(1)], &note);
         }
@@ -218,7 +218,7 @@ fn stakes_and_roster_must_fit_the_committee() {
     assert!(matches!(Settings::new(pair, vec![0; 2]), Err(crate::Error::NoStake)));
     let (identity, settings) = (Identity::from_seed(&[1; 32]), Settings::new(pair, vec![1; 2]));
     let opened = Node::open(site.folder.path(), &identity, &site.roster, settings.unwrap(), None);
-    assert!(opened.unwrap_err().to_string().contains("differ in size"));
+    assert!(matches!(opened, Err(Error::Protocol(crate::Error::Mismatch(Mismatch::RosterSize)))));
 }
 
 #[test]

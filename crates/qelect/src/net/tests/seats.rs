@@ -6,10 +6,10 @@ use std::time::SystemTime;
 use lattice_net::{Tag, Transport};
 
 use super::*;
-use crate::net::notes::Place;
+use crate::net::notes::Seating;
 
-fn in_lobby(visit: u64, promised: u64) -> Note {
-    Note::Presence { visit, place: Place::Lobby { position: Position::default(), promised } }
+fn in_lobby(visit: u64, promised: u64) -> Signal {
+    Signal::Presence { visit, seating: Seating::Lobby { position: Position::default(), promised } }
 }
 
 fn is_void(event: &Event) -> bool {
@@ -29,7 +29,7 @@ fn cheat_and_keep_visiting(mut node: Node, has_left: &Barrier) {
     let mut peers = Peers::new(&network, &node.settings, node.directory.messages()).unwrap();
     let checkpoint = runtime.block_on(lobby::take_seat(&mut node, &mut peers)).unwrap().unwrap();
     let mut host = |event| if is_void(&event) { Err(io::Error::other("gone")) } else { Ok(()) };
-    let left = Session::new(&mut node, &runtime, &peers, checkpoint).unwrap().run(&mut host);
+    let left = SeatedNode::new(&mut node, &runtime, &peers, checkpoint).unwrap().run(&mut host);
     assert!(matches!(left, Err(Setback::Fatal(Error::Host(_)))));
 
     let (mut visit, mut news) = (peers.visit + 1, peers.news());

@@ -1,4 +1,4 @@
-//! The steps of key generation before the trial election.
+//! The DKG's rounds: commit, publish, deal, complain and answer.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,16 @@ use lattice_core::ring::{Ntt, Poly};
 use lattice_wire::{DecodeError, PartyId};
 use zeroize::Zeroizing;
 
-use super::dealing::{CoinShare, Commitment, Dealing, Dealt, Setting, key_piece_digest, pair_key};
 use super::step_of;
-use crate::hash::{Coin, Digest};
-use crate::key::Holding;
+use crate::keys::Holding;
+use crate::keys::dealing::{
+    CoinShare, Commitment, Dealing, Dealt, Setting, key_piece_digest, pair_key,
+};
+use crate::keys::ticket::Ticket;
 use crate::params::RINGS;
-use crate::ticket::Ticket;
-use crate::wire::{Envelope, find, read_by_party, read_parties, write_by_party, write_parties};
+use crate::wire::{
+    Coin, Digest, Envelope, find, read_by_party, read_parties, write_by_party, write_parties,
+};
 use crate::{Error, Outgoing, Phase, PublicKey, SecretKey, Store};
 
 const COMMITMENT: Envelope = Envelope::new("qelect commitment");

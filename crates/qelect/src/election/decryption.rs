@@ -1,4 +1,4 @@
-//! One attempt by one set of signers at a token, or at the escrows of unopened coins.
+//! Threshold decryption: one attempt by one set of signers at a token, or at unopened escrows.
 //!
 //! Pairwise pads make each share uniform, so that only the sum over the whole set says anything,
 //! and that sum is flooded. This is what makes it safe to try the same ciphertext again.
@@ -7,10 +7,9 @@ use lattice_core::ring::{Coeff, Ntt, Poly, Scalar, Vector};
 use lattice_core::threshold::Decryption;
 use lattice_wire::{DecodeError, PartyId};
 
-use crate::hash::{Coin, Digest, Expand, hash};
-use crate::key::Holding;
+use crate::keys::Holding;
 use crate::params::RINGS;
-use crate::wire::{Envelope, find};
+use crate::wire::{Coin, Digest, Envelope, Expand, find, hash};
 use crate::{Committee, SecretKey};
 
 const SHARE: Envelope = Envelope::new("qelect share");

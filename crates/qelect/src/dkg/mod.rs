@@ -1,9 +1,6 @@
-//! Key generation without a dealer: every party deals, and the key is the sum.
+//! Distributed key generation (DKG): every party deals, the key is the sum, and a trial tests it.
 
-pub(crate) mod dealing;
 mod rounds;
-
-use std::fmt;
 
 use lattice_core::rand_core::CryptoRng;
 use lattice_core::random_seed;
@@ -11,40 +8,25 @@ use lattice_core::ring::Poly;
 use lattice_store::Ledger;
 use lattice_wire::{Abort, Message, PartyId, RunId};
 
-use self::dealing::Setting;
 use self::rounds::Rounds;
 use crate::election::Progress;
+use crate::election::layout::SlotLayout;
 use crate::election::speak::Speaker;
-use crate::hash::{Digest, hash};
-use crate::key::scheme;
-use crate::layout::Layout;
-use crate::params::RINGS;
-use crate::ticket::{Registered, Ticket, Tickets};
-use crate::wire::{Envelope, find};
+use crate::keys::dealing::Setting;
+use crate::keys::ticket::{Registered, Ticket, Tickets};
+use crate::params::{DKG_PHASES, RINGS};
+use crate::wire::{Digest, Envelope, find, hash};
 use crate::{
-    Committee, Error, Fault, KeyAudit, Outgoing, Phase, Protocol, PublicKey, SecretKey, State,
-    Step, Store, Validator, Verdict,
+    Committee, Error, Fault, KeyAudit, Mismatch, Outgoing, Phase, Protocol, PublicKey, SecretKey,
+    State, Step, Store, Validator, Verdict,
 };
-
-const PHASES: [Phase; 6] =
-    [Phase::Commit, Phase::Publish, Phase::Deal, Phase::Complain, Phase::Answer, Phase::Confirm];
-pub(crate) const STEPS_BEFORE_TRIAL: u32 = PHASES.len() as u32;
 
 const CONFIRMATION: Envelope = Envelope::new("qelect confirmation");
 
 fn step_of(phase: Phase) -> Step {
-    let number = PHASES.iter().position(|&each| each == phase).expect("a step before the trial");
+    let number =
+        DKG_PHASES.iter().position(|&each| each == phase).expect("a step before the trial");
     Step { slot: Step::KEY_GENERATION, number: number as u32, phase }
-}
-
-impl Setting {
-    pub(crate) fn new(committee: Committee, roster: &[u8], run: &RunId) -> Self {
-        let mut id = hash("qelect v1 key");
-        id.field(roster).number(committee.parties().into()).number(committee.threshold().into());
-        id.number(committee.invited().into()).number(committee.lanes().into());
-        let key_id = id.field(run.as_bytes()).digest();
-        Self { committee, key_id, scheme: scheme(&key_id) }
-    }
 }
 
 /// An election among blank tickets. Its audit tests the key, and its coins are the first beacon.
@@ -52,7 +34,7 @@ pub(crate) fn trial(key: &PublicKey) -> Progress {
     let blank = Registered { ticket: Ticket::new(&Poly::zero(&RINGS.ticket)), origin: *key.id() };
     let parties = key.committee().parties().into();
     let (stakes, tickets) = (vec![1; parties], vec![Some(blank); parties]);
-    let layout = Layout::new(key, Step::KEY_GENERATION, &key.first_beacon(), &stakes, tickets);
+    let layout = SlotLayout::new(key, Step::KEY_GENERATION, &key.first_beacon(), &stakes, tickets);
     Progress::new(key.clone(), layout.expect("each party has a stake and a ticket"))
 }
 
@@ -64,16 +46,17 @@ pub(crate) fn trial(key: &PublicKey) -> Progress {
 ///
 /// It has no stored form. After [`Error::Aborted`], [`Error::Disagreement`] or a crash of many
 /// parties, start again with a new [`RunId`].
+#[doc(alias("DKG", "keygen"))]
 pub struct KeyGeneration {
     /// Given up with the output.
     pub(crate) key: Option<SecretKey>,
     /// By lane. Those of an earlier key at first.
     tickets: Vec<Tickets>,
     step: Step,
-    pub(crate) stage: Stage,
+    pub(crate) stage: DkgStage,
 }
 
-pub(crate) enum Stage {
+pub(crate) enum DkgStage {
     Dealing(Box<Rounds>),
     Confirming {
         key: PublicKey,
@@ -101,7 +84,7 @@ impl KeyGeneration {
             key: Some(SecretKey::without_share(me, rng)),
             tickets: vec![vec![None; committee.parties().into()]; committee.lanes().into()],
             step: step_of(Phase::Commit),
-            stage: Stage::Dealing(Box::new(rounds)),
+            stage: DkgStage::Dealing(Box::new(rounds)),
         })
     }
 
@@ -111,17 +94,15 @@ impl KeyGeneration {
     /// their old secret keys.
     pub fn keeping_tickets_of(mut self, earlier: &State) -> Result<Self, Error> {
         let tickets = earlier.latest_tickets();
-        let (Stage::Dealing(rounds), 0) = (&self.stage, self.step.number) else {
-            return Err(Error::Mismatch("tickets can be kept only before the first step"));
+        let (DkgStage::Dealing(rounds), 0) = (&self.stage, self.step.number) else {
+            return Err(Mismatch::AlreadyStarted.into());
         };
         // The absent would mix again with coins that they have opened.
         if rounds.setting.key_id == *earlier.key().id() {
-            return Err(Error::Mismatch(
-                "the earlier key was made in a run of the same identifier",
-            ));
+            return Err(Mismatch::SameRun.into());
         }
         if (tickets.len(), tickets[0].len()) != (self.tickets.len(), self.tickets[0].len()) {
-            return Err(Error::Mismatch("the earlier key has other numbers of parties or lanes"));
+            return Err(Mismatch::OtherSizes.into());
         }
         self.tickets = tickets;
         Ok(self)
@@ -129,25 +110,27 @@ impl KeyGeneration {
 
     /// Moves on from a step that has been heard.
     fn advance(&mut self) -> Result<Option<Validator>, Error> {
-        match std::mem::replace(&mut self.stage, Stage::Ended) {
-            Stage::Dealing(rounds) => {
+        match std::mem::replace(&mut self.stage, DkgStage::Ended) {
+            DkgStage::Dealing(rounds) => {
                 rounds.check_quorum(self.step.phase)?;
-                self.step = step_of(PHASES[self.step.number as usize + 1]);
+                self.step = step_of(DKG_PHASES[self.step.number as usize + 1]);
                 self.stage = match self.step.phase {
                     Phase::Confirm => self.adopt(&rounds),
-                    _ => Stage::Dealing(rounds),
+                    _ => DkgStage::Dealing(rounds),
                 };
             }
-            Stage::Confirming { key, .. } => self.resume_trial(Box::new(trial(&key))),
-            Stage::Trial(trial) if trial.end.is_none() => self.resume_trial(trial),
-            Stage::Trial(trial) => return self.end_trial(*trial),
-            Stage::Audit(audit) => (self.step, self.stage) = (audit.step(), Stage::Audit(audit)),
-            Stage::Ended => return Err(Error::Ended),
+            DkgStage::Confirming { key, .. } => self.resume_trial(Box::new(trial(&key))),
+            DkgStage::Trial(trial) if trial.end.is_none() => self.resume_trial(trial),
+            DkgStage::Trial(trial) => return self.end_trial(*trial),
+            DkgStage::Audit(audit) => {
+                (self.step, self.stage) = (audit.step(), DkgStage::Audit(audit))
+            }
+            DkgStage::Ended => return Err(Error::Ended),
         }
         Ok(None)
     }
 
-    fn adopt(&mut self, rounds: &Rounds) -> Stage {
+    fn adopt(&mut self, rounds: &Rounds) -> DkgStage {
         let (key, holding) = rounds.finish();
         if let Some(secret) = &mut self.key {
             secret.holding = holding;
@@ -160,11 +143,11 @@ impl KeyGeneration {
         }
         let state = State::new(key.clone(), key.first_beacon(), self.tickets.clone());
         let transcript = hash("qelect v1 key transcript").field(state.to_bytes()).digest();
-        Stage::Confirming { key, transcript }
+        DkgStage::Confirming { key, transcript }
     }
 
     fn resume_trial(&mut self, trial: Box<Progress>) {
-        (self.step, self.stage) = (trial.step(), Stage::Trial(trial));
+        (self.step, self.stage) = (trial.step(), DkgStage::Trial(trial));
     }
 
     fn end_trial(&mut self, trial: Progress) -> Result<Option<Validator>, Error> {
@@ -179,7 +162,7 @@ impl KeyGeneration {
             Verdict::Void { .. } => {
                 let (joint, next) = (trial.key.clone(), trial.step());
                 let audit = KeyAudit::new(&key, &joint, vec![trial]).in_place_of(next);
-                (self.step, self.stage) = (audit.step(), Stage::Audit(Box::new(audit)));
+                (self.step, self.stage) = (audit.step(), DkgStage::Audit(Box::new(audit)));
                 Ok(None)
             }
         }
@@ -217,11 +200,11 @@ impl Protocol for KeyGeneration {
 
     fn max_message_len(&self) -> usize {
         match &self.stage {
-            Stage::Dealing(rounds) => rounds.max_message_len(self.step.phase),
-            Stage::Confirming { .. } => CONFIRMATION.len(32),
-            Stage::Trial(trial) => trial.max_message_len(),
-            Stage::Audit(audit) => audit.max_message_len(),
-            Stage::Ended => 0,
+            DkgStage::Dealing(rounds) => rounds.max_message_len(self.step.phase),
+            DkgStage::Confirming { .. } => CONFIRMATION.len(32),
+            DkgStage::Trial(trial) => trial.max_message_len(),
+            DkgStage::Audit(audit) => audit.max_message_len(),
+            DkgStage::Ended => 0,
         }
     }
 
@@ -231,34 +214,32 @@ impl Protocol for KeyGeneration {
         store: &mut dyn Store,
     ) -> Result<Outgoing, Error> {
         match (&mut self.stage, &self.key) {
-            (Stage::Dealing(rounds), Some(key)) => Ok(rounds.speak(self.step.phase, key)),
-            (Stage::Confirming { key: joint, transcript }, Some(key)) => {
+            (DkgStage::Dealing(rounds), Some(key)) => Ok(rounds.speak(self.step.phase, key)),
+            (DkgStage::Confirming { key: joint, transcript }, Some(key)) => {
                 let confirm = || CONFIRMATION.seal(joint.id(), 32, |w| _ = w.bytes(transcript));
                 Ok(key.has_share_of(joint).then(confirm).into())
             }
-            (Stage::Trial(election), Some(key)) => {
+            (DkgStage::Trial(election), Some(key)) => {
                 Ok(Speaker { key, election }.speak(None, ledger, store)?.into())
             }
-            (Stage::Audit(audit), _) => audit.outgoing(ledger, store),
+            (DkgStage::Audit(audit), _) => audit.outgoing(ledger, store),
             _ => Err(Error::Ended),
         }
     }
 
     fn deadline(&mut self, store: &mut dyn Store) -> Result<Option<Validator>, Error> {
         let may_go_on = match &mut self.stage {
-            Stage::Dealing(rounds) => Ok(rounds.hear(self.step.phase, store)?),
-            Stage::Confirming { key, transcript } => hear_confirmations(key, transcript, store)?,
-            Stage::Trial(trial) => Ok(trial.deadline(store)?),
-            Stage::Audit(audit) => audit.deadline(store)?.map_or(Ok(()), |all| Err(cheated(all))),
-            Stage::Ended => Err(Error::Ended),
+            DkgStage::Dealing(rounds) => Ok(rounds.hear(self.step.phase, store)?),
+            DkgStage::Confirming { key, transcript } => hear_confirmations(key, transcript, store)?,
+            DkgStage::Trial(trial) => Ok(trial.deadline(store)?),
+            DkgStage::Audit(audit) => {
+                audit.deadline(store)?.map_or(Ok(()), |all| Err(cheated(all)))
+            }
+            DkgStage::Ended => Err(Error::Ended),
         };
-        may_go_on.inspect_err(|_| self.stage = Stage::Ended)?;
+        may_go_on.inspect_err(|_| self.stage = DkgStage::Ended)?;
         self.advance()
     }
 }
 
-impl fmt::Debug for KeyGeneration {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("KeyGeneration").field("step", &self.step).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(KeyGeneration, |generation| { step: generation.step });

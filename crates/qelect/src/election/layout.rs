@@ -4,13 +4,13 @@ use lattice_core::rand_core::Rng;
 use lattice_core::sample;
 use lattice_wire::PartyId;
 
-use crate::hash::{Digest, Expand, hash};
+use crate::keys::ticket::{Ticket, Tickets};
 use crate::params::{CELL_WIDTH, CELLS, Cell, Q0};
-use crate::ticket::{Ticket, Tickets};
+use crate::wire::{Digest, Expand, hash};
 use crate::{Error, PublicKey};
 
 #[derive(Clone)]
-pub(crate) struct Layout {
+pub(crate) struct SlotLayout {
     /// Binds the key, slot, beacon, stakes and tickets.
     pub(crate) id: Digest,
     pub(crate) slot: u64,
@@ -23,7 +23,7 @@ pub(crate) struct Layout {
     pub(crate) order: Vec<PartyId>,
 }
 
-impl Layout {
+impl SlotLayout {
     pub(crate) fn new(
         key: &PublicKey,
         slot: u64,

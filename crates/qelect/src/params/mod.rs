@@ -1,13 +1,18 @@
 //! The one parameter set, which serves every committee.
 
+mod steps;
+
 use std::sync::LazyLock;
 
 use lattice_core::arith::Modulus;
-use lattice_core::ring::{Coeff, Ntt, Poly, Ring, Window};
+use lattice_core::ring::{Coeff, Poly, Ring, Window};
 use lattice_core::threshold::{Decryption, Flooding};
 use zeroize::Zeroizing;
 
-use crate::hash::{Expand, hash};
+pub(crate) use self::steps::DKG_PHASES;
+pub use self::steps::{Phase, Step};
+
+pub(crate) const MAX_PARTIES: u16 = 2048;
 
 const fn prime(k: u64) -> u64 {
     (1 << 50) - (k << 14) + 1
@@ -34,7 +39,7 @@ pub(crate) const NOISE_BOUND: i128 = 1 << 28;
 
 // The noise's variance is `7·N²·K·|D| / 3`, and one flood hides a cell's noise to within 2^-43.
 const _: () = {
-    let (n, most) = (DEGREE as i128, crate::Committee::MAX_PARTIES as i128);
+    let (n, most) = (DEGREE as i128, MAX_PARTIES as i128);
     assert!(100 * (7 * n * n * most * most / 3) < NOISE_BOUND * NOISE_BOUND);
     assert!((CELL_WIDTH as i128 * NOISE_BOUND) << 43 <= 2 * FLOOD);
 };
@@ -54,8 +59,6 @@ pub(crate) struct Rings {
     pub(crate) ticket: Ring,
     /// `Z_q0^8`, in which a dealer shares its coin.
     pub(crate) coin: Ring,
-    /// The `A` of all tickets, which outlives every key.
-    pub(crate) ticket_base: Poly<Ntt>,
     /// Reveals the first cell of a table.
     pub(crate) token: Decryption,
     /// Reveals the 32 bytes of a coin.
@@ -67,19 +70,18 @@ pub(crate) static RINGS: LazyLock<Rings> = LazyLock::new(|| {
         let moduli = primes.iter().map(|&q| Modulus::new(q).expect("a 50-bit prime"));
         Ring::new(degree, moduli).expect("each prime is 1 modulo 2^14")
     };
-    let (narrow, ticket) = (ring(DEGREE, &[Q0, Q1]), ring(TICKET_DEGREE, &[Q0]));
+    let narrow = ring(DEGREE, &[Q0, Q1]);
     let head = |count| {
         let window = Window::head(&narrow, count).expect("a power of two");
         Decryption::new(window, 1, Flooding::Uniform { bits: FLOOD_BITS }).expect("in range")
     };
     Rings {
         wide: ring(DEGREE, &[Q0, Q1, P[0], P[1]]),
+        ticket: ring(TICKET_DEGREE, &[Q0]),
         coin: ring(8, &[Q0]),
-        ticket_base: Poly::uniform_vartime(&ticket, &mut hash("qelect v1 ticket base").expand()),
         token: head(CELL_WIDTH),
         escrow: head(32),
         narrow,
-        ticket,
     }
 });
 
@@ -99,7 +101,7 @@ pub(crate) fn add_cells(a: Cell, b: Cell) -> Cell {
 pub(crate) fn encode(ring: &Ring, cells: impl IntoIterator<Item = Cell>) -> Poly<Coeff> {
     let mut residues = Zeroizing::new(vec![0; 2 * ring.degree()]);
     let (modulo_q0, _) = residues[..ring.degree()].as_chunks_mut();
-    modulo_q0.iter_mut().zip(cells).for_each(|(place, cell)| *place = cell);
+    modulo_q0.iter_mut().zip(cells).for_each(|(target, cell)| *target = cell);
     let mut poly = Poly::from_residues(ring, &residues).expect("cells are reduced");
     poly.scale(Q1.into());
     poly

@@ -1,15 +1,12 @@
 //! All that is public and changes: the lanes' beacons and tickets, and the elections under way.
 
-use std::fmt;
-
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
 use crate::election::Progress;
-use crate::hash::Digest;
-use crate::layout::Layout;
-use crate::ticket::{Registered, Ticket, Tickets};
-use crate::wire::{read_option, read_with_checksum, write_option, write_with_checksum};
-use crate::{Committee, Error, Outcome, PublicKey, Record, Step, Store, Verdict};
+use crate::election::layout::SlotLayout;
+use crate::keys::ticket::{Registered, Tickets};
+use crate::wire::{Digest, read_option, read_with_checksum, write_option, write_with_checksum};
+use crate::{Committee, Error, Mismatch, Outcome, PublicKey, Record, Step, Store, Verdict};
 
 /// What a committee knows under one key. It holds no secret.
 ///
@@ -19,11 +16,11 @@ use crate::{Committee, Error, Outcome, PublicKey, Record, Step, Store, Verdict};
 #[derive(Clone)]
 pub struct State {
     key: PublicKey,
-    lanes: Vec<Lane>,
+    lanes: Vec<LaneState>,
 }
 
 #[derive(Clone)]
-struct Lane {
+struct LaneState {
     /// The slot of its last final election.
     reached: u64,
     beacon: Digest,
@@ -34,7 +31,7 @@ struct Lane {
 
 impl State {
     pub(crate) fn new(key: PublicKey, beacon: Digest, tickets: Vec<Tickets>) -> Self {
-        let lane = |tickets| Lane { reached: 0, beacon, tickets, election: None };
+        let lane = |tickets| LaneState { reached: 0, beacon, tickets, election: None };
         Self { key, lanes: tickets.into_iter().map(lane).collect() }
     }
 
@@ -82,7 +79,7 @@ impl State {
 
     /// Each lane's tickets, with those that its unfinished or void election has replaced.
     pub(crate) fn latest_tickets(&self) -> Vec<Tickets> {
-        let latest = |lane: &Lane| match &lane.election {
+        let latest = |lane: &LaneState| match &lane.election {
             Some(election) => election.next_tickets(),
             None => lane.tickets.clone(),
         };
@@ -97,11 +94,11 @@ impl State {
         self.lanes.iter().filter_map(|lane| lane.election.as_ref())
     }
 
-    fn lane(&self, slot: u64) -> &Lane {
+    fn lane(&self, slot: u64) -> &LaneState {
         &self.lanes[usize::from(self.key.committee().lane(slot))]
     }
 
-    fn lane_mut(&mut self, slot: u64) -> &mut Lane {
+    fn lane_mut(&mut self, slot: u64) -> &mut LaneState {
         &mut self.lanes[usize::from(self.key.committee().lane(slot))]
     }
 
@@ -117,9 +114,11 @@ impl State {
     pub(crate) fn check_slot(&self, slot: u64) -> Result<(), Error> {
         Error::check_range("the slot", slot, 1, Step::KEY_AUDIT - 1)?;
         match self.lane(slot) {
-            &Lane { reached, .. } if slot <= reached => Err(Error::SlotPassed { slot, reached }),
-            Lane { election: Some(void), .. } if void.end.is_some() => Err(Error::Retired),
-            Lane { election: Some(open), .. } if open.layout.slot != slot => {
+            &LaneState { reached, .. } if slot <= reached => {
+                Err(Error::SlotPassed { slot, reached })
+            }
+            LaneState { election: Some(void), .. } if void.end.is_some() => Err(Error::Retired),
+            LaneState { election: Some(open), .. } if open.layout.slot != slot => {
                 Err(Error::Unfinished(open.layout.slot))
             }
             _ => Ok(()),
@@ -128,8 +127,8 @@ impl State {
 
     fn lay_out(&self, slot: u64, stakes: &[u64]) -> Result<Progress, Error> {
         self.check_slot(slot)?;
-        let Lane { beacon, tickets, .. } = self.lane(slot);
-        let layout = Layout::new(&self.key, slot, beacon, stakes, tickets.clone())?;
+        let LaneState { beacon, tickets, .. } = self.lane(slot);
+        let layout = SlotLayout::new(&self.key, slot, beacon, stakes, tickets.clone())?;
         Ok(Progress::new(self.key.clone(), layout))
     }
 
@@ -140,7 +139,7 @@ impl State {
         let election = self.lay_out(slot, stakes)?;
         let id = election.layout.id;
         if self.lane_mut(slot).election.get_or_insert(election).layout.id != id {
-            return Err(Error::Mismatch("the slot's election is under way with other stakes"));
+            return Err(Mismatch::OtherStakes.into());
         }
         Ok(())
     }
@@ -177,7 +176,7 @@ impl State {
         let outcome = Outcome { verdict: end.verdict.clone(), record: election.record() };
         if outcome.leader().is_some() {
             let (beacon, tickets) = (end.beacon, election.next_tickets());
-            *self.lane_mut(slot) = Lane { reached: slot, beacon, tickets, election: None };
+            *self.lane_mut(slot) = LaneState { reached: slot, beacon, tickets, election: None };
         } else {
             for lane in &mut self.lanes {
                 lane.election.take_if(|election| election.token.is_none());
@@ -223,7 +222,7 @@ impl Message for State {
         let mut state = read_with_checksum(Self::KIND, reader, |reader| {
             let (key, mut lanes) = (PublicKey::read_body(0, reader)?, Vec::new());
             for _ in 0..key.committee().lanes() {
-                lanes.push(Lane::read(key.committee(), reader)?);
+                lanes.push(LaneState::read(key.committee(), reader)?);
                 records.push(read_option(reader, |reader| Record::read_body(0, reader))?);
             }
             Ok(Self { key, lanes })
@@ -238,7 +237,7 @@ impl Message for State {
     }
 }
 
-impl Lane {
+impl LaneState {
     /// Reads all but its election.
     fn read(committee: &Committee, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let (reached, beacon) = (reader.u64()?, *reader.array()?);
@@ -249,25 +248,9 @@ impl Lane {
     }
 }
 
-impl Registered {
-    const ENCODED_LEN: usize = 32 + Ticket::ENCODED_LEN;
-
-    fn write(&self, writer: &mut Writer) {
-        self.ticket.write(writer.bytes(&self.origin));
-    }
-
-    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        Ok(Self { origin: *reader.array()?, ticket: Ticket::read(reader)? })
-    }
-}
-
-impl fmt::Debug for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("State")
-            .field("key", &self.key)
-            .field("next_slot", &self.next_slot())
-            .field("open_slots", &self.open_slots())
-            .field("is_retired", &self.is_retired())
-            .finish()
-    }
-}
+lattice_core::redacted_debug!(State, |state| {
+    key: state.key,
+    next_slot: state.next_slot(),
+    open_slots: state.open_slots(),
+    is_retired: state.is_retired(),
+});

@@ -11,14 +11,13 @@ use lattice_core::threshold::{Ciphertext, Rgsw};
 use lattice_wire::{DecodeError, PartyId, Reader, Writer};
 use zeroize::Zeroizing;
 
+use super::layout::SlotLayout;
 use crate::PublicKey;
-use crate::hash::{Digest, Expand, hash};
-use crate::layout::Layout;
+use crate::keys::ticket::{Ternary, Ticket};
 use crate::params::{
     CELL_WIDTH, CELLS, Cell, DEGREE, ETA, Q0, Q1, RINGS, add_cells, centred, encode, packed_len, q0,
 };
-use crate::ticket::{Ternary, Ticket};
-use crate::wire::Envelope;
+use crate::wire::{Digest, Envelope, Expand, hash};
 
 const MIX: Envelope = Envelope::new("qelect mix");
 /// Four polynomials modulo four primes.
@@ -80,7 +79,7 @@ impl Prepared {
     }
 
     /// Two messages for different layouts would cancel each other's encryption.
-    pub(crate) fn message(&self, layout: &Layout) -> Vec<u8> {
+    pub(crate) fn message(&self, layout: &SlotLayout) -> Vec<u8> {
         MIX.seal(&layout.id, BODY_LEN, |writer| {
             self.write_front(layout, writer);
             writer.bytes(&self.rotor);
@@ -88,12 +87,12 @@ impl Prepared {
     }
 
     /// The digest that the message has.
-    pub(crate) fn digest(&self, layout: &Layout) -> Digest {
+    pub(crate) fn digest(&self, layout: &SlotLayout) -> Digest {
         let body_len = BODY_LEN - ROTOR_LEN;
         front_digest(&MIX.seal(&layout.id, body_len, |writer| self.write_front(layout, writer)))
     }
 
-    fn write_front(&self, layout: &Layout, writer: &mut Writer) {
+    fn write_front(&self, layout: &SlotLayout, writer: &mut Writer) {
         let table = encode(&RINGS.narrow, layout.fill(|_, ticket| self.blinding.cell(ticket)));
         self.sample.write(writer.bytes(&self.rotor_digest));
         (table + &self.blank.body).write(writer);

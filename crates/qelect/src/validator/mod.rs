@@ -1,17 +1,18 @@
-//! One party of a committee that has a key.
+//! One party of a committee that has a key: its elections, slot after slot.
+
+pub(crate) mod state;
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use lattice_store::Ledger;
-use lattice_wire::{DecodeError, PartyId};
+use lattice_wire::PartyId;
 
 use crate::election::Progress;
-use crate::election::speak::{OwnTicket, Speaker};
-use crate::mixer::Prepared;
+use crate::election::mixer::Prepared;
+use crate::election::speak::{Speaker, TicketOpening};
 use crate::{
-    Error, KeyAudit, Outcome, Outgoing, Phase, Protocol, ProvisionalClaim, Record, SecretKey,
-    State, Step, Store,
+    ClaimError, Error, KeyAudit, Mismatch, Outcome, Outgoing, Phase, Protocol, ProvisionalClaim,
+    Record, SecretKey, State, Step, Store,
 };
 
 /// One party's [`SecretKey`] and its view of the public [`State`].
@@ -35,7 +36,7 @@ impl Validator {
         if let Some(holding) = key.holding_of(joint) {
             let paired = holding.pair_keys.iter().map(|(holder, _)| *holder);
             if !paired.eq(joint.holders()) || !joint.is_holder(key.party()) {
-                return Err(Error::Mismatch("the secret key and the state name other key holders"));
+                return Err(Mismatch::OtherHolders.into());
             }
         }
         Ok(Self { key, state, prepared: BTreeMap::new() })
@@ -102,7 +103,7 @@ impl Validator {
     /// Gives up the ticket in this slot's lane. The lane's next steps register a new one.
     pub fn replace_ticket(&self, slot: u64, ledger: &mut dyn Ledger) -> Result<(), Error> {
         let lane = self.state.key().committee().lane(slot);
-        let ticket = OwnTicket::find(&self.key, lane, self.state.tickets(slot));
+        let ticket = TicketOpening::find(&self.key, lane, self.state.tickets(slot));
         ticket.map_or(Ok(()), |ticket| ticket.give_up(ledger))
     }
 
@@ -128,20 +129,17 @@ impl Validator {
     }
 }
 
-impl fmt::Debug for Validator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Validator")
-            .field("party", &self.party())
-            .field("state", &self.state)
-            .finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Validator, |validator| {
+    party: validator.party(),
+    state: validator.state,
+});
 
 /// One validator's side of one slot's election. Drive it as a [`Protocol`].
 ///
 /// It only borrows the validator, which holds all progress: drop it at any time, and take it up
 /// again with [`Validator::election`].
 #[derive(Debug)]
+#[doc(alias = "SSLE")]
 pub struct Election<'a> {
     validator: &'a mut Validator,
     step: Step,
@@ -165,11 +163,10 @@ impl Election<'_> {
     pub fn follow(&mut self, record: &Record, ledger: &mut dyn Ledger) -> Result<(), Error> {
         let election = self.progress()?;
         if election.token.is_some() {
-            return Err(Error::Mismatch("the election already has its token"));
+            return Err(Mismatch::HasToken.into());
         }
         let round_one = record.until_mixed().filter(|record| record.id == election.layout.id);
-        let round_one =
-            round_one.ok_or(Error::Mismatch("the record does not hold this election's round 1"))?;
+        let round_one = round_one.ok_or(Mismatch::NoRoundOne)?;
         ledger.bind(&Speaker { key: &self.validator.key, election }.follower_mark(), &[])?;
         self.validator.catch_up(&round_one)?;
         self.step = self.progress()?.step();
@@ -184,10 +181,8 @@ impl Election<'_> {
 
     /// Checks a claim as soon as it arrives. It counts only if it is in the store at the deadline.
     pub fn verify_claim(&self, sender: PartyId, message: &[u8]) -> Result<ProvisionalClaim, Error> {
-        let claim = self
-            .progress()?
-            .read_claim(sender, message)
-            .and_then(|(claim, _)| claim.ok_or(DecodeError::invalid("it only registers a ticket")));
+        let claim = self.progress()?.read_claim(sender, message);
+        let claim = claim.and_then(|(claim, _)| claim.ok_or(ClaimError::OnlyATicket));
         claim.map_err(|reason| Error::BadClaim { party: sender, reason })
     }
 

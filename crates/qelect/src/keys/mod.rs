@@ -1,6 +1,8 @@
-//! The joint public key, and what each party keeps secret.
+//! What outlasts an election: the threshold key, the dealings that it is the sum of, and tickets.
 
-use std::fmt;
+pub(crate) mod dealing;
+pub(crate) mod ticket;
+
 use std::sync::Arc;
 
 use lattice_core::rand_core::CryptoRng;
@@ -9,21 +11,21 @@ use lattice_core::ring::{Ntt, Poly};
 use lattice_core::threshold::{self, Noise, Scheme};
 use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
 
-use crate::hash::{Coin, Digest, Expand, hash};
-use crate::keygen::dealing::{CoinShare, Commitment};
+use self::dealing::{CoinShare, Commitment};
 use crate::params::{ETA, RINGS};
 use crate::wire::{
-    find, read_by_party, read_coin, read_option, read_with_checksum, write_by_party, write_option,
-    write_with_checksum,
+    Coin, Digest, Expand, find, hash, read_by_party, read_coin, read_option, read_with_checksum,
+    write_by_party, write_option, write_with_checksum,
 };
 use crate::{Committee, Error};
 
 /// A committee's joint key, and what its dealers committed to. Clones share it.
 #[derive(Clone, PartialEq, Eq)]
-pub struct PublicKey(Arc<Shared>);
+#[doc(alias = "threshold FHE")]
+pub struct PublicKey(Arc<JointKey>);
 
 #[derive(PartialEq, Eq)]
-struct Shared {
+struct JointKey {
     committee: Committee,
     id: Digest,
     dealers: Vec<(PartyId, Commitment)>,
@@ -46,7 +48,7 @@ impl PublicKey {
         sum: Poly<Ntt>,
     ) -> Self {
         let wide = threshold::PublicKey::new(scheme(&id), sum);
-        Self(Arc::new(Shared {
+        Self(Arc::new(JointKey {
             committee,
             id,
             dealers,
@@ -124,14 +126,10 @@ impl Message for PublicKey {
     }
 }
 
-impl fmt::Debug for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PublicKey")
-            .field("committee", self.committee())
-            .field("holders", &self.holders().len())
-            .finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(PublicKey, |key| {
+    committee: key.committee(),
+    holders: key.holders().len(),
+});
 
 /// All of one party's secrets. **It never changes**, so it is stored once.
 ///
@@ -248,8 +246,4 @@ impl Message for SecretKey {
     }
 }
 
-impl fmt::Debug for SecretKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SecretKey").field("party", &self.party).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(SecretKey, |key| { party: key.party });

@@ -1,19 +1,24 @@
-//! Tickets: Ring-LWE commitments that mixers re-randomise and only their owners recognise.
+//! Tickets: re-randomisable Ring-LWE commitments, which only their owners recognise.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use lattice_core::Backend;
 use lattice_core::rand_core::CryptoRng;
-use lattice_core::ring::{Coeff, Poly};
+use lattice_core::ring::{Coeff, Ntt, Poly};
 use lattice_core::sample;
 use lattice_wire::{DecodeError, PartyId, Reader, Writer};
 use zeroize::Zeroizing;
 
-use crate::hash::{Digest, Expand, hash};
 use crate::params::{CELL_WIDTH, Cell, ETA, RINGS, TICKET_DEGREE, packed_len, q0};
+use crate::wire::{Digest, Expand, hash};
 
 const LIMBS: usize = 4;
 const LIMB_BITS: usize = 13;
+
+/// The `A` of all tickets, which outlives every key.
+static BASE: LazyLock<Poly<Ntt>> = LazyLock::new(|| {
+    Poly::uniform_vartime(&RINGS.ticket, &mut hash("qelect v1 ticket base").expand())
+});
 
 /// A public element of the ticket ring: a ticket `B`, or the sum `U` of the mixers' samples.
 ///
@@ -40,9 +45,9 @@ impl Ticket {
         let mut writer = Writer::with_capacity(Self::ENCODED_LEN);
         poly.write(&mut writer);
         let mut limbs = vec![[0; TICKET_DEGREE]; LIMBS];
-        for (place, row) in limbs.iter_mut().enumerate() {
+        for (index, row) in limbs.iter_mut().enumerate() {
             for (limb, residue) in row.iter_mut().zip(poly.residues()) {
-                *limb = (residue >> (LIMB_BITS * place)) as i16 & ((1 << LIMB_BITS) - 1);
+                *limb = (residue >> (LIMB_BITS * index)) as i16 & ((1 << LIMB_BITS) - 1);
             }
         }
         let digest = hash("qelect v1 ticket digest").field(writer.finish()).digest();
@@ -87,7 +92,7 @@ impl Ternary {
     pub(crate) fn draw_with_sample(rng: &mut impl CryptoRng) -> (Poly<Coeff>, Self) {
         let mut secret = Zeroizing::new(vec![0; TICKET_DEGREE]);
         sample::ternary(rng, &mut secret);
-        let product = Poly::from_small(&RINGS.ticket, &secret).into_ntt() * &RINGS.ticket_base;
+        let product = Poly::from_small(&RINGS.ticket, &secret).into_ntt() * &*BASE;
         let sample = product.into_coeff() + &Poly::centred_binomial(&RINGS.ticket, ETA, rng);
         (sample, Self::new(&secret))
     }
@@ -104,11 +109,11 @@ impl Ternary {
             #[inline(always)]
             || {
                 let mut head = [0_i64; CELL_WIDTH];
-                for (place, row) in ticket.limbs.iter().enumerate() {
+                for (index, row) in ticket.limbs.iter().enumerate() {
                     for (k, sum) in head.iter_mut().enumerate() {
                         let shifted = &self.reversed[CELL_WIDTH - 1 - k..][..TICKET_DEGREE];
                         *sum =
-                            sum.wrapping_add(i64::from(dot(row, shifted)) << (LIMB_BITS * place));
+                            sum.wrapping_add(i64::from(dot(row, shifted)) << (LIMB_BITS * index));
                     }
                 }
                 head
@@ -132,6 +137,18 @@ pub(crate) struct Registered {
     pub(crate) ticket: Ticket,
     /// The key or election in which it was registered. Its owner derives the coin from this.
     pub(crate) origin: Digest,
+}
+
+impl Registered {
+    pub(crate) const ENCODED_LEN: usize = 32 + Ticket::ENCODED_LEN;
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        self.ticket.write(writer.bytes(&self.origin));
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Ok(Self { origin: *reader.array()?, ticket: Ticket::read(reader)? })
+    }
 }
 
 /// One lane's tickets, by party.

@@ -1,4 +1,4 @@
-//! What each signer computes from the mixers' messages, with one of them in memory at a time.
+//! The homomorphic circuit, which each signer evaluates with one mixer's message in memory at a time.
 //!
 //! The tables add up to an encryption of every ticket, re-randomised. Each rotor then turns that
 //! sum by its mixer's secret amount, which brings a cell that nobody knows to the front.
@@ -7,11 +7,11 @@ use lattice_core::ring::{Coeff, Poly};
 use lattice_core::threshold::{Ciphertext, ExternalProduct};
 use lattice_wire::{PartyId, Writer};
 
-use crate::hash::{Digest, hash};
-use crate::layout::Layout;
-use crate::mixer::{Front, announced_rotor, has_valid_rotor};
+use super::layout::SlotLayout;
+use super::mixer::{Front, announced_rotor, has_valid_rotor};
+use crate::keys::ticket::Ticket;
 use crate::params::{RINGS, encode};
-use crate::ticket::Ticket;
+use crate::wire::{Digest, hash};
 use crate::{Error, Step, Store};
 
 /// The result of the circuit.
@@ -31,7 +31,7 @@ pub(crate) fn ciphertext_digest(ciphertext: &Ciphertext<Coeff>) -> Digest {
 
 /// The first `needed` of the `candidates` whose messages parse are the mixers.
 pub(crate) struct Circuit<'a> {
-    pub(crate) layout: &'a Layout,
+    pub(crate) layout: &'a SlotLayout,
     pub(crate) step: Step,
     pub(crate) candidates: &'a [PartyId],
     pub(crate) needed: usize,

@@ -2,7 +2,7 @@
 
 use lattice_wire::PartyId;
 
-use crate::hash::Digest;
+use crate::wire::Digest;
 use crate::{Fault, Record};
 
 /// A claim that verifies, and that **the audit may still overturn**.

@@ -1,20 +1,24 @@
-//! One dealer's part of the key, which is a fixed function of its coin.
+//! A dealing: committed Shamir sharing, in the place of verifiable secret sharing (VSS).
 //!
-//! Nothing proves a dealing right when it is made. The dealer commits to all of it, and shares the
-//! coin too, so that a key audit can replay it with or without the dealer.
+//! It is a fixed function of its dealer's coin, and nothing proves it right when it is made. The
+//! dealer commits to all of it, and shares the coin too, so that a key audit can replay it with or
+//! without the dealer.
 
-use lattice_core::random_seed;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use lattice_core::ring::{Coeff, Ntt, Poly};
 use lattice_core::threshold::{KeyPiece, Scheme};
-use lattice_core::wipe;
+use lattice_core::{SecretVec, random_seed};
 use lattice_wire::merkle::{self, Tree};
-use lattice_wire::{DecodeError, PartyId, Reader, Writer};
+use lattice_wire::{DecodeError, PartyId, Reader, RunId, Writer};
+use rayon::prelude::*;
 use zeroize::Zeroizing;
 
+use super::scheme;
 use crate::Committee;
-use crate::hash::{Coin, Digest, Expand, hash};
 use crate::params::{DEGREE, RINGS, packed_len};
-use crate::wire::read_coin;
+use crate::wire::{Coin, Digest, Expand, hash, read_coin};
 
 /// The longest Merkle path.
 const MAX_PATH: usize = Committee::MAX_PARTIES.ilog2() as usize;
@@ -24,6 +28,16 @@ pub(crate) struct Setting {
     pub(crate) committee: Committee,
     pub(crate) key_id: Digest,
     pub(crate) scheme: Scheme,
+}
+
+impl Setting {
+    pub(crate) fn new(committee: Committee, roster: &[u8], run: &RunId) -> Self {
+        let mut id = hash("qelect v1 key");
+        id.field(roster).number(committee.parties().into()).number(committee.threshold().into());
+        id.number(committee.invited().into()).number(committee.lanes().into());
+        let key_id = id.field(run.as_bytes()).digest();
+        Self { committee, key_id, scheme: scheme(&key_id) }
+    }
 }
 
 /// What a dealer is bound to before it sees anything of the others.
@@ -182,9 +196,7 @@ impl Dealing {
         for (holder, dealt) in setting.committee.members().zip(&mut dealt) {
             let mut secrets = Writer::with_capacity(Dealt::SECRETS_LEN);
             Dealt::write_secrets(&dealt.key_share, &dealt.pair_half, &mut secrets);
-            let mut secrets = secrets.finish();
-            dealt.coin_share.rest = Dealt::secrets_digest(&secrets);
-            wipe(&mut secrets);
+            dealt.coin_share.rest = Dealt::secrets_digest(&SecretVec::from(secrets.finish()));
             tree.push(dealt.coin_share.leaf(holder));
         }
         for (index, dealt) in (0..).zip(&mut dealt) {
@@ -207,3 +219,47 @@ pub(crate) fn pair_key(one: (PartyId, &Coin), other: (PartyId, &Coin)) -> Coin {
     let (low, high) = if one.0 < other.0 { (one, other) } else { (other, one) };
     hash("qelect v1 pair key").field(low.1.as_slice()).field(high.1.as_slice()).coin()
 }
+
+/// What dealings add up to, for whoever knows all of their coins.
+pub(crate) struct DealingSum {
+    pub(crate) commitments: Vec<(PartyId, Commitment)>,
+    pub(crate) key_shares: BTreeMap<PartyId, Poly<Ntt>>,
+    /// By dealer, and then by the party that it was dealt to.
+    pair_halves: BTreeMap<PartyId, Vec<Coin>>,
+}
+
+impl DealingSum {
+    /// Keeps the secrets of `holders` alone, and one dealing on each thread. `each` sees them all.
+    pub(crate) fn new(
+        setting: &Setting,
+        coins: &BTreeMap<PartyId, Coin>,
+        holders: impl Iterator<Item = PartyId>,
+        each: impl Fn(&KeyPiece) + Sync,
+    ) -> Self {
+        let zero = |holder| (holder, Mutex::new(Poly::zero(&RINGS.narrow)));
+        let sums = BTreeMap::from_iter(holders.map(zero));
+        let deal = |(&dealer, coin): (&PartyId, &Coin)| {
+            let Dealing { key_piece, dealt, commitment } = Dealing::new(setting, dealer, coin);
+            for (holder, sum) in &sums {
+                *sum.lock().expect(UNPOISONED) += &dealt[holder.index()].key_share;
+            }
+            each(&key_piece);
+            let kept = if sums.contains_key(&dealer) { &dealt[..] } else { &[] };
+            (
+                (dealer, commitment),
+                (dealer, Vec::from_iter(kept.iter().map(|d| d.pair_half.clone()))),
+            )
+        };
+        let (commitments, pair_halves) = coins.par_iter().map(deal).unzip();
+        let sums = sums.into_iter().map(|(j, sum)| (j, sum.into_inner().expect(UNPOISONED)));
+        Self { commitments, key_shares: sums.collect(), pair_halves }
+    }
+
+    /// The keys that a holder shares with these others.
+    pub(crate) fn pair_keys(&self, holder: PartyId, peers: &[PartyId]) -> Vec<(PartyId, Coin)> {
+        let half = |from: PartyId, to: PartyId| (from, &self.pair_halves[&from][to.index()]);
+        peers.iter().map(|&peer| (peer, pair_key(half(holder, peer), half(peer, holder)))).collect()
+    }
+}
+
+pub(crate) const UNPOISONED: &str = "no thread has panicked";

@@ -1,13 +1,15 @@
-//! What the encodings share.
+//! What the encodings and hashes share.
 //!
 //! A message of a step is a header, the digest of the key or election that it belongs to, and a
 //! body.
 
-use lattice_core::wipe;
+mod hash;
+
+use lattice_core::SecretVec;
 use lattice_wire::{DecodeError, Header, Kind, PartyId, Reader, Writer};
 
-use crate::Committee;
-use crate::hash::{Coin, Digest, hash};
+pub(crate) use self::hash::{Coin, Digest, Expand, hash};
+use crate::params::MAX_PARTIES;
 
 const VERSION: u8 = 1;
 
@@ -72,9 +74,8 @@ pub(crate) fn write_with_checksum(
 ) {
     let mut contents = Writer::with_capacity(len);
     write_contents(&mut contents);
-    let mut contents = contents.finish();
+    let contents = SecretVec::from(contents.finish());
     writer.bytes(&contents).bytes(&checksum(kind, &contents));
-    wipe(&mut contents);
 }
 
 pub(crate) fn read_with_checksum<'a, T>(
@@ -127,11 +128,11 @@ pub(crate) fn read_by_party<'a, T>(
     reader: &mut Reader<'a>,
     mut read: impl FnMut(&mut Reader<'a>) -> Result<T, DecodeError>,
 ) -> Result<Vec<(PartyId, T)>, DecodeError> {
-    let count = reader.count(Committee::MAX_PARTIES.into(), 2)?;
+    let count = reader.count(MAX_PARTIES.into(), 2)?;
     // A list that grew would leave copies of secret values behind.
     let mut entries: Vec<(PartyId, T)> = Vec::with_capacity(count);
     for _ in 0..count {
-        let party = PartyId::read(reader, Committee::MAX_PARTIES)?;
+        let party = PartyId::read(reader, MAX_PARTIES)?;
         if entries.last().is_some_and(|(last, _)| *last >= party) {
             return Err(DecodeError::invalid(format!("{party} is repeated or out of order")));
         }
