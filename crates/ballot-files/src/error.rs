@@ -1,9 +1,9 @@
 //! The one error type.
 
-use std::{fmt, io};
+use std::io;
 
-use crate::Setting;
-use crate::text::printable;
+/// A refusal. It prints as `FILE: line N: cause`, and is safe to write to a terminal.
+pub type Error = text_files::Error<ErrorKind, Setting>;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -29,69 +29,59 @@ pub enum ErrorKind {
     SeatsNeeded,
 }
 
-/// A refusal. It prints as `FILE: line N: cause`, and is safe to write to a terminal.
-#[derive(Debug)]
-pub struct Error {
-    kind: ErrorKind,
-    file: Option<String>,
-    line: Option<u64>,
-    cause: String,
-    settings: Vec<Setting>,
+impl text_files::FormatErrorKind for ErrorKind {
+    fn of(kind: text_files::ErrorKind) -> Self {
+        match kind {
+            text_files::ErrorKind::Io(kind) => Self::Io(kind),
+            text_files::ErrorKind::Encoding => Self::Encoding,
+            text_files::ErrorKind::Format => Self::Format,
+            text_files::ErrorKind::Malformed => Self::Malformed,
+            text_files::ErrorKind::Limit => Self::Limit,
+        }
+    }
 }
 
-impl Error {
-    /// What went wrong, broadly.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
+/// One of the [`TableOptions`](crate::TableOptions), as [`Error::settings`] names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// [`Headings::Absent`](crate::Headings::Absent)
+    NoHeadings,
+    /// [`Headings::Line`](crate::Headings::Line), with `first_ballot_line`
+    HeadingLine,
+    /// [`TableOptions::columns`](crate::TableOptions::columns)
+    Columns,
+    /// [`TableOptions::ignored_columns`](crate::TableOptions::ignored_columns)
+    IgnoredColumns,
+    /// [`TableOptions::count_column`](crate::TableOptions::count_column)
+    CountColumn,
+    /// [`TableOptions::question`](crate::TableOptions::question)
+    Question,
+    /// [`TableOptions::candidates`](crate::TableOptions::candidates)
+    Candidates,
+    /// [`TableOptions::skip_write_ins`](crate::TableOptions::skip_write_ins)
+    SkipWriteIns,
+    /// [`TableOptions::separator`](crate::TableOptions::separator)
+    Separator,
+    /// [`TableOptions::overvote`](crate::TableOptions::overvote)
+    Overvote,
+}
 
-    /// The line at fault, counted from 1.
-    pub fn line(&self) -> Option<u64> {
-        self.line
-    }
+pub(crate) fn malformed(cause: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Malformed, cause)
+}
 
-    /// The options that could settle what a CSV file left in doubt, the likeliest first.
-    pub fn settings(&self) -> &[Setting] {
-        &self.settings
-    }
+pub(crate) fn over_limit(cause: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Limit, cause)
+}
 
-    pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, file: None, line: None, cause: cause.into(), settings: Vec::new() }
-    }
-
-    pub(crate) fn malformed(cause: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Malformed, cause)
-    }
-
-    pub(crate) fn limit(cause: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Limit, cause)
-    }
-
-    pub(crate) fn changed() -> Self {
-        Self::new(ErrorKind::Changed, "the file changed while it was being read")
-    }
-
-    /// Names the line, unless code closer to the fault already has.
-    pub(crate) fn at(mut self, line: u64) -> Self {
-        self.line.get_or_insert(line.max(1));
-        self
-    }
-
-    pub(crate) fn settled_by(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
-        self.settings.extend(settings);
-        self
-    }
-
-    pub(crate) fn in_file(mut self, name: &str) -> Self {
-        self.file = Some(printable(name));
-        self
-    }
+pub(crate) fn changed() -> Error {
+    Error::new(ErrorKind::Changed, "the file changed while it was being read")
 }
 
 /// Returns [`ErrorKind::Malformed`] with a formatted cause.
 macro_rules! refuse {
     ($($cause:tt)*) => {
-        return Err($crate::Error::malformed(format!($($cause)*)))
+        return Err($crate::error::malformed(format!($($cause)*)))
     };
 }
 pub(crate) use refuse;
@@ -99,41 +89,8 @@ pub(crate) use refuse;
 /// As [`refuse`], with the [`Setting`]s that could settle the doubt.
 macro_rules! unclear {
     ([$($setting:ident),+], $($cause:tt)*) => {
-        return Err($crate::Error::malformed(format!($($cause)*))
+        return Err($crate::error::malformed(format!($($cause)*))
             .settled_by([$($crate::Setting::$setting),+]))
     };
 }
 pub(crate) use unclear;
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(file) = &self.file {
-            write!(f, "{file}: ")?;
-        }
-        if let Some(line) = self.line {
-            write!(f, "line {line}: ")?;
-        }
-        f.write_str(&self.cause)
-    }
-}
-
-impl std::error::Error for Error {}
-
-impl From<io::Error> for Error {
-    fn from(error: io::Error) -> Self {
-        Self::new(ErrorKind::Io(error.kind()), error.to_string())
-    }
-}
-
-impl From<text_files::Error> for Error {
-    fn from(error: text_files::Error) -> Self {
-        let kind = match error.kind {
-            text_files::ErrorKind::Io(kind) => ErrorKind::Io(kind),
-            text_files::ErrorKind::Encoding => ErrorKind::Encoding,
-            text_files::ErrorKind::Format => ErrorKind::Format,
-            text_files::ErrorKind::Limit => ErrorKind::Limit,
-            _ => ErrorKind::Malformed,
-        };
-        Self { line: error.line, ..Self::new(kind, error.cause) }
-    }
-}

@@ -3,38 +3,23 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::{fmt, path::Path};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::lines::{Lines, Source};
+use crate::error::{Error, ErrorKind, Result, changed};
+use crate::input_file::{Content, InputFile};
 use crate::parser::{Input, Parser};
 use crate::text::too_many_ballots;
 use crate::{
-    Ballot, Columns, Contest, Format, MAX_BALLOTS, Note, Options, TableOptions, blt, csv, json,
-    preflib,
+    Ballot, Contest, Format, Header, MAX_BALLOTS, Note, Options, TableOptions, TakenColumns, blt,
+    csv, json, preflib,
 };
-
-/// What the first pass learns.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Header {
-    /// The format that the file was read as.
-    pub format: Format,
-    /// The title, seats, candidates and withdrawals.
-    pub contest: Contest,
-    /// The sum of all counts, blank ballots included.
-    pub ballots: u64,
-    /// Whether any ballot gives two candidates the same rank.
-    pub has_ties: bool,
-}
 
 /// A ballot file that has been checked from end to end.
 #[derive(Clone, Debug)]
 pub struct BallotFile {
     name: String,
-    source: Source,
+    source: InputFile,
     options: Options,
     header: Header,
-    columns: Option<Columns>,
+    columns: Option<TakenColumns>,
     notes: Vec<Note>,
     checksum: u64,
 }
@@ -46,7 +31,7 @@ impl BallotFile {
     /// If the file is unreadable, malformed, ambiguous or over a limit. The error names the line.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let path = path.as_ref();
-        Self::check(&path.to_string_lossy(), Source::Path(path.to_owned()), options)
+        Self::check(&path.to_string_lossy(), Content::Path(path.to_owned()), options)
     }
 
     /// As [`open`](Self::open), for a file in memory. `name` gives the extension and labels errors.
@@ -54,7 +39,7 @@ impl BallotFile {
     /// # Errors
     /// As for `open`.
     pub fn from_bytes(name: &str, bytes: &[u8], options: &Options) -> Result<Self> {
-        Self::check(name, Source::Bytes(bytes.into()), options)
+        Self::check(name, Content::Bytes(bytes.into()), options)
     }
 
     /// The format, the contest and the totals.
@@ -63,7 +48,7 @@ impl BallotFile {
     }
 
     /// How a CSV file's columns were taken. Show them to the user, with the candidates.
-    pub fn columns(&self) -> Option<&Columns> {
+    pub fn columns(&self) -> Option<&TakenColumns> {
         self.columns.as_ref()
     }
 
@@ -85,14 +70,15 @@ impl BallotFile {
         Ok(Ballots { file: self, pass: Some(pass.map_err(|error| error.in_file(&self.name))?) })
     }
 
-    fn check(name: &str, source: Source, options: &Options) -> Result<Self> {
+    fn check(name: &str, content: Content, options: &Options) -> Result<Self> {
+        let source = InputFile { content, encoding: options.encoding };
         Self::first_pass(name, source, options.clone()).map_err(|error| error.in_file(name))
     }
 
-    fn first_pass(name: &str, source: Source, options: Options) -> Result<Self> {
+    fn first_pass(name: &str, source: InputFile, options: Options) -> Result<Self> {
         let format = match options.format.or_else(|| Format::from_path(name)) {
             Some(format) => format,
-            None => Format::from_content(Lines::open(&source, options.encoding)?)?,
+            None => Format::from_content(source.lines()?)?,
         };
         if format != Format::Csv && options.table != TableOptions::default() {
             let cause =
@@ -113,7 +99,7 @@ impl BallotFile {
         let mut notes = pass.input.notes;
         notes.sort_by_key(|note| note.line);
         let header = Header { format, contest, ballots: pass.total, has_ties };
-        let (columns, checksum) = (pass.parser.columns(), pass.checksum.finish());
+        let (columns, checksum) = (pass.input.columns, pass.checksum.finish());
         Ok(Self { name: name.to_owned(), source, options, header, columns, notes, checksum })
     }
 }
@@ -140,7 +126,7 @@ impl Ballots<'_> {
             }
         };
         if !unchanged {
-            return Err(Error::changed());
+            return Err(changed());
         }
         Ok(ballot)
     }
@@ -177,7 +163,7 @@ struct Pass {
 impl Pass {
     /// `known` is what the first pass found.
     fn start(
-        source: &Source,
+        source: &InputFile,
         format: Format,
         options: &Options,
         known: Option<&Contest>,
@@ -185,8 +171,7 @@ impl Pass {
         fn boxed(parser: impl Parser + 'static) -> Box<dyn Parser> {
             Box::new(parser)
         }
-        let lines = Lines::open(source, options.encoding)?;
-        let mut input = Input::new(lines, options.keep_first_of_repeats);
+        let mut input = Input::open(source, options.keep_first_of_repeats)?;
         let parser = match format {
             Format::Blt => blt::Reader::start(&mut input).map(boxed),
             Format::PrefLib => preflib::Reader::start(&mut input).map(boxed),

@@ -2,8 +2,9 @@
 
 use std::{fmt, path::Path, str::FromStr};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::lines::Lines;
+use text_files::Lines;
+
+use crate::error::{Error, ErrorKind, Result, malformed};
 use crate::text::{digits, excerpt, without_padding};
 
 /// A ballot file's format. It parses from its name or any of its extensions, in any case.
@@ -13,6 +14,7 @@ use crate::text::{digits, excerpt, without_padding};
 #[non_exhaustive]
 pub enum Format {
     /// `.blt`, as STV counting programs read it.
+    #[doc(alias = "STV")]
     Blt,
     /// `.soi`, `.toi`, `.soc` or `.toc`.
     PrefLib,
@@ -29,7 +31,7 @@ impl Format {
     }
 
     /// Judges by the first line that is not a comment.
-    pub(crate) fn from_content(mut lines: Lines) -> Result<Self> {
+    pub(crate) fn from_content(mut lines: Lines<'_>) -> Result<Self> {
         while lines.advance_to_text()? {
             let line = lines.current().trim();
             if let Some(comment) = line.strip_prefix('#') {
@@ -55,7 +57,7 @@ impl Format {
                 }
             });
         }
-        Err(Error::malformed("the file holds no ballots").at(lines.number()))
+        Err(malformed("the file holds no ballots").at(lines.number()))
     }
 }
 

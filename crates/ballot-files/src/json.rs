@@ -5,9 +5,10 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
+use text_files::Lines;
+
 use crate::contest::seat_count;
-use crate::error::{Error, Result, refuse};
-use crate::lines::Lines;
+use crate::error::{Error, Result, malformed, over_limit, refuse};
 use crate::parser::{Declared, Input, Parser};
 use crate::text::{
     ballot_count, candidate_count, candidate_index, clean_name, clean_title, excerpt, printable,
@@ -46,7 +47,7 @@ impl Reader {
     }
 
     /// Reads members until the list of ballots opens or the object closes.
-    fn read_members(&mut self, lines: &mut Lines) -> Result<()> {
+    fn read_members(&mut self, lines: &mut Lines<'_>) -> Result<()> {
         loop {
             let key = self.scanner.key(lines)?;
             let line = lines.number();
@@ -172,7 +173,7 @@ fn invalid(text: &str) -> impl FnOnce(serde_json::Error) -> Error {
         let reason = error.to_string();
         let reason = reason.rsplit_once(" at line ").map_or(&*reason, |(reason, _)| reason);
         let reason = printable(&reason[..reason.floor_char_boundary(100)]);
-        Error::malformed(format!("cannot read {}: {reason}", excerpt(text)))
+        malformed(format!("cannot read {}: {reason}", excerpt(text)))
     }
 }
 
@@ -184,7 +185,7 @@ struct Scanner {
 
 impl Scanner {
     /// The next byte that is not white space.
-    fn peek(&mut self, lines: &mut Lines) -> Result<Option<u8>> {
+    fn peek(&mut self, lines: &mut Lines<'_>) -> Result<Option<u8>> {
         loop {
             let rest = lines.current()[self.position..].trim_start();
             self.position = lines.current().len() - rest.len();
@@ -198,13 +199,13 @@ impl Scanner {
         }
     }
 
-    fn take(&mut self, byte: u8, lines: &mut Lines) -> Result<bool> {
+    fn take(&mut self, byte: u8, lines: &mut Lines<'_>) -> Result<bool> {
         let is_next = self.peek(lines)? == Some(byte);
         self.position += usize::from(is_next);
         Ok(is_next)
     }
 
-    fn expect(&mut self, byte: u8, lines: &mut Lines) -> Result<()> {
+    fn expect(&mut self, byte: u8, lines: &mut Lines<'_>) -> Result<()> {
         if self.take(byte, lines)? {
             return Ok(());
         }
@@ -214,14 +215,14 @@ impl Scanner {
         }
     }
 
-    fn key(&mut self, lines: &mut Lines) -> Result<String> {
+    fn key(&mut self, lines: &mut Lines<'_>) -> Result<String> {
         let key = string(&self.value(lines)?)?;
         self.expect(b':', lines)?;
         Ok(key)
     }
 
     /// The text of the next value or key, up to the punctuation that follows it.
-    fn value(&mut self, lines: &mut Lines) -> Result<String> {
+    fn value(&mut self, lines: &mut Lines<'_>) -> Result<String> {
         let mut text = String::new();
         let (mut depth, mut punctuation) = (0_usize, 0);
         while self.peek(lines)?.is_some() {
@@ -243,7 +244,7 @@ impl Scanner {
             });
             let piece = &rest[..end.unwrap_or(rest.len())];
             if text.len() + piece.len() > MAX_LINE_LEN || punctuation > MAX_PUNCTUATION {
-                return Err(Error::limit("the value is too long for any contest"));
+                return Err(over_limit("the value is too long for any contest"));
             }
             if in_string {
                 refuse!("the string is not closed on its line; is the file cut short?");

@@ -29,12 +29,14 @@
 
 mod blt;
 mod contest;
+mod convert;
 mod csv;
 mod error;
 mod file;
 mod format;
+mod header;
+mod input_file;
 mod json;
-mod lines;
 mod options;
 mod parser;
 mod preflib;
@@ -43,12 +45,11 @@ mod ranking;
 mod text;
 
 pub use contest::Contest;
-pub use csv::{Cells, Columns};
-pub use error::{Error, ErrorKind};
-pub use file::{BallotFile, Ballots, Header};
+pub use error::{Error, ErrorKind, Setting};
+pub use file::{BallotFile, Ballots};
 pub use format::Format;
-pub use options::{Headings, Options, Overvote, Setting, TableOptions};
-pub use parser::Note;
+pub use header::{Cells, Header, Note, TakenColumns};
+pub use options::{Headings, Options, Overvote, TableOptions};
 pub use profile::Profile;
 pub use ranking::{Ballot, Ranking};
 pub use text_files::Encoding;

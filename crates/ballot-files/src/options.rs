@@ -89,28 +89,3 @@ impl FromStr for Overvote {
         }
     }
 }
-
-/// One of the [`TableOptions`], as [`Error::settings`] names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setting {
-    /// [`Headings::Absent`]
-    NoHeadings,
-    /// [`Headings::Line`], with [`TableOptions::first_ballot_line`]
-    HeadingLine,
-    /// [`TableOptions::columns`]
-    Columns,
-    /// [`TableOptions::ignored_columns`]
-    IgnoredColumns,
-    /// [`TableOptions::count_column`]
-    CountColumn,
-    /// [`TableOptions::question`]
-    Question,
-    /// [`TableOptions::candidates`]
-    Candidates,
-    /// [`TableOptions::skip_write_ins`]
-    SkipWriteIns,
-    /// [`TableOptions::separator`]
-    Separator,
-    /// [`TableOptions::overvote`]
-    Overvote,
-}

@@ -1,13 +1,13 @@
 //! What the four parsers share.
 
-use std::fmt;
+use text_files::Lines;
 
 use crate::contest::seat_count;
-use crate::error::{Error, ErrorKind, Result, refuse};
-use crate::lines::Lines;
+use crate::error::{Error, ErrorKind, Result, over_limit, refuse};
+use crate::input_file::InputFile;
 use crate::ranking::Mark;
 use crate::text::{clean_title, excerpt, number};
-use crate::{Columns, Contest, MAX_CANDIDATES, Ranking};
+use crate::{Contest, MAX_CANDIDATES, Note, Ranking, TakenColumns};
 
 /// A parser is run to its end in both passes. Its errors need a line only if it is not the current.
 pub(crate) trait Parser: Send {
@@ -16,43 +16,24 @@ pub(crate) trait Parser: Send {
 
     /// Reads what follows the ballots, which came to `total`, and checks what the file declared.
     fn finish(&mut self, input: &mut Input, total: u64) -> Result<Contest>;
-
-    /// How the columns were taken, in a format that has them.
-    fn columns(&self) -> Option<Columns> {
-        None
-    }
 }
 
-/// A judgement that the reader made, which whoever supplied the file should see.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
-pub struct Note {
-    /// The first line that it applies to.
-    pub line: u64,
-    /// What was decided. It is safe to write to a terminal.
-    pub message: String,
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.message)
-    }
-}
-
-/// The text being parsed, the ballot being built and the notes so far.
+/// The text being parsed, the ballot being built and what the caller is to be told.
 pub(crate) struct Input {
-    pub(crate) lines: Lines,
+    pub(crate) file: InputFile,
+    pub(crate) lines: Lines<'static>,
     pub(crate) notes: Vec<Note>,
+    pub(crate) columns: Option<TakenColumns>,
     keep_first_of_repeats: bool,
     marks: Vec<Mark>,
     marked: Vec<bool>,
 }
 
 impl Input {
-    pub(crate) fn new(lines: Lines, keep_first_of_repeats: bool) -> Self {
-        let marked = vec![false; MAX_CANDIDATES];
-        Self { lines, notes: Vec::new(), keep_first_of_repeats, marks: Vec::new(), marked }
+    pub(crate) fn open(file: &InputFile, keep_first_of_repeats: bool) -> Result<Self> {
+        let (lines, marked) = (file.lines()?, vec![false; MAX_CANDIDATES]);
+        let (notes, columns, marks) = Default::default();
+        Ok(Self { file: file.clone(), lines, notes, columns, keep_first_of_repeats, marks, marked })
     }
 
     /// Notes something about the current line, unless the same has been said before.
@@ -69,7 +50,7 @@ impl Input {
     /// Adds a preference, which the file spelled `spelling`. A candidate's best rank must come first.
     pub(crate) fn mark(&mut self, rank: usize, candidate: u16, spelling: &str) -> Result<()> {
         let Ok(rank) = u16::try_from(rank) else {
-            return Err(Error::limit(format!("the ballot has more than {} ranks", u16::MAX)));
+            return Err(over_limit(format!("the ballot has more than {} ranks", u16::MAX)));
         };
         if !std::mem::replace(&mut self.marked[usize::from(candidate)], true) {
             self.marks.push(Mark { rank, candidate });

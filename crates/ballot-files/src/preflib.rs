@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, malformed, refuse};
 use crate::parser::{Declared, Input, Metadata, Parser};
 use crate::text::{
     ballot_count, candidate_count, candidate_index, clean_name, excerpt, in_quotes, number,
@@ -183,10 +183,7 @@ impl Parser for Reader {
         input.lines.current().clone_into(&mut self.line);
         let separator = if self.is_legacy { ',' } else { ':' };
         let (count, order) = self.line.split_once(separator).ok_or_else(|| {
-            Error::malformed(format!(
-                "expected `count{separator}order`, found {}",
-                excerpt(&self.line)
-            ))
+            malformed(format!("expected `count{separator}order`, found {}", excerpt(&self.line)))
         })?;
         let count = ballot_count(count.trim())?;
         self.read_order(order, input)?;

@@ -1,11 +1,10 @@
 //! Merged ballots, ready to be written.
 
 use std::collections::BTreeMap;
-use std::io::{BufWriter, Write};
 
 use crate::error::{Result, refuse};
 use crate::text::too_many_ballots;
-use crate::{BallotFile, Contest, Format, MAX_BALLOTS, Ranking, blt, csv, json, preflib};
+use crate::{Contest, Format, MAX_BALLOTS, Ranking};
 
 /// A contest and how many voters cast each ranking. It forgets the order in which ballots came.
 ///
@@ -25,19 +24,6 @@ impl Profile {
     pub fn new(contest: Contest) -> Result<Self> {
         contest.validate()?;
         Ok(Self { contest, counts: BTreeMap::new(), ballots: 0 })
-    }
-
-    /// Merges all of a file's ballots.
-    ///
-    /// # Errors
-    /// If the file has changed or can no longer be read.
-    pub fn read(file: &BallotFile) -> Result<Self> {
-        let mut profile = Self::new(file.header().contest.clone())?;
-        for ballot in file.ballots()? {
-            let ballot = ballot?;
-            profile.add(ballot.ranking, ballot.count)?;
-        }
-        Ok(profile)
     }
 
     /// Adds `count` ballots with one ranking.
@@ -96,22 +82,5 @@ impl Profile {
             Format::Csv => "csv",
             Format::Json => "json",
         }
-    }
-
-    /// Writes UTF-8 that reads back as an equal profile. The output is buffered and flushed.
-    ///
-    /// BLT is the exception: it gets `'` for each `"` in a name or title, and `Untitled` for no title.
-    ///
-    /// # Errors
-    /// If `out` fails, or if the format is BLT and the contest has no [`seats`](Contest::seats).
-    pub fn write(&self, format: Format, out: impl Write) -> Result<()> {
-        let mut out = BufWriter::new(out);
-        match format {
-            Format::Blt => blt::write(self, &mut out),
-            Format::PrefLib => preflib::write(self, &mut out),
-            Format::Csv => csv::write(self, &mut out),
-            Format::Json => json::write(self, &mut out),
-        }?;
-        Ok(out.flush()?)
     }
 }

@@ -11,6 +11,7 @@ use crate::text::candidate_count;
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(try_from = "Vec<Vec<u16>>", into = "Vec<Vec<u16>>"))]
+#[doc(alias("preference order", "RCV"))]
 pub struct Ranking {
     /// Sorted, with ranks that rise from 1 without gaps and no candidate twice.
     marks: Vec<Mark>,

@@ -1,9 +1,9 @@
 //! Numbers, names and quoting, as every format needs them.
 
-pub(crate) use safe_text::printable;
+pub(crate) use safe_text::{in_quotes, printable};
 pub(crate) use text_files::{excerpt, excerpts, take_quoted};
 
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Result, malformed, over_limit, refuse};
 use crate::{MAX_BALLOTS, MAX_CANDIDATES, MAX_NAME_LEN};
 
 /// Reads plain digits. A value beyond `u64` saturates, and so exceeds every limit.
@@ -34,20 +34,20 @@ pub(crate) fn ballot_count(text: &str) -> Result<u64> {
 }
 
 pub(crate) fn too_many_ballots() -> Error {
-    Error::limit(format!("there are more than {MAX_BALLOTS} ballots"))
+    over_limit(format!("there are more than {MAX_BALLOTS} ballots"))
 }
 
 /// Reads the number that `what` describes.
 pub(crate) fn number(text: &str, what: &str) -> Result<u64> {
     digits(text.trim())
-        .ok_or_else(|| Error::malformed(format!("expected {what}, found {}", excerpt(text))))
+        .ok_or_else(|| malformed(format!("expected {what}, found {}", excerpt(text))))
 }
 
 pub(crate) fn candidate_count(count: u64) -> Result<usize> {
     match usize::try_from(count) {
         Ok(0) => refuse!("there are no candidates"),
         Ok(count @ ..=MAX_CANDIDATES) => Ok(count),
-        _ => Err(Error::limit(format!("there are more than {MAX_CANDIDATES} candidates"))),
+        _ => Err(over_limit(format!("there are more than {MAX_CANDIDATES} candidates"))),
     }
 }
 
@@ -68,7 +68,7 @@ pub(crate) fn clean_title(text: &str) -> Result<String> {
     let text = text.trim();
     if text.len() > MAX_NAME_LEN {
         let cause = format!("{} is longer than {MAX_NAME_LEN} bytes", excerpt(text));
-        return Err(Error::limit(cause));
+        return Err(over_limit(cause));
     }
     let text = text.replace(['\t', '\n', '\r', '\u{2028}', '\u{2029}'], " ");
     if text.contains(char::is_control) {
@@ -88,11 +88,6 @@ pub(crate) fn clean_name(text: &str) -> Result<String> {
 /// Without the empty cells that a spreadsheet adds to make every row as wide as the widest.
 pub(crate) fn without_padding(line: &str) -> &str {
     line.trim_end_matches(|c: char| c.is_whitespace() || c == ',' || c == ';')
-}
-
-/// The inverse of [`take_quoted`], with both quotes.
-pub(crate) fn in_quotes(text: &str) -> String {
-    format!("\"{}\"", text.replace('"', "\"\""))
 }
 
 /// Candidates as files number them, from 1.

@@ -1,8 +1,11 @@
 //! The one error type.
 
-use std::{fmt, io};
+use std::io;
 
-use safe_text::printable;
+/// A refusal. It prints as `FILE: line N: cause`, and is safe to write to a terminal.
+///
+/// It may quote the start of an item, so it is as private as the list.
+pub type Error = text_files::Error<ErrorKind, Remedy>;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -54,82 +57,20 @@ pub enum Remedy {
     HostBits,
 }
 
-/// A refusal. It prints as `FILE: line N: cause`, and is safe to write to a terminal.
-///
-/// It may quote the start of an item, so it is as private as the list.
-#[derive(Debug)]
-pub struct Error {
-    kind: ErrorKind,
-    file: Option<String>,
-    line: Option<u64>,
-    pub(crate) cause: String,
-    remedy: Option<Remedy>,
-}
-
-impl Error {
-    /// What went wrong, broadly.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-
-    /// The line at fault, counted from 1.
-    pub fn line(&self) -> Option<u64> {
-        self.line
-    }
-
-    /// The option that settles the matter, if one does.
-    pub fn remedy(&self) -> Option<Remedy> {
-        self.remedy
-    }
-
-    pub(crate) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, file: None, line: None, cause: cause.into(), remedy: None }
-    }
-
-    pub(crate) fn invalid(cause: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Invalid, cause)
-    }
-
-    pub(crate) fn ambiguous(cause: impl Into<String>, remedy: Remedy) -> Self {
-        Self::new(ErrorKind::Ambiguous, cause).with(remedy)
-    }
-
-    pub(crate) fn with(self, remedy: impl Into<Option<Remedy>>) -> Self {
-        Self { remedy: remedy.into(), ..self }
-    }
-
-    pub(crate) fn at(self, line: u64) -> Self {
-        Self { line: self.line.or(Some(line)), ..self }
-    }
-
-    pub(crate) fn in_file(self, name: &str) -> Self {
-        Self { file: Some(printable(name)), ..self }
+impl text_files::FormatErrorKind for ErrorKind {
+    fn of(kind: text_files::ErrorKind) -> Self {
+        match kind {
+            text_files::ErrorKind::Io(kind) => Self::Io(kind),
+            text_files::ErrorKind::Encoding => Self::Encoding,
+            _ => Self::Malformed,
+        }
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let file = self.file.as_ref().map_or(String::new(), |file| format!("{file}: "));
-        let line = self.line.map_or(String::new(), |line| format!("line {line}: "));
-        write!(f, "{file}{line}{}", self.cause)
-    }
+pub(crate) fn invalid(cause: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Invalid, cause)
 }
 
-impl std::error::Error for Error {}
-
-impl From<io::Error> for Error {
-    fn from(error: io::Error) -> Self {
-        text_files::Error::from(error).into()
-    }
-}
-
-impl From<text_files::Error> for Error {
-    fn from(error: text_files::Error) -> Self {
-        let kind = match error.kind {
-            text_files::ErrorKind::Io(kind) => ErrorKind::Io(kind),
-            text_files::ErrorKind::Encoding => ErrorKind::Encoding,
-            _ => ErrorKind::Malformed,
-        };
-        Self { line: error.line, ..Self::new(kind, error.cause) }
-    }
+pub(crate) fn ambiguous(cause: impl Into<String>, remedy: Remedy) -> Error {
+    Error::new(ErrorKind::Ambiguous, cause).settled_by([remedy])
 }

@@ -24,28 +24,21 @@
 
 #![forbid(unsafe_code)]
 
-mod column;
 mod error;
-mod exceptions;
-mod heading;
+mod form;
 mod item;
-mod json;
-mod line;
 mod list;
 mod options;
-mod progress;
-mod raw;
 mod reader;
-mod remarks;
+mod reading;
 mod rule;
-mod state;
 mod summary;
-mod values;
+mod text;
 
 pub use error::{Error, ErrorKind, Remedy};
-pub use item::ItemType;
+pub use item::{Addresses, HostBits, ItemType};
 pub use list::List;
-pub use options::{Addresses, Column, Filter, HostBits, Options};
+pub use options::{Column, Filter, Options};
 pub use reader::{Item, Reader};
 pub use summary::{Note, NoteKind, Summary};
 pub use text_files::{Encoding, MAX_LINE_LEN};

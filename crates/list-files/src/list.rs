@@ -20,6 +20,7 @@ const BLOCK_BYTES: usize = 64 << 10;
 ///
 /// An item takes one byte more than its length. The items are wiped on drop, and `Debug` shows none.
 #[derive(Default)]
+#[doc(alias("blocklist", "set"))]
 pub struct List {
     /// Each item follows its length.
     blocks: Vec<Zeroizing<Vec<u8>>>,
@@ -57,12 +58,12 @@ impl List {
                     return Err(reader.locate(Error::new(ErrorKind::TooMany, cause)));
                 }
                 entry.insert(list.push(item));
-                reader.state.progress.mark();
+                reader.reading.progress.mark();
             }
         }
         drop(seen);
-        if !reader.state.exceptions.is_empty() {
-            list.retain(|item| !reader.state.withdraws(item));
+        if !reader.reading.exceptions.is_empty() {
+            list.retain(|item| !reader.reading.withdraws(item));
         }
         if list.is_empty() {
             reader.check_empty()?;

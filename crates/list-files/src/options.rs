@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
-use crate::item::trim;
-use crate::{Encoding, Error, ErrorKind, ItemType, MAX_ITEMS, Remedy};
+use crate::text::trim;
+use crate::{Addresses, Encoding, Error, ErrorKind, HostBits, ItemType, MAX_ITEMS, Remedy};
 
 /// How to read a list.
 ///
@@ -63,7 +63,7 @@ impl Options {
             Err(Error::new(ErrorKind::Options, cause))
         } else if self.column.is_none() && !self.filters.is_empty() {
             let cause = "rows can be chosen only once the items' column is";
-            Err(Error::new(ErrorKind::Options, cause).with(Remedy::Column))
+            Err(Error::new(ErrorKind::Options, cause).settled_by([Remedy::Column]))
         } else {
             Ok(())
         }
@@ -73,39 +73,6 @@ impl Options {
     pub(crate) fn accepts(&self, value: &str) -> bool {
         let addresses = Addresses { host_bits: Some(HostBits::Block), ..self.addresses };
         self.item_type.accepts_with(value, addresses)
-    }
-}
-
-/// The spellings of an IP address that are refused by default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Addresses {
-    /// Read `192.0.2.1:443` and `[2001:db8::1]:443` as their addresses.
-    pub drop_ports: bool,
-    /// Read `192.000.002.010` as decimal, although some programs read it as octal.
-    pub zero_padded: bool,
-    /// What `192.0.2.9/24` means.
-    pub host_bits: Option<HostBits>,
-}
-
-/// What a block with host bits set, such as `192.0.2.9/24`, stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HostBits {
-    /// The whole block, `192.0.2.0/24`.
-    Block,
-    /// The one address, `192.0.2.9`.
-    Address,
-}
-
-impl FromStr for HostBits {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        match text {
-            "block" => Ok(Self::Block),
-            "address" => Ok(Self::Address),
-            _ => Err(Error::new(ErrorKind::Options, "expected block or address")),
-        }
     }
 }
 

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::io::{BufReader, Read};
 
-use crate::error::{ErrorKind, Remedy, Result};
-use crate::raw::RawLines;
-use crate::state::State;
+use crate::error::{Error, ErrorKind, Remedy, Result};
+use crate::form::Values;
+use crate::form::raw::RawLines;
+use crate::reading::Reading;
 use crate::summary::{NoteKind, Summary};
-use crate::values::Values;
-use crate::{Error, ItemType, Options};
+use crate::{ItemType, Options};
 
 /// Reads a list once, from a file or a pipe, and holds only the current line and the names that
 /// the file allows.
@@ -17,15 +17,15 @@ use crate::{Error, ItemType, Options};
 /// item back, so it refuses a blocklist that allows a name after it has blocked one.
 pub struct Reader<'a> {
     name: String,
-    source: Source<'a>,
-    pub(crate) state: State,
+    form: Form<'a>,
+    pub(crate) reading: Reading,
     item: Vec<u8>,
     last_skipped: u64,
     /// What would have read the first line that was skipped.
     first_remedy: Option<Remedy>,
 }
 
-enum Source<'a> {
+enum Form<'a> {
     Text(Box<Values<'a>>),
     Bytes(RawLines<'a>),
 }
@@ -47,15 +47,15 @@ impl<'a> Reader<'a> {
     /// If the options clash, or the input is unreadable, an archive, or lacks a column that was named.
     pub fn new(name: &str, input: impl Read + Send + 'a, options: &Options) -> Result<Self> {
         options.check()?;
-        let mut state = State::new(options.clone());
-        let source = if options.item_type == ItemType::Bytes {
-            Source::Bytes(RawLines::new(BufReader::new(input)))
+        let mut reading = Reading::new(options.clone());
+        let form = if options.item_type == ItemType::Bytes {
+            Form::Bytes(RawLines::new(BufReader::new(input)))
         } else {
-            let values = Values::open(input, &mut state).map_err(|error| error.in_file(name))?;
-            Source::Text(Box::new(values))
+            let values = Values::open(input, &mut reading).map_err(|error| error.in_file(name))?;
+            Form::Text(Box::new(values))
         };
         let name = name.to_owned();
-        Ok(Self { name, source, state, item: Vec::new(), last_skipped: 0, first_remedy: None })
+        Ok(Self { name, form, reading, item: Vec::new(), last_skipped: 0, first_remedy: None })
     }
 
     /// The next item, or `None` at the end.
@@ -66,10 +66,10 @@ impl<'a> Reader<'a> {
     /// or an exception puts in doubt.
     pub fn next_item(&mut self) -> Result<Option<Item<'_>>> {
         if self.next_candidate()?.is_some() {
-            self.state.progress.mark();
-            self.state.exceptions.is_too_late = true;
-            return Ok(Some(Item { bytes: &self.item, line: self.state.line }));
-        } else if !self.state.exceptions.is_too_late {
+            self.reading.progress.mark();
+            self.reading.exceptions.is_too_late = true;
+            return Ok(Some(Item { bytes: &self.item, line: self.reading.line }));
+        } else if !self.reading.exceptions.is_too_late {
             self.check_empty()?;
         }
         Ok(None)
@@ -77,32 +77,34 @@ impl<'a> Reader<'a> {
 
     /// What has been left out or judged so far.
     pub fn summary(&self) -> &Summary {
-        &self.state.summary
+        &self.reading.summary
     }
 
     /// The next item, which a later exception may take back.
     pub(crate) fn next_candidate(&mut self) -> Result<Option<&[u8]>> {
-        let Self { source, state, item, .. } = self;
+        let Self { form, reading, item, .. } = self;
         let error = loop {
-            let found = match source {
-                Source::Text(values) => values.next(state, item),
-                Source::Bytes(lines) => lines.next(state, item),
+            let found = match form {
+                Form::Text(values) => values.next(reading, item),
+                Form::Bytes(lines) => lines.next(reading, item),
             };
             match found {
-                Ok(true) if state.withdraws(item) => {}
+                Ok(true) if reading.withdraws(item) => {}
                 Ok(found) => return Ok(found.then_some(&item[..])),
-                Err(error) if error.kind() == ErrorKind::Invalid && state.options.skip_invalid => {
+                Err(error)
+                    if error.kind() == ErrorKind::Invalid && reading.options.skip_invalid =>
+                {
                     if self.last_skipped == 0 {
                         self.first_remedy = error.remedy();
                     }
-                    if std::mem::replace(&mut self.last_skipped, state.line) != state.line {
-                        state.note(NoteKind::Skipped, || error.cause);
+                    if std::mem::replace(&mut self.last_skipped, reading.line) != reading.line {
+                        reading.note(NoteKind::Skipped, || error.cause().to_owned());
                     }
                 }
                 Err(error) => break error,
             }
         };
-        Err(error.at(state.line).in_file(&self.name))
+        Err(error.at(reading.line).in_file(&self.name))
     }
 
     /// A file without items may be empty, but must not have been read in the wrong way.
@@ -112,12 +114,12 @@ impl<'a> Reader<'a> {
         let losses = [Skipped, Allowed, LeftOut, Filtered, EmptyCells];
         let Some(note) = losses.into_iter().find_map(first_of) else { return Ok(()) };
         let cause = format!("{}; every entry was skipped, so no item is left", note.message);
-        let error = Error::new(ErrorKind::AllSkipped, cause).with(self.first_remedy);
+        let error = Error::new(ErrorKind::AllSkipped, cause).settled_by(self.first_remedy);
         Err(error.at(note.line).in_file(&self.name))
     }
 
     pub(crate) fn locate(&self, error: Error) -> Error {
-        error.at(self.state.line).in_file(&self.name)
+        error.at(self.reading.line).in_file(&self.name)
     }
 }
 

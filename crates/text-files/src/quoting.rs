@@ -1,6 +1,6 @@
 //! Quotes in files, and users' text in messages.
 
-use safe_text::printable;
+use safe_text::revealing;
 
 const EXCERPT_CHARS: usize = 40;
 const LISTED_TEXTS: usize = 8;
@@ -8,15 +8,16 @@ const LISTED_TEXTS: usize = 8;
 /// The start of a user's text, quoted for a message.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("`{}...`", printable(&text[..end])),
-        None => format!("`{}`", printable(text)),
+        Some((end, _)) => format!("`{}...`", revealing(&text[..end])),
+        None => format!("`{}`", revealing(text)),
     }
 }
 
 /// The first few of some texts, quoted for a message.
-pub fn excerpts(texts: &[&str]) -> String {
-    let shown: Vec<_> = texts.iter().take(LISTED_TEXTS).map(|text| excerpt(text)).collect();
-    match texts.len() - shown.len() {
+pub fn excerpts(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut texts = texts.into_iter();
+    let shown: Vec<_> = texts.by_ref().take(LISTED_TEXTS).map(|it| excerpt(it.as_ref())).collect();
+    match texts.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }

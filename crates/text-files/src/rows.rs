@@ -1,5 +1,7 @@
-//! Lines to rows of cells. General CSV readers accept an unclosed quote and then buffer the rest
-//! of the file as one cell; here it is an error with a line, in bounded memory.
+//! Lines to rows of cells.
+//!
+//! The `csv` crate never refuses a row: an unclosed quote makes the rest of the file one cell, and
+//! `"2"1` becomes `21`. Here both are errors with a line, in bounded memory.
 
 use std::fmt;
 
@@ -12,7 +14,8 @@ const SAMPLE_LINES: usize = 50;
 /// A spreadsheet's full width, which some pad every row to.
 const MAX_COLUMNS: usize = 16_384;
 
-/// The current row.
+/// The current row of a CSV file.
+#[doc(alias = "CSV")]
 pub struct Rows {
     delimiter: char,
     text: String,
@@ -91,6 +94,22 @@ impl Rows {
         self.read(lines).map(|()| true)
     }
 
+    /// Moves to the next row that holds anything, and gives the line on which it starts. Comments
+    /// and Excel's `sep=` line are passed over, and need not close their quotes.
+    pub fn advance_to_data(&mut self, lines: &mut Lines<'_>) -> Result<Option<u64>> {
+        while lines.advance_to_text()? {
+            let (line, start) = (lines.number(), lines.current().trim_start_matches([' ', '"']));
+            // `#1042` may be a member's number, and `#,Name` a row of headings.
+            if !(start.starts_with("# ") || start.trim_end() == "#" || start.starts_with("sep=")) {
+                self.read(lines)?;
+                if self.filled().next().is_some() {
+                    return Ok(Some(line));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// Reads the row that starts on the current line.
     pub fn read(&mut self, lines: &mut Lines<'_>) -> Result<()> {
         self.text.clear();
@@ -131,10 +150,8 @@ impl Rows {
                 return Err(Error::new(ErrorKind::Malformed, cause));
             }
             if self.ends.len() == MAX_COLUMNS {
-                return Err(Error::new(
-                    ErrorKind::Limit,
-                    format!("the row has more than {MAX_COLUMNS} cells"),
-                ));
+                let cause = format!("the row has more than {MAX_COLUMNS} cells");
+                return Err(Error::new(ErrorKind::Limit, cause));
             }
             self.text.push_str(plain);
             self.ends.push(self.text.len());

@@ -6,9 +6,10 @@ mod tokens;
 use std::io::Write;
 
 use self::tokens::Tokens;
+use text_files::Lines;
+
 use crate::contest::seat_count;
 use crate::error::{Error, ErrorKind, Result, refuse};
-use crate::lines::Lines;
 use crate::parser::{Input, Parser};
 use crate::text::{
     ballot_count, candidate_count, candidate_index, digits, excerpt, number, numbered,
@@ -72,7 +73,7 @@ impl Reader {
     fn count_after_id(&mut self, input: &mut Input) -> Result<u64> {
         let have_weights = match self.ids_have_weights {
             Some(known) => known,
-            None => *self.ids_have_weights.insert(ids_have_weights(input.lines.reopen()?)),
+            None => *self.ids_have_weights.insert(ids_have_weights(input.file.lines()?)),
         };
         if have_weights {
             input.note("the 1 after each ballot id is read as its weight");
@@ -107,7 +108,7 @@ impl Reader {
 
 /// OpenSTV writes `(id) 1 preferences 0` and Droop leaves the weight out. An id stands for one
 /// ballot, so any number but 1 after an id shows that the file is Droop's.
-fn ids_have_weights(mut lines: Lines) -> bool {
+fn ids_have_weights(mut lines: Lines<'_>) -> bool {
     let mut tokens = Tokens::default();
     let mut previous_was_zero = false;
     // A fault is left for the real pass, which may meet an earlier one.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result, refuse};
-use crate::lines::Lines;
+use text_files::Lines;
+
+use crate::error::{Result, malformed, refuse};
 use crate::text::without_padding;
 
 /// Splits lines at white space. `(...)` and `[...]` are single tokens, `#` starts a comment that
@@ -33,7 +34,7 @@ impl Tokens {
     }
 
     /// Moves to the next token, on any line.
-    pub(super) fn advance(&mut self, lines: &mut Lines) -> Result<bool> {
+    pub(super) fn advance(&mut self, lines: &mut Lines<'_>) -> Result<bool> {
         Ok(self.seek(lines)? && self.advance_in_line()?)
     }
 
@@ -54,7 +55,7 @@ impl Tokens {
     }
 
     /// Takes everything from the next token to the end of its line.
-    pub(super) fn next_line(&mut self, lines: &mut Lines) -> Result<Option<&str>> {
+    pub(super) fn next_line(&mut self, lines: &mut Lines<'_>) -> Result<Option<&str>> {
         if !self.seek(lines)? {
             return Ok(None);
         }
@@ -63,13 +64,11 @@ impl Tokens {
     }
 
     /// Stops just before the next token, if the file has one.
-    fn seek(&mut self, lines: &mut Lines) -> Result<bool> {
+    fn seek(&mut self, lines: &mut Lines<'_>) -> Result<bool> {
         while !self.skip_comments() {
             if !lines.advance()? {
                 if self.comment_depth > 0 {
-                    return Err(
-                        Error::malformed("the comment is never closed").at(self.comment_line)
-                    );
+                    return Err(malformed("the comment is never closed").at(self.comment_line));
                 }
                 return Ok(false);
             }

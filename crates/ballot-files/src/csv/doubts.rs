@@ -1,13 +1,12 @@
 //! Cells that speak against the columns that were taken by their headings.
 
-use text_files::Rows;
+use text_files::{Rows, heading_key};
 
 use super::candidates::Candidates;
-use super::layout::{Cells, Layout, Role};
-use super::table::Table;
-use super::words::{
-    Heading, hints_at_preferences, is_amount, is_no_preference, key, names_an_id, rank_in,
-};
+use super::columns::{ColumnMap, ColumnUse};
+use super::table::BallotTable;
+use super::words::{Heading, Meaning, hints_at_preferences, is_amount, is_no_preference, rank_in};
+use crate::Cells;
 use crate::error::{Result, unclear};
 use crate::text::{digits, excerpt};
 
@@ -17,11 +16,13 @@ const MAX_LEADING_COLUMNS: usize = 8;
 /// Some of the columns explain the ties if there are this many for each row that they do not rank.
 const TIES_PER_FAULT: u64 = 4;
 
+/// Counts what three mistakes would show: a column of preferences or counts was left out, a column
+/// about the voter was taken for a candidate's, or two contests were taken for one.
+///
 /// A *fault* of some columns is a row that they do not rank on their own, without ties or gaps.
 pub(super) struct Doubts {
     left_out: Vec<LeftOut>,
-    /// For each guessed candidate, its filled cells and the faults of all the others.
-    guessed: Vec<(u64, u64)>,
+    guessed: Vec<Guessed>,
     /// `contests[first][more]`: the faults of the guessed candidates `first..=first + more`.
     contests: Vec<Vec<u64>>,
     rows: u64,
@@ -30,6 +31,15 @@ pub(super) struct Doubts {
     loose_rows: u64,
     /// Scratch space: how often a row gives each rank.
     given: Vec<u16>,
+}
+
+/// A column that is a candidate's only because its heading means nothing else.
+#[derive(Default)]
+struct Guessed {
+    column: usize,
+    filled: u64,
+    /// Those of all the other columns together.
+    faults: u64,
 }
 
 /// A column that was not taken, and how many of its cells are of each sort.
@@ -48,24 +58,19 @@ struct LeftOut {
 }
 
 impl Doubts {
-    pub(super) fn new(table: &Table, layout: &Layout) -> Self {
-        let columns = table.headings.iter().zip(&layout.roles).enumerate();
-        let left_out = columns
-            .filter(|(_, (_, role))| matches!(role, Role::Unused | Role::NoCandidate))
-            .map(|(column, ((heading, text), _))| LeftOut {
-                column,
-                is_label: !matches!(heading, Heading::Other | Heading::Number(_))
-                    || names_an_id(text),
-                missing_ranks: (layout.cells == Cells::Ranks && !text.is_empty()).then_some(0),
-                ..LeftOut::default()
-            });
-        let guessed = if layout.is_guessed { layout.taken.len() } else { 0 };
+    pub(super) fn new(table: &BallotTable, map: &ColumnMap) -> Self {
+        let left_out = (0..table.headings.len())
+            .filter(|&at| matches!(map.uses[at], ColumnUse::Unused | ColumnUse::NoCandidate))
+            .map(|at| LeftOut::new(at, &table.headings[at], map.cells));
+        let guessed = if map.is_guessed { &map.taken[..] } else { &[] };
+        let firsts = 0..guessed.len().min(MAX_LEADING_COLUMNS);
         Self {
             left_out: left_out.collect(),
-            guessed: vec![(0, 0); guessed],
-            contests: (0..guessed.min(MAX_LEADING_COLUMNS))
-                .map(|first| vec![0; guessed - first])
+            guessed: guessed
+                .iter()
+                .map(|&column| Guessed { column, ..Guessed::default() })
                 .collect(),
+            contests: firsts.map(|first| vec![0; guessed.len() - first]).collect(),
             rows: 0,
             tied_rows: 0,
             loose_rows: 0,
@@ -74,14 +79,8 @@ impl Doubts {
     }
 
     /// `ranks` has one for each candidate if the cells hold ranks, and is otherwise empty.
-    pub(super) fn observe(
-        &mut self,
-        row: &Rows,
-        layout: &Layout,
-        ranks: &[u16],
-        candidates: &Candidates,
-    ) {
-        if self.left_out.is_empty() && !layout.is_guessed {
+    pub(super) fn observe(&mut self, row: &Rows, ranks: &[u16], candidates: &Candidates) {
+        if self.left_out.is_empty() && self.guessed.is_empty() {
             return;
         }
         self.given.fill(0);
@@ -97,16 +96,14 @@ impl Doubts {
         for column in &mut self.left_out {
             column.observe(row.cell(column.column), &self.given, last, candidates);
         }
-        for (((filled, faults), &rank), &column) in
-            self.guessed.iter_mut().zip(ranks).zip(&layout.taken)
-        {
+        for (guessed, &rank) in self.guessed.iter_mut().zip(ranks) {
             let rank = usize::from(rank);
             let others = ranked - usize::from(rank > 0);
             // Different ranks have no gap just if their sum is the least possible.
             let is_whole = ties == usize::from(self.given[rank] > 1)
                 && 2 * (sum - rank) == others * (others + 1);
-            *faults += u64::from(!is_whole || others == 0 && rank > 0);
-            *filled += u64::from(!row.cell(column).is_empty());
+            guessed.faults += u64::from(!is_whole || others == 0 && rank > 0);
+            guessed.filled += u64::from(!row.cell(guessed.column).is_empty());
         }
         self.observe_contests(ranks, ties > 0);
     }
@@ -130,28 +127,27 @@ impl Doubts {
 
     pub(super) fn judge(
         &self,
-        table: &Table,
-        layout: &Layout,
+        table: &BallotTable,
+        map: &ColumnMap,
         candidates: &Candidates,
     ) -> Result<()> {
         let label = |column: usize| excerpt(&table.label(column));
-        if layout.cells == Cells::Names && !layout.has_rank_headings {
-            let mut headings = layout.taken.iter().map(|&column| &table.headings[column].1);
+        if map.cells == Cells::Names && !map.has_rank_headings {
+            let mut headings = map.taken.iter().map(|&column| &table.headings[column].text);
             if let Some(name) = headings.find(|text| candidates.alike(text).is_some()) {
                 return Err(table.heading_in_cell(name));
             }
         }
         for column in &self.left_out {
-            column.judge(table, layout, candidates)?;
+            column.judge(table, map, candidates)?;
         }
         let explains = |faults: u64, rows: u64| rows > 1 && TIES_PER_FAULT * faults <= rows;
-        let guessed = self.guessed.iter().zip(&layout.taken);
-        for (&(filled, faults), &column) in guessed {
+        for &Guessed { column, filled, faults } in &self.guessed {
             // Where voters stop early, a column that none leaves empty stands out as ties do.
             let is_full = filled == self.rows && self.rows > 2;
             let odd_rows = if is_full { self.loose_rows } else { self.tied_rows };
             let doubt = match filled {
-                _ if table.headings[column].1.starts_with('\'') => continue,
+                _ if table.headings[column].text.starts_with('\'') => continue,
                 0 => "is empty",
                 _ if self.guessed.len() > 2 && explains(faults, odd_rows) => {
                     "only adds ties or last places to whole rankings"
@@ -169,8 +165,8 @@ impl Doubts {
                 unclear!(
                     [Columns, IgnoredColumns, Candidates],
                     "the columns from {} to {} hold whole rankings, and the others only add ties",
-                    label(layout.taken[first]),
-                    label(layout.taken[first + more])
+                    label(map.taken[first]),
+                    label(map.taken[first + more])
                 );
             }
         }
@@ -179,6 +175,17 @@ impl Doubts {
 }
 
 impl LeftOut {
+    fn new(column: usize, heading: &Heading, cells: Cells) -> Self {
+        let is_unknown = matches!(heading.meaning, Meaning::Other | Meaning::Number(_));
+        let missing_ranks = (cells == Cells::Ranks && !heading.text.is_empty()).then_some(0);
+        Self {
+            column,
+            is_label: !is_unknown || heading.names_an_id(),
+            missing_ranks,
+            ..Self::default()
+        }
+    }
+
     fn observe(&mut self, cell: &str, given: &[u16], last: usize, candidates: &Candidates) {
         if self.is_label && self.missing_ranks.is_none() {
             // Ids and times fill every row, so they get only the cheapest test.
@@ -203,27 +210,28 @@ impl LeftOut {
         });
     }
 
-    fn judge(&self, table: &Table, layout: &Layout, candidates: &Candidates) -> Result<()> {
-        let (heading, role) = (&table.headings[self.column].1, layout.roles[self.column]);
+    fn judge(&self, table: &BallotTable, map: &ColumnMap, candidates: &Candidates) -> Result<()> {
+        let (heading, usage) = (&table.headings[self.column].text, map.uses[self.column]);
         let shown = excerpt(&table.label(self.column));
         let is_most = |cells: u64| 2 * cells > self.filled;
         // Candidates vote too, but each only once.
-        let names_voters = self.is_label || key(heading).contains("name");
+        let names_voters = self.is_label || heading_key(heading).contains("name");
         let holds_candidates = match names_voters {
             true => is_most(self.candidates) && self.candidates > candidates.len() as u64,
             false => self.candidates > 0,
         };
         // Unlike the other labels, `Ward` is a common surname.
-        let is_surname = key(heading) == "ward" && self.numbers > 0 && role == Role::Unused;
+        let is_surname =
+            heading_key(heading) == "ward" && self.numbers > 0 && usage == ColumnUse::Unused;
         let are_ranks = |missing| is_most(missing) && (self.is_unlike_an_id || !self.is_label);
-        let next_rank = (layout.cells == Cells::Names).then_some(layout.taken.len() as u64 + 1);
+        let next_rank = (map.cells == Cells::Names).then_some(map.taken.len() as u64 + 1);
         if self.missing_ranks.is_some_and(|missing| are_ranks(missing) || is_surname) {
             unclear!(
                 [Columns, Candidates, IgnoredColumns],
                 "the column {shown} was not taken, but may hold a candidate's ranks"
             );
-        } else if role == Role::NoCandidate {
-            Ok(())
+        } else if usage == ColumnUse::NoCandidate {
+            return Ok(());
         } else if !self.is_label && is_most(self.numbers) {
             unclear!(
                 [CountColumn, IgnoredColumns, Columns],
@@ -234,8 +242,7 @@ impl LeftOut {
                 [Columns, IgnoredColumns],
                 "the column {shown} was not taken, but may hold candidates"
             );
-        } else {
-            Ok(())
         }
+        Ok(())
     }
 }

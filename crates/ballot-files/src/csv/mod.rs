@@ -1,11 +1,11 @@
 //! CSV with a column per candidate that holds ranks, or a column per rank that holds names.
 //!
-//! `layout` takes columns by their headings and `names` takes candidates from the cells, unless the
+//! `columns` takes columns by their headings and `names` takes candidates from the cells, unless the
 //! caller chose them. `doubts` then refuses a table whose cells speak against the columns taken.
 
 mod candidates;
+mod columns;
 mod doubts;
-mod layout;
 mod names;
 mod table;
 mod words;
@@ -13,24 +13,23 @@ mod words;
 use std::io::Write;
 
 use self::candidates::{Candidates, spelling};
+use self::columns::{ColumnMap, ColumnUse};
 use self::doubts::Doubts;
-pub use self::layout::{Cells, Columns};
-use self::layout::{Layout, Role};
 use self::names::collect_names;
-use self::table::Table;
+use self::table::BallotTable;
 use self::words::{guard, is_amount, is_no_preference, is_overvote, rank_in};
-use crate::error::{Error, Result, unclear};
+use crate::error::{Error, Result, changed, malformed, unclear};
 use crate::parser::{Input, Parser};
 use crate::text::{excerpt, excerpts, in_quotes, numbered};
-use crate::{Contest, Overvote, Profile, Setting, TableOptions};
+use crate::{Cells, Contest, Overvote, Profile, Setting, TableOptions};
 
 /// How many of the skipped write-ins a note lists.
 const LISTED_WRITE_INS: usize = 8;
 
 pub(crate) struct Reader {
     options: TableOptions,
-    table: Table,
-    layout: Layout,
+    table: BallotTable,
+    map: ColumnMap,
     candidates: Candidates,
     contest: Contest,
     /// Only the first pass looks for them.
@@ -49,29 +48,28 @@ impl Reader {
         options: &TableOptions,
         known: Option<&Contest>,
     ) -> Result<Self> {
-        let table = Table::start(input, options)?;
-        let layout = Layout::choose(&table, input, options)?;
-        let names = match (layout.cells, known) {
-            (Cells::Ranks, _) => layout.names.clone(),
+        let table = BallotTable::start(input, options)?;
+        let map = ColumnMap::choose(&table, input, options)?;
+        let names = match (map.cells, known) {
+            (Cells::Ranks, _) => map.names.clone(),
             (Cells::Names, Some(contest)) => contest.candidates.clone(),
             (Cells::Names, None) if options.candidates.is_empty() => {
-                collect_names(input, options, &table, &layout)?
+                collect_names(input, options, &table, &map)?
             }
             (Cells::Names, None) => candidates::given(&options.candidates)?,
         };
         let candidates = Candidates::new(&names)?;
-        let doubts = known.is_none().then(|| Doubts::new(&table, &layout));
-        let ignored = layout.columns(&table).ignored;
+        let doubts = known.is_none().then(|| Doubts::new(&table, &map));
+        let ignored = &input.columns.insert(map.columns(&table)).ignored;
         if !ignored.is_empty() {
-            let ignored: Vec<_> = ignored.iter().map(String::as_str).collect();
-            input
-                .note_at(table.line, &format!("these columns are ignored: {}", excerpts(&ignored)));
+            let note = format!("these columns are ignored: {}", excerpts(ignored));
+            input.note_at(table.line, &note);
         }
         Ok(Self {
             options: options.clone(),
             contest: table.metadata.contest(names)?,
             table,
-            layout,
+            map,
             candidates,
             doubts,
             ranks: Vec::new(),
@@ -81,8 +79,8 @@ impl Reader {
     }
 
     fn mark_row(&mut self, input: &mut Input) -> Result<u64> {
-        let count = self.layout.check_row(&self.table, input)?;
-        match self.layout.cells {
+        let count = self.map.check_row(&self.table, input)?;
+        match self.map.cells {
             Cells::Names => self.mark_names(input),
             Cells::Ranks => self.mark_ranks(input),
         }?;
@@ -91,7 +89,7 @@ impl Reader {
 
     fn mark_names(&mut self, input: &mut Input) -> Result<()> {
         let are_given = !self.options.candidates.is_empty();
-        for (entry, rank) in self.layout.entries(&self.table.rows).zip(1..) {
+        for (entry, rank) in self.map.entries(&self.table.rows).zip(1..) {
             if entry.is_empty() {
                 continue;
             }
@@ -109,7 +107,7 @@ impl Reader {
                     }
                     None => unclear!([Overvote], "an overvote does not say who was marked"),
                 },
-                None if !are_given => return Err(Error::changed()),
+                None if !are_given => return Err(changed()),
                 None if self.options.skip_write_ins => {
                     let listed = &mut self.write_ins;
                     if listed.len() < LISTED_WRITE_INS && listed.iter().all(|one| one.1 != name) {
@@ -127,11 +125,11 @@ impl Reader {
     }
 
     fn mark_ranks(&mut self, input: &mut Input) -> Result<()> {
-        let candidates = self.layout.taken.len();
+        let candidates = self.map.taken.len();
         self.ranks.clear();
         self.ranks.resize(candidates, 0);
         for ((&column, name), candidate) in
-            self.layout.taken.iter().zip(&self.contest.candidates).zip(0..)
+            self.map.taken.iter().zip(&self.contest.candidates).zip(0..)
         {
             let cell = self.table.rows.cell(column);
             if cell.is_empty() {
@@ -152,26 +150,24 @@ impl Reader {
 
     /// The fault may lie with this column, or with a candidate's that was left out.
     fn no_rank(&self, cell: &str, name: &str) -> Error {
-        let (most, roles) = (self.layout.taken.len(), &self.layout.roles);
+        let (most, uses) = (self.map.taken.len(), &self.map.uses);
         let mut cause =
             format!("{} under {} is not a rank from 1 to {most}", excerpt(cell), excerpt(name));
-        let is_rank = |cell| rank_in(cell).is_some_and(|rank| rank <= roles.len() as u64);
+        let is_rank = |cell| rank_in(cell).is_some_and(|rank| rank <= uses.len() as u64);
         let is_left_out =
-            |&at: &usize| roles[at] == Role::Unused && is_rank(self.table.rows.cell(at));
-        if let Some(column) = (0..roles.len()).rfind(is_left_out).filter(|_| is_rank(cell)) {
+            |&at: &usize| uses[at] == ColumnUse::Unused && is_rank(self.table.rows.cell(at));
+        if let Some(column) = (0..uses.len()).rfind(is_left_out).filter(|_| is_rank(cell)) {
             cause +=
                 &format!(", but the column {} was not taken", excerpt(&self.table.label(column)));
         }
         let counts = is_amount(cell).then_some(Setting::CountColumn);
-        Error::malformed(cause)
-            .settled_by([Setting::Columns, Setting::IgnoredColumns])
-            .settled_by(counts)
+        malformed(cause).settled_by([Setting::Columns, Setting::IgnoredColumns]).settled_by(counts)
     }
 
     /// A first ballot that holds no ranks may show that the headings are not where they seemed.
     fn suspect_headings(&self, error: Error) -> Error {
-        let cells = || self.layout.taken.iter().map(|&column| self.table.rows.cell(column));
-        if self.layout.cells == Cells::Names || cells().any(|cell| rank_in(cell).is_some()) {
+        let cells = || self.map.taken.iter().map(|&column| self.table.rows.cell(column));
+        if self.map.cells == Cells::Names || cells().any(|cell| rank_in(cell).is_some()) {
             return error;
         }
         let names_another = |&(cell, own): &(&str, u16)| {
@@ -194,7 +190,7 @@ impl Parser for Reader {
             (count, _) => count?,
         };
         if let Some(doubts) = &mut self.doubts {
-            doubts.observe(&self.table.rows, &self.layout, &self.ranks, &self.candidates);
+            doubts.observe(&self.table.rows, &self.ranks, &self.candidates);
         }
         if input.is_blank() {
             input.note("a row with no preferences counts as a blank ballot");
@@ -206,23 +202,18 @@ impl Parser for Reader {
     }
 
     fn finish(&mut self, input: &mut Input, total: u64) -> Result<Contest> {
-        self.table
-            .declared_ballots
-            .iter()
-            .try_for_each(|ballots| ballots.check(total, "ballots"))?;
+        if let Some(declared) = &self.table.declared_ballots {
+            declared.check(total, "ballots")?;
+        }
         if let Some(doubts) = self.doubts.as_ref().filter(|_| total > 0) {
-            let judged = doubts.judge(&self.table, &self.layout, &self.candidates);
+            let judged = doubts.judge(&self.table, &self.map, &self.candidates);
             judged.map_err(|error| error.at(self.table.line))?;
         }
         if let Some(&(line, _)) = self.write_ins.first() {
-            let names: Vec<_> = self.write_ins.iter().map(|(_, name)| name.as_str()).collect();
-            input.note_at(line, &format!("write-ins are skipped, such as {}", excerpts(&names)));
+            let names = self.write_ins.iter().map(|(_, name)| name);
+            input.note_at(line, &format!("write-ins are skipped, such as {}", excerpts(names)));
         }
         Ok(std::mem::take(&mut self.contest))
-    }
-
-    fn columns(&self) -> Option<Columns> {
-        Some(self.layout.columns(&self.table))
     }
 }
 

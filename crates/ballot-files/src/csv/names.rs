@@ -6,10 +6,10 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::candidates::{likeness, spelling};
-use super::layout::Layout;
-use super::table::Table;
+use super::columns::ColumnMap;
+use super::table::BallotTable;
 use super::words::{is_no_preference, is_overvote, may_be_no_preference, worded_rank};
-use crate::error::{Error, Result, refuse, unclear};
+use crate::error::{Result, malformed, refuse, unclear};
 use crate::parser::Input;
 use crate::text::{candidate_count, digits, excerpt, excerpts};
 use crate::{Setting, TableOptions};
@@ -22,13 +22,13 @@ const COMMON: u64 = 10;
 pub(super) fn collect_names(
     input: &mut Input,
     options: &TableOptions,
-    table: &Table,
-    layout: &Layout,
+    table: &BallotTable,
+    map: &ColumnMap,
 ) -> Result<Vec<String>> {
     let mut names = Names::default();
-    Table::look_ahead(input, options, |ahead, input| {
+    BallotTable::look_ahead(input, options, |ahead, input| {
         ahead.headings.clone_from(&table.headings);
-        names.read(ahead, input, layout)
+        names.read(ahead, input, map)
     })?;
     names.refuse_strays()?;
 
@@ -39,8 +39,8 @@ pub(super) fn collect_names(
     });
     let rare = || names.iter().filter(|name| name.ballots == 1);
     if let Some(line) = rare().map(|name| name.line).min() {
-        let rare: Vec<_> = rare().map(|name| name.text.as_str()).collect();
-        input.note_at(line, &format!("read as candidates, but named once: {}", excerpts(&rare)));
+        let rare = excerpts(rare().map(|name| &name.text));
+        input.note_at(line, &format!("read as candidates, but named once: {rare}"));
     }
     Ok(names.into_iter().map(|name| name.text).collect())
 }
@@ -62,11 +62,11 @@ struct Name {
 }
 
 impl Names {
-    fn read(&mut self, table: &mut Table, input: &mut Input, layout: &Layout) -> Result<()> {
+    fn read(&mut self, table: &mut BallotTable, input: &mut Input, map: &ColumnMap) -> Result<()> {
         let (mut on_ballot, mut bits) = (Vec::new(), Vec::new());
         while table.advance(input)? {
-            let count = layout.check_row(table, input)?;
-            for entry in layout.entries(&table.rows).filter(|entry| !entry.is_empty()) {
+            let count = map.check_row(table, input)?;
+            for entry in map.entries(&table.rows).filter(|entry| !entry.is_empty()) {
                 let text = spelling(entry)?;
                 let index = match self.by_text.get(&*text) {
                     Some(&index) => index,
@@ -74,7 +74,7 @@ impl Names {
                     None => {
                         let last = table.rows.cell(table.rows.width() - 1);
                         let ends_file = !input.lines.terminated() && last.ends_with(entry);
-                        refuse_other_meanings(&text, layout)?;
+                        refuse_other_meanings(&text, map)?;
                         self.add(text.into_owned(), input.lines.number(), ends_file)?
                     }
                 };
@@ -112,16 +112,15 @@ impl Names {
 
     /// A misspelt name would take votes from its candidate.
     fn refuse_strays(&self) -> Result<()> {
-        let shapes: Vec<_> = self.all.iter().map(|name| Shape::of(&name.text)).collect();
+        let bare: Vec<_> = self.all.iter().map(|name| BareName::of(&name.text)).collect();
         let commonest = self.all.iter().map(|name| name.ballots).max().unwrap_or(0);
         let stray = |name: &Name, doubt: String| {
             let cause = format!("{} {doubt}; correct it if it is misspelt", excerpt(&name.text));
-            Error::malformed(cause).settled_by([Setting::Candidates]).at(name.line)
+            malformed(cause).settled_by([Setting::Candidates]).at(name.line)
         };
         for (index, name) in self.all.iter().enumerate() {
             let is_rival = |other: usize| name.rivals[other / 64] >> (other % 64) & 1 == 1;
-            let is_twin =
-                |&other: &usize| !is_rival(other) && shapes[index].is_near(&shapes[other]);
+            let is_twin = |&other: &usize| !is_rival(other) && bare[index].is_near(&bare[other]);
             if let Some(twin) = (0..index).find(is_twin).map(|other| &self.all[other]) {
                 let (rare, usual) =
                     if twin.ballots < name.ballots { (twin, name) } else { (name, twin) };
@@ -137,13 +136,13 @@ impl Names {
     }
 }
 
-fn refuse_other_meanings(name: &str, layout: &Layout) -> Result<()> {
+fn refuse_other_meanings(name: &str, map: &ColumnMap) -> Result<()> {
     let shown = excerpt(name);
     if name.contains([';', '>', '|']) {
         unclear!([Separator, Columns, Candidates], "{shown} may be one name or several");
     } else if may_be_no_preference(name) {
         unclear!([Candidates, SkipWriteIns], "{shown} may be a candidate or no preference");
-    } else if !layout.has_rank_headings && (digits(name).is_some() || worded_rank(name).is_some()) {
+    } else if !map.has_rank_headings && (digits(name).is_some() || worded_rank(name).is_some()) {
         unclear!(
             [HeadingLine, IgnoredColumns, CountColumn, Candidates],
             "{shown} stands among names, and may be a rank, a count or an id"
@@ -153,13 +152,13 @@ fn refuse_other_meanings(name: &str, layout: &Layout) -> Result<()> {
 }
 
 /// A name without its case, accents and punctuation.
-struct Shape {
+struct BareName {
     letters: Vec<char>,
     /// Sorted.
     words: Vec<String>,
 }
 
-impl Shape {
+impl BareName {
     fn of(name: &str) -> Self {
         let plain: String = name.nfkd().filter(|&c| !is_combining_mark(c)).collect();
         let words = plain.split(|c: char| !c.is_alphanumeric() && !"'’".contains(c)).map(likeness);

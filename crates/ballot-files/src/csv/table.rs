@@ -1,19 +1,19 @@
 //! A table's headings and rows, before anything is known of what they hold.
 
-use text_files::{DELIMITERS, Rows};
+use text_files::{DELIMITERS, Rows, heading_key};
 
-use super::words::{Heading, key, unguard};
-use crate::error::{Error, Result, refuse, unclear};
+use super::words::{Heading, Meaning, unguard};
+use crate::error::{Error, Result, malformed, refuse, unclear};
 use crate::parser::{Declared, Input, Metadata};
 use crate::text::{digits, excerpt, excerpts, whole_number};
 use crate::{Headings, Setting, TableOptions};
 
-pub(super) struct Table {
+pub(super) struct BallotTable {
     pub(super) rows: Rows,
     pub(super) metadata: Metadata,
     pub(super) declared_ballots: Option<Declared>,
-    /// One for each column. A table without headings has empty texts.
-    pub(super) headings: Vec<(Heading, String)>,
+    /// One for each column.
+    pub(super) headings: Vec<Heading>,
     /// The line of the headings, or else of the first row.
     pub(super) line: u64,
     first_ballot_line: u64,
@@ -21,7 +21,7 @@ pub(super) struct Table {
     has_pending_row: bool,
 }
 
-impl Table {
+impl BallotTable {
     /// Reads up to the first ballot.
     pub(super) fn start(input: &mut Input, options: &TableOptions) -> Result<Self> {
         let mut table = Self::open(input, options)?;
@@ -35,7 +35,7 @@ impl Table {
                 }
                 Ok(width)
             })?;
-            table.headings = vec![(Heading::Other, String::new()); width];
+            table.headings = vec![Heading { text: String::new(), meaning: Meaning::Other }; width];
         }
         Ok(table)
     }
@@ -46,14 +46,14 @@ impl Table {
         options: &TableOptions,
         read: impl FnOnce(&mut Self, &mut Input) -> Result<T>,
     ) -> Result<T> {
-        let mut ahead = Input::new(input.lines.reopen()?, false);
+        let mut ahead = Input::open(&input.file, false)?;
         let result = Self::open(&mut ahead, options).and_then(|mut at| read(&mut at, &mut ahead));
         result.map_err(|error| error.at(ahead.lines.number()))
     }
 
     fn open(input: &mut Input, options: &TableOptions) -> Result<Self> {
         let mut table = Self {
-            rows: Rows::detect(&mut *input.lines.reopen()?),
+            rows: Rows::detect(&mut input.file.lines()?),
             metadata: Metadata::default(),
             declared_ballots: None,
             headings: Vec::new(),
@@ -64,8 +64,8 @@ impl Table {
         table.find_first_row(input, options)?;
         table.line = input.lines.number();
         if !table.has_pending_row {
-            table.headings =
-                table.rows.cells().map(|text| (Heading::of(text), text.into())).collect();
+            let heading = |text: &str| Heading { text: text.into(), meaning: Meaning::of(text) };
+            table.headings = table.rows.cells().map(heading).collect();
         }
         Ok(table)
     }
@@ -88,7 +88,7 @@ impl Table {
                 Declared::set(slot, input.lines.number(), &unguard(self.rows.cell(1)))?;
                 continue;
             }
-            let is_comment = first.starts_with('#') && Heading::of(first) == Heading::Other;
+            let is_comment = first.starts_with('#') && Meaning::of(first) == Meaning::Other;
             let mut filled = self.rows.filled();
             match (options.headings, filled.next(), filled.next()) {
                 (_, None, _) => continue,
@@ -97,8 +97,9 @@ impl Table {
                 (Headings::Line(line), ..) if input.lines.number() >= line => return Ok(()),
                 _ if is_comment => continue,
                 (Headings::Line(_), ..) => {}
-                (_, Some(only), None) if !matches!(Heading::of(only), Heading::Rank(_)) => {
-                    if options.columns.iter().any(|column| key(column) == key(only)) {
+                (_, Some(only), None) if !matches!(Meaning::of(only), Meaning::Rank(_)) => {
+                    if options.columns.iter().any(|column| heading_key(column) == heading_key(only))
+                    {
                         return Ok(());
                     } else if whole_number(only).is_some() {
                         break;
@@ -133,7 +134,7 @@ impl Table {
 
     /// What to call a column.
     pub(super) fn label(&self, column: usize) -> String {
-        match self.headings[column].1.as_str() {
+        match self.headings[column].text.as_str() {
             "" => format!("column {}", column + 1),
             text => text.to_owned(),
         }
@@ -150,11 +151,13 @@ impl Table {
     }
 
     fn find_one(&self, name: &str) -> Result<std::ops::Range<usize>> {
-        let texts = || self.headings.iter().map(|(_, text)| text.as_str());
+        let texts = || self.headings.iter().map(|heading| heading.text.as_str());
         let (first, last) = name.split_once('-').unwrap_or((name, name));
         let numbers = digits(first).zip(digits(last));
         let is_exact = numbers.is_some() || texts().any(|text| text == name);
-        let matches = |text: &str| if is_exact { text == name } else { key(text) == key(name) };
+        let matches = |text: &str| {
+            if is_exact { text == name } else { heading_key(text) == heading_key(name) }
+        };
         let mut headed = texts().enumerate().filter(|(_, text)| !text.is_empty() && matches(text));
         match (headed.next(), headed.next(), numbers) {
             (Some((column, _)), None, _) => Ok(column..column + 1),
@@ -165,9 +168,8 @@ impl Table {
                 Ok(first as usize - 1..last as usize)
             }
             _ => {
-                let labels: Vec<_> = (0..texts().len()).map(|column| self.label(column)).collect();
-                let labels: Vec<_> = labels.iter().map(String::as_str).collect();
-                refuse!("there is no column {}; there are {}", excerpt(name), excerpts(&labels))
+                let labels = (0..texts().len()).map(|column| self.label(column));
+                refuse!("there is no column {}; there are {}", excerpt(name), excerpts(labels))
             }
         }
     }
@@ -175,6 +177,6 @@ impl Table {
     pub(super) fn heading_in_cell(&self, name: &str) -> Error {
         let (name, line) = (excerpt(name), self.line);
         let cause = format!("{name} is both a heading and a cell, so line {line} may be a ballot");
-        Error::malformed(cause).settled_by([Setting::NoHeadings])
+        malformed(cause).settled_by([Setting::NoHeadings])
     }
 }

@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 
+use safe_text::{guard_formulas, unguard_formulas};
+use text_files::{heading_key, is_one_of};
+
 use crate::text::{digits, whole_number};
 
-// Each list is parted by spaces, and all but the last are spelled as `key` spells them.
+// Each list is parted by spaces, and all but the last are spelled as `heading_key` spells them.
 const COUNTS: &str = "count counts ballotcount votecount weight votes voters ballots frequency \
     freq multiplicity quantity qty numberofballots numberofvotes numberofvoters ofballots \
     ofvotes ofvoters";
@@ -20,11 +23,9 @@ const NO_PREFERENCE: &str = "skipped undervote unranked notranked nopreference n
 /// Spelled exactly, since `Nan` and `Blank` are also names.
 const NO_VALUE: &str = "0 - – — NA na N/A n/a N/a #N/A #n/a NaN nan NAN (blank) (Blank) (BLANK)";
 
-const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
-
 /// What a column holds, to judge by its heading.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Heading {
+pub(super) enum Meaning {
     Empty,
     Count,
     /// An id, a time or the like.
@@ -36,19 +37,18 @@ pub(super) enum Heading {
     Other,
 }
 
-impl Heading {
+impl Meaning {
     pub(super) fn of(text: &str) -> Self {
-        let key = key(text);
-        let bracketed = bracketed(text);
+        let key = heading_key(text);
         match text {
             "" => Self::Empty,
             "#" => Self::Label,
             _ if text.starts_with('\'') => Self::Other,
-            _ if is_one_of(&key, COUNTS) => Self::Count,
-            _ if is_one_of(&key, LABELS) => Self::Label,
+            _ if COUNTS.split(' ').any(|word| key == word) => Self::Count,
+            _ if LABELS.split(' ').any(|word| key == word) => Self::Label,
             _ => match whole_number(text) {
                 Some(number) => Self::Number(number),
-                None => worded_rank(bracketed.map_or(text, |(_, inside)| inside))
+                None => worded_rank(bracketed(text).map_or(text, |(_, inside)| inside))
                     .map_or(Self::Other, Self::Rank),
             },
         }
@@ -60,25 +60,53 @@ fn bracketed(text: &str) -> Option<(&str, &str)> {
     text.strip_suffix(']')?.rsplit_once('[')
 }
 
-pub(super) fn question_and_answer(heading: &str) -> Option<(&str, &str)> {
-    let (question, answer) = bracketed(heading).filter(|_| !heading.starts_with('\''))?;
-    Some((question.trim(), answer.trim()))
+/// The text at the top of a column. In a table without headings it is empty.
+#[derive(Clone)]
+pub(super) struct Heading {
+    pub(super) text: String,
+    pub(super) meaning: Meaning,
 }
 
-/// Whether the heading's last word is `id`, as in `Batch Id` or `ResponseID`.
-pub(super) fn names_an_id(heading: &str) -> bool {
-    let parted = |rest: &str| rest.ends_with([' ', '_', '-', '.']);
-    let capital = heading.strip_suffix("Id").or(heading.strip_suffix("ID"));
-    !heading.starts_with('\'')
-        && (heading.strip_suffix("id").is_some_and(parted)
-            || capital.is_some_and(|rest| parted(rest) || rest.ends_with(char::is_lowercase)))
+impl Heading {
+    pub(super) fn is_rank(&self) -> bool {
+        matches!(self.meaning, Meaning::Rank(_))
+    }
+
+    /// The rank that it names, or would name over a column of names.
+    pub(super) fn number(&self) -> Option<u64> {
+        match self.meaning {
+            Meaning::Rank(number) | Meaning::Number(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub(super) fn question(&self) -> Option<&str> {
+        self.bracketed().map(|(question, _)| question.trim())
+    }
+
+    pub(super) fn answer(&self) -> Option<&str> {
+        self.bracketed().map(|(_, answer)| answer.trim())
+    }
+
+    fn bracketed(&self) -> Option<(&str, &str)> {
+        bracketed(&self.text).filter(|_| !self.text.starts_with('\''))
+    }
+
+    /// Whether its last word is `id`, as in `Batch Id` or `ResponseID`.
+    pub(super) fn names_an_id(&self) -> bool {
+        let parted = |rest: &str| rest.ends_with([' ', '_', '-', '.']);
+        let capital = self.text.strip_suffix("Id").or(self.text.strip_suffix("ID"));
+        !self.text.starts_with('\'')
+            && (self.text.strip_suffix("id").is_some_and(parted)
+                || capital.is_some_and(|rest| parted(rest) || rest.ends_with(char::is_lowercase)))
+    }
 }
 
 /// Whether a longer heading speaks of write-ins or of a rank, as `Third choice (optional)` does.
 /// For the rank after those taken, its number is enough, since the rest may be misspelt.
 pub(super) fn hints_at_preferences(heading: &str, next_rank: Option<u64>) -> bool {
     let words: Vec<_> = heading.split_whitespace().collect();
-    key(heading).contains("writein")
+    heading_key(heading).contains("writein")
         || next_rank.is_some() && words.iter().any(|word| rank_in(word) == next_rank)
         || words.windows(2).any(|pair| worded_rank(&pair.join(" ")).is_some())
 }
@@ -94,18 +122,13 @@ pub(super) fn is_amount(cell: &str) -> bool {
             || number.split('.').nth(1).is_some_and(|group| group.len() == 3))
 }
 
-/// Drops the case, spaces and punctuation that vary between spellings of one heading.
-pub(super) fn key(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
 /// Reads `2nd`, `second`, `Rank 2` or `2nd choice`.
 pub(super) fn worded_rank(text: &str) -> Option<u64> {
-    // `key` would join the digits of `1.5` or `1 or 2`.
+    // `heading_key` would join the digits of `1.5` or `1 or 2`.
     if text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).count() > 1 {
         return None;
     }
-    let key = key(text);
+    let key = heading_key(text);
     let bare =
         RANK_WORDS.split(' ').find_map(|word| key.strip_prefix(word).or(key.strip_suffix(word)));
     let ordinal = bare.unwrap_or(&key);
@@ -126,56 +149,29 @@ pub(super) fn is_no_preference(cell: &str) -> bool {
 
 pub(super) fn may_be_no_preference(cell: &str) -> bool {
     says(cell, MAYBE_NO_PREFERENCE)
-        || cell.split_once(' ').is_some_and(|(first, _)| is_one_of(first, "no not"))
+        || cell.split_once(' ').is_some_and(|(first, _)| is_one_of(first, &["no", "not"]))
 }
 
 pub(super) fn is_overvote(cell: &str) -> bool {
     says(cell, "overvote")
 }
 
-/// Whether the cell's [`key`] is one of `words`. It allocates nothing, since every cell comes here.
+/// Whether the cell's [`heading_key`] is one of `words`. It allocates nothing, since every cell comes here.
 fn says(cell: &str, words: &str) -> bool {
     let letters = || cell.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
     words.split_ascii_whitespace().any(|word| letters().eq(word.chars()))
 }
 
-pub(super) fn is_one_of(text: &str, words: &str) -> bool {
-    words.split(' ').any(|word| text.eq_ignore_ascii_case(word))
+/// Whether the reader would take this text for more than a name.
+fn is_reserved(text: &str) -> bool {
+    !matches!(Meaning::of(text), Meaning::Other | Meaning::Empty)
 }
 
-/// Whether a spreadsheet would run this text, or the reader would take it for more than a name.
-/// Leading apostrophes are looked through, which makes [`guard`] reversible.
-fn needs_guard(text: &str) -> bool {
-    let text = text.trim_start_matches('\'');
-    text.starts_with(FORMULA_STARTS)
-        || !matches!(Heading::of(text), Heading::Other | Heading::Empty)
-}
-
-/// A spreadsheet that parts cells at semicolons, as in much of Europe, heeds no quote after a
-/// comma. So it starts a cell at each semicolon within a name, and may drop its spaces and quotes.
-fn needs_guard_after_semicolon(text: &str) -> bool {
-    let unseen = |c: char| c.is_whitespace() || matches!(c, '\'' | '"');
-    text.trim_start_matches(unseen).starts_with(FORMULA_STARTS)
-}
-
-/// Marks text as text with apostrophes, where it needs them.
+/// Marks text as text with apostrophes, where a spreadsheet or the reader needs them.
 pub(super) fn guard(text: &str) -> String {
-    let text = edit_after_semicolons(text, |part| {
-        if needs_guard_after_semicolon(part) { format!("'{part}").into() } else { part.into() }
-    });
-    if needs_guard(&text) { format!("'{text}") } else { text.into_owned() }
+    guard_formulas(text, is_reserved)
 }
 
-/// Undoes [`guard`], and leaves a name such as `'t Hart` alone.
 pub(super) fn unguard(text: &str) -> Cow<'_, str> {
-    let text = text.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(text);
-    edit_after_semicolons(text, |part| {
-        let bare = part.strip_prefix('\'').filter(|rest| needs_guard_after_semicolon(rest));
-        bare.unwrap_or(part).into()
-    })
-}
-
-fn edit_after_semicolons<'a>(text: &'a str, edit: fn(&str) -> Cow<'_, str>) -> Cow<'a, str> {
-    let Some((first, rest)) = text.split_once(';') else { return text.into() };
-    rest.split(';').fold(first.to_owned(), |text, part| text + ";" + &edit(part)).into()
+    unguard_formulas(text, is_reserved)
 }

@@ -93,6 +93,7 @@ fn faults_and_ambiguities_name_their_line() {
             ("A,B\n1,\"2\"1\n", 2, "follows a closing quote"),
             ("Lee,Ward\n1,1\n", 1, "may hold a candidate's ranks"),
             ("count,A\n1.200,1\n", 2, "not a whole number"),
+            ("count,A\n1\u{a0}200,1\n", 2, r"`1\u{a0}200` is not a whole number"),
             ("count,A\n,1\n", 2, "not a whole number"),
             ("A,B,Total\n2,2,4\n", 2, "under `Total`"),
             ("id,A\nx,1\nTotal,1\n", 3, "totals"),

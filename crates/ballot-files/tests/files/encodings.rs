@@ -54,10 +54,12 @@ fn characters_and_line_breaks_may_straddle_a_buffer() {
     for padding in 8160..8200 {
         let comment = format!("#{}\r\n", "x".repeat(padding));
         let bytes = [comment.as_bytes(), &named("🗳é".as_bytes()), b"more"].concat();
-        std::fs::write(&path, bytes).unwrap();
-        let file = BallotFile::open(&path, &Options::default()).unwrap();
-        assert_eq!(name_in(&file), "🗳é");
-        assert_noted(&file, 7, "after the title");
+        for mark in ["", "\u{feff}"] {
+            std::fs::write(&path, [mark.as_bytes(), &bytes].concat()).unwrap();
+            let file = BallotFile::open(&path, &Options::default()).unwrap();
+            assert_eq!(name_in(&file), "🗳é");
+            assert_noted(&file, 7, "after the title");
+        }
     }
 }
 
@@ -67,6 +69,7 @@ fn what_is_not_text_names_its_line() {
         "a.blt",
         &[
             (&b"1 1\n0\nZo\xc3\xab\nCaf\xe9\n"[..], 4, "not valid UTF-8"),
+            (b"1 1\n0\nZo\xc3\xab Caf\xe9\nT\n", 3, "not valid UTF-8"),
             (b"\xef\xbb\xbf1 1\n0\nZo\xeb\nT\n", 3, "not valid UTF-8"),
             (b"\xff\xfe1\0 \x001\0\n\x000", 2, "not valid UTF-16LE"),
             (b"1 1\n0\nA\x81\nT\n", 3, "control character"),

@@ -21,11 +21,10 @@ fn naive_counts(text: &str) -> BTreeMap<Vec<u16>, u64> {
 }
 
 #[test]
-#[ignore = "slow: run by cargo xtask test-slow"]
-fn published_elections_read_and_round_trip() {
-    let Some(folder) = env::var_os("LATTICE_BALLOT_DATA") else {
-        return eprintln!("skipped: LATTICE_BALLOT_DATA is not set");
-    };
+#[ignore = "needs LATTICE_BALLOT_DATA"]
+fn real_data_elections_read_and_round_trip() {
+    let folder = env::var_os("LATTICE_BALLOT_DATA")
+        .expect("LATTICE_BALLOT_DATA must name the data's folder");
     for (name, title, ballots, candidates, seats) in [
         ("00001-00000001.soi", "2002 Dublin North", 43_942, 12, None),
         ("Anderston-City-2007.blt", "ANDERSTON-CITY", 6_900, 9, Some(4)),

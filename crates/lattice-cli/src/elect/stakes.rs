@@ -117,16 +117,8 @@ fn rows(bytes: &[u8]) -> Result<Vec<(u64, Vec<String>)>, text_files::Error> {
     let (mut row, mut lines) =
         (Rows::detect(&mut Lines::new(bytes, None)?), Lines::new(bytes, None)?);
     let mut found = Vec::new();
-    while lines.advance_to_text()? {
-        let (line, start) = (lines.number(), lines.current().trim_start_matches([' ', '"']));
-        // A comment need not close its quotes.
-        if start.starts_with("# ") || start.starts_with("sep=") {
-            continue;
-        }
-        row.read(&mut lines)?;
-        if row.filled().next().is_some() {
-            found.push((line, row.cells().map(str::to_owned).collect()));
-        }
+    while let Some(line) = row.advance_to_data(&mut lines)? {
+        found.push((line, row.cells().map(str::to_owned).collect()));
     }
     Ok(found)
 }

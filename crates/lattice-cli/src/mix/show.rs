@@ -12,7 +12,7 @@ use tripwire_mixnet::roles::Credential;
 use tripwire_mixnet::{Manifest, Officials, Record, Revoting, Terms, VerifyingKey};
 
 use super::bundle::{Bundle, is_bundle};
-use super::input::voters::{self, Purpose, Source, Voters};
+use super::input::voters::{self, ListFile, Purpose, Voters};
 use super::input::{armor, choice, description, text_of};
 use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     /// The file (- for standard input)
     file: PathBuf,
     #[command(flatten)]
-    layout: voters::Layout,
+    layout: voters::ListFlags,
 }
 
 /// A list's JSON, which is written without a copy of the list.
@@ -48,7 +48,7 @@ pub(super) fn run(
     } else if is_bundle(file) {
         bundle(&Bundle::open(file)?)
     } else {
-        let source = Source::open(file)?;
+        let source = ListFile::open(file)?;
         match source.small().map(|bytes| describe(file, bytes)).transpose()?.flatten() {
             Some(described) => described,
             None => return list(&layout.read(&source, Purpose::Roll)?, console),

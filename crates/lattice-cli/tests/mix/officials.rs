@@ -190,11 +190,11 @@ fn an_abort_holds_without_the_board_and_halts_everyone_who_sees_it() {
 #[test]
 fn names_stay_text_among_the_credentials() {
     let hall = Hall::new("");
-    hall.write("voters.csv", "name\n=1+1\n\"Lee, \"\"Jo\"\"\"\n");
+    hall.write("voters.csv", "name\n=1+1\n\"Lee, \"\"Jo\"\"\"\n\"Bo;@A1\"\n＝2\n");
     hall.all(&[&INIT[..], &SETUP, &SETUP[5..6]].concat());
     let table = hall.read("credentials.csv");
     let names: Vec<_> = table.lines().map(|row| row.rsplit_once(',').unwrap().0).collect();
-    assert_eq!(names, ["voter", "'=1+1", "\"Lee, \"\"Jo\"\"\""]);
+    assert_eq!(names, ["voter", "'=1+1", "\"Lee, \"\"Jo\"\"\"", "\"Bo;'@A1\"", "'＝2"]);
     hall.write("voters.csv", "name\n=1+1\n");
     hall.refuses(SETUP[5], 2, "never overwritten");
 }

@@ -2,7 +2,40 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::str::FromStr;
 
 use super::Fault;
-use crate::{Addresses, HostBits, Remedy};
+use crate::{Error, ErrorKind, Remedy};
+
+/// The spellings of an IP address that are refused by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Addresses {
+    /// Read `192.0.2.1:443` and `[2001:db8::1]:443` as their addresses.
+    pub drop_ports: bool,
+    /// Read `192.000.002.010` as decimal, although some programs read it as octal.
+    pub zero_padded: bool,
+    /// What `192.0.2.9/24` means.
+    pub host_bits: Option<HostBits>,
+}
+
+/// What a block with host bits set, such as `192.0.2.9/24`, stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostBits {
+    /// The whole block, `192.0.2.0/24`.
+    Block,
+    /// The one address, `192.0.2.9`.
+    Address,
+}
+
+impl FromStr for HostBits {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "block" => Ok(Self::Block),
+            "address" => Ok(Self::Address),
+            _ => Err(Error::new(ErrorKind::Options, "expected block or address")),
+        }
+    }
+}
 
 /// A block of one address is that address, or its spelling would tell two holders apart.
 pub(super) fn parse(value: &str, addresses: Addresses, bytes: &mut Vec<u8>) -> Result<(), Fault> {

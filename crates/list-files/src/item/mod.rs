@@ -12,8 +12,9 @@ use std::{fmt, io};
 
 use text_files::excerpt;
 
-use crate::Addresses;
-use crate::error::{Error, ErrorKind, Remedy, Result};
+pub use self::ip::{Addresses, HostBits};
+use crate::error::{Error, ErrorKind, Remedy, Result, ambiguous, invalid};
+use crate::text::trim;
 
 /// Canonical bytes are appended to a buffer. A refusal gives the reason, and may leave some there.
 type Parsed = std::result::Result<(), &'static str>;
@@ -133,11 +134,11 @@ impl ItemType {
         bytes.clear();
         self.parse(value, addresses, bytes).map_err(|Fault(reason, remedy)| match remedy {
             Some(remedy @ Remedy::HostBits) => {
-                Error::ambiguous(format!("{} {reason}", excerpt(value)), remedy)
+                ambiguous(format!("{} {reason}", excerpt(value)), remedy)
             }
             _ => {
                 let cause = format!("{} is not {}: {reason}", excerpt(value), self.noun());
-                Error::invalid(cause).with(remedy)
+                invalid(cause).settled_by(remedy)
             }
         })?;
         let (length, most) = (bytes.len(), max_length.min(self.max_length()));
@@ -187,11 +188,6 @@ impl ItemType {
     }
 }
 
-/// Also drops the invisible characters that pasting and joining files leave at a value's ends.
-pub(crate) fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
-}
-
 impl fmt::Display for ItemType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
@@ -202,14 +198,10 @@ impl FromStr for ItemType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.iter().copied().find(|known| known.name().eq_ignore_ascii_case(name)).ok_or_else(
-            || {
-                let cause = format!(
-                    "{} is not one of text, domain, ip, email, hash and bytes",
-                    excerpt(name)
-                );
-                Error::new(ErrorKind::Options, cause)
-            },
-        )
+        let known = Self::ALL.iter().find(|known| known.name().eq_ignore_ascii_case(name));
+        known.copied().ok_or_else(|| {
+            let types = "text, domain, ip, email, hash and bytes";
+            Error::new(ErrorKind::Options, format!("{} is not one of {types}", excerpt(name)))
+        })
     }
 }

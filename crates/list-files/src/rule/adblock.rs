@@ -3,7 +3,7 @@
 use text_files::excerpt;
 
 use super::{ALLOWS, NO_WHOLE_NAME, Reach, Rule};
-use crate::error::{Error, Result};
+use crate::error::{Result, invalid};
 
 /// What follows the sites in a rule that changes their pages.
 const ELEMENT_MARKS: [&str; 12] =
@@ -63,7 +63,7 @@ fn exception<'a>(line: &str, pattern: &'a str) -> Result<Rule<'a>> {
         Ok(Rule::Other(NO_WHOLE_NAME))
     } else {
         let what = "is an exception with a pattern, which may cover names that the list blocks";
-        Err(Error::invalid(format!("{} {what}", excerpt(line))))
+        Err(invalid(format!("{} {what}", excerpt(line))))
     }
 }
 

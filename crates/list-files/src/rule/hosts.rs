@@ -2,8 +2,11 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+use text_files::is_one_of;
+
 use super::{REAL_ADDRESS, Reach, Rule};
-use crate::item::{ItemType, trim};
+use crate::ItemType;
+use crate::text::trim;
 
 /// What systems put in every hosts file, and published lists copy.
 const BOILERPLATE: [&str; 17] = [
@@ -48,8 +51,7 @@ pub(crate) fn blocks_names(line: &str) -> bool {
 }
 
 pub(crate) fn is_boilerplate(name: &str) -> bool {
-    let name = name.strip_suffix('.').unwrap_or(name);
-    BOILERPLATE.iter().any(|known| known.eq_ignore_ascii_case(name))
+    is_one_of(name.strip_suffix('.').unwrap_or(name), &BOILERPLATE)
 }
 
 /// Whether giving a name this address blocks it.

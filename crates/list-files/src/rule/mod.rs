@@ -12,8 +12,8 @@ use std::borrow::Cow;
 use text_files::excerpt;
 
 use self::zone::Zone;
-use crate::error::{Error, ErrorKind, Remedy, Result};
-use crate::line::without_comment;
+use crate::error::{Error, ErrorKind, Remedy, Result, ambiguous, invalid};
+use crate::text::without_comment;
 use crate::{ItemType, Options};
 
 const ALLOWS: &str = "allows a name";
@@ -95,7 +95,7 @@ impl Rules {
             Ok(Some(rule))
         } else if self.is_adblock {
             let what = "matches a part of a URL in an AdBlock list, where a name is `||name^`";
-            Err(Error::invalid(format!("{} {what}", excerpt(line))))
+            Err(invalid(format!("{} {what}", excerpt(line))))
         } else if SERVER_SETTINGS.iter().any(|start| rule.starts_with(start)) {
             let cause = "the settings of Unbound and BIND are not read; list one name a line";
             Err(Error::new(ErrorKind::Malformed, cause))
@@ -118,7 +118,7 @@ impl Rules {
                 "line {filter} is in AdBlock's syntax, so this bare name may be a part of a URL; \
                  if it is, start the file with the line `[Adblock]` and skip invalid lines"
             );
-            return Err(Error::ambiguous(cause, Remedy::AllRows).at(name));
+            return Err(ambiguous(cause, Remedy::AllRows).at(name));
         }
         self.zone.finish()
     }

@@ -2,11 +2,11 @@
 
 use std::net::IpAddr;
 
-use text_files::excerpt;
+use text_files::{excerpt, is_one_of};
 
 use super::hosts::is_sink;
 use super::{ALLOWS, NO_WHOLE_NAME, REAL_ADDRESS, Reach, Rule};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, invalid};
 
 /// The types by which a record is known when the file lacks a zone's header.
 const TYPES: [&str; 10] = ["a", "aaaa", "cname", "dname", "mx", "ns", "ptr", "soa", "srv", "txt"];
@@ -56,7 +56,7 @@ impl Zone {
             self.record(text, is_indented, number)?
         };
         if rule.is_none() && self.has_begun() {
-            return Err(Error::invalid(format!("{} is not a record of the zone", excerpt(line))));
+            return Err(invalid(format!("{} is not a record of the zone", excerpt(line))));
         }
         Ok(rule)
     }
@@ -90,7 +90,7 @@ impl Zone {
         is_indented: bool,
         number: u64,
     ) -> Result<Option<Rule<'static>>> {
-        let is_type = |word: &str| TYPES.iter().any(|known| known.eq_ignore_ascii_case(word));
+        let is_type = |word: &str| is_one_of(word, &TYPES);
         let mut words = text.split_whitespace().peekable();
         let owner =
             words.next_if(|word| !(is_indented && (is_type(word) || is_ttl_or_class(word))));
@@ -154,7 +154,7 @@ impl Zone {
         };
         name.ok_or_else(|| {
             let what = "does not end in the zone's name, as `$ORIGIN` or the SOA record gives it";
-            Error::invalid(format!("{} {what}", excerpt(&self.owner)))
+            invalid(format!("{} {what}", excerpt(&self.owner)))
         })
     }
 }

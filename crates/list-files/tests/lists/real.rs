@@ -12,11 +12,10 @@ fn naive_names(text: &str) -> BTreeSet<Vec<u8>> {
 }
 
 #[test]
-#[ignore = "slow: run by cargo xtask test-slow"]
-fn published_blocklists_read_as_they_are() {
-    let Some(folder) = env::var_os("LATTICE_BLOCKLIST_DATA") else {
-        return eprintln!("skipped: LATTICE_BLOCKLIST_DATA is not set");
-    };
+#[ignore = "needs LATTICE_BLOCKLIST_DATA"]
+fn real_data_blocklists_read_as_they_are() {
+    let folder = env::var_os("LATTICE_BLOCKLIST_DATA")
+        .expect("LATTICE_BLOCKLIST_DATA must name the data's folder");
     let mut union = BTreeSet::new();
     for name in ["adaway-hosts.txt", "hostsvn-hosts-group.txt", "tiuxo-ads.txt"] {
         let path = Path::new(&folder).join(name);

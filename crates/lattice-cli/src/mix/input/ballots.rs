@@ -30,12 +30,12 @@ pub(in crate::mix) struct Arguments {
     #[arg(long)]
     keep_first_of_repeats: bool,
     #[command(flatten)]
-    table: Table,
+    table: TableFlags,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "CSV ballots")]
-struct Table {
+struct TableFlags {
     /// A column of preferences: its heading, its number or a range such as 4-9; may be repeated
     /// [default: by the headings]
     #[arg(long)]

@@ -117,8 +117,8 @@ impl<'a> Paper<'a> {
         if let Some(found) = self.look_up(name) {
             return found.ok_or_else(|| format!("two candidates are {}", excerpt(name)));
         }
-        let all: Vec<_> = self.contest.candidates.iter().map(String::as_str).collect();
-        Err(format!("{} is not a candidate; they are {}", excerpt(name.trim()), excerpts(&all)))
+        let all = excerpts(&self.contest.candidates);
+        Err(format!("{} is not a candidate; they are {all}", excerpt(name.trim())))
     }
 
     /// A whole name goes before any other reading, since it may hold `>` or begin with a number.

@@ -107,7 +107,7 @@ pub(in crate::mix) fn read(path: &Path) -> Result<Description, Failure> {
 }
 
 pub(in crate::mix) fn parse(path: &Path, text: &str) -> Result<Description, Failure> {
-    let source = Source { path, text };
+    let toml_text = DescriptionText { path, text };
     let syntax = |error: toml::de::Error| match error.span() {
         Some(span) if span != (0..0) => {
             let pasted = text[..span.start].rsplit('\n').next().unwrap_or_default().to_owned()
@@ -119,7 +119,7 @@ pub(in crate::mix) fn parse(path: &Path, text: &str) -> Result<Description, Fail
             } else {
                 ""
             };
-            source.refuse(span, format_args!("{}{hint}", error.message()))
+            toml_text.refuse(span, format_args!("{}{hint}", error.message()))
         }
         _ => refuse(path, error.message()),
     };
@@ -129,17 +129,17 @@ pub(in crate::mix) fn parse(path: &Path, text: &str) -> Result<Description, Fail
         None => return Err(refuse(path, "a description begins with the line `version = 1`")),
     }
     let file: File = toml::from_str(text).map_err(syntax)?;
-    let (terms, officials) = (source.terms(&file)?, source.officials(&file.officials)?);
+    let (terms, officials) = (toml_text.terms(&file)?, toml_text.officials(&file.officials)?);
     let description = Description { path: path.to_owned(), terms, officials };
     description.manifest([0; 32]).map(|_| description)
 }
 
-struct Source<'a> {
+struct DescriptionText<'a> {
     path: &'a Path,
     text: &'a str,
 }
 
-impl Source<'_> {
+impl DescriptionText<'_> {
     fn refuse(&self, span: Range<usize>, reason: impl Display) -> Failure {
         let line = 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         refuse(self.path, format_args!("line {line}: {reason}"))

@@ -28,7 +28,7 @@ pub(in crate::mix) struct Arguments {
     #[arg(value_name = "DIR_OR_URL")]
     board: Place,
     #[command(flatten)]
-    voters: voters::List,
+    voters: voters::Arguments,
     #[command(flatten)]
     own: Own,
     /// The new file, which only you can read
@@ -69,7 +69,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
 
 fn table(voters: &Voters, credentials: &[Credential]) -> Zeroizing<String> {
     const HEADING: &str = "voter,credential\n";
-    let cells: Vec<_> = voters.spellings().map(cell).collect();
+    let cells: Vec<_> = voters.spellings().map(safe_text::csv_cell).collect();
     // Reserved in full, because a string that grows leaves unwiped copies behind.
     let row_len = credentials[0].to_secret_text().len() + 2;
     let length = cells.iter().map(|cell| cell.len() + row_len).sum::<usize>() + HEADING.len();
@@ -79,14 +79,4 @@ fn table(voters: &Voters, credentials: &[Credential]) -> Zeroizing<String> {
         table.extend([cell, ",", &credential.to_secret_text(), "\n"]);
     }
     table
-}
-
-/// A spreadsheet would run a name that begins like a formula.
-fn cell(name: &str) -> String {
-    let guard = if name.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    if name.contains([',', ';', '"', '\t']) {
-        format!("\"{guard}{}\"", name.replace('"', "\"\""))
-    } else {
-        format!("{guard}{name}")
-    }
 }

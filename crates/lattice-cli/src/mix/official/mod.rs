@@ -42,7 +42,7 @@ Example:
         #[command(flatten)]
         first: FirstTurn,
         #[command(flatten)]
-        voters: voters::List,
+        voters: voters::Arguments,
     },
     /// Auditor or mix server: check the manifest, and post your encryption keys
     #[command(after_help = "Example:\n  lattice mix keys $BOARD election.toml --state server-1")]

@@ -1,9 +1,10 @@
 //! Which column names the voters, and whether a row is one voter with one vote.
 
-use text_files::{Rows, excerpt};
+use serde::Serialize;
+use text_files::{Encoding, Rows, excerpt, heading_key, is_one_of};
 
+use super::file::ListFile;
 use super::mailbox::{self, is_address};
-use super::{Layout, Purpose, Source, Taken};
 use crate::failure::Failure;
 use crate::mix::input::folded;
 
@@ -14,10 +15,47 @@ const HEADINGS: [&str; 6] = ["email", "emailaddress", "voter", "voterid", "id", 
 const OTHER_HEADINGS: [&str; 6] = ["mail", "address", "adresse", "contact", "correo", "courriel"];
 /// Any heading with one of these in it.
 const WEIGHTS: [&str; 4] = ["weight", "votes", "shares", "votingpower"];
+/// The weights that mean one vote.
+const ONES: [&str; 6] = ["", "1", "1.0", "1,0", "1.00", "1,00"];
 /// How many rows of titles may come before the headings.
 const MAX_TITLE_ROWS: usize = 20;
+const REMARK: &str =
+    "this looks like a total or a remark, and not a voter; remove the row or fill it in";
 
-pub(super) struct Columns {
+#[derive(clap::Args, Default)]
+pub(in crate::mix) struct ListFlags {
+    /// The heading or number of the column that tells voters apart [default: email, voter, id or
+    /// name]
+    #[arg(long)]
+    pub(super) column: Option<String>,
+    /// A column whose weights or repeated addresses do not matter; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    pub(super) ignore_column: Vec<String>,
+    /// The list has no headings, and every row is a voter
+    #[arg(long)]
+    pub(super) no_headings: bool,
+    /// The list's encoding, such as windows-1250 [default: UTF-8, or else Windows-1252]
+    #[arg(long)]
+    pub(super) encoding: Option<Encoding>,
+}
+
+/// What a list is read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::mix) enum Purpose {
+    /// It decides who votes.
+    Roll,
+    /// The roll has decided that, and with what weight.
+    Credentials,
+}
+
+/// Each column is called by its heading, or else `column N`.
+#[derive(Serialize)]
+pub(in crate::mix) struct Taken {
+    pub(in crate::mix) column: String,
+    pub(in crate::mix) ignored: Vec<String>,
+}
+
+pub(super) struct VoterColumns {
     heading: Option<Heading>,
     /// `None` for each row's first cell that holds anything.
     key: Option<usize>,
@@ -37,23 +75,23 @@ struct Heading {
     weights: Vec<usize>,
 }
 
-impl Columns {
-    pub(super) fn find(layout: &Layout, source: &Source) -> Result<Self, Failure> {
+impl VoterColumns {
+    pub(super) fn find(flags: &ListFlags, file: &ListFile) -> Result<Self, Failure> {
         let mut columns = Self {
             heading: None,
-            key: layout.column.as_deref().and_then(number),
-            ignored: layout.ignore_column.iter().filter_map(|name| number(name)).collect(),
-            takes_any_name: layout.no_headings,
+            key: flags.column.as_deref().and_then(number),
+            ignored: flags.ignore_column.iter().filter_map(|name| number(name)).collect(),
+            takes_any_name: flags.no_headings,
             filled: Vec::new(),
             first_key: None,
         };
-        let named = layout.column.as_ref().filter(|_| columns.key.is_none());
+        let named = flags.column.as_ref().filter(|_| columns.key.is_none());
         let wanted = named.map_or(HEADINGS.map(str::to_owned).to_vec(), |name| vec![plain(name)]);
         let unwanted: Vec<_> =
-            layout.ignore_column.iter().filter(|name| number(name).is_none()).collect();
+            flags.ignore_column.iter().filter(|name| number(name).is_none()).collect();
         let mut seen = 0;
-        source.each_row(layout.encoding, |line, row| {
-            if !layout.no_headings && !row.cells().any(is_address) {
+        file.each_row(flags.encoding, |line, row| {
+            if !flags.no_headings && !row.cells().any(is_address) {
                 columns.try_heading(line, row, &wanted, &unwanted)?;
             }
             seen += 1;
@@ -62,10 +100,10 @@ impl Columns {
         if columns.key.is_some_and(|key| columns.is_ignored(key)) {
             return Err(Failure::input("--column and --ignore-column name the same column"));
         }
-        let texts = columns.heading.as_ref().map_or(&[][..], |heading| &heading.texts);
-        let is_absent = |name: &&String| texts.iter().all(|text| plain(text) != plain(name));
+        let is_absent =
+            |name: &&String| columns.texts().iter().all(|text| plain(text) != plain(name));
         match named.into_iter().chain(unwanted).find(is_absent) {
-            Some(name) => Err(source.refuse(format_args!("no column is headed {}", excerpt(name)))),
+            Some(name) => Err(file.refuse(format_args!("no column is headed {}", excerpt(name)))),
             None => Ok(columns),
         }
     }
@@ -109,6 +147,10 @@ impl Columns {
         Ok(())
     }
 
+    fn texts(&self) -> &[String] {
+        self.heading.as_ref().map_or(&[], |heading| &heading.texts)
+    }
+
     /// 0 if there are no headings.
     pub(super) fn heading_line(&self) -> u64 {
         self.heading.as_ref().map_or(0, |heading| heading.line)
@@ -119,7 +161,7 @@ impl Columns {
     }
 
     pub(super) fn taken(&self) -> Taken {
-        let texts = self.heading.as_ref().map_or(&[][..], |heading| &heading.texts);
+        let texts = self.texts();
         let text = |column: usize| texts.get(column).filter(|text| !text.is_empty());
         let label = |column| text(column).cloned().unwrap_or(format!("column {}", column + 1));
         let key = self.first_key.unwrap_or(0);
@@ -151,26 +193,14 @@ impl Columns {
             }
             return Ok(None);
         }
-        let weight = match &self.heading {
-            Some(heading) => {
-                heading.check(row, cell)?;
-                heading.weights.iter().copied().find(|&column| is_not_one(row.cell(column)))
-            }
-            None => {
-                self.check_unheaded(row, key)?;
-                let is_weight = |cell: &str| is_not_one(cell) && is_number(cell);
-                (key + 1..row.width()).filter(is_filled).find(|&at| is_weight(row.cell(at)))
-            }
-        };
-        if let Some(column) = weight.filter(|_| purpose == Purpose::Roll) {
-            return Err(format!(
-                "{} may be a weight, but each voter gets one vote; if that is right, give \
-                 --ignore-column {}",
-                excerpt(row.cell(column)),
-                column + 1
-            ));
-        } else if cell.contains(char::is_control) {
+        match &self.heading {
+            Some(heading) => heading.check(row, cell),
+            None => self.check_unheaded(row, key),
+        }?;
+        if cell.contains(char::is_control) {
             return Err("the voter's name holds a line break or another control character".into());
+        } else if purpose == Purpose::Roll {
+            self.check_new_voter(row, key)?;
         }
         self.check_addresses(line, row, key, purpose)?;
         self.first_key.get_or_insert(key);
@@ -178,6 +208,31 @@ impl Columns {
     }
 
     /// A roll that is already posted may hold any of these, and must still get its credentials.
+    fn check_new_voter(&self, row: &Rows, key: usize) -> Result<(), String> {
+        let is_not_one = |&at: &usize| !self.is_ignored(at) && !ONES.contains(&row.cell(at));
+        let weight = match &self.heading {
+            Some(heading) => heading.weights.iter().copied().find(is_not_one),
+            None => (key + 1..row.width()).filter(is_not_one).find(|&at| is_number(row.cell(at))),
+        };
+        let cell = row.cell(key);
+        if let Some(column) = weight {
+            let (weight, number) = (excerpt(row.cell(column)), column + 1);
+            Err(format!(
+                "{weight} may be a weight, but each voter gets one vote; if that is right, give \
+                 --ignore-column {number}"
+            ))
+        } else if is_comment(cell) || !self.is_ignored(0) && is_comment(row.cell(0)) {
+            let advice = "begin the line with `# `, with the space, or remove the `#`";
+            Err(format!("this may be a comment; {advice}"))
+        } else if mailbox::are_several(cell) {
+            let advice = "give each voter a line, and one address";
+            Err(format!("{} holds several addresses; {advice}", excerpt(cell)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A column that has addresses in only some rows may have a heading among its voters.
     fn check_addresses(
         &mut self,
         line: u64,
@@ -185,16 +240,6 @@ impl Columns {
         key: usize,
         purpose: Purpose,
     ) -> Result<(), String> {
-        let (cell, is_roll) = (row.cell(key), purpose == Purpose::Roll);
-        let first = if self.is_ignored(0) { cell } else { row.cell(0) };
-        if is_roll && (is_comment(first) || is_comment(cell)) {
-            return Err("this may be a comment; begin the line with `# `, with the space, or remove the `#`".into());
-        } else if is_roll && mailbox::are_several(cell) {
-            return Err(format!(
-                "{} holds several addresses; give each voter a line, and one address",
-                excerpt(cell)
-            ));
-        }
         let checked = match &self.heading {
             Some(heading) if HEADINGS.contains(&&*heading.title) => return Ok(()),
             Some(_) => key..key + 1,
@@ -205,8 +250,8 @@ impl Columns {
             let is_address = row.cell(column).contains('@');
             let (first, was_address) = *self.filled[column].get_or_insert((line, is_address));
             // Where voters go by name, only the addresses beside them can betray a heading.
-            let matters = column == key || !cell.contains('@') && !self.is_ignored(column);
-            if is_roll && matters && is_address != was_address {
+            let matters = column == key || !row.cell(key).contains('@') && !self.is_ignored(column);
+            if purpose == Purpose::Roll && matters && is_address != was_address {
                 return Err(format!(
                     "column {} holds addresses, but not on line {}; correct or remove that row, or \
                      if it has the headings give --column the voters' heading and no --no-headings",
@@ -245,9 +290,6 @@ impl Columns {
     }
 }
 
-const REMARK: &str =
-    "this looks like a total or a remark, and not a voter; remove the row or fill it in";
-
 impl Heading {
     fn check(&self, row: &Rows, cell: &str) -> Result<(), String> {
         let width = self.texts.len();
@@ -271,8 +313,7 @@ impl Heading {
 fn is_remark(row: &Rows, cell: &str) -> bool {
     let first = row.filled().next().unwrap_or_default();
     let word = first.split([' ', ':']).next().unwrap_or_default();
-    ["total", "totals", "subtotal"].iter().any(|total| word.eq_ignore_ascii_case(total))
-        || !cell.contains(char::is_alphanumeric)
+    is_one_of(word, &["total", "totals", "subtotal"]) || !cell.contains(char::is_alphanumeric)
 }
 
 /// `#1042` may be a member's number.
@@ -285,16 +326,12 @@ fn is_number(cell: &str) -> bool {
     cell.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',' | '-'))
 }
 
-fn is_not_one(cell: &str) -> bool {
-    !matches!(cell, "" | "1" | "1.0" | "1,0" | "1.00" | "1,00")
-}
-
 /// A column's index, if this is its number. A longer number is a heading, such as a year.
 fn number(name: &str) -> Option<usize> {
     name.trim().parse::<usize>().ok().filter(|&number| number < 1000)?.checked_sub(1)
 }
 
 fn plain(heading: &str) -> String {
-    let letters: String = folded(heading).chars().filter(|c| c.is_alphanumeric()).collect();
+    let letters = heading_key(&folded(heading));
     if letters.is_empty() { heading.to_owned() } else { letters }
 }

@@ -1,54 +1,30 @@
 //! The credential authority's list of voters.
 
 mod columns;
+mod file;
 mod mailbox;
-mod source;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
-use text_files::{Encoding, Rows, excerpt, excerpts};
+use text_files::{Rows, excerpt, excerpts};
 use tripwire_mixnet::MAX_VOTERS;
 
-use self::columns::Columns;
-pub(in crate::mix) use self::source::Source;
+pub(in crate::mix) use self::columns::{ListFlags, Purpose};
+use self::columns::{Taken, VoterColumns};
+pub(in crate::mix) use self::file::ListFile;
 use super::folded;
 use crate::console::Console;
 use crate::failure::Failure;
 
 #[derive(clap::Args)]
-pub(in crate::mix) struct List {
+#[group(id = "voter-list")]
+pub(in crate::mix) struct Arguments {
     /// A CSV file of the voters, or their e-mail addresses one a line (- for standard input)
     voters: PathBuf,
     #[command(flatten)]
-    layout: Layout,
-}
-
-#[derive(clap::Args, Default)]
-pub(in crate::mix) struct Layout {
-    /// The heading or number of the column that tells voters apart [default: email, voter, id or
-    /// name]
-    #[arg(long)]
-    column: Option<String>,
-    /// A column whose weights or repeated addresses do not matter; may be repeated
-    #[arg(long, value_name = "COLUMN")]
-    ignore_column: Vec<String>,
-    /// The list has no headings, and every row is a voter
-    #[arg(long)]
-    no_headings: bool,
-    /// The list's encoding, such as windows-1250 [default: UTF-8, or else Windows-1252]
-    #[arg(long)]
-    encoding: Option<Encoding>,
-}
-
-/// What a list is read for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::mix) enum Purpose {
-    /// It decides who votes.
-    Roll,
-    /// The roll has decided that, and with what weight.
-    Credentials,
+    flags: ListFlags,
 }
 
 /// At least one voter, and no name or mailbox twice.
@@ -61,13 +37,6 @@ pub(in crate::mix) struct Voters {
     spellings: String,
     #[serde(skip)]
     pub(in crate::mix) count: usize,
-}
-
-/// Each column is called by its heading, or else `column N`.
-#[derive(Serialize)]
-pub(in crate::mix) struct Taken {
-    pub(in crate::mix) column: String,
-    pub(in crate::mix) ignored: Vec<String>,
 }
 
 fn as_lines<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
@@ -88,38 +57,37 @@ impl Voters {
     pub(in crate::mix) fn describe(&self, console: &Console) {
         let (count, column) = (self.count, excerpt(&self.taken.column));
         console.note(format_args!("The list has {count} voter(s), told apart by {column}."));
-        let ignored: Vec<_> = self.taken.ignored.iter().map(String::as_str).collect();
-        if !ignored.is_empty() {
-            console.note(format_args!("Not taken: {}.", excerpts(&ignored)));
+        if !self.taken.ignored.is_empty() {
+            console.note(format_args!("Not taken: {}.", excerpts(&self.taken.ignored)));
         }
     }
 }
 
-impl List {
+impl Arguments {
     pub(in crate::mix) fn read(
         &self,
         purpose: Purpose,
         console: &Console,
     ) -> Result<Voters, Failure> {
-        let voters = self.layout.read(&Source::open(&self.voters)?, purpose)?;
+        let voters = self.flags.read(&ListFile::open(&self.voters)?, purpose)?;
         voters.describe(console);
         Ok(voters)
     }
 }
 
-impl Layout {
+impl ListFlags {
     /// A title, a total or a second spelling must never get a credential, so whatever is in doubt
     /// is refused.
     pub(in crate::mix) fn read(
         &self,
-        source: &Source,
+        file: &ListFile,
         purpose: Purpose,
     ) -> Result<Voters, Failure> {
-        let mut columns = Columns::find(self, source)?;
-        self.check_size(source, &columns)?;
+        let mut columns = VoterColumns::find(self, file)?;
+        self.check_size(file, &columns)?;
         let (mut spellings, mut count) = (String::with_capacity(4096), 0);
         let (keys, mut digests, mut own) = (RandomState::new(), Vec::new(), Vec::new());
-        source.each_row(self.encoding, |line, row| {
+        file.each_row(self.encoding, |line, row| {
             let Some(key) = columns.voter_in(line, row, purpose)? else { return Ok(true) };
             own.extend(identities(row, key, &columns).map(|(_, text)| keys.hash_one(text)));
             own.sort_unstable();
@@ -133,7 +101,7 @@ impl Layout {
             Ok(true)
         })?;
         if count == 0 {
-            return Err(source.refuse("it lists no voters"));
+            return Err(file.refuse("it lists no voters"));
         }
         digests.sort_unstable();
         let runs = digests.chunk_by(u64::eq).filter(|run| run.len() > 1);
@@ -142,17 +110,17 @@ impl Layout {
             return Ok(Voters { taken: columns.taken(), spellings, count });
         }
         drop((spellings, digests));
-        self.refuse_first_repeat(source, &mut columns, &keys, &repeated)?;
-        Err(source.refuse("it changed while it was being read"))
+        self.refuse_first_repeat(file, &mut columns, &keys, &repeated)?;
+        Err(file.refuse("it changed while it was being read"))
     }
 
     /// Counting rows is far quicker than reading voters.
-    fn check_size(&self, source: &Source, columns: &Columns) -> Result<(), Failure> {
-        if source.len() <= MAX_VOTERS.into() {
+    fn check_size(&self, file: &ListFile, columns: &VoterColumns) -> Result<(), Failure> {
+        if file.len <= MAX_VOTERS.into() {
             return Ok(());
         }
         let mut voters = 0;
-        source.each_row(self.encoding, |line, _| {
+        file.each_row(self.encoding, |line, _| {
             voters += u32::from(line > columns.heading_line());
             if voters > MAX_VOTERS {
                 return Err(format!("a roll has at most {MAX_VOTERS} voters"));
@@ -165,13 +133,13 @@ impl Layout {
     /// run, so the rare collision of two different voters does not recur.
     fn refuse_first_repeat(
         &self,
-        source: &Source,
-        columns: &mut Columns,
+        file: &ListFile,
+        columns: &mut VoterColumns,
         keys: &RandomState,
         repeated: &[u64],
     ) -> Result<(), Failure> {
         let mut first_lines = vec![None; repeated.len()];
-        source.each_row(self.encoding, |line, row| {
+        file.each_row(self.encoding, |line, row| {
             let Some(key) = columns.voter_in(line, row, Purpose::Credentials)? else {
                 return Ok(true);
             };
@@ -199,7 +167,7 @@ impl Layout {
 fn identities<'a>(
     row: &'a Rows,
     key: usize,
-    columns: &'a Columns,
+    columns: &'a VoterColumns,
 ) -> impl Iterator<Item = (usize, String)> {
     let cells = row.cells().enumerate().filter(|&(column, _)| !columns.is_ignored(column));
     let mailboxes = cells
@@ -211,8 +179,12 @@ fn identities<'a>(
 mod tests {
     use super::*;
 
+    fn list(text: &str) -> ListFile {
+        ListFile::holding("list".as_ref(), text.as_bytes().to_vec().into())
+    }
+
     fn names(text: &str) -> Result<Vec<String>, String> {
-        let voters = Layout::default().read(&Source::of(text), Purpose::Roll);
+        let voters = ListFlags::default().read(&list(text), Purpose::Roll);
         let reason = |failure: Failure| failure.to_string().replacen("list: ", "", 1);
         voters.map(|voters| voters.names()).map_err(reason)
     }
@@ -231,10 +203,10 @@ mod tests {
 
     #[test]
     fn a_posted_roll_is_served_whatever_a_new_one_refuses() {
-        let layout = Layout { no_headings: true, ..Layout::default() };
-        let source = Source::of("Members\n#ada@example.org\nbo@example.org cy@example.org\n");
-        assert!(layout.read(&source, Purpose::Roll).is_err());
-        assert_eq!(layout.read(&source, Purpose::Credentials).ok().map(|all| all.count), Some(3));
+        let flags = ListFlags { no_headings: true, ..Default::default() };
+        let file = list("Members\n#ada@example.org\nbo@example.org cy@example.org\n");
+        assert!(flags.read(&file, Purpose::Roll).is_err());
+        assert_eq!(flags.read(&file, Purpose::Credentials).ok().map(|all| all.count), Some(3));
     }
 
     #[test]

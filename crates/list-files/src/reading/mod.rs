@@ -1,13 +1,16 @@
 //! What the parts of a reader share, whatever the file's form.
 
+mod exceptions;
+mod progress;
+
 use text_files::{Lines, excerpt};
 
+use self::exceptions::Exceptions;
+use self::progress::Progress;
 use crate::error::Result;
-use crate::exceptions::Exceptions;
-use crate::progress::Progress;
 use crate::{NoteKind, Options, Summary};
 
-pub(crate) struct State {
+pub(crate) struct Reading {
     pub(crate) options: Options,
     pub(crate) summary: Summary,
     pub(crate) progress: Progress,
@@ -16,12 +19,25 @@ pub(crate) struct State {
     pub(crate) line: u64,
     /// Whether a number beside an address could not be its prefix length.
     pub(crate) has_counts: bool,
+    /// What the first row has in the column that says what each row holds.
+    pub(crate) row_type: Option<String>,
+    /// The member of the JSON objects that was taken, if the user named none.
+    pub(crate) member: Option<String>,
 }
 
-impl State {
+impl Reading {
     pub(crate) fn new(options: Options) -> Self {
-        let (summary, progress, exceptions) = Default::default();
-        Self { options, summary, progress, exceptions, line: 0, has_counts: false }
+        let (summary, progress, exceptions, row_type, member) = Default::default();
+        Self {
+            options,
+            summary,
+            progress,
+            exceptions,
+            line: 0,
+            has_counts: false,
+            row_type,
+            member,
+        }
     }
 
     pub(crate) fn note(&mut self, kind: NoteKind, message: impl FnOnce() -> String) {

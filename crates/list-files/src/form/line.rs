@@ -1,24 +1,13 @@
 //! Finds the value on a line of a list that has no chosen column.
 
-use text_files::excerpt;
+use text_files::{excerpt, is_one_of};
 
-use crate::Options;
-use crate::error::{Error, Result};
-use crate::item::{ItemType, trim};
+use crate::error::{Result, invalid};
 use crate::rule::hosts;
+use crate::text::{trim, without_comment};
+use crate::{ItemType, Options};
 
 const HASH_NAMES: [&str; 6] = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
-
-/// Whether a trimmed line is a comment in a file where an item could start with `#`.
-pub(crate) fn is_plain_comment(line: &str) -> bool {
-    let text = line.trim_start_matches('#');
-    text.len() < line.len() && text.chars().next().is_none_or(char::is_whitespace)
-}
-
-/// Whether a trimmed line is a comment among items that are not text.
-pub(crate) fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', ';']) || line.starts_with("//")
-}
 
 /// Splits a trimmed line that is no comment or rule into its value and the columns after it.
 pub(crate) fn split<'a>(options: &Options, line: &'a str) -> Result<(&'a str, &'a str)> {
@@ -26,7 +15,7 @@ pub(crate) fn split<'a>(options: &Options, line: &'a str) -> Result<(&'a str, &'
     let line = match item_type {
         ItemType::Text | ItemType::Bytes => return Ok((line, "")),
         ItemType::Ip if hosts::blocks_names(line) => {
-            return Err(Error::invalid("this is a hosts entry, whose items are domains"));
+            return Err(invalid("this is a hosts entry, whose items are domains"));
         }
         ItemType::Domain | ItemType::Ip => line,
         ItemType::Email => match without_comment(line) {
@@ -50,7 +39,7 @@ pub(crate) fn split<'a>(options: &Options, line: &'a str) -> Result<(&'a str, &'
     let is_another = !is_count && !is_word && next != value && options.accepts(next);
     if (continues || is_another) && options.accepts(value) {
         let what = "a range or several items; put one on each line, or choose a column";
-        return Err(Error::invalid(format!("{} is {what}", excerpt(line))));
+        return Err(invalid(format!("{} is {what}", excerpt(line))));
     }
     // After a space, a semicolon starts a comment, as in Spamhaus's lists.
     let is_comment = rest.starts_with(char::is_whitespace) && rest.trim_start().starts_with(';');
@@ -78,17 +67,8 @@ fn checksum(line: &str) -> Option<&str> {
 }
 
 fn without_hash_name(line: &str) -> &str {
-    let is_known = |name: &str| HASH_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name));
-    line.split_once(':').filter(|(name, _)| is_known(name)).map_or(line, |(_, rest)| trim(rest))
-}
-
-/// A comment needs a space before it: `example.com##.banner` is a filter rule, and blocks no name.
-pub(crate) fn without_comment(line: &str) -> &str {
-    let starts_comment = |&(at, byte): &(usize, u8)| {
-        (byte == b'#' || (byte == b'/' && line[at..].starts_with("//")))
-            && line[..at].ends_with(char::is_whitespace)
-    };
-    line.bytes().enumerate().find(starts_comment).map_or(line, |(at, _)| trim(&line[..at]))
+    let named = line.split_once(':').filter(|(name, _)| is_one_of(name, &HASH_NAMES));
+    named.map_or(line, |(_, rest)| trim(rest))
 }
 
 /// The first field, without its quotes, and the rest.

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::state::State;
+use crate::reading::Reading;
 use crate::{ItemType, NoteKind};
 
 /// UTF-8's and UTF-16's.
@@ -21,26 +21,26 @@ impl<'a> RawLines<'a> {
 
     /// Replaces `item` with the next line that is not empty. Nothing here quotes a line, which may
     /// be a password.
-    pub(crate) fn next(&mut self, state: &mut State, item: &mut Vec<u8>) -> Result<bool> {
-        let most = state.options.max_length.min(ItemType::Bytes.max_length());
+    pub(crate) fn next(&mut self, reading: &mut Reading, item: &mut Vec<u8>) -> Result<bool> {
+        let most = reading.options.max_length.min(ItemType::Bytes.max_length());
         item.clear();
         while item.is_empty() {
-            state.line += 1;
+            reading.line += 1;
             let read = self.input.by_ref().take(most as u64 + 1).read_until(b'\n', item)?;
             if read == 0 {
                 return Ok(false);
             }
             self.offset += read as u64;
-            state.progress.reach(state.line, self.offset)?;
+            reading.progress.reach(reading.line, self.offset)?;
             item.pop_if(|byte| *byte == b'\n');
         }
         if item.len() > most {
             let cause = format!("the line takes more than the maximum of {most} bytes");
             return Err(Error::new(ErrorKind::TooLong, cause));
-        } else if state.line == 1 && BYTE_ORDER_MARKS.iter().any(|mark| item.starts_with(mark)) {
-            state.note(NoteKind::Marks, || "kept a byte-order mark as part of the item".into());
+        } else if reading.line == 1 && BYTE_ORDER_MARKS.iter().any(|mark| item.starts_with(mark)) {
+            reading.note(NoteKind::Marks, || "kept a byte-order mark as part of the item".into());
         } else if item.ends_with(b"\r") {
-            state.note(NoteKind::Marks, || "kept a carriage return as part of the item".into());
+            reading.note(NoteKind::Marks, || "kept a carriage return as part of the item".into());
         }
         Ok(true)
     }

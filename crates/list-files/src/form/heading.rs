@@ -2,9 +2,9 @@
 
 use text_files::excerpt;
 
-use crate::error::{Error, Remedy, Result};
-use crate::item::trim;
-use crate::state::State;
+use crate::error::{Remedy, Result, ambiguous};
+use crate::reading::Reading;
+use crate::text::trim;
 use crate::{ItemType, NoteKind, Options};
 
 /// What may stand before `type` in the heading of a column that says what each row holds.
@@ -55,23 +55,22 @@ fn type_words(item_type: ItemType) -> &'static [&'static str] {
 }
 
 /// Holds a type column to one value, since a file's name passes for a domain.
-#[derive(Default)]
-pub(crate) struct OneType(Option<String>);
-
-impl OneType {
-    pub(crate) fn check(&mut self, heading: &str, cell: &str, state: &mut State) -> Result<()> {
-        let first = self.0.get_or_insert_with(|| {
-            state.note(NoteKind::RowType, || {
-                format!("took rows whose {} is {}", excerpt(heading), excerpt(cell))
-            });
-            cell.to_owned()
-        });
-        if first.eq_ignore_ascii_case(cell) {
-            return Ok(());
+pub(crate) fn check_row_type(heading: &str, cell: &str, reading: &mut Reading) -> Result<()> {
+    match &reading.row_type {
+        None => {
+            let message = || format!("took rows whose {} is {}", excerpt(heading), excerpt(cell));
+            reading.note(NoteKind::RowType, message);
+            reading.row_type = Some(cell.to_owned());
         }
-        let (heading, cell, first) = (excerpt(heading), excerpt(cell), excerpt(first));
-        let cause =
-            format!("the rows hold different things: {heading} is {cell} here, and {first} above");
-        Err(Error::ambiguous(cause, Remedy::Filters))
+        Some(first) if first.eq_ignore_ascii_case(cell) => {}
+        Some(first) => {
+            let [heading, cell, first] = [heading, cell, first].map(excerpt);
+            let cause = format!("{heading} is {cell} here, and {first} above");
+            return Err(ambiguous(
+                format!("the rows hold different things: {cause}"),
+                Remedy::Filters,
+            ));
+        }
     }
+    Ok(())
 }

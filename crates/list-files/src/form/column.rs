@@ -2,17 +2,17 @@
 
 use text_files::{Lines, Rows, excerpt, excerpts};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::heading::{self, OneType, is_like_heading};
-use crate::item::trim;
-use crate::line::is_plain_comment;
-use crate::state::State;
-use crate::{Column, ItemType, NoteKind, Options, remarks};
+use super::heading::{self, is_like_heading};
+use super::remarks;
+use crate::error::{Error, ErrorKind, Result, invalid};
+use crate::reading::Reading;
+use crate::text::{is_plain_comment, trim};
+use crate::{Column, ItemType, NoteKind, Options};
 
 /// How many rows of titles may stand above the headings.
 const MAX_TITLE_ROWS: usize = 50;
 
-pub(crate) struct Table {
+pub(crate) struct ItemColumn {
     rows: Rows,
     column: usize,
     /// Empty if there are none.
@@ -22,32 +22,32 @@ pub(crate) struct Table {
     /// The column of each of the options' filters.
     filtered: Vec<usize>,
     /// A column that says what each row holds, if the user has not chosen by it.
-    type_column: Option<(usize, OneType)>,
+    type_column: Option<usize>,
 }
 
-impl Table {
+impl ItemColumn {
     /// With a column chosen by name, this reads up to the headings.
     pub(crate) fn start(
         rows: Rows,
         column: &Column,
         lines: &mut Lines<'_>,
-        state: &mut State,
+        reading: &mut Reading,
     ) -> Result<Self> {
         let mut table = Self {
             rows,
             column: 0,
             headings: Vec::new(),
-            awaits_first_row: false,
+            awaits_first_row: matches!(column, Column::Number(_)),
             filtered: Vec::new(),
             type_column: None,
         };
         match column {
-            Column::Number(number) => {
-                (table.column, table.awaits_first_row) = (number.get() - 1, true)
-            }
+            Column::Number(number) => table.column = number.get() - 1,
             Column::Name(name) => {
-                table.find_headings(name, lines, state)?;
-                table.find_other_columns(&state.options).map_err(|error| error.at(state.line))?;
+                table.find_headings(name, lines, reading)?;
+                table
+                    .find_other_columns(&reading.options)
+                    .map_err(|error| error.at(reading.line))?;
             }
         }
         Ok(table)
@@ -57,10 +57,10 @@ impl Table {
         &mut self,
         name: &str,
         lines: &mut Lines<'_>,
-        state: &mut State,
+        reading: &mut Reading,
     ) -> Result<()> {
         let (mut widest, mut titles) = ((1, Vec::new()), 0);
-        while titles < MAX_TITLE_ROWS && state.advance(lines)? {
+        while titles < MAX_TITLE_ROWS && reading.advance(lines)? {
             let (line, text) = (lines.number(), trim(lines.current()));
             // Many feeds put their headings in the last comment.
             let is_comment = is_plain_comment(text);
@@ -83,22 +83,17 @@ impl Table {
 
     /// Finds the columns that choose rows, once the headings are known.
     fn find_other_columns(&mut self, options: &Options) -> Result<()> {
+        let if_unheaded = "choose both columns by name, or both by number";
         for filter in &options.filters {
             self.filtered.push(match &filter.column {
                 Column::Number(number) => number.get() - 1,
-                Column::Name(name) => position(name, &self.headings)?.ok_or_else(|| {
-                    no_column(
-                        name,
-                        &self.headings,
-                        "choose both columns by name, or both by number",
-                    )
-                })?,
+                Column::Name(name) => position(name, &self.headings)?
+                    .ok_or_else(|| no_column(name, &self.headings, if_unheaded))?,
             });
         }
         if self.headings.get(self.column).is_some_and(|own| heading::is_vague(own, options)) {
             let column = self.headings.iter().position(|other| heading::is_type_heading(other));
-            let column = column.filter(|at| *at != self.column && !self.filtered.contains(at));
-            self.type_column = column.map(|column| (column, OneType::default()));
+            self.type_column = column.filter(|&at| self.is_other(at));
         }
         Ok(())
     }
@@ -107,58 +102,59 @@ impl Table {
     pub(crate) fn cell(
         &mut self,
         lines: &mut Lines<'_>,
-        state: &mut State,
+        reading: &mut Reading,
     ) -> Result<Option<&str>> {
         if self.awaits_first_row && lines.current().trim_matches('"').starts_with("sep=") {
             return Ok(None);
         }
         self.rows.read(lines)?;
         // Joined files repeat their headings, but a lone column of passwords can hold `password`.
-        let may_be_item = state.options.item_type == ItemType::Text && self.headings.len() == 1;
+        let may_be_item = reading.options.item_type == ItemType::Text && self.headings.len() == 1;
         let repeats_headings = !may_be_item && self.rows.cells().eq(&self.headings);
         let is_empty = trim(self.rows.untrimmed(self.column)).is_empty();
         if repeats_headings || (is_empty && self.rows.filled().next().is_none()) {
             return Ok(None);
         }
         self.check_width()?;
-        if std::mem::take(&mut self.awaits_first_row) && self.take_headings(state)? {
+        if std::mem::take(&mut self.awaits_first_row) && self.take_headings(reading)? {
             return Ok(None);
         }
-        let mut filters = state.options.filters.iter().zip(&self.filtered);
+        let mut filters = reading.options.filters.iter().zip(&self.filtered);
         if let Some((_, &at)) = filters.find(|(filter, at)| !filter.passes(self.rows.cell(**at))) {
             let message = || format!("column {} has {}", at + 1, excerpt(self.rows.cell(at)));
-            state.note(NoteKind::Filtered, message);
+            reading.note(NoteKind::Filtered, message);
             return Ok(None);
         }
         if is_empty {
-            state.note(NoteKind::EmptyCells, || "the cell is empty".into());
+            reading.note(NoteKind::EmptyCells, || "the cell is empty".into());
             return Ok(None);
         }
-        if let Some((at, one_type)) = &mut self.type_column {
-            one_type.check(&self.headings[*at], self.rows.cell(*at), state)?;
+        if let Some(at) = self.type_column {
+            heading::check_row_type(&self.headings[at], self.rows.cell(at), reading)?;
         }
         let cell = self.rows.untrimmed(self.column);
-        let others =
-            (0..self.rows.width()).filter(|at| *at != self.column && !self.filtered.contains(at));
-        remarks::check(cell, others.map(|at| self.rows.untrimmed(at)), state)?;
+        let others = (0..self.rows.width()).filter(|&at| self.is_other(at));
+        remarks::check(cell, others.map(|at| self.rows.untrimmed(at)), reading)?;
         Ok(Some(cell))
     }
 
+    fn is_other(&self, column: usize) -> bool {
+        column != self.column && !self.filtered.contains(&column)
+    }
+
     /// Says whether the first row holds headings, when the column was chosen by number.
-    fn take_headings(&mut self, state: &mut State) -> Result<bool> {
+    fn take_headings(&mut self, reading: &mut Reading) -> Result<bool> {
         let cell = trim(self.rows.cell(self.column));
-        if state.options.item_type == ItemType::Text {
-            state.note(NoteKind::Heading, || {
-                format!(
-                    "took {} for an item; if it is a heading, choose the column by name",
-                    excerpt(cell)
-                )
+        if reading.options.item_type == ItemType::Text {
+            reading.note(NoteKind::Heading, || {
+                let cell = excerpt(cell);
+                format!("took {cell} for an item; if it is a heading, choose the column by name")
             });
-        } else if is_like_heading(cell) && !state.options.accepts(cell) {
-            state.note(NoteKind::Heading, || format!("took {} for a heading", excerpt(cell)));
+        } else if is_like_heading(cell) && !reading.options.accepts(cell) {
+            reading.note(NoteKind::Heading, || format!("took {} for a heading", excerpt(cell)));
             self.headings = self.rows.cells().map(str::to_owned).collect();
         }
-        self.find_other_columns(&state.options)?;
+        self.find_other_columns(&reading.options)?;
         Ok(!self.headings.is_empty())
     }
 
@@ -166,16 +162,10 @@ impl Table {
     fn check_width(&self) -> Result<()> {
         let (width, headings) = (self.rows.width(), self.headings.len());
         if width <= self.column {
-            let cause = format!(
-                "the row, which starts {}, has no column {}",
-                excerpt(self.rows.cell(0)),
-                self.column + 1
-            );
-            Err(Error::invalid(cause))
+            let (start, column) = (excerpt(self.rows.cell(0)), self.column + 1);
+            Err(invalid(format!("the row, which starts {start}, has no column {column}")))
         } else if headings > 0 && self.rows.cells().skip(headings).any(|cell| !cell.is_empty()) {
-            Err(Error::invalid(format!(
-                "the row has {width} cells, but only {headings} have headings"
-            )))
+            Err(invalid(format!("the row has {width} cells, but only {headings} have headings")))
         } else {
             Ok(())
         }
@@ -195,9 +185,7 @@ fn position(name: &str, headings: &[String]) -> Result<Option<usize>> {
 }
 
 fn no_column(name: &str, row: &[String], if_empty: &str) -> Error {
-    let seen = match row.iter().map(String::as_str).collect::<Vec<_>>() {
-        cells if cells.is_empty() => if_empty.to_owned(),
-        cells => format!("this row has {}", excerpts(&cells)),
-    };
+    let seen =
+        if row.is_empty() { if_empty.into() } else { format!("this row has {}", excerpts(row)) };
     Error::new(ErrorKind::Options, format!("no column is named {}: {seen}", excerpt(name)))
 }
