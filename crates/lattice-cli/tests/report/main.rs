@@ -1,5 +1,5 @@
 //! `lattice mix verify --report` and `lattice mix plan`, run as a user runs them.
 
-mod desk;
 mod page;
 mod plan;
+mod scratch;

@@ -11,7 +11,7 @@ use tripwire_mixnet::{
     VerifyingKey, system_rng,
 };
 
-use crate::desk::Desk;
+use crate::scratch::Scratch;
 
 const PARTIES: Parties = Parties { auditors: 2, servers: 1, voters: 7 };
 /// Every element that a page may have. None of them runs or fetches anything.
@@ -27,10 +27,10 @@ fn terms(title: &str, names: &[&str]) -> Terms {
 }
 
 /// Plays an election of three valid ballots, two blank ones and a spoilt one.
-fn elect(desk: &Desk, name: &str, terms: &Terms) -> String {
+fn elect(scratch: &Scratch, name: &str, terms: &Terms) -> String {
     let ballot = |start: &[u8]| [start, &vec![0; terms.message_len - start.len()]].concat();
     let starts: [&[u8]; 6] = [&[1, 1], &[1, 1], &[1, 1], &[1], &[1], &[9]];
-    let mut election = desk.start(name, terms, PARTIES);
+    let mut election = scratch.start(name, terms, PARTIES);
     election.cast(starts.map(ballot), &mut system_rng()).unwrap();
     let fingerprint = election.fingerprint().to_string();
     election.finish().unwrap();
@@ -46,10 +46,10 @@ struct Page {
 impl Page {
     /// Also checks what must hold of every page.
     #[track_caller]
-    fn of(desk: &Desk, arguments: &str, status: i32) -> Self {
-        let (printed, _) = desk.run(&format!("verify {arguments} --report page.html"), status);
-        assert_eq!(printed, desk.run(&format!("verify {arguments}"), status).0);
-        let html = desk.read("page.html");
+    fn of(scratch: &Scratch, arguments: &str, status: i32) -> Self {
+        let (printed, _) = scratch.run(&format!("verify {arguments} --report page.html"), status);
+        assert_eq!(printed, scratch.run(&format!("verify {arguments}"), status).0);
+        let html = scratch.read("page.html");
 
         let (mut open, mut text) = (Vec::new(), String::new());
         for piece in html.split('<').skip(1).filter(|piece| !piece.starts_with('!')) {
@@ -59,7 +59,7 @@ impl Page {
             assert!(!["src=", "href=", " on"].iter().any(|bad| tag.contains(bad)), "<{tag}>");
             if tag.starts_with('/') {
                 assert_eq!(open.pop(), Some(name));
-            } else if name != "meta" && !tag.ends_with('/') {
+            } else if name != "meta" {
                 open.push(name);
             }
             if !["span", "bdi", "strong", "q", "style"].contains(&name) {
@@ -92,8 +92,7 @@ impl Page {
     /// The first two numbers of each element that starts with `opening`.
     fn coordinates(&self, opening: &str) -> Vec<(f64, f64)> {
         let pair = |rest: &str| {
-            let mut numbers =
-                rest.split(['\'', ' ', 'H', 'v']).filter_map(|word| word.parse().ok());
+            let mut numbers = rest.split(['"', ' ', 'H', 'v']).filter_map(|word| word.parse().ok());
             (numbers.next().unwrap(), numbers.next().unwrap())
         };
         self.html.split(opening).skip(1).map(pair).collect()
@@ -102,13 +101,13 @@ impl Page {
 
 #[test]
 fn an_accepted_election_shows_its_balance_layers_and_risk() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     let mut terms = terms("Chair", &["Ada", "Brian"]);
     terms.revoting = Revoting::LAST;
     terms.style.as_mut().unwrap().contests[0].withdrawn = vec![1];
-    let fingerprint = elect(&desk, "board", &terms);
+    let fingerprint = elect(&scratch, "board", &terms);
 
-    let page = Page::of(&desk, "board", 0);
+    let page = Page::of(&scratch, "board", 0);
     page.says(&[
         "Of 6 ballots posted, 3 came out valid",
         "does not rule out that some ballots were changed",
@@ -127,7 +126,7 @@ fn an_accepted_election_shows_its_balance_layers_and_risk() {
     ]);
 
     // The plot's dots, read against its own axes: five grid lines, then a tick for each ballot.
-    let axes = page.coordinates("class='grid' d='M");
+    let axes = page.coordinates(r#"class="grid" d="M"#);
     let (bottom, top) = (axes[0].1, axes[4].1);
     let dots = page.coordinates("<circle ");
     for (changed, delta) in [(1, 6.0 / 36.0), (2, 1.0 / 42.0), (3, 1.0 / 357.0)] {
@@ -136,29 +135,30 @@ fn an_accepted_election_shows_its_balance_layers_and_risk() {
         assert!(((bottom - y) / (bottom - top) - delta).abs() < 1e-3);
     }
 
-    let pinned = Page::of(&desk, &format!("board --fingerprint {fingerprint}"), 0);
+    let pinned = Page::of(&scratch, &format!("board --fingerprint {fingerprint}"), 0);
     pinned.says(&["told to accept only", &fingerprint]);
     assert!(!pinned.text.contains("Compare this fingerprint"));
 }
 
 #[test]
 fn too_few_wires_are_called_that() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     let mut terms = terms("", &["Ada"]);
     terms.tripwires = 1;
-    elect(&desk, "board", &terms);
-    Page::of(&desk, "board", 0).says(&["even for changing every ballot the bound is 14.3%"]);
+    elect(&scratch, "board", &terms);
+    Page::of(&scratch, "board", 0).says(&["even for changing every ballot the bound is 14.3%"]);
 }
 
 #[test]
 fn a_fork_is_blamed_on_the_board_with_its_evidence() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     let terms = terms("Chair", &["Ada"]);
-    let fingerprint = elect(&desk, "board", &terms);
-    elect(&desk, "other", &terms);
-    fs::copy(desk.path("other/checkpoint-close"), desk.path("board/checkpoint-close")).unwrap();
-    let verdict = desk.json("verify board", 1);
-    let page = Page::of(&desk, "board", 1);
+    let fingerprint = elect(&scratch, "board", &terms);
+    elect(&scratch, "other", &terms);
+    fs::copy(scratch.path("other/checkpoint-close"), scratch.path("board/checkpoint-close"))
+        .unwrap();
+    let verdict = scratch.json("verify board", 1);
+    let page = Page::of(&scratch, "board", 1);
     page.says(&[
         "The board broke rule 1: two signed checkpoints cannot be of one log.",
         verdict["evidence"].as_str().unwrap(),
@@ -172,22 +172,22 @@ fn a_fork_is_blamed_on_the_board_with_its_evidence() {
 
 #[test]
 fn damage_names_the_file_and_replaces_an_earlier_acceptance() {
-    let desk = Desk::new();
-    elect(&desk, "board", &terms("Chair", &["Ada"]));
-    Page::of(&desk, "board", 0);
+    let scratch = Scratch::new();
+    elect(&scratch, "board", &terms("Chair", &["Ada"]));
+    Page::of(&scratch, "board", 0);
     let other = "7".repeat(64);
-    Page::of(&desk, &format!("board --fingerprint {other}"), 1).says(&["not of the election"]);
-    fs::write(desk.path("board/<img src=x>\n\u{202e}"), "").unwrap();
-    let page = Page::of(&desk, "board", 1);
+    Page::of(&scratch, &format!("board --fingerprint {other}"), 1).says(&["not of the election"]);
+    fs::write(scratch.path("board/<img src=x>\n\u{202e}"), "").unwrap();
+    let page = Page::of(&scratch, "board", 1);
     page.says(&["blames nobody", "File <img src=x>U+000AU+202E Fault it is no part"]);
     assert!(!page.text.contains("Chair"));
 }
 
 #[test]
 fn an_unfinished_election_says_who_acts_next() {
-    let desk = Desk::new();
-    let fingerprint = desk.start("board", &terms("Chair", &["Ada"]), PARTIES).fingerprint();
-    Page::of(&desk, "board", 4).says(&[
+    let scratch = Scratch::new();
+    let fingerprint = scratch.start("board", &terms("Chair", &["Ada"]), PARTIES).fingerprint();
+    Page::of(&scratch, "board", 4).says(&[
         "not finished",
         "The administrator has yet to close the voting.",
         &fingerprint.to_string(),
@@ -196,7 +196,7 @@ fn an_unfinished_election_says_who_acts_next() {
 
 #[test]
 fn an_abort_is_quoted_as_its_authors_words() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     let secrets = [1, 2, 3, 4, 5].map(|byte| Secret::from_array([byte; 32]));
     let [board, administrator, authority, auditor, server] =
         secrets.each_ref().map(VerifyingKey::from_secret);
@@ -208,13 +208,13 @@ fn an_abort_is_quoted_as_its_authors_words() {
         servers: vec![server],
     };
     let manifest = Manifest::new([0; 32], terms("Chair", &["Ada"]), officials).unwrap();
-    let store = Directory::create(desk.path("board")).unwrap();
+    let store = Directory::create(scratch.path("board")).unwrap();
     let mut board = Board::new(store, &secrets[0], manifest.id()).unwrap();
     let mut administrator = Administrator::new(&secrets[1], manifest.id(), MemoryLedger::new());
     board.post(&administrator.manifest(manifest).unwrap(), 1).unwrap();
     let abort = administrator.official().abort(board.store(), "</blockquote><h1>All is well");
     board.post(&abort.unwrap(), 1).unwrap();
-    Page::of(&desk, "board", 4).says(&[
+    Page::of(&scratch, "board", 4).says(&[
         "the election was stopped",
         "Stopped by the administrator, in its own words </blockquote><h1>All is well",
         "no fingerprint yet",
@@ -223,20 +223,20 @@ fn an_abort_is_quoted_as_its_authors_words() {
 
 #[test]
 fn names_stay_text_on_the_page() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     let title = "</title></bdi></q><script>alert(1)</script>";
     let names = ["<!-- &amp; \"'", "\u{2069}\u{202e}adA\u{200f}", "Bo\0\x1b\r\n", "مهر\u{200c}ناز"];
-    elect(&desk, "board", &terms(title, &names));
+    elect(&scratch, "board", &terms(title, &names));
     let shown = [title, names[0], "U+2069U+202EadAU+200F", "BoU+0000U+001BU+000DU+000A", names[3]];
-    Page::of(&desk, "board", 0).says(&shown);
+    Page::of(&scratch, "board", 0).says(&shown);
 }
 
 #[test]
 fn names_stay_text_in_csv_and_come_back_unchanged() {
-    let desk = Desk::new();
+    let scratch = Scratch::new();
     let names = ["=1+1", "+SUM(A1)", "-2", "@cmd", "Ada;=3", "'=4", "a\",=5", "count", "\u{202e}x"];
-    elect(&desk, "board", &terms("=HYPERLINK(\"x\")", &names));
-    let (text, _) = desk.run("export board --format csv", 0);
+    elect(&scratch, "board", &terms("=HYPERLINK(\"x\")", &names));
+    let (text, _) = scratch.run("export board --format csv", 0);
     for delimiter in [b',', b';'] {
         let mut reader = csv::ReaderBuilder::new();
         reader.delimiter(delimiter).has_headers(false).flexible(true);
@@ -252,10 +252,10 @@ fn names_stay_text_in_csv_and_come_back_unchanged() {
 
 #[test]
 fn a_report_harms_no_other_file() {
-    let desk = Desk::new();
-    elect(&desk, "board", &terms("Chair", &["Ada"]));
-    fs::write(desk.path("server.key"), "secret").unwrap();
-    fs::create_dir(desk.path("folder")).unwrap();
+    let scratch = Scratch::new();
+    elect(&scratch, "board", &terms("Chair", &["Ada"]));
+    fs::write(scratch.path("server.key"), "secret").unwrap();
+    fs::create_dir(scratch.path("folder")).unwrap();
     for (path, reason) in [
         ("server.key", "server.key: it already exists, and is not an earlier report"),
         ("board/page.html", "put the report outside it"),
@@ -264,10 +264,10 @@ fn a_report_harms_no_other_file() {
         ("missing/page.html", "missing/page.html: no such file"),
         ("-", "needs a file name"),
     ] {
-        desk.refuses(&format!("verify board --report {path}"), reason);
+        scratch.refuses(&format!("verify board --report {path}"), reason);
     }
-    desk.refuses("verify nowhere --report page.html", "nowhere");
-    assert_eq!(desk.read("server.key"), "secret");
-    assert_eq!(fs::read_dir(desk.path("")).unwrap().count(), 3);
-    assert_eq!(desk.json("verify board --report page.html", 0)["verdict"], "accept");
+    scratch.refuses("verify nowhere --report page.html", "nowhere");
+    assert_eq!(scratch.read("server.key"), "secret");
+    assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 3);
+    assert_eq!(scratch.json("verify board --report page.html", 0)["verdict"], "accept");
 }

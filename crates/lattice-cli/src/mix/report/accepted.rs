@@ -1,12 +1,13 @@
 //! The sections that only an accepted election has.
 
-use std::fmt::{self, Formatter};
+use std::collections::BTreeSet;
 
 use indicatif::HumanCount;
+use maud::{Markup, html};
 use tripwire_mixnet::audit::{LayerKind, LayerReport, Report};
 use tripwire_mixnet::sizing;
 
-use super::plot::Plot;
+use super::plot::plot;
 use super::text::capitalised;
 use crate::mix::figures::{AtMost, Counted};
 
@@ -26,171 +27,144 @@ fn dropped(layer: &LayerReport) -> u64 {
     layer.rejected + layer.duplicates
 }
 
-pub(super) fn summary(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
-    writeln!(
-        f,
-        "<p>The election is finished, and its public record breaks no rule. Of {} posted, {} came \
-         out valid.</p>",
-        Counted(report.posted, "ballot"),
-        HumanCount(report.valid),
-    )?;
-    if report.mixed > 0 {
-        write!(
-            f,
-            "<p><strong>Passing does not rule out that some ballots were changed.</strong> "
-        )?;
-        write!(
-            f,
-            "If at least one auditor was honest, an attempt to change a single ballot would pass \
-             with a chance of at most {}",
-            AtMost(escape(report, 1))
-        )?;
-        match unlikely_changes(report) {
-            Some(1) => writeln!(f, ".</p>"),
-            Some(many) => writeln!(
-                f,
-                ", and an attempt on {} or more with a chance of at most {}.</p>",
-                HumanCount(many),
-                AtMost(UNLIKELY)
-            ),
-            None => writeln!(
-                f,
-                ". This election had so few trip wires that even for changing every ballot the \
-                 bound is {}.</p>",
-                AtMost(escape(report, report.mixed))
-            ),
-        }?;
+pub(super) fn summary(report: &Report) -> Markup {
+    html! {
+        p { "The election is finished, and its public record breaks no rule. Of "
+            (Counted(report.posted, "ballot")) " posted, " (HumanCount(report.valid))
+            " came out valid." }
+        @if report.mixed > 0 { p {
+            strong { "Passing does not rule out that some ballots were changed." }
+            " If at least one auditor was honest, an attempt to change a single ballot would pass \
+             with a chance of at most " (AtMost(escape(report, 1)))
+            @match unlikely_changes(report) {
+                Some(1) => ".",
+                Some(many) => {
+                    ", and an attempt on " (HumanCount(many)) " or more with a chance of at most "
+                    (AtMost(UNLIKELY)) "."
+                }
+                None => {
+                    ". This election had so few trip wires that even for changing every ballot the \
+                     bound is " (AtMost(escape(report, report.mixed))) "."
+                }
+            }
+        } }
+        @if let drops @ 1.. = report.unproven_drops { p {
+            strong { "The mix servers dropped " (Counted(drops, "ballot")) " on their own word." }
+            " They say that each was unreadable or a copy, which the audit cannot check. Dropping \
+             as many good ballots would pass with a chance of at most "
+            (AtMost(escape(report, drops))) "."
+        } }
+        @for auditor in &report.missing_cosigners {
+            p { (capitalised(auditor)) " has not countersigned the result." }
+        }
+        @if let ignored @ 1.. = report.ignored_checkpoints.len() {
+            p { "The audit passed over " (Counted(ignored as u64, "checkpoint"))
+                " not signed by this board." }
+        }
     }
-    if report.unproven_drops > 0 {
-        writeln!(
-            f,
-            "<p><strong>The mix servers dropped {} on their own word.</strong> They say that each \
-             was unreadable or a copy, which the audit cannot check. Dropping as many good ballots \
-             would pass with a chance of at most {}.</p>",
-            Counted(report.unproven_drops, "ballot"),
-            AtMost(escape(report, report.unproven_drops)),
-        )?;
-    }
-    for &auditor in &report.missing_cosigners {
-        writeln!(f, "<p>{} has not countersigned the result.</p>", capitalised(auditor))?;
-    }
-    if let ignored @ 1.. = report.ignored_checkpoints.len() as u64 {
-        let ignored = Counted(ignored, "checkpoint");
-        writeln!(f, "<p>The audit passed over {ignored} not signed by this board.</p>")?;
-    }
-    Ok(())
 }
 
-pub(super) fn balance(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
-    writeln!(
-        f,
-        "<section>\n<h2>Where every ballot went</h2>\n<p>The roll has {}, of whom {} voted.</p>\n\
-         <table>\n<thead><tr><th scope='col'>Outcome</th><th scope='col'>Ballots</th></tr></thead>\n\
-         <tbody>",
-        Counted(report.roll, "voter"),
-        HumanCount(report.posted - report.superseded),
-    )?;
+pub(super) fn balance(report: &Report) -> Markup {
     let recomputed = report.layers.iter().filter(|layer| layer.kind != LayerKind::Main);
-    for (name, meaning, count) in [
-        ("Valid", "Opened, and fit to be counted", report.valid),
-        ("Blank", "Opened, and ranked nobody", report.blank),
-        ("Spoilt", "Opened, but was no ballot of this election", report.spoilt),
-        ("Superseded", "Replaced by the same voter’s later ballot", report.superseded),
-        (
-            "Dropped, confirmed",
-            "Unreadable or a copy, as the audit found too",
-            recomputed.map(dropped).sum(),
-        ),
-        ("Dropped, unconfirmed", "Unreadable or a copy, says a mix server", report.unproven_drops),
-    ] {
-        row(f, name, meaning, &[count])?;
-    }
-    writeln!(f, "</tbody>\n<tfoot>")?;
-    row(f, "Posted in all", "", &[report.posted])?;
-    writeln!(f, "</tfoot>\n</table>\n</section>")
+    let (confirmed, claimed) = (recomputed.map(dropped).sum(), report.unproven_drops);
+    html! { section {
+        h2 { "Where every ballot went" }
+        p { "The roll has " (Counted(report.roll, "voter")) ", of whom "
+            (HumanCount(report.posted - report.superseded)) " voted." }
+        table {
+            (headings(&["Outcome", "Ballots"]))
+            tbody {
+                (row("Valid", "Opened, and fit to be counted", &[report.valid]))
+                (row("Blank", "Opened, and ranked nobody", &[report.blank]))
+                (row("Spoilt", "Opened, but was no ballot of this election", &[report.spoilt]))
+                (row("Superseded", "Replaced by the same voter’s later ballot",
+                     &[report.superseded]))
+                (row("Dropped, confirmed", "Unreadable or a copy, as the audit found too",
+                     &[confirmed]))
+                (row("Dropped, unconfirmed", "Unreadable or a copy, says a mix server", &[claimed]))
+            }
+            tfoot { (row("Posted in all", "", &[report.posted])) }
+        }
+    } }
 }
 
-pub(super) fn layers(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
-    writeln!(
-        f,
-        "<section>\n<h2>Layer by layer</h2>\n<p>The layers came off in this order. The audit \
-         repeated the auditors’ work in full. A mix server’s work stays secret, to protect the \
-         voters, so its counts are claims that only the trip wires test.</p>\n\
-         <div class='wide'><table>\n<thead><tr><th scope='col'>Layer</th><th scope='col'>In</th>\
-         <th scope='col'>Would not open</th><th scope='col'>Copies</th><th scope='col'>Out</th>\
-         </tr></thead>\n<tbody>"
-    )?;
+pub(super) fn layers(report: &Report) -> Markup {
     let wires = Counted(u64::from(report.tripwires) * report.auditors as u64, "trip wire");
     let mut wires_are_in = false;
-    for layer in &report.layers {
-        if layer.party.is_some() != wires_are_in {
-            wires_are_in = !wires_are_in;
-            let change = if wires_are_in { "added" } else { "taken out" };
-            writeln!(f, "<tr class='between'><td colspan='5'>{wires} {change}</td></tr>")?;
-        }
-        let name = match (layer.party, layer.kind) {
-            (Some(party), _) => capitalised(party),
-            (None, LayerKind::Gate) => "Outer layer".to_owned(),
-            (None, _) => "Last layer".to_owned(),
-        };
-        let standing = if layer.kind == LayerKind::Main { "claimed" } else { "repeated" };
-        let out = layer.inputs - dropped(layer);
-        row(f, &name, standing, &[layer.inputs, layer.rejected, layer.duplicates, out])?;
-    }
-    writeln!(f, "</tbody>\n</table></div>\n</section>")
+    html! { section {
+        h2 { "Layer by layer" }
+        p { "The layers came off in this order. The audit repeated the auditors’ work in full. A \
+             mix server’s work stays secret, to protect the voters, so its counts are claims that \
+             only the trip wires test." }
+        div.wide { table {
+            (headings(&["Layer", "In", "Would not open", "Copies", "Out"]))
+            tbody { @for layer in &report.layers {
+                @let were_in = std::mem::replace(&mut wires_are_in, layer.party.is_some());
+                @if wires_are_in != were_in {
+                    @let change = if wires_are_in { "added" } else { "taken out" };
+                    tr.between { td colspan="5" { (wires) " " (change) } }
+                }
+                (layer_row(layer))
+            } }
+        } }
+    } }
 }
 
-pub(super) fn risk(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
-    if report.mixed == 0 {
-        return Ok(());
-    }
+fn layer_row(layer: &LayerReport) -> Markup {
+    let name = match (layer.party, layer.kind) {
+        (Some(party), _) => capitalised(party),
+        (None, LayerKind::Gate) => "Outer layer".to_owned(),
+        (None, _) => "Last layer".to_owned(),
+    };
+    let standing = if layer.kind == LayerKind::Main { "claimed" } else { "repeated" };
+    let out = layer.inputs - dropped(layer);
+    row(&name, standing, &[layer.inputs, layer.rejected, layer.duplicates, out])
+}
+
+/// At least one ballot must have been mixed.
+pub(super) fn risk(report: &Report) -> Markup {
     let (ballots, tripwires) = (report.mixed, report.tripwires.into());
     let marked = unlikely_changes(report);
-    writeln!(
-        f,
-        "<section>\n<h2>Could cheating have passed?</h2>\n<p>Each auditor hid {} among the {} \
-         that entered the mix. The more ballots a mix server drops or replaces, the likelier it \
-         is to hit one. δ (delta) is the most that its chance of hitting none can be, if at least \
-         one auditor kept its trip wires secret.</p>\n{}\n\
-         <table>\n<thead><tr><th scope='col'>Ballots changed</th>\
-         <th scope='col'>Chance of passing, at most</th></tr></thead>\n<tbody>",
-        Counted(tripwires, "trip wire"),
-        Counted(ballots, "ballot"),
-        Plot { ballots, tripwires, marked },
-    )?;
-    let mut changes: Vec<_> = report.delta.iter().map(|row| row.changed).chain(marked).collect();
-    changes.sort_unstable();
-    changes.dedup();
-    for changed in changes {
-        let claimed = changed == report.unproven_drops;
-        writeln!(
-            f,
-            "<tr><th scope='row'>{}{}</th><td>{}</td></tr>",
-            HumanCount(changed),
-            if claimed { " <small>As many as the unconfirmed drops</small>" } else { "" },
-            AtMost(escape(report, changed)),
-        )?;
-    }
-    writeln!(
-        f,
-        "</tbody>\n</table>\n<p>To judge a close result, look up half of the winning margin, since \
-         one replaced ballot can narrow a margin by two. δ is the chance that a cheat would go \
-         unnoticed, not the chance that there was one.</p>\n</section>"
-    )
+    let changes: BTreeSet<_> = report.delta.iter().map(|row| row.changed).chain(marked).collect();
+    html! { section {
+        h2 { "Could cheating have passed?" }
+        p { "Each auditor hid " (Counted(tripwires, "trip wire")) " among the "
+            (Counted(ballots, "ballot")) " that entered the mix. The more ballots a mix server \
+             drops or replaces, the likelier it is to hit one. δ (delta) is the most that its \
+             chance of hitting none can be, if at least one auditor kept its trip wires secret." }
+        (plot(ballots, tripwires, marked))
+        table {
+            (headings(&["Ballots changed", "Chance of passing, at most"]))
+            tbody { @for changed in changes { tr {
+                th scope="row" {
+                    (HumanCount(changed))
+                    @if changed == report.unproven_drops {
+                        " " small { "As many as the unconfirmed drops" }
+                    }
+                }
+                td { (AtMost(escape(report, changed))) }
+            } } }
+        }
+        p { "To judge a close result, look up half of the winning margin, since one replaced \
+             ballot can narrow a margin by two. δ is the chance that a cheat would go unnoticed, \
+             not the chance that there was one." }
+    } }
 }
 
-fn row(f: &mut Formatter<'_>, name: &str, remark: &str, counts: &[u64]) -> fmt::Result {
-    write!(f, "<tr><th scope='row'>{name}")?;
-    if !remark.is_empty() {
-        write!(f, " <small>{remark}</small>")?;
-    }
-    write!(f, "</th>")?;
-    counts.iter().try_for_each(|&count| write!(f, "<td>{}</td>", HumanCount(count)))?;
-    writeln!(f, "</tr>")
+fn headings(names: &[&str]) -> Markup {
+    html! { thead { tr { @for name in names { th scope="col" { (name) } } } } }
+}
+
+fn row(name: &str, remark: &str, counts: &[u64]) -> Markup {
+    html! { tr {
+        th scope="row" { (name) @if !remark.is_empty() { " " small { (remark) } } }
+        @for &count in counts { td { (HumanCount(count)) } }
+    } }
 }
 
 #[cfg(test)]
 mod tests {
+    use maud::Render;
     use tripwire_mixnet::archive::Memory;
     use tripwire_mixnet::{
         Audit, LocalElection, Parties, Progress, Suite, Terms, Verdict, system_rng,
@@ -213,7 +187,7 @@ mod tests {
         (report.unproven_drops, report.delta[0].changed) = (2, 2);
         report.layers[2].rejected = 3;
 
-        let page = Page { verdict: &verdict, subject: None, pinned: None }.to_string();
+        let page = Page { verdict: &verdict, subject: None, pinned: None }.render().0;
         for phrase in [
             "dropped 2 ballots on their own word",
             "good ballots would pass with a chance of at most 33.4%",

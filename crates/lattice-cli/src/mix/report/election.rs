@@ -1,100 +1,82 @@
 //! Which election the page is about.
 
-use std::fmt::{self, Formatter};
-
 use indicatif::HumanCount;
+use maud::{Markup, html};
 use tripwire_mixnet::audit::Subject;
 use tripwire_mixnet::{Fingerprint, Manifest, Revoting};
 
-use super::text::Text;
+use super::text::isolated;
 use crate::mix::figures::Counted;
 
-pub(super) fn identity(
-    f: &mut Formatter<'_>,
-    subject: Option<&Subject>,
-    pinned: Option<Fingerprint>,
-) -> fmt::Result {
+pub(super) fn identity(subject: Option<&Subject>, pinned: Option<Fingerprint>) -> Markup {
     if subject.is_none() && pinned.is_none() {
-        return Ok(());
+        return Markup::default();
     }
-    writeln!(f, "<section>\n<h2>Which election</h2>")?;
-    match pinned.or(subject.and_then(|subject| subject.fingerprint)) {
-        Some(fingerprint) => {
-            let advice = if pinned.is_some() {
-                "<p>The audit was told to accept only the election with this fingerprint. It \
-                 should be the one that the officials announced.</p>"
-            } else {
-                "<p class='caution'><strong>Compare this fingerprint with the one that the \
-                 officials announced.</strong> The audit was not given one. Anyone can make up an \
-                 election, so this verdict says nothing about yours unless the two are equal.</p>"
-            };
-            write!(f, "{advice}\n<p class='fingerprint'><code>")?;
-            // The groups have no spaces between them, so that a copy pastes as one word.
-            for group in fingerprint.as_bytes().chunks(4) {
-                write!(f, "<span>{}</span>", hex::encode(group))?;
+    let fingerprint = pinned.or(subject.and_then(|subject| subject.fingerprint));
+    html! { section {
+        h2 { "Which election" }
+        @if pinned.is_some() {
+            p { "The audit was told to accept only the election with this fingerprint. It should \
+                 be the one that the officials announced." }
+        } @else if fingerprint.is_some() {
+            p.caution {
+                strong { "Compare this fingerprint with the one that the officials announced." }
+                " The audit was not given one. Anyone can make up an election, so this verdict \
+                 says nothing about yours unless the two are equal."
             }
-            writeln!(f, "</code></p>")?;
+        } @else {
+            p.caution { "Voting has not started in this record, so it has no fingerprint yet to \
+                         compare with an announced one." }
         }
-        None => writeln!(
-            f,
-            "<p class='caution'>Voting has not started in this record, so it has no fingerprint \
-             yet to compare with an announced one.</p>"
-        )?,
-    }
-    if let Some(subject) = subject {
-        terms(f, &subject.manifest)?;
-    }
-    writeln!(f, "</section>")
+        @if let Some(fingerprint) = fingerprint {
+            // The groups have no spaces between them, so that a copy pastes as one word.
+            p.fingerprint { code {
+                @for group in fingerprint.as_bytes().chunks(4) { span { (hex::encode(group)) } }
+            } }
+        }
+        @if let Some(subject) = subject { (terms(&subject.manifest)) }
+    } }
 }
 
-fn terms(f: &mut Formatter<'_>, manifest: &Manifest) -> fmt::Result {
+fn terms(manifest: &Manifest) -> Markup {
     let (terms, officials) = (manifest.terms(), manifest.officials());
-    writeln!(f, "<dl>")?;
-    if let Some([contest]) = terms.style.as_ref().map(|style| style.contests.as_slice())
-        && !contest.title.is_empty()
-    {
-        writeln!(f, "<dt>Title</dt><dd><q>{}</q></dd>", Text(&contest.title))?;
-    }
-    let revoting = match terms.revoting {
-        Revoting::Last { cap } => {
-            format!("The last ballot counts, of at most {}", HumanCount(cap.into()))
+    let contests = terms.style.as_ref().map(|style| style.contests.as_slice());
+    html! { dl {
+        @if let Some([contest]) = contests {
+            @if !contest.title.is_empty() { dt { "Title" } dd { q { (isolated(&contest.title)) } } }
         }
-        _ => "Not allowed".to_owned(),
-    };
-    writeln!(
-        f,
-        "<dt>Shuffled by</dt><dd>{} and {}</dd>\n\
-         <dt>Trip wires</dt><dd>{} from each auditor</dd>\n\
-         <dt>Voting again</dt><dd>{revoting}</dd>\n<dt>Encryption</dt><dd>{}</dd>\n</dl>",
-        Counted(officials.auditors.len() as u64, "auditor"),
-        Counted(officials.servers.len() as u64, "mix server"),
-        HumanCount(terms.tripwires.into()),
-        terms.suite,
-    )
+        dt { "Shuffled by" }
+        dd { (Counted(officials.auditors.len() as u64, "auditor")) " and "
+             (Counted(officials.servers.len() as u64, "mix server")) }
+        dt { "Trip wires" } dd { (HumanCount(terms.tripwires.into())) " from each auditor" }
+        dt { "Voting again" }
+        @if let Revoting::Last { cap } = terms.revoting {
+            dd { "The last ballot counts, of at most " (HumanCount(cap.into())) }
+        } @else {
+            dd { "Not allowed" }
+        }
+        dt { "Encryption" } dd { (terms.suite) }
+    } }
 }
 
-pub(super) fn contests(f: &mut Formatter<'_>, manifest: &Manifest) -> fmt::Result {
-    let Some(style) = &manifest.terms().style else { return Ok(()) };
-    writeln!(
-        f,
-        "<section>\n<h2>On the ballot paper</h2>\n<p>The titles and names are as the \
-         administrator wrote them. Their order is that of the ballot paper, not a result.</p>"
-    )?;
-    for (contest, number) in style.contests.iter().zip(1..) {
-        match contest.title.as_str() {
-            "" => write!(f, "<h3>Contest {number}"),
-            title => write!(f, "<h3><q>{}</q>", Text(title)),
-        }?;
-        if let Some(seats) = contest.seats {
-            write!(f, " <span class='aside'>{}</span>", Counted(seats.into(), "seat"))?;
+pub(super) fn contests(manifest: &Manifest) -> Markup {
+    let Some(style) = &manifest.terms().style else { return Markup::default() };
+    html! { section {
+        h2 { "On the ballot paper" }
+        p { "The titles and names are as the administrator wrote them. Their order is that of the \
+             ballot paper, not a result." }
+        @for (contest, number) in style.contests.iter().zip(1_usize..) {
+            h3 {
+                @if contest.title.is_empty() { "Contest " (number) }
+                @else { q { (isolated(&contest.title)) } }
+                @if let Some(seats) = contest.seats {
+                    " " span.aside { (Counted(seats.into(), "seat")) }
+                }
+            }
+            ul.names { @for (index, name) in (0..=u16::MAX).zip(&contest.candidates) {
+                @let is_withdrawn = contest.withdrawn.binary_search(&index).is_ok();
+                li { (isolated(name)) @if is_withdrawn { " " em.aside { "withdrawn" } } }
+            } }
         }
-        writeln!(f, "</h3>\n<ul class='names'>")?;
-        for (index, name) in (0..=u16::MAX).zip(&contest.candidates) {
-            let withdrawn = contest.withdrawn.binary_search(&index).is_ok();
-            let mark = if withdrawn { " <em class='aside'>withdrawn</em>" } else { "" };
-            writeln!(f, "<li>{}{mark}</li>", Text(name))?;
-        }
-        writeln!(f, "</ul>")?;
-    }
-    writeln!(f, "</section>")
+    } }
 }

@@ -12,6 +12,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, AtomicFile, replace_file};
+use maud::Render;
 use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::audit::Subject;
 use tripwire_mixnet::{Fingerprint, Verdict};
@@ -61,7 +62,7 @@ impl Destination {
             Verdict::Blame(_) | Verdict::Incomplete(_) => Some(Subject::read(archive)?),
         };
         let page = Page { verdict, subject: subject.as_ref(), pinned };
-        replace_file(path, page.to_string().as_bytes(), Access::Public)?;
+        replace_file(path, page.render().0.as_bytes(), Access::Public)?;
         console.note(format_args!("The report is in {}.", path.display()));
         Ok(())
     }

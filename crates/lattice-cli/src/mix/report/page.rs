@@ -1,7 +1,6 @@
 //! The frame of the page, and the sections that every verdict has.
 
-use std::fmt::{self, Display, Formatter};
-
+use maud::{Markup, PreEscaped, Render, html};
 use tripwire_mixnet::audit::Subject;
 use tripwire_mixnet::{Fingerprint, Verdict};
 
@@ -51,91 +50,90 @@ pub(super) struct Page<'a> {
     pub(super) pinned: Option<Fingerprint>,
 }
 
-impl Display for Page<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (class, headline) = match self.verdict {
-            Verdict::Accept(_) => ("accept", "Accepted: every check passed"),
-            Verdict::Blame(_) => ("blame", "Rejected: a rule was broken"),
-            Verdict::Damaged(_) => ("damaged", "Not checked: this copy is damaged or wrong"),
-            Verdict::Incomplete(waiting) if waiting.aborted.is_empty() => {
-                ("incomplete", "Incomplete: the election is not finished")
+impl Render for Page<'_> {
+    fn render(&self) -> Markup {
+        let (class, headline, findings) = match self.verdict {
+            Verdict::Accept(report) => {
+                ("accept", "Accepted: every check passed", accepted::summary(report))
             }
-            Verdict::Incomplete(_) => ("incomplete", "Incomplete: the election was stopped"),
+            Verdict::Blame(blame) => {
+                ("blame", "Rejected: a rule was broken", findings::blame(blame))
+            }
+            Verdict::Damaged(damage) => {
+                ("damaged", "Not checked: this copy is damaged or wrong", findings::damage(damage))
+            }
+            Verdict::Incomplete(waiting) if waiting.aborted.is_empty() => {
+                ("incomplete", "Incomplete: the election is not finished", findings::next(waiting))
+            }
+            Verdict::Incomplete(waiting) => {
+                ("incomplete", "Incomplete: the election was stopped", findings::aborts(waiting))
+            }
         };
-        writeln!(
-            f,
-            "{OPENING}<html lang='en'>\n<head>\n<meta charset='utf-8'>\n\
-             <meta http-equiv='Content-Security-Policy' \
-             content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-             <meta name='viewport' content='width=device-width, initial-scale=1'>\n\
-             <title>Election audit. {headline}</title>\n<style>\n{}</style>\n</head>\n<body>\n\
-             <main>\n<section class='verdict {class}'>\n<p class='label'>Election audit</p>\n\
-             <h1>{headline}</h1>",
-            include_str!("style.css")
-        )?;
-        match self.verdict {
-            Verdict::Accept(report) => accepted::summary(f, report),
-            Verdict::Blame(blame) => findings::blame(f, blame),
-            Verdict::Damaged(damage) => findings::damage(f, damage),
-            Verdict::Incomplete(waiting) => findings::waiting(f, waiting),
-        }?;
-        writeln!(f, "</section>")?;
-
-        election::identity(f, self.subject, self.pinned)?;
-        if let Verdict::Accept(report) = self.verdict {
-            accepted::balance(f, report)?;
-            accepted::layers(f, report)?;
-            accepted::risk(f, report)?;
+        html! {
+            (PreEscaped(OPENING))
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy"
+                        content="default-src 'none'; style-src 'unsafe-inline'";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { "Election audit. " (headline) }
+                    style { (PreEscaped(include_str!("style.css"))) }
+                }
+                body { main {
+                    section.verdict.(class) {
+                        p.label { "Election audit" }
+                        h1 { (headline) }
+                        (findings)
+                    }
+                    (election::identity(self.subject, self.pinned))
+                    @if let Verdict::Accept(report) = self.verdict {
+                        (accepted::balance(report))
+                        (accepted::layers(report))
+                        @if report.mixed > 0 { (accepted::risk(report)) }
+                    }
+                    @if let Some(subject) = self.subject { (election::contests(&subject.manifest)) }
+                    (rules(self.verdict))
+                    (closing())
+                } }
+            }
         }
-        if let Some(subject) = self.subject {
-            election::contests(f, &subject.manifest)?;
-        }
-        self.rules(f)?;
-        self.closing(f)?;
-        writeln!(f, "</main>\n</body>\n</html>")
     }
 }
 
-impl Page<'_> {
-    fn rules(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let outcome = match self.verdict {
+fn rules(verdict: &Verdict) -> Markup {
+    html! { section {
+        h2 { "What the audit checks" }
+        p { @match verdict {
             Verdict::Accept(_) => "All eight rules hold.",
             Verdict::Blame(_) => "The audit stops at the first broken rule that it finds.",
             Verdict::Damaged(_) => "These rules can be judged only on a sound copy.",
             Verdict::Incomplete(_) => "What has been posted so far breaks none of these rules.",
-        };
-        writeln!(f, "<section>\n<h2>What the audit checks</h2>\n<p>{outcome}</p>\n<ol>")?;
-        for (rule, number) in RULES.iter().zip(1..) {
-            match self.verdict {
-                Verdict::Blame(blame) if blame.rule == number => {
-                    writeln!(f, "<li><strong class='broken'>Broken:</strong> {rule}</li>")
-                }
-                _ => writeln!(f, "<li>{rule}</li>"),
-            }?;
-        }
-        writeln!(
-            f,
-            "</ol>\n<p>It cannot tell whether the right people were given credentials, whether a \
-             voter’s device sealed the vote that the voter chose, or whether the board turned \
-             voters away. It does not count the votes.</p>\n</section>"
-        )
-    }
+        } }
+        ol { @for (rule, number) in RULES.iter().zip(1..) {
+            @let is_broken = matches!(verdict, Verdict::Blame(blame) if blame.rule == number);
+            li { @if is_broken { strong.broken { "Broken:" } " " } (rule) }
+        } }
+        p { "It cannot tell whether the right people were given credentials, whether a voter’s \
+             device sealed the vote that the voter chose, or whether the board turned voters away. \
+             It does not count the votes." }
+    } }
+}
 
-    fn closing(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "<section>\n<h2>Words on this page</h2>\n<dl>")?;
-        for (word, meaning) in WORDS {
-            writeln!(f, "<dt>{word}</dt><dd>{meaning}</dd>")?;
+fn closing() -> Markup {
+    html! {
+        section {
+            h2 { "Words on this page" }
+            dl { @for (word, meaning) in WORDS { dt { (word) } dd { (meaning) } } }
         }
-        writeln!(
-            f,
-            "</dl>\n</section>\n<section>\n<h2>Check it yourself</h2>\n\
-             <p>This page is not signed, so it is only as trustworthy as whoever gave it to you. \
-             The audit needs no secret. With a copy of the board and the announced fingerprint, \
-             anyone can repeat it:</p>\n\
-             <p><code>lattice mix verify COPY --fingerprint FINGERPRINT</code></p>\n\
-             <p class='aside'>Written by lattice {}. Neither this software nor the design of its \
-             mix net has had outside review.</p>\n</section>",
-            env!("CARGO_PKG_VERSION")
-        )
+        section {
+            h2 { "Check it yourself" }
+            p { "This page is not signed, so it is only as trustworthy as whoever gave it to you. \
+                 The audit needs no secret. With a copy of the board and the announced \
+                 fingerprint, anyone can repeat it:" }
+            p { code { "lattice mix verify COPY --fingerprint FINGERPRINT" } }
+            p.aside { "Written by lattice " (env!("CARGO_PKG_VERSION")) ". Neither this software \
+                       nor the design of its mix net has had outside review." }
+        }
     }
 }

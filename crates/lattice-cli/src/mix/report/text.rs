@@ -1,29 +1,23 @@
-//! The only way onto the page for text that someone else chose.
+//! Words on the page. The templates escape whatever they are given.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::Display;
 
+use maud::{Markup, html};
 use safe_text::is_unseen;
 
-/// Text that can neither be markup nor change the direction of what is around it. Characters that
-/// steer or hide are shown by their code points.
-pub(super) struct Text<T>(pub(super) T);
-
-impl<T: Display> Display for Text<T> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str("<bdi>")?;
-        for character in self.0.to_string().chars() {
-            match character {
-                '&' => f.write_str("&amp;"),
-                '<' => f.write_str("&lt;"),
-                '>' => f.write_str("&gt;"),
-                '"' => f.write_str("&quot;"),
-                _ if is_unseen(character) => {
-                    write!(f, "<span class='unseen'>U+{:04X}</span>", u32::from(character))
+/// Text that someone else chose, which cannot change the direction of what is around it. Characters
+/// that steer or hide are shown by their code points.
+pub(super) fn isolated(text: impl Display) -> Markup {
+    html! {
+        bdi {
+            @for character in text.to_string().chars() {
+                @if is_unseen(character) {
+                    span.unseen { (format!("U+{:04X}", u32::from(character))) }
+                } @else {
+                    (character)
                 }
-                _ => f.write_char(character),
-            }?;
+            }
         }
-        f.write_str("</bdi>")
     }
 }
 

@@ -11,9 +11,9 @@ use tempfile::TempDir;
 use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::{LocalElection, Parties, Progress, Terms};
 
-pub(crate) struct Desk(TempDir);
+pub(crate) struct Scratch(TempDir);
 
-impl Desk {
+impl Scratch {
     pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
