@@ -1,4 +1,5 @@
-//! C2SP `tlog-checkpoint` notes with the ML-DSA-44 signatures of C2SP `tlog-cosignature`.
+//! Signed tree heads: C2SP `tlog-checkpoint` notes with the ML-DSA-44 signatures of C2SP
+//! `tlog-cosignature`, and what two of them prove together.
 
 use std::fmt;
 
@@ -90,6 +91,7 @@ fn key_id(name: &str, key: &VerifyingKey) -> [u8; KEY_ID_LEN] {
 
 /// One signature line of a checkpoint. It is shown and parsed as that line, without the newline.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias = "witness")]
 pub struct Cosignature {
     /// The name that the signer claims.
     pub name: String,
@@ -132,6 +134,7 @@ impl std::str::FromStr for Cosignature {
 
 /// A board's signed word on the size and root of its log, with any cosignatures.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias = "signed tree head", alias = "STH")]
 pub struct Checkpoint {
     /// What is signed.
     pub statement: Statement,
@@ -203,5 +206,38 @@ impl fmt::Display for Checkpoint {
         let Statement { origin, size, root } = &self.statement;
         writeln!(f, "{origin}\n{size}\n{}\n", BASE64.encode(root))?;
         self.lines().try_for_each(|line| writeln!(f, "{line}"))
+    }
+}
+
+/// An RFC 9162 consistency proof, with the older root that it starts from. If that is not the root
+/// that the board signed earlier, the proof shows a fork, where a failed proof would show nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Consistency {
+    /// The root at the older size.
+    pub old_root: Hash,
+    /// The proof.
+    pub path: Vec<Hash>,
+}
+
+/// Two checkpoints that one board signed, and that no honest log has both of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias = "equivocation", alias = "fork", alias = "split view")]
+pub struct Conflict {
+    /// The one that the reader had.
+    pub held: Checkpoint,
+    /// The one that the board shows now. If it is the shorter, it is also the later: a truncation.
+    pub shown: Checkpoint,
+    /// If `shown` is the longer, the proof that it begins with another log than `held`.
+    pub proof: Option<Consistency>,
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (held, shown) = (self.held.statement.size, self.shown.statement.size);
+        if shown < held {
+            write!(f, "the board signed a log of {held} records, and later one of only {shown}")
+        } else {
+            write!(f, "the board signed two logs that differ in their first {held} records")
+        }
     }
 }

@@ -1,6 +1,11 @@
-use std::fmt;
+//! A board's refusals, and everything else that can fail.
 
-use crate::Conflict;
+#![allow(missing_docs, reason = "each message says what its variant and fields mean")]
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::{Conflict, PIECE_LEN};
 
 /// Why a call failed. After any error but a refusal by the rules, a post may or may not be in the
 /// log, and sending the same bytes again is safe.
@@ -11,14 +16,17 @@ pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
     /// The caller's own mistake.
-    #[error("{0}")]
-    Invalid(String),
+    #[error(transparent)]
+    Usage(#[from] UsageError),
     /// A disk of this machine failed, or holds a damaged board.
     #[error(transparent)]
     Storage(#[from] lattice_store::Error),
-    /// The board cannot be reached, or its answer proves nothing.
-    #[error("{0}")]
-    Network(String),
+    /// No answer of a board came from this URL.
+    #[error("{url}: {fault}")]
+    Network { url: String, fault: NetworkFault },
+    /// The answer neither extends our checkpoint nor proves anything against the board.
+    #[error("the board {reason}, after a log of {held} records")]
+    Unproven { held: u64, reason: Unproven },
     /// The board's log does not extend a checkpoint that it signed before.
     #[error("{0}")]
     Conflict(Box<Conflict>),
@@ -32,6 +40,59 @@ impl Error {
             _ => None,
         }
     }
+}
+
+/// A call that cannot work, whatever the board does.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum UsageError {
+    #[error("{0:?} is not a board's URL, such as http://127.0.0.1:8750")]
+    Url(String),
+    /// The variable's value is not shown, as it may hold a password.
+    #[error("{variable} is not a proxy's URL, such as socks5://127.0.0.1:9050")]
+    Proxy { variable: &'static str },
+    #[error("this board did not sign the earlier checkpoint")]
+    ForeignCheckpoint,
+    #[error("the file has {length} bytes, but its record says {promised}")]
+    FileLength { length: u64, promised: u64 },
+    #[error("a read has 1 to {PIECE_LEN} bytes")]
+    ReadLength,
+}
+
+/// What came in place of a board's answer. `proxy` is the variable that names the proxy in use.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NetworkFault {
+    #[error(
+        "the board cannot be reached{}: {cause}",
+        proxy.map(|name| format!(" through the proxy in {name}")).unwrap_or_default()
+    )]
+    Unreachable { proxy: Option<&'static str>, cause: String },
+    #[error("the board is silent after {0:?}")]
+    Silent(Duration),
+    #[error("the answer is too long for a board's")]
+    TooLong,
+    #[error("the answer is not a board's")]
+    Garbled,
+    #[error("HTTP status {0}, which is no board's answer")]
+    HttpStatus(u16),
+    /// A board is there, and says that it has no such path.
+    #[error("{0}")]
+    WrongPath(String),
+}
+
+/// Answers that a stranger on the network could have caused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unproven {
+    #[error("shows an empty log")]
+    EmptyLog,
+    #[error("shows another log, or signs with another key")]
+    OtherLog,
+    #[error("gives a consistency proof that fails")]
+    BadProof,
+    #[error("shows an older checkpoint of {size} records")]
+    Stale { size: u64 },
 }
 
 /// A board's answer to a request that it does not carry out.

@@ -1,5 +1,5 @@
-//! A public bulletin board: an append-only log whose keeper signs what it holds, so that rewriting
-//! or forking it leaves evidence.
+//! A public bulletin board, kept as a transparency log: an append-only log whose keeper signs what
+//! it holds, so that rewriting or forking it leaves evidence.
 //!
 //! The log is an RFC 9162 Merkle tree over records. Checkpoints are C2SP `tlog-checkpoint` notes
 //! with ML-DSA-44 signatures. What a record means, and which may come next, is left to `Rules`.
@@ -18,8 +18,8 @@
 //!
 //! | Need | Item | Feature |
 //! |---|---|---|
-//! | Sign, cosign or check a checkpoint | [`Checkpoint`], [`Statement`] | |
-//! | Read a board, and catch a fork | [`Published`] | |
+//! | Sign, cosign or check a checkpoint (signed tree head) | [`Checkpoint`], [`Statement`] | |
+//! | Get inclusion and consistency proofs, and catch a fork | [`Published`], [`Conflict`] | |
 //! | Keep a log on disk, in SQLite | `Board`, `Rules` | `store` |
 //! | Serve it over HTTP | `Server` | `server` |
 //! | Post to it and read it over HTTP | `Client` | `client` |
@@ -43,15 +43,18 @@ mod server;
 
 #[cfg(feature = "store")]
 pub use board::Board;
-pub use checkpoint::{Checkpoint, Cosignature, Statement};
+pub use checkpoint::{Checkpoint, Conflict, Consistency, Cosignature, Statement};
 #[cfg(feature = "client")]
 pub use client::Client;
-pub use error::{Cause, Error, Refusal};
+pub use error::{Cause, Error, NetworkFault, Refusal, Unproven, UsageError};
 pub use key::{SigningKey, VerifyingKey};
 pub use lattice_wire::DecodeError;
 pub use lattice_wire::merkle::{self, Hash};
 pub use lattice_wire::now as system_time;
-pub use published::{Conflict, Consistency, Latest, Posted, Published, Upload};
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use protocol::fuzz_decoders;
+pub use published::{Latest, Posted, Published, Upload};
 #[cfg(feature = "store")]
 pub use rules::{Attachment, Inspection, Logged, Past, Rules};
 #[cfg(feature = "server")]
@@ -61,13 +64,3 @@ pub use server::{Limits, Server};
 pub const MAX_RECORD_LEN: usize = 16 << 20;
 /// The most bytes of a file that one call reads or writes.
 pub const PIECE_LEN: usize = 1 << 20;
-
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub fn fuzz_decoders(bytes: &[u8]) {
-    use protocol::Text;
-    let text = &String::from_utf8_lossy(bytes);
-    drop((Posted::read(text), Consistency::read(text), Upload::read(text), Latest::read(text)));
-    drop((text.parse::<Cosignature>(), Checkpoint::from_bytes(bytes)));
-    drop((protocol::read_records(bytes), protocol::read_refusal(400, bytes)));
-}

@@ -159,3 +159,12 @@ pub(crate) fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse();
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
+
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub fn fuzz_decoders(bytes: &[u8]) {
+    let text = &String::from_utf8_lossy(bytes);
+    drop((Posted::read(text), Consistency::read(text), Upload::read(text), Latest::read(text)));
+    drop((text.parse::<crate::Cosignature>(), Checkpoint::from_bytes(bytes)));
+    drop((read_records(bytes), read_refusal(400, bytes)));
+}

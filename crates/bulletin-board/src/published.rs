@@ -1,10 +1,9 @@
 //! What anyone can read from a board, and what that proves.
 
-use std::fmt;
 use std::ops::Range;
 
 use crate::merkle::verify_consistency;
-use crate::{Checkpoint, Error, Hash, VerifyingKey};
+use crate::{Checkpoint, Conflict, Consistency, Error, Hash, Unproven, UsageError, VerifyingKey};
 
 /// A board's answer to a post.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,38 +40,6 @@ pub struct Upload {
     pub length: u64,
 }
 
-/// An RFC 9162 consistency proof, with the older root that it starts from. If that is not the root
-/// that the board signed earlier, the proof shows a fork, where a failed proof would show nothing.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Consistency {
-    /// The root at the older size.
-    pub old_root: Hash,
-    /// The proof.
-    pub path: Vec<Hash>,
-}
-
-/// Two checkpoints that one board signed, and that no honest log has both of.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Conflict {
-    /// The one that the reader had.
-    pub held: Checkpoint,
-    /// The one that the board shows now. If it is the shorter, it is also the later: a truncation.
-    pub shown: Checkpoint,
-    /// If `shown` is the longer, the proof that it begins with another log than `held`.
-    pub proof: Option<Consistency>,
-}
-
-impl fmt::Display for Conflict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (held, shown) = (self.held.statement.size, self.shown.statement.size);
-        if shown < held {
-            write!(f, "the board signed a log of {held} records, and later one of only {shown}")
-        } else {
-            write!(f, "the board signed two logs that differ in their first {held} records")
-        }
-    }
-}
-
 /// The reading side of a board, whether in this process or across a network. Only durable records
 /// show. Nothing that it returns is checked, except by [`Published::checkpoint_after`].
 pub trait Published {
@@ -101,28 +68,25 @@ pub trait Published {
     /// The checkpoint over the whole log, if `board` signed it and it extends `held`.
     ///
     /// Only the board's own signatures lead to an [`Error::Conflict`]. Whatever a stranger on the
-    /// network could have caused, such as a stale checkpoint or a bad proof, is [`Error::Network`].
+    /// network could have caused, such as a stale checkpoint, is [`Error::Unproven`].
     fn checkpoint_after(
         &self,
         held: &Checkpoint,
         board: &VerifyingKey,
     ) -> Result<Checkpoint, Error> {
-        let unsigned = || Error::Invalid("this board did not sign the earlier checkpoint".into());
-        let held = held.signed_by(board).ok_or_else(unsigned)?;
+        let held = held.signed_by(board).ok_or(UsageError::ForeignCheckpoint)?;
         let old = &held.statement;
-        let unproven = |what: &str| {
-            Error::Network(format!("the board {what}, after a log of {} records", old.size))
-        };
-        let shown = self.checkpoint()?.ok_or_else(|| unproven("shows an empty log"))?;
-        let shown = (shown.signed_by(board).filter(|it| it.statement.origin == old.origin))
-            .ok_or_else(|| unproven("shows another log, or signs with another key"))?;
+        let unproven = |reason| Error::Unproven { held: old.size, reason };
+        let shown = self.checkpoint()?.ok_or(unproven(Unproven::EmptyLog))?;
+        let shown = shown.signed_by(board).filter(|it| it.statement.origin == old.origin);
+        let shown = shown.ok_or(unproven(Unproven::OtherLog))?;
         let new = &shown.statement;
         let mut proof = None;
         if new.size > old.size {
             let Consistency { old_root, path } =
                 proof.insert(self.consistency_proof(old.size, new.size)?);
             if !verify_consistency(old.size, old_root, new.size, &new.root, path) {
-                return Err(unproven("gives a consistency proof that fails"));
+                return Err(unproven(Unproven::BadProof));
             }
             if *old_root == old.root {
                 return Ok(shown);
@@ -130,7 +94,7 @@ pub trait Published {
         } else if new == old {
             return Ok(shown);
         } else if new.size < old.size && shown.board.time <= held.board.time {
-            return Err(unproven(&format!("shows an older checkpoint of {} records", new.size)));
+            return Err(unproven(Unproven::Stale { size: new.size }));
         }
         Err(Error::Conflict(Box::new(Conflict { held, shown, proof })))
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use lattice_net::{Fault, LinkReport, PartyId, check_with_progress};
+use lattice_net::{Fault, LinkReport, Options, PartyId, check};
 use serde_json::Value;
 
 use crate::console::{Console, table};
@@ -14,7 +14,7 @@ use crate::roster::describe;
 /// How often the user hears who is still awaited.
 const REMINDER: Duration = Duration::from_secs(10);
 
-type Link = (PartyId, Result<LinkReport, Fault>);
+type LinkResult = (PartyId, Result<LinkReport, Fault>);
 
 /// Try the links between the parties of a roster
 #[derive(clap::Args)]
@@ -55,17 +55,15 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
     report(&party, &links?, console)
 }
 
-async fn measure(party: &Party, console: &Console) -> Result<Vec<Link>, Failure> {
-    let (options, awaited) = (party.options("lattice net check", 1), RefCell::new(None));
+async fn measure(party: &Party, console: &Console) -> Result<Vec<LinkResult>, Failure> {
+    let options = party.apply(Options::new("lattice net check", 1));
+    let awaited = RefCell::new(None);
     let progress = |peers: &[PartyId]| {
         if awaited.replace(Some(peers.to_vec())).is_none() {
             let Party { me, listen, timeout, .. } = party;
+            let (seconds, names) = (timeout.as_secs_f64(), names(party, peers));
             console.note(format_args!(
-                "{} ({}) is listening on {listen}, and waits up to {} s for {}",
-                me.party,
-                me.name,
-                timeout.as_secs_f64(),
-                names(party, peers)
+                "{me} is listening on {listen}, and waits up to {seconds} s for {names}"
             ));
         }
     };
@@ -78,7 +76,7 @@ async fn measure(party: &Party, console: &Console) -> Result<Vec<Link>, Failure>
         }
     };
     tokio::select! {
-        links = check_with_progress(&party.identity, &party.roster, &options, progress) => Ok(links?),
+        links = check(&party.identity, &party.roster, &options, progress) => Ok(links?),
         never = remind => never,
     }
 }
@@ -93,7 +91,7 @@ fn names(party: &Party, peers: &[PartyId]) -> String {
     }
 }
 
-fn report(party: &Party, links: &[Link], console: &Console) -> Result<Status, Failure> {
+fn report(party: &Party, links: &[LinkResult], console: &Console) -> Result<Status, Failure> {
     let faults = || links.iter().filter_map(|(peer, link)| Some((*peer, link.as_ref().err()?)));
     let failed: Vec<PartyId> = faults().map(|(peer, _)| peer).collect();
     let failure = (!failed.is_empty()).then(|| {
@@ -111,7 +109,7 @@ fn report(party: &Party, links: &[Link], console: &Console) -> Result<Status, Fa
     failure.map_or(Ok(Status::Success), Err)
 }
 
-fn row(party: &Party, (peer, link): &Link) -> Vec<String> {
+fn row(party: &Party, (peer, link): &LinkResult) -> Vec<String> {
     let mut row = vec![peer.number().to_string(), party.member(*peer).name.clone()];
     match link {
         Ok(report) => row.extend([
@@ -124,7 +122,7 @@ fn row(party: &Party, (peer, link): &Link) -> Vec<String> {
     row
 }
 
-fn object(party: &Party, (peer, link): &Link) -> Value {
+fn object(party: &Party, (peer, link): &LinkResult) -> Value {
     let mut object = describe(party.member(*peer));
     object["ok"] = link.is_ok().into();
     match link {

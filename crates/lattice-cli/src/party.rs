@@ -39,7 +39,7 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }
 
-/// Our place in a run, with its files read and checked.
+/// Ourselves as one party of a run, with our files read and checked.
 pub(crate) struct Party {
     pub(crate) identity: Identity,
     pub(crate) roster: Roster,
@@ -81,13 +81,12 @@ impl Arguments {
         }
         let mut chosen = Vec::new();
         for wanted in &self.parties {
-            let Member { party, name, .. } = roster.find(wanted).ok_or_else(|| {
-                Failure::input(format_args!("the roster has no party {wanted:?}"))
-            })?;
-            if chosen.contains(party) {
-                return Err(Failure::input(format_args!("{party} ({name}) is listed twice")));
+            let unknown = || Failure::input(format_args!("the roster has no party {wanted:?}"));
+            let member = roster.find(wanted).ok_or_else(unknown)?;
+            if chosen.contains(&member.party) {
+                return Err(Failure::input(format_args!("{member} is listed twice")));
             }
-            chosen.push(*party);
+            chosen.push(member.party);
         }
         chosen.sort();
         Ok(chosen)
@@ -95,11 +94,6 @@ impl Arguments {
 }
 
 impl Party {
-    /// The options for one version of a protocol, to which a command adds its parameters.
-    pub(crate) fn options(&self, protocol: &str, version: u32) -> Options {
-        self.apply(Options::new(protocol, version))
-    }
-
     /// Adds our parties, address and timeout to a protocol's own options.
     pub(crate) fn apply(&self, options: Options) -> Options {
         options
@@ -150,7 +144,7 @@ pub(crate) fn failure<'a>(
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match &error {
-            Error::Invalid(_) => Self::input(error),
+            Error::Usage(_) => Self::input(error),
             Error::Listen { cause, .. } => match cause.kind() {
                 ErrorKind::AddrNotAvailable => Self::input(format_args!(
                     "{error}; behind NAT, give an address of this machine with --listen"

@@ -136,10 +136,7 @@ fn add(
     })?;
     let (key, fingerprint) = (public.fingerprint(), roster.fingerprint().to_string());
     console.result(
-        format_args!(
-            "added {} ({}) with the key {key}\nroster fingerprint: {fingerprint}",
-            member.party, member.name
-        ),
+        format_args!("added {member} with the key {key}\nroster fingerprint: {fingerprint}"),
         &json!({ "fingerprint": fingerprint, "added": describe(&member) }),
     )
 }

@@ -1,11 +1,11 @@
-use std::{fmt, io};
+//! Our own mistakes, and the faults of peers.
+
+use std::io;
 
 use lattice_wire::{DecodeError, PartyId};
 
-use crate::{Equivocation, Fingerprint};
-
-/// The most bytes of a peer's own words that we send, accept or repeat.
-pub(crate) const MAX_REASON_LEN: usize = 500;
+use crate::limits::{MAX_NAME_LEN, quoted};
+use crate::{Equivocation, Fingerprint, RosterError};
 
 /// Why a run cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -13,8 +13,8 @@ pub(crate) const MAX_REASON_LEN: usize = 500;
 #[allow(missing_docs, reason = "each message says what its fields hold")]
 pub enum Error {
     /// The caller's own mistake. No peer is at fault.
-    #[error("{0}")]
-    Invalid(String),
+    #[error(transparent)]
+    Usage(#[from] UsageError),
     /// Our own address cannot be had.
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: String, cause: io::Error },
@@ -22,7 +22,7 @@ pub enum Error {
     #[error("the message store failed: {0}")]
     Store(io::Error),
     /// These peers stopped a step, such as `round 2 of "keygen"`.
-    #[error("{step}: {}", List(faults))]
+    #[error("{step}: {}", faults.iter().map(PeerFault::to_string).collect::<Vec<_>>().join("; "))]
     Peers { step: String, faults: Vec<PeerFault> },
 }
 
@@ -31,7 +31,7 @@ impl Error {
     pub fn faults(&self) -> &[PeerFault] {
         match self {
             Self::Peers { faults, .. } => faults,
-            Self::Invalid(_) | Self::Listen { .. } | Self::Store(_) => &[],
+            Self::Usage(_) | Self::Listen { .. } | Self::Store(_) => &[],
         }
     }
 }
@@ -42,12 +42,54 @@ impl From<Error> for io::Error {
     }
 }
 
-struct List<'a>(&'a [PeerFault]);
+/// A call that cannot work, whatever the peers do.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum UsageError {
+    #[error(transparent)]
+    Roster(RosterError),
+    #[error("our key, {0}, is not in the roster")]
+    KeyNotInRoster(Fingerprint),
+    #[error("the roster has no {0}")]
+    NotInRoster(PartyId),
+    #[error("we are {party} ({name}), who is not in this run")]
+    NotInRun { party: PartyId, name: String },
+    #[error("{0} is not one of our peers in this run")]
+    NotAPeer(PartyId),
+    #[error("the quorum is {quorum}, but must be from {least} to {most}")]
+    Quorum { quorum: usize, least: usize, most: usize },
+    #[error("the protocol's name and parameters take over 64 KiB")]
+    ParametersTooLong,
+    #[error("the name of a channel, stream or topic has at most {MAX_NAME_LEN} bytes")]
+    NameTooLong,
+    #[error("our message has {len} bytes, above the limit of {limit}")]
+    MessageTooLong { len: usize, limit: usize },
+    #[error("we wrote to the stream {name:?} with {peer} after finishing it")]
+    StreamFinished { name: String, peer: PartyId },
+    #[error("round {number} of {topic:?} cannot follow round {last}")]
+    RoundOutOfOrder { topic: String, number: u64, last: u64 },
+    #[error("round {number} of {topic:?} cannot begin until round {last} ends or is dropped")]
+    RoundUnderWay { topic: String, number: u64, last: u64 },
+    #[error("{0} is named as a sender, but is not in this run")]
+    UnknownSender(PartyId),
+    #[error("we have a message, but are not among the senders")]
+    NotASender,
+    #[error("we are a sender of this broadcast, and must have a message")]
+    NoMessage,
+    #[error("we have given up this broadcast, or cancelled its confirmation")]
+    BroadcastAbandoned,
+    #[error("{faults} faults are too many for {parties} parties")]
+    TooManyFaults { faults: usize, parties: usize },
+}
 
-impl fmt::Display for List<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sentences: Vec<String> = self.0.iter().map(PeerFault::to_string).collect();
-        f.write_str(&sentences.join("; "))
+impl UsageError {
+    pub(crate) fn check_len(len: usize, limit: usize) -> Result<(), Self> {
+        if len <= limit { Ok(()) } else { Err(Self::MessageTooLong { len, limit }) }
+    }
+
+    pub(crate) fn check_name(name: &str) -> Result<(), Self> {
+        if name.len() <= MAX_NAME_LEN { Ok(()) } else { Err(Self::NameTooLong) }
     }
 }
 
@@ -55,6 +97,7 @@ impl fmt::Display for List<'_> {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{party} ({name}) {fault}")]
 #[non_exhaustive]
+#[doc(alias = "blame", alias = "identifiable abort")]
 pub struct PeerFault {
     /// Its number in the roster.
     pub party: PartyId,
@@ -168,14 +211,4 @@ impl From<DecodeError> for Fault {
     fn from(error: DecodeError) -> Self {
         Self::Malformed(quoted(&error.to_string()))
     }
-}
-
-/// The start of a text, short enough to send as a reason.
-pub(crate) fn clipped(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MAX_REASON_LEN)]
-}
-
-/// A peer's words, short and with nothing that could steer a terminal.
-pub(crate) fn quoted(text: &str) -> String {
-    safe_text::printable(clipped(text))
 }

@@ -15,9 +15,9 @@ use zeroize::Zeroizing;
 
 /// A party's secret key. Clones share it, and the last one wipes it.
 #[derive(Clone)]
-pub struct Identity(Arc<Keys>);
+pub struct Identity(Arc<KeyMaterial>);
 
-struct Keys {
+struct KeyMaterial {
     seed: Zeroizing<[u8; 32]>,
     pair: PqdsaKeyPair,
     public: PublicIdentity,
@@ -35,7 +35,7 @@ impl Identity {
     pub fn from_seed(seed: &[u8; 32]) -> Self {
         let pair = PqdsaKeyPair::from_seed(&ML_DSA_65_SIGNING, seed).expect("any seed is valid");
         let public = PublicIdentity(pair.public_key().as_ref().into());
-        Self(Arc::new(Keys { seed: Zeroizing::new(*seed), pair, public }))
+        Self(Arc::new(KeyMaterial { seed: Zeroizing::new(*seed), pair, public }))
     }
 
     /// The half that goes into rosters.

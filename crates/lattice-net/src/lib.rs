@@ -28,54 +28,47 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! | Need | Item |
-//! |---|---|
-//! | Typed messages to one peer | [`Network::channel`] |
-//! | Gigabytes to one peer | [`Network::stream`] |
-//! | One message from each peer, by a deadline | [`Round::exchange`] |
-//! | The same messages for all, or an error | [`Round::broadcast`] |
-//! | The same messages for all, though some parties fail | [`Round::broadcast_by_deadline`] |
-//! | Those rounds over a broker or a gossip network | [`Transport`] |
-//! | Start without everyone, and let parties rejoin | [`Options::quorum`] |
-//! | Slow the links down, or count their bytes | [`Shape`], [`Network::traffic`] |
+//! | Term | Meaning | Item |
+//! |---|---|---|
+//! | Public-key infrastructure (PKI) | Names, addresses and keys | [`Roster`], [`Identity`] |
+//! | Session identifier | Binds messages to one run | [`Group::run`] |
+//! | Secure channel | Private messages, or gigabytes, to one peer | [`Channel`], [`Stream`] |
+//! | Point-to-point round | One message from each peer, by a deadline | [`Round::exchange`] |
+//! | Echo broadcast | The same messages for all, or an error | [`Round::broadcast`] |
+//! | Dolev-Strong broadcast | The same for all, despite faults | [`Round::broadcast_by_deadline`] |
+//! | Equivocation | Proof that a sender signed two messages | [`Equivocation`] |
+//! | Transport | Those rounds over a broker or gossip | [`Transport`] |
+//! | Quorum | Start without everyone, and let parties rejoin | [`Options::quorum`] |
+//! | Traffic shaping | Slow the links down, or count their bytes | [`Shape`], [`Traffic`] |
 //!
-//! Every wait has a time limit, and every error names the parties behind it. This code has not been
-//! audited.
+//! Every wait has a time limit, and every error names the parties behind it. Links and rounds emit
+//! `tracing` events, which hold no message. This code has not been audited.
 
-mod channel;
-mod check;
+mod equivocation;
 mod error;
 mod group;
 mod identity;
+mod limits;
 mod link;
 mod mesh;
 mod network;
 mod options;
 mod roster;
 mod round;
-mod stream;
-mod topic;
-mod traffic;
 
 pub use bytes::Bytes;
-pub use channel::Channel;
-pub use check::{LinkReport, check, check_with_progress};
-pub use error::{Error, Fault, PeerFault};
+pub use equivocation::{Digest, Equivocation};
+pub use error::{Error, Fault, PeerFault, UsageError};
 pub use group::Group;
 pub use identity::{Fingerprint, Identity, PublicIdentity, Signature};
 pub use lattice_wire::{DecodeError, Message, PartyId, RunId, system_rng};
-pub use link::Shape;
-pub use network::Network;
+pub use limits::MAX_MESSAGE_LEN;
+pub use link::{Shape, Traffic};
+pub use network::{Channel, LinkReport, Network, Stream, Topic, check};
 pub use options::Options;
-pub use roster::{Address, Member, Roster, RosterError};
-pub use round::{Agreed, Broadcast, Digest, Equivocation, Inbox, Round, Store, Tag, Transport};
-pub use stream::Stream;
-pub use topic::Topic;
-pub use traffic::Traffic;
+pub use roster::{Address, Member, Roster, RosterError, RosterErrorKind};
+pub use round::{Agreed, Broadcast, Inbox, Round, Store, Tag, Transport};
 pub use {rand_core, tokio};
-
-/// The most bytes in one message of a channel or a round. A [`Stream`] has no limit.
-pub const MAX_MESSAGE_LEN: usize = 1 << 30;
 
 /// No code panics while it holds one of our locks, and state stays whole between statements.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
@@ -84,8 +77,16 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
-pub fn fuzz_decoders(bytes: &[u8]) {
-    link::fuzz_decoders(bytes);
-    mesh::fuzz_decoders(bytes);
-    round::fuzz_decoders(bytes);
+pub mod fuzzing {
+    use lattice_wire::{Message, Reader};
+
+    use crate::mesh::messages::{Hello, StartStatus};
+
+    pub fn fuzz_decoders(bytes: &[u8]) {
+        let reader = || Reader::new(bytes);
+        drop(bytes.first_chunk().map(crate::link::frame::FrameHeader::decode));
+        drop((Hello::read_body(0, &mut reader()), StartStatus::read_body(0, &mut reader())));
+        drop(crate::round::dolev_strong::read_list(bytes));
+        drop(crate::equivocation::Claim::read(&mut reader()));
+    }
 }

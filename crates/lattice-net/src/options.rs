@@ -1,13 +1,13 @@
+//! The settings of a run.
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::time::Duration;
 
 use lattice_wire::PartyId;
 
+use crate::limits::LONGEST_WAIT;
 use crate::{Address, Shape};
-
-/// Longer waits are cut to this, so that no deadline overflows the clock.
-pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// How to run. The protocol, version, parameters, parties and quorum must be the same for all.
 #[derive(Clone, Debug)]

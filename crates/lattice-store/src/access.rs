@@ -1,12 +1,8 @@
 //! Who may read what is written, and whether the file system keeps to that.
 
 use std::fs::{self, File, OpenOptions};
-use std::path::Path;
 
-use lattice_wire::{Header, Message, Reader};
-
-use crate::error::{At, Error, ErrorKind};
-use crate::{Sealed, temporary};
+use crate::{ErrorKind, Sealed};
 
 /// Who may read a new file or directory. Outside Unix, all inherit the parent's permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,9 +20,7 @@ pub enum Access {
 impl Access {
     /// A sealed secret has its passphrase to guard it.
     pub(crate) fn for_contents(self, bytes: &[u8]) -> Self {
-        let kind = Header::read(&mut Reader::new(bytes)).map(|header| header.kind);
-        let is_sealed = kind.is_ok_and(|kind| kind == Sealed::KIND.name());
-        if self == Self::Owner && is_sealed { Self::PreferOwner } else { self }
+        if self == Self::Owner && Sealed::is_sealed(bytes) { Self::PreferOwner } else { self }
     }
 
     #[cfg_attr(not(unix), allow(unused_mut, reason = "only Unix has modes"))]
@@ -48,16 +42,6 @@ impl Access {
         }
         builder
     }
-}
-
-/// Refuses a directory where [`Access::Owner`] files would be refused, so that a caller learns it
-/// before long work. The directory need not exist yet.
-pub fn require_modes(directory: impl AsRef<Path>) -> Result<(), Error> {
-    let directory = directory.as_ref();
-    let create = |name: &Path| Access::Owner.write_options().create_new(true).open(name);
-    let existing = crate::directory::nearest_existing(directory);
-    let (probe, _cleanup) = temporary::make(existing, create).at(directory)?;
-    check_modes(probe.as_file()).at(directory)
 }
 
 /// Leaves a new, empty file with mode 0600, or finds that the file system cannot.

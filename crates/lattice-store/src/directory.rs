@@ -6,6 +6,7 @@ use std::io;
 use std::io::ErrorKind::{InvalidInput, Unsupported};
 use std::path::Path;
 
+use crate::access::check_modes;
 use crate::error::{At, Error, ErrorKind};
 use crate::{Access, temporary};
 
@@ -48,13 +49,23 @@ fn adopt(path: &Path, access: Access) -> Result<(), Error> {
         let closed = fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700));
         // Where modes are ignored, it is each secret file that is refused.
         let has_no_modes = |error: Error| matches!(error.kind(), ErrorKind::ModesIgnored);
-        if closed.is_err() && !crate::require_modes(path).is_err_and(has_no_modes) {
+        if closed.is_err() && !require_modes(path).is_err_and(has_no_modes) {
             return closed.at(path);
         }
         // Until now, others may have been able to put something there.
         require_empty(path)?;
     }
     Ok(())
+}
+
+/// Refuses a directory where [`Access::Owner`] files would be refused, so that a caller learns it
+/// before long work. The directory need not exist yet.
+pub fn require_modes(directory: impl AsRef<Path>) -> Result<(), Error> {
+    let directory = directory.as_ref();
+    let create = |name: &Path| Access::Owner.write_options().create_new(true).open(name);
+    let existing = nearest_existing(directory);
+    let (probe, _cleanup) = temporary::make(existing, create).at(directory)?;
+    check_modes(probe.as_file()).at(directory)
 }
 
 fn require_empty(path: &Path) -> Result<(), Error> {
@@ -125,7 +136,7 @@ pub fn available_space(path: impl AsRef<Path>) -> Result<u64, Error> {
     fs4::available_space(nearest_existing(path)).at(path)
 }
 
-pub(crate) fn nearest_existing(path: &Path) -> &Path {
+fn nearest_existing(path: &Path) -> &Path {
     path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(Path::new("."))
 }
 
@@ -149,7 +160,12 @@ impl DirLock {
     pub fn acquire(directory: impl AsRef<Path>) -> Result<Self, Error> {
         let directory = directory.as_ref();
         let file = Access::Owner.write_options().create(true).open(directory.join(LOCK_FILE));
-        Ok(Self { _file: Locked::try_new(file.at(directory)?).at(directory)? })
+        let file = file.at(directory)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self { _file: Locked(file) }),
+            Err(TryLockError::WouldBlock) => Err(ErrorKind::InUse).at(directory),
+            Err(TryLockError::Error(error)) => Err(error).at(directory),
+        }
     }
 }
 
@@ -161,14 +177,6 @@ impl Locked {
     pub(crate) fn wait_for(file: File) -> io::Result<Self> {
         file.lock()?;
         Ok(Self(file))
-    }
-
-    fn try_new(file: File) -> Result<Self, Error> {
-        match file.try_lock() {
-            Ok(()) => Ok(Self(file)),
-            Err(TryLockError::WouldBlock) => Err(ErrorKind::InUse.into()),
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
     }
 }
 

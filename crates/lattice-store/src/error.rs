@@ -1,10 +1,13 @@
+//! Refusals and faults, each with its path.
+
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
 
 use lattice_wire::DecodeError;
 
 /// A refusal or fault, with the path that it concerns.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{}{kind}", path.as_deref().map(prefix).unwrap_or_default())]
 pub struct Error {
     kind: ErrorKind,
     path: Option<PathBuf>,
@@ -99,17 +102,10 @@ impl Error {
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(path) = &self.path {
-            // A file's name may hold anything, and this goes to a terminal.
-            write!(f, "{}: ", safe_text::printable(&path.to_string_lossy()))?;
-        }
-        self.kind.fmt(f)
-    }
+/// A file's name may hold anything, and this goes to a terminal.
+fn prefix(path: &Path) -> String {
+    safe_text::printable(&path.to_string_lossy()) + ": "
 }
-
-impl std::error::Error for Error {}
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {

@@ -40,8 +40,10 @@ mod staged;
 mod temporary;
 mod write;
 
-pub use access::{Access, require_modes};
-pub use directory::{DirLock, available_space, create_dir, is_litter, list_dir, sync_dir};
+pub use access::Access;
+pub use directory::{
+    DirLock, available_space, create_dir, is_litter, list_dir, require_modes, sync_dir,
+};
 pub use error::{Error, ErrorKind};
 pub use lattice_wire::system_rng;
 pub use ledger::{FileLedger, Ledger, MAX_VALUE_LEN, MemoryLedger, Reservation, Slot};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use lattice_wire::{Header, Message, Reader};
+use lattice_wire::Message;
 use zeroize::Zeroizing;
 
 use crate::Sealed;
@@ -74,7 +74,7 @@ pub fn read_secret<M: Message, P: AsRef<[u8]>, E: From<Error>>(
 ) -> Result<M, E> {
     let path = path.as_ref();
     let mut bytes = read_file(path, limit.saturating_add(Sealed::OVERHEAD))?;
-    if Header::read(&mut Reader::new(&bytes)).is_ok_and(|found| found.kind == Sealed::KIND.name()) {
+    if Sealed::is_sealed(&bytes) {
         let sealed = Sealed::from_bytes(&bytes).at(path)?;
         bytes = sealed.open(passphrase()?.as_ref()).at(path)?;
     }

@@ -142,6 +142,10 @@ impl Sealed {
         Ok(secret)
     }
 
+    pub(crate) fn is_sealed(bytes: &[u8]) -> bool {
+        Header::read(&mut Reader::new(bytes)).is_ok_and(|header| header.kind == Self::KIND.name())
+    }
+
     fn write_preamble(&self, writer: &mut Writer) {
         writer.u32(self.cost.memory_kib).u32(self.cost.passes).u32(self.cost.lanes);
         writer.bytes(&self.salt).bytes(&self.nonce).count(self.ciphertext.len());

@@ -1,6 +1,7 @@
 //! Files that appear whole or not at all, and survive a power cut once they have appeared.
 
 use std::fs::{self, File};
+use std::io::ErrorKind::{NotFound, PermissionDenied, Unsupported};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -46,9 +47,7 @@ impl AtomicFile {
         let path = path.as_ref();
         match path.symlink_metadata() {
             Ok(_) => Err(ErrorKind::Exists).at(path),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Self::start(path, access, false)
-            }
+            Err(error) if error.kind() == NotFound => Self::start(path, access, false),
             Err(error) => Err(error).at(path),
         }
     }
@@ -61,9 +60,7 @@ impl AtomicFile {
             Ok(found) if found.is_file() => Self::start(path, access, true),
             Ok(_) if path.is_file() => Self::start(&path.canonicalize().at(path)?, access, true),
             Ok(_) => Err(Error::invalid_input("not a regular file")).at(path),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Self::start(path, access, true)
-            }
+            Err(error) if error.kind() == NotFound => Self::start(path, access, true),
             Err(error) => Err(error).at(path),
         }
     }
@@ -112,7 +109,7 @@ impl AtomicFile {
             return Ok(());
         }
         match fs4::FileExt::allocate(self.temporary.as_file(), len) {
-            Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(()),
+            Err(error) if error.kind() == Unsupported => Ok(()),
             allocated => allocated.at(&self.path),
         }
     }
@@ -175,7 +172,12 @@ impl AtomicFile {
     fn write_through_cache(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut file = self.temporary.as_file();
         if self.cache_room == 0 {
-            evict(file)?;
+            #[cfg(target_os = "linux")]
+            {
+                // Only pages that are on the disk can go. The advice may be refused at no cost.
+                file.sync_data()?;
+                let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+            }
             self.cache_room = EVICTION_STEP;
         }
         let written = file.write(bytes)?;
@@ -197,7 +199,6 @@ impl AtomicFile {
 }
 
 fn move_over_nothing(temporary: NamedTempFile, path: &Path) -> io::Result<File> {
-    use io::ErrorKind::{PermissionDenied, Unsupported};
     match temporary.persist_noclobber(path) {
         // Some exFAT drivers have neither hard links nor a rename that refuses. There an empty
         // file claims the name first.
@@ -207,19 +208,6 @@ fn move_over_nothing(temporary: NamedTempFile, path: &Path) -> io::Result<File> 
         }
         moved => Ok(moved?),
     }
-}
-
-#[cfg(target_os = "linux")]
-fn evict(file: &File) -> io::Result<()> {
-    // Only pages that are on the disk can go. The advice may be refused at no cost.
-    file.sync_data()?;
-    let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
-    Ok(())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn evict(_: &File) -> io::Result<()> {
-    Ok(())
 }
 
 impl Write for AtomicFile {

@@ -1,3 +1,5 @@
+//! Identifiable abort: a failed run names the parties who stopped it.
+
 use std::fmt;
 
 use crate::PartyId;
@@ -9,6 +11,7 @@ use crate::PartyId;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
+#[doc(alias = "identifiable abort", alias = "blame")]
 pub enum Abort<F> {
     /// These parties sent nothing in time. That proves nothing against them.
     Missing {

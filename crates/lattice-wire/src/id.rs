@@ -58,6 +58,7 @@ impl fmt::Display for PartyId {
 
 /// Names one run of a protocol, so that no message or proof can be replayed in another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(alias = "session identifier", alias = "sid")]
 pub struct RunId([u8; 32]);
 
 impl RunId {

@@ -4,9 +4,9 @@
 //! |---|---|
 //! | Name a party or a run | [`PartyId`], [`RunId`] |
 //! | Give a key or message one versioned encoding | [`Message`], [`Header`], [`Reader`], [`Writer`] |
-//! | Hash a statement without ambiguity | [`Transcript`] |
+//! | Hash with domain separation, as for a Fiat-Shamir challenge | [`Transcript`] |
 //! | Commit to a list, or keep an append-only log | [`merkle`] |
-//! | Say who stopped a run | [`Abort`] |
+//! | Say who stopped a run (identifiable abort) | [`Abort`] |
 //! | Draw secrets from the operating system | [`system_rng`] |
 //!
 //! ```
@@ -45,6 +45,7 @@ mod header;
 mod id;
 pub mod merkle;
 mod message;
+#[cfg(feature = "serde")]
 #[doc(hidden)]
 pub mod serde_support;
 mod transcript;

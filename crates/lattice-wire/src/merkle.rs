@@ -85,6 +85,7 @@ impl FromIterator<Hash> for Frontier {
 
 /// An append-only tree that answers for each of its past sizes. It takes 64 bytes a leaf.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(alias = "Merkle tree")]
 pub struct Tree {
     /// `levels[h][i]` is the root of the `i`-th complete subtree of height `h`.
     levels: Vec<Vec<Hash>>,

@@ -4,7 +4,7 @@ use crate::{DecodeError, Header, Kind, Reader, Writer};
 
 /// A key or message with one canonical encoding: a [`Header`], then a body.
 ///
-/// [`impl_serde!`](crate::impl_serde) adds `serde` support on top of that encoding.
+/// With the `serde` feature, `impl_serde!` adds `serde` support on top of that encoding.
 pub trait Message: Sized {
     /// What the header calls this type.
     const KIND: Kind;

@@ -1,23 +1,17 @@
 //! What [`impl_serde!`](crate::impl_serde) expands to. Not a public interface.
 
-#[cfg(feature = "serde")]
-pub use enabled::*;
+pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use zeroize::Zeroizing;
 
-#[cfg(feature = "serde")]
-mod enabled {
-    pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
-    use zeroize::Zeroizing;
+use crate::Message;
 
-    use crate::Message;
+pub fn serialize<M: Message, S: Serializer>(value: &M, to: S) -> Result<S::Ok, S::Error> {
+    serdect::slice::serialize_hex_lower_or_bin(&value.to_secret_bytes(), to)
+}
 
-    pub fn serialize<M: Message, S: Serializer>(value: &M, to: S) -> Result<S::Ok, S::Error> {
-        serdect::slice::serialize_hex_lower_or_bin(&value.to_secret_bytes(), to)
-    }
-
-    pub fn deserialize<'de, M: Message, D: Deserializer<'de>>(from: D) -> Result<M, D::Error> {
-        let bytes = Zeroizing::new(serdect::slice::deserialize_hex_or_bin_vec(from)?);
-        M::from_bytes(&bytes).map_err(serde::de::Error::custom)
-    }
+pub fn deserialize<'de, M: Message, D: Deserializer<'de>>(from: D) -> Result<M, D::Error> {
+    let bytes = Zeroizing::new(serdect::slice::deserialize_hex_or_bin_vec(from)?);
+    M::from_bytes(&bytes).map_err(serde::de::Error::custom)
 }
 
 /// Implements `Serialize` and `Deserialize` for a [`Message`](crate::Message) through its canonical

@@ -1,4 +1,4 @@
-//! Domain-separated hashing of a list of fields.
+//! Domain-separated transcripts, for Fiat-Shamir challenges, commitments and identifiers.
 
 use std::fmt;
 
@@ -19,6 +19,7 @@ use crate::PartyId;
 /// assert_ne!(digest("ab", "c"), digest("a", "bc"));
 /// ```
 #[derive(Clone)]
+#[doc(alias = "Fiat-Shamir", alias = "domain separation")]
 pub struct Transcript<H: TranscriptHash>(H);
 
 impl<H: TranscriptHash> Transcript<H> {

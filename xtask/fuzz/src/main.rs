@@ -42,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| TARGET(input));
 fn notices(input: &[u8]) {
     const DECODERS: [fn(&[u8]); 5] = [
         bulletin_board::fuzz_decoders,
-        lattice_net::fuzz_decoders,
+        lattice_net::fuzzing::fuzz_decoders,
         mpsu::fuzzing::decoders,
         qelect::net::fuzz_decoders,
         tripwire_mixnet::fuzz_decoders,

@@ -4,8 +4,10 @@ use std::mem;
 use std::sync::MutexGuard;
 use std::sync::atomic::Ordering;
 
-use super::database::Row;
-use super::{Board, State, lock, poisoned};
+use tracing::{debug, info, warn};
+
+use super::database::StoredRecord;
+use super::{Board, LogState, lock, poisoned};
 use crate::merkle::leaf_hash;
 use crate::{Cause, Checkpoint, Cosignature, Error, Inspection, Latest, Posted, Rules};
 
@@ -13,11 +15,19 @@ impl<R: Rules> Board<R> {
     /// Logs a record durably. A known ID keeps its position. A record's file must be
     /// [uploaded](Board::begin_upload) first.
     pub fn append(&self, bytes: Vec<u8>) -> Result<Posted, Error> {
+        self.log(bytes).inspect_err(|error| match error {
+            // The rules' reason may quote the record, and their code does not.
+            Error::Refused(refusal) => info!(cause = ?refusal.cause, "record refused"),
+            error => warn!(%error, "record not stored"),
+        })
+    }
+
+    fn log(&self, bytes: Vec<u8>) -> Result<Posted, Error> {
         let (record, leaf) = (self.inspect(&bytes)?, leaf_hash(&bytes));
         let upload = self.finish_upload(&record)?;
         let mut state = lock(&self.state)?;
         // Nothing joins records that cannot be written, so that they take bounded memory.
-        while state.commit.has_failed && !state.positions.contains_key(&record.id) {
+        while state.commit_failed && !state.positions.contains_key(&record.id) {
             let size = state.tree.len();
             state = self.make_durable(state, size)?;
         }
@@ -26,7 +36,15 @@ impl<R: Rules> Board<R> {
         if known.is_none() {
             state.admit(&record, (self.clock)())?;
             let (Inspection { id, file, mark, .. }, time) = (record, state.clock);
-            let row = Row { position, id, leaf, time, file: file.map(|it| it.name), mark, bytes };
+            let row = StoredRecord {
+                position,
+                id,
+                leaf,
+                time,
+                file: file.map(|it| it.name),
+                mark,
+                bytes,
+            };
             state.push(&row, &self.files)?;
             state.pending.push(row);
             self.max_record_len.store(state.rules.max_record_len(), Ordering::Relaxed);
@@ -36,6 +54,7 @@ impl<R: Rules> Board<R> {
         let proof = state.tree.inclusion_proof(position, checkpoint.statement.size);
         let proof = proof.expect("the checkpoint covers the record");
         drop((state, upload));
+        info!(position, repeated = known.is_some(), "record appended");
         Ok(Posted { position, repeated: known.is_some(), proof, checkpoint })
     }
 
@@ -46,7 +65,8 @@ impl<R: Rules> Board<R> {
         let statement = &state.marked.get(mark).ok_or_else(missing)?.statement;
         let signer = state.rules.cosigner(statement, line)?;
         drop(state);
-        lock(&self.writer)?.add_cosignature(mark, signer, line)
+        let stored = lock(&self.writer)?.add_cosignature(mark, signer, line);
+        stored.inspect(|()| info!(mark, signer, "checkpoint cosigned"))
     }
 
     /// The answer of [`Rules::latest`], once that record is durable.
@@ -76,11 +96,11 @@ impl<R: Rules> Board<R> {
     /// for everyone who waits.
     fn make_durable<'a>(
         &'a self,
-        mut state: MutexGuard<'a, State<R>>,
+        mut state: MutexGuard<'a, LogState<R>>,
         size: u64,
-    ) -> Result<MutexGuard<'a, State<R>>, Error> {
+    ) -> Result<MutexGuard<'a, LogState<R>>, Error> {
         while state.durable_size() < size {
-            state = if state.commit.is_running {
+            state = if state.is_committing {
                 self.commit_ended.wait(state).map_err(|_| poisoned())?
             } else {
                 self.commit_pending(state)?
@@ -91,14 +111,15 @@ impl<R: Rules> Board<R> {
 
     fn commit_pending<'a>(
         &'a self,
-        mut state: MutexGuard<'a, State<R>>,
-    ) -> Result<MutexGuard<'a, State<R>>, Error> {
+        mut state: MutexGuard<'a, LogState<R>>,
+    ) -> Result<MutexGuard<'a, LogState<R>>, Error> {
         let (head, clock) = (state.statement(state.tree.len()), state.clock);
-        let mark_of =
-            |row: &Row| Some((row.mark.clone()?, state.statement(row.position + 1), row.time));
+        let mark_of = |row: &StoredRecord| {
+            Some((row.mark.clone()?, state.statement(row.position + 1), row.time))
+        };
         let marks: Vec<_> = state.pending.iter().filter_map(mark_of).collect();
         let mut rows = mem::take(&mut state.pending);
-        state.commit.is_running = true;
+        state.is_committing = true;
         drop(state);
 
         let written = lock(&self.writer).and_then(|writer| writer.commit(&rows, &head.root, clock));
@@ -111,9 +132,10 @@ impl<R: Rules> Board<R> {
         let state = lock(&self.state);
         self.commit_ended.notify_all();
         let mut state = state?;
-        (state.commit.is_running, state.commit.has_failed) = (false, signed.is_err());
+        (state.is_committing, state.commit_failed) = (false, signed.is_err());
         match signed {
             Ok((head, marks)) => {
+                debug!(size = head.statement.size, records = rows.len(), "checkpoint signed");
                 state.head = Some(head);
                 state.marked.extend(marks);
                 Ok(state)

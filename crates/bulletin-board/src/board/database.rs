@@ -1,6 +1,6 @@
 //! The SQLite file that holds the log.
 
-use std::io;
+use std::io::{self, ErrorKind::StorageFull};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use lattice_wire::DecodeError;
 use rusqlite::{Connection, ErrorCode, params};
 
+use super::at;
 use crate::{Cosignature, Error, Hash, PIECE_LEN, VerifyingKey, merkle};
 
 /// "LWBB", in the file's header.
@@ -16,7 +17,7 @@ const VERSION: u32 = 1;
 const SCHEMA: &str = include_str!("schema.sql");
 
 /// A record, and what the board knew when it took it.
-pub(super) struct Row {
+pub(super) struct StoredRecord {
     pub(super) position: u64,
     pub(super) id: Hash,
     pub(super) leaf: Hash,
@@ -24,13 +25,6 @@ pub(super) struct Row {
     pub(super) file: Option<String>,
     pub(super) mark: Option<String>,
     pub(super) bytes: Vec<u8>,
-}
-
-/// What the last commit left.
-pub(super) struct Summary {
-    pub(super) key: Vec<u8>,
-    pub(super) root: Hash,
-    pub(super) clock: u64,
 }
 
 pub(super) struct Database {
@@ -71,37 +65,40 @@ impl Database {
         Ok(database)
     }
 
-    pub(super) fn summary(&self) -> Result<Summary, Error> {
-        self.run(|connection| {
-            connection.query_row("SELECT key, root, clock FROM board", [], |row| {
-                Ok(Summary { key: row.get(0)?, root: row.get(1)?, clock: row.get(2)? })
-            })
-        })
+    /// The key, the root and the clock that the last commit left.
+    pub(super) fn last_commit(&self) -> Result<(Vec<u8>, Hash, u64), Error> {
+        let sql = "SELECT key, root, clock FROM board";
+        self.run(|connection| connection.query_row(sql, [], |row| row.try_into()))
     }
 
     /// Shows every record in order, one at a time.
     pub(super) fn replay(
         &self,
-        mut visit: impl FnMut(Row) -> Result<(), Error>,
+        mut visit: impl FnMut(StoredRecord) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let failed = |error| storage(&self.path, &error);
         let sql = "SELECT position, id, leaf, time, file, mark, bytes FROM records ORDER BY 1";
         let mut query = self.connection.prepare(sql).map_err(failed)?;
         let rows = query.query_map([], |row| {
             let (position, id, leaf, time, file, mark, bytes) = row.try_into()?;
-            Ok(Row { position, id, leaf, time, file, mark, bytes })
+            Ok(StoredRecord { position, id, leaf, time, file, mark, bytes })
         });
         rows.map_err(failed)?.try_for_each(|row| visit(row.map_err(failed)?))
     }
 
     /// Makes these records, the root after them and the clock durable, all or none.
-    pub(super) fn commit(&self, rows: &[Row], root: &Hash, clock: u64) -> Result<(), Error> {
+    pub(super) fn commit(
+        &self,
+        rows: &[StoredRecord],
+        root: &Hash,
+        clock: u64,
+    ) -> Result<(), Error> {
         self.run(|connection| {
             let transaction = connection.unchecked_transaction()?;
             // A commit that reported an error may have gone through, and is then repeated.
             let sql = "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)";
             let mut insert = connection.prepare(sql)?;
-            for Row { position, id, leaf, time, file, mark, bytes } in rows {
+            for StoredRecord { position, id, leaf, time, file, mark, bytes } in rows {
                 insert.execute(params![position, id, leaf, time, file, mark, bytes])?;
             }
             connection.execute("UPDATE board SET root = ?, clock = ?", params![root, clock])?;
@@ -148,7 +145,7 @@ impl Database {
     }
 
     pub(super) fn damaged(&self, reason: impl Into<String>) -> Error {
-        lattice_store::Error::from(DecodeError::invalid(reason.into())).at(&self.path).into()
+        at(&self.path)(DecodeError::invalid(reason.into()))
     }
 
     fn run<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
@@ -167,14 +164,11 @@ fn create(connection: &Connection, key: &VerifyingKey) -> rusqlite::Result<()> {
 }
 
 fn storage(path: &Path, error: &rusqlite::Error) -> Error {
-    let error: lattice_store::Error = match error.sqlite_error_code() {
-        Some(ErrorCode::DiskFull) => {
-            io::Error::new(io::ErrorKind::StorageFull, "the disk is full").into()
-        }
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => at(path)(io::Error::new(StorageFull, "the disk is full")),
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
-            DecodeError::invalid(format!("the database is damaged: {error}")).into()
+            at(path)(DecodeError::invalid(format!("the database is damaged: {error}")))
         }
-        Some(_) => io::Error::other(error.to_string()).into(),
-    };
-    error.at(path).into()
+        Some(_) => at(path)(io::Error::other(error.to_string())),
+    }
 }

@@ -10,12 +10,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard};
-use std::{fmt, fs, io};
+use std::{fmt, fs};
 
 use database::Database;
 use lattice_store::{DirLock, sync_dir};
-use state::State;
-use uploads::Open;
+use state::LogState;
+use uploads::OpenUpload;
 
 use crate::merkle::leaf_hash;
 use crate::{Cause, Checkpoint, DecodeError, Error, MAX_RECORD_LEN, Rules, SigningKey};
@@ -27,16 +27,17 @@ const FILES: &str = "files";
 ///
 /// A record is on disk before any checkpoint covers it or any caller hears of it. Records that
 /// arrive during one commit share the next. It keeps about 150 bytes of memory for each record.
+#[doc(alias = "transparency log")]
 pub struct Board<R> {
     key: SigningKey,
     clock: Box<dyn Fn() -> u64 + Send + Sync>,
     files: PathBuf,
-    state: Mutex<State<R>>,
+    state: Mutex<LogState<R>>,
     commit_ended: Condvar,
     writer: Mutex<Database>,
     reader: Mutex<Database>,
     /// By the name of the file.
-    uploads: Mutex<HashMap<String, Open>>,
+    uploads: Mutex<HashMap<String, OpenUpload>>,
     max_record_len: AtomicUsize,
     // Last, so that the database is closed before another process may open it.
     _lock: DirLock,
@@ -58,8 +59,7 @@ impl<R: Rules> Board<R> {
         let (path, files) = (directory.join(DATABASE), directory.join(FILES));
         // `files` is made last, so it shows that there was a log, which must not start afresh.
         if files.exists() && fs::metadata(&path).map_err(at(&path))?.len() == 0 {
-            let reason = DecodeError::invalid("it is empty, so the log is lost");
-            return Err(lattice_store::Error::from(reason).at(&path).into());
+            return Err(at(&path)(DecodeError::invalid("it is empty, so the log is lost")));
         }
         let writer = Database::open(&path, &key.verifying_key())?;
         fs::create_dir_all(&files).map_err(at(&files))?;
@@ -74,6 +74,7 @@ impl<R: Rules> Board<R> {
         }
         state.head = (!state.tree.is_empty())
             .then(|| Checkpoint::sign(state.statement(state.tree.len()), &key, state.clock));
+        tracing::info!(records = state.tree.len(), "board opened");
         Ok(Self {
             reader: Database::open(&path, &key.verifying_key())?.into(),
             key,
@@ -100,12 +101,12 @@ fn restore<R: Rules>(
     key: &SigningKey,
     rules: R,
     files: &Path,
-) -> Result<State<R>, Error> {
-    let summary = database.summary()?;
-    if summary.key != key.verifying_key().as_raw() {
+) -> Result<LogState<R>, Error> {
+    let (stored_key, root, clock) = database.last_commit()?;
+    if stored_key != key.verifying_key().as_raw() {
         return Err(database.damaged("it is the log of a board with another key"));
     }
-    let mut state = State::new(rules, summary.clock);
+    let mut state = LogState::new(rules, clock);
     database.replay(|row| {
         let position = state.tree.len();
         let mut names = row.file.iter().chain(&row.mark);
@@ -125,14 +126,14 @@ fn restore<R: Rules>(
         }
         Ok(())
     })?;
-    if state.tree.root() != summary.root {
+    if state.tree.root() != root {
         return Err(database.damaged("its records do not match its root"));
     }
     Ok(state)
 }
 
-fn at(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| lattice_store::Error::from(error).at(path).into()
+fn at<E: Into<lattice_store::Error>>(path: &Path) -> impl Fn(E) -> Error {
+    move |error| error.into().at(path).into()
 }
 
 /// A panic in the rules leaves their state unknown, so the board then refuses everything.

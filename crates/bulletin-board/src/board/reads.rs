@@ -7,7 +7,8 @@ use std::path::PathBuf;
 
 use super::{Board, at, lock};
 use crate::{
-    Cause, Checkpoint, Consistency, Error, Hash, PIECE_LEN, Published, Rules, VerifyingKey,
+    Cause, Checkpoint, Consistency, Error, Hash, PIECE_LEN, Published, Rules, UsageError,
+    VerifyingKey,
 };
 
 impl<R: Rules> Board<R> {
@@ -57,8 +58,7 @@ impl<R: Rules> Published for Board<R> {
 
     fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
         if bytes.is_empty() || bytes.end - bytes.start > PIECE_LEN as u64 {
-            let reason = format!("a read has 1 to {PIECE_LEN} bytes");
-            return Err(Cause::BadRequest.because(reason).into());
+            return Err(Cause::BadRequest.because(UsageError::ReadLength).into());
         } else if bytes.end > self.file_len(name)? {
             return Err(Cause::NotFound.because("the file is not that long").into());
         }

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::database::Row;
+use super::database::StoredRecord;
 use crate::merkle::Tree;
 use crate::{Checkpoint, Error, Hash, Inspection, Logged, Past, Refusal, Rules, Statement};
 
-pub(super) struct State<R> {
+pub(super) struct LogState<R> {
     pub(super) rules: R,
     pub(super) tree: Tree,
     pub(super) positions: HashMap<Hash, u64>,
@@ -17,21 +17,16 @@ pub(super) struct State<R> {
     /// Never goes back, since a smaller log with a later time is proof of truncation.
     pub(super) clock: u64,
     /// Admitted, and in no commit yet.
-    pub(super) pending: Vec<Row>,
-    pub(super) commit: Commit,
+    pub(super) pending: Vec<StoredRecord>,
+    pub(super) is_committing: bool,
+    pub(super) commit_failed: bool,
     /// Covers exactly the durable records.
     pub(super) head: Option<Checkpoint>,
     /// The checkpoints after durable records that bear a mark, without cosignatures.
     pub(super) marked: HashMap<String, Checkpoint>,
 }
 
-#[derive(Default)]
-pub(super) struct Commit {
-    pub(super) is_running: bool,
-    pub(super) has_failed: bool,
-}
-
-impl<R: Rules> State<R> {
+impl<R: Rules> LogState<R> {
     pub(super) fn new(rules: R, clock: u64) -> Self {
         Self {
             rules,
@@ -41,7 +36,8 @@ impl<R: Rules> State<R> {
             marks: HashSet::new(),
             clock,
             pending: Vec::new(),
-            commit: Commit::default(),
+            is_committing: false,
+            commit_failed: false,
             head: None,
             marked: HashMap::new(),
         }
@@ -73,7 +69,7 @@ impl<R: Rules> State<R> {
     }
 
     /// An error changes nothing.
-    pub(super) fn push(&mut self, row: &Row, files: &Path) -> Result<(), Error> {
+    pub(super) fn push(&mut self, row: &StoredRecord, files: &Path) -> Result<(), Error> {
         let file = row.file.as_ref().map(|name| files.join(name));
         self.rules.apply(&Logged { bytes: &row.bytes, leaf: row.leaf, file: file.as_deref() })?;
         self.tree.push(row.leaf);

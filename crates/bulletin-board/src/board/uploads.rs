@@ -2,7 +2,7 @@
 //! the moment that its record is.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind::StorageFull, Write};
 use std::path::PathBuf;
 
 use lattice_store::{available_space, sync_dir};
@@ -12,7 +12,7 @@ use crate::merkle::leaf_hash;
 use crate::{Attachment, Cause, Error, Hash, Inspection, PIECE_LEN, Refusal, Rules, Upload};
 
 /// The admitted record that a file is for.
-pub(super) struct Open {
+pub(super) struct OpenUpload {
     id: Hash,
     /// What a piece must show. Unlike the ID, nobody can work it out without the signed record.
     token: Option<Hash>,
@@ -21,13 +21,13 @@ pub(super) struct Open {
 }
 
 /// The sole right to work on one file.
-pub(super) struct Claim<'a, R> {
+pub(super) struct UploadLock<'a, R> {
     board: &'a Board<R>,
     name: String,
     path: PathBuf,
 }
 
-impl<R> Drop for Claim<'_, R> {
+impl<R> Drop for UploadLock<'_, R> {
     fn drop(&mut self) {
         if let Ok(mut uploads) = self.board.uploads.lock()
             && let Some(open) = uploads.get_mut(&self.name)
@@ -51,14 +51,12 @@ impl<R: Rules> Board<R> {
                 let (needed, free) = (length - received, available_space(&self.files)?);
                 if needed > free {
                     let reason = format!("the disk is full: {needed} bytes needed, {free} free");
-                    return Err(at(&claim.path)(io::Error::new(
-                        io::ErrorKind::StorageFull,
-                        reason,
-                    )));
+                    return Err(at(&claim.path)(io::Error::new(StorageFull, reason)));
                 }
                 if let Some(open) = lock(&self.uploads)?.get_mut(&claim.name) {
                     open.token = Some(token);
                 }
+                tracing::info!(file = claim.name, received, length, "upload opened");
                 received
             }
         };
@@ -94,7 +92,7 @@ impl<R: Rules> Board<R> {
     pub(super) fn finish_upload(
         &self,
         record: &Inspection<R::Facts>,
-    ) -> Result<Option<Claim<'_, R>>, Error> {
+    ) -> Result<Option<UploadLock<'_, R>>, Error> {
         let Some(Attachment { length, .. }) = record.file else { return Ok(None) };
         let Some(claim) = self.claim_for(record)? else { return Ok(None) };
         let received = claim.received(length)?;
@@ -119,7 +117,7 @@ impl<R: Rules> Board<R> {
     }
 
     /// Claims the file of a record that the rules admit, or gives `None` if it is logged already.
-    fn claim_for(&self, record: &Inspection<R::Facts>) -> Result<Option<Claim<'_, R>>, Error> {
+    fn claim_for(&self, record: &Inspection<R::Facts>) -> Result<Option<UploadLock<'_, R>>, Error> {
         let Attachment { name, length } = record.file.as_ref().expect("callers check for a file");
         // Held until the claim is taken, so that no rival record is logged in between.
         let mut state = lock(&self.state)?;
@@ -129,12 +127,8 @@ impl<R: Rules> Board<R> {
         state.admit(record, (self.clock)())?;
         let mut uploads = lock(&self.uploads)?;
         let (id, length) = (record.id, *length);
-        let open = uploads.entry(name.clone()).or_insert(Open {
-            id,
-            token: None,
-            length,
-            is_claimed: false,
-        });
+        let new = OpenUpload { id, token: None, length, is_claimed: false };
+        let open = uploads.entry(name.clone()).or_insert(new);
         let claim = self.claim(name, open)?;
         let was_for_another = open.id != id;
         (open.id, open.length) = (id, length);
@@ -146,15 +140,15 @@ impl<R: Rules> Board<R> {
         Ok(Some(claim))
     }
 
-    fn claim(&self, name: &str, open: &mut Open) -> Result<Claim<'_, R>, Refusal> {
+    fn claim(&self, name: &str, open: &mut OpenUpload) -> Result<UploadLock<'_, R>, Refusal> {
         if std::mem::replace(&mut open.is_claimed, true) {
             return Err(Cause::Busy.because("the board is still working on this file"));
         }
-        Ok(Claim { board: self, name: name.to_owned(), path: self.files.join(name) })
+        Ok(UploadLock { board: self, name: name.to_owned(), path: self.files.join(name) })
     }
 }
 
-impl<R> Claim<'_, R> {
+impl<R> UploadLock<'_, R> {
     fn open(&self) -> Result<File, Error> {
         File::options().create(true).append(true).open(&self.path).map_err(at(&self.path))
     }

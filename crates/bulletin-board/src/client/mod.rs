@@ -7,13 +7,14 @@ mod upload;
 use std::ops::Range;
 use std::time::Duration;
 
-use transport::{Call, Transport};
+use transport::Call;
 use ureq::http::Method;
 
+use crate::NetworkFault::Garbled;
 use crate::protocol::{Text, read_records};
 use crate::{
     Cause, Checkpoint, Consistency, Cosignature, Error, Hash, Latest, MAX_RECORD_LEN, PIECE_LEN,
-    Posted, Published, VerifyingKey,
+    Posted, Published, UsageError, VerifyingKey,
 };
 
 /// A board across HTTP or HTTPS. Its calls block, and clones share its connections.
@@ -25,23 +26,22 @@ use crate::{
 /// through that proxy, which also resolves the name. Loopback and `NO_PROXY` are excepted.
 #[derive(Clone, Debug)]
 pub struct Client {
-    transport: Transport,
+    url: String,
+    timeout: Duration,
+    agent: ureq::Agent,
+    /// The variable that names the proxy, if one is used.
+    proxy: Option<&'static str>,
 }
 
 impl Client {
-    /// A client of the board at this URL. It does not connect yet, but refuses a malformed proxy.
-    pub fn new(url: &str) -> Result<Self, Error> {
-        Ok(Self { transport: Transport::new(url)? })
-    }
-
     /// The board's URL, without a final slash.
     pub fn url(&self) -> &str {
-        &self.transport.url
+        &self.url
     }
 
     /// How long the board may be silent: a minute by default, and at most a day.
     pub fn set_timeout(&mut self, timeout: Duration) {
-        self.transport.timeout = timeout.min(Duration::from_secs(86_400));
+        self.timeout = timeout.min(Duration::from_secs(86_400));
     }
 
     /// Logs a record that has no file. A known ID keeps its position. The answer is not checked.
@@ -52,7 +52,7 @@ impl Client {
     /// Adds a line to a marked checkpoint.
     pub fn cosign(&self, mark: &str, line: &Cosignature) -> Result<(), Error> {
         let (path, line) = (format!("checkpoint/{mark}"), line.to_string());
-        self.transport.call(&Call::send(Method::POST, &path, line.as_bytes())).map(drop)
+        self.call(&Call::send(Method::POST, &path, line.as_bytes())).map(drop)
     }
 
     /// Where the board says that its last record on this subject is, if it has one.
@@ -61,8 +61,8 @@ impl Client {
     }
 
     fn text<T: Text>(&self, call: &Call<'_>) -> Result<T, Error> {
-        let body = self.transport.call(call)?;
-        str::from_utf8(&body).ok().and_then(T::read).ok_or_else(|| self.garbled())
+        let body = self.call(call)?;
+        str::from_utf8(&body).ok().and_then(T::read).ok_or_else(|| self.fault(Garbled))
     }
 
     fn optional<T: Text>(&self, path: &str) -> Result<Option<T>, Error> {
@@ -71,16 +71,12 @@ impl Client {
             found => found.map(Some),
         }
     }
-
-    fn garbled(&self) -> Error {
-        self.transport.fault("the answer is not a board's")
-    }
 }
 
 impl Published for Client {
     fn key(&self) -> Result<VerifyingKey, Error> {
-        let raw = self.transport.call(&Call::get("key"))?;
-        raw.as_array().map(VerifyingKey::from_raw).ok_or_else(|| self.garbled())
+        let raw = self.call(&Call::get("key"))?;
+        raw.as_array().map(VerifyingKey::from_raw).ok_or_else(|| self.fault(Garbled))
     }
 
     fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
@@ -94,20 +90,22 @@ impl Published for Client {
     fn records(&self, Range { start, end }: Range<u64>) -> Result<Vec<Vec<u8>>, Error> {
         let path = format!("records/{start}/{end}");
         let limit = PIECE_LEN + size_of::<u32>() + MAX_RECORD_LEN;
-        let records = read_records(&self.transport.call(&Call { limit, ..Call::get(&path) })?);
+        let records = read_records(&self.call(&Call { limit, ..Call::get(&path) })?);
         let expected = 1..=end.saturating_sub(start);
-        records.filter(|some| expected.contains(&(some.len() as u64))).ok_or_else(|| self.garbled())
+        records
+            .filter(|some| expected.contains(&(some.len() as u64)))
+            .ok_or_else(|| self.fault(Garbled))
     }
 
     fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
         let length = bytes.end.saturating_sub(bytes.start);
         if !(1..=PIECE_LEN as u64).contains(&length) {
-            return Err(Error::Invalid(format!("a read has 1 to {PIECE_LEN} bytes")));
+            return Err(UsageError::ReadLength.into());
         }
         let path = format!("files/{name}");
         let call = Call { range: Some(bytes), limit: PIECE_LEN, ..Call::get(&path) };
-        let piece = self.transport.call(&call)?;
-        if piece.len() as u64 == length { Ok(piece) } else { Err(self.garbled()) }
+        let piece = self.call(&call)?;
+        if piece.len() as u64 == length { Ok(piece) } else { Err(self.fault(Garbled)) }
     }
 
     fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {

@@ -8,7 +8,7 @@ use std::env;
 use ureq::Proxy;
 use ureq::http::Uri;
 
-use crate::Error;
+use crate::UsageError;
 use crate::protocol::is_loopback;
 
 /// The first that is set serves for both HTTP and HTTPS.
@@ -17,14 +17,11 @@ const VARIABLES: [&str; 6] =
 const EXCEPTIONS: [&str; 2] = ["NO_PROXY", "no_proxy"];
 
 /// The proxy through which to reach this board, with the variable that names it.
-pub(super) fn for_board(board: &Uri) -> Result<Option<(&'static str, Proxy)>, Error> {
+pub(super) fn for_board(board: &Uri) -> Result<Option<(&'static str, Proxy)>, UsageError> {
     let is_far = !board.host().is_some_and(is_loopback);
     let Some((variable, value)) = first_set(&VARIABLES).filter(|_| is_far) else { return Ok(None) };
     let exceptions = first_set(&EXCEPTIONS).unwrap_or_default().1;
-    // The value is not shown, as it may hold a password.
-    let proxy = parse(&value, &exceptions).ok_or_else(|| {
-        Error::Invalid(format!("{variable} is not a proxy's URL, such as socks5://127.0.0.1:9050"))
-    })?;
+    let proxy = parse(&value, &exceptions).ok_or(UsageError::Proxy { variable })?;
     Ok((!proxy.is_no_proxy(board)).then_some((variable, proxy)))
 }
 

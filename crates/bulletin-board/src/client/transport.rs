@@ -9,9 +9,10 @@ use ureq::http::{Method, Request, Uri, header};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, ProxyProtocol};
 
+use super::Client;
 use super::proxy::{self, has_host_and_sound_port};
 use crate::protocol::read_refusal;
-use crate::{Cause, Checkpoint, Error};
+use crate::{Cause, Checkpoint, Error, NetworkFault, UsageError};
 
 /// The waits before a request is repeated. A board may close any connection that is kept open.
 const BROKEN_LINK_WAITS_MS: [u64; 3] = [0, 100, 500];
@@ -22,15 +23,6 @@ const UNAVAILABLE_WAITS_MS: [u64; 5] = [100, 250, 500, 1000, 2000];
 const TIMEOUTS_PER_BODY: u32 = 10;
 /// A checkpoint and a proof.
 const MAX_TEXT_LEN: usize = Checkpoint::MAX_LEN + 4096;
-
-#[derive(Clone, Debug)]
-pub(super) struct Transport {
-    pub(super) url: String,
-    pub(super) timeout: Duration,
-    agent: Agent,
-    /// The variable that names the proxy, if one is used.
-    proxy: Option<&'static str>,
-}
 
 pub(super) struct Call<'a> {
     pub(super) method: Method,
@@ -51,13 +43,12 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Transport {
-    pub(super) fn new(url: &str) -> Result<Self, Error> {
+impl Client {
+    /// A client of the board at this URL. It does not connect yet, but refuses a malformed proxy.
+    pub fn new(url: &str) -> Result<Self, Error> {
         let url = url.trim().trim_end_matches('/');
         let uri = url.parse::<Uri>().ok().filter(|uri| is_base(uri) && !url.contains('#'));
-        let uri = uri.ok_or_else(|| {
-            Error::Invalid(format!("{url:?} is not a board's URL, such as http://127.0.0.1:8750"))
-        })?;
+        let uri = uri.ok_or_else(|| UsageError::Url(url.to_owned()))?;
         let (variable, proxy) = proxy::for_board(&uri)?.unzip();
         let mut roots = Vec::new();
         let proxy_has_tls = proxy.as_ref().is_some_and(|it| it.protocol() == ProxyProtocol::Https);
@@ -92,24 +83,24 @@ impl Transport {
                 Err(error) if is_broken_link(error) => broken.next(),
                 _ => None,
             };
-            match wait {
-                Some(wait) => thread::sleep(Duration::from_millis(wait)),
-                None => break answer.map_err(|error| self.unreachable(&error))?,
-            }
+            let Some(wait_ms) = wait else { break answer.map_err(|it| self.unreachable(&it))? };
+            // Not the path, which may name a voter or hold an upload's token.
+            tracing::debug!(url = self.url, wait_ms, "repeating a request");
+            thread::sleep(Duration::from_millis(wait_ms));
         };
         match read_refusal(status, &body) {
             _ if (200..300).contains(&status) => Ok(body),
             // What the board has no route for is a wrong URL, not a wrong request.
             Some(refusal) if refusal.cause == Cause::BadRequest && call.method == Method::GET => {
-                Err(self.fault(&refusal.reason))
+                Err(self.fault(NetworkFault::WrongPath(refusal.reason)))
             }
             Some(refusal) => Err(refusal.into()),
-            None => Err(self.fault(&format!("HTTP status {status}, which is no board's answer"))),
+            None => Err(self.fault(NetworkFault::HttpStatus(status))),
         }
     }
 
-    pub(super) fn fault(&self, what: &str) -> Error {
-        Error::Network(format!("{}: {what}", self.url))
+    pub(super) fn fault(&self, fault: NetworkFault) -> Error {
+        Error::Network { url: self.url.clone(), fault }
     }
 
     fn attempt(&self, call: &Call<'_>) -> Result<(u16, Vec<u8>), ureq::Error> {
@@ -143,13 +134,12 @@ impl Transport {
     }
 
     fn unreachable(&self, error: &ureq::Error) -> Error {
-        let way =
-            self.proxy.map(|name| format!(" through the proxy in {name}")).unwrap_or_default();
-        self.fault(&match error {
-            ureq::Error::Timeout(_) => format!("the board is silent after {:?}", self.timeout),
-            ureq::Error::BodyExceedsLimit(_) => "the answer is too long for a board's".to_owned(),
-            ureq::Error::Io(error) => format!("the board cannot be reached{way}: {error}"),
-            _ => format!("the board cannot be reached{way}: {error}"),
+        let unreachable = |cause| NetworkFault::Unreachable { proxy: self.proxy, cause };
+        self.fault(match error {
+            ureq::Error::Timeout(_) => NetworkFault::Silent(self.timeout),
+            ureq::Error::BodyExceedsLimit(_) => NetworkFault::TooLong,
+            ureq::Error::Io(error) => unreachable(error.to_string()),
+            _ => unreachable(error.to_string()),
         })
     }
 }

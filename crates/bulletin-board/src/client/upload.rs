@@ -1,13 +1,13 @@
 //! A record with its file.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use ureq::http::Method;
 
 use super::{Call, Client};
-use crate::{Cause, Error, PIECE_LEN, Posted, Upload};
+use crate::{Cause, Error, PIECE_LEN, Posted, Upload, UsageError};
 
 /// How often an upload is taken up again after the board lost its place, as in a restart.
 const RESTARTS: usize = 8;
@@ -23,15 +23,13 @@ impl Client {
         mut file: impl Read + Seek,
         mut progress: impl FnMut(u64, u64),
     ) -> Result<Posted, Error> {
-        let length = file.seek(SeekFrom::End(0)).map_err(unreadable)?;
+        let length = file.seek(SeekFrom::End(0)).map_err(lattice_store::Error::from)?;
         let (mut restarts, mut has_started_over) = (0..RESTARTS, false);
         loop {
             let begin = Call::send(Method::POST, "uploads", record);
             let upload: Upload = self.patiently(length, || self.text(&begin))?;
             if upload.length != length {
-                let promised = upload.length;
-                let reason = format!("the file has {length} bytes, but its record says {promised}");
-                return Err(Error::Invalid(reason));
+                return Err(UsageError::FileLength { length, promised: upload.length }.into());
             }
             let sent = self.send_rest(upload, &mut file, &mut progress);
             let error = match sent.and_then(|()| self.finish(record, length)) {
@@ -55,14 +53,14 @@ impl Client {
         file: &mut (impl Read + Seek),
         progress: &mut impl FnMut(u64, u64),
     ) -> Result<(), Error> {
-        file.seek(SeekFrom::Start(received)).map_err(unreadable)?;
+        file.seek(SeekFrom::Start(received)).map_err(lattice_store::Error::from)?;
         progress(received, length);
         let mut buffer = vec![0; PIECE_LEN];
         for offset in (received..length).step_by(PIECE_LEN) {
             let piece = &mut buffer[..(length - offset).min(PIECE_LEN as u64) as usize];
-            file.read_exact(piece).map_err(unreadable)?;
+            file.read_exact(piece).map_err(lattice_store::Error::from)?;
             let path = format!("uploads/{}/{offset}", hex::encode(token));
-            self.transport.call(&Call::send(Method::PUT, &path, piece))?;
+            self.call(&Call::send(Method::PUT, &path, piece))?;
             progress(offset + piece.len() as u64, length);
         }
         Ok(())
@@ -89,10 +87,6 @@ impl Client {
     }
 
     fn time_to_check(&self, length: u64) -> Duration {
-        self.transport.timeout + Duration::from_secs(length / CHECK_RATE)
+        self.timeout + Duration::from_secs(length / CHECK_RATE)
     }
-}
-
-fn unreadable(error: io::Error) -> Error {
-    Error::Storage(error.into())
 }

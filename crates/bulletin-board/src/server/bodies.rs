@@ -5,8 +5,9 @@
 //! bodies pushes out no ballot.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use super::lock;
 use crate::{Cause, Refusal};
 
 /// A body of up to this length is small, and gets all its room at once.
@@ -29,7 +30,7 @@ struct Buffer {
 }
 
 /// One body's part of the memory, which goes back when this is dropped.
-pub(super) struct Share {
+pub(super) struct BodyBuffer {
     bodies: Bodies,
     ticket: u64,
     /// The most that the body can have.
@@ -43,16 +44,12 @@ impl Bodies {
         Self(Arc::new(Mutex::new(Pool { free, arriving: BTreeMap::new(), tickets: 0 })))
     }
 
-    pub(super) fn begin(&self, longest: usize) -> Share {
-        let mut pool = self.lock();
+    pub(super) fn begin(&self, longest: usize) -> BodyBuffer {
+        let mut pool = lock(&self.0);
         pool.tickets += 1;
         let ticket = pool.tickets;
         pool.arriving.insert(ticket, Buffer::default());
-        Share { bodies: self.clone(), ticket, longest, kept: 0 }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Pool> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        BodyBuffer { bodies: self.clone(), ticket, longest, kept: 0 }
     }
 }
 
@@ -72,9 +69,9 @@ impl Pool {
     }
 }
 
-impl Share {
+impl BodyBuffer {
     pub(super) fn extend(&self, chunk: &[u8]) -> Result<(), Refusal> {
-        let mut pool = self.bodies.lock();
+        let mut pool = lock(&self.bodies.0);
         let Buffer { bytes, room } = pool.arriving.get(&self.ticket).ok_or_else(no_room)?;
         let (length, mut room) = (bytes.len() + chunk.len(), *room);
         if length > room {
@@ -89,17 +86,17 @@ impl Share {
         Ok(())
     }
 
-    /// The whole body. The share must last as long as it does.
+    /// The whole body. This value must last as long as it does.
     pub(super) fn finish(&mut self) -> Result<Vec<u8>, Refusal> {
-        let buffer = self.bodies.lock().arriving.remove(&self.ticket).ok_or_else(no_room)?;
+        let buffer = lock(&self.bodies.0).arriving.remove(&self.ticket).ok_or_else(no_room)?;
         self.kept = buffer.room;
         Ok(buffer.bytes)
     }
 }
 
-impl Drop for Share {
+impl Drop for BodyBuffer {
     fn drop(&mut self) {
-        let mut pool = self.bodies.lock();
+        let mut pool = lock(&self.bodies.0);
         pool.discard(self.ticket);
         pool.free += self.kept;
     }
@@ -113,10 +110,10 @@ fn no_room() -> Refusal {
 mod tests {
     use super::*;
 
-    fn holding(bodies: &Bodies, length: usize) -> Share {
-        let share = bodies.begin(length);
-        share.extend(&vec![7; length]).unwrap();
-        share
+    fn holding(bodies: &Bodies, length: usize) -> BodyBuffer {
+        let held = bodies.begin(length);
+        held.extend(&vec![7; length]).unwrap();
+        held
     }
 
     #[test]
@@ -139,6 +136,6 @@ mod tests {
         assert!(bodies.begin(1).extend(b"a").is_err());
         drop(first);
         drop(holding(&bodies, 100));
-        assert_eq!(bodies.lock().free, 100);
+        assert_eq!(lock(&bodies.0).free, 100);
     }
 }

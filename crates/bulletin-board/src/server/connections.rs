@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::Router;
@@ -15,7 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use super::Limits;
+use super::{Limits, lock};
 use crate::Cause;
 use crate::protocol::write_refusal;
 
@@ -40,24 +40,21 @@ impl Queue {
 
     fn evict_first(&mut self) {
         if let Some((_, evicted)) = self.by_ticket.pop_first() {
+            tracing::debug!("oldest connection closed");
             evicted.notify_one();
         }
     }
 }
 
-fn lock(queue: &Mutex<Queue>) -> MutexGuard<'_, Queue> {
-    queue.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// One connection's place in the queue.
-struct Place {
+struct QueueTicket {
     queue: Arc<Mutex<Queue>>,
     ticket: AtomicU64,
     evicted: Arc<Notify>,
     renewed: Notify,
 }
 
-impl Place {
+impl QueueTicket {
     fn new(queue: Arc<Mutex<Queue>>) -> Self {
         let evicted = Arc::new(Notify::new());
         let ticket = lock(&queue).join(evicted.clone()).into();
@@ -77,7 +74,7 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for QueueTicket {
     fn drop(&mut self) {
         lock(&self.queue).by_ticket.remove(self.ticket.get_mut());
     }
@@ -95,12 +92,12 @@ pub(super) async fn accept(listener: TcpListener, router: Router, limits: Limits
         if lock(&queue).by_ticket.len() >= limits.connections.get() {
             lock(&queue).evict_first();
         }
-        let (place, router) = (Place::new(queue.clone()), router.clone());
+        let (queued, router) = (QueueTicket::new(queue.clone()), router.clone());
         tokio::spawn(async move {
             tokio::select! {
-                () = serve(stream, router, &place, limits) => {}
-                () = place.evicted.notified() => {}
-                () = place.expired(limits.timeout * TIMEOUTS_PER_ANSWER) => {}
+                () = serve(stream, router, &queued, limits) => {}
+                () = queued.evicted.notified() => {}
+                () = queued.expired(limits.timeout * TIMEOUTS_PER_ANSWER) => {}
             }
         });
         // A flood of new connections must not evict those that have had no turn yet.
@@ -108,11 +105,11 @@ pub(super) async fn accept(listener: TcpListener, router: Router, limits: Limits
     }
 }
 
-async fn serve(mut stream: TcpStream, router: Router, place: &Place, limits: Limits) {
+async fn serve(mut stream: TcpStream, router: Router, queued: &QueueTicket, limits: Limits) {
     let _ = stream.set_nodelay(true);
     let router = TowerToHyperService::new(router);
     let service = service_fn(|request| {
-        place.renew();
+        queued.renew();
         router.call(request)
     });
     let mut connection = http1::Builder::new()

@@ -8,7 +8,7 @@ mod service;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -86,6 +86,7 @@ impl Server {
             runtime.spawn(connections::accept(listener, router, limits));
             let _ = runtime.block_on(stopped);
         })?;
+        tracing::info!(%address, "serving");
         Ok(Self { address, stop: Some(stop), thread: Some(thread) })
     }
 
@@ -114,4 +115,9 @@ impl Drop for Server {
             let _ = thread.join();
         }
     }
+}
+
+/// No code of the server panics while it holds one of its locks.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -17,7 +17,9 @@ use super::service::Service;
 use crate::protocol::{Text, is_loopback, write_records};
 use crate::{Board, Cause, Checkpoint, Error, PIECE_LEN, Published, Refusal, Rules};
 
-type Shared<R> = State<Arc<Service<R>>>;
+type Served<R> = State<Arc<Service<R>>>;
+/// Text, so that a malformed number gets a refusal of ours.
+type Pair = Path<(String, String)>;
 type Answer<T = String> = Result<T, Refusal>;
 
 /// A browser must not take what strangers posted for a page, nor a cache serve an old checkpoint.
@@ -59,22 +61,22 @@ pub(super) fn router<R: Rules>(service: Arc<Service<R>>) -> Router {
         .with_state(service)
 }
 
-async fn key<R: Rules>(State(service): Shared<R>) -> Answer<Vec<u8>> {
+async fn key<R: Rules>(State(service): Served<R>) -> Answer<Vec<u8>> {
     Ok(service.call(|board| board.key()).await?.as_raw().to_vec())
 }
 
-async fn checkpoint<R: Rules>(State(service): Shared<R>) -> Answer {
+async fn checkpoint<R: Rules>(State(service): Served<R>) -> Answer {
     let head = service.call(|board| board.checkpoint()).await?;
     Ok(head.ok_or_else(|| Cause::NotFound.because("the log is empty"))?.write())
 }
 
-async fn marked<R: Rules>(State(service): Shared<R>, Path(mark): Path<String>) -> Answer {
+async fn marked<R: Rules>(State(service): Served<R>, Path(mark): Path<String>) -> Answer {
     let found = service.call(move |board| board.marked(&mark)).await?;
     Ok(found.ok_or_else(|| Cause::NotFound.because("no checkpoint has this mark yet"))?.write())
 }
 
 async fn cosign<R: Rules>(
-    State(service): Shared<R>,
+    State(service): Served<R>,
     Path(mark): Path<String>,
     body: Body,
 ) -> Answer<()> {
@@ -85,7 +87,7 @@ async fn cosign<R: Rules>(
     service.call_with(body, Checkpoint::MAX_LEN, cosign).await
 }
 
-async fn append<R: Rules>(State(service): Shared<R>, request: Request) -> Answer {
+async fn append<R: Rules>(State(service): Served<R>, request: Request) -> Answer {
     with_record(&service, request, |board, record| Ok(board.append(record)?.write())).await
 }
 
@@ -114,27 +116,24 @@ fn is_relayed(request: &Request) -> bool {
         || SIGNS_OF_A_RELAY.iter().any(|&name| headers.contains_key(name))
 }
 
-async fn latest<R: Rules>(State(service): Shared<R>, Path(subject): Path<String>) -> Answer {
+async fn latest<R: Rules>(State(service): Served<R>, Path(subject): Path<String>) -> Answer {
     let found = service.call(move |board| board.latest(&subject)).await?;
     Ok(found.ok_or_else(|| Cause::NotFound.because("no record has this subject"))?.write())
 }
 
-async fn records<R: Rules>(
-    State(service): Shared<R>,
-    Path((first, end)): Path<(String, String)>,
-) -> Answer<Vec<u8>> {
+async fn records<R: Rules>(State(service): Served<R>, Path((first, end)): Pair) -> Answer<Vec<u8>> {
     let positions = number(&first)?..number(&end)?;
     service.call(|board| Ok(write_records(&board.records(positions)?))).await
 }
 
-async fn begin_upload<R: Rules>(State(service): Shared<R>, request: Request) -> Answer {
+async fn begin_upload<R: Rules>(State(service): Served<R>, request: Request) -> Answer {
     let begin = |board: &Board<R>, record: Vec<u8>| Ok(board.begin_upload(&record)?.write());
     with_record(&service, request, begin).await
 }
 
 async fn upload<R: Rules>(
-    State(service): Shared<R>,
-    Path((token, offset)): Path<(String, String)>,
+    State(service): Served<R>,
+    Path((token, offset)): Pair,
     body: Body,
 ) -> Answer<()> {
     let token = hex::FromHex::from_hex(token);
@@ -146,7 +145,7 @@ async fn upload<R: Rules>(
 }
 
 async fn file<R: Rules>(
-    State(service): Shared<R>,
+    State(service): Served<R>,
     Path(name): Path<String>,
     headers: HeaderMap,
 ) -> Answer<Response> {
@@ -185,18 +184,12 @@ fn byte_range(header: &HeaderValue, length: u64) -> Option<Range<u64>> {
     })
 }
 
-async fn inclusion<R: Rules>(
-    State(service): Shared<R>,
-    Path((position, size)): Path<(String, String)>,
-) -> Answer {
+async fn inclusion<R: Rules>(State(service): Served<R>, Path((position, size)): Pair) -> Answer {
     let (position, size) = (number(&position)?, number(&size)?);
     Ok(service.call(move |board| board.inclusion_proof(position, size)).await?.write())
 }
 
-async fn consistency<R: Rules>(
-    State(service): Shared<R>,
-    Path((old, new)): Path<(String, String)>,
-) -> Answer {
+async fn consistency<R: Rules>(State(service): Served<R>, Path((old, new)): Pair) -> Answer {
     let (old, new) = (number(&old)?, number(&new)?);
     Ok(service.call(move |board| board.consistency_proof(old, new)).await?.write())
 }

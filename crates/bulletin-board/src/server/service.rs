@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::Limits;
-use super::bodies::{Bodies, Share};
+use super::bodies::{Bodies, BodyBuffer};
 use crate::protocol::write_refusal;
 use crate::{Board, Cause, Error, Refusal, Rules};
 
@@ -45,31 +45,31 @@ impl<R: Rules> Service<R> {
         limit: usize,
         work: impl FnOnce(&Board<R>, Vec<u8>) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let mut share = self.read(body, limit).await?;
-        let bytes = share.finish()?;
+        let mut held = self.read(body, limit).await?;
+        let bytes = held.finish()?;
         self.call(move |board| {
-            let _share = share;
+            let _held = held;
             work(board, bytes)
         })
         .await
     }
 
-    async fn read(&self, body: Body, limit: usize) -> Result<Share, Refusal> {
+    async fn read(&self, body: Body, limit: usize) -> Result<BodyBuffer, Refusal> {
         let too_large = || Cause::TooLarge.because(format!("the limit is {limit} bytes"));
         let claimed = body.size_hint();
         if claimed.lower() > limit as u64 {
             return Err(too_large());
         }
-        let share = self.bodies.begin(claimed.exact().map_or(limit, |exact| exact as usize));
+        let held = self.bodies.begin(claimed.exact().map_or(limit, |exact| exact as usize));
         let (mut chunks, mut length, start) = (body.into_data_stream(), 0, Instant::now());
         loop {
             let allowed = self.timeout + Duration::from_secs(length as u64 / BYTES_PER_SECOND);
             match timeout_at(start + allowed, chunks.next()).await {
-                Ok(None) => return Ok(share),
+                Ok(None) => return Ok(held),
                 Ok(Some(Ok(chunk))) if length + chunk.len() > limit => return Err(too_large()),
                 Ok(Some(Ok(chunk))) => {
                     length += chunk.len();
-                    share.extend(&chunk)?;
+                    held.extend(&chunk)?;
                 }
                 Ok(Some(Err(_))) => return Err(Cause::BadRequest.because("the body broke off")),
                 Err(_) => {
@@ -114,6 +114,7 @@ impl<R: Rules> Service<R> {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (status, body) = write_refusal(&self);
+        tracing::debug!(status, cause = ?self.cause, "request refused");
         (StatusCode::from_u16(status).expect("the table holds statuses"), body).into_response()
     }
 }

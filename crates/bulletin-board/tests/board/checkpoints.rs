@@ -88,10 +88,16 @@ impl Published for Meddler {
     }
 }
 
+#[track_caller]
+fn unproven(answer: Result<Checkpoint, Error>) -> Unproven {
+    let Err(Error::Unproven { reason, .. }) = answer else { panic!("{answer:?}") };
+    reason
+}
+
 #[test]
 fn nothing_that_a_stranger_can_cause_convicts_the_board() {
-    assert!(matches!(after("a b c", "a b", 100), Err(Error::Network(_))), "a stale answer");
-    assert!(matches!(after("a b c", "", 200), Err(Error::Network(_))), "an empty log");
+    assert_eq!(unproven(after("a b c", "a b", 100)), Unproven::Stale { size: 2 });
+    assert_eq!(unproven(after("a b c", "", 200)), Unproven::EmptyLog);
 
     let (board, _directory) = board_with("a b c", 100);
     let held = head(&board);
@@ -103,7 +109,7 @@ fn nothing_that_a_stranger_can_cause_convicts_the_board() {
         [|it| it.old_root[0] ^= 1, |it| it.path[0][0] ^= 1, |it| it.path.clear()];
     for proof in proofs {
         meddler.proof = proof;
-        assert!(matches!(check(&meddler), Err(Error::Network(_))));
+        assert_eq!(unproven(check(&meddler)), Unproven::BadProof);
     }
     meddler.proof = |_| ();
     let checkpoints: [fn(&mut Checkpoint); 4] = [
@@ -117,11 +123,11 @@ fn nothing_that_a_stranger_can_cause_convicts_the_board() {
     ];
     for checkpoint in checkpoints {
         meddler.checkpoint = checkpoint;
-        assert!(matches!(check(&meddler), Err(Error::Network(_))));
+        assert_eq!(unproven(check(&meddler)), Unproven::OtherLog);
     }
     let framed = Checkpoint::sign(Statement { root: [0; 32], ..held.statement }, &key(9), 1);
     let answer = meddler.board.checkpoint_after(&framed, &key(0).verifying_key());
-    assert!(matches!(answer, Err(Error::Invalid(_))));
+    assert!(matches!(answer, Err(Error::Usage(UsageError::ForeignCheckpoint))));
 }
 
 #[test]
@@ -201,5 +207,5 @@ fn a_strangers_line_in_the_boards_name_makes_no_conflict() {
     let meddler = Meddler { board, checkpoint, proof: |_| () };
     let after = |held| meddler.checkpoint_after(held, &key(0).verifying_key());
     assert_eq!(after(&same).unwrap().board, same.board);
-    assert!(matches!(after(&longer), Err(Error::Network(_))), "its time proves no truncation");
+    assert_eq!(unproven(after(&longer)), Unproven::Stale { size: 3 }, "its time proves nothing");
 }

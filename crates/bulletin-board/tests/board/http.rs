@@ -5,6 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::thread;
 use std::time::Duration;
 
+use bulletin_board::NetworkFault::{Garbled, HttpStatus, Silent, TooLong};
 use bulletin_board::*;
 use tempfile::TempDir;
 
@@ -145,45 +146,53 @@ fn client_of(answer: String) -> Client {
     client
 }
 
+fn answering(status: &str, body: &str) -> Client {
+    client_of(format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\n\r\n{body}", body.len()))
+}
+
+#[track_caller]
+fn fault<T: std::fmt::Debug>(answer: Result<T, Error>) -> NetworkFault {
+    let Err(Error::Network { fault, .. }) = answer else { panic!("{answer:?}") };
+    fault
+}
+
 #[test]
 fn the_client_bounds_and_doubts_every_answer() {
-    let error = |status: &str, body: &str| {
-        let answer = format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-        client_of(answer).checkpoint().unwrap_err().to_string()
-    };
-    assert!(error("200 OK", "<html>").ends_with("the answer is not a board's"));
-    assert!(error("200 OK", &"a".repeat(200_000)).ends_with("too long for a board's"));
-    assert!(error("404 Not Found", "<html>").contains("HTTP status 404"));
-    assert!(error("302 Found\r\nlocation: /elsewhere", "").contains("HTTP status 302"));
-    assert_eq!(error("422 No", "code: one\n\x1b[2Jtwo"), "one  [2Jtwo");
+    let ask = |status, body: &str| answering(status, body).checkpoint();
+    assert_eq!(fault(ask("200 OK", "<html>")), Garbled);
+    assert_eq!(fault(ask("200 OK", &"a".repeat(200_000))), TooLong);
+    assert_eq!(fault(ask("404 Not Found", "<html>")), HttpStatus(404));
+    assert_eq!(fault(ask("302 Found\r\nlocation: /elsewhere", "")), HttpStatus(302));
+    let refusal = ask("422 No", "code: one\n\x1b[2Jtwo").unwrap_err();
+    assert_eq!(refusal.to_string(), r"one\n\u{1b}[2Jtwo");
 
     for start in ["", "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhalf"] {
         let mut client = client_of(start.to_owned());
         client.set_timeout(Duration::from_millis(200));
-        assert!(client.key().unwrap_err().to_string().ends_with("silent after 200ms"));
+        assert_eq!(fault(client.key()), Silent(Duration::from_millis(200)));
     }
 }
 
 #[test]
 fn the_client_takes_neither_more_nor_less_than_it_asked_for() {
-    let answering = |body: &str| {
-        client_of(format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()))
-    };
-    let is_garbled = |error: Error| error.to_string().ends_with("the answer is not a board's");
+    let answering = |body: &str| answering("200 OK", body);
     let record = "\x01\0\0\0a";
     assert_eq!(answering(record).records(0..1).unwrap(), [b"a"]);
     for count in [0, 2] {
-        assert!(is_garbled(answering(&record.repeat(count)).records(0..1).unwrap_err()));
-        assert!(is_garbled(answering(&"a".repeat(count)).read_file("map", 0..1).unwrap_err()));
+        assert_eq!(fault(answering(&record.repeat(count)).records(0..1)), Garbled);
+        assert_eq!(fault(answering(&"a".repeat(count)).read_file("map", 0..1)), Garbled);
     }
-    assert!(matches!(answering("").read_file("map", 0..0), Err(Error::Invalid(_))));
+    assert!(matches!(
+        answering("").read_file("map", 0..0),
+        Err(Error::Usage(UsageError::ReadLength))
+    ));
 
     let statement = Statement { origin: ORIGIN.into(), size: 1, root: [3; 32] };
     let checkpoint = Checkpoint::sign(statement, &key(0), 1);
     let posted = |word| answering(&format!("{word} 0\n\n{checkpoint}")).append(b"a");
-    assert!(posted("known").unwrap().repeated && is_garbled(posted("lost").unwrap_err()));
+    assert!(posted("known").unwrap().repeated && fault(posted("lost")) == Garbled);
     let overfull = answering(&format!("{} 2 1\n", "0".repeat(64)));
-    assert!(is_garbled(overfull.append_with_file(b"a", Cursor::new("a"), |_, _| ()).unwrap_err()));
+    assert_eq!(fault(overfull.append_with_file(b"a", Cursor::new("a"), |_, _| ())), Garbled);
 }
 
 #[test]
@@ -195,6 +204,6 @@ fn only_a_plain_base_is_a_url() {
                http://localhost/?a http://localhost/#a http://me:secret@localhost \
                http://me:secret@localhost:1";
     for bad in bad.split(' ').chain([""]) {
-        assert!(matches!(Client::new(bad), Err(Error::Invalid(_))), "{bad}");
+        assert!(matches!(Client::new(bad), Err(Error::Usage(UsageError::Url(_)))), "{bad}");
     }
 }

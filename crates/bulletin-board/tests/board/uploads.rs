@@ -46,7 +46,10 @@ fn a_wrong_file_is_discarded_and_a_damaged_start_is_sent_again() {
     let (directory, record) = (TempDir::new().unwrap(), record_for("map", b"north"));
     let (_server, client) = serve(open(&directory, 1), Limits::default());
     assert_eq!(cause(send(&client, &record, b"south")), Cause::WrongFile);
-    assert!(matches!(send(&client, &record, b"west"), Err(Error::Invalid(_))));
+    assert!(matches!(
+        send(&client, &record, b"west"),
+        Err(Error::Usage(UsageError::FileLength { .. }))
+    ));
     assert_eq!(cause(send(&client, b"no file", b"west")), Cause::BadRequest);
     assert_eq!(client.checkpoint().unwrap(), None);
 

@@ -68,7 +68,8 @@ fn a_board_that_is_killed_among_posts_keeps_every_receipted_ballot() {
 #[test]
 fn a_disk_that_takes_no_more_gives_an_error_and_leaves_the_board_whole() {
     let site = Site::new();
-    let board = site.serve_cramped(2000);
+    // Its files cannot grow beyond 2,000 blocks of 512 bytes.
+    let board = site.serve_within("-f 2000");
     let (election, ballots) = site.open_vote(&board.remote, 150);
     let (mut receipts, mut refusals) = (Vec::new(), Vec::new());
     for ballot in &ballots {

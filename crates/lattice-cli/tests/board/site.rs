@@ -64,12 +64,6 @@ impl Site {
         self.start(&mut Command::new(LATTICE))
     }
 
-    /// A board whose files cannot grow beyond so many blocks of 512 bytes.
-    #[cfg(unix)]
-    pub(crate) fn serve_cramped(&self, blocks: u32) -> Running {
-        self.serve_within(&format!("-f {blocks}"))
-    }
-
     /// A board under this option of `ulimit`.
     #[cfg(unix)]
     pub(crate) fn serve_within(&self, limit: &str) -> Running {

@@ -79,13 +79,6 @@ fn with_impostor_for(name: &str) -> (Desk, Vec<Port>, String) {
 }
 
 #[test]
-fn a_wrong_key_on_either_side_is_explained_on_both() {
-    thread::scope(|scope| {
-        scope.spawn(a_caller_with_the_wrong_key_is_refused);
-        scope.spawn(an_answerer_with_the_wrong_key_is_refused);
-    });
-}
-
 fn a_caller_with_the_wrong_key_is_refused() {
     let (desk, _ports, key) = with_impostor_for("bob");
     let caller = join(&desk, "forged.toml", "dave", PATIENT);
@@ -94,6 +87,7 @@ fn a_caller_with_the_wrong_key_is_refused() {
     assert_says(&caller.ends_with(2), "alice  failed: it refused our key");
 }
 
+#[test]
 fn an_answerer_with_the_wrong_key_is_refused() {
     let (desk, _ports, key) = with_impostor_for("alice");
     let caller = join(&desk, "r.toml", "bob", PATIENT);
@@ -183,10 +177,8 @@ fn a_party_is_reached_by_host_name() {
 
 #[test]
 fn a_party_is_reached_over_ipv6() {
-    match Port::reserve("[::1]:0".parse().unwrap()) {
-        Ok(port) => check_with_alice_at(port.address),
-        Err(error) => eprintln!("skipped, as there is no IPv6 loopback: {error}"),
-    }
+    let port = Port::reserve("[::1]:0".parse().unwrap()).expect("this test needs IPv6 loopback");
+    check_with_alice_at(port.address);
 }
 
 #[test]

@@ -11,13 +11,13 @@ pub(crate) const BATCH_LEN: usize = 256 << 10;
 /// Frames as one run of bytes, so that a header or a small frame costs no TLS record and no system
 /// call of its own. Payloads are not copied.
 #[derive(Default)]
-pub(super) struct Batch {
+pub(super) struct FrameBatch {
     /// None is empty.
     pieces: VecDeque<Bytes>,
     len: usize,
 }
 
-impl Batch {
+impl FrameBatch {
     pub(super) fn is_full(&self) -> bool {
         self.len >= BATCH_LEN
     }
@@ -29,7 +29,7 @@ impl Batch {
     }
 }
 
-impl Buf for Batch {
+impl Buf for FrameBatch {
     fn remaining(&self) -> usize {
         self.len
     }

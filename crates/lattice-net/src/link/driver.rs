@@ -14,11 +14,11 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Link;
-use super::batch::Batch;
-use super::block::{BLOCK_LEN, Block};
-use super::frame::{Frame, HEADER_LEN, Header, Kind, MAX_DATA_LEN};
-use super::shape::DelayLine;
-use crate::{Fault, Options, lock};
+use super::batch::FrameBatch;
+use super::buffer::{BUFFER_LEN, PooledBuffer};
+use super::frame::{Frame, FrameHeader, FrameKind, HEADER_LEN, MAX_DATA_LEN};
+use super::shape::{DelayLine, Shape};
+use crate::{Fault, lock};
 
 /// After this many bytes the readers get a turn, while the bytes are still in the cache.
 const READ_RUN: usize = 1 << 20;
@@ -37,11 +37,11 @@ impl Link {
     pub(crate) fn drive<C: AsyncRead + AsyncWrite + Unpin>(
         self: Arc<Self>,
         connection: C,
-        options: &Options,
+        timeout: Duration,
+        shape: Option<Shape>,
     ) -> impl Future<Output = Fault> + use<C> {
         let (reader, mut writer) = tokio::io::split(connection);
-        let (running, timeout) = (Running(self), options.timeout);
-        let line = options.shape.clone().map(DelayLine::new);
+        let (running, line) = (Running(self), shape.map(DelayLine::new));
         async move {
             let (link, heard) = (&running.0, AtomicBool::new(true));
             let write = async {
@@ -68,14 +68,14 @@ impl Link {
         let (mut bytes, mut since_pause) = ([0; HEADER_LEN], 0);
         loop {
             fill(&mut reader, &mut &mut bytes[..], heard).await?;
-            let (header, len) = Header::decode(&bytes)?;
+            let (header, len) = FrameHeader::decode(&bytes)?;
             lock(&self.state).admit(header)?;
-            // Only data is long enough to come in several blocks.
-            for start in (0..len.max(1)).step_by(BLOCK_LEN) {
-                let part = BLOCK_LEN.min(len - start);
-                let mut block = Block::new(part);
-                fill(&mut reader, &mut (&mut *block).limit(part), heard).await?;
-                lock(&self.state).absorb(header, block.freeze());
+            // Only data is long enough to come in several buffers.
+            for start in (0..len.max(1)).step_by(BUFFER_LEN) {
+                let part = BUFFER_LEN.min(len - start);
+                let mut buffer = PooledBuffer::new(part);
+                fill(&mut reader, &mut (&mut buffer.0).limit(part), heard).await?;
+                lock(&self.state).absorb(header, buffer.freeze());
             }
             since_pause += len;
             if since_pause >= READ_RUN {
@@ -93,7 +93,7 @@ impl Link {
             sleep(timeout / CHECKS).await;
             quiet = if heard.swap(false, Relaxed) { 0 } else { quiet + 1 };
             if quiet == 1 {
-                lock(&self.state).send_first(Frame::bare(Kind::Ping, 0, 0));
+                lock(&self.state).send_first(Frame::bare(FrameKind::Ping, 0, 0));
             }
         }
         Err(Fault::Silent)
@@ -104,7 +104,7 @@ impl Link {
         writer: &mut (impl AsyncWrite + Unpin),
         mut line: Option<DelayLine>,
     ) -> io::Result<()> {
-        let mut batch = Batch::default();
+        let mut batch = FrameBatch::default();
         loop {
             while !batch.is_full() {
                 let mut next = std::pin::pin!(async {

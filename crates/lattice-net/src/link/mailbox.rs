@@ -1,4 +1,4 @@
-//! Messages on a lane. Each is `u64 round ‖ u16 step ‖ u32 length`, and then that many bytes.
+//! Messages on a substream. Each is `u64 round ‖ u16 step ‖ u32 length`, and then that many bytes.
 
 use std::future::poll_fn;
 
@@ -6,13 +6,13 @@ use bytes::{Buf, BufMut, Bytes};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::{FIRST_WINDOW, Lane};
+use super::{FIRST_WINDOW, Substream};
 use crate::{Fault, Tag};
 
 const HEADER_LEN: usize = 14;
 
 pub(crate) struct Mailbox {
-    pub(crate) lane: Lane,
+    pub(crate) substream: Substream,
     /// How far ahead the peer may get between messages, and within one.
     windows: [usize; 2],
     position: Mutex<Position>,
@@ -28,14 +28,14 @@ struct Position {
 
 impl Mailbox {
     /// For a reader that wants every message, and lets the peer run ahead by a window.
-    pub(crate) fn eager(lane: Lane, window: usize) -> Self {
-        lane.grant(window);
-        Self { lane, windows: [window; 2], position: Mutex::default() }
+    pub(crate) fn eager(substream: Substream, window: usize) -> Self {
+        substream.grant(window);
+        Self { substream, windows: [window; 2], position: Mutex::default() }
     }
 
     /// For a reader that asks for each long message when it has room.
-    pub(crate) fn on_demand(lane: Lane, window: usize) -> Self {
-        Self { lane, windows: [FIRST_WINDOW, window], position: Mutex::default() }
+    pub(crate) fn on_demand(substream: Substream, window: usize) -> Self {
+        Self { substream, windows: [FIRST_WINDOW, window], position: Mutex::default() }
     }
 
     /// The message's length must fit in 32 bits.
@@ -49,7 +49,7 @@ impl Mailbox {
         header.put_u64_le(tag.round);
         header.put_u16_le(tag.step);
         header.put_u32_le(u32::try_from(message.len()).map_err(|_| Fault::Cancelled)?);
-        self.lane.write([header.into(), message], expires)
+        self.substream.write([header.into(), message], expires)
     }
 
     /// The length of the next message with this tag. Those with earlier tags are thrown away.
@@ -102,9 +102,9 @@ impl Mailbox {
     }
 
     async fn piece(&self, most: usize, ahead: usize) -> Result<Bytes, Fault> {
-        // A peer that keeps the lane full must not keep a deadline from being noticed.
+        // A peer that keeps the substream full must not keep a deadline from being noticed.
         tokio::task::coop::consume_budget().await;
-        poll_fn(|cx| self.lane.poll_read(cx, most, ahead)).await?.ok_or(Fault::Closed)
+        poll_fn(|cx| self.substream.poll_read(cx, most, ahead)).await?.ok_or(Fault::Closed)
     }
 }
 

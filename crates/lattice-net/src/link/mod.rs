@@ -1,47 +1,50 @@
-//! Many independent byte lanes over one connection.
+//! A stream multiplexer: many substreams over one connection, with credit-based flow control.
 //!
-//! A lane's writer may only send what its reader has granted. The connection itself is always read,
-//! so a lane that nobody reads holds up no other, and a peer cannot fill our memory.
+//! A writer may only send what its reader has granted. The connection itself is always read, so a
+//! substream that nobody reads holds up no other, and a peer cannot fill our memory.
 
 mod batch;
-mod block;
+mod buffer;
 mod driver;
-mod frame;
-mod lane;
+pub(crate) mod frame;
 mod mailbox;
 mod shape;
 mod socket;
 mod state;
+mod substream;
 #[cfg(test)]
 mod tests;
+mod traffic;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use batch::BATCH_LEN;
-pub(crate) use block::{BLOCK_LEN, Block};
+pub(crate) use buffer::{BUFFER_LEN, PooledBuffer};
 use bytes::Bytes;
-pub(crate) use lane::Lane;
 use lattice_wire::{Blake3, PartyId, Transcript};
 pub(crate) use mailbox::Mailbox;
 pub use shape::Shape;
-pub(crate) use socket::Socket;
+pub(crate) use socket::{Socket, socket};
+pub(crate) use substream::Substream;
 use tokio::sync::watch;
+use tracing::info;
+pub(crate) use traffic::Meter;
+pub use traffic::Traffic;
 
-use self::frame::{Frame, Kind};
-use self::state::State;
-use crate::error::clipped;
-use crate::traffic::Meter;
+use self::frame::{Frame, FrameKind};
+use self::state::LinkState;
+use crate::limits::clipped;
 use crate::{Fault, lock};
 
-/// What may be sent on a lane before its reader has granted anything.
+/// What may be sent on a substream before its reader has granted anything.
 pub(crate) const FIRST_WINDOW: usize = 16 << 10;
 
 pub(crate) struct Link {
     peer: PartyId,
     meter: Arc<Meter>,
-    state: Mutex<State>,
-    /// How often each name has been opened. The two ends pair their lanes in that order.
+    state: Mutex<LinkState>,
+    /// How often each name has been opened. The two ends pair their substreams in that order.
     opened: Mutex<HashMap<u64, u64>>,
     /// Once the link has ended, the fault that kept data from the peer, if any did.
     outcome: watch::Sender<Option<Result<(), Fault>>>,
@@ -49,12 +52,13 @@ pub(crate) struct Link {
 
 impl Link {
     pub(crate) fn new(peer: PartyId, meter: Arc<Meter>) -> Arc<Self> {
+        info!(peer = peer.number(), "link up");
         let (state, opened, outcome) = Default::default();
         Arc::new(Self { peer, meter, state, opened, outcome })
     }
 
     /// `sort` keeps a channel, a stream and a topic of one name apart.
-    pub(crate) fn open(self: &Arc<Self>, sort: &str, name: &str) -> Lane {
+    pub(crate) fn open(self: &Arc<Self>, sort: &str, name: &str) -> Substream {
         let short = |digest: [u8; 32]| {
             u64::from_le_bytes(*digest.first_chunk().expect("a digest is longer"))
         };
@@ -62,7 +66,7 @@ impl Link {
         let mut opened = lock(&self.opened);
         let count = opened.entry(short(transcript.field(sort).field(name).digest())).or_default();
         *count += 1;
-        Lane::claim(self.clone(), short(transcript.number(*count).digest()))
+        Substream::claim(self.clone(), short(transcript.number(*count).digest()))
     }
 
     /// Why the link is down, if it is.
@@ -75,7 +79,7 @@ impl Link {
         let mut state = lock(&self.state);
         if !std::mem::replace(&mut state.leaving, true) {
             let reason = Bytes::copy_from_slice(clipped(reason).as_bytes());
-            state.send_first(Frame::carrying(Kind::Leave, 0, [reason, Bytes::new()]));
+            state.send_first(Frame::carrying(FrameKind::Leave, 0, [reason, Bytes::new()]));
         }
     }
 
@@ -94,11 +98,8 @@ impl Link {
             let lost = state.leaving && (state.has_unsent_data() || !confirmed);
             self.outcome.send_replace(Some(if lost { Err(fault.clone()) } else { Ok(()) }));
             state.end(fault);
+            let cause = state.ended.as_ref().map(tracing::field::display);
+            info!(peer = self.peer.number(), cause, "link down");
         }
     }
-}
-
-#[cfg(feature = "fuzzing")]
-pub(crate) fn fuzz_decoders(bytes: &[u8]) {
-    drop(bytes.first_chunk().map(frame::Header::decode));
 }

@@ -1,3 +1,5 @@
+//! Traffic shaping: a bandwidth and a delay, applied to what a link sends.
+
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -5,8 +7,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::frame::{Frame, MAX_DATA_LEN};
+use crate::limits::LONGEST_WAIT;
 use crate::lock;
-use crate::options::LONGEST_WAIT;
 
 /// Timers tick once a millisecond and round up, so this much early is the nearest to on time.
 const EARLY: Duration = Duration::from_micros(750);
@@ -89,7 +91,7 @@ impl DelayLine {
         Self { shape, wire, booked_until: now, frames: VecDeque::new() }
     }
 
-    /// About two milliseconds' worth, so that lanes take turns as finely as packets would.
+    /// About two milliseconds' worth, so that substreams take turns as finely as packets would.
     pub(super) fn frame_len(&self) -> usize {
         (self.shape.bits_per_second / 4000).clamp(1400, MAX_DATA_LEN as u64) as usize
     }

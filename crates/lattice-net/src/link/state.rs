@@ -1,4 +1,4 @@
-//! What a link knows, with no I/O: its lanes, their credit, and which frame goes next.
+//! What a link knows, with no I/O: its substreams, their credit, and which frame goes next.
 
 use std::collections::{HashMap, VecDeque};
 use std::task::Waker;
@@ -7,10 +7,11 @@ use bytes::Bytes;
 use tokio::time::Instant;
 
 use super::FIRST_WINDOW;
-use super::frame::{Frame, Header, Kind};
+use super::frame::FrameKind::{Credit, Data, End, Leave, Ping, Pong, Stop};
+use super::frame::{Frame, FrameHeader};
 use crate::Fault;
 
-/// The most lanes that a peer may use before we have opened them. Each can hold a first window.
+/// The most substreams that a peer may use before we open them. Each can hold a first window.
 const MAX_UNCLAIMED: usize = 1024;
 /// Far more grants than can wait to be sent to a peer that reads them before it uses them.
 const MAX_URGENT: usize = 1 << 14;
@@ -18,12 +19,12 @@ const MAX_URGENT: usize = 1 << 14;
 const SMALL_PIECE: usize = 1024;
 
 #[derive(Default)]
-pub(super) struct State {
-    lanes: HashMap<u64, Lane>,
+pub(super) struct LinkState {
+    pub(super) substreams: HashMap<u64, SubstreamState>,
     unclaimed: usize,
     /// Frames that go before any data.
     urgent: VecDeque<Frame>,
-    /// The lanes that have something to send, which take turns.
+    /// The substreams that have something to send, which take turns.
     turns: VecDeque<u64>,
     pong_due: bool,
     pub(super) driver: Option<Waker>,
@@ -35,7 +36,7 @@ pub(super) struct State {
 }
 
 #[derive(Default)]
-pub(super) struct Lane {
+pub(super) struct SubstreamState {
     claimed: bool,
     /// Our handle is gone.
     released: bool,
@@ -75,7 +76,7 @@ impl Parcel {
     }
 }
 
-impl Lane {
+impl SubstreamState {
     fn can_send(&self) -> bool {
         if self.outbox.is_empty() {
             self.ending.is_some() && !self.end_sent
@@ -87,7 +88,7 @@ impl Lane {
     fn next_frame(&mut self, id: u64, most: usize) -> Frame {
         let Some(parcel) = self.outbox.front_mut() else {
             self.end_sent = true;
-            return Frame::bare(Kind::End, id, u32::from(self.ending == Some(true) && !self.cut));
+            return Frame::bare(End, id, u32::from(self.ending == Some(true) && !self.cut));
         };
         let len = parcel.len().min(self.credit).min(most);
         let first = len.min(parcel.parts[0].len());
@@ -101,7 +102,7 @@ impl Lane {
         if self.unsent <= self.wake_at || self.credit == 0 {
             wake(&mut self.writer);
         }
-        Frame::carrying(Kind::Data, id, payload)
+        Frame::carrying(Data, id, payload)
     }
 
     fn take_data(&mut self, data: Bytes) {
@@ -128,37 +129,37 @@ impl Lane {
     }
 }
 
-impl State {
-    /// A lane that one of our handles holds.
-    pub(super) fn lane(&mut self, id: u64) -> &mut Lane {
-        self.lanes.entry(id).or_insert_with(|| {
+impl LinkState {
+    /// A substream that one of our handles holds.
+    pub(super) fn substream(&mut self, id: u64) -> &mut SubstreamState {
+        self.substreams.entry(id).or_insert_with(|| {
             self.unclaimed += 1;
-            Lane { granted: FIRST_WINDOW, credit: FIRST_WINDOW, ..Lane::default() }
+            SubstreamState { granted: FIRST_WINDOW, credit: FIRST_WINDOW, ..Default::default() }
         })
     }
 
     pub(super) fn claim(&mut self, id: u64) {
-        self.lane(id).claimed = true;
+        self.substream(id).claimed = true;
         self.unclaimed -= 1;
     }
 
     pub(super) fn release(&mut self, id: u64) {
-        let lane = self.lane(id);
-        lane.released = true;
-        lane.inbox.clear();
-        lane.ending.get_or_insert(false);
-        self.send_first(Frame::bare(Kind::Stop, id, 0));
+        let substream = self.substream(id);
+        substream.released = true;
+        substream.inbox.clear();
+        substream.ending.get_or_insert(false);
+        self.send_first(Frame::bare(Stop, id, 0));
         self.review(id);
     }
 
     pub(super) fn enqueue(&mut self, id: u64, parcel: Parcel) {
-        let (lane, now) = (self.lane(id), Instant::now());
+        let (substream, now) = (self.substream(id), Instant::now());
         if parcel.expires.is_some() {
-            lane.outbox.retain(|waiting| waiting.expires.is_none_or(|expires| expires > now));
-            lane.unsent = lane.outbox.iter().map(Parcel::len).sum();
+            substream.outbox.retain(|waiting| waiting.expires.is_none_or(|expires| expires > now));
+            substream.unsent = substream.outbox.iter().map(Parcel::len).sum();
         }
-        lane.unsent += parcel.len();
-        lane.outbox.push_back(parcel);
+        substream.unsent += parcel.len();
+        substream.outbox.push_back(parcel);
         self.review(id);
     }
 
@@ -169,30 +170,34 @@ impl State {
         }
     }
 
-    /// Gives a lane a turn if it can use one, and forgets it once both ends are done with it.
+    /// Gives a substream a turn if it can use one, and forgets it once both ends are done with it.
     pub(super) fn review(&mut self, id: u64) {
-        let Some(lane) = self.lanes.get_mut(&id) else { return };
-        if lane.can_send() && !lane.has_turn {
-            lane.has_turn = true;
+        let Some(substream) = self.substreams.get_mut(&id) else { return };
+        if substream.can_send() && !substream.has_turn {
+            substream.has_turn = true;
             self.turns.push_back(id);
-        } else if lane.released && lane.end_sent && lane.stopped && lane.finished.is_some() {
-            self.lanes.remove(&id);
+        } else if substream.released
+            && substream.end_sent
+            && substream.stopped
+            && substream.finished.is_some()
+        {
+            self.substreams.remove(&id);
         }
         wake(&mut self.driver);
     }
 
     pub(super) fn next_frame(&mut self, most: usize) -> Option<Frame> {
         if std::mem::take(&mut self.pong_due) {
-            return Some(Frame::bare(Kind::Pong, 0, 0));
+            return Some(Frame::bare(Pong, 0, 0));
         }
         if let Some(frame) = self.urgent.pop_front() {
             return Some(frame);
         }
         while let Some(id) = self.turns.pop_front() {
-            let Some(lane) = self.lanes.get_mut(&id) else { continue };
-            lane.has_turn = false;
-            if lane.can_send() {
-                let frame = lane.next_frame(id, most);
+            let Some(substream) = self.substreams.get_mut(&id) else { continue };
+            substream.has_turn = false;
+            if substream.can_send() {
+                let frame = substream.next_frame(id, most);
                 self.review(id);
                 return Some(frame);
             }
@@ -200,64 +205,60 @@ impl State {
         None
     }
 
-    #[cfg(test)]
-    pub(super) fn lane_count(&self) -> usize {
-        self.lanes.len()
-    }
-
     pub(super) fn has_unsent_data(&self) -> bool {
-        self.lanes.values().any(|lane| lane.unsent > 0)
+        self.substreams.values().any(|substream| substream.unsent > 0)
     }
 
     /// Checks a frame before its payload is read.
-    pub(super) fn admit(&mut self, header: Header) -> Result<(), Fault> {
-        if matches!(header.kind, Kind::Leave | Kind::Ping | Kind::Pong) {
+    pub(super) fn admit(&mut self, header: FrameHeader) -> Result<(), Fault> {
+        if matches!(header.kind, Leave | Ping | Pong) {
             return Ok(());
         }
-        if self.urgent.len() > MAX_URGENT + 8 * self.lanes.len() {
+        if self.urgent.len() > MAX_URGENT + 8 * self.substreams.len() {
             return Err(Fault::NotReading);
         }
-        if self.unclaimed >= MAX_UNCLAIMED && !self.lanes.contains_key(&header.lane) {
+        if self.unclaimed >= MAX_UNCLAIMED && !self.substreams.contains_key(&header.substream) {
             return Err(Fault::Malformed(format!(
                 "it uses over {MAX_UNCLAIMED} channels that we have not opened"
             )));
         }
-        let lane = self.lane(header.lane);
+        let substream = self.substream(header.substream);
         match header.kind {
-            Kind::Data | Kind::End if lane.finished.is_some() => {
+            Data | End if substream.finished.is_some() => {
                 Err(Fault::malformed("a channel went on after its end"))
             }
-            Kind::Data => Fault::check_len(header.value as usize, lane.granted),
+            Data => Fault::check_len(header.value as usize, substream.granted),
             _ => Ok(()),
         }
     }
 
     /// Acts on a frame that was admitted.
-    pub(super) fn absorb(&mut self, Header { kind, lane: id, value }: Header, payload: Bytes) {
+    pub(super) fn absorb(&mut self, header: FrameHeader, payload: Bytes) {
+        let FrameHeader { kind, substream: id, value } = header;
         match kind {
-            Kind::Data => return self.lane(id).take_data(payload),
-            Kind::Credit => {
-                let lane = self.lane(id);
-                lane.credit = lane.credit.saturating_add(value as usize);
+            Data => return self.substream(id).take_data(payload),
+            Credit => {
+                let substream = self.substream(id);
+                substream.credit = substream.credit.saturating_add(value as usize);
             }
-            Kind::End => {
-                let lane = self.lane(id);
-                lane.finished = Some(value == 1);
-                wake(&mut lane.reader);
+            End => {
+                let substream = self.substream(id);
+                substream.finished = Some(value == 1);
+                wake(&mut substream.reader);
             }
-            Kind::Stop => self.lane(id).stop(),
-            Kind::Leave => {
+            Stop => self.substream(id).stop(),
+            Leave => {
                 let reason =
                     if payload.is_empty() { Fault::Closed } else { Fault::stopped(&payload) };
                 self.peer_left.get_or_insert(reason);
-                self.lanes.values_mut().for_each(Lane::stop);
+                self.substreams.values_mut().for_each(SubstreamState::stop);
                 return wake(&mut self.driver);
             }
-            Kind::Ping => {
+            Ping => {
                 self.pong_due = true;
                 return wake(&mut self.driver);
             }
-            Kind::Pong => return,
+            Pong => return,
         }
         self.review(id);
     }
@@ -267,9 +268,9 @@ impl State {
         let explained = self.peer_left.clone().filter(|_| fault == Fault::Closed);
         self.ended.get_or_insert(explained.unwrap_or(fault));
         self.urgent.clear();
-        for lane in self.lanes.values_mut() {
-            lane.stop();
-            wake(&mut lane.reader);
+        for substream in self.substreams.values_mut() {
+            substream.stop();
+            wake(&mut substream.reader);
         }
     }
 }

@@ -12,16 +12,17 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
-use super::frame::{HEADER_LEN, Header, Kind, MAX_DATA_LEN};
-use super::{FIRST_WINDOW, Lane, Link, Mailbox};
-use crate::error::MAX_REASON_LEN;
-use crate::{Fault, Options, Tag, lock};
+use super::frame::FrameKind::{Credit, Data, End, Leave, Ping, Pong, Stop};
+use super::frame::{FrameHeader, FrameKind, HEADER_LEN, MAX_DATA_LEN};
+use super::{FIRST_WINDOW, Link, Mailbox, Substream};
+use crate::limits::MAX_REASON_LEN;
+use crate::{Fault, Tag, lock};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn drive(pipe: DuplexStream) -> (Arc<Link>, JoinHandle<Fault>) {
     let link = Link::new(PartyId::from_number(2).unwrap(), Arc::default());
-    (link.clone(), tokio::spawn(link.drive(pipe, &Options::new("test", 1).timeout(TIMEOUT))))
+    (link.clone(), tokio::spawn(link.drive(pipe, TIMEOUT, None)))
 }
 
 /// A link, and the other end of its connection.
@@ -38,26 +39,27 @@ impl Rig {
         Self { link, driver, wire }
     }
 
-    /// Gives the lane's number too, which the grant shows.
-    async fn open(&mut self, window: usize) -> (Lane, u64) {
-        let lane = self.link.open("test", "lane");
-        lane.grant(window);
-        (lane, self.read().await.lane)
+    /// Gives the substream's number too, which the grant shows.
+    async fn open(&mut self, window: usize) -> (Substream, u64) {
+        let substream = self.link.open("test", "substream");
+        substream.grant(window);
+        (substream, self.read().await.substream)
     }
 
-    async fn read(&mut self) -> Header {
+    async fn read(&mut self) -> FrameHeader {
         let mut bytes = [0; HEADER_LEN];
         self.wire.read_exact(&mut bytes).await.unwrap();
-        Header::decode(&bytes).unwrap().0
+        FrameHeader::decode(&bytes).unwrap().0
     }
 
     /// The link may have hung up, which its fault then shows.
-    async fn header(&mut self, kind: Kind, lane: u64, value: usize) {
-        let _ = self.wire.write_all(&Header { kind, lane, value: value as u32 }.encode()).await;
+    async fn header(&mut self, kind: FrameKind, substream: u64, value: usize) {
+        let header = FrameHeader { kind, substream, value: value as u32 };
+        let _ = self.wire.write_all(&header.encode()).await;
     }
 
-    async fn data(&mut self, lane: u64, bytes: &[u8]) {
-        self.header(Kind::Data, lane, bytes.len()).await;
+    async fn data(&mut self, substream: u64, bytes: &[u8]) {
+        self.header(Data, substream, bytes.len()).await;
         let _ = self.wire.write_all(bytes).await;
     }
 
@@ -85,11 +87,11 @@ fn allocating_little(test: impl Future<Output = ()>) {
 fn a_frame_past_its_limit_or_credit_is_refused_before_allocation() {
     let most = u32::MAX as usize;
     for (kind, window, len, limit) in [
-        (Kind::Data, 1 << 30, most, MAX_DATA_LEN),
-        (Kind::Data, 1 << 30, MAX_DATA_LEN + 1, MAX_DATA_LEN),
-        (Kind::Data, 100_000, 100_001, 100_000),
-        (Kind::Leave, 1 << 30, most, MAX_REASON_LEN),
-        (Kind::Leave, 1 << 30, MAX_REASON_LEN + 1, MAX_REASON_LEN),
+        (Data, 1 << 30, most, MAX_DATA_LEN),
+        (Data, 1 << 30, MAX_DATA_LEN + 1, MAX_DATA_LEN),
+        (Data, 100_000, 100_001, 100_000),
+        (Leave, 1 << 30, most, MAX_REASON_LEN),
+        (Leave, 1 << 30, MAX_REASON_LEN + 1, MAX_REASON_LEN),
     ] {
         allocating_little(async {
             let mut rig = Rig::new();
@@ -104,15 +106,15 @@ fn a_frame_past_its_limit_or_credit_is_refused_before_allocation() {
 fn a_message_past_its_limit_is_refused_before_allocation() {
     allocating_little(async {
         let mut rig = Rig::new();
-        let (lane, id) = rig.open(1 << 20).await;
+        let (substream, id) = rig.open(1 << 20).await;
         rig.data(id, &[&[0; 10][..], &[0xff; 6]].concat()).await;
-        let fetched = Mailbox::eager(lane, 1 << 20).fetch(Tag::default(), 1 << 30).await;
+        let fetched = Mailbox::eager(substream, 1 << 20).fetch(Tag::default(), 1 << 30).await;
         assert_eq!(fetched, Err(too_large(u32::MAX as usize, 1 << 30)));
     });
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_lane_that_we_have_not_opened_takes_one_first_window() {
+async fn a_substream_that_we_have_not_opened_takes_one_first_window() {
     let mut rig = Rig::new();
     rig.data(7, &[0; FIRST_WINDOW]).await;
     assert_eq!(rig.fault().await, None);
@@ -121,12 +123,12 @@ async fn a_lane_that_we_have_not_opened_takes_one_first_window() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn too_many_lanes_are_refused() {
-    for kind in [Kind::Data, Kind::Credit, Kind::End, Kind::Stop] {
+async fn too_many_substreams_are_refused() {
+    for kind in [Data, Credit, End, Stop] {
         let mut rig = Rig::new();
         let _ours = rig.open(1 << 20).await;
-        for lane in 0..1024 {
-            rig.header(kind, lane, 0).await;
+        for substream in 0..1024 {
+            rig.header(kind, substream, 0).await;
         }
         assert_eq!(rig.fault().await, None);
         rig.header(kind, 1024, 0).await;
@@ -136,10 +138,10 @@ async fn too_many_lanes_are_refused() {
 
 #[tokio::test(start_paused = true)]
 async fn an_unknown_frame_or_one_after_the_end_is_refused() {
-    let frame = |kind| Header { kind, lane: 1, value: 0 }.encode();
-    for bad in [[7; HEADER_LEN], [0xff; HEADER_LEN], frame(Kind::Data), frame(Kind::End)] {
+    let frame = |kind| FrameHeader { kind, substream: 1, value: 0 }.encode();
+    for bad in [[7; HEADER_LEN], [0xff; HEADER_LEN], frame(Data), frame(End)] {
         let mut rig = Rig::new();
-        rig.header(Kind::End, 1, 1).await;
+        rig.header(End, 1, 1).await;
         assert_eq!(rig.fault().await, None);
         rig.wire.write_all(&bad).await.unwrap();
         assert!(matches!(rig.fault().await, Some(Fault::Malformed(_))));
@@ -149,10 +151,10 @@ async fn an_unknown_frame_or_one_after_the_end_is_refused() {
 #[tokio::test(start_paused = true)]
 async fn grants_do_not_pile_up_for_a_peer_that_sends_and_never_reads() {
     let mut rig = Rig::new();
-    let (lane, id) = rig.open(2 * FIRST_WINDOW).await;
+    let (substream, id) = rig.open(2 * FIRST_WINDOW).await;
     for _ in 0..40_000 {
         rig.data(id, &[0; FIRST_WINDOW / 4]).await;
-        if poll_fn(|cx| lane.poll_read(cx, usize::MAX, FIRST_WINDOW)).await.is_err() {
+        if poll_fn(|cx| substream.poll_read(cx, usize::MAX, FIRST_WINDOW)).await.is_err() {
             break;
         }
     }
@@ -163,9 +165,9 @@ async fn grants_do_not_pile_up_for_a_peer_that_sends_and_never_reads() {
 async fn a_quiet_link_lasts_while_its_peer_answers_and_no_longer() {
     let mut rig = Rig::new();
     for _ in 0..10 {
-        assert_eq!(rig.read().await.kind, Kind::Ping);
-        rig.header(Kind::Ping, 0, 0).await;
-        assert_eq!(rig.read().await.kind, Kind::Pong);
+        assert_eq!(rig.read().await.kind, Ping);
+        rig.header(Ping, 0, 0).await;
+        assert_eq!(rig.read().await.kind, Pong);
     }
     let last_word = Instant::now();
     assert_eq!(rig.driver.await.unwrap(), Fault::Silent);
@@ -183,7 +185,7 @@ async fn leaving_succeeds_only_once_the_peer_has_closed_too() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn lanes_are_forgotten_once_both_ends_are_done() {
+async fn substreams_are_forgotten_once_both_ends_are_done() {
     let (near, far) = duplex(8192);
     let links = [near, far].map(|pipe| drive(pipe).0);
     for index in 0..1500 {
@@ -196,7 +198,7 @@ async fn lanes_are_forgotten_once_both_ends_are_done() {
     }
     sleep(Duration::from_secs(1)).await;
     for link in links {
-        assert_eq!((link.fault(), lock(&link.state).lane_count()), (None, 0));
+        assert_eq!((link.fault(), lock(&link.state).substreams.len()), (None, 0));
     }
 }
 
@@ -222,13 +224,13 @@ proptest! {
     ) {
         runtime().block_on(async {
             let mut rig = Rig::new();
-            let (lane, id) = rig.open(2 * FIRST_WINDOW).await;
-            let mailbox = Arc::new(Mailbox::eager(lane, 2 * FIRST_WINDOW));
+            let (substream, id) = rig.open(2 * FIRST_WINDOW).await;
+            let mailbox = Arc::new(Mailbox::eager(substream, 2 * FIRST_WINDOW));
             let (shared, mut ours) = (mailbox.clone(), Some(mailbox));
             let reader = tokio::spawn(async move { while shared.fetch(Tag::default(), 100).await.is_ok() {} });
-            for (kind, lane, value, filler, our_move) in frames {
+            for (kind, substream, value, filler, our_move) in frames {
                 let len = if matches!(kind, 0 | 4) { value.min(20_000) as usize } else { 0 };
-                let frame = [&[kind][..], &(id ^ lane).to_le_bytes(), &value.to_le_bytes(), &vec![filler; len]];
+                let frame = [&[kind][..], &(id ^ substream).to_le_bytes(), &value.to_le_bytes(), &vec![filler; len]];
                 let _ = rig.wire.write_all(&frame.concat()).await;
                 match (our_move, &ours) {
                     (0, _) => ours = None,

@@ -1,4 +1,4 @@
-//! Calling and answering, up to the point where both ends know who they are and share their terms.
+//! Calling and answering, until both ends know who they are and share their settings.
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::messages::{self, Hello, Nonce};
 use super::tls::{Connection, Refusal};
-use super::{Context, Event};
+use super::{Event, MeshContext};
 use crate::{Fault, Member};
 
 /// Unfinished handshakes beyond one for each party. Past that, one makes way for each new one.
@@ -30,7 +30,7 @@ pub(super) fn longer(pause: Duration) -> Duration {
 }
 
 /// Calls a peer until it has greeted us, and reports each failure on the way.
-pub(super) async fn call(context: Arc<Context>, peer: PartyId, mut pause: Duration) {
+pub(super) async fn call(context: Arc<MeshContext>, peer: PartyId, mut pause: Duration) {
     let member = &context.group.roster().members()[peer.index()];
     let address = || member.address.to_string();
     let unreachable = |cause: String| Fault::Unreachable { address: address(), cause };
@@ -56,19 +56,19 @@ pub(super) async fn call(context: Arc<Context>, peer: PartyId, mut pause: Durati
 }
 
 /// Greets a peer that should call us, and hangs up.
-pub(super) async fn knock(context: Arc<Context>, peer: PartyId) {
+pub(super) async fn knock(context: Arc<MeshContext>, peer: PartyId) {
     let (member, mut limit) = (&context.group.roster().members()[peer.index()], HANDSHAKE_TIMEOUT);
     let _ = timeout(context.options.timeout, call_once(&context, member, &mut limit)).await;
 }
 
 type Greeting = Result<(Connection, Nonce), Fault>;
 
-fn unanswered() -> io::Error {
+pub(super) fn unanswered() -> io::Error {
     io::Error::other("it does not answer")
 }
 
 async fn call_once(
-    context: &Context,
+    context: &MeshContext,
     member: &Member,
     limit: &mut Duration,
 ) -> Result<Greeting, Refusal> {
@@ -87,7 +87,7 @@ async fn call_once(
     Err(error.into())
 }
 
-async fn greet(context: &Context, mut connection: Connection) -> io::Result<Greeting> {
+async fn greet(context: &MeshContext, mut connection: Connection) -> io::Result<Greeting> {
     // If our key was refused, the write may fail, but only the read says why.
     let written = messages::write(&mut connection, &context.hello).await;
     let theirs = messages::read::<Hello>(&mut connection).await?;
@@ -99,9 +99,9 @@ async fn greet(context: &Context, mut connection: Connection) -> io::Result<Gree
 /// Answers callers for ever, each in a task of its own, so that none can hold up another.
 ///
 /// A caller that has proved its key has a place of its own, from which no stranger can push it.
-pub(super) async fn answer_all(door: (TcpListener, Arc<Context>)) {
+pub(super) async fn answer_all(pair: (TcpListener, Arc<MeshContext>)) {
     // A pair drops in order, so the listener is closed by the time the context has gone.
-    let (listener, context) = &door;
+    let (listener, context) = &pair;
     let (mut handshakes, mut unproved) = (JoinSet::new(), Unproved::default());
     let (mut greetings, mut proved) = (JoinSet::new(), HashMap::new());
     let room = SPARE_HANDSHAKES + context.group.parties().len();
@@ -153,15 +153,13 @@ impl Unproved {
 }
 
 async fn identify(
-    context: Arc<Context>,
+    context: Arc<MeshContext>,
     socket: TcpStream,
     from: IpAddr,
 ) -> Option<(PartyId, IpAddr, Connection)> {
     let roster = context.group.roster();
-    let hint = match timeout(context.options.timeout, context.tls.answer(socket, roster))
-        .await
-        .ok()?
-    {
+    let answered = timeout(context.options.timeout, context.tls.answer(socket, roster)).await;
+    let hint = match answered.ok()? {
         Ok((connection, key)) => return Some((roster.holder_of(&key)?.party, from, connection)),
         Err(Refusal::TheirKey(key)) => {
             let key = key.fingerprint();
@@ -179,7 +177,7 @@ async fn identify(
     None
 }
 
-async fn welcome(context: Arc<Context>, peer: PartyId, from: IpAddr, connection: Connection) {
+async fn welcome(context: Arc<MeshContext>, peer: PartyId, from: IpAddr, connection: Connection) {
     let event = match timeout(context.options.timeout, greet(&context, connection)).await {
         _ if context.group.check_peer(peer).is_err() => {
             Event::TurnedAway(format!("{peer} called from {from}, and is not our peer in this run"))

@@ -9,8 +9,8 @@ use lattice_wire::{
 };
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use crate::error::{MAX_REASON_LEN, clipped, quoted};
-use crate::{Error, Fault, Group, Options, Roster};
+use crate::limits::{MAX_REASON_LEN, clipped, quoted};
+use crate::{Error, Fault, Group, Options, Roster, UsageError};
 
 const MAX_LEN: usize = 128 << 10;
 const MAX_PARAMETERS_LEN: usize = 64 << 10;
@@ -50,8 +50,8 @@ pub(super) fn mismatch(field: &str, ours: &str, theirs: &str) -> Fault {
 
 /// The settings that all parties must share, and this process's part of the run's identifier.
 #[derive(Clone)]
-pub(super) struct Hello {
-    terms: Vec<(String, String)>,
+pub(crate) struct Hello {
+    settings: Vec<(String, String)>,
     pub(super) nonce: Nonce,
 }
 
@@ -59,54 +59,39 @@ impl Hello {
     pub(super) fn new(group: &Group, options: &Options, nonce: Nonce) -> Result<Self, Error> {
         let numbers: Vec<String> =
             group.parties().iter().map(|party| party.number().to_string()).collect();
-        let mut terms = vec![
-            ("roster".to_owned(), group.roster().fingerprint().to_string()),
-            ("protocol".to_owned(), options.protocol.clone()),
-            ("protocol's version".to_owned(), options.version.to_string()),
-            ("parties".to_owned(), numbers.join(",")),
-            (
-                "quorum".to_owned(),
-                options.quorum.map_or("none".to_owned(), |quorum| quorum.to_string()),
-            ),
+        let common = [
+            ("roster", group.roster().fingerprint().to_string()),
+            ("protocol", options.protocol.clone()),
+            ("protocol's version", options.version.to_string()),
+            ("parties", numbers.join(",")),
+            ("quorum", options.quorum.map_or("none".to_owned(), |quorum| quorum.to_string())),
         ];
-        terms.extend(
-            options
-                .parameters
-                .iter()
-                .map(|(name, value)| (format!("parameter {name}"), value.clone())),
-        );
-        let hello = Self { terms, nonce };
-        if hello.body_len() > MAX_PARAMETERS_LEN + hello.terms[3].1.len() {
-            return Err(Error::Invalid(
-                "the protocol's name and parameters take over 64 KiB".to_owned(),
-            ));
+        let mut settings = Vec::from(common.map(|(name, value)| (name.to_owned(), value)));
+        for (name, value) in &options.parameters {
+            settings.push((format!("parameter {name}"), value.clone()));
+        }
+        let hello = Self { settings, nonce };
+        if hello.body_len() > MAX_PARAMETERS_LEN + hello.settings[3].1.len() {
+            return Err(UsageError::ParametersTooLong.into());
         }
         Ok(hello)
     }
 
     /// Names the first field that differs.
     pub(super) fn compare(&self, theirs: &Self) -> Result<(), Fault> {
-        let [our_terms, their_terms] = [self, theirs].map(|hello| {
-            hello
-                .terms
-                .iter()
-                .map(|(name, value)| (name.as_str(), value.as_str()))
-                .collect::<BTreeMap<_, _>>()
-        });
-        self.terms.iter().chain(&theirs.terms).try_for_each(|(name, _)| {
-            match (our_terms.get(name.as_str()), their_terms.get(name.as_str())) {
-                (ours, theirs) if ours == theirs => Ok(()),
-                (ours, theirs) => {
-                    Err(mismatch(name, ours.unwrap_or(&"nothing"), theirs.unwrap_or(&"nothing")))
-                }
-            }
+        let [our_values, their_values] =
+            [self, theirs].map(|hello| BTreeMap::from_iter(hello.settings.iter().cloned()));
+        self.settings.iter().chain(&theirs.settings).try_for_each(|(name, _)| {
+            let both = [our_values.get(name), their_values.get(name)];
+            let [ours, theirs] = both.map(|value| value.map_or("nothing", String::as_str));
+            if both[0] == both[1] { Ok(()) } else { Err(mismatch(name, ours, theirs)) }
         })
     }
 
     pub(super) fn run_id(&self, roster: &Roster, founders: &Founders) -> RunId {
         let mut transcript = Transcript::<Blake3>::new("lattice-net run");
-        transcript.field(roster.transcript().digest()).number(self.terms.len() as u64);
-        for (name, value) in &self.terms {
+        transcript.field(roster.transcript().digest()).number(self.settings.len() as u64);
+        for (name, value) in &self.settings {
             transcript.field(name).field(value);
         }
         RunId::from_bytes(transcript.field(founders.digest).digest())
@@ -118,26 +103,26 @@ impl Message for Hello {
     const VERSION: u8 = 1;
 
     fn body_len(&self) -> usize {
-        36 + self.terms.iter().map(|(name, value)| 8 + name.len() + value.len()).sum::<usize>()
+        36 + self.settings.iter().map(|(name, value)| 8 + name.len() + value.len()).sum::<usize>()
     }
 
     fn write_body(&self, writer: &mut Writer) {
-        writer.bytes(&self.nonce).count(self.terms.len());
-        for (name, value) in &self.terms {
+        writer.bytes(&self.nonce).count(self.settings.len());
+        for (name, value) in &self.settings {
             writer.prefixed(name.as_bytes()).prefixed(value.as_bytes());
         }
     }
 
     fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let (nonce, count) = (*reader.array()?, reader.count(MAX_LEN, 8)?);
-        let term = |_| Ok((reader.text(MAX_LEN)?.to_owned(), reader.text(MAX_LEN)?.to_owned()));
-        Ok(Self { nonce, terms: (0..count).map(term).collect::<Result<_, DecodeError>>()? })
+        let setting = |_| Ok((reader.text(MAX_LEN)?.to_owned(), reader.text(MAX_LEN)?.to_owned()));
+        Ok(Self { nonce, settings: (0..count).map(setting).collect::<Result<_, DecodeError>>()? })
     }
 }
 
 /// The parties whose nonces went into a run's identifier.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Founders {
+pub(crate) struct Founders {
     pub(super) nonces: Arc<[(PartyId, Nonce)]>,
     pub(super) digest: [u8; 32],
 }
@@ -161,7 +146,7 @@ impl FromIterator<(PartyId, Nonce)> for Founders {
 
 /// How far a party has come towards starting the run.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Status {
+pub(crate) enum StartStatus {
     Waiting,
     /// The digest of the founders that it would start with.
     Proposing([u8; 32]),
@@ -170,7 +155,7 @@ pub(super) enum Status {
     Quitting(String),
 }
 
-impl Status {
+impl StartStatus {
     pub(super) fn founders(&self) -> Option<&Founders> {
         match self {
             Self::Started(founders) => Some(founders),
@@ -179,7 +164,7 @@ impl Status {
     }
 }
 
-impl Message for Status {
+impl Message for StartStatus {
     const KIND: Kind = Kind::new("link status");
     const VERSION: u8 = 1;
 

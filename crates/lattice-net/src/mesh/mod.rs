@@ -1,7 +1,8 @@
-//! Setting up the links of a run.
+//! A full mesh: one TLS link between each pair of parties, and their agreement on a fresh run.
 
 mod greet;
-mod messages;
+mod links;
+pub(crate) mod messages;
 mod session;
 mod supervisor;
 #[cfg(test)]
@@ -12,16 +13,42 @@ use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use lattice_wire::{PartyId, RunId};
+use lattice_wire::{PartyId, RunId, system_rng};
+pub(crate) use links::{FAREWELL, Links};
 use rand_core::Rng;
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tracing::info;
 
 use self::messages::{Founders, Hello, Nonce};
 use self::supervisor::Supervisor;
-use crate::link::Link;
-use crate::traffic::Meter;
-use crate::{Error, Fault, Group, Identity, Network, Options, Roster, system_rng};
+use crate::link::{Link, Meter};
+use crate::{Error, Fault, Group, Identity, Options, Roster, UsageError};
+
+/// One party's links, and the tasks that keep them.
+pub(crate) struct Mesh {
+    pub(crate) group: Group,
+    pub(crate) options: Options,
+    pub(crate) links: Links,
+    pub(crate) meter: Arc<Meter>,
+    tasks: JoinSet<()>,
+    /// The tasks that those tasks start hold its receivers.
+    alive: watch::Sender<()>,
+}
+
+impl Mesh {
+    fn unlinked(group: Group, options: &Options) -> Self {
+        let (links, meter, tasks, alive) = Default::default();
+        Self { group, options: options.clone(), links, meter, tasks, alive }
+    }
+
+    /// Afterwards our address is free for the next run.
+    pub(crate) async fn end_tasks(&mut self) {
+        self.tasks.shutdown().await;
+        self.alive.closed().await;
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -41,7 +68,7 @@ impl Mode {
 }
 
 /// What all tasks of one party's mesh share.
-struct Context {
+struct MeshContext {
     /// Its run is not yet known.
     group: Group,
     options: Options,
@@ -49,7 +76,7 @@ struct Context {
     tls: tls::Tls,
     meter: Arc<Meter>,
     events: mpsc::Sender<Event>,
-    /// Lets the network wait until the last of these tasks has gone.
+    /// Lets the mesh wait until the last of these tasks has gone.
     _alive: watch::Receiver<()>,
 }
 
@@ -72,7 +99,7 @@ enum Event {
     },
 }
 
-impl Context {
+impl MeshContext {
     async fn report(&self, event: Event) {
         // Without the supervisor, this task is about to be dropped too.
         let _ = self.events.send(event).await;
@@ -88,31 +115,31 @@ pub(crate) async fn start(
     identity: &Identity,
     roster: &Roster,
     options: &Options,
-) -> Result<Network, Error> {
+) -> Result<Mesh, Error> {
     let mode = options.quorum.map_or(Mode::Once, |quorum| Mode::LongLived { quorum });
-    let (context, mut network, mut supervisor) =
+    let (context, mut mesh, mut supervisor) =
         prepare(listener, identity, roster, options, mode).await?;
     let founders = supervisor.start().await?;
-    network.group = network.group.with_run(context.run_id(&founders));
-    network.group.joined_late = !founders.has(context.group.me(), context.hello.nonce);
-    network.tasks.spawn(supervisor.keep());
-    Ok(network)
+    mesh.group.run = context.run_id(&founders);
+    mesh.group.joined_late = !founders.has(context.group.me(), context.hello.nonce);
+    info!(run = %mesh.group.run, joined_late = mesh.group.joined_late, "run started");
+    mesh.tasks.spawn(supervisor.keep());
+    Ok(mesh)
 }
 
 /// Each peer, once it is linked or cannot be.
 pub(crate) type Settled = mpsc::UnboundedReceiver<(PartyId, Result<(), Fault>)>;
 
-/// A network whose links come up one by one. It has no run, so nothing may be signed in it.
+/// A mesh whose links come up one by one. It has no run, so nothing may be signed in it.
 pub(crate) async fn survey(
     identity: &Identity,
     roster: &Roster,
     options: &Options,
-) -> Result<(Network, Settled), Error> {
-    let (_, mut network, supervisor) =
-        prepare(None, identity, roster, options, Mode::Survey).await?;
+) -> Result<(Mesh, Settled), Error> {
+    let (_, mut mesh, supervisor) = prepare(None, identity, roster, options, Mode::Survey).await?;
     let (sender, settled) = mpsc::unbounded_channel();
-    network.tasks.spawn(supervisor.survey(sender));
-    Ok((network, settled))
+    mesh.tasks.spawn(supervisor.survey(sender));
+    Ok((mesh, settled))
 }
 
 async fn prepare(
@@ -121,7 +148,7 @@ async fn prepare(
     roster: &Roster,
     options: &Options,
     mode: Mode,
-) -> Result<(Arc<Context>, Network, Supervisor), Error> {
+) -> Result<(Arc<MeshContext>, Mesh, Supervisor), Error> {
     let group = group(identity, roster, options, RunId::from_bytes([0; 32]))?;
     let hello = Hello::new(&group, options, nonce())?;
     let listener = match listener {
@@ -133,13 +160,14 @@ async fn prepare(
             bound.map_err(|cause| Error::Listen { address: address.to_string(), cause })?
         }
     };
-    let network = Network::unlinked(group.clone(), options);
+    info!(me = group.me().number(), address = listener.local_addr().ok().map(display), "listening");
+    let mesh = Mesh::unlinked(group.clone(), options);
     let (events, inbox) = mpsc::channel(64);
-    let (options, tls, meter) = (options.clone(), tls::Tls::new(identity), network.meter.clone());
-    let _alive = network.alive.subscribe();
-    let context = Arc::new(Context { group, options, hello, tls, meter, events, _alive });
-    let supervisor = Supervisor::new(context.clone(), inbox, listener, mode, network.links.clone());
-    Ok((context, network, supervisor))
+    let (options, tls, meter) = (options.clone(), tls::Tls::new(identity), mesh.meter.clone());
+    let _alive = mesh.alive.subscribe();
+    let context = Arc::new(MeshContext { group, options, hello, tls, meter, events, _alive });
+    let supervisor = Supervisor::new(context.clone(), inbox, listener, mode, mesh.links.clone());
+    Ok((context, mesh, supervisor))
 }
 
 fn group(
@@ -154,9 +182,9 @@ fn group(
     // Two quorums must share a party, or each could start a run of its own.
     let (least, most) = (group.parties().len() / 2 + 1, group.parties().len());
     match options.quorum {
-        Some(quorum) if !(least..=most).contains(&quorum) => Err(Error::Invalid(format!(
-            "the quorum is {quorum}, but must be from {least} to {most}"
-        ))),
+        Some(quorum) if !(least..=most).contains(&quorum) => {
+            Err(UsageError::Quorum { quorum, least, most }.into())
+        }
         _ => Ok(group),
     }
 }
@@ -167,7 +195,7 @@ fn nonce() -> Nonce {
     nonce
 }
 
-pub(crate) fn in_memory(count: u16, options: &Options) -> Result<Vec<Network>, Error> {
+pub(crate) fn in_memory(count: u16, options: &Options) -> Result<Vec<Mesh>, Error> {
     /// As much as a socket might hold.
     const PIPE_LEN: usize = 256 << 10;
 
@@ -177,33 +205,26 @@ pub(crate) fn in_memory(count: u16, options: &Options) -> Result<Vec<Network>, E
         let unused = SocketAddr::from((Ipv4Addr::UNSPECIFIED, party.number()));
         let added =
             roster.add(&format!("p{}", party.number()), unused.into(), identity.public().clone());
-        added.map_err(|error| Error::Invalid(error.to_string()))?;
+        added.map_err(UsageError::Roster)?;
         identities.insert(party, identity);
     }
     identities
         .retain(|party, _| options.parties.as_ref().is_none_or(|parties| parties.contains(party)));
 
-    let (run, mut networks) = (RunId::from_bytes(nonce()), Vec::<Network>::new());
+    let (run, mut meshes) = (RunId::from_bytes(nonce()), Vec::<Mesh>::new());
     for identity in identities.values() {
-        let mut network = Network::unlinked(group(identity, &roster, options, run)?, options);
-        for other in &mut networks {
+        let mut mesh = Mesh::unlinked(group(identity, &roster, options, run)?, options);
+        for other in &mut meshes {
             let (near, far) = tokio::io::duplex(PIPE_LEN);
-            let (me, peer) = (network.group.me(), other.group.me());
-            for (network, peer, pipe) in [(&mut network, peer, near), (other, me, far)] {
-                let link = Link::new(peer, network.meter.clone());
-                network.links.set(peer, Ok(link.clone()));
-                let driver = link.drive(pipe, options);
-                network.tasks.spawn(async { drop(driver.await) });
+            let (me, peer) = (mesh.group.me(), other.group.me());
+            for (mesh, peer, pipe) in [(&mut mesh, peer, near), (other, me, far)] {
+                let link = Link::new(peer, mesh.meter.clone());
+                mesh.links.set(peer, Ok(link.clone()));
+                let driver = link.drive(pipe, options.timeout, options.shape.clone());
+                mesh.tasks.spawn(async { drop(driver.await) });
             }
         }
-        networks.push(network);
+        meshes.push(mesh);
     }
-    Ok(networks)
-}
-
-#[cfg(feature = "fuzzing")]
-pub(crate) fn fuzz_decoders(bytes: &[u8]) {
-    use lattice_wire::{Message, Reader};
-    drop(Hello::read_body(0, &mut Reader::new(bytes)));
-    drop(messages::Status::read_body(0, &mut Reader::new(bytes)));
+    Ok(meshes)
 }

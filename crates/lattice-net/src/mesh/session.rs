@@ -7,35 +7,36 @@ use lattice_wire::PartyId;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
-use super::messages::{self, Founders, Status, mismatch};
+use super::messages::{self, Founders, StartStatus, mismatch};
 use super::tls::Connection;
-use super::{Context, Event};
+use super::{Event, MeshContext};
 use crate::Fault;
 use crate::link::Link;
 
 /// What a session tells the supervisor.
 pub(super) enum News {
-    Status(Status),
+    Status(StartStatus),
     Linked(Arc<Link>),
     Ended(Fault),
 }
 
-pub(super) struct Session {
-    pub(super) context: Arc<Context>,
+pub(super) struct PeerSession {
+    pub(super) context: Arc<MeshContext>,
     pub(super) peer: PartyId,
     /// Tells its news from that of a session that it replaced.
     pub(super) serial: u64,
-    pub(super) status: watch::Receiver<Status>,
+    pub(super) status: watch::Receiver<StartStatus>,
 }
 
-impl Session {
+impl PeerSession {
     pub(super) async fn run(self, mut connection: Connection) {
         // Our own start has an earlier deadline, so this one is for those who join later.
         let deadline = Instant::now() + 2 * self.context.options.timeout;
         let fault = match timeout_at(deadline, self.start_together(&mut connection)).await {
             Ok(Ok(())) => {
                 let link = Link::new(self.peer, self.context.meter.clone());
-                let driver = link.clone().drive(connection, &self.context.options);
+                let options = &self.context.options;
+                let driver = link.clone().drive(connection, options.timeout, options.shape.clone());
                 self.tell(News::Linked(link)).await;
                 driver.await
             }
@@ -57,7 +58,7 @@ impl Session {
                 let status = own_status.borrow_and_update().clone();
                 // If the write fails, the read does too, and may know why.
                 let _ = messages::write(&mut writer, &status).await;
-                if let Status::Started(founders) = status {
+                if let StartStatus::Started(founders) = status {
                     return Ok::<Founders, Fault>(founders);
                 }
                 if own_status.changed().await.is_err() {
@@ -67,13 +68,13 @@ impl Session {
         };
         let listen = async {
             loop {
-                let status: Status =
+                let status: StartStatus =
                     messages::read(&mut reader).await.map_err(|_| Fault::Closed)??;
-                if let Status::Quitting(reason) = status {
+                if let StartStatus::Quitting(reason) = status {
                     return Err(Fault::stopped(reason.as_bytes()));
                 }
                 self.tell(News::Status(status.clone())).await;
-                if let Status::Started(founders) = status {
+                if let StartStatus::Started(founders) = status {
                     return Ok(founders);
                 }
             }

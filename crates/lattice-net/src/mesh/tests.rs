@@ -16,7 +16,7 @@ use tokio::task::{JoinHandle, JoinSet, yield_now};
 use tokio::time::{Instant, advance};
 
 use super::greet::Unproved;
-use super::messages::{self, Founders, Hello, Nonce, Status};
+use super::messages::{self, Founders, Hello, Nonce, StartStatus};
 use super::tls::{Connection, Refusal, Tls};
 use crate::{Error, Fault, Identity, Network, Options, Roster};
 
@@ -33,13 +33,13 @@ fn options() -> Options {
 }
 
 /// A roster whose parties are real, or played by the test.
-struct Stage {
+struct Loopback {
     roster: Roster,
     sockets: Vec<std::net::TcpListener>,
     options: Options,
 }
 
-impl Stage {
+impl Loopback {
     fn new(count: u16, options: Options) -> Self {
         let (mut roster, mut sockets) = (Roster::new(), Vec::new());
         for number in 1..=count {
@@ -105,7 +105,7 @@ impl Stage {
     }
 }
 
-async fn status(connection: &mut Connection) -> Status {
+async fn status(connection: &mut Connection) -> StartStatus {
     messages::read(connection).await.unwrap().unwrap()
 }
 
@@ -129,7 +129,7 @@ async fn the_version_group_and_suite_are_what_we_claim() {
         let provider = Arc::make_mut(&mut ends[lax].provider);
         provider.kx_groups.insert(0, kx_group::X25519);
         provider.cipher_suites.insert(0, cipher_suite::TLS13_AES_128_GCM_SHA256);
-        for connection in Stage::new(2, options()).handshake(&ends[0], &ends[1]).await {
+        for connection in Loopback::new(2, options()).handshake(&ends[0], &ends[1]).await {
             let connection = connection.ok().unwrap();
             let state = connection.get_ref().1;
             assert_eq!(state.protocol_version(), Some(ProtocolVersion::TLSv1_3));
@@ -166,7 +166,7 @@ async fn either_end_refuses_a_classical_exchange_no_key_and_a_borrowed_key() {
         for cheat in 0..2 {
             let mut ends = [2, 1].map(|number| Tls::new(&identity(number)));
             spoil(&mut ends[cheat]);
-            let outcomes = Stage::new(2, options()).handshake(&ends[0], &ends[1]).await;
+            let outcomes = Loopback::new(2, options()).handshake(&ends[0], &ends[1]).await;
             let Err(Refusal::Other(error)) = &outcomes[1 - cheat] else {
                 panic!("not refused: {causes}")
             };
@@ -181,14 +181,15 @@ async fn either_end_refuses_a_classical_exchange_no_key_and_a_borrowed_key() {
 #[tokio::test]
 async fn another_members_key_does_not_pass_for_the_callees() {
     let [caller, callee] = [2, 3].map(|number| Tls::new(&identity(number)));
-    let [called, _] = Stage::new(3, options()).handshake(&caller, &callee).await;
+    let [called, _] = Loopback::new(3, options()).handshake(&caller, &callee).await;
     assert!(matches!(called, Err(Refusal::TheirKey(key)) if key == *identity(3).public()));
 }
 
 #[tokio::test]
 async fn an_alert_from_nobody_in_particular_is_no_refusal_of_our_key() {
-    let stage = Stage::new(2, options());
-    let (socket, mut stranger) = (stage.dial(1).await, stage.listener(1).accept().await.unwrap().0);
+    let loopback = Loopback::new(2, options());
+    let (socket, mut stranger) =
+        (loopback.dial(1).await, loopback.listener(1).accept().await.unwrap().0);
     stranger.write_all(&[21, 3, 3, 0, 2, 2, 49]).await.unwrap();
     let called = Tls::new(&identity(2)).call(socket, identity(1).public()).await;
     assert!(matches!(called, Err(Refusal::Other(_))));
@@ -196,17 +197,17 @@ async fn an_alert_from_nobody_in_particular_is_no_refusal_of_our_key() {
 
 #[tokio::test]
 async fn a_flood_cannot_push_out_a_caller_that_has_proved_its_key() {
-    let stage = Stage::new(2, options());
-    let (_one, mut two) = (stage.start(1), stage.call(2, 1).await);
+    let loopback = Loopback::new(2, options());
+    let (_one, mut two) = (loopback.start(1), loopback.call(2, 1).await);
     messages::read::<Hello>(&mut two).await.unwrap().unwrap();
     let mut flood = Vec::new();
     for _ in 0..140 {
-        flood.push(stage.dial(1).await);
+        flood.push(loopback.dial(1).await);
         yield_now().await;
     }
     settle().await;
-    messages::write(&mut two, &stage.hello(2)).await.unwrap();
-    assert!(matches!(status(&mut two).await, Status::Proposing(_)));
+    messages::write(&mut two, &loopback.hello(2)).await.unwrap();
+    assert!(matches!(status(&mut two).await, StartStatus::Proposing(_)));
 }
 
 #[tokio::test]
@@ -223,7 +224,7 @@ async fn a_flood_from_one_address_pushes_out_only_its_own() {
 #[tokio::test]
 async fn a_bad_or_missing_hello_or_status_names_its_sender() {
     let framed = |body: &[u8]| [&(body.len() as u32).to_le_bytes(), body].concat();
-    let mut unknown = Status::Waiting.to_bytes();
+    let mut unknown = StartStatus::Waiting.to_bytes();
     *unknown.last_mut().unwrap() = 4;
     for greeted in [false, true] {
         for (bytes, expected) in [
@@ -232,9 +233,10 @@ async fn a_bad_or_missing_hello_or_status_names_its_sender() {
             (framed(&unknown), "broke the protocol"),
             (vec![9, 0], "closed the connection"),
         ] {
-            let stage = Stage::new(2, options());
-            let one = stage.start(1);
-            let mut two = if greeted { stage.greet(2, 1).await.0 } else { stage.call(2, 1).await };
+            let loopback = Loopback::new(2, options());
+            let one = loopback.start(1);
+            let mut two =
+                if greeted { loopback.greet(2, 1).await.0 } else { loopback.call(2, 1).await };
             two.write_all(&bytes).await.unwrap();
             let _ = two.shutdown().await;
             let fault = only_fault(one).await.to_string();
@@ -245,20 +247,21 @@ async fn a_bad_or_missing_hello_or_status_names_its_sender() {
 
 #[test]
 fn a_set_up_message_past_its_limit_is_refused_before_allocation() {
-    let mut crowd = Status::Started(Founders::from_iter([])).to_bytes();
+    let mut crowd = StartStatus::Started(Founders::from_iter([])).to_bytes();
     crowd.splice(crowd.len() - 4.., [0xff; 4]);
-    let read =
-        || futures_util::FutureExt::now_or_never(messages::read::<Status>(&mut &[0xff; 16][..]));
+    let read = || {
+        futures_util::FutureExt::now_or_never(messages::read::<StartStatus>(&mut &[0xff; 16][..]))
+    };
     let allocated = allocation_counter::measure(|| {
         assert!(matches!(read(), Some(Ok(Err(Fault::TooLarge { .. })))));
-        assert!(Status::from_bytes(&crowd).is_err());
+        assert!(StartStatus::from_bytes(&crowd).is_err());
     });
     assert!(allocated.bytes_total < 64 << 10);
 }
 
 /// The founders of a run in which this process of party 1 had no part.
-fn old_run(count: u16) -> Status {
-    Status::Started((1..=count).map(|number| (party(number), [number as u8; 32])).collect())
+fn old_run(count: u16) -> StartStatus {
+    StartStatus::Started((1..=count).map(|number| (party(number), [number as u8; 32])).collect())
 }
 
 #[tokio::test]
@@ -266,17 +269,17 @@ async fn too_few_peers_cannot_draw_us_into_an_old_run() {
     for (count, options, liars) in
         [(2, options(), 1), (4, options().quorum(3), 1), (6, options().quorum(4), 2)]
     {
-        let stage = Stage::new(count, options);
-        let (one, mut peers) = (stage.start(1), Vec::new());
+        let loopback = Loopback::new(count, options);
+        let (one, mut peers) = (loopback.start(1), Vec::new());
         for number in 2..=count {
-            let (mut connection, _) = stage.greet(number, 1).await;
-            let said = if number <= 1 + liars { old_run(count) } else { Status::Waiting };
+            let (mut connection, _) = loopback.greet(number, 1).await;
+            let said = if number <= 1 + liars { old_run(count) } else { StartStatus::Waiting };
             messages::write(&mut connection, &said).await.unwrap();
             peers.push(connection);
         }
         settle().await;
         one.abort();
-        while let Ok(said) = messages::read::<Status>(&mut peers[0]).await {
+        while let Ok(said) = messages::read::<StartStatus>(&mut peers[0]).await {
             assert_eq!(said.unwrap().founders(), None);
         }
     }
@@ -284,11 +287,11 @@ async fn too_few_peers_cannot_draw_us_into_an_old_run() {
 
 #[tokio::test]
 async fn a_peer_that_agrees_and_then_starts_another_run_is_named() {
-    let stage = Stage::new(2, options());
-    let (one, (mut two, nonce)) = (stage.start(1), stage.greet(2, 1).await);
+    let loopback = Loopback::new(2, options());
+    let (one, (mut two, nonce)) = (loopback.start(1), loopback.greet(2, 1).await);
     let founders = Founders::from_iter([(party(1), nonce), (party(2), [2; 32])]);
-    messages::write(&mut two, &Status::Proposing(founders.digest)).await.unwrap();
-    while status(&mut two).await != Status::Started(founders.clone()) {}
+    messages::write(&mut two, &StartStatus::Proposing(founders.digest)).await.unwrap();
+    while status(&mut two).await != StartStatus::Started(founders.clone()) {}
     messages::write(&mut two, &old_run(2)).await.unwrap();
     assert!(matches!(only_fault(one).await, Fault::Mismatch { field, .. } if field == "run"));
 }
@@ -296,8 +299,8 @@ async fn a_peer_that_agrees_and_then_starts_another_run_is_named() {
 #[tokio::test]
 async fn a_quorum_starts_without_a_peer_that_freezes_or_hangs_up_half_way() {
     for hangs_up in [false, true] {
-        let stage = Stage::new(3, options().quorum(2));
-        let (one, (mut three, _)) = (stage.start(1), stage.greet(3, 1).await);
+        let loopback = Loopback::new(3, options().quorum(2));
+        let (one, (mut three, _)) = (loopback.start(1), loopback.greet(3, 1).await);
         let proposal = status(&mut three).await;
         if hangs_up {
             messages::write(&mut three, &proposal).await.unwrap();
@@ -305,21 +308,21 @@ async fn a_quorum_starts_without_a_peer_that_freezes_or_hangs_up_half_way() {
             three.shutdown().await.unwrap();
             settle().await;
         }
-        let (two, one) = (stage.start(2).await.unwrap().unwrap(), one.await.unwrap().unwrap());
+        let (two, one) = (loopback.start(2).await.unwrap().unwrap(), one.await.unwrap().unwrap());
         assert!(one.group().run() == two.group().run() && !two.joined_late());
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_peer_that_keeps_hanging_up_is_called_ever_less_often() {
-    let stage = Stage::new(2, options().quorum(2));
-    let (_two, listener, start) = (stage.start(2), stage.listener(1), Instant::now());
+    let loopback = Loopback::new(2, options().quorum(2));
+    let (_two, listener, start) = (loopback.start(2), loopback.listener(1), Instant::now());
     let hang_up = async {
         for _ in 0..5 {
             let socket = listener.accept().await.unwrap().0;
             let (mut connection, _) =
-                Tls::new(&identity(1)).answer(socket, &stage.roster).await.ok().unwrap();
-            messages::write(&mut connection, &stage.hello(1)).await.unwrap();
+                Tls::new(&identity(1)).answer(socket, &loopback.roster).await.ok().unwrap();
+            messages::write(&mut connection, &loopback.hello(1)).await.unwrap();
             messages::read::<Hello>(&mut connection).await.unwrap().unwrap();
             status(&mut connection).await;
         }
@@ -347,13 +350,13 @@ proptest! {
         edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..4),
         kept in prop::option::of(any::<prop::sample::Index>()),
     ) {
-        let hello = Stage::new(2, options().parameter("degree", 512)).hello(1);
-        let statuses = [Status::Waiting, Status::Proposing([1; 32]), old_run(3), Status::Quitting("é".repeat(300))];
-        for whole in statuses.iter().map(Status::to_bytes).chain([hello.to_bytes()]) {
+        let hello = Loopback::new(2, options().parameter("degree", 512)).hello(1);
+        let statuses = [StartStatus::Waiting, StartStatus::Proposing([1; 32]), old_run(3), StartStatus::Quitting("é".repeat(300))];
+        for whole in statuses.iter().map(StartStatus::to_bytes).chain([hello.to_bytes()]) {
             let mut bytes = whole.clone();
             edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
             bytes.truncate(kept.map_or(whole.len(), |kept| kept.index(whole.len())));
-            let (status, theirs) = (Status::from_bytes(&bytes), Hello::from_bytes(&bytes));
+            let (status, theirs) = (StartStatus::from_bytes(&bytes), Hello::from_bytes(&bytes));
             prop_assert!(bytes != whole || status.is_ok() || theirs.is_ok());
             prop_assert!(bytes.len() == whole.len() || (status.is_err() && theirs.is_err()) || !edits.is_empty());
             if let Ok(mut theirs) = theirs {
@@ -369,17 +372,17 @@ proptest! {
     ) {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         runtime.block_on(async {
-            let stage = Stage::new(3, options());
-            let one = stage.start(1);
-            let mut peers = [stage.greet(2, 1).await, stage.greet(3, 1).await];
+            let loopback = Loopback::new(3, options());
+            let one = loopback.start(1);
+            let mut peers = [loopback.greet(2, 1).await, loopback.greet(3, 1).await];
             let fresh = Founders::from_iter([(party(1), peers[0].1), (party(2), [2; 32]), (party(3), [3; 32])]);
             for (number, choice) in moves {
                 let said = match choice {
-                    0 => Status::Waiting,
-                    1 => Status::Proposing([0; 32]),
-                    2 => Status::Proposing(fresh.digest),
+                    0 => StartStatus::Waiting,
+                    1 => StartStatus::Proposing([0; 32]),
+                    2 => StartStatus::Proposing(fresh.digest),
                     3 => old_run(3),
-                    _ => Status::Started(fresh.clone()),
+                    _ => StartStatus::Started(fresh.clone()),
                 };
                 let _ = messages::write(&mut peers[usize::from(number) - 2].0, &said).await;
                 settle().await;
@@ -387,7 +390,7 @@ proptest! {
             drop(peers);
             tokio::time::pause();
             match one.await.unwrap() {
-                Ok(network) => assert_eq!(network.group().run(), stage.hello(1).run_id(&stage.roster, &fresh)),
+                Ok(network) => assert_eq!(network.group().run(), loopback.hello(1).run_id(&loopback.roster, &fresh)),
                 Err(error) => assert!(!error.faults().is_empty()),
             }
         });

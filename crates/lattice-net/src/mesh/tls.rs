@@ -16,7 +16,7 @@ use rustls::{
 use tokio::net::TcpStream;
 use tokio_rustls::{TlsAcceptor, TlsConnector, TlsStream};
 
-use crate::link::{BATCH_LEN, Socket};
+use crate::link::{BATCH_LEN, Socket, socket};
 use crate::{Identity, PublicIdentity, Roster};
 
 pub(super) type Connection = Box<TlsStream<Socket>>;
@@ -56,7 +56,7 @@ impl Tls {
         };
         let key = CertifiedKey::new(
             vec![identity.public().to_spki().into()],
-            Arc::new(OwnKey(identity.clone())),
+            Arc::new(IdentitySigner(identity.clone())),
         );
         Self { provider: Arc::new(provider), key: Arc::new(key) }
     }
@@ -64,10 +64,10 @@ impl Tls {
     /// In TLS 1.3 the caller finishes first, so a refusal of our key shows at the first read.
     pub(super) async fn call(
         &self,
-        socket: TcpStream,
+        tcp: TcpStream,
         expected: &PublicIdentity,
     ) -> Result<Connection, Refusal> {
-        let pins = Pins::new(Allowed::One(expected.clone()));
+        let pins = Pins::new(vec![expected.clone()]);
         let mut config = ClientConfig::builder_with_provider(self.provider.clone())
             .with_protocol_versions(VERSIONS)
             .expect("the provider has TLS 1.3")
@@ -77,10 +77,9 @@ impl Tls {
                 self.key.clone(),
             )));
         config.resumption = Resumption::disabled();
-        socket.set_nodelay(true)?;
-        let name = ServerName::from(socket.peer_addr()?.ip());
+        let name = ServerName::from(tcp.peer_addr()?.ip());
         let stream = TlsConnector::from(Arc::new(config))
-            .connect_with(name, Socket::from(socket), |tls| tls.set_buffer_limit(Some(BATCH_LEN)))
+            .connect_with(name, socket(tcp)?, |tls| tls.set_buffer_limit(Some(BATCH_LEN)))
             .await;
         let stream = stream.map_err(|error| match pins.explain(error) {
             // We have shown no key yet, and anyone could have sent this alert.
@@ -93,10 +92,10 @@ impl Tls {
     /// Answers any holder of a key in the roster, and gives that key.
     pub(super) async fn answer(
         &self,
-        socket: TcpStream,
+        tcp: TcpStream,
         roster: &Roster,
     ) -> Result<(Connection, PublicIdentity), Refusal> {
-        let pins = Pins::new(Allowed::AnyOf(roster.clone()));
+        let pins = Pins::new(roster.members().iter().map(|member| member.public.clone()).collect());
         let mut config = ServerConfig::builder_with_provider(self.provider.clone())
             .with_protocol_versions(VERSIONS)
             .expect("the provider has TLS 1.3")
@@ -104,9 +103,8 @@ impl Tls {
             .with_cert_resolver(Arc::new(AlwaysResolvesServerRawPublicKeys::new(self.key.clone())));
         config.session_storage = Arc::new(NoServerSessionStorage {});
         config.send_tls13_tickets = 0;
-        socket.set_nodelay(true)?;
         let stream = TlsAcceptor::from(Arc::new(config))
-            .accept_with(Socket::from(socket), |tls| tls.set_buffer_limit(Some(BATCH_LEN)))
+            .accept_with(socket(tcp)?, |tls| tls.set_buffer_limit(Some(BATCH_LEN)))
             .await;
         let stream = stream.map_err(|error| pins.explain(error))?;
         let key =
@@ -116,9 +114,9 @@ impl Tls {
 }
 
 #[derive(Clone, Debug)]
-struct OwnKey(Identity);
+struct IdentitySigner(Identity);
 
-impl SigningKey for OwnKey {
+impl SigningKey for IdentitySigner {
     fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
         offered.contains(&SCHEME).then(|| Box::new(self.clone()) as _)
     }
@@ -129,7 +127,7 @@ impl SigningKey for OwnKey {
     }
 }
 
-impl Signer for OwnKey {
+impl Signer for IdentitySigner {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rustls::Error> {
         Ok(self.0.sign(message).as_bytes().to_vec())
     }
@@ -139,39 +137,26 @@ impl Signer for OwnKey {
     }
 }
 
-#[derive(Debug)]
-enum Allowed {
-    One(PublicIdentity),
-    AnyOf(Roster),
-}
-
 /// Checks the other end of one handshake, and remembers the key that it showed.
 #[derive(Debug)]
 struct Pins {
-    allowed: Allowed,
+    allowed: Vec<PublicIdentity>,
     shown: OnceLock<PublicIdentity>,
 }
 
 impl Pins {
-    fn new(allowed: Allowed) -> Arc<Self> {
+    fn new(allowed: Vec<PublicIdentity>) -> Arc<Self> {
         Arc::new(Self { allowed, shown: OnceLock::new() })
     }
 
-    fn allows(&self, key: &PublicIdentity) -> bool {
-        match &self.allowed {
-            Allowed::One(expected) => key == expected,
-            Allowed::AnyOf(roster) => roster.holder_of(key).is_some(),
-        }
-    }
-
     fn explain(&self, error: std::io::Error) -> Refusal {
-        let refused = self.shown.get().filter(|key| !self.allows(key));
+        let refused = self.shown.get().filter(|key| !self.allowed.contains(key));
         refused.map_or_else(|| error.into(), |key| Refusal::TheirKey(key.clone()))
     }
 
     fn check_key(&self, der: &[u8]) -> Result<(), rustls::Error> {
         let key = PublicIdentity::from_spki(der).ok_or(CertificateError::BadEncoding)?;
-        let allowed = self.allows(self.shown.get_or_init(|| key));
+        let allowed = self.allowed.contains(self.shown.get_or_init(|| key));
         Ok(allowed.then_some(()).ok_or(CertificateError::ApplicationVerificationFailure)?)
     }
 

@@ -2,7 +2,7 @@ use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
-use super::RosterError;
+use super::{RosterError, RosterErrorKind, redacted};
 
 /// A host name or IP address, and a port: `node.example.org:7000`, `192.0.2.1:7000` or
 /// `[2001:db8::1]:7000`. Each address has one spelling, so that rosters compare by their meaning.
@@ -27,7 +27,8 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, RosterError> {
         let text = text.trim();
-        let refuse = |why: &str| RosterError::new(format!("the address {text:?} {why}"));
+        let refuse =
+            |why| RosterError::from(RosterErrorKind::Address { address: redacted(text), why });
         if text.contains("//") {
             return Err(refuse("is a URL; give only host:port"));
         }

@@ -1,16 +1,16 @@
-//! Who the parties are, and where.
+//! The public-key infrastructure (PKI): who the parties are, and where.
 
 mod address;
 mod file;
 
-use std::fmt;
 use std::sync::Arc;
 
 pub use address::Address;
-use lattice_wire::{Blake3, Message, PartyId, Transcript};
+use lattice_wire::{Blake3, DecodeError, Message, PartyId, Transcript};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::limits::quoted;
 use crate::{Fingerprint, PublicIdentity};
 
 /// The parties that may take part in runs, numbered from 1 in their order. Clones are cheap.
@@ -26,6 +26,7 @@ use crate::{Fingerprint, PublicIdentity};
 /// public = "TFRXSw9wdWJsaWMgaWRlbnRpdHk…"
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(alias = "PKI")]
 pub struct Roster(Arc<Vec<Member>>);
 
 /// One party of a roster.
@@ -80,18 +81,14 @@ impl Roster {
                 ("address", other.address == address),
                 ("key", other.public == public),
             ];
-            if let Some((what, _)) = shared.iter().find(|(_, same)| *same) {
-                let (party, owner) = (other.party, &other.name);
-                return Err(RosterError::new(format!(
-                    "{name} has the same {what} as {party} ({owner})"
-                )));
+            if let Some(&(field, _)) = shared.iter().find(|(_, same)| *same) {
+                let (party, holder) = (other.party, other.name.clone());
+                return Err(RosterErrorKind::Duplicate { name, field, party, holder }.into());
             }
         }
         let party = PartyId::from_index(self.0.len())
             .filter(|party| party.index() < Self::MAX_PARTIES)
-            .ok_or_else(|| {
-                RosterError::new(format!("a roster holds at most {} parties", Self::MAX_PARTIES))
-            })?;
+            .ok_or(RosterErrorKind::TooLarge { limit: Self::MAX_PARTIES, unit: "parties" })?;
         Arc::make_mut(&mut self.0).push(Member { party, name, address, public, stake: None });
         Ok(party)
     }
@@ -152,32 +149,64 @@ fn check_name(name: &str) -> Result<(), RosterError> {
     } else {
         return Ok(());
     };
-    Err(RosterError::new(format!("the name {name:?} {why}")))
+    Err(RosterErrorKind::Name { name: redacted(name), why }.into())
 }
 
 /// Why a roster, or a part of one, is refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{kind}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
 pub struct RosterError {
     line: Option<usize>,
-    reason: String,
+    kind: RosterErrorKind,
+}
+
+/// What is wrong with a roster.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum RosterErrorKind {
+    #[error("a roster has at most {limit} {unit}")]
+    TooLarge { limit: usize, unit: &'static str },
+    /// The TOML library's own words.
+    #[error("{0}")]
+    Syntax(String),
+    #[error("a roster must begin with the line `version = 1`")]
+    NoVersion,
+    #[error("the roster has version {0}, but this release reads only version 1")]
+    UnknownVersion(u64),
+    #[error("the name \"{name}\" {why}")]
+    Name { name: String, why: &'static str },
+    #[error("the address \"{address}\" {why}")]
+    Address { address: String, why: &'static str },
+    #[error(transparent)]
+    Key(DecodeError),
+    #[error("a stake is a whole number from 0, without quotes")]
+    Stake,
+    #[error("{name} has the same {field} as {party} ({holder})")]
+    Duplicate { name: String, field: &'static str, party: PartyId, holder: String },
 }
 
 impl RosterError {
-    fn new(reason: String) -> Self {
-        Self { line: None, reason: crate::error::quoted(&reason) }
-    }
-
     /// The line of the file, from 1, if the error came from parsing one.
     pub fn line(&self) -> Option<usize> {
         self.line
     }
-}
 
-impl fmt::Display for RosterError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.line.map_or(Ok(()), |line| write!(f, "line {line}: "))?;
-        f.write_str(&self.reason)
+    /// What is wrong.
+    pub fn kind(&self) -> &RosterErrorKind {
+        &self.kind
     }
 }
 
-impl std::error::Error for RosterError {}
+impl From<RosterErrorKind> for RosterError {
+    fn from(kind: RosterErrorKind) -> Self {
+        Self { line: None, kind }
+    }
+}
+
+/// The file's text as an error may repeat it: without long runs of Base64 or hex, which may be a
+/// secret that was pasted in the wrong place.
+fn redacted(text: &str) -> String {
+    let runs = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && !"+/".contains(c));
+    quoted(&runs.map(|run| if run.len() > 32 { "…" } else { run }).collect::<String>())
+}

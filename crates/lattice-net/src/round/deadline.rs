@@ -1,4 +1,4 @@
-//! Broadcast that outlasts faults: what the caller sees of it.
+//! Dolev-Strong broadcast, as the caller sees it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -7,11 +7,9 @@ use bytes::Bytes;
 use lattice_wire::PartyId;
 use tokio::time::Instant;
 
-use super::claim::{Digest, Equivocation};
-use super::relay::{MAX_FAULTS, Run};
+use super::dolev_strong::{DolevStrong, MAX_FAULTS};
 use super::{Round, Transport};
-use crate::Error;
-use crate::channel::check_own_len;
+use crate::{Digest, Equivocation, Error, UsageError};
 
 /// Where [`Round::broadcast_by_deadline`] keeps messages: in a `HashMap`, or on disk if they are many.
 ///
@@ -65,6 +63,7 @@ impl Round {
     ///
     /// It fails unless all but `faults` parties confirm the result, since we may be the ones cut off.
     /// Never send twice in one round, even after a restart: that is equivocating.
+    #[doc(alias = "Dolev-Strong", alias = "Byzantine broadcast")]
     pub async fn broadcast_by_deadline<T: Transport>(
         &self,
         transport: &T,
@@ -73,19 +72,14 @@ impl Round {
         faults: usize,
         store: &mut impl Store,
     ) -> Result<Agreed, Error> {
-        let group = transport.group();
-        if faults >= group.parties().len() || faults > MAX_FAULTS {
-            return Err(Error::Invalid(format!(
-                "{faults} faults are too many for {} parties",
-                group.parties().len()
-            )));
+        let parties = transport.group().parties().len();
+        if faults >= parties || faults > MAX_FAULTS {
+            return Err(UsageError::TooManyFaults { faults, parties }.into());
         }
-        if message.is_some() && !self.is_sender(group.me()) {
-            return Err(Error::Invalid(
-                "we have a message, but are not among the senders".to_owned(),
-            ));
+        if message.is_some() && !self.is_sender(transport.group().me()) {
+            return Err(UsageError::NotASender.into());
         }
-        check_own_len(message.map_or(0, <[u8]>::len), self.limit)?;
-        Run::new(self.begin(transport, start)?, store, faults).agree(message).await
+        UsageError::check_len(message.map_or(0, <[u8]>::len), self.limit)?;
+        DolevStrong::new(self.begin(transport, start)?, store, faults).agree(message).await
     }
 }

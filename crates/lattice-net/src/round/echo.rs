@@ -1,4 +1,4 @@
-//! Broadcast that ends in agreement or in an error.
+//! Echo broadcast with signatures, which is broadcast with abort: it ends in agreement or an error.
 //!
 //! In step 0 the senders send their signed messages. In step 1 everyone echoes a hash of all digests,
 //! or says why it gives up. In step 2, two parties whose echoes differ show each other their claims.
@@ -7,14 +7,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use bytes::Bytes;
-use lattice_wire::{Blake3, Message, PartyId, Reader, Transcript, Writer};
+use lattice_wire::{Blake3, PartyId, Reader, Transcript, Writer};
 use tokio::time::Instant;
 
-use super::claim::Claim;
 use super::{Inbox, Round, Transport};
-use crate::channel::check_own_len;
-use crate::error::{MAX_REASON_LEN, clipped};
-use crate::{Error, Fault, Signature};
+use crate::equivocation::Claim;
+use crate::limits::{MAX_REASON_LEN, clipped};
+use crate::{Error, Fault, Signature, UsageError};
 
 const ECHO: u8 = 0;
 const GIVING_UP: u8 = 1;
@@ -28,21 +27,22 @@ impl Round {
     /// [evidence](crate::Equivocation), if both have had a message from every sender.
     ///
     /// Never send twice in one round, even after a restart: that is equivocating.
+    #[doc(alias = "echo broadcast", alias = "broadcast with abort")]
     pub fn broadcast<'a, T: Transport>(
         &self,
         transport: &'a T,
         message: Option<&[u8]>,
     ) -> Result<Broadcast<'a, T>, Error> {
-        if message.is_some() != self.is_sender(transport.group().me()) {
-            return Err(Error::Invalid(
-                "the senders of a broadcast, and only they, must have a message".to_owned(),
-            ));
+        match (message, self.is_sender(transport.group().me())) {
+            (Some(_), false) => return Err(UsageError::NotASender.into()),
+            (None, true) => return Err(UsageError::NoMessage.into()),
+            _ => {}
         }
-        check_own_len(message.map_or(0, <[u8]>::len), self.limit)?;
+        UsageError::check_len(message.map_or(0, <[u8]>::len), self.limit)?;
         let steps = self.begin(transport, self.start.unwrap_or_else(Instant::now))?;
         let own = message.map(|message| steps.announce(message));
         let inbox = Inbox::new(steps, Signature::LEN + self.limit);
-        Ok(Broadcast { inbox, own, claims: BTreeMap::new(), stage: Stage::Receiving })
+        Ok(Broadcast { inbox, own, claims: BTreeMap::new(), progress: EchoProgress::Receiving })
     }
 }
 
@@ -54,11 +54,11 @@ pub struct Broadcast<'a, T> {
     inbox: Inbox<'a, T>,
     own: Option<(Claim, Bytes)>,
     claims: BTreeMap<PartyId, Claim>,
-    stage: Stage,
+    progress: EchoProgress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stage {
+enum EchoProgress {
     Receiving,
     /// Our echo has gone, or our reason for giving up.
     Echoed,
@@ -71,15 +71,13 @@ impl<T: Transport> Broadcast<'_, T> {
     /// **Until then a message is provisional**: another party may hold a different one, so reveal
     /// nothing that depends on it. Cancelling this after the last message ends the broadcast.
     pub async fn next(&mut self) -> Result<Option<(PartyId, Bytes)>, Error> {
-        match self.stage {
-            Stage::Receiving => {}
-            Stage::Agreed => return Ok(None),
-            Stage::Echoed if self.inbox.faults.is_empty() => {
-                return Err(Error::Invalid(
-                    "we have given up this broadcast, or cancelled its confirmation".to_owned(),
-                ));
+        match self.progress {
+            EchoProgress::Receiving => {}
+            EchoProgress::Agreed => return Ok(None),
+            EchoProgress::Echoed if self.inbox.faults.is_empty() => {
+                return Err(UsageError::BroadcastAbandoned.into());
             }
-            Stage::Echoed => return Err(self.inbox.steps.error(self.inbox.faults.clone())),
+            EchoProgress::Echoed => return Err(self.inbox.steps.error(self.inbox.faults.clone())),
         }
         match self.next_signed().await {
             Ok(Some((claim, message))) => {
@@ -95,35 +93,21 @@ impl<T: Transport> Broadcast<'_, T> {
         }
     }
 
-    /// As [`next`](Self::next), and decodes the message. One that does not decode fails the round.
-    pub async fn next_as<M: Message>(&mut self) -> Result<Option<(PartyId, M)>, Error> {
-        let Some((sender, bytes)) = self.next().await? else { return Ok(None) };
-        let error = match M::from_bytes(&bytes) {
-            Ok(message) => return Ok(Some((sender, message))),
-            Err(error) if sender == self.inbox.steps.transport.group().me() => {
-                Error::Invalid(format!("our own message does not decode: {error}"))
-            }
-            Err(error) => self.inbox.fail(sender, error.into()),
-        };
-        Err(self.give_up(error))
-    }
-
     async fn next_signed(&mut self) -> Result<Option<(Claim, Bytes)>, Error> {
         if self.own.is_some() {
             return Ok(self.own.take());
         }
         let Some((sender, signed)) = self.inbox.receive().await? else { return Ok(None) };
-        self.inbox
-            .steps
-            .open(sender, &signed)
-            .map(Some)
-            .map_err(|fault| self.inbox.fail(sender, fault))
+        self.inbox.steps.open(sender, &signed).map(Some).map_err(|fault| {
+            self.inbox.faults.push((sender, fault));
+            self.inbox.steps.error(self.inbox.faults.clone())
+        })
     }
 
     fn echo(&mut self, kind: u8, content: &[u8]) {
         let steps = &self.inbox.steps;
         steps.post(steps.transport.group().peers(), 1, [&[kind], content].concat().into());
-        self.stage = Stage::Echoed;
+        self.progress = EchoProgress::Echoed;
     }
 
     /// Spares the others their wait for our echo.
@@ -173,7 +157,8 @@ impl<T: Transport> Broadcast<'_, T> {
             }
         }
         if faults.is_empty() {
-            self.stage = Stage::Agreed;
+            steps.log_end();
+            self.progress = EchoProgress::Agreed;
             return Ok(());
         }
         self.inbox.faults = faults.into_iter().collect();
@@ -211,7 +196,7 @@ impl<T> fmt::Debug for Broadcast<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Broadcast")
             .field("inbox", &self.inbox)
-            .field("stage", &self.stage)
+            .field("progress", &self.progress)
             .finish_non_exhaustive()
     }
 }

@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout_at};
 use super::{Round, Tag, Transport};
 use crate::Fault;
 
-type Outcome<T> = (PartyId, Result<T, Fault>);
+type FromSender<T> = (PartyId, Result<T, Fault>);
 
 pub(super) struct Gather<'a, T> {
     transport: &'a T,
@@ -28,11 +28,11 @@ pub(super) struct Gather<'a, T> {
 
     /// Those whose next message is not yet on offer.
     silent: BTreeSet<PartyId>,
-    arrivals: FuturesUnordered<BoxFuture<'a, Outcome<usize>>>,
+    arrivals: FuturesUnordered<BoxFuture<'a, FromSender<usize>>>,
     /// Those whose messages, of these lengths, wait for room.
     queue: Vec<(PartyId, usize)>,
     transfers: BTreeMap<PartyId, Transfer>,
-    fetches: FuturesUnordered<BoxFuture<'a, Outcome<Bytes>>>,
+    fetches: FuturesUnordered<BoxFuture<'a, FromSender<Bytes>>>,
     /// Those whom the deadline overtook.
     overdue: Vec<(PartyId, Fault)>,
 
@@ -53,8 +53,8 @@ struct Transfer {
 }
 
 enum Event {
-    Arrived(Outcome<usize>),
-    Fetched(Outcome<Bytes>),
+    Arrived(FromSender<usize>),
+    Fetched(FromSender<Bytes>),
 }
 
 impl<'a, T: Transport> Gather<'a, T> {
@@ -104,7 +104,7 @@ impl<'a, T: Transport> Gather<'a, T> {
     }
 
     /// The next sender to deliver or fail. It is safe to cancel.
-    pub(super) async fn next(&mut self) -> Option<Outcome<Bytes>> {
+    pub(super) async fn next(&mut self) -> Option<FromSender<Bytes>> {
         self.room += std::mem::take(&mut self.lent);
         while !self.is_done() {
             if let Some((sender, fault)) = self.overdue.pop() {

@@ -1,10 +1,10 @@
 //! Rounds and broadcasts, over any [`Transport`].
 
-mod claim;
 mod deadline;
+pub(crate) mod dolev_strong;
 mod echo;
 mod gather;
-mod relay;
+mod signed;
 mod transport;
 
 use std::collections::BTreeSet;
@@ -12,18 +12,17 @@ use std::fmt;
 use std::time::Duration;
 
 use bytes::Bytes;
-pub use claim::{Digest, Equivocation};
 pub use deadline::{Agreed, Store};
 pub use echo::Broadcast;
-use lattice_wire::{Message, PartyId};
+use lattice_wire::PartyId;
 use tokio::time::{Instant, timeout_at};
+use tracing::{debug, warn};
 pub use transport::{Tag, Transport};
 
 use self::gather::Gather;
-use crate::channel::check_own_len;
 use crate::group::Turn;
-use crate::options::LONGEST_WAIT;
-use crate::{Error, Fault, MAX_MESSAGE_LEN};
+use crate::limits::LONGEST_WAIT;
+use crate::{Error, Fault, MAX_MESSAGE_LEN, UsageError};
 
 /// After one sender fails, how long we listen for others that fail with it.
 const AFTERMATH: Duration = Duration::from_millis(100);
@@ -87,7 +86,9 @@ impl Round {
             transport.group().peers().filter(|_| self.is_sender(transport.group().me()));
         let messages: Vec<(PartyId, Bytes)> =
             recipients.map(|peer| (peer, message_for(peer).into())).collect();
-        messages.iter().try_for_each(|(_, message)| check_own_len(message.len(), self.limit))?;
+        messages
+            .iter()
+            .try_for_each(|(_, bytes)| UsageError::check_len(bytes.len(), self.limit))?;
         let steps = self.begin(transport, self.start.unwrap_or_else(Instant::now))?;
         for (peer, message) in messages {
             steps.post([peer], 0, message);
@@ -107,13 +108,12 @@ impl Round {
         start: Instant,
     ) -> Result<Steps<'a, T>, Error> {
         let group = transport.group();
-        if let Some(stranger) = self.senders.iter().flatten().find(|&&sender| !group.has(sender)) {
-            return Err(Error::Invalid(format!(
-                "{stranger} is named as a sender, but is not in this run"
-            )));
+        if let Some(&stranger) = self.senders.iter().flatten().find(|&&sender| !group.has(sender)) {
+            return Err(UsageError::UnknownSender(stranger).into());
         }
-        crate::network::check_name(transport.name())?;
+        UsageError::check_name(transport.name())?;
         let turn = Some(group.begin_round(transport.name(), self.number)?);
+        debug!(topic = transport.name(), round = self.number, "round begun");
         Ok(Steps { round: self.clone(), transport, start, turn })
     }
 }
@@ -149,13 +149,19 @@ impl<'a, T: Transport> Steps<'a, T> {
         gather
     }
 
+    fn log_end(&self) {
+        debug!(topic = self.transport.name(), round = self.round.number, "round ended");
+    }
+
     fn other_senders(&self) -> impl Iterator<Item = PartyId> {
         self.transport.group().peers().filter(|&peer| self.round.is_sender(peer))
     }
 
     fn error(&self, faults: impl IntoIterator<Item = (PartyId, Fault)>) -> Error {
         let step = format!("round {} of {:?}", self.round.number, self.transport.name());
-        self.transport.group().error(step, faults)
+        let error = self.transport.group().error(step, faults);
+        warn!(%error, "round failed");
+        error
     }
 }
 
@@ -180,13 +186,6 @@ impl<'a, T: Transport> Inbox<'a, T> {
         let next = self.receive().await;
         self.end_if_done();
         next
-    }
-
-    /// As [`next`](Self::next), and decodes the message. One that does not decode fails the round.
-    pub async fn next_as<M: Message>(&mut self) -> Result<Option<(PartyId, M)>, Error> {
-        let Some((sender, bytes)) = self.next().await? else { return Ok(None) };
-        let message = M::from_bytes(&bytes).map_err(|error| self.fail(sender, error.into()))?;
-        Ok(Some((sender, message)))
     }
 
     /// For protocols that go on without some senders: each sender once, with its message or why
@@ -216,7 +215,8 @@ impl<'a, T: Transport> Inbox<'a, T> {
     }
 
     fn end_if_done(&mut self) {
-        if self.gather.is_done() || !self.faults.is_empty() {
+        if self.steps.turn.is_some() && (self.gather.is_done() || !self.faults.is_empty()) {
+            self.steps.log_end();
             self.end();
         }
     }
@@ -225,21 +225,10 @@ impl<'a, T: Transport> Inbox<'a, T> {
         self.gather.stop();
         self.steps.turn = None;
     }
-
-    fn fail(&mut self, sender: PartyId, fault: Fault) -> Error {
-        self.faults.push((sender, fault));
-        self.end();
-        self.steps.error(self.faults.clone())
-    }
 }
 
 impl<T> fmt::Debug for Inbox<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Inbox").field("round", &self.steps.round).finish_non_exhaustive()
     }
-}
-
-#[cfg(feature = "fuzzing")]
-pub(crate) fn fuzz_decoders(bytes: &[u8]) {
-    drop((relay::read_list(bytes), claim::Claim::read(&mut lattice_wire::Reader::new(bytes))));
 }

@@ -1,3 +1,5 @@
+//! What rounds need from a network.
+
 use bytes::Bytes;
 use lattice_wire::PartyId;
 use tokio::time::Instant;

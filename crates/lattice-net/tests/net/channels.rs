@@ -10,7 +10,7 @@ use lattice_net::{
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::support::{identity, mesh, options, party};
+use crate::support::{assert_usage, fault_of, identity, mesh, options, party};
 
 const SECOND: Duration = Duration::from_secs(1);
 const WINDOW: usize = 64 << 10;
@@ -34,15 +34,6 @@ fn slow() -> Options {
 
 fn pattern(len: usize) -> Bytes {
     (0..len).map(|index| (index % 251) as u8).collect()
-}
-
-#[track_caller]
-fn fault_of<T>(number: u16, result: Result<T, Error>) -> Fault {
-    let error = result.err().expect("an error");
-    match error.faults() {
-        [only] if only.party == party(number) => only.fault.clone(),
-        _ => panic!("not about party {number} alone: {error}"),
-    }
 }
 
 async fn drain(stream: &mut Stream) -> Result<usize, Error> {
@@ -89,14 +80,13 @@ async fn our_own_mistakes_name_nobody() {
     let networks = pair(&options());
     let (mut stream, _far) = streams(&networks, "done");
     stream.finish();
-    for error in [
-        networks[0].channel(party(1), "ourselves").unwrap_err(),
-        networks[0].channel(party(3), "nobody").unwrap_err(),
-        networks[0].stream(party(2), &"n".repeat(256)).unwrap_err(),
-        stream.send("more").await.unwrap_err(),
-    ] {
-        assert!(matches!(error, Error::Invalid(_)), "{error}");
-    }
+    assert_usage!(stream.send("more").await, StreamFinished { .. });
+    let network = &networks[0];
+    assert_usage!(network.channel(party(1), "ourselves"), NotAPeer(_));
+    assert_usage!(network.channel(party(3), "nobody"), NotAPeer(_));
+    assert_usage!(network.linked(party(3)).await, NotAPeer(_));
+    assert_usage!(network.stream(party(2), &"n".repeat(256)), NameTooLong);
+    assert_usage!(network.topic(&"a".repeat(1 << 16)), NameTooLong);
 }
 
 #[tokio::test(start_paused = true)]
@@ -288,11 +278,4 @@ async fn dropping_our_network_ends_its_waits_and_tasks() {
     assert_eq!(fault_of(2, received), Fault::Cancelled);
     sleep(SECOND).await;
     assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 0);
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_endless_name_and_a_strangers_link_are_refused() {
-    let [network, _peer] = pair(&options());
-    assert!(matches!(network.topic(&"a".repeat(1 << 16)), Err(Error::Invalid(_))));
-    assert!(matches!(network.linked(party(3)).await, Err(Error::Invalid(_))));
 }

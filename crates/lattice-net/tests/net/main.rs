@@ -2,6 +2,7 @@
 
 mod channels;
 mod connecting;
+mod events;
 mod names;
 mod rounds;
 mod shaping;

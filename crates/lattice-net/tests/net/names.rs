@@ -8,12 +8,13 @@ use std::thread;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use lattice_net::{Address, Identity, Message, PublicIdentity, Roster, system_rng};
+use lattice_net::{
+    Address, Identity, Message, PublicIdentity, Roster, RosterErrorKind, system_rng,
+};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 
-use crate::support::{identity, party};
+use crate::support::{identity, party, seeded};
 
 const SECRET: &[u8] = include_bytes!("../golden/secret-identity-v1.bin");
 const PUBLIC: &str = include_str!("../golden/public-identity-v1.txt");
@@ -201,27 +202,39 @@ fn bad_roster_files_are_refused_with_their_line() {
         ("version = 1", "", None, "must begin with the line `version = 1`"),
         ("version = 1", "version = 2\nnew = 1", Some(1), "has version 2"),
         ("version = 1", "version = \"1\"", Some(1), "invalid type"),
-        ("version = 1", "```toml\nversion = 1", Some(1), "Markdown fence"),
+        ("version = 1", "```toml\nversion = 1", Some(1), "invalid"),
         ("[[party]]", "[[Party]]", Some(3), "unknown field `Party`"),
         ("name = \"Seán\"", "Name = \"Seán\"", Some(9), "unknown field `Name`"),
         ("name = \"Seán\"", "", Some(8), "missing field `name`"),
         ("name = \"Seán\"", "name = \"a\"\nname = \"b\"", Some(10), "duplicate key"),
         ("\"Seán\"", "Seán", Some(9), "must be quoted"),
-        ("\"Seán\"", "“Seán”", Some(9), "curly quotes"),
-        (" \"Seán\"", "\u{a0}\"Seán\"", Some(9), "no-break"),
+        ("\"Seán\"", "“Seán”", Some(9), "must be quoted"),
+        (" \"Seán\"", "\u{a0}\"Seán\"", Some(9), "unexpected"),
         ("\"Seán\"", "\"2\"", Some(9), "would pass for a party's number"),
         ("\"Seán\"", "\"ALICE\"", Some(9), "same name as party 1 (alice)"),
         ("192.0.2.1:7001", "192.0.2.1", Some(10), "needs a port"),
         ("192.0.2.1:7001", "ALICE.example:7000", Some(9), "same address as party 1"),
         (&second_key, key, Some(9), "same key as party 1"),
         (key, &key[..2000], Some(6), "truncated"),
-        (key, &wrapped(key, "\n"), Some(6), "several lines"),
+        (key, &wrapped(key, "\n"), Some(6), "invalid"),
         (key, "alice.id.pub", Some(6), "not Base64"),
         (key, &STANDARD.encode(SECRET), Some(6), "found secret identity"),
     ] {
         let parsed = ROSTER.replacen(old, new, 1).parse::<Roster>();
         assert_refused(parsed.clone(), reason);
         assert_eq!(parsed.unwrap_err().line(), line, "{reason}");
+    }
+}
+
+#[test]
+fn a_secret_that_is_pasted_anywhere_is_not_repeated() {
+    let secret = STANDARD.encode(SECRET);
+    for old in ["1", "version", "name", "alice", "alice.example:7000", PUBLIC.trim(), "[[party]]"] {
+        for pasted in [secret.clone(), format!("'{secret}'")] {
+            let error = ROSTER.replacen(old, &pasted, 1).parse::<Roster>().unwrap_err();
+            let said = format!("{error} {error:?}");
+            assert!((0..80).all(|start| !said.contains(&secret[start..start + 12])), "{said}");
+        }
     }
 }
 
@@ -244,7 +257,8 @@ fn identities_and_rosters_work_on_a_small_stack() {
         assert_eq!(copy.public(), &identity.public().to_string().parse().unwrap());
         assert_eq!(ROSTER.parse::<Roster>().unwrap().fingerprint().to_string(), ROSTER_FINGERPRINT);
         for opener in ["[", "{a=", "[}"] {
-            assert_refused(format!("a = {}", opener.repeat(999)).parse::<Roster>(), "do not nest");
+            let error = format!("a = {}", opener.repeat(999)).parse::<Roster>().unwrap_err();
+            assert!(matches!(error.kind(), RosterErrorKind::TooLarge { limit: 8, .. }), "{error}");
         }
         assert!(format!("version = 1\n{}a = 1", "a.".repeat(78)).parse::<Roster>().is_err());
     };
@@ -252,11 +266,7 @@ fn identities_and_rosters_work_on_a_small_stack() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn any_identity_round_trips_and_no_flipped_bit_passes(seed: [u8; 32], at: Index, bit in 0..8u8) {

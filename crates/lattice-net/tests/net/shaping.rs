@@ -113,9 +113,9 @@ async fn closing_delivers_what_is_still_on_the_wire() {
 }
 
 /// A phase's name, its rounds, and the bytes sent and received by party number.
-type Summary<'a> = (&'a str, u64, Vec<(u16, u64)>, Vec<(u16, u64)>);
+type PhaseCounts<'a> = (&'a str, u64, Vec<(u16, u64)>, Vec<(u16, u64)>);
 
-fn summary(traffic: &[Traffic]) -> Vec<Summary<'_>> {
+fn summary(traffic: &[Traffic]) -> Vec<PhaseCounts<'_>> {
     let bytes = |counts: &BTreeMap<lattice_net::PartyId, u64>| {
         counts.iter().map(|(peer, &bytes)| (peer.number(), bytes)).collect()
     };

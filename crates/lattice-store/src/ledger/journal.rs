@@ -28,7 +28,7 @@ const ENTRY_OVERHEAD: usize = 32 + 4 + 32;
 const TOLERATED_WASTE: u64 = 256 << 10;
 
 /// The hash of an entry and of all before it.
-type Link = [u8; 32];
+type ChainHash = [u8; 32];
 
 /// A file, or the tests' model of one that loses power.
 pub(super) trait Disk: Read + Write + Seek {
@@ -51,21 +51,21 @@ impl Disk for File {
 pub(super) struct Journal {
     records: HashMap<Slot, Box<[u8]>>,
     end: u64,
-    link: Link,
+    link: ChainHash,
     synced_mark: Option<u64>,
     /// The bytes of the entries that are not among `records`.
     waste: u64,
     skips_used: bool,
 }
 
-struct Entry {
+struct JournalEntry {
     slot: Slot,
     record: Box<[u8]>,
-    link: Link,
+    link: ChainHash,
 }
 
-impl Entry {
-    fn new(previous: &Link, slot: Slot, record: Box<[u8]>) -> Self {
+impl JournalEntry {
+    fn new(previous: &ChainHash, slot: Slot, record: Box<[u8]>) -> Self {
         let mut transcript = Transcript::<Blake3>::new("lattice-store ledger entry");
         let link = transcript.field(previous).field(slot.as_bytes()).field(&record).digest();
         Self { slot, record, link }
@@ -76,7 +76,7 @@ impl Entry {
     }
 
     /// The entry that follows `previous`, or `None` if it is absent, torn or damaged.
-    fn read(source: &mut impl Read, previous: &Link) -> io::Result<Option<Self>> {
+    fn read(source: &mut impl Read, previous: &ChainHash) -> io::Result<Option<Self>> {
         let mut read = || {
             let slot = Slot(read_array(source)?);
             let length = u32::from_le_bytes(read_array(source)?);
@@ -160,7 +160,7 @@ impl Journal {
         if self.load(disk, slot)?.as_deref() != old {
             return Ok(false);
         }
-        self.append(disk, Entry::new(&self.link, *slot, new.into()))?;
+        self.append(disk, JournalEntry::new(&self.link, *slot, new.into()))?;
         Ok(true)
     }
 
@@ -177,14 +177,15 @@ impl Journal {
         disk.seek(SeekFrom::Start(self.end))?;
         let mut source = BufReader::new(&mut *disk);
         while self.end < committed {
-            let entry = Entry::read(&mut source, &self.link)?.ok_or_else(|| self.damaged())?;
+            let entry =
+                JournalEntry::read(&mut source, &self.link)?.ok_or_else(|| self.damaged())?;
             self.apply(entry);
         }
         // Whole entries beyond the mark are kept, since spending too much is the safe mistake.
         // The last is written again, in case its sync had failed.
-        let mut unmarked = Entry::read(&mut source, &self.link)?;
+        let mut unmarked = JournalEntry::read(&mut source, &self.link)?;
         while let Some(entry) = &unmarked
-            && let Some(next) = Entry::read(&mut source, &entry.link)?
+            && let Some(next) = JournalEntry::read(&mut source, &entry.link)?
         {
             unmarked.replace(next).into_iter().for_each(|earlier| self.apply(earlier));
         }
@@ -205,7 +206,7 @@ impl Journal {
         if self.end == ENTRIES_START as u64 {
             return Ok(true);
         }
-        disk.seek(SeekFrom::Start(self.end - size_of::<Link>() as u64))?;
+        disk.seek(SeekFrom::Start(self.end - size_of::<ChainHash>() as u64))?;
         Ok(length >= self.end && read_array(disk)? == self.link)
     }
 
@@ -222,7 +223,7 @@ impl Journal {
         Ok(())
     }
 
-    fn append(&mut self, disk: &mut impl Disk, entry: Entry) -> io::Result<()> {
+    fn append(&mut self, disk: &mut impl Disk, entry: JournalEntry) -> io::Result<()> {
         let mut writer = Writer::with_capacity(ENTRY_OVERHEAD + entry.record.len());
         entry.write(&mut writer);
         let bytes = writer.finish();
@@ -238,7 +239,7 @@ impl Journal {
         Ok(())
     }
 
-    fn apply(&mut self, entry: Entry) {
+    fn apply(&mut self, entry: JournalEntry) {
         self.end += entry_len(&entry.record);
         self.link = entry.link;
         let dropped = if self.skips_used && *entry.record == [USED] {
@@ -271,7 +272,7 @@ fn file_of(records: &[(Slot, &[u8])]) -> Vec<u8> {
     Header::new(KIND, VERSION, 0).write(&mut writer);
     writer.bytes(&mark(end));
     for &(slot, record) in records {
-        let entry = Entry::new(&link, slot, record.into());
+        let entry = JournalEntry::new(&link, slot, record.into());
         entry.write(&mut writer);
         link = entry.link;
     }

@@ -56,6 +56,7 @@ impl Slot {
 /// Another kind of storage needs only [`load`](Self::load) and
 /// [`compare_and_swap`](Self::compare_and_swap). Those two bypass the rules, so a protocol calls
 /// them only for a record of its own, which must not begin with a byte below 4.
+#[doc(alias = "replay protection", alias = "spend-once")]
 pub trait Ledger {
     /// The slot's record, which must already be on stable storage. `None` means that the slot was
     /// never written: storage that is missing or damaged must give an error.

@@ -1,14 +1,13 @@
 //! New directories, locks and free space.
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
+use std::io::Read;
 use std::{env, fs};
 
 use lattice_store::Access::{Owner, Public};
 use lattice_store::{DirLock, available_space, create_dir};
 use tempfile::tempdir;
 
-use crate::support::{assert_fails, race};
+use crate::support::{CHILD_IN, assert_fails, race, rerun};
 
 #[test]
 fn only_a_new_or_empty_directory_is_accepted() {
@@ -56,23 +55,14 @@ fn a_lock_has_one_holder_until_it_is_dropped() {
 #[test]
 fn a_killed_process_leaves_no_stale_lock() {
     // The test runs itself again, as the process that holds the lock until it is killed.
-    const HOLD: &str = "LATTICE_STORE_TEST_HOLD_LOCK";
-    if let Some(directory) = env::var_os(HOLD) {
+    if let Some(directory) = env::var_os(CHILD_IN) {
         let _lock = DirLock::acquire(directory).unwrap();
-        println!("holding");
+        println!("ready");
         std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
         return;
     }
     let dir = tempdir().unwrap();
-    let mut holder = Command::new(env::current_exe().unwrap())
-        .args(["a_killed_process_leaves_no_stale_lock", "--nocapture"])
-        .env(HOLD, dir.path())
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut lines = BufReader::new(holder.stdout.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().ends_with("holding")));
+    let mut holder = rerun("a_killed_process_leaves_no_stale_lock", dir.path());
     assert_fails!(DirLock::acquire(dir.path()), InUse);
     holder.kill().unwrap();
     holder.wait().unwrap();

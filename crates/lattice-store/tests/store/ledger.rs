@@ -180,7 +180,7 @@ fn a_claimed_length_reserves_no_memory() {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Record {
+enum Modelled {
     Used,
     Bound(u8),
     Budget(u8),
@@ -199,10 +199,10 @@ proptest! {
         for (rule, index, value, handle) in steps {
             let before = model[index];
             let after = match (rule, before) {
-                (0, None) => Some(Record::Used),
-                (1, _) if before.is_none_or(|r| r == Record::Bound(value)) => Some(Record::Bound(value)),
-                (2, None) => Some(Record::Budget(value)),
-                (3, Some(Record::Budget(units))) => units.checked_sub(1).map(Record::Budget),
+                (0, None) => Some(Modelled::Used),
+                (1, _) if before.is_none_or(|r| r == Modelled::Bound(value)) => Some(Modelled::Bound(value)),
+                (2, None) => Some(Modelled::Budget(value)),
+                (3, Some(Modelled::Budget(units))) => units.checked_sub(1).map(Modelled::Budget),
                 (4, _) => {
                     handles[handle] = FileLedger::open(&path)?;
                     continue;

@@ -1,8 +1,8 @@
 //! Directories appear whole, and an interrupted or killed writer leaves nothing in the way.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 use std::{env, fs, io, process};
 
 use lattice_store::Access::{Owner, Public};
@@ -11,7 +11,7 @@ use lattice_store::{
 };
 use tempfile::tempdir;
 
-use crate::support::{assert_fails, entries};
+use crate::support::{CHILD_IN, assert_fails, entries, rerun};
 
 fn filled(path: &Path) -> AtomicDir {
     let directory = AtomicDir::create(path, Owner).unwrap();
@@ -52,31 +52,20 @@ fn a_commit_overwrites_nothing_that_came_meanwhile() {
     }
 }
 
-const WRITE_IN: &str = "LATTICE_STORE_TEST_WRITE_IN";
-
 /// Runs the calling test again, as a process that starts one of each kind of unfinished thing, and
 /// discards them once its input ends.
 fn writer(test: &str, parent: &Path) -> Child {
-    if let Some(parent) = env::var_os(WRITE_IN) {
+    if let Some(parent) = env::var_os(CHILD_IN) {
         let parent = Path::new(&parent);
         let _held = (filled(parent), ScratchDir::new_in(parent).unwrap());
         let mut file = AtomicFile::create(parent.join("credentials"), Owner).unwrap();
         file.write_all(b"secret").unwrap();
-        println!("writing");
+        println!("ready");
         io::stdin().read_to_end(&mut Vec::new()).unwrap();
         discard_unfinished();
         process::exit(0);
     }
-    let mut child = Command::new(env::current_exe().unwrap())
-        .args([test, "--nocapture"])
-        .env(WRITE_IN, parent)
-        .env("TMPDIR", parent.parent().unwrap())
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().ends_with("writing")));
+    let child = rerun(test, parent);
     assert_eq!(entries(parent).len(), 3);
     child
 }

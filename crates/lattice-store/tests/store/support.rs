@@ -1,8 +1,10 @@
 //! What the tests share.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::process::{Child, Command, Stdio};
 use std::sync::Barrier;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 use proptest::test_runner::{Config, RngSeed};
@@ -57,6 +59,20 @@ pub(crate) fn race<T: Send>(racer: impl Fn(u8, &Barrier) -> T + Sync) -> Vec<T> 
         let threads = [0, 1, 2, 3].map(|number| scope.spawn(move || racer(number, start)));
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// Set for a test that runs again in a process of its own, to the directory that it works in.
+pub(crate) const CHILD_IN: &str = "LATTICE_STORE_TEST_CHILD_IN";
+
+/// Starts such a process, and waits until it prints `ready`.
+pub(crate) fn rerun(test: &str, directory: &Path) -> Child {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args([test, "--nocapture"]).env(CHILD_IN, directory);
+    command.env("TMPDIR", directory.parent().unwrap());
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().ends_with("ready")));
+    child
 }
 
 pub(crate) fn seeded(cases: u32) -> Config {

@@ -52,7 +52,7 @@ impl From<bulletin_board::Error> for Error {
         use bulletin_board::Error as Board;
         match error {
             Board::Refused(refusal) => refused(&refusal),
-            Board::Invalid(reason) => Self::Invalid(reason),
+            Board::Usage(mistake) => Self::Invalid(mistake.to_string()),
             Board::Storage(error) => Self::Storage(error),
             Board::Conflict(found) => conflict(*found).unwrap_or_else(garbled),
             other => Self::Network(other.to_string()),

@@ -11,23 +11,23 @@ use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep_until};
+use tracing::{debug, warn};
 
-use super::messages::{Founders, Nonce, Status};
-use super::session::{News, Session};
+use super::messages::{Founders, Nonce, StartStatus};
+use super::session::{News, PeerSession};
 use super::tls::Connection;
-use super::{Context, Event, Mode, greet};
+use super::{Event, Links, MeshContext, Mode, greet};
 use crate::Fault;
-use crate::network::Links;
 
 pub(super) struct Supervisor {
-    context: Arc<Context>,
+    context: Arc<MeshContext>,
     mode: Mode,
     links: Links,
     events: mpsc::Receiver<Event>,
     tasks: JoinSet<()>,
     listener: AbortHandle,
     peers: BTreeMap<PartyId, Peer>,
-    status: watch::Sender<Status>,
+    status: watch::Sender<StartStatus>,
     proposed: HashSet<[u8; 32]>,
     sessions: u64,
     /// About the last caller that was turned away.
@@ -50,7 +50,7 @@ struct Present {
     serial: u64,
     task: AbortHandle,
     nonce: Nonce,
-    status: Status,
+    status: StartStatus,
     /// When it greeted us, or last gave its status.
     heard_at: Instant,
     /// It held up a quorum's start, so we propose without it.
@@ -60,7 +60,7 @@ struct Present {
 
 impl Supervisor {
     pub(super) fn new(
-        context: Arc<Context>,
+        context: Arc<MeshContext>,
         events: mpsc::Receiver<Event>,
         listener: TcpListener,
         mode: Mode,
@@ -68,8 +68,8 @@ impl Supervisor {
     ) -> Self {
         let mut tasks = JoinSet::new();
         let status = match mode {
-            Mode::Survey => Status::Started(Founders::from_iter([])),
-            Mode::Once | Mode::LongLived { .. } => Status::Waiting,
+            Mode::Survey => StartStatus::Started(Founders::from_iter([])),
+            Mode::Once | Mode::LongLived { .. } => StartStatus::Waiting,
         };
         let mut supervisor = Self {
             listener: tasks.spawn(greet::answer_all((listener, context.clone()))),
@@ -109,7 +109,10 @@ impl Supervisor {
                 self.note(peer, fault, decisive)
             }
             Event::Failed { .. } => {}
-            Event::TurnedAway(hint) => self.hint = Some(hint),
+            Event::TurnedAway(hint) => {
+                warn!(reason = hint, "caller turned away");
+                self.hint = Some(hint);
+            }
             Event::Session { peer, serial, news } => self.hear(peer, serial, news),
         }
     }
@@ -129,14 +132,15 @@ impl Supervisor {
         self.sessions += 1;
         let (serial, status) = (self.sessions, self.status.subscribe());
         let task = self.tasks.spawn(
-            Session { context: self.context.clone(), peer: party, serial, status }.run(connection),
+            PeerSession { context: self.context.clone(), peer: party, serial, status }
+                .run(connection),
         );
         // A peer that calls again has lost the old connection, whatever our end of it shows.
         if let Some(old) = peer.present.replace(Present {
             serial,
             task,
             nonce,
-            status: Status::Waiting,
+            status: StartStatus::Waiting,
             heard_at: Instant::now(),
             set_aside: false,
             linked: false,
@@ -180,6 +184,10 @@ impl Supervisor {
     fn note(&mut self, party: PartyId, fault: Fault, decisive: bool) {
         // A refusal says more than the failed calls after the refuser has gone.
         if let Some(peer) = self.peers.get_mut(&party).filter(|peer| decisive || !peer.decisive) {
+            // A peer that is not up yet is called again and again.
+            if peer.fault.as_ref() != Some(&fault) {
+                debug!(peer = party.number(), cause = %fault, "no link");
+            }
             if !peer.ever_linked {
                 self.links.set(party, Err(fault.clone()));
             }
@@ -193,19 +201,15 @@ impl Supervisor {
 
     fn faults(&self, chosen: impl Fn(&Peer) -> bool) -> Vec<(PartyId, Fault)> {
         let chosen = self.peers.iter().filter(|(_, peer)| chosen(peer));
-        chosen
-            .map(|(&party, peer)| {
-                (party, peer.fault.clone().unwrap_or_else(|| self.never_heard_of(party)))
-            })
-            .collect()
+        chosen.map(|(&party, _)| (party, self.why_absent(party))).collect()
     }
 
-    fn never_heard_of(&self, party: PartyId) -> Fault {
-        match self.context.group.roster().member(party).filter(|_| party < self.context.group.me())
-        {
-            Some(member) => Fault::Unreachable {
-                address: member.address.to_string(),
-                cause: "it does not answer".to_owned(),
+    fn why_absent(&self, party: PartyId) -> Fault {
+        match &self.peers[&party].fault {
+            Some(fault) => fault.clone(),
+            None if party < self.context.group.me() => Fault::Unreachable {
+                address: self.context.group.roster().members()[party.index()].address.to_string(),
+                cause: greet::unanswered().to_string(),
             },
             None => Fault::NotConnected { hint: self.hint.clone() },
         }
@@ -231,7 +235,7 @@ impl Supervisor {
                     peer if peer.ever_linked => Ok(()),
                     peer if !peer.decisive && !late => return true,
                     Peer { present: Some(_), .. } => Err(Fault::Unready),
-                    peer => Err(peer.fault.clone().unwrap_or_else(|| self.never_heard_of(party))),
+                    _ => Err(self.why_absent(party)),
                 };
                 let _ = settled.send((party, outcome));
                 false

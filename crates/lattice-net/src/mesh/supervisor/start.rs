@@ -13,9 +13,8 @@ use lattice_wire::PartyId;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{Present, Supervisor};
-use crate::mesh::messages::{Founders, Status};
-use crate::mesh::{Mode, greet};
-use crate::network::FAREWELL;
+use crate::mesh::messages::{Founders, StartStatus};
+use crate::mesh::{FAREWELL, Mode, greet};
 use crate::{Error, Fault};
 
 /// What a connected peer gets, beyond its own patience, to fall in with a quorum.
@@ -98,7 +97,7 @@ impl Supervisor {
             let told: Vec<PartyId> = self.present().map(|(party, _)| party).collect();
             told.into_iter().for_each(|party| self.end_session(party, Fault::Unready));
         }
-        let next = self.run_to_join().map_or_else(|| self.propose(patient), Status::Started);
+        let next = self.run_to_join().map_or_else(|| self.propose(patient), StartStatus::Started);
         self.status.send_if_modified(|status| std::mem::replace(status, next.clone()) != next)
     }
 
@@ -121,11 +120,11 @@ impl Supervisor {
         started.clone().find(trusted).cloned()
     }
 
-    fn propose(&mut self, patient: bool) -> Status {
+    fn propose(&mut self, patient: bool) -> StartStatus {
         let needed = if patient { self.peers.len() + 1 } else { self.quorum() };
         let mut others: Vec<_> = self.undecided().collect();
         if others.len() + 1 < needed {
-            return Status::Waiting;
+            return StartStatus::Waiting;
         }
         if others.iter().filter(|(_, present)| !present.set_aside).count() + 1 >= needed {
             others.retain(|(_, present)| !present.set_aside);
@@ -133,10 +132,10 @@ impl Supervisor {
         let own = (self.context.group.me(), self.context.hello.nonce);
         let founders: Founders =
             others.iter().map(|(party, present)| (*party, present.nonce)).chain([own]).collect();
-        let proposal = Status::Proposing(founders.digest);
+        let proposal = StartStatus::Proposing(founders.digest);
         let agreed = others.iter().all(|(_, present)| present.status == proposal);
         self.proposed.insert(founders.digest);
-        if agreed { Status::Started(founders) } else { proposal }
+        if agreed { StartStatus::Started(founders) } else { proposal }
     }
 
     fn undecided(&self) -> impl Iterator<Item = (PartyId, &Present)> + Clone {
@@ -148,7 +147,7 @@ impl Supervisor {
         let ours = self.status.borrow().clone();
         let counted = self.undecided().filter(|(_, present)| !present.set_aside);
         let can_spare =
-            matches!(ours, Status::Proposing(_)) && counted.clone().count() >= self.quorum();
+            matches!(ours, StartStatus::Proposing(_)) && counted.clone().count() >= self.quorum();
         let chosen = counted
             .filter(|(_, present)| can_spare && present.status != ours)
             .min_by_key(|(_, present)| present.heard_at)
@@ -177,7 +176,8 @@ impl Supervisor {
         });
         if self.peers.len() - faults.len() + 1 >= self.quorum() {
             let ours = self.status.borrow().clone();
-            let agrees = |theirs: &Status| matches!(ours, Status::Proposing(_)) && *theirs == ours;
+            let agrees =
+                |theirs: &StartStatus| matches!(ours, StartStatus::Proposing(_)) && *theirs == ours;
             let unready = self.present().filter(|(_, peer)| !peer.linked && !agrees(&peer.status));
             faults.extend(unready.map(|(party, _)| (party, Fault::Unready)));
         }
@@ -186,7 +186,7 @@ impl Supervisor {
 
     /// Tells the peers why we go, so that they name the right party. Some may be about to greet us.
     async fn quit(&mut self, reason: &str) {
-        self.status.send_replace(Status::Quitting(reason.to_owned()));
+        self.status.send_replace(StartStatus::Quitting(reason.to_owned()));
         let links = self.links.clone();
         let heard = async {
             while self

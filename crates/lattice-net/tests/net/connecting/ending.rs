@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use lattice_net::Fault;
 
-use super::{World, at_last, cuts, fault_of, options, until};
+use super::{Testbed, at_last, cuts, fault_of, options, until};
 use crate::support::party;
 
 /// A relay's task lasts until both its ends have closed, so the count covers sockets too.
@@ -12,16 +12,18 @@ async fn cancelling_at_any_point_leaks_no_task_or_socket() {
     for cut in cuts().await {
         for options in [options(), options().quorum(3).patience(Duration::ZERO)] {
             until(|| tasks() == 0).await;
-            let world = World::new(3).await;
+            let testbed = Testbed::new(3).await;
             let idle = tasks();
-            world.proxy(2).limit(Some(cut));
-            let parties = [1, 2, 3].map(|number| world.start(number, &options));
-            until(|| world.proxy(2).is_stuck() || parties.iter().all(|party| party.is_finished()))
-                .await;
+            testbed.proxy(2).limit(Some(cut));
+            let parties = [1, 2, 3].map(|number| testbed.start(number, &options));
+            until(|| {
+                testbed.proxy(2).is_stuck() || parties.iter().all(|party| party.is_finished())
+            })
+            .await;
             parties.into_iter().for_each(|party| party.abort());
             until(|| {
                 // Calls that nobody took wait on our own copies of the listeners.
-                world.sites.iter().for_each(|(socket, _)| drop(socket.accept()));
+                testbed.sites.iter().for_each(|(socket, _)| drop(socket.accept()));
                 tasks() == idle
             })
             .await;
@@ -47,8 +49,8 @@ async fn the_listener_is_closed_when_close_returns() {
 
 #[tokio::test]
 async fn close_delivers_everything() {
-    let world = World::new(2).await;
-    let [one, two] = world.run([1, 2], &options()).await;
+    let testbed = Testbed::new(2).await;
+    let [one, two] = testbed.run([1, 2], &options()).await;
     let (near, far) =
         (one.channel(party(2), "last").unwrap(), two.channel(party(1), "last").unwrap());
     for index in 0..12 {
@@ -58,39 +60,39 @@ async fn close_delivers_everything() {
     for index in 0..12 {
         assert!(far.receive_bytes(1 << 20).await.unwrap() == vec![index; 1 << 20]);
     }
-    assert_eq!(fault_of(1, &far.receive_bytes(0).await.unwrap_err()), Fault::Closed);
+    assert_eq!(fault_of(1, far.receive_bytes(0).await), Fault::Closed);
     two.close().await.unwrap();
 }
 
 #[tokio::test]
 async fn close_names_a_peer_that_our_data_never_reached() {
-    let world = World::new(2).await;
-    let [one, _two] = world.run([1, 2], &options()).await;
-    world.proxy(1).freeze();
+    let testbed = Testbed::new(2).await;
+    let [one, _two] = testbed.run([1, 2], &options()).await;
+    testbed.proxy(1).freeze();
     one.channel(party(2), "lost").unwrap().send_bytes("lost").await.unwrap();
-    let error = at_last(tokio::spawn(one.close())).await.unwrap_err();
-    assert!(matches!(fault_of(2, &error), Fault::NotReading | Fault::Silent));
+    let closed = at_last(tokio::spawn(one.close())).await;
+    assert!(matches!(fault_of(2, closed), Fault::NotReading | Fault::Silent));
 }
 
 #[tokio::test]
 async fn a_party_that_is_closing_keeps_no_new_link() {
-    let world = World::new(3).await;
-    let [one, _two, _three] = world.run([1, 2, 3], &options().quorum(3)).await;
+    let testbed = Testbed::new(3).await;
+    let [one, _two, _three] = testbed.run([1, 2, 3], &options().quorum(3)).await;
     one.channel(party(3), "never read").unwrap().send_bytes(vec![0; 1 << 20]).await.unwrap();
-    let (before, closing) = (world.proxy(1).greeted(), tokio::spawn(one.close()));
+    let (before, closing) = (testbed.proxy(1).greeted(), tokio::spawn(one.close()));
     // Party 2 calls a second time only if its first new link was ended too.
-    until(|| world.proxy(1).greeted() >= before + 2).await;
+    until(|| testbed.proxy(1).greeted() >= before + 2).await;
     assert!(!closing.is_finished());
 }
 
 #[tokio::test]
 async fn abort_passes_on_its_reason_as_plain_text() {
     for options in [options(), options().quorum(2)] {
-        let world = World::new(2).await;
-        let [one, two] = world.run([1, 2], &options).await;
+        let testbed = Testbed::new(2).await;
+        let [one, two] = testbed.run([1, 2], &options).await;
         let channel = two.channel(party(1), "any").unwrap();
         one.abort(format!("no\x1b[2J\n{}", "é".repeat(400))).await;
-        let fault = fault_of(1, &channel.receive_bytes(0).await.unwrap_err());
+        let fault = fault_of(1, channel.receive_bytes(0).await);
         assert_eq!(fault, Fault::Stopped(format!("no\\u{{1b}}[2J\\n{}", "é".repeat(246))));
     }
 }

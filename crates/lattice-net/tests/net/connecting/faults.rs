@@ -10,19 +10,18 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinHandle;
 
 use super::{
-    HOUR, Joining, World, at_last, cuts, failure, fault_of, joined, options, settle, skip, talk,
+    HOUR, Joining, Testbed, at_last, cuts, fault_of, joined, options, outcome, settle, skip, talk,
     until,
 };
-use crate::support::{identity, party};
+use crate::support::{identity, party, roster_at};
 
 #[tokio::test]
 async fn an_absent_party_is_named() {
-    let world = World::new(3).await;
-    let (one, three) = (world.start(1, &options()), world.start(3, &options()));
-    until(|| world.proxy(1).greeted() == 1).await;
-    let (one, three) = (at_last(one).await.unwrap_err(), at_last(three).await.unwrap_err());
-    assert_eq!(fault_of(2, &one), Fault::NotConnected { hint: None });
-    assert!(matches!(fault_of(2, &three), Fault::Unreachable { .. }));
+    let testbed = Testbed::new(3).await;
+    let (one, three) = (testbed.start(1, &options()), testbed.start(3, &options()));
+    until(|| testbed.proxy(1).greeted() == 1).await;
+    assert_eq!(fault_of(2, at_last(one).await), Fault::NotConnected { hint: None });
+    assert!(matches!(fault_of(2, at_last(three).await), Fault::Unreachable { .. }));
 }
 
 /// Connects, waits for a message from any of these peers, and passes on why none came.
@@ -43,12 +42,13 @@ fn expect_word(joining: Joining, from: Vec<u16>) -> JoinHandle<Error> {
 
 /// Stops the link between parties 2 and 3 after `cut` bytes. Party 1 looks on.
 async fn break_set_up(cut: usize, victim: u16, kill: bool) {
-    let (world, survivor, unhurried) =
-        (World::new(3).await, 5 - victim, options().timeout(8000 * HOUR));
-    world.proxy(2).limit(Some(cut));
-    let onlooker = expect_word(world.start(1, &unhurried), vec![2, 3]);
-    let witness = expect_word(world.start(survivor, &options()), vec![victim]);
-    let (joining, connected) = (world.start(victim, &unhurried), Arc::new(AtomicBool::new(false)));
+    let (testbed, survivor, unhurried) =
+        (Testbed::new(3).await, 5 - victim, options().timeout(8000 * HOUR));
+    testbed.proxy(2).limit(Some(cut));
+    let onlooker = expect_word(testbed.start(1, &unhurried), vec![2, 3]);
+    let witness = expect_word(testbed.start(survivor, &options()), vec![victim]);
+    let (joining, connected) =
+        (testbed.start(victim, &unhurried), Arc::new(AtomicBool::new(false)));
     let (attempt, flag) = (joining.abort_handle(), connected.clone());
     let life = tokio::spawn(async move {
         let _network = joining.await;
@@ -56,13 +56,13 @@ async fn break_set_up(cut: usize, victim: u16, kill: bool) {
         std::future::pending::<()>().await;
     });
     until(|| {
-        world.proxy(1).greeted() == 2 && (world.proxy(2).is_stuck() || connected.load(Relaxed))
+        testbed.proxy(1).greeted() == 2 && (testbed.proxy(2).is_stuck() || connected.load(Relaxed))
     })
     .await;
     let witnessed = if kill {
         attempt.abort();
         life.abort();
-        world.proxy(2).cut();
+        testbed.proxy(2).cut();
         witness.await.unwrap()
     } else {
         at_last(witness).await
@@ -97,15 +97,15 @@ async fn a_party_that_stalls_at_any_step_is_named_by_all() {
 #[tokio::test]
 async fn a_cut_or_half_open_handshake_is_tried_again() {
     for half_open in [false, true] {
-        let world = World::new(2).await;
-        world.proxy(1).limit(Some(3000));
-        let parties = [1, 2].map(|number| world.start(number, &options()));
-        until(|| world.proxy(1).is_stuck()).await;
-        world.proxy(1).limit(None);
+        let testbed = Testbed::new(2).await;
+        testbed.proxy(1).limit(Some(3000));
+        let parties = [1, 2].map(|number| testbed.start(number, &options()));
+        until(|| testbed.proxy(1).is_stuck()).await;
+        testbed.proxy(1).limit(None);
         if half_open {
             skip(Duration::from_secs(11)).await;
         } else {
-            world.proxy(1).cut();
+            testbed.proxy(1).cut();
         }
         joined(parties).await;
     }
@@ -113,12 +113,10 @@ async fn a_cut_or_half_open_handshake_is_tried_again() {
 
 /// What a real caller says first.
 async fn opening() -> Vec<u8> {
-    let (listener, world) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), World::new(2).await);
-    let (mut roster, key) =
-        (lattice_net::Roster::new(), |number| identity(number).public().clone());
-    roster.add("p1", listener.local_addr().unwrap().into(), key(1)).unwrap();
-    roster.add("p2", world.proxy(2).address.into(), key(2)).unwrap();
-    let caller = world.start_as(2, identity(2), roster, &options());
+    let (listener, testbed) =
+        (TcpListener::bind("127.0.0.1:0").await.unwrap(), Testbed::new(2).await);
+    let roster = roster_at([listener.local_addr().unwrap(), testbed.proxy(2).address]);
+    let caller = testbed.start_as(2, identity(2), roster, &options());
     let (mut socket, mut bytes) = (listener.accept().await.unwrap().0, vec![0; 5]);
     socket.read_exact(&mut bytes).await.unwrap();
     bytes.resize(5 + usize::from(u16::from_be_bytes([bytes[3], bytes[4]])), 0);
@@ -130,9 +128,9 @@ async fn opening() -> Vec<u8> {
 
 #[tokio::test]
 async fn strangers_neither_end_nor_delay_a_run() {
-    let (world, opening) = (World::new(3).await, opening().await);
+    let (testbed, opening) = (Testbed::new(3).await, opening().await);
     let pair = options().parties([party(1), party(2)]);
-    let (one, door) = (world.start(1, &pair), world.sites[0].0.local_addr().unwrap());
+    let (one, address) = (testbed.start(1, &pair), testbed.sites[0].0.local_addr().unwrap());
 
     let access_denied = [21, 3, 3, 0, 2, 2, 49];
     let words = [
@@ -145,7 +143,7 @@ async fn strangers_neither_end_nor_delay_a_run() {
     ];
     let mut strangers = Vec::new();
     for word in words.into_iter().chain([&[][..]; 140]) {
-        let mut socket = TcpStream::connect(door).await.unwrap();
+        let mut socket = TcpStream::connect(address).await.unwrap();
         socket.write_all(word).await.unwrap();
         strangers.push(socket);
         tokio::task::yield_now().await;
@@ -154,11 +152,11 @@ async fn strangers_neither_end_nor_delay_a_run() {
     assert!(matches!(strangers[0].read(&mut [0]).await, Ok(0) | Err(_)));
 
     let key = identity(9);
-    let unknown = world.start_as(2, key.clone(), world.roster_with(2, "p2", &key), &pair);
-    assert_eq!(fault_of(1, &failure(unknown).await), Fault::RefusedUs);
-    let outsider = world.start(3, &options().parties([party(1), party(3)]));
-    assert!(matches!(fault_of(1, &failure(outsider).await), Fault::Mismatch { .. }));
+    let unknown = testbed.start_as(2, key.clone(), testbed.roster_with(2, "p2", &key), &pair);
+    assert_eq!(fault_of(1, outcome(unknown).await), Fault::RefusedUs);
+    let outsider = testbed.start(3, &options().parties([party(1), party(3)]));
+    assert!(matches!(fault_of(1, outcome(outsider).await), Fault::Mismatch { .. }));
 
-    let [one, two] = joined([one, world.start(2, &pair)]).await;
+    let [one, two] = joined([one, testbed.start(2, &pair)]).await;
     talk(&one, &two).await;
 }

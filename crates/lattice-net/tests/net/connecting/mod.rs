@@ -10,12 +10,12 @@ mod starting;
 
 use std::time::Duration;
 
-use lattice_net::{Error, Fault, Identity, Network, Options, Roster};
+use lattice_net::{Error, Identity, Network, Options, Roster};
 use tokio::task::JoinHandle;
 use tokio::time::{advance, pause, resume, sleep};
 
 use self::proxy::Proxy;
-use crate::support::{identity, party};
+use crate::support::{fault_of, identity, party, roster_at};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -26,22 +26,20 @@ fn options() -> Options {
 type Joining = JoinHandle<Result<Network, Error>>;
 
 /// It holds each port for as long as it lives, so that no call can reach another test.
-struct World {
+struct Testbed {
     roster: Roster,
     sites: Vec<(std::net::TcpListener, Proxy)>,
 }
 
-impl World {
+impl Testbed {
     async fn new(count: u16) -> Self {
-        let (mut roster, mut sites) = (Roster::new(), Vec::new());
-        for number in 1..=count {
+        let mut sites = Vec::new();
+        for _ in 0..count {
             let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
             let proxy = Proxy::to(socket.local_addr().unwrap()).await;
-            let key = identity(number).public().clone();
-            roster.add(&format!("p{number}"), proxy.address.into(), key).unwrap();
             sites.push((socket.into_std().unwrap(), proxy));
         }
-        Self { roster, sites }
+        Self { roster: roster_at(sites.iter().map(|(_, proxy)| proxy.address)), sites }
     }
 
     /// The one that calls to this party go through.
@@ -88,17 +86,8 @@ async fn joined<const N: usize>(parties: [Joining; N]) -> [Network; N] {
     networks.try_into().unwrap()
 }
 
-async fn failure(party: Joining) -> Error {
-    party.await.unwrap().unwrap_err()
-}
-
-/// What the error says of this party, which must be the only one that it names.
-#[track_caller]
-fn fault_of(number: u16, error: &Error) -> Fault {
-    match error.faults() {
-        [only] if only.party == party(number) => only.fault.clone(),
-        _ => panic!("not about party {number} alone: {error}"),
-    }
+async fn outcome(party: Joining) -> Result<Network, Error> {
+    party.await.unwrap()
 }
 
 async fn talk(one: &Network, other: &Network) {
@@ -142,8 +131,8 @@ async fn at_last<T>(task: JoinHandle<T>) -> T {
 
 /// Places to cut one link's set-up. They are closer at its end, where the short messages are.
 async fn cuts() -> Vec<usize> {
-    let world = World::new(3).await;
-    let _networks = world.run([1, 2, 3], &options()).await;
-    let len = world.proxy(2).passed();
+    let testbed = Testbed::new(3).await;
+    let _networks = testbed.run([1, 2, 3], &options()).await;
+    let len = testbed.proxy(2).passed();
     (0..len - 900).step_by(1100).chain((len - 900..len + 50).step_by(50)).collect()
 }

@@ -9,12 +9,12 @@ use tokio::task::{AbortHandle, JoinSet};
 /// Relays connections to one loopback socket, and breaks them on demand.
 pub(super) struct Proxy {
     pub(super) address: SocketAddr,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<Relayed>>,
     _task: JoinSet<()>,
 }
 
 #[derive(Default)]
-struct State {
+struct Relayed {
     passed: usize,
     limit: Option<usize>,
     calls: Vec<Call>,
@@ -31,7 +31,7 @@ struct Call {
 impl Proxy {
     pub(super) async fn to(target: SocketAddr) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (address, state) = (listener.local_addr().unwrap(), Arc::<Mutex<State>>::default());
+        let (address, state) = (listener.local_addr().unwrap(), Arc::<Mutex<Relayed>>::default());
         let (shared, mut task) = (state.clone(), JoinSet::new());
         task.spawn(async move {
             let mut relays = JoinSet::new();
@@ -76,7 +76,12 @@ impl Proxy {
 }
 
 /// Lasts until both ends have closed.
-async fn relay(mut caller: TcpStream, target: SocketAddr, state: Arc<Mutex<State>>, index: usize) {
+async fn relay(
+    mut caller: TcpStream,
+    target: SocketAddr,
+    state: Arc<Mutex<Relayed>>,
+    index: usize,
+) {
     let mut callee = TcpStream::connect(target).await.unwrap();
     let _ = (caller.set_nodelay(true), callee.set_nodelay(true));
     let ((from_caller, to_caller), (from_callee, to_callee)) = (caller.split(), callee.split());
@@ -89,14 +94,14 @@ async fn relay(mut caller: TcpStream, target: SocketAddr, state: Arc<Mutex<State
 async fn pump(
     mut from: ReadHalf<'_>,
     mut to: WriteHalf<'_>,
-    state: &Mutex<State>,
+    state: &Mutex<Relayed>,
     index: usize,
     parity: usize,
 ) {
     let mut buffer = vec![0; 64 << 10];
     while let Ok(len @ 1..) = from.read(&mut buffer).await {
         let allowed = {
-            let State { passed, limit, calls } = &mut *state.lock().unwrap();
+            let Relayed { passed, limit, calls } = &mut *state.lock().unwrap();
             let call = &mut calls[index];
             let room = limit.map_or(len, |limit| limit.saturating_sub(*passed));
             let allowed = if call.frozen { 0 } else { len.min(room) };

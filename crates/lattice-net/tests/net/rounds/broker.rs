@@ -8,7 +8,7 @@ use lattice_net::{Bytes, Fault, Group, Identity, PartyId, Roster, RunId, Tag, Tr
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::support::{identity, party};
+use crate::support::{identity, party, roster_at};
 
 pub(super) const RUN: RunId = RunId::from_bytes([7; 32]);
 pub(super) const TOPIC: &str = "topic";
@@ -16,14 +16,8 @@ pub(super) const TOPIC: &str = "topic";
 static IDENTITIES: LazyLock<Vec<Identity>> = LazyLock::new(|| (1..=8).map(identity).collect());
 
 /// Eight parties, of whom a run takes the first few.
-pub(super) static ROSTER: LazyLock<Roster> = LazyLock::new(|| {
-    let mut roster = Roster::new();
-    for (number, identity) in (1..).zip(&*IDENTITIES) {
-        let address = std::net::SocketAddr::from(([127, 0, 0, 1], number));
-        roster.add(&format!("p{number}"), address.into(), identity.public().clone()).unwrap();
-    }
-    roster
-});
+pub(super) static ROSTER: LazyLock<Roster> =
+    LazyLock::new(|| roster_at((1..=8).map(|port| ([127, 0, 0, 1], port).into())));
 
 #[derive(Clone)]
 pub(super) struct Parcel {
@@ -61,7 +55,7 @@ impl Parcel {
 type Key = (String, u16, u16, Tag);
 
 #[derive(Default)]
-struct State {
+struct BrokerState {
     queues: HashMap<Key, VecDeque<(Instant, Parcel)>>,
     dead: BTreeSet<u16>,
     /// Each fetch that was begun, with its sender.
@@ -71,7 +65,7 @@ struct State {
 #[derive(Clone)]
 pub(super) struct Broker {
     count: u16,
-    state: watch::Sender<State>,
+    state: watch::Sender<BrokerState>,
 }
 
 impl Broker {
@@ -160,8 +154,9 @@ impl Transport for Port {
 
     async fn arrival(&self, from: PartyId, tag: Tag) -> Result<usize, Fault> {
         let (key, mut changes) = (self.key(from, tag), self.broker.state.subscribe());
-        let front = |state: &State| state.queues.get(&key).and_then(VecDeque::front).cloned();
-        let known = |state: &State| front(state).is_some() || state.dead.contains(&from.number());
+        let front = |state: &BrokerState| state.queues.get(&key).and_then(VecDeque::front).cloned();
+        let known =
+            |state: &BrokerState| front(state).is_some() || state.dead.contains(&from.number());
         let (due, parcel) = front(&changes.wait_for(known).await.unwrap()).ok_or(Fault::Closed)?;
         if due > Instant::now() {
             sleep_until(due).await;

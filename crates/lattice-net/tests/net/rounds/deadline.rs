@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 use super::broker::{Broker, Parcel, Port};
 use super::forge::{OTHER, Said, extended, said};
 use super::{LIMIT, TIMEOUT, Verdict, agree, agree_on, malformed, me, message, named, round};
-use crate::support::party;
+use crate::support::{assert_usage, party};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -368,12 +368,12 @@ async fn our_own_slips_and_a_failing_store_blame_nobody() {
         }
     }
     let (port, start) = (Broker::new(2).port(1), Instant::now());
-    for (round, len, faults) in
-        [(round(1), 1, 2), (round(1), LIMIT + 1, 1), (round(1).senders([]), 1, 1)]
-    {
-        let outcome = agree_on(&round, &port, Some(&vec![0; len]), start, faults).await;
-        assert!(matches!(outcome, Err(Error::Invalid(_))));
-    }
+    let send = async |round, len, faults| {
+        agree_on(&round, &port, Some(&vec![0; len]), start, faults).await
+    };
+    assert_usage!(send(round(1), 1, 2).await, TooManyFaults { faults: 2, parties: 2 });
+    assert_usage!(send(round(1), LIMIT + 1, 1).await, MessageTooLong { .. });
+    assert_usage!(send(round(1).senders([]), 1, 1).await, NotASender);
     let outcome = round(1).broadcast_by_deadline(&port, Some(b""), start, 1, &mut Full).await;
     assert!(matches!(outcome, Err(Error::Store(_))));
 }

@@ -2,7 +2,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use lattice_net::{Error, Fault, PublicIdentity, Signature};
+use lattice_net::{Error, Fault, Signature};
 use tokio::time::{Instant, timeout};
 
 use super::broker::{Broker, Parcel, ROSTER, RUN, TOPIC};
@@ -11,7 +11,7 @@ use super::{
     LIMIT, Messages, TIMEOUT, agree, broadcast, broadcast_of, drain, malformed, message, messages,
     named, round,
 };
-use crate::support::party;
+use crate::support::{assert_usage, party};
 
 /// The outcomes of parties 1 and 2, when the messages of party 3 are tampered with.
 async fn against(
@@ -144,15 +144,7 @@ async fn a_broadcast_that_was_cancelled_while_confirming_never_finishes() {
     let port = Broker::new(2).port(1);
     let mut broadcast = round(1).senders([]).broadcast(&port, None).unwrap();
     timeout(TIMEOUT / 2, broadcast.next()).await.unwrap_err();
-    assert!(matches!(broadcast.next().await, Err(Error::Invalid(_))));
-}
-
-#[tokio::test(start_paused = true)]
-async fn our_own_message_that_does_not_decode_is_a_slip_and_no_cheating() {
-    let port = Broker::new(2).port(1);
-    let mut broadcast = round(1).broadcast(&port, Some(b"no key")).unwrap();
-    assert!(matches!(broadcast.next_as::<PublicIdentity>().await, Err(Error::Invalid(_))));
-    assert!(matches!(broadcast.next().await, Err(Error::Invalid(_))));
+    assert_usage!(broadcast.next().await, BroadcastAbandoned);
 }
 
 /// Party 1 deals party 2 a bad share, and party 3 a good one.
@@ -183,8 +175,8 @@ async fn a_round_is_never_signed_twice() {
     drop(round(5).broadcast(&port, Some(b"first")).unwrap());
     for number in [5, 4] {
         let (round, port) = (round(number), port.clone());
-        assert!(matches!(broadcast(&round, &port).await, Err(Error::Invalid(_))));
-        assert!(matches!(agree(&round, &port, Instant::now(), 1).await, Err(Error::Invalid(_))));
+        assert_usage!(broadcast(&round, &port).await, RoundOutOfOrder { last: 5, .. });
+        assert_usage!(agree(&round, &port, Instant::now(), 1).await, RoundOutOfOrder { .. });
     }
     drop(round(4).broadcast(&port.on("another"), Some(b"second")).unwrap());
     assert!(posted.try_iter().eq([5, 4]));

@@ -3,7 +3,7 @@ use lattice_wire::Reader;
 
 use super::broker::{Broker, ROSTER, RUN, TOPIC};
 use super::forge::{OTHER, Said, digest, said};
-use crate::support::{identity, party};
+use crate::support::{assert_usage, identity, party};
 
 /// Party 3's signatures on `one` and `two`.
 const GOLDEN: &[u8] = include_bytes!("equivocation.v1.bin");
@@ -88,8 +88,9 @@ fn a_callers_signature_holds_for_one_run_signer_label_and_message() {
     assert!(verifies(&second([1, 2], RUN).unwrap(), 1, "ab", b"c"));
     assert!(!verifies(&second([1, 2], another_run).unwrap(), 1, "ab", b"c"));
     assert!(!verifies(&second([2, 3], RUN).unwrap(), 1, "ab", b"c"));
-    assert!(second([1, 3], RUN).is_err() && second([2, 9], RUN).is_err());
-    assert!(Group::new(&identity(9), &ROSTER, [party(1)], RUN).is_err());
+    assert_usage!(second([1, 3], RUN), NotInRun { .. });
+    assert_usage!(second([2, 9], RUN), NotInRoster(_));
+    assert_usage!(Group::new(&identity(9), &ROSTER, [party(1)], RUN), KeyNotInRoster(_));
 }
 
 #[test]

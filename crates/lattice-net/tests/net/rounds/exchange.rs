@@ -1,12 +1,12 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use lattice_net::{Bytes, Error, Fault, Message, PublicIdentity, Round};
+use lattice_net::{Bytes, Fault, Round};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::broker::{Broker, Parcel, Port};
 use super::{LIMIT, TIMEOUT, broadcast, drain, message, messages, named, round};
-use crate::support::{identity, party};
+use crate::support::{assert_usage, party};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -87,20 +87,6 @@ async fn a_length_above_the_limit_is_refused_unfetched_and_a_false_one_when_it_s
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_message_that_does_not_decode_is_its_senders_fault() {
-    let key = identity(2).public().clone();
-    let (_, port) = first_of(3, |from, parcel| match from {
-        2 => parcel.holding(key.to_bytes()),
-        _ => parcel.after(SECOND),
-    });
-    let mut inbox = Round::new(1, 4096).exchange(&port, |_| "").unwrap();
-    assert_eq!(inbox.next_as().await.unwrap(), Some((party(2), key)));
-    let error = inbox.next_as::<PublicIdentity>().await.unwrap_err();
-    assert!(matches!(named(&error)[..], [(3, Fault::Malformed(_))]));
-    assert!(inbox.next().await.is_err());
-}
-
-#[tokio::test(start_paused = true)]
 async fn the_budget_bounds_what_is_fetched_and_not_yet_given_back() {
     for (budget, at_once) in [(0, 1), (2 * LIMIT - 1, 1), (3 * LIMIT, 3), (usize::MAX, 7)] {
         let (broker, port) = first_of(8, |from, parcel| parcel.taking(SECOND * from.into()));
@@ -155,17 +141,14 @@ async fn only_the_senders_send_and_each_recipient_gets_its_own_message() {
 #[tokio::test(start_paused = true)]
 async fn our_own_slips_are_refused_and_blame_nobody() {
     let (_, port) = first_of(2, |_, parcel| parcel);
-    let refused = |error: Error, words: &str| {
-        assert!(matches!(&error, Error::Invalid(text) if text.contains(words)), "{error}");
-    };
-    refused(round(1).exchange(&port, |_| vec![0; LIMIT + 1]).unwrap_err(), "above the limit");
-    refused(round(1).broadcast(&port, Some(&[0; LIMIT + 1])).unwrap_err(), "above the limit");
-    refused(round(1).senders([party(3)]).exchange(&port, |_| "").unwrap_err(), "not in this run");
-    refused(round(1).broadcast(&port, None).unwrap_err(), "must have a message");
-    refused(round(1).senders([]).broadcast(&port, Some(b"")).unwrap_err(), "only they");
+    assert_usage!(round(1).exchange(&port, |_| vec![0; LIMIT + 1]), MessageTooLong { .. });
+    assert_usage!(round(1).broadcast(&port, Some(&[0; LIMIT + 1])), MessageTooLong { .. });
+    assert_usage!(round(1).senders([party(3)]).exchange(&port, |_| ""), UnknownSender(_));
+    assert_usage!(round(1).broadcast(&port, None), NoMessage);
+    assert_usage!(round(1).senders([]).broadcast(&port, Some(b"")), NotASender);
 
     let mut first = round(1).exchange(&port, |_| "").unwrap();
-    refused(round(2).exchange(&port, |_| "").unwrap_err(), "until round 1 ends");
+    assert_usage!(round(2).exchange(&port, |_| ""), RoundUnderWay { last: 1, .. });
     first.next().await.unwrap();
     let mut failed = round(2).exchange(&port, |_| "").unwrap();
     failed.next().await.unwrap_err();

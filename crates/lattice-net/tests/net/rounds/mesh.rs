@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use lattice_net::{Bytes, Fault, Group, Network, PartyId, Roster, Round, Tag, Topic, Transport};
+use lattice_net::{Bytes, Fault, Group, Network, PartyId, Round, Tag, Topic, Transport};
 use tokio::net::TcpSocket;
 use tokio::time::{Instant, sleep};
 
 use super::{
     TIMEOUT, Verdict, agree, agree_on, broadcast, drain, me, message, messages, named, round,
 };
-use crate::support::{identity, join, mesh, options, party};
+use crate::support::{join, mesh, options, party, roster_at};
 
 /// Only prompt detection can end a wait of this length.
 const FOREVER: Duration = Duration::from_secs(1_000_000);
@@ -181,17 +181,15 @@ impl Transport for Watched<'_> {
 #[tokio::test(flavor = "multi_thread")]
 async fn all_send_32_mib_before_they_read_over_small_socket_buffers() {
     const LEN: usize = 32 << 20;
-    let (mut roster, mut listeners) = (Roster::new(), Vec::new());
-    for number in 1..=3 {
+    let listeners = [(); 3].map(|()| {
         // Each link has an accepted socket at one end, which inherits these sizes.
         let socket = TcpSocket::new_v4().unwrap();
         socket.set_recv_buffer_size(64 << 10).unwrap();
         socket.set_send_buffer_size(64 << 10).unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
-        let (address, key) = (socket.local_addr().unwrap(), identity(number).public().clone());
-        roster.add(&format!("p{number}"), address.into(), key).unwrap();
-        listeners.push(socket.listen(8).unwrap());
-    }
+        socket.listen(8).unwrap()
+    });
+    let roster = roster_at(listeners.iter().map(|listener| listener.local_addr().unwrap()));
     let large = Vec::from_iter((0..=3).map(|number| Bytes::from(vec![number; LEN])));
     join_all((1..).zip(listeners).map(async |(number, listener)| {
         let network = join(listener, number, &roster, &options()).await.unwrap();

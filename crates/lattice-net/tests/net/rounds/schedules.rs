@@ -4,7 +4,6 @@ use futures_util::future::join_all;
 use lattice_net::{Error, Fault, Round};
 use proptest::prelude::*;
 use proptest::sample::subsequence;
-use proptest::test_runner::{Config, RngSeed};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use tokio::time::{Instant, sleep};
@@ -12,6 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::broker::{Broker, Parcel, Port, ROSTER};
 use super::forge::{extended, said};
 use super::{TIMEOUT, agree, broadcast, me, message, named, round};
+use crate::support::seeded;
 
 #[derive(Clone, Debug)]
 struct Schedule {
@@ -152,12 +152,8 @@ impl Schedule {
     }
 }
 
-fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
 proptest! {
-    #![proptest_config(config(150))]
+    #![proptest_config(seeded(150))]
 
     #[test]
     fn all_that_finish_a_broadcast_agree_and_only_cheaters_are_accused(schedule in schedules()) {
@@ -171,7 +167,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(config(3000))]
+    #![proptest_config(seeded(3000))]
 
     #[test]
     #[ignore = "slow: run by cargo xtask test-slow"]

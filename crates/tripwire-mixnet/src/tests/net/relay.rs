@@ -23,7 +23,9 @@ impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
 
     fn pass(&self, name: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>, board::Error> {
         let arrives = self.1.borrow_mut()(name, &mut bytes);
-        if arrives { Ok(bytes) } else { Err(board::Error::Network("the line is cut".into())) }
+        let fault =
+            board::NetworkFault::Unreachable { proxy: None, cause: "the line is cut".into() };
+        if arrives { Ok(bytes) } else { Err(board::Error::Network { url: name.into(), fault }) }
     }
 
     fn note(

@@ -1,3 +1,5 @@
+//! Authenticated, private point-to-point channels.
+
 use std::fmt;
 use std::future::poll_fn;
 use std::sync::Arc;
@@ -9,20 +11,22 @@ use lattice_wire::{Message, PartyId};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::link::{Lane, Mailbox};
-use crate::{Error, Fault, Group, MAX_MESSAGE_LEN, Options, Tag};
+use crate::link::{Mailbox, Substream};
+use crate::{Error, Fault, Group, MAX_MESSAGE_LEN, Tag, UsageError};
 
-/// Whose channel or stream this is, for its errors.
-pub(crate) struct Endpoint {
-    pub(crate) group: Group,
-    pub(crate) peer: PartyId,
-    /// Such as `channel "shares"`.
-    pub(crate) title: String,
+/// What a channel and a stream have in common: whose it is, and its limits.
+pub(super) struct Endpoint {
+    pub(super) group: Group,
+    pub(super) peer: PartyId,
+    pub(super) sort: &'static str,
+    pub(super) name: String,
+    pub(super) timeout: Duration,
+    pub(super) window: usize,
 }
 
 impl Endpoint {
-    pub(crate) fn error(&self, fault: Fault) -> Error {
-        self.group.error(&self.title, [(self.peer, fault)])
+    pub(super) fn error(&self, fault: Fault) -> Error {
+        self.group.error(format_args!("{} {:?}", self.sort, self.name), [(self.peer, fault)])
     }
 }
 
@@ -33,28 +37,16 @@ impl Endpoint {
 pub struct Channel {
     endpoint: Endpoint,
     mailbox: Arc<Mailbox>,
-    timeout: Duration,
-    window: usize,
-    /// A lane wakes only one writer.
+    /// A substream wakes only one writer.
     sending: Mutex<()>,
     /// The message that is arriving, kept here so that it outlives a cancelled wait.
     arriving: Mutex<Option<BoxFuture<'static, Result<Bytes, Fault>>>>,
 }
 
 impl Channel {
-    pub(crate) fn new(
-        endpoint: Endpoint,
-        lane: Lane,
-        &Options { timeout, window, .. }: &Options,
-    ) -> Self {
-        Self {
-            endpoint,
-            mailbox: Arc::new(Mailbox::eager(lane, window)),
-            timeout,
-            window,
-            sending: Mutex::new(()),
-            arriving: Mutex::new(None),
-        }
+    pub(super) fn new(endpoint: Endpoint, substream: Substream) -> Self {
+        let mailbox = Arc::new(Mailbox::eager(substream, endpoint.window));
+        Self { endpoint, mailbox, sending: Mutex::new(()), arriving: Mutex::new(None) }
     }
 
     /// The other end.
@@ -71,14 +63,15 @@ impl Channel {
     /// As [`send`](Self::send), for bytes in an encoding of your own.
     pub async fn send_bytes(&self, message: impl Into<Bytes>) -> Result<(), Error> {
         let message = message.into();
-        check_own_len(message.len(), MAX_MESSAGE_LEN)?;
+        UsageError::check_len(message.len(), MAX_MESSAGE_LEN)?;
         let _turn = self.sending.lock().await;
-        let lane = &self.mailbox.lane;
+        let substream = &self.mailbox.substream;
         let sent = loop {
-            let backlog = lane.unsent();
-            match timeout(self.timeout, poll_fn(|cx| lane.poll_room(cx, self.window))).await {
+            let backlog = substream.unsent();
+            let room = poll_fn(|cx| substream.poll_room(cx, self.endpoint.window));
+            match timeout(self.endpoint.timeout, room).await {
                 Ok(()) => break self.mailbox.post(Tag::default(), message, None),
-                Err(_) if lane.unsent() < backlog => {}
+                Err(_) if substream.unsent() < backlog => {}
                 Err(_) => break Err(Fault::NotReading),
             }
         };
@@ -97,7 +90,7 @@ impl Channel {
     /// As [`receive`](Self::receive), for bytes in an encoding of your own.
     pub async fn receive_bytes(&self, limit: usize) -> Result<Bytes, Error> {
         let mut arriving = self.arriving.lock().await;
-        let (tag, deadline) = (Tag::default(), Instant::now() + self.timeout);
+        let (tag, deadline) = (Tag::default(), Instant::now() + self.endpoint.timeout);
         let received = async {
             let fetch = match &mut *arriving {
                 Some(fetch) => fetch,
@@ -118,16 +111,8 @@ impl Channel {
     }
 }
 
-pub(crate) fn check_own_len(len: usize, limit: usize) -> Result<(), Error> {
-    if len <= limit {
-        Ok(())
-    } else {
-        Err(Error::Invalid(format!("our message has {len} bytes, above the limit of {limit}")))
-    }
-}
-
 impl fmt::Debug for Channel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} with {}", self.endpoint.title, self.peer())
+        write!(f, "channel {:?} with {}", self.endpoint.name, self.peer())
     }
 }

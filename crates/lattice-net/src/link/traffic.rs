@@ -1,3 +1,5 @@
+//! Communication cost, counted by phase.
+
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 

@@ -5,17 +5,17 @@ use bytes::Bytes;
 use tokio::time::Instant;
 
 use super::Link;
-use super::frame::{Frame, Kind};
-use super::state::{Parcel, State};
+use super::frame::{Frame, FrameKind};
+use super::state::{LinkState, Parcel};
 use crate::{Fault, lock};
 
-/// Our end of one lane. Dropping it stops the peer's writes, and ends ours once they have gone.
-pub(crate) struct Lane {
+/// Our end of a substream. Dropping it stops the peer's writes, and ends ours once they have gone.
+pub(crate) struct Substream {
     link: Arc<Link>,
     id: u64,
 }
 
-impl Lane {
+impl Substream {
     pub(super) fn claim(link: Arc<Link>, id: u64) -> Self {
         lock(&link.state).claim(id);
         Self { link, id }
@@ -30,12 +30,12 @@ impl Lane {
         self.top_up(&mut lock(&self.link.state), ahead);
     }
 
-    fn top_up(&self, state: &mut State, ahead: usize) {
-        let lane = state.lane(self.id);
-        let short = ahead.saturating_sub(lane.granted + lane.unread);
-        if short >= ahead / 4 && lane.finished.is_none() {
-            lane.granted += short;
-            state.send_first(Frame::bare(Kind::Credit, self.id, short as u32));
+    fn top_up(&self, state: &mut LinkState, ahead: usize) {
+        let substream = state.substream(self.id);
+        let short = ahead.saturating_sub(substream.granted + substream.unread);
+        if short >= ahead / 4 && substream.finished.is_none() {
+            substream.granted += short;
+            state.send_first(Frame::bare(FrameKind::Credit, self.id, short as u32));
         }
     }
 
@@ -48,18 +48,18 @@ impl Lane {
     ) -> Poll<Result<Option<Bytes>, Fault>> {
         let state = &mut *lock(&self.link.state);
         self.top_up(state, ahead);
-        let lane = state.lane(self.id);
-        if let Some(front) = lane.inbox.front_mut() {
+        let substream = state.substream(self.id);
+        if let Some(front) = substream.inbox.front_mut() {
             let piece = front.split_to(most.min(front.len()));
             if front.is_empty() {
-                lane.inbox.pop_front();
+                substream.inbox.pop_front();
             }
-            lane.unread -= piece.len();
+            substream.unread -= piece.len();
             self.link.meter.received(self.link.peer, piece.len());
             return Poll::Ready(Ok(Some(piece)));
         }
-        lane.reader = Some(cx.waker().clone());
-        match (lane.finished, &state.ended) {
+        substream.reader = Some(cx.waker().clone());
+        match (substream.finished, &state.ended) {
             (Some(true), _) => Poll::Ready(Ok(None)),
             (Some(false), _) | (None, Some(_)) => Poll::Ready(Err(why_gone(state))),
             (None, None) => Poll::Pending,
@@ -69,27 +69,27 @@ impl Lane {
     /// Ready once fewer than `most` of our bytes wait to be sent.
     pub(crate) fn poll_room(&self, cx: &mut Context<'_>, most: usize) -> Poll<()> {
         let mut state = lock(&self.link.state);
-        let lane = state.lane(self.id);
-        if lane.unsent < most {
+        let substream = state.substream(self.id);
+        if substream.unsent < most {
             return Poll::Ready(());
         }
-        lane.writer = Some(cx.waker().clone());
+        substream.writer = Some(cx.waker().clone());
         // Waking a task for each frame would cost more than sending it.
-        lane.wake_at = most / 4;
+        substream.wake_at = most / 4;
         Poll::Pending
     }
 
     pub(crate) fn unsent(&self) -> usize {
-        lock(&self.link.state).lane(self.id).unsent
+        lock(&self.link.state).substream(self.id).unsent
     }
 
     /// Queues bytes, which then go out with no further call.
     pub(crate) fn write(&self, parts: [Bytes; 2], expires: Option<Instant>) -> Result<(), Fault> {
         let state = &mut *lock(&self.link.state);
-        if state.leaving || state.lane(self.id).ending.is_some() {
+        if state.leaving || state.substream(self.id).ending.is_some() {
             return Err(Fault::Cancelled);
         }
-        if state.lane(self.id).stopped || state.peer_left.is_some() || state.ended.is_some() {
+        if state.substream(self.id).stopped || state.peer_left.is_some() || state.ended.is_some() {
             return Err(why_gone(state));
         }
         let len = parts[0].len() + parts[1].len();
@@ -103,16 +103,16 @@ impl Lane {
     /// Ends our data on purpose.
     pub(crate) fn finish(&self) {
         let mut state = lock(&self.link.state);
-        state.lane(self.id).ending = Some(true);
+        state.substream(self.id).ending = Some(true);
         state.review(self.id);
     }
 }
 
-fn why_gone(state: &State) -> Fault {
+fn why_gone(state: &LinkState) -> Fault {
     state.ended.clone().or_else(|| state.peer_left.clone()).unwrap_or(Fault::Closed)
 }
 
-impl Drop for Lane {
+impl Drop for Substream {
     fn drop(&mut self) {
         lock(&self.link.state).release(self.id);
     }

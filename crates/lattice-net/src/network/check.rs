@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::{self, FuturesUnordered};
-use lattice_wire::PartyId;
+use lattice_wire::{PartyId, Reader};
 use tokio::time::{Instant, timeout};
 
 use crate::{Error, Fault, Identity, Network, Options, Roster, Stream, mesh};
@@ -32,24 +32,18 @@ pub struct LinkReport {
 ///
 /// One bad link does not stop the others. Links are measured as they come up, so they may share
 /// the bandwidth as they would in a round. The results are in the roster's order.
+///
+/// `awaiting` hears which peers have neither connected nor failed: first when we have begun to
+/// listen, and then at each change.
 pub async fn check(
-    identity: &Identity,
-    roster: &Roster,
-    options: &Options,
-) -> Result<Vec<(PartyId, Result<LinkReport, Fault>)>, Error> {
-    check_with_progress(identity, roster, options, |_| {}).await
-}
-
-/// As [`check`], and tells `awaiting` which peers have neither connected nor failed: first when we
-/// have begun to listen, and then at each change.
-pub async fn check_with_progress(
     identity: &Identity,
     roster: &Roster,
     options: &Options,
     mut awaiting: impl FnMut(&[PartyId]),
 ) -> Result<Vec<(PartyId, Result<LinkReport, Fault>)>, Error> {
-    let (network, mut settled) = mesh::survey(identity, roster, options).await?;
-    let mut awaited: Vec<PartyId> = network.group.peers().collect();
+    let (mesh, mut settled) = mesh::survey(identity, roster, options).await?;
+    let network = Network::new(mesh);
+    let mut awaited: Vec<PartyId> = network.group().peers().collect();
     awaiting(&awaited);
     let (mut running, mut results) = (FuturesUnordered::new(), Vec::new());
     let mut settled = stream::poll_fn(|cx| settled.poll_recv(cx)).fuse();
@@ -78,7 +72,7 @@ async fn measure(
 ) -> (PartyId, Result<LinkReport, Fault>) {
     let measured = async {
         linked?;
-        let patience = network.options.timeout + 10 * LOAD;
+        let patience = network.mesh.options.timeout + 10 * LOAD;
         let report = timeout(patience, exchange(network, peer)).await.map_err(|_| Fault::Slow)?;
         report.map_err(|error| {
             error.faults().first().map_or(Fault::Closed, |named| named.fault.clone())
@@ -89,7 +83,7 @@ async fn measure(
 
 /// The lower number goes first in each part.
 async fn exchange(network: &Network, peer: PartyId) -> Result<LinkReport, Error> {
-    let (first, control) = (network.group.me() < peer, network.channel(peer, "check")?);
+    let (first, control) = (network.group().me() < peer, network.channel(peer, "check")?);
     let mut round_trip = Duration::MAX;
     if !first {
         control.receive_bytes(0).await?;
@@ -110,10 +104,8 @@ async fn exchange(network: &Network, peer: PartyId) -> Result<LinkReport, Error>
         if our_turn {
             send_load(load).await;
             let rate = control.receive_bytes(8).await?;
-            let short = || {
-                network.group.error("checking", [(peer, Fault::malformed("its rate is cut short"))])
-            };
-            sent = u64::from_le_bytes(*rate.first_chunk().ok_or_else(short)?);
+            let short = |error| network.group().error("checking", [(peer, Fault::from(error))]);
+            sent = Reader::new(&rate).u64().map_err(short)?;
         } else {
             received = time_load(load).await?;
             control.send_bytes(received.to_le_bytes().to_vec()).await?;
@@ -156,7 +148,7 @@ mod tests {
             let shape = Shape::new(rate, Duration::from_millis(20));
             let options = Options::new("check", 1).timeout(Duration::from_secs(10)).shape(shape);
             let ends = Network::in_memory(2, &options).unwrap();
-            let from = |end: usize| measure(&ends[end], ends[1 - end].group.me(), Ok(()));
+            let from = |end: usize| measure(&ends[end], ends[1 - end].group().me(), Ok(()));
             let ((_, near), (_, far)) = tokio::join!(from(0), from(1));
             let (near, far) = (near.unwrap(), far.unwrap());
             assert_eq!(near.sent_bits_per_second, far.received_bits_per_second);

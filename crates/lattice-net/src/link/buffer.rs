@@ -1,28 +1,27 @@
 //! Buffers that are used again. An allocator gives such memory back to the system after each burst,
 //! and faulting it in afresh costs as much as decrypting into it.
 
-use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
 
 use bytes::Bytes;
 
 use crate::lock;
 
-pub(crate) const BLOCK_LEN: usize = 64 << 10;
+pub(crate) const BUFFER_LEN: usize = 64 << 10;
 /// For the whole process, so an idle link holds none.
 const MAX_SPARE: usize = 64;
 
 static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 /// A buffer that starts empty.
-pub(crate) struct Block(Vec<u8>);
+pub(crate) struct PooledBuffer(pub(crate) Vec<u8>);
 
-impl Block {
+impl PooledBuffer {
     /// With room for `len` bytes, and for at most twice as many.
     pub(crate) fn new(len: usize) -> Self {
-        if (BLOCK_LEN / 2..=BLOCK_LEN).contains(&len) {
+        if (BUFFER_LEN / 2..=BUFFER_LEN).contains(&len) {
             let spare = lock(&SPARE).pop();
-            Self(spare.unwrap_or_else(|| Vec::with_capacity(BLOCK_LEN)))
+            Self(spare.unwrap_or_else(|| Vec::with_capacity(BUFFER_LEN)))
         } else {
             Self(Vec::with_capacity(len))
         }
@@ -37,11 +36,11 @@ impl Block {
     }
 
     fn is_reusable(&self) -> bool {
-        self.0.capacity() == BLOCK_LEN
+        self.0.capacity() == BUFFER_LEN
     }
 }
 
-impl Drop for Block {
+impl Drop for PooledBuffer {
     fn drop(&mut self) {
         if self.is_reusable() {
             self.0.clear();
@@ -53,21 +52,7 @@ impl Drop for Block {
     }
 }
 
-impl Deref for Block {
-    type Target = Vec<u8>;
-
-    fn deref(&self) -> &Vec<u8> {
-        &self.0
-    }
-}
-
-impl DerefMut for Block {
-    fn deref_mut(&mut self) -> &mut Vec<u8> {
-        &mut self.0
-    }
-}
-
-impl AsRef<[u8]> for Block {
+impl AsRef<[u8]> for PooledBuffer {
     fn as_ref(&self) -> &[u8] {
         &self.0
     }

@@ -1,3 +1,5 @@
+//! The [`Transport`] that carries rounds over the mesh.
+
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -7,7 +9,7 @@ use lattice_wire::PartyId;
 use tokio::time::Instant;
 
 use crate::link::Mailbox;
-use crate::network::Links;
+use crate::mesh::{Links, Mesh};
 use crate::{Fault, Group, Tag, Transport, lock};
 
 /// A sub-channel to every peer, on which [`Round`](crate::Round)s run one after another. See
@@ -15,9 +17,9 @@ use crate::{Fault, Group, Tag, Transport, lock};
 ///
 /// It moves to a peer's new link by itself. While a link is down, rounds report that peer at once.
 #[derive(Clone)]
-pub struct Topic(Arc<Shared>);
+pub struct Topic(Arc<TopicState>);
 
-struct Shared {
+struct TopicState {
     name: String,
     group: Group,
     links: Links,
@@ -26,20 +28,17 @@ struct Shared {
 }
 
 impl Topic {
-    pub(crate) fn new(name: &str, group: Group, links: Links, window: usize) -> Self {
-        Self(Arc::new(Shared {
-            name: name.to_owned(),
-            group,
-            links,
-            window,
-            mailboxes: Mutex::default(),
-        }))
+    pub(super) fn new(name: &str, mesh: &Mesh) -> Self {
+        let (name, group, links) = (name.to_owned(), mesh.group.clone(), mesh.links.clone());
+        let (window, mailboxes) = (mesh.options.window, Mutex::default());
+        Self(Arc::new(TopicState { name, group, links, window, mailboxes }))
     }
 
     fn mailbox(&self, peer: PartyId) -> Result<Arc<Mailbox>, Fault> {
         let mut mailboxes = lock(&self.0.mailboxes);
         let link = self.0.links.latest(peer)?;
-        if let Some(mailbox) = mailboxes.get(&peer).filter(|mailbox| mailbox.lane.is_on(&link)) {
+        if let Some(mailbox) = mailboxes.get(&peer).filter(|mailbox| mailbox.substream.is_on(&link))
+        {
             return Ok(mailbox.clone());
         }
         let mailbox = Arc::new(Mailbox::on_demand(link.open("topic", &self.0.name), self.0.window));

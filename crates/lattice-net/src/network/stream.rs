@@ -1,3 +1,5 @@
+//! Point-to-point byte streams, for bulk data.
+
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
@@ -9,9 +11,9 @@ use lattice_wire::PartyId;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Sleep, sleep};
 
-use crate::channel::Endpoint;
-use crate::link::{BLOCK_LEN, Block, Lane};
-use crate::{Error, Fault, Options};
+use super::channel::Endpoint;
+use crate::link::{BUFFER_LEN, PooledBuffer, Substream};
+use crate::{Error, Fault, UsageError};
 
 /// A write waits while this many bytes are unsent.
 const SEND_BUFFER: usize = 1 << 20;
@@ -26,8 +28,7 @@ const SEND_BUFFER: usize = 1 << 20;
 /// drops the stream or dies, it gets an error, so a cut stream never passes for a whole one.
 pub struct Stream {
     endpoint: Endpoint,
-    lane: Lane,
-    window: usize,
+    substream: Substream,
     reading: Stall,
     writing: Stall,
     /// What was unsent when a write last had to wait. Any less is progress.
@@ -51,12 +52,8 @@ impl Stall {
         let result = match poll {
             Poll::Ready(result) => result,
             Poll::Pending => {
-                ready!(
-                    self.timer
-                        .get_or_insert_with(|| Box::pin(sleep(self.timeout)))
-                        .as_mut()
-                        .poll(cx)
-                );
+                let timer = self.timer.get_or_insert_with(|| Box::pin(sleep(self.timeout)));
+                ready!(timer.as_mut().poll(cx));
                 Err(fault)
             }
         };
@@ -66,22 +63,10 @@ impl Stall {
 }
 
 impl Stream {
-    pub(crate) fn new(
-        endpoint: Endpoint,
-        lane: Lane,
-        &Options { timeout, window, .. }: &Options,
-    ) -> Self {
-        lane.grant(window);
-        let stall = || Stall { timeout, timer: None };
-        Self {
-            endpoint,
-            lane,
-            window,
-            reading: stall(),
-            writing: stall(),
-            backlog: 0,
-            finished: false,
-        }
+    pub(super) fn new(endpoint: Endpoint, substream: Substream) -> Self {
+        substream.grant(endpoint.window);
+        let [reading, writing] = [(); 2].map(|()| Stall { timeout: endpoint.timeout, timer: None });
+        Self { endpoint, substream, reading, writing, backlog: 0, finished: false }
     }
 
     /// The other end.
@@ -105,7 +90,7 @@ impl Stream {
     /// Says that we have no more to send. We can still receive.
     pub fn finish(&mut self) {
         self.finished = true;
-        self.lane.finish();
+        self.substream.finish();
     }
 
     fn poll_piece(
@@ -113,12 +98,13 @@ impl Stream {
         cx: &mut Context<'_>,
         most: usize,
     ) -> Poll<Result<Option<Bytes>, Error>> {
-        let piece = self.lane.poll_read(cx, most, self.window);
+        let piece = self.substream.poll_read(cx, most, self.endpoint.window);
         self.reading.limit(cx, piece, Fault::Silent).map_err(|fault| self.endpoint.error(fault))
     }
 
     fn poll_room(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Error>> {
-        let (room, unsent) = (self.lane.poll_room(cx, SEND_BUFFER).map(Ok), self.lane.unsent());
+        let (room, unsent) =
+            (self.substream.poll_room(cx, SEND_BUFFER).map(Ok), self.substream.unsent());
         if std::mem::replace(&mut self.backlog, unsent) != unsent {
             self.writing.timer = None;
         }
@@ -127,9 +113,11 @@ impl Stream {
 
     fn queue(&self, bytes: Bytes) -> Result<(), Error> {
         if self.finished {
-            return Err(Error::Invalid(format!("we wrote to the {self:?} after finishing it")));
+            let name = self.endpoint.name.clone();
+            return Err(UsageError::StreamFinished { name, peer: self.peer() }.into());
         }
-        self.lane.write([bytes, Bytes::new()], None).map_err(|fault| self.endpoint.error(fault))
+        let queued = self.substream.write([bytes, Bytes::new()], None);
+        queued.map_err(|fault| self.endpoint.error(fault))
     }
 }
 
@@ -153,10 +141,10 @@ impl AsyncWrite for Stream {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         ready!(self.poll_room(cx))?;
-        let taken = &bytes[..bytes.len().min(BLOCK_LEN)];
-        let mut block = Block::new(taken.len());
-        block.extend_from_slice(taken);
-        self.queue(block.freeze())?;
+        let taken = &bytes[..bytes.len().min(BUFFER_LEN)];
+        let mut buffer = PooledBuffer::new(taken.len());
+        buffer.0.extend_from_slice(taken);
+        self.queue(buffer.freeze())?;
         Poll::Ready(Ok(taken.len()))
     }
 
@@ -172,6 +160,6 @@ impl AsyncWrite for Stream {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} with {}", self.endpoint.title, self.peer())
+        write!(f, "stream {:?} with {}", self.endpoint.name, self.peer())
     }
 }

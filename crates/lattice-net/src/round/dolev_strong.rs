@@ -1,4 +1,4 @@
-//! Broadcast that outlasts faults, after Dolev and Strong.
+//! Dolev-Strong broadcast: authenticated Byzantine broadcast in a synchronous network.
 //!
 //! In step 0 the senders send their signed messages. Then come `f` relays of two steps. First all
 //! list the digests that they hold. Then the holders of a message that they got in the step before
@@ -16,15 +16,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use lattice_wire::{Blake3, DecodeError, PartyId, Reader, Transcript, Writer};
 
-use super::claim::{Claim, Digest};
 use super::{Agreed, Steps, Store, Transport};
-use crate::{Error, Fault, Signature};
+use crate::equivocation::Claim;
+use crate::{Digest, Error, Fault, Signature};
 
 /// Beyond this, the steps could not be numbered.
 pub(super) const MAX_FAULTS: usize = u16::MAX as usize / 2 - 1;
 
 /// The messages that a party holds.
-type List = BTreeSet<(PartyId, Digest)>;
+type DigestList = BTreeSet<(PartyId, Digest)>;
 const LIST_ENTRY_LEN: usize = 2 + 32;
 const ENDORSEMENT_LEN: usize = 2 + Signature::LEN;
 
@@ -34,7 +34,7 @@ struct Held {
     endorsements: Vec<(PartyId, Signature)>,
 }
 
-pub(super) struct Run<'a, T, S> {
+pub(super) struct DolevStrong<'a, T, S> {
     steps: Steps<'a, T>,
     store: &'a mut S,
     faults: usize,
@@ -47,7 +47,7 @@ pub(super) struct Run<'a, T, S> {
     listed: BTreeMap<PartyId, Bytes>,
 }
 
-impl<'a, T: Transport, S: Store> Run<'a, T, S> {
+impl<'a, T: Transport, S: Store> DolevStrong<'a, T, S> {
     pub(super) fn new(steps: Steps<'a, T>, store: &'a mut S, faults: usize) -> Self {
         let listening = steps.transport.group().peers().collect();
         let (held, failed, listed) = Default::default();
@@ -61,7 +61,7 @@ impl<'a, T: Transport, S: Store> Run<'a, T, S> {
             self.supply(relay, &lists)?;
             self.take_supplies(relay, lists.into_keys()).await?;
         }
-        self.confirm().await
+        self.confirm().await.inspect(|_| self.steps.log_end())
     }
 
     async fn send_and_receive(&mut self, message: Option<&[u8]>) -> Result<(), Error> {
@@ -106,9 +106,9 @@ impl<'a, T: Transport, S: Store> Run<'a, T, S> {
     }
 
     /// Gives the lists that differ from ours.
-    async fn compare_lists(&mut self, relay: u16) -> BTreeMap<PartyId, List> {
+    async fn compare_lists(&mut self, relay: u16) -> BTreeMap<PartyId, DigestList> {
         let (group, step) = (self.steps.transport.group(), 2 * relay - 1);
-        let ours: List = self
+        let ours: DigestList = self
             .held
             .values()
             .flatten()
@@ -148,15 +148,15 @@ impl<'a, T: Transport, S: Store> Run<'a, T, S> {
     }
 
     /// Sends each peer whose list differs what it lacks, and then an empty message.
-    fn supply(&mut self, relay: u16, lists: &BTreeMap<PartyId, List>) -> Result<(), Error> {
+    fn supply(&mut self, relay: u16, lists: &BTreeMap<PartyId, DigestList>) -> Result<(), Error> {
         let me = self.steps.transport.group().me();
         // A peer in time lacks only the messages of faulty senders. To serve one that asks for more
         // would let it spend our memory and bandwidth.
-        let in_time = |(_, list): &(&PartyId, &List)| {
+        let in_time = |(_, list): &(&PartyId, &DigestList)| {
             let lacks = |held: &Held| wants(list, &held.claim);
             self.held.values().filter(|held| held.iter().any(lacks)).count() <= self.faults
         };
-        let served: Vec<(&PartyId, &List)> = lists.iter().filter(in_time).collect();
+        let served: Vec<(&PartyId, &DigestList)> = lists.iter().filter(in_time).collect();
         let fresh = |held: &&Held| {
             held.endorsements.len() + 1 == usize::from(relay) && held.claim.sender != me
         };
@@ -172,7 +172,7 @@ impl<'a, T: Transport, S: Store> Run<'a, T, S> {
                 .filter(|&party| party != sender)
                 .filter(holds)
                 .collect();
-            let ours_to_serve = |&(&peer, list): &(&PartyId, &List)| {
+            let ours_to_serve = |&(&peer, list): &(&PartyId, &DigestList)| {
                 // Counting on from the peer spreads the work over the holders.
                 let rank = |party: PartyId| party.number().wrapping_sub(peer.number());
                 let ahead = holders.iter().filter(|&&holder| rank(holder) < rank(me));
@@ -256,7 +256,7 @@ impl<'a, T: Transport, S: Store> Run<'a, T, S> {
 
     /// Takes a result once all but `faults` parties have it. If they are over half, one of them was
     /// honest and in time.
-    async fn confirm(mut self) -> Result<Agreed, Error> {
+    async fn confirm(&mut self) -> Result<Agreed, Error> {
         let (group, step) = (self.steps.transport.group(), 2 * self.faults as u16 + 1);
         let result = self.result();
         // We hold our own message even if it reached nobody in time.
@@ -277,7 +277,7 @@ impl<'a, T: Transport, S: Store> Run<'a, T, S> {
                 }
                 Some((peer, Err(fault))) => self.drop_peer(peer, fault),
                 None if votes_without_ours >= needed => return Ok(without_ours),
-                None => return Err(self.steps.error(self.failed)),
+                None => return Err(self.steps.error(self.failed.clone())),
             }
         }
         Ok(result)
@@ -299,7 +299,7 @@ impl<'a, T: Transport, S: Store> Run<'a, T, S> {
 }
 
 /// Whether the holder of a list has any use for this message.
-fn wants(list: &List, &Claim { sender, digest, .. }: &Claim) -> bool {
+fn wants(list: &DigestList, &Claim { sender, digest, .. }: &Claim) -> bool {
     let of_sender = list.range((sender, Digest([0; 32]))..=(sender, Digest([u8::MAX; 32])));
     !list.contains(&(sender, digest)) && of_sender.take(2).count() < 2
 }
@@ -323,8 +323,8 @@ fn disagreement(ours: &[u8], theirs: &[u8]) -> Fault {
     Fault::Mismatch { field: "result".to_owned(), ours: shown(ours), theirs: shown(theirs) }
 }
 
-pub(super) fn read_list(bytes: &[u8]) -> Result<List, DecodeError> {
-    let (mut reader, mut list) = (Reader::new(bytes), List::new());
+pub(crate) fn read_list(bytes: &[u8]) -> Result<DigestList, DecodeError> {
+    let (mut reader, mut list) = (Reader::new(bytes), DigestList::new());
     while reader.remaining() > 0 {
         let entry = (PartyId::read(&mut reader, u16::MAX)?, Digest(*reader.array()?));
         if list.last().is_some_and(|last| *last >= entry) {
