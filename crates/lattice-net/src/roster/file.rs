@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use toml::Spanned;
+use toml_parser::lexer::Token;
 use toml_parser::parser::{RecursionGuard, parse_document};
 use toml_parser::{ParseError, Source};
 
-use super::RosterErrorKind::{self, Key, NoVersion, Stake, Syntax, TooLarge, UnknownVersion};
+use super::RosterErrorKind::{Key, NoVersion, Stake, Syntax, TooLarge, UnknownVersion};
 use super::{Member, Roster, RosterError, redacted};
 
 const VERSION: u64 = 1;
@@ -63,7 +64,14 @@ impl FromStr for Roster {
             line: error.span().map(|span| line_of(span.start)),
             kind: Syntax(redacted(error.message())),
         };
-        check_size(text)?;
+        // `toml` has no setting for either limit, so its own lexer and recursion guard go first.
+        let tokens: Vec<Token> = Source::new(text).lex().take(MAX_TOKENS + 1).collect();
+        if tokens.len() > MAX_TOKENS {
+            return Err(TooLarge { limit: MAX_TOKENS, unit: "words, marks and line ends" }.into());
+        } else if let Some(error) = error_if_too_deep(&tokens) {
+            let line = error.unexpected().map(|span| line_of(span.start()));
+            return Err(RosterError { line, kind: Syntax(error.description().to_owned()) });
+        }
         let version =
             toml::from_str::<Versioned>(text).map_err(syntax)?.version.ok_or(NoVersion)?;
         if *version.get_ref() != VERSION {
@@ -87,20 +95,12 @@ impl FromStr for Roster {
     }
 }
 
-/// `toml` has no setting for either limit, so its own lexer and recursion guard go first.
-fn check_size(text: &str) -> Result<(), RosterErrorKind> {
-    let tokens: Vec<_> = Source::new(text).lex().take(MAX_TOKENS + 1).collect();
-    if tokens.len() > MAX_TOKENS {
-        return Err(TooLarge { limit: MAX_TOKENS, unit: "words, marks and line ends" });
-    }
-    let mut too_deep = false;
-    let mut errors = |error: ParseError| too_deep |= error.description().contains("recursion");
-    parse_document(&tokens, &mut RecursionGuard::new(&mut (), MAX_DEPTH), &mut errors);
-    if too_deep {
-        Err(TooLarge { limit: MAX_DEPTH as usize, unit: "levels of nesting" })
-    } else {
-        Ok(())
-    }
+/// The first error of a text that `toml` would recurse too deeply into. It goes on after an error.
+fn error_if_too_deep(tokens: &[Token]) -> Option<ParseError> {
+    let mut errors: Vec<ParseError> = Vec::new();
+    parse_document(tokens, &mut RecursionGuard::new(&mut (), MAX_DEPTH), &mut errors);
+    let too_deep = errors.iter().any(|error| error.description().contains("recursion"));
+    errors.into_iter().next().filter(|_| too_deep)
 }
 
 impl fmt::Display for Roster {

@@ -258,8 +258,11 @@ fn identities_and_rosters_work_on_a_small_stack() {
         assert_eq!(ROSTER.parse::<Roster>().unwrap().fingerprint().to_string(), ROSTER_FINGERPRINT);
         for opener in ["[", "{a=", "[}"] {
             let error = format!("a = {}", opener.repeat(999)).parse::<Roster>().unwrap_err();
-            assert!(matches!(error.kind(), RosterErrorKind::TooLarge { limit: 8, .. }), "{error}");
+            assert!(matches!(error.kind(), RosterErrorKind::Syntax(_)), "{error}");
         }
+        // This is within the library's own limit, which a debug build has no stack for.
+        let deep = format!("version = 1\na = {}{}", "[".repeat(70), "]".repeat(70));
+        assert_refused(deep.parse::<Roster>(), "line 2: cannot recurse further");
         assert!(format!("version = 1\n{}a = 1", "a.".repeat(78)).parse::<Roster>().is_err());
     };
     thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
