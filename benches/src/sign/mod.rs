@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use aws_lc_rs::signature::{
     KeyPair, ML_DSA_65, ML_DSA_65_SIGNING, PqdsaKeyPair, UnparsedPublicKey,
 };
-use gks23::local::{self, Observer, Party};
+use gks23::local::{self, Observer, Shareholder};
 use gks23::{
     MemoryLedger, Message, MessageDigest, Parameters, PublicKey, Setup, Signature, system_rng,
 };
@@ -31,7 +31,7 @@ impl Signed {
 /// All parties of one key, with their budgets in memory.
 #[derive(Debug)]
 pub struct Signers {
-    parties: Vec<Party<MemoryLedger>>,
+    parties: Vec<Shareholder<MemoryLedger>>,
     signed: u64,
 }
 
@@ -45,7 +45,7 @@ impl Signers {
         let ledger = |_| Ok(MemoryLedger::new());
         let parties = local::keygen(parameters, setup, ledger, &mut system_rng(), observer)?;
         let signers = Self { parties, signed: 0 };
-        let agrees = |party: &Party<_>| party.share.public_key() == signers.public_key();
+        let agrees = |party: &Shareholder<_>| party.share.public_key() == signers.public_key();
         ensure!(signers.parties.iter().all(agrees), "the parties have different keys");
         Ok(signers)
     }

@@ -1,7 +1,21 @@
-//! Two-round `t`-of-`n` lattice signatures, after Gur, Katz and Silde (ePrint 2023/1318).
+//! Two-round `t`-of-`n` lattice threshold signatures, after Gur, Katz and Silde (ePrint 2023/1318).
 //!
 //! Up to 32 parties make a key without a dealer, and any `t` of them sign. The signing key exists
-//! only as a ciphertext, whose decryption key is shared. A party that spoils a run is named.
+//! only as a BGV ciphertext, whose decryption key is shared. A party that spoils a run is named.
+//! We have the paper only through Gustafsson and Petersson's thesis (Lund, 2024), and cite that.
+//!
+//! | Term | In the thesis | Here |
+//! |---|---|---|
+//! | Distributed key generation (DKG), with verifiable secret sharing (VSS) | `DKGen` in 3.3, `KGen` in 3.4.2 | [`keygen`] |
+//! | Signing, by threshold decryption | `Sign` in 3.4.2, `TDec` and `Comb` in 3.3 | [`sign`] |
+//! | Verification | `Vrfy` in 3.4.2 | [`PublicKey`], [`Signature`], in `verify` |
+//! | Identifiable abort | "Abort with output `j`" | [`blame`] |
+//! | Key share, auxiliary information | `sk_i` and `aux` in 3.4.2 | [`KeyShare`], [`GroupRecord`], in `key` |
+//! | Signatures for each key | 3.4.1 | [`Budget`], kept in a [`Ledger`] |
+//! | BGV encryption, BDLOP commitments | 3.3, 3.2 | `primitives` |
+//! | NIZK proofs | Figures 3.3 and 3.4, and 4.2.2 | [`ProofKind`], proved in `proof` |
+//!
+//! Each step is a [`Round`], and does no I/O. [`net`] is one party, and [`local`] is all of them:
 //!
 //! ```
 //! use gks23::signature::Verifier;
@@ -22,11 +36,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! | Need | Item |
-//! |---|---|
-//! | Verify | [`PublicKey`], [`Signature`], [`MessageDigest`] |
-//! | Be one party, over any transport | [`keygen`], [`sign`], [`blame`], [`Round`] |
-//! | Be all parties | [`local`] |
+//! **Unoptimised, this example takes about a hundred times as long.** Put these lines in the
+//! `Cargo.toml` at the root of your workspace, so that debug builds optimise their dependencies:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 3
+//! ```
 //!
 //! # Security
 //!
@@ -41,47 +57,36 @@
 //!
 //! # Features
 //!
-//! - `net`: the module `net`, which runs one party over `lattice-net` and tokio.
+//! - `net`: `net::Driver`, which runs one party over `lattice-net` and tokio.
 //! - `parallel`: the parties of [`local`] check each message on rayon's threads.
 //! - `serde`: keys and signatures through their [`Message`] encodings, and the plain types.
 
-mod account;
 pub mod blame;
-mod context;
-mod digest;
-mod encryption;
 mod error;
-mod group;
-mod hash;
+mod key;
 pub mod keygen;
 pub mod local;
-mod meter;
-#[cfg(feature = "net")]
 pub mod net;
 mod params;
+mod primitives;
 mod proof;
-mod public_key;
-mod rice;
-mod rings;
 mod round;
-mod secret;
-mod share;
 pub mod sign;
 #[cfg(test)]
 mod tests;
+mod verify;
 
-pub use digest::{MessageDigest, MessageHasher};
-pub use error::{Error, Fault, Statement};
-pub use group::GroupRecord;
+pub use error::{Error, Fault, Misuse, ProofKind, Step, StrayReason};
+pub use key::group::GroupRecord;
+pub use key::share::KeyShare;
 pub use lattice_core::{rand_core, system_rng};
-pub use lattice_store::{FileLedger, Ledger, MemoryLedger};
+pub use lattice_store::{Error as LedgerError, ErrorKind as LedgerErrorKind};
+pub use lattice_store::{FileLedger, Ledger, MemoryLedger, Slot};
 pub use lattice_wire::{Abort, DecodeError, Message, PartyId, RunId};
 pub use params::{Budget, Parameters, RingSize, Setup};
-pub use public_key::PublicKey;
-pub use rice::Signature;
-pub use round::{Round, Step};
-pub use share::KeyShare;
+pub use round::Round;
 pub use signature;
+pub use verify::{MessageDigest, MessageHasher, PublicKey, Signature};
 
 #[cfg(feature = "serde")]
 mod serde_impls {

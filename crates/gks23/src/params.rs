@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
 
-use crate::Error;
+use crate::error::{Error, Misuse};
 
 /// `M`, the degree of the ring of encryption and of the share commitments.
 pub(crate) const BGV_DEGREE: usize = 8192;
@@ -116,8 +116,8 @@ macro_rules! choice {
             fn from_str(name: &str) -> Result<Self, Error> {
                 let named = |value: &Self| value.name().eq_ignore_ascii_case(name.trim());
                 Self::ALL.iter().copied().find(named).ok_or_else(|| {
-                    let names = [$($name),+].join(", ");
-                    Error::Invalid(format!("{name:?} is not {}; choose from {names}", $what))
+                    let choices = &[$($name),+];
+                    Misuse::UnknownName { name: name.to_owned(), what: $what, choices }.into()
                 })
             }
         }
@@ -180,11 +180,12 @@ impl RingSize {
     }
 }
 
-/// Where key generation gets its common ring elements. Neither way needs trust.
+/// Where key generation gets its common random string (thesis, section 5.1). Neither way needs trust.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
 #[non_exhaustive]
+#[doc(alias = "CRS")]
 pub enum Setup {
     /// From a hash of the run's terms.
     #[default]
@@ -231,17 +232,12 @@ impl Parameters {
         ring: RingSize,
     ) -> Result<Self, Error> {
         if threshold < 2 || threshold > parties || parties > Self::MAX_PARTIES {
-            return Err(Error::Invalid(format!(
-                "{threshold} of {parties} is not allowed: the threshold must be from 2 to the \
-                 number of parties, and that at most {}",
-                Self::MAX_PARTIES
-            )));
+            return Err(Misuse::Threshold { threshold, parties, most: Self::MAX_PARTIES }.into());
         }
         let parameters = Self { threshold, parties, budget, ring };
         if parameters.signature_bound() > ring.constants().largest_bound {
-            return Err(Error::Invalid(format!(
-                "the {ring} ring is not secure for {threshold} of {parties} with the budget {budget}"
-            )));
+            let (ring, budget) = (ring.name(), budget.name());
+            return Err(Misuse::InsecureRing { ring, threshold, parties, budget }.into());
         }
         Ok(parameters)
     }
@@ -293,7 +289,7 @@ impl Parameters {
         if party.number() <= self.parties {
             return Ok(());
         }
-        Err(Error::Invalid(format!("{party} is not one of parties 1 to {}", self.parties)))
+        Err(Misuse::UnknownParty { party, parties: self.parties }.into())
     }
 }
 

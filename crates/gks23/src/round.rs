@@ -1,79 +1,13 @@
-//! What all steps share: their names, the envelope of a message, and the list of who has sent what.
+//! What all steps share: the [`Round`] trait, the envelope of a message, and the list of who has sent what.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use lattice_wire::{Abort, DecodeError, Header, Kind, PartyId, Reader, Writer};
+use lattice_wire::{Abort, Header, PartyId, Reader, Writer};
 
-use crate::hash::{Digest, Fields, hash};
-use crate::{Error, Fault, RingSize};
+use crate::primitives::{Digest, Fields, hash};
+use crate::{Error, Fault, RingSize, Step, StrayReason};
 
 pub(crate) const VERSION: u8 = 1;
-
-macro_rules! steps {
-    ($($(#[$doc:meta])* $step:ident = $name:literal,)+) => {
-        /// One kind of message, and the exchange that carries it.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
-        #[non_exhaustive]
-        pub enum Step {
-            $($(#[$doc])* $step,)+
-        }
-
-        impl Step {
-            /// The name that errors use. A message's kind is `gks23` and this name.
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$step => $name,)+
-                }
-            }
-
-            fn kind(self) -> Kind {
-                match self {
-                    $(Self::$step => const { Kind::new(concat!("gks23 ", $name)) },)+
-                }
-            }
-        }
-    };
-}
-
-steps! {
-    /// Key generation by coin toss: the hash of a party's toss.
-    TossHash = "toss hash",
-    /// Key generation by coin toss: the toss.
-    Toss = "toss",
-    /// Key generation: the hash of a party's public pieces.
-    Commitment = "key commitment",
-    /// Key generation: those pieces, and commitments to the shares of the decryption key.
-    Dealing = "dealing",
-    /// Key generation: the private opening of one share, sent beside the dealing.
-    Opening = "share opening",
-    /// Key generation: the dealers whose openings were wrong.
-    Complaints = "complaints",
-    /// Key generation: an accused dealer's openings, in public.
-    Answers = "answers",
-    /// Key generation: an encrypted piece of the signing key.
-    Piece = "key piece",
-    /// Key generation: a party has stored its share.
-    Confirmation = "confirmation",
-    /// Signing: an encrypted nonce and its commitment.
-    Round1 = "round 1",
-    /// Signing: a decryption share.
-    Round2 = "round 2",
-    /// Blame: what a signer has received.
-    Testimony = "testimony",
-    /// Blame: the proofs that signing defers.
-    Defence = "defence",
-    /// Blame: the seeds of a disputed pad.
-    Disclosure = "disclosure",
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
 
 /// A party that waits for one message from each sender. It does no I/O.
 ///
@@ -101,62 +35,68 @@ pub trait Round: Send {
     /// After [`Error::Stray`] the round goes on as if nothing had come. A cheat is reported here
     /// and again by `finish`.
     fn absorb(&mut self, sender: PartyId, message: &[u8]) -> Result<(), Error>;
+
+    /// A hash of the run with all of this step's messages. It fails as `finish` would.
+    ///
+    /// Key generation and blame need every party to hold the same messages. Over point-to-point
+    /// links, send this to each peer, and call `finish` only if all of theirs equal it. A
+    /// difference ends the run, but does not show whose fault it is.
+    #[doc(alias = "broadcast")]
+    fn echo(&self) -> Result<[u8; 32], Error>;
 }
 
 /// Implements [`Round`] and `Debug` for a state with an `inbox` and a method
-/// `read(&mut self, PartyId, &mut Reader) -> Result<(), Fault>`, or with an inbox and an
-/// `absorb` of its own.
+/// `read(&mut self, PartyId, &mut Reader) -> Result<(), Fault>`. A state whose messages are signed
+/// names the path to those two, and a function that takes the place of [`Inbox::admit`].
 macro_rules! impl_round {
     ($state:ty) => {
-        $crate::round::impl_round!($state, inbox, |state: &mut $state, sender, message| {
-            let Some(mut body) = state.inbox.admit(sender, message)? else { return Ok(()) };
-            let verdict = state.read(sender, &mut body).and_then(|()| Ok(body.finish()?));
-            state.inbox.judge(sender, verdict)
-        });
+        impl_round!($state, [], |state: &mut $state, from, bytes| state.inbox.admit(from, bytes));
     };
-    ($state:ty, $($inbox:ident).+, $absorb:expr) => {
+    ($state:ty, [$($path:ident)?], $admit:expr) => {
         impl $crate::Round for $state {
-            fn step(&self) -> $crate::Step {
-                self.$($inbox).+.envelope.step
+            fn step(&self) -> Step {
+                self$(.$path)?.inbox.envelope.step
             }
 
-            fn senders(&self) -> Vec<$crate::PartyId> {
-                self.$($inbox).+.senders()
+            fn senders(&self) -> Vec<PartyId> {
+                self$(.$path)?.inbox.senders()
             }
 
-            fn missing(&self) -> Vec<$crate::PartyId> {
-                self.$($inbox).+.missing()
+            fn missing(&self) -> Vec<PartyId> {
+                self$(.$path)?.inbox.missing()
             }
 
-            fn culprits(&self) -> Vec<($crate::PartyId, $crate::Fault)> {
-                self.$($inbox).+.culprits()
+            fn culprits(&self) -> Vec<(PartyId, Fault)> {
+                self$(.$path)?.inbox.culprits()
             }
 
             fn max_len(&self) -> usize {
-                self.$($inbox).+.max_len()
+                self$(.$path)?.inbox.max_len()
             }
 
-            fn absorb(
-                &mut self,
-                sender: $crate::PartyId,
-                message: &[u8],
-            ) -> Result<(), $crate::Error> {
-                $absorb(self, sender, message)
+            fn absorb(&mut self, sender: PartyId, message: &[u8]) -> Result<(), Error> {
+                let state = &mut (*self)$(.$path)?;
+                let Some(mut body) = $admit(state, sender, message)? else { return Ok(()) };
+                let verdict = state.read(sender, &mut body).and_then(|()| Ok(body.finish()?));
+                state.inbox.judge(sender, verdict)
+            }
+
+            fn echo(&self) -> Result<[u8; 32], Error> {
+                self$(.$path)?.inbox.close()
             }
         }
 
         #[cfg(test)]
         impl $crate::tests::mutations::Forgetful for $state {
-            fn forget(&mut self, sender: $crate::PartyId) {
-                self.$($inbox).+.forget(sender);
+            fn forget(&mut self, sender: PartyId) {
+                self$(.$path)?.inbox.forget(sender);
             }
         }
 
         impl std::fmt::Debug for $state {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($state))
-                    .field("missing", &self.$($inbox).+.missing())
-                    .finish_non_exhaustive()
+                let missing = self$(.$path)?.inbox.missing();
+                f.debug_struct(stringify!($state)).field("missing", &missing).finish_non_exhaustive()
             }
         }
     };
@@ -193,21 +133,19 @@ impl Envelope {
         Ok(reader)
     }
 
-    fn read(&self, sender: PartyId, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
+    fn read(&self, sender: PartyId, reader: &mut Reader<'_>) -> Result<(), StrayReason> {
         let header = Header::expect(reader, self.step.kind(), VERSION)?;
         if reader.u16()? != sender.number() {
-            return Err(DecodeError::invalid("it names another sender"));
+            return Err(StrayReason::OtherSender);
         }
         if header.parameter_set != self.ring.number() || *reader.array()? != self.history {
-            return Err(DecodeError::invalid(
-                "it is for another key, message or run, or follows other messages than ours",
-            ));
+            return Err(StrayReason::OtherRun);
         }
         Ok(())
     }
 
-    pub(crate) fn stray(&self, sender: PartyId, reason: impl ToString) -> Error {
-        Error::Stray { step: self.step, sender, reason: reason.to_string() }
+    pub(crate) fn stray(&self, sender: PartyId, reason: StrayReason) -> Error {
+        Error::Stray { step: self.step, sender, reason }
     }
 }
 
@@ -282,7 +220,7 @@ impl Inbox {
 
     pub(crate) fn is_new(&mut self, sender: PartyId, hash: Digest) -> Result<bool, Error> {
         match self.hashes.get_mut(&sender) {
-            None => Err(self.envelope.stray(sender, "that party sends nothing in this step")),
+            None => Err(self.envelope.stray(sender, StrayReason::NotASender)),
             Some(Some(first)) if *first == hash => Ok(false),
             Some(Some(_)) => self.judge(sender, Err(Fault::TwoMessages)).map(|()| false),
             Some(slot) => {

@@ -141,7 +141,7 @@ fn nearest_existing(path: &Path) -> &Path {
 }
 
 /// The directory that holds `path`, which is `.` for a bare name.
-pub(crate) fn parent_of(path: &Path) -> &Path {
+pub fn parent_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

@@ -42,11 +42,13 @@ mod write;
 
 pub use access::Access;
 pub use directory::{
-    DirLock, available_space, create_dir, is_litter, list_dir, require_modes, sync_dir,
+    DirLock, available_space, create_dir, is_litter, list_dir, parent_of, require_modes, sync_dir,
 };
 pub use error::{Error, ErrorKind};
 pub use lattice_wire::system_rng;
-pub use ledger::{FileLedger, Ledger, MAX_VALUE_LEN, MemoryLedger, Reservation, Slot};
+pub use ledger::{
+    FileLedger, Ledger, MAX_VALUE_LEN, MemoryLedger, Reservation, Slot, budget_units,
+};
 pub use rand_core;
 pub use read::{read_bounded, read_file, read_message, read_secret};
 pub use sealed::{Cost, Sealed};

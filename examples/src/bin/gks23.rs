@@ -2,11 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use gks23::net::{Driver, keygen_options, signing_options};
+use gks23::net::{Driver, ShareFile, keygen_options, signing_options};
 use gks23::signature::Verifier;
-use gks23::{Budget, FileLedger, Message, MessageDigest, Parameters, Setup, system_rng};
+use gks23::{Budget, Message, MessageDigest, Parameters, Setup, system_rng};
 use lattice_net::{Identity, Network, PartyId, Roster};
-use lattice_store::{Access, create_file, replace_file};
 use tokio::{net::TcpListener, task::JoinSet};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -22,11 +21,11 @@ async fn party(listener: TcpListener, identity: Identity, roster: Roster) -> Res
 
     // The others will rely on our share, so it is on disk before we confirm.
     let home = tempfile::tempdir()?;
-    create_file(home.path().join("share"), &unconfirmed.share_bytes(), Access::Owner)?;
-    let ledger = Arc::new(Mutex::new(FileLedger::create(home.path().join("ledger"))?));
+    let (mut file, ledger) = ShareFile::create(&home.path().join("share"), &unconfirmed, None)?;
+    let ledger = Arc::new(Mutex::new(ledger));
     let share = driver.confirm(unconfirmed, &ledger).await?;
     // The confirmed share signs even if its ledger is lost, so this is the file to back up.
-    replace_file(home.path().join("share"), &share.to_secret_bytes(), Access::Owner)?;
+    file.confirm(Some(share.public_key()))?;
     network.close().await?;
 
     let signers: Vec<PartyId> = PartyId::all(2).collect();
@@ -47,13 +46,13 @@ async fn party(listener: TcpListener, identity: Identity, roster: Roster) -> Res
 
 #[tokio::main]
 async fn main() -> Result<(), Failure> {
-    let (mut roster, mut seats) = (Roster::new(), Vec::new());
+    let (mut roster, mut ends) = (Roster::new(), Vec::new());
     for name in ["build", "release", "vault"] {
         let identity = Identity::generate(&mut system_rng());
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         roster.add(name, listener.local_addr()?.into(), identity.public().clone())?;
-        seats.push((listener, identity));
+        ends.push((listener, identity));
     }
     let run = |(listener, identity)| party(listener, identity, roster.clone());
-    JoinSet::from_iter(seats.into_iter().map(run)).join_all().await.into_iter().collect()
+    JoinSet::from_iter(ends.into_iter().map(run)).join_all().await.into_iter().collect()
 }

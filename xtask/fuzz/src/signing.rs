@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use gks23::blame::{Disclosures, Progress, Testimonies};
-use gks23::keygen::{Plan, Start, TossHashes};
+use gks23::keygen::{Dkg, Start, TossHashes};
 use gks23::sign::{Counts, Notary, Request, Round1, Round2};
 use gks23::{
     Budget, Error, MemoryLedger, MessageDigest, Parameters, PartyId, Round, RunId, Setup, Step,
@@ -17,7 +17,7 @@ use crate::samples::{cheater, party, rng};
 
 const RUN: RunId = RunId::from_bytes([1; 32]);
 
-pub(crate) static PARTIES: LazyLock<Vec<local::Party<Copyable>>> = LazyLock::new(|| {
+pub(crate) static PARTIES: LazyLock<Vec<local::Shareholder<Copyable>>> = LazyLock::new(|| {
     let ledger = |_| Ok(Copyable::default());
     local::keygen(parameters(), Setup::CommonString, ledger, &mut rng(4), &mut ()).unwrap()
 });
@@ -66,7 +66,7 @@ pub(crate) fn sign(damage: Damage<'_>) {
 /// Damaged counts are dropped.
 fn counts(damage: Damage<'_>) {
     let [mut ours, theirs] = [0, 1].map(|index| {
-        let local::Party { share, ledger } = &PARTIES[index];
+        let local::Shareholder { share, ledger } = &PARTIES[index];
         Counts::new(share, &mut ledger.clone()).unwrap().expect("`year` has counts")
     });
     let message = theirs.message_for(party(1)).unwrap();
@@ -120,11 +120,11 @@ impl Link<'_> {
     }
 
     fn keygen(&self) -> Result<(), Error> {
-        let plan = Plan::new(parameters(), Setup::CoinToss, &["a", "b"], RUN).unwrap();
+        let dkg = Dkg::new(parameters(), Setup::CoinToss, &["a", "b"], RUN).unwrap();
         let start = |me: PartyId| -> Result<(TossHashes, Vec<u8>), Error> {
-            match plan.start(me, &mut rng(me.number() as u8))? {
+            match dkg.start(me, &mut rng(me.number() as u8))? {
                 (Start::CoinToss(state), message) => Ok((state, message)),
-                _ => unreachable!("the plan tosses coins"),
+                _ => unreachable!("the dkg tosses coins"),
             }
         };
         let states = self.exchange([party(1), cheater()].map(start))?;

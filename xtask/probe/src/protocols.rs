@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use gks23::keygen::{Plan, Start};
+use gks23::keygen::{Dkg, Start};
 use gks23::sign::{Request, Round1};
 use gks23::{Budget, MemoryLedger, MessageDigest, Parameters, Round, Setup};
 use lattice_core::rand_core::Rng;
@@ -54,7 +54,7 @@ fn exchange<R: Round, M: Into<Option<Vec<u8>>>>(
 /// Key generation and both rounds of signing. Combining the responses takes no secret.
 fn sign(rngs: [&mut AesPrg; 2]) -> Outcome {
     let plan =
-        Plan::new(Parameters::new(2, 2, Budget::Year)?, Setup::CommonString, &["a", "b"], RUN)?;
+        Dkg::new(Parameters::new(2, 2, Budget::Year)?, Setup::CommonString, &["a", "b"], RUN)?;
     let states = exchange(pair().map(|me| match plan.start(me, rngs[me.index()])? {
         (Start::CommonString(state), message) => Ok((state, message)),
         _ => unreachable!("the plan tosses no coins"),

@@ -1,5 +1,6 @@
 //! `cargo xtask repro sign`: the experiments of the thesis that first implemented GKS23.
 
+mod counts;
 mod parties;
 mod tables;
 mod thesis;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 
 use anyhow::{Context, ensure};
-use gks23::keygen::{Plan, Start};
+use gks23::keygen::{Dkg, Start};
 use gks23::sign::{Request, Round1};
 use gks23::{
     Budget, KeyShare, MemoryLedger, Message, MessageDigest, Parameters, PartyId, PublicKey, Round,
@@ -160,8 +160,8 @@ impl Party<'_> {
         let (me, everyone) = (self.me, PartyId::all(parameters.parties()));
         let peers = everyone.clone().filter(|&party| party != me);
         let names = Vec::from_iter(everyone.map(|party| party.to_string()));
-        let plan = Plan::new(parameters, Setup::default(), &names, RunId::from_bytes(run))?;
-        let (Start::CommonString(state), message) = plan.start(me, &mut system_rng())? else {
+        let dkg = Dkg::new(parameters, Setup::default(), &names, RunId::from_bytes(run))?;
+        let (Start::CommonString(state), message) = dkg.start(me, &mut system_rng())? else {
             anyhow::bail!("the default set-up is no longer the common string");
         };
 

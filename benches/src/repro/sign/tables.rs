@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use gks23::local::{Cost, Work};
 use gks23::{Budget, PartyId, RingSize, Setup, Step};
 
+use super::counts::{self, Counts, Operations};
 use super::thesis::{self, HARDWARE};
 use super::trial::{Run, Setting, Trial, mean};
 use super::{SETS, USUAL, by_parties, by_threshold, usual, year};
@@ -14,6 +14,9 @@ use crate::repro::{Plot, Report};
 const METHOD: &str = "Ours are CPU time on one core, for all parties together as in the thesis, \
     with encoding, hashing and every proof.";
 const ONE_KEY: &str = "But for 3 of 5, each of our sizes has one key, and proofs retry at random.";
+const COUNTS: &str = "Counts are of operations on two ring elements, by all parties. Ours are \
+    worked out from the parameters, with one attempt at each proof, and in brackets are those outside \
+    the proofs.";
 
 /// The two things that are timed, in the order of the thesis's arrays.
 pub(super) const JOBS: [&str; 2] = ["Key generation", "Signing"];
@@ -27,10 +30,17 @@ fn seconds(runs: &[Run]) -> f64 {
     mean(runs, |run| run.seconds)
 }
 
-/// The mean count of all parties together, and in brackets that outside the proofs.
-fn counts(runs: &[Run], count: fn(Work) -> u64) -> String {
-    let of = |part: fn(Cost) -> Work| mean(runs, |run| count(part(run.cost(|_| true))) as f64);
-    format!("{:.0} ({:.0})", of(|cost| cost.total()), of(|cost| cost.protocol))
+/// The products and the sums of all who take part in one of the [`JOBS`].
+fn operations((parameters, _): Setting, job: usize, part: fn(Counts) -> Operations) -> Operations {
+    let workers = [parameters.parties(), parameters.threshold()][job];
+    part(counts::of_one_party(parameters)[job]).map(|count| count * u64::from(workers))
+}
+
+/// The same, each with the count outside the proofs in brackets.
+fn counted(setting: Setting, job: usize) -> [String; 2] {
+    let total = operations(setting, job, |counts| counts.total);
+    let outside = operations(setting, job, |counts| counts.outside_proofs);
+    [0, 1].map(|kind| format!("{} ({})", total[kind], outside[kind]))
 }
 
 /// What the first party sends in the steps that `keep` accepts. A broadcast counts once.
@@ -79,16 +89,17 @@ impl Tables<'_> {
             let mut rows = Vec::new();
             for ((threshold, parties), published) in thesis::GRID {
                 for &setup in Setup::ALL {
-                    let runs = self.runs(year((threshold, parties), setup))[job];
+                    let setting = year((threshold, parties), setup);
+                    let (runs, [products, sums]) = (self.runs(setting)[job], counted(setting, job));
                     rows.push(vec![
                         format!("{threshold} of {parties}"),
                         setup.to_string(),
                         time(published[job].seconds),
                         time(seconds(runs)),
                         published[job].products.to_string(),
-                        counts(runs, |work| work.products),
+                        products,
                         published[job].sums.to_string(),
-                        counts(runs, |work| work.sums),
+                        sums,
                     ]);
                 }
             }
@@ -107,9 +118,7 @@ impl Tables<'_> {
                 &head,
                 &rows,
                 &format!(
-                    "{HARDWARE} {METHOD} {ONE_KEY} Counts are of operations on two ring elements, by \
-                     all parties. Ours include rejected attempts at proofs, and in brackets are those \
-                     outside the proofs. The thesis gives one figure for both set-ups, and at 3 of 5 \
+                    "{HARDWARE} {METHOD} {ONE_KEY} {COUNTS} The thesis gives one figure for both set-ups, and at 3 of 5 \
                      over twice that of its table 4.4."
                 ),
             );
@@ -137,23 +146,21 @@ impl Tables<'_> {
         for &setup in Setup::ALL {
             for &(threshold, parties) in sizes {
                 let mut row = vec![format!("{threshold} of {parties}"), setup.to_string()];
-                let runs = self.runs(year((threshold, parties), setup));
-                for (runs, workers) in runs.into_iter().zip([parties, threshold]) {
-                    row.extend([time(seconds(runs)), time(seconds(runs) / f64::from(workers))]);
-                    row.extend([
-                        counts(runs, |work| work.products),
-                        counts(runs, |work| work.sums),
-                    ]);
+                let setting = year((threshold, parties), setup);
+                for (job, workers) in [parties, threshold].into_iter().enumerate() {
+                    let seconds = seconds(self.runs(setting)[job]);
+                    row.extend([time(seconds), time(seconds / f64::from(workers))]);
+                    row.extend(counted(setting, job));
                 }
                 rows.push(row);
             }
             for (job, label) in JOBS.into_iter().enumerate() {
-                let curve = |y: fn(&Run) -> f64| {
-                    let at = |&size| (x(size).into(), mean(self.runs(year(size, setup))[job], y));
+                let curve = |y: &dyn Fn(Setting) -> f64| {
+                    let at = |&size| (x(size).into(), y(year(size, setup)));
                     (format!("{}, {setup}", label.to_lowercase()), sizes.iter().map(at).collect())
                 };
-                times.push(curve(|run| run.seconds));
-                products.push(curve(|run| run.cost(|_| true).total().products as f64));
+                times.push(curve(&|setting| seconds(self.runs(setting)[job])));
+                products.push(curve(&|setting| operations(setting, job, |of| of.total)[0] as f64));
             }
         }
         let each = ["Per party", "Products", "Sums"];
@@ -162,7 +169,8 @@ impl Tables<'_> {
             &[&["Size", "Set-up", JOBS[0]][..], &each, &[JOBS[1]], &each].concat(),
             &rows,
             &format!(
-                "{HARDWARE} {METHOD} {ONE_KEY} The thesis only plots these, but gives 300.5 s for a \
+                "{HARDWARE} {METHOD} {ONE_KEY} {COUNTS} \
+                 The thesis only plots these, but gives 300.5 s for a \
                  key at 3 of 9. Its time grows with the number of subsets, all of which it checks."
             ),
         );
@@ -178,32 +186,28 @@ impl Tables<'_> {
             for (job, runs) in self.runs(year(USUAL, setup)).into_iter().enumerate() {
                 let row = |name: &str, keep: &dyn Fn(Step) -> bool| {
                     let workers = f64::from([USUAL.1, USUAL.0][job]);
-                    let part = |part: fn(Cost) -> Work| match mean(runs, |run| {
-                        run.seconds_of(part(run.cost(keep)))
-                    }) {
-                        0.0 => String::new(),
-                        seconds => time(seconds / workers),
-                    };
+                    let [making, checking] =
+                        [0, 1].map(|part| mean(runs, |run| run.seconds_in(keep)[part]) / workers);
+                    let cell = |seconds| if seconds == 0.0 { String::new() } else { time(seconds) };
                     let exchanges = runs[0].report.exchanges.iter().filter(|&&step| keep(step));
                     vec![
                         name.to_owned(),
-                        part(|cost| cost.protocol),
-                        part(|cost| cost.proving),
-                        part(|cost| cost.checking),
-                        part(|cost| cost.total()),
+                        cell(making),
+                        cell(checking),
+                        cell(making + checking),
                         sent(&runs[0], keep).to_string(),
                         exchanges.count().to_string(),
                     ]
                 };
                 let report = &runs[0].report;
-                let steps = report.costs.keys().chain(report.bytes.keys()).map(|&(_, step)| step);
+                let steps = report.making.keys().chain(report.bytes.keys()).map(|&(_, step)| step);
                 for step in BTreeSet::from_iter(steps) {
                     rows.push(row(step.name(), &|other| other == step));
                 }
                 rows.push(row(&format!("**{}**", JOBS[job]), &|_| true));
 
                 let mut theirs = vec![format!("{}, thesis", JOBS[job])];
-                theirs.resize(4, String::new());
+                theirs.resize(3, String::new());
                 let all_parties = [thesis::KEYGEN_SPREAD, thesis::SIGN_SPREAD][job][1];
                 theirs.push(time(all_parties / f64::from([USUAL.1, USUAL.0][job])));
                 let (bytes, exchanges) = thesis::traffic(USUAL.1, setup)[job];
@@ -212,7 +216,7 @@ impl Tables<'_> {
             }
             self.report.table(
                 &format!("One party's steps at 3 of 5, 365 signatures, {setup} (tables 4.1 and 4.2)"),
-                &["Step", "Protocol", "Proving", "Checking proofs", "Time", "Bytes sent", "Exchanges"],
+                &["Step", "Making, with proofs", "Checking the others'", "Time", "Bytes sent", "Exchanges"],
                 &rows,
                 &format!(
                     "A broadcast counts once, and the private openings travel with the dealing. \

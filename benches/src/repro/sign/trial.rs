@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use gks23::local::{Cost, Report, Work};
+use gks23::local::Report;
 use gks23::{Message, Parameters, Setup, Step};
 use rayon::prelude::*;
 
@@ -32,17 +32,12 @@ impl Run {
         Ok((result?, Self { seconds, running: seconds / start.elapsed().as_secs_f64(), report }))
     }
 
-    /// All parties' cost in the steps that `keep` accepts.
-    pub(super) fn cost(&self, keep: impl Fn(Step) -> bool) -> Cost {
-        let mut sum = Cost::default();
-        for (_, &cost) in self.report.costs.iter().filter(|((_, step), _)| keep(*step)) {
-            sum += cost;
-        }
-        sum
-    }
-
-    pub(super) fn seconds_of(&self, work: Work) -> f64 {
-        work.time.as_secs_f64() * self.running
+    /// All parties' CPU time in the steps that `keep` accepts: to make messages, and to check them.
+    pub(super) fn seconds_in(&self, keep: impl Fn(Step) -> bool) -> [f64; 2] {
+        [&self.report.making, &self.report.checking].map(|times| {
+            let kept = times.iter().filter(|((_, step), _)| keep(*step));
+            kept.map(|(_, time)| time.as_secs_f64() * self.running).sum()
+        })
     }
 }
 

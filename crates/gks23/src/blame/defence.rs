@@ -5,18 +5,15 @@ use std::collections::BTreeMap;
 use lattice_core::ring::{Coeff, Poly};
 use lattice_wire::{PartyId, Reader};
 
-use super::testimony::Record;
+use super::testimony::ShownHashes;
 use super::{Disclosures, Progress};
-use crate::context::OPENING_LEN;
-use crate::hash::{Digest, Fields, hash};
-use crate::meter::Sums;
+use crate::primitives::{Digest, Fields, Integer, OPENING_LEN, SecretVec, hash, join};
 use crate::proof::relations::PadCommitment;
-use crate::proof::{Integer, Prover, Relation, proofs_len};
+use crate::proof::{Prover, Relation, proofs_len};
 use crate::round::{Inbox, impl_round, message_hash};
-use crate::secret::{Secret, join};
-use crate::sign::Signer;
-use crate::sign::session::{Response, Session};
-use crate::{Error, Fault, KeyShare, Statement, Step};
+use crate::sign::SignerSecrets;
+use crate::sign::package::{Response, SigningPackage};
+use crate::{Error, Fault, KeyShare, ProofKind, Step};
 
 /// By signer and peer, the hash of the commitment that the signer gave for their pad.
 pub(super) type PadHashes = BTreeMap<(PartyId, PartyId), Digest>;
@@ -28,15 +25,15 @@ pub(super) fn pad_hash(commitment: &PadCommitment) -> Digest {
 /// Waits for every signer's proofs. Our nonce has been wiped.
 pub struct Defences {
     inbox: Inbox,
-    session: Box<Session>,
+    package: Box<SigningPackage>,
     share: KeyShare,
-    record: Record,
+    shown: ShownHashes,
     responses: BTreeMap<PartyId, Response>,
     pad_hashes: PadHashes,
 }
 
 /// What one signer's proofs are about.
-struct Case {
+struct Claims {
     party: PartyId,
     /// The ciphertext's mask, times the signer's Lagrange coefficient.
     mask: Poly<Coeff>,
@@ -47,12 +44,12 @@ struct Case {
     history: Digest,
 }
 
-impl Case {
-    fn new(session: &Session, party: PartyId) -> Self {
-        let mut mask = session.doubled.mask.clone();
-        mask.scale_by(&session.lagrange(party));
-        let pads = PadCommitment::zero(session.context().rings);
-        Self { party, mask, pads, history: session.view }
+impl Claims {
+    fn new(package: &SigningPackage, party: PartyId) -> Self {
+        let mut mask = package.doubled.mask.clone();
+        mask.scale_by(&package.lagrange(party));
+        let pads = PadCommitment::zero(package.crs().rings);
+        Self { party, mask, pads, history: package.view }
     }
 
     fn add_pad(&mut self, peer: PartyId, commitment: PadCommitment, hashes: &mut PadHashes) {
@@ -69,17 +66,16 @@ impl Case {
 
     fn relations<'a>(
         &'a self,
-        session: &'a Session,
+        package: &'a SigningPackage,
         response: &Response,
     ) -> (Relation<'a, i64>, Relation<'a, i128>) {
-        let (request, party, offer) = (&session.request, self.party, &session.offers[&self.party]);
-        let prover = Prover { context: session.context(), party, run: &session.view };
-        let public_half =
-            offer.commitment.clone().minus(&request.blinding_term(&response.blinding));
+        let (request, party, offer) = (&package.request, self.party, &package.offers[&self.party]);
+        let prover = Prover { crs: package.crs(), party, run: &package.view };
+        let public_half = &offer.commitment - &request.blinding_term(&response.blinding);
         let (key, commitment) = (request.group.encryption_key(), request.group.commitment(party));
         let decrypter = Prover { run: &self.history, ..prover };
         (
-            prover.plaintext(Statement::Nonce, key, &offer.nonce, &public_half),
+            prover.plaintext(ProofKind::Nonce, key, &offer.nonce, &public_half),
             decrypter.decryption(&self.mask, commitment, &self.pads, &response.share),
         )
     }
@@ -88,58 +84,58 @@ impl Case {
 impl Defences {
     pub(super) fn new(
         testimonies: &Inbox,
-        session: Box<Session>,
-        signer: &mut Signer,
+        package: Box<SigningPackage>,
+        signer: &mut SignerSecrets,
         response: Response,
-        record: Record,
+        shown: ShownHashes,
     ) -> Result<(Self, Vec<u8>), Error> {
-        let (context, request, me) = (session.context(), &session.request, signer.share.party());
-        let len = Response::len(context)
-            + (request.signers.len() - 1) * PadCommitment::len(context.rings)
-            + proofs_len(&[Statement::Nonce, Statement::Decryption], context.parameters);
+        let (crs, request, me) = (package.crs(), &package.request, signer.share.party());
+        let len = Response::len(crs)
+            + (request.signers.len() - 1) * PadCommitment::len(crs.rings)
+            + proofs_len(&[ProofKind::Nonce, ProofKind::Decryption], crs.parameters);
         let mut inbox = testimonies.next(Step::Defence, request.signers.iter().copied(), len)?;
 
-        let (mut case, mut pad_hashes) = (Case::new(&session, me), PadHashes::new());
+        let (mut claims, mut pad_hashes) = (Claims::new(&package, me), PadHashes::new());
         let message = inbox.send(me, |writer| {
-            response.write(context, writer);
-            let mut pad_opening = Secret::new(vec![0; OPENING_LEN]);
+            response.write(crs, writer);
+            let mut pad_opening = SecretVec::zeroed(OPENING_LEN);
             for peer in request.peers_of(me) {
-                let (commitment, p) = signer.pair_key(peer, &session.view).commit(me, peer);
+                let (commitment, p) = signer.pair_key(peer, &package.view).commit(me, peer);
                 commitment.write(writer);
-                case.add_pad(peer, commitment, &mut pad_hashes);
+                claims.add_pad(peer, commitment, &mut pad_hashes);
                 i64::accumulate(&mut pad_opening, &p, me > peer);
             }
-            let openings: Secret<i128> = join(&[&signer.share.0.opening, &pad_opening]);
+            let openings: SecretVec<i128> = join(&[&signer.share.inner.opening, &pad_opening]);
             signer.flood.iter_mut().for_each(|e| *e = e.wrapping_neg());
             let (rng, (nonce, decryption)) =
-                (&mut signer.coins.draw(), case.relations(&session, &response));
+                (&mut signer.coins.draw(), claims.relations(&package, &response));
             nonce.prove(&[&signer.witness], rng, writer);
             decryption.prove(&[&join(&[&openings, &signer.flood])], rng, writer);
         });
         let (share, responses) = (signer.share.clone(), BTreeMap::from([(me, response)]));
-        Ok((Self { inbox, session, share, record, responses, pad_hashes }, message))
+        Ok((Self { inbox, package, share, shown, responses, pad_hashes }, message))
     }
 
     fn read(&mut self, sender: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
-        let (session, context) = (&*self.session, self.session.context());
+        let (package, crs) = (&*self.package, self.package.crs());
         // The second message comes again, for those who did not get it.
-        let bytes = body.bytes(Response::len(context))?;
-        let mut again = session.request.envelope(Step::Round2).writer(sender, bytes.len());
+        let bytes = body.bytes(Response::len(crs))?;
+        let mut again = package.request.envelope(Step::Round2).writer(sender, bytes.len());
         again.bytes(bytes);
         let hash = message_hash(&again.finish());
-        if self.record.get(&(Step::Round2, sender)).is_some_and(|shown| *shown != hash) {
+        if self.shown.get(&(Step::Round2, sender)).is_some_and(|signed| *signed != hash) {
             return Err(Fault::TwoMessages);
         }
-        let response = Response::read(context, &mut Reader::new(bytes))?;
-        if response.view != session.view {
+        let response = Response::read(crs, &mut Reader::new(bytes))?;
+        if response.view != package.view {
             return Err(Fault::WrongView);
         }
 
-        let mut case = Case::new(session, sender);
-        for peer in session.request.peers_of(sender) {
-            case.add_pad(peer, PadCommitment::read(context.rings, body)?, &mut self.pad_hashes);
+        let mut claims = Claims::new(package, sender);
+        for peer in package.request.peers_of(sender) {
+            claims.add_pad(peer, PadCommitment::read(crs.rings, body)?, &mut self.pad_hashes);
         }
-        let (nonce, decryption) = case.relations(session, &response);
+        let (nonce, decryption) = claims.relations(package, &response);
         nonce.verify(body)?;
         decryption.verify(body)?;
         self.responses.insert(sender, response);
@@ -152,10 +148,10 @@ impl Defences {
     #[allow(clippy::type_complexity, reason = "an alias would only hide the shape")]
     pub fn finish(self) -> Result<Progress<(Disclosures, Option<Vec<u8>>)>, Error> {
         self.inbox.close()?;
-        if let Some(signature) = self.session.combine(&self.responses) {
+        if let Some(signature) = self.package.combine(&self.responses) {
             return Ok(Progress::Signed { signature, culprits: Vec::new() });
         }
-        Disclosures::new(&self.inbox, &self.share, self.session.view, self.pad_hashes)
+        Disclosures::new(&self.inbox, &self.share, self.package.view, self.pad_hashes)
             .map(Progress::Continue)
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use lattice_wire::{PartyId, Reader};
 
 use super::defence::{PadHashes, pad_hash};
-use crate::hash::{Digest, Seed};
+use crate::primitives::{Digest, Seed};
 use crate::round::{Inbox, impl_round};
 use crate::sign::pads::PairKey;
 use crate::{Error, Fault, GroupRecord, KeyShare, Step};

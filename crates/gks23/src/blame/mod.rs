@@ -1,7 +1,8 @@
-//! Finds out who spoiled a signature.
+//! Identifiable abort: finds out who spoiled a signature.
 //!
 //! Signing defers every proof that protects no secret. When [`Round2::combine`] fails, the signers
-//! run up to three more steps, each over **reliable broadcast** with authenticated senders:
+//! run up to three more steps, each with **authenticated senders, and the same messages for all**
+//! (see [`Round::echo`](crate::Round::echo)). The relay that carried the two rounds is not enough.
 //!
 //! | State | Each signer shows | It names |
 //! |---|---|---|

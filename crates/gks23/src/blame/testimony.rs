@@ -5,24 +5,25 @@ use std::collections::BTreeMap;
 use lattice_wire::{DecodeError, Message, PartyId, Reader, Writer};
 
 use super::{Defences, Progress};
-use crate::hash::Digest;
+use crate::primitives::Digest;
 use crate::round::{Inbox, impl_round};
-use crate::sign::notary::{Docket, Place};
-use crate::sign::session::{Response, Session};
-use crate::sign::{Request, Round2, Signer};
-use crate::{Error, Fault, Signature, Step};
+use crate::sign::package::{Response, SigningPackage};
+use crate::sign::receipts::{MessageId, ReceiptLog};
+use crate::sign::{Request, Round2, SignerSecrets};
+use crate::{Error, Fault, Misuse, Signature, Step};
 
 /// The hash that some signer has shown for each message of the two rounds.
-pub(super) type Record = BTreeMap<Place, Digest>;
+pub(super) type ShownHashes = BTreeMap<MessageId, Digest>;
 
 /// Waits for every signer's account of the run.
+#[doc(alias = "identifiable abort")]
 pub struct Testimonies {
     inbox: Inbox,
-    docket: Docket,
-    session: Box<Session>,
-    signer: Box<Signer>,
+    log: ReceiptLog,
+    package: Box<SigningPackage>,
+    signer: Box<SignerSecrets>,
     response: Response,
-    record: Record,
+    shown: ShownHashes,
     signature: Option<Signature>,
 }
 
@@ -46,7 +47,7 @@ pub fn testimony_after_closing(
     request.group().public_key().verify_digest(&request.digest(), signature)?;
     Ok(inbox(request).send(me, |writer| {
         write_signature(Some(signature), writer);
-        writer.zeroed(request.places().count());
+        writer.zeroed(request.message_ids().count());
     }))
 }
 
@@ -60,25 +61,24 @@ impl Testimonies {
     /// As [`new`](Self::new), for a signer that has been given the signature by someone else. Its
     /// broadcast passes that on.
     pub fn with_signature(round2: Round2, signature: Signature) -> Result<(Self, Vec<u8>), Error> {
-        let request = &round2.docket.request;
+        let request = &round2.log.request;
         request.group().public_key().verify_digest(&request.digest(), &signature)?;
         Self::showing(round2, Some(signature))
     }
 
     fn showing(round2: Round2, signature: Option<Signature>) -> Result<(Self, Vec<u8>), Error> {
-        let Round2 { docket, session, mut responses, signer: Some(signer), .. } = round2 else {
-            let reason = "only a signer takes part in blame; a combiner sends it an accusation";
-            return Err(Error::Invalid(reason.to_owned()));
+        let Round2 { log, package, mut responses, signer: Some(signer), .. } = round2 else {
+            return Err(Misuse::CombinerInBlame.into());
         };
-        let (me, mut inbox) = (signer.share.party(), inbox(&docket.request));
+        let (me, mut inbox) = (signer.share.party(), inbox(&log.request));
         let message = inbox.send(me, |writer| {
             write_signature(signature.as_ref(), writer);
-            docket.write_receipts(writer);
+            log.write_receipts(writer);
         });
-        docket.rivals.keys().for_each(|&(_, author)| inbox.convict(author, Fault::TwoMessages));
-        let record = docket.receipts.iter().map(|(&key, receipt)| (key, receipt.hash)).collect();
+        log.rivals.keys().for_each(|&(_, author)| inbox.convict(author, Fault::TwoMessages));
+        let shown = log.receipts.iter().map(|(&key, receipt)| (key, receipt.hash)).collect();
         let response = responses.remove(&me).expect("a signer has its own response");
-        Ok((Self { inbox, docket, session, signer, response, record, signature }, message))
+        Ok((Self { inbox, log, package, signer, response, shown, signature }, message))
     }
 
     /// The valid signature, if we or any witness so far had one.
@@ -87,20 +87,20 @@ impl Testimonies {
     }
 
     pub(super) fn read(&mut self, _: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
-        let request = &self.docket.request;
+        let request = &self.log.request;
         let (key, has_signature) = (request.group().public_key(), body.bool()?);
         if has_signature {
             let signature = Signature::read_body(key.parameter_set(), body)?;
             key.verify_digest(&request.digest(), &signature).map_err(|_| Fault::FalseEvidence)?;
             self.signature.get_or_insert(signature);
         }
-        let receipts = self.docket.read_receipts(body)?;
-        for &(place @ (_, author), ref receipt) in &receipts {
-            if *self.record.entry(place).or_insert(receipt.hash) != receipt.hash {
+        let receipts = self.log.read_receipts(body)?;
+        for &(id @ (_, author), ref receipt) in &receipts {
+            if *self.shown.entry(id).or_insert(receipt.hash) != receipt.hash {
                 self.inbox.convict(author, Fault::TwoMessages);
             }
         }
-        let is_shown = |&signer| receipts.iter().any(|(place, _)| *place == (Step::Round1, signer));
+        let is_shown = |&signer| receipts.iter().any(|(id, _)| *id == (Step::Round1, signer));
         if !has_signature && !request.signers().iter().all(is_shown) {
             return Err(DecodeError::invalid("it leaves out a first message").into());
         }
@@ -113,7 +113,7 @@ impl Testimonies {
         if let Some(signature) = self.signature {
             return Ok(Progress::Signed { signature, culprits: self.inbox.culprits() });
         }
-        Defences::new(&self.inbox, self.session, &mut self.signer, self.response, self.record)
+        Defences::new(&self.inbox, self.package, &mut self.signer, self.response, self.shown)
             .map(Progress::Continue)
     }
 }

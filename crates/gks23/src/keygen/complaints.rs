@@ -1,18 +1,19 @@
-//! A wrong private opening cannot be shown to others, so its dealer must open in public instead.
-//! That tells nobody anything new: one of the two parties is corrupt, and knew the opening.
+//! The VSS complaint round, where the thesis aborts (`DKGen` step 8). A wrong private opening cannot
+//! be shown to others, so its dealer must open in public instead. That tells nobody anything new:
+//! one of the two parties is corrupt, and knew the opening.
 
-use lattice_wire::{DecodeError, PartyId, Reader};
+use lattice_wire::{PartyId, Reader};
 
 use super::Pieces;
-use super::dealing::Holder;
-use crate::hash::Seed;
+use super::vss::Receiver;
+use crate::primitives::Seed;
 use crate::round::{Inbox, impl_round};
 use crate::{Error, Fault, Step};
 
 /// Waits for every party's list of dealers whose openings were wrong.
 pub struct Complaints {
     inbox: Inbox,
-    holder: Box<Holder>,
+    receiver: Box<Receiver>,
     /// For each party, one bit for each dealer that it accuses.
     accusations: Vec<u32>,
 }
@@ -24,22 +25,20 @@ fn accusers(accusations: &[u32], dealer: PartyId) -> impl Iterator<Item = PartyI
 }
 
 impl Complaints {
-    pub(super) fn new(mut inbox: Inbox, holder: Box<Holder>) -> (Self, Vec<u8>) {
-        let (me, received) = (holder.member.me, &holder.seeds.received);
-        let is_wrong = |&j: &PartyId| j != me && !holder.opens(j, me, &received[j.index()]);
-        let ours = holder.member.everyone().filter(is_wrong).map(|j| 1 << j.index()).sum();
+    pub(super) fn new(mut inbox: Inbox, receiver: Box<Receiver>) -> (Self, Vec<u8>) {
+        let (me, received) = (receiver.participant.me, &receiver.seeds.received);
+        let is_wrong = |&j: &PartyId| j != me && !receiver.opens(j, me, &received[j.index()]);
+        let ours = receiver.participant.everyone().filter(is_wrong).map(|j| 1 << j.index()).sum();
         let message = inbox.send(me, |writer| _ = writer.u32(ours));
         let mut accusations = vec![0; received.len()];
         accusations[me.index()] = ours;
-        (Self { inbox, holder, accusations }, message)
+        (Self { inbox, receiver, accusations }, message)
     }
 
     fn read(&mut self, sender: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
         let accused = body.u32()?;
         if u64::from(accused) >> self.accusations.len() != 0 || accused >> sender.index() & 1 == 1 {
-            return Err(
-                DecodeError::invalid("it accuses itself, or a party that is not here").into()
-            );
+            return Err(Fault::Malformed("it accuses itself, or a party that is not here".into()));
         }
         self.accusations[sender.index()] = accused;
         Ok(())
@@ -47,18 +46,19 @@ impl Complaints {
 
     /// Gives the next state, and a broadcast if we have been accused.
     pub fn finish(self) -> Result<(Answers, Option<Vec<u8>>), Error> {
-        let Self { inbox, holder, accusations } = self;
+        let Self { inbox, receiver, accusations } = self;
         let is_accused = |&dealer: &PartyId| accusers(&accusations, dealer).next().is_some();
-        let (me, accused) = (holder.member.me, holder.member.everyone().filter(is_accused));
+        let (me, accused) =
+            (receiver.participant.me, receiver.participant.everyone().filter(is_accused));
         let mut inbox = inbox.next(Step::Answers, accused, 32 * accusations.len())?;
         let message = is_accused(&me).then(|| {
             inbox.send(me, |writer| {
                 for accuser in accusers(&accusations, me) {
-                    writer.bytes(&*holder.seeds.sent[accuser.index()]);
+                    writer.bytes(&*receiver.seeds.sent[accuser.index()]);
                 }
             })
         });
-        Ok((Answers { inbox, holder, accusations }, message))
+        Ok((Answers { inbox, receiver, accusations }, message))
     }
 }
 
@@ -67,7 +67,7 @@ impl_round!(Complaints);
 /// Waits for the accused dealers. If there are none, `finish` may be called at once.
 pub struct Answers {
     pub(super) inbox: Inbox,
-    pub(super) holder: Box<Holder>,
+    pub(super) receiver: Box<Receiver>,
     accusations: Vec<u32>,
 }
 
@@ -75,11 +75,11 @@ impl Answers {
     fn read(&mut self, dealer: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
         for accuser in accusers(&self.accusations, dealer) {
             let seed = Seed::new(*body.array()?);
-            if !self.holder.opens(dealer, accuser, &seed) {
+            if !self.receiver.opens(dealer, accuser, &seed) {
                 return Err(Fault::BadOpening);
             }
-            if accuser == self.holder.member.me {
-                self.holder.seeds.received[dealer.index()] = seed;
+            if accuser == self.receiver.participant.me {
+                self.receiver.seeds.received[dealer.index()] = seed;
             }
         }
         Ok(())
@@ -87,7 +87,7 @@ impl Answers {
 
     /// Gives the next state and its broadcast.
     pub fn finish(self) -> Result<(Pieces, Vec<u8>), Error> {
-        Pieces::new(&self.inbox, self.holder)
+        Pieces::new(&self.inbox, self.receiver)
     }
 }
 

@@ -1,7 +1,8 @@
-//! Key generation without a dealer. All `n` parties take part.
+//! Distributed key generation (DKG), in which all `n` parties take part and nobody deals the key.
 //!
-//! Each state is a [`Round`](crate::Round): broadcast the message that came with it, absorb those
-//! of the other senders, and call `finish` for the next state and message.
+//! It joins the thesis's `DKGen` (section 3.3) and `KGen` (section 3.4.2). Begin with
+//! [`Dkg::start`]. Each state is a [`Round`](crate::Round): broadcast the message that came with it,
+//! absorb those of the other senders, and call `finish` for the next state and message.
 //!
 //! | State | Its message |
 //! |---|---|
@@ -14,41 +15,40 @@
 //! | [`Unconfirmed`] | None: store the share |
 //! | [`Confirmations`] | The key's identifier. Then store the share again. |
 //!
-//! The caller authenticates every sender, makes sure that all parties get the same broadcasts
-//! before it calls `finish`, and keeps the openings private. The source of
-//! [`local::keygen`](crate::local::keygen) shows the whole sequence.
+//! **The caller authenticates every sender, keeps the openings private, and makes sure that all
+//! parties got the same broadcasts** before it calls `finish`, as by comparing their
+//! [`echo`](crate::Round::echo). `examples/src/bin/gks23_channels.rs` shows the whole sequence.
 
+mod coin_toss;
 mod complaints;
-mod dealing;
 mod pieces;
 #[cfg(test)]
 mod tests;
-mod toss;
+mod vss;
 
 use std::collections::HashSet;
 
+pub use coin_toss::{TossHashes, Tosses};
 pub use complaints::{Answers, Complaints};
-pub use dealing::{Commitments, Dealings};
 use lattice_wire::{Message, PartyId, RunId};
 pub use pieces::{Confirmations, Pieces, Unconfirmed};
 use rand_core::CryptoRng;
-pub use toss::{TossHashes, Tosses};
+pub use vss::{Commitments, Dealings};
 
-use crate::context::Context;
-use crate::hash::{Digest, hash};
+use crate::primitives::{Coins, Crs, Digest, hash};
 use crate::proof::Prover;
-use crate::secret::Coins;
-use crate::{Error, Parameters, Setup};
+use crate::{Error, Misuse, Parameters, Setup};
 
-/// What all parties agree on before they start.
+/// One distributed key generation: what all parties agree on before they start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Plan {
+#[doc(alias = "keygen", alias = "DKGen")]
+pub struct Dkg {
     parameters: Parameters,
     setup: Setup,
     base: Digest,
 }
 
-impl Plan {
+impl Dkg {
     /// `identities` names the parties in order, as by their public keys. `run` is new, and should
     /// hold fresh randomness from every party: a party that starts one twice can be framed.
     pub fn new(
@@ -57,16 +57,10 @@ impl Plan {
         identities: &[impl AsRef<[u8]>],
         run: RunId,
     ) -> Result<Self, Error> {
-        let distinct: HashSet<&[u8]> = identities.iter().map(AsRef::as_ref).collect();
-        if identities.len() != usize::from(parameters.parties())
-            || distinct.len() < identities.len()
-        {
-            return Err(Error::Invalid(format!(
-                "{} parties need as many different identities, but there are {} ({} different)",
-                parameters.parties(),
-                identities.len(),
-                distinct.len()
-            )));
+        let (parties, given) = (parameters.parties(), identities.len());
+        let distinct = HashSet::<&[u8]>::from_iter(identities.iter().map(AsRef::as_ref)).len();
+        if given != usize::from(parties) || distinct < given {
+            return Err(Misuse::Identities { parties, given, distinct }.into());
         }
         let mut base = hash("gks23 base");
         base.number(setup.number().into()).field(parameters.to_bytes()).field(run.as_bytes());
@@ -117,18 +111,18 @@ pub enum Start {
 }
 
 /// What a party carries through all steps once the common elements are known.
-struct Member {
+struct Participant {
     me: PartyId,
-    context: Context,
+    crs: Crs,
     coins: Coins,
 }
 
-impl Member {
+impl Participant {
     fn prover<'a>(&'a self, party: PartyId, history: &'a Digest) -> Prover<'a> {
-        Prover { context: &self.context, party, run: history }
+        Prover { crs: &self.crs, party, run: history }
     }
 
     fn everyone(&self) -> impl Iterator<Item = PartyId> + Clone + use<> {
-        self.context.parameters.everyone()
+        self.crs.parameters.everyone()
     }
 }

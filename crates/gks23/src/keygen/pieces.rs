@@ -1,4 +1,5 @@
-//! The signing key comes into being as the sum of encrypted pieces, and all confirm the result.
+//! The signing key comes into being as the sum of encrypted pieces (thesis, section 3.4.2, `KGen`
+//! steps 3 and 4), and all confirm the result.
 
 use lattice_core::ring::{Ntt, Poly};
 use lattice_core::threshold;
@@ -6,25 +7,23 @@ use lattice_store::Ledger;
 use lattice_wire::{Message, PartyId, Reader};
 use zeroize::Zeroizing;
 
-use super::dealing::Holder;
-use crate::encryption::Ciphertext;
-use crate::group::Contents;
-use crate::hash::Digest;
-use crate::meter::Sums;
+use super::vss::Receiver;
+use crate::key::group::Contents;
+use crate::primitives::{Ciphertext, Digest};
 use crate::proof::relations::EncryptionKey;
 use crate::proof::{Relation, proofs_len};
 use crate::round::{Envelope, Inbox, impl_round};
-use crate::{Error, Fault, GroupRecord, KeyShare, PublicKey, Statement, Step};
+use crate::{Error, Fault, GroupRecord, KeyShare, ProofKind, PublicKey, Step};
 
 /// Waits for every party's encrypted piece of the signing key.
 pub struct Pieces {
     inbox: Inbox,
-    holder: Box<Holder>,
+    receiver: Box<Receiver>,
     bgv_key: threshold::PublicKey,
     sum: Ciphertext,
 }
 
-impl Holder {
+impl Receiver {
     /// The two statements that go with a party's ciphertext.
     fn relations<'a>(
         &'a self,
@@ -33,41 +32,44 @@ impl Holder {
         b: &'a Poly<Ntt>,
         ciphertext: &Ciphertext,
     ) -> [Relation<'a, i64>; 2] {
-        let (prover, tally) = (self.member.prover(party, history), &self.tally);
-        let key = EncryptionKey { coefficients: &tally.b, values: b };
+        let (prover, sums) = (self.participant.prover(party, history), &self.sums);
+        let key = EncryptionKey { coefficients: &sums.b, values: b };
         [
-            prover.opening(&tally.commitments[party.index()]),
-            prover.plaintext(Statement::Piece, key, ciphertext, &tally.y[party.index()]),
+            prover.opening(&sums.commitments[party.index()]),
+            prover.plaintext(ProofKind::Piece, key, ciphertext, &sums.y[party.index()]),
         ]
     }
 }
 
 impl Pieces {
-    pub(super) fn new(answers: &Inbox, mut holder: Box<Holder>) -> Result<(Self, Vec<u8>), Error> {
+    pub(super) fn new(
+        answers: &Inbox,
+        mut receiver: Box<Receiver>,
+    ) -> Result<(Self, Vec<u8>), Error> {
         let (rng, piece) =
-            (&mut holder.member.coins.draw(), std::mem::take(&mut holder.signing_piece));
-        let (me, context) = (holder.member.me, &holder.member.context);
-        let len = Ciphertext::len(context.rings)
-            + proofs_len(&[Statement::Opening, Statement::Piece], context.parameters);
-        let mut inbox = answers.next(Step::Piece, holder.member.everyone(), len)?;
+            (&mut receiver.participant.coins.draw(), std::mem::take(&mut receiver.signing_piece));
+        let (me, crs) = (receiver.participant.me, &receiver.participant.crs);
+        let len = Ciphertext::len(crs.rings)
+            + proofs_len(&[ProofKind::Opening, ProofKind::Piece], crs.parameters);
+        let mut inbox = answers.next(Step::Piece, receiver.participant.everyone(), len)?;
 
-        let b = holder.tally.b.clone().into_ntt();
-        let bgv_key = threshold::PublicKey::new(context.scheme.clone(), b);
-        let (ciphertext, witness) = Ciphertext::encrypt(context, &bgv_key, &piece, rng);
+        let b = receiver.sums.b.clone().into_ntt();
+        let bgv_key = threshold::PublicKey::new(crs.scheme.clone(), b);
+        let (ciphertext, witness) = Ciphertext::encrypt(crs, &bgv_key, &piece, rng);
         let history = inbox.envelope.history;
         let message = inbox.send(me, |writer| {
             ciphertext.write(writer);
-            let [opening, piece] = holder.relations(me, &history, bgv_key.b(), &ciphertext);
-            opening.prove(&[&holder.seeds.opening(context, me)], rng, writer);
+            let [opening, piece] = receiver.relations(me, &history, bgv_key.b(), &ciphertext);
+            opening.prove(&[&receiver.seeds.opening(crs, me)], rng, writer);
             piece.prove(&[&witness], rng, writer);
         });
-        Ok((Self { inbox, holder, bgv_key, sum: ciphertext }, message))
+        Ok((Self { inbox, receiver, bgv_key, sum: ciphertext }, message))
     }
 
     fn read(&mut self, sender: PartyId, body: &mut Reader<'_>) -> Result<(), Fault> {
-        let ciphertext = Ciphertext::read(self.holder.member.context.rings, body)?;
+        let ciphertext = Ciphertext::read(self.receiver.participant.crs.rings, body)?;
         let history = &self.inbox.envelope.history;
-        for relation in self.holder.relations(sender, history, self.bgv_key.b(), &ciphertext) {
+        for relation in self.receiver.relations(sender, history, self.bgv_key.b(), &ciphertext) {
             relation.verify(body)?;
         }
         self.sum.increase(&ciphertext);
@@ -77,17 +79,21 @@ impl Pieces {
     /// Gives the share, in a form that can be stored but not yet used.
     pub fn finish(self) -> Result<Unconfirmed, Error> {
         let history = self.inbox.close()?;
-        let Holder { member, seeds, tally, .. } = *self.holder;
-        let y = tally.y.into_iter().reduce(|sum, y| sum.plus(&y)).expect("there are parties");
+        let Receiver { participant, seeds, sums, .. } = *self.receiver;
+        let y = sums.y.into_iter().reduce(|sum, y| sum + &y).expect("there are parties");
         let contents = Contents {
-            public_key: PublicKey::new(member.context.parameters, member.context.digest, y),
+            public_key: PublicKey::new(participant.crs.parameters, participant.crs.digest, y),
             history,
-            encryption_key: tally.b,
+            encryption_key: sums.b,
             encrypted_key: self.sum,
-            commitments: tally.commitments,
-            opening_hashes: tally.opening_hashes,
+            commitments: sums.commitments,
+            opening_hashes: sums.opening_hashes,
         };
-        Ok(Unconfirmed(KeyShare::new(GroupRecord::new(member.context, contents), member.me, seeds)))
+        Ok(Unconfirmed(KeyShare::new(
+            GroupRecord::new(participant.crs, contents),
+            participant.me,
+            seeds,
+        )))
     }
 }
 
@@ -95,7 +101,7 @@ impl_round!(Pieces);
 
 /// A share that the other parties may not have. Store it, and then confirm.
 #[derive(Debug)]
-pub struct Unconfirmed(KeyShare);
+pub struct Unconfirmed(pub(crate) KeyShare);
 
 impl Unconfirmed {
     /// The encoding of the [`KeyShare`]. Put it on stable storage before confirming, since the

@@ -1,105 +1,12 @@
-//! One party's key generation, signing and blame over [`lattice_net`].
+//! One party in a process of its own.
 //!
-//! Connect with [`keygen_options`] or [`signing_options`], so that parties who disagree on the
-//! parameters, the key, the signers or the message find out before anything is spent. Then give a
-//! [`Driver`] a topic of its own. Proofs and ledger writes run on tokio's blocking threads.
-//!
-//! ```
-//! use std::sync::{Arc, Mutex};
-//!
-//! use gks23::net::lattice_net::{Network, tokio};
-//! use gks23::net::{Driver, Error, keygen_options};
-//! use gks23::{Budget, MemoryLedger, MessageDigest, Parameters, Setup, Signature, system_rng};
-//!
-//! async fn party(network: &Network, parameters: Parameters) -> Result<Signature, Error> {
-//!     let ledger = Arc::new(Mutex::new(MemoryLedger::new()));
-//!     let mut driver = Driver::new(network.topic("keygen")?);
-//!     let unconfirmed = driver.keygen(parameters, Setup::CommonString, system_rng()).await?;
-//!     // A party that outlives its process stores `unconfirmed.share_bytes()` here.
-//!     let share = driver.confirm(unconfirmed, &ledger).await?;
-//!     // And here it stores `share` in place of that.
-//!
-//!     let (driver, digest) = (Driver::new(network.topic("1.0")?), MessageDigest::of(b"1.0"));
-//!     Ok(driver.sign(&share, digest, &ledger, system_rng()).await?.signature)
-//! }
-//!
-//! # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-//! let parameters = Parameters::new(2, 2, Budget::Year)?;
-//! let networks = Network::in_memory(2, &keygen_options(parameters, Setup::CommonString))?;
-//! let (a, b) = tokio::try_join!(party(&networks[0], parameters), party(&networks[1], parameters))?;
-//! assert_eq!(a, b);
-//! # Ok::<(), Error>(()) })?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! [`ShareFile`] keeps its share and ledger on disk, whatever carries its messages. With the `net`
+//! feature, `Driver` carries them over `lattice-net`.
 
-mod error;
-mod keygen;
-mod notice;
-mod rounds;
-mod sign;
-#[cfg(test)]
-mod tests;
-mod trouble;
+#[cfg(feature = "net")]
+mod driver;
+mod share_file;
 
-use std::fmt;
-use std::time::Duration;
-
-pub use error::Error;
-pub use keygen::keygen_options;
-pub use lattice_net;
-use lattice_net::Transport;
-use lattice_net::tokio::time::Instant;
-pub use sign::{Signed, signing_options};
-
-use self::trouble::Trouble;
-use crate::Step;
-
-/// Of the order and content of the rounds that a driver runs.
-const VERSION: u32 = 2;
-
-/// Longer timeouts are cut to this, so that no deadline overflows the clock.
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
-
-/// Takes one party through one key generation or one signature.
-///
-/// The transport is usually a [`Topic`](lattice_net::Topic), and serves this run alone. For key
-/// generation it must keep messages private. After an error, pass that to
-/// [`Network::abort`](lattice_net::Network::abort), so that the others learn the cause.
-#[must_use]
-pub struct Driver<T> {
-    transport: T,
-    timeout: Duration,
-    on_step: Box<dyn Fn(Step) + Send + Sync>,
-    rounds_begun: u64,
-    /// When the time of the exchanges so far runs out.
-    due: Option<Instant>,
-    trouble: Trouble,
-}
-
-impl<T: Transport> Driver<T> {
-    /// A driver that allows each exchange a minute.
-    pub fn new(transport: T) -> Self {
-        let (timeout, trouble) = (Duration::from_secs(60), Trouble::default());
-        Self { transport, timeout, on_step: Box::new(drop), rounds_begun: 0, due: None, trouble }
-    }
-
-    /// The time for one exchange, which includes making and checking its messages. A broadcast
-    /// counts as three.
-    ///
-    /// Time that one exchange leaves over passes to the next. Otherwise a cheater could keep one
-    /// party waiting, and the others would find that party late.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: timeout.min(LONGEST_TIMEOUT), ..self }
-    }
-
-    /// Reports each step as its exchange begins.
-    pub fn on_step(self, report: impl Fn(Step) + Send + Sync + 'static) -> Self {
-        Self { on_step: Box::new(report), ..self }
-    }
-}
-
-impl<T> fmt::Debug for Driver<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Driver").field("timeout", &self.timeout).finish_non_exhaustive()
-    }
-}
+#[cfg(feature = "net")]
+pub use driver::*;
+pub use share_file::{ShareFile, SigningLedger};

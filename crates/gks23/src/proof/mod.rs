@@ -1,10 +1,9 @@
-//! The one proof system: knowledge of short preimages under a linear map over `R`.
+//! NIZK proofs of short preimages under a linear map: a Sigma protocol, by Fiat-Shamir with aborts.
 //!
 //! It is a Σ-protocol with tiny challenges, repeated and made non-interactive by Fiat and Shamir's
 //! transform with aborts. One sparse challenge would be far shorter, but it admits ciphertexts
 //! divided by a small polynomial, whose decryption leaks the key.
 
-mod integer;
 #[cfg(test)]
 pub(crate) mod reckless;
 pub(crate) mod relations;
@@ -12,7 +11,6 @@ mod shape;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use integer::Integer;
 use lattice_core::random_seed;
 use lattice_core::ring::{Coeff, Poly};
 use lattice_core::sample::{self, AesPrg, Gaussian};
@@ -21,13 +19,11 @@ use rand_core::Rng;
 use shape::EXACT_REPETITIONS;
 pub(crate) use shape::{Bound, Shape, proofs_len};
 
-use crate::context::Context;
-use crate::hash::{Digest, Fields, Seed, hash};
-use crate::meter::{self, Multiples};
 use crate::params::Constants;
-use crate::rings::norm_is_within;
-use crate::secret::{Secret, sampler};
-use crate::{Fault, Statement};
+use crate::primitives::{
+    Crs, Digest, Fields, Integer, SecretVec, Seed, hash, norm_is_within, sampler,
+};
+use crate::{Fault, ProofKind};
 
 /// A value of the linear map. Its polynomials may be from different rings.
 type Image = Vec<Poly<Coeff>>;
@@ -39,14 +35,14 @@ type Monomials = Vec<Option<usize>>;
 /// Who proves, under which key, and at which point of which run.
 #[derive(Clone, Copy)]
 pub(crate) struct Prover<'a> {
-    pub(crate) context: &'a Context,
+    pub(crate) crs: &'a Crs,
     pub(crate) party: PartyId,
     pub(crate) run: &'a Digest,
 }
 
 /// The claim that each target is the image of a short witness.
 pub(crate) struct Relation<'a, I> {
-    statement: Statement,
+    statement: ProofKind,
     shape: Shape,
     constants: &'static Constants,
     prover: Prover<'a>,
@@ -59,12 +55,12 @@ pub(crate) struct Relation<'a, I> {
 impl<'a> Prover<'a> {
     fn claims<I>(
         self,
-        statement: Statement,
+        statement: ProofKind,
         bound_to: Vec<&'a Poly<Coeff>>,
         targets: Vec<Image>,
         map: impl Fn(&[I]) -> Image + 'a,
     ) -> Relation<'a, I> {
-        let parameters = self.context.parameters;
+        let parameters = self.crs.parameters;
         let (shape, constants) = (Shape::of(statement, parameters), parameters.constants());
         assert_eq!(targets.len(), shape.witnesses, "one target for each witness");
         Relation {
@@ -90,26 +86,21 @@ impl<I: Integer> Relation<'_, I> {
             return self.prove_recklessly(witnesses, rng, writer);
         }
         assert!(witnesses.iter().all(|witness| self.is_short(witness)), "a witness is too long");
-        meter::book(
-            |cost| &mut cost.proving,
-            || {
-                let (head, masks) = (self.head(), Masks::new(&self.shape));
-                let proof = writer.zeroed(self.shape.proof_len());
-                while !self.attempt(&head, &masks, witnesses, &random_seed(rng), proof) {}
-            },
-        );
+        let (head, masks) = (self.head(), Masks::new(&self.shape));
+        let proof = writer.zeroed(self.shape.proof_len());
+        while !self.attempt(&head, &masks, witnesses, &random_seed(rng), proof) {}
     }
 
     /// Reads a proof and checks it.
     pub(crate) fn verify(&self, reader: &mut Reader<'_>) -> Result<(), Fault> {
         let mut proof = Reader::new(reader.bytes(self.shape.proof_len())?);
-        meter::book(|cost| &mut cost.checking, || self.check(&mut proof))
+        self.check(&mut proof)
     }
 
     fn head(&self) -> Transcript<Blake3> {
-        let Prover { context, party, run } = self.prover;
+        let Prover { crs, party, run } = self.prover;
         let mut head = hash("gks23 proof");
-        head.field(context.digest).field(self.statement.name()).party(party).field(run);
+        head.field(crs.digest).field(self.statement.name_and_claim().0).party(party).field(run);
         head.polys(self.bound_to.iter().copied()).polys(self.targets.iter().flatten());
         head
     }
@@ -132,7 +123,7 @@ impl<I: Integer> Relation<'_, I> {
         seed: &Seed,
         proof: &mut [u8],
     ) -> bool {
-        let mut z = Secret::new(vec![I::default(); self.shape.witness_len()]);
+        let mut z = SecretVec::zeroed(self.shape.witness_len());
         let digest = self.commit(head, masks, seed, &mut z);
         let (start, mut rest) = proof.split_at_mut(digest.len());
         start.copy_from_slice(&digest);
@@ -196,7 +187,8 @@ impl<I: Integer> Relation<'_, I> {
                 let Some(exponent) = exponent else { continue };
                 // `X^N = -1`, so this subtracts.
                 for (poly, target) in image.iter_mut().zip(target) {
-                    poly.add_shifted(target, exponent + degree, degree);
+                    let stride = poly.ring().degree() / degree;
+                    poly.add_rotation_vartime(target, (exponent + degree) % (2 * degree) * stride);
                 }
             }
             transcript.field(image_hash(&image));

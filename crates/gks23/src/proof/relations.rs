@@ -3,11 +3,9 @@
 use lattice_core::ring::{Coeff, Ntt, Poly, Vector};
 
 use super::{Image, Prover, Relation};
-use crate::Statement;
-use crate::context::{Commitment, OPENING_LEN};
-use crate::encryption::Ciphertext;
-use crate::meter::{Multiples, Products, Sums};
+use crate::ProofKind;
 use crate::params::BGV_DEGREE;
+use crate::primitives::{Ciphertext, Commitment, Integer, OPENING_LEN};
 
 /// The joint encryption key `b`, in the form that is hashed and the form that multiplies.
 #[derive(Clone, Copy)]
@@ -23,13 +21,13 @@ impl<'a> Prover<'a> {
     /// `b = A·k + q·e` and `commitment = Com(k; p)`, for the witness `(k, e, p)`.
     pub(crate) fn key(self, b: &Poly<Coeff>, commitment: &Commitment) -> Relation<'a, i64> {
         let target = [b].into_iter().chain(commitment.iter()).cloned().collect();
-        self.claims(Statement::Key, Vec::new(), vec![target], move |witness| {
+        self.claims(ProofKind::Key, Vec::new(), vec![target], move |witness| {
             let (k, rest) = witness.split_at(BGV_DEGREE);
             let (e, p) = rest.split_at(BGV_DEGREE);
-            let k = self.context.lift(k).into_ntt();
-            let (first, second) = self.context.rows(p);
-            let second = second.plus(&k).into_coeff();
-            vec![self.context.rlwe_sample(k, e), first, second]
+            let k = self.crs.lift(k).into_ntt();
+            let (first, second) = self.crs.rows(p);
+            let second = (second + &k).into_coeff();
+            vec![self.crs.rlwe_sample(k, e), first, second]
         })
     }
 
@@ -37,11 +35,11 @@ impl<'a> Prover<'a> {
     /// lie on a polynomial of degree below `t`. The witnesses are the same differences of the
     /// commitments' randomness.
     pub(crate) fn degree(self, commitments: Vec<Commitment>) -> Relation<'a, i64> {
-        let order = self.context.parameters.threshold();
-        let targets = differences(commitments, order, Sums::minus);
+        let order = self.crs.parameters.threshold();
+        let targets = differences(commitments, order, |value, next| value - next);
         let targets = targets.into_iter().map(Vector::into_entries).collect();
-        self.claims(Statement::Degree, Vec::new(), targets, move |p| {
-            let (first, second) = self.context.rows(p);
+        self.claims(ProofKind::Degree, Vec::new(), targets, move |p| {
+            let (first, second) = self.crs.rows(p);
             vec![first, second.into_coeff()]
         })
     }
@@ -49,36 +47,35 @@ impl<'a> Prover<'a> {
     /// The commitment's first half is `G1(p)`.
     pub(crate) fn opening(self, commitment: &Commitment) -> Relation<'a, i64> {
         let targets = vec![vec![commitment[0].clone()]];
-        self.claims(Statement::Opening, Vec::new(), targets, move |p| {
-            vec![self.context.first_row(p)]
-        })
+        self.claims(ProofKind::Opening, Vec::new(), targets, move |p| vec![self.crs.first_row(p)])
     }
 
     /// `ciphertext = Enc(m; x, f)` and `public_half = F(m)`, for the witness `(x1, x2, f, m)`.
     /// The statement says whether `m` is a piece of the key or a nonce.
     pub(crate) fn plaintext(
         self,
-        statement: Statement,
+        statement: ProofKind,
         key: EncryptionKey<'a>,
         ciphertext: &Ciphertext,
         public_half: &Poly<Coeff>,
     ) -> Relation<'a, i64> {
-        let context = self.context;
+        let crs = self.crs;
         let target = ciphertext.polys().chain([public_half]).cloned().collect();
         self.claims(statement, vec![key.coefficients], vec![target], move |witness| {
             let (x1, rest) = witness.split_at(BGV_DEGREE);
             let (x2, rest) = rest.split_at(BGV_DEGREE);
-            let (f, m) = rest.split_at(context.pair_len());
-            let x1 = context.lift(x1).into_ntt();
-            let body = context.rings.window.cut(&x1.clone().times(key.values).into_coeff());
-            let mut image = vec![context.rlwe_sample(x1, x2)];
-            let half = context.rings.signature.degree();
-            for ((part, f), m) in
+            let (f, m) = rest.split_at(crs.pair_len());
+            let x1 = crs.lift(x1).into_ntt();
+            let body = crs.rings.window.cut(&(&x1 * key.values).into_coeff());
+            let mut image = vec![crs.rlwe_sample(x1, x2)];
+            let half = crs.rings.signature.degree();
+            for ((mut part, f), m) in
                 body.into_entries().into_iter().zip(f.chunks(half)).zip(m.chunks(half))
             {
-                image.push(part.plus_scaled_short(f, &context.rings.noise_scale).plus_short(m));
+                part.add_scaled_small(f, &crs.rings.noise_scale);
+                image.push(i64::add_to(part, m));
             }
-            image.push(context.public_half(m));
+            image.push(crs.public_half(m));
             image
         })
     }
@@ -91,12 +88,12 @@ impl<'a> Prover<'a> {
     ) -> Relation<'a, i64> {
         let bound_to = ciphertext.body.iter().chain([commitment]).collect();
         self.claims(
-            Statement::Encryption,
+            ProofKind::Encryption,
             bound_to,
             vec![vec![ciphertext.mask.clone()]],
             move |x| {
                 let (x1, x2) = x.split_at(BGV_DEGREE);
-                vec![self.context.rlwe_sample(self.context.lift(x1).into_ntt(), x2)]
+                vec![self.crs.rlwe_sample(self.crs.lift(x1).into_ntt(), x2)]
             },
         )
     }
@@ -111,28 +108,24 @@ impl<'a> Prover<'a> {
         pads: &PadCommitment,
         share: &Vector<Coeff>,
     ) -> Relation<'a, i128> {
-        let (context, window) = (self.context, &self.context.rings.window);
+        let (crs, window) = (self.crs, &self.crs.rings.window);
         let multiplier = mask.clone().into_ntt();
-        let masked = commitment[1].clone().into_ntt().times(&multiplier).into_coeff();
+        let masked = (commitment[1].clone().into_ntt() * &multiplier).into_coeff();
         let mut target: Image = vec![commitment[0].clone(), pads.mask.clone()];
-        target.extend(window.cut(&masked).plus(&pads.body).minus(share).into_entries());
+        target.extend((window.cut(&masked) + &pads.body - share).into_entries());
 
-        self.claims(Statement::Decryption, vec![mask], vec![target], move |witness: &[i128]| {
+        self.claims(ProofKind::Decryption, vec![mask], vec![target], move |witness: &[i128]| {
             let (p, rest) = witness.split_at(OPENING_LEN);
             let (pad_p, flood) = rest.split_at(OPENING_LEN);
-            let ((first, second), (pad_first, pad_second)) = (context.rows(p), context.rows(pad_p));
-            let sum = window.cut(&pad_second.plus_product(&multiplier, &second).into_coeff());
+            let ((first, second), (pad_first, mut pad_second)) = (crs.rows(p), crs.rows(pad_p));
+            pad_second.add_product(&multiplier, &second);
             let mut image = vec![first, pad_first];
-            image.extend(self.plus_noise(sum, &context.lift_pair(flood)).into_entries());
+            image.extend(window.cut(&pad_second.into_coeff()).into_entries());
+            for (part, noise) in image[2..].iter_mut().zip(crs.lift_pair(flood).iter()) {
+                part.add_scaled(noise, &crs.rings.noise_scale);
+            }
             image
         })
-    }
-
-    /// `pair + q·noise`
-    fn plus_noise(self, pair: Vector<Coeff>, noise: &Vector<Coeff>) -> Vector<Coeff> {
-        let scale = &self.context.rings.noise_scale;
-        let parts = pair.into_entries().into_iter().zip(noise.iter());
-        Vector::new(parts.map(|(part, noise)| part.plus_scaled(noise, scale)).collect())
     }
 }
 

@@ -2,9 +2,9 @@
 
 use lattice_core::arith::SignedPacking;
 
-use crate::context::OPENING_LEN;
 use crate::params::{BGV_DEGREE, KEY_WIDTH};
-use crate::{Parameters, Statement};
+use crate::primitives::OPENING_LEN;
+use crate::{Parameters, ProofKind};
 
 /// An exact proof has this many repetitions, and opens the witness in half: 2^128 choices.
 pub(super) const EXACT_REPETITIONS: usize = 132;
@@ -48,7 +48,7 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    pub(crate) fn of(statement: Statement, parameters: Parameters) -> Self {
+    pub(crate) fn of(statement: ProofKind, parameters: Parameters) -> Self {
         let ring = parameters.constants();
         let (t, n) = (parameters.threshold(), parameters.parties());
         let boxed = |beta| Bound::Boxed { beta };
@@ -58,21 +58,21 @@ impl Shape {
             vec![in_s(2 * BGV_DEGREE, boxed(1)), in_r(boxed(1)), in_r(Bound::Hinted { width })]
         };
         let mut blocks = match statement {
-            Statement::Key => vec![in_s(2 * BGV_DEGREE + OPENING_LEN, boxed(1))],
-            Statement::Degree => vec![in_s(OPENING_LEN, boxed(1 << t))],
-            Statement::Opening => vec![in_s(OPENING_LEN, boxed(n.into()))],
-            Statement::Piece => plaintext(KEY_WIDTH),
-            Statement::Encryption => vec![in_s(2 * BGV_DEGREE, boxed(1))],
-            Statement::Nonce => plaintext(parameters.nonce_width()),
-            Statement::Decryption => vec![
+            ProofKind::Key => vec![in_s(2 * BGV_DEGREE + OPENING_LEN, boxed(1))],
+            ProofKind::Degree => vec![in_s(OPENING_LEN, boxed(1 << t))],
+            ProofKind::Opening => vec![in_s(OPENING_LEN, boxed(n.into()))],
+            ProofKind::Piece => plaintext(KEY_WIDTH),
+            ProofKind::Encryption => vec![in_s(2 * BGV_DEGREE, boxed(1))],
+            ProofKind::Nonce => plaintext(parameters.nonce_width()),
+            ProofKind::Decryption => vec![
                 in_s(OPENING_LEN, boxed(n.into())),
                 in_s(OPENING_LEN, boxed(t.into())),
                 in_r(boxed(16 * ring.flooding_width)),
             ],
         };
-        let is_exact = matches!(statement, Statement::Piece | Statement::Nonce);
+        let is_exact = matches!(statement, ProofKind::Piece | ProofKind::Nonce);
         let repetitions = if is_exact { EXACT_REPETITIONS } else { ring.repetitions };
-        let witnesses = if statement == Statement::Degree { usize::from(n - t + 1) } else { 1 };
+        let witnesses = if statement == ProofKind::Degree { usize::from(n - t + 1) } else { 1 };
 
         // With `γ ≥ 2·K·β·count`, all `count` coefficients pass with probability at least `e^-½`.
         let boxed_blocks = blocks.iter().filter(|block| matches!(block.bound, Bound::Boxed { .. }));
@@ -115,6 +115,6 @@ impl Shape {
 }
 
 /// The bytes that proofs of these statements take together.
-pub(crate) fn proofs_len(statements: &[Statement], parameters: Parameters) -> usize {
+pub(crate) fn proofs_len(statements: &[ProofKind], parameters: Parameters) -> usize {
     statements.iter().map(|&statement| Shape::of(statement, parameters).proof_len()).sum()
 }

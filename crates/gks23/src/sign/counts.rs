@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use lattice_store::Ledger;
-use lattice_wire::{DecodeError, Header, Kind, PartyId, Reader, Writer};
+use lattice_wire::{Header, Kind, PartyId, Reader, Writer};
 use subtle::ConstantTimeEq;
 
-use crate::account::{Account, Count};
-use crate::hash::{Digest, Fields, hash};
-use crate::{Budget, Error, KeyShare, Step};
+use crate::key::account::{Account, Count};
+use crate::primitives::{Digest, Fields, hash};
+use crate::{Budget, Error, KeyShare, Step, StrayReason};
 
 const KIND: Kind = Kind::new("gks23 counts");
 const VERSION: u8 = 1;
@@ -40,7 +40,7 @@ impl Counts {
             return Ok(None);
         }
         let account = Account::load(share, ledger)?;
-        let spent = budget.signatures().saturating_sub(account.left());
+        let spent = budget.signatures().saturating_sub(account.left);
         Ok(Some(Self { share: share.clone(), spent, peers: account.counts }))
     }
 
@@ -60,11 +60,8 @@ impl Counts {
     /// [`Error::Stray`].
     pub fn absorb(&mut self, sender: PartyId, message: &[u8]) -> Result<(), Error> {
         self.share.parameters().check_party(sender)?;
-        let [theirs, ours] = self.read(sender, message).map_err(|reason| Error::Stray {
-            step: Step::Round1,
-            sender,
-            reason: reason.to_string(),
-        })?;
+        let stray = |reason| Error::Stray { step: Step::Round1, sender, reason };
+        let [theirs, ours] = self.read(sender, message).map_err(stray)?;
         self.spent = self.spent.max(ours.spent);
         raise(&mut self.peers, sender, theirs);
         Ok(())
@@ -74,24 +71,24 @@ impl Counts {
     pub fn finish(self, ledger: &mut (impl Ledger + ?Sized)) -> Result<(), Error> {
         let left = self.share.parameters().budget().signatures().saturating_sub(self.spent);
         Account::update(&self.share, ledger, |account| {
-            account.limit_to(left);
+            account.left = account.left.min(left);
             self.peers.iter().for_each(|(&peer, &count)| raise(&mut account.counts, peer, count));
             Ok(())
         })
     }
 
-    fn read(&self, sender: PartyId, message: &[u8]) -> Result<[Count; 2], DecodeError> {
+    fn read(&self, sender: PartyId, message: &[u8]) -> Result<[Count; 2], StrayReason> {
         let mut reader = Reader::new(message);
         Header::expect_plain(&mut reader, KIND, VERSION)?;
         let [theirs, ours] = [Count::read(&mut reader)?, Count::read(&mut reader)?];
         let expected = self.pair_code(sender, self.share.party(), &message[..reader.position()]);
         if !bool::from(expected.ct_eq(reader.array::<32>()?)) {
-            return Err(DecodeError::invalid("its counts are not that party's message to us"));
+            return Err(StrayReason::ForgedCounts);
         }
         if ours.spent > 0 && !bool::from(self.own_code(ours.spent).ct_eq(&ours.code)) {
-            return Err(DecodeError::invalid("it has a count that we never gave"));
+            return Err(StrayReason::RaisedCount);
         }
-        reader.finish().map(|()| [theirs, ours])
+        Ok(reader.finish().map(|()| [theirs, ours])?)
     }
 
     fn own_code(&self, spent: u64) -> Digest {

@@ -1,61 +1,34 @@
-//! Signing in two rounds, by exactly `t` parties.
+//! Threshold signing in two rounds, by exactly `t` parties (thesis, section 3.4.2, `Sign`).
 //!
 //! The rounds need neither broadcast nor secrecy, so an untrusted relay may carry them. Each signer
 //! sends its message to all others, signed by its [`Notary`]. Under the budgets `one` and `year`,
 //! signers also exchange their [`Counts`] before and after.
 //!
-//! ```
-//! use gks23::sign::{Request, Round1};
-//! use gks23::{Budget, MemoryLedger, MessageDigest, Parameters, Round, RunId, Setup, local};
-//!
-//! let mut rng = gks23::system_rng();
-//! let parameters = Parameters::new(2, 2, Budget::Max)?;
-//! let ledgers = |_| Ok(MemoryLedger::new());
-//! let mut parties = local::keygen(parameters, Setup::CommonString, ledgers, &mut rng, &mut ())?;
-//! let [alice, bob] = &mut parties[..] else { unreachable!() };
-//! let (a, b) = (alice.share.party(), bob.share.party());
-//! let notaries = local::notaries(parameters, &mut rng); // over a network, identity keys
-//!
-//! let digest = MessageDigest::of(b"release 1.0");
-//! let request = Request::new(alice.share.group(), RunId::from_bytes([7; 32]), [a, b], digest)?;
-//!
-//! let (mut at_alice, from_alice) =
-//!     Round1::new(&alice.share, &request, notaries[0].clone(), &mut alice.ledger, &mut rng)?;
-//! let (mut at_bob, from_bob) =
-//!     Round1::new(&bob.share, &request, notaries[1].clone(), &mut bob.ledger, &mut rng)?;
-//! at_alice.absorb(b, &from_bob)?;
-//! at_bob.absorb(a, &from_alice)?;
-//!
-//! let (mut at_alice, _from_alice) = at_alice.finish(&mut alice.ledger)?;
-//! let (_at_bob, from_bob) = at_bob.finish(&mut bob.ledger)?;
-//! at_alice.absorb(b, &from_bob)?;
-//!
-//! let signature = at_alice.combine()?;
-//! bob.share.public_key().verify_digest(&digest, &signature)?;
-//! # Ok::<(), gks23::Error>(())
-//! ```
+//! Each makes the same [`Request`], begins with [`Round1::new`], and ends with [`Round2::combine`].
+//! `examples/src/bin/gks23_channels.rs` shows the whole sequence.
 
 mod counts;
-mod first;
-pub(crate) mod notary;
+mod notary;
+pub(crate) mod package;
 pub(crate) mod pads;
-pub(crate) mod second;
-pub(crate) mod session;
+pub(crate) mod receipts;
+mod round1;
+mod round2;
 #[cfg(test)]
 pub(crate) mod tests;
 
 use std::collections::BTreeSet;
 
 pub use counts::Counts;
-pub(crate) use first::Signer;
-pub use first::{Combiner, Round1};
 use lattice_wire::{PartyId, RunId};
-pub use notary::Notary;
-pub use second::Round2;
+pub use notary::{Notary, SignerNotary};
+pub(crate) use round1::SignerSecrets;
+pub use round1::{Combiner, Round1};
+pub use round2::Round2;
 
-use crate::hash::{Digest, hash};
+use crate::primitives::{Digest, hash};
 use crate::round::Envelope;
-use crate::{Error, GroupRecord, MessageDigest, Step};
+use crate::{Error, GroupRecord, MessageDigest, Misuse, Step};
 
 /// One run of signing: which key, who signs, and what. All signers must make the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,14 +54,12 @@ impl Request {
         for signer in signers {
             parameters.check_party(signer)?;
             if !set.insert(signer) {
-                return Err(Error::Invalid(format!("{signer} is among the signers twice")));
+                return Err(Misuse::RepeatedSigner(signer).into());
             }
         }
         if set.len() != usize::from(parameters.threshold()) {
             let (needed, given) = (parameters.threshold(), set.len());
-            return Err(Error::Invalid(format!(
-                "this key needs exactly {needed} signers, not {given}"
-            )));
+            return Err(Misuse::SignerCount { needed, given }.into());
         }
         let mut transcript = hash("gks23 run");
         transcript.field(group.id()).field(run.as_bytes()).field(digest.as_bytes());
@@ -128,9 +99,6 @@ impl Request {
     }
 
     pub(crate) fn check_signer(&self, party: PartyId) -> Result<(), Error> {
-        if self.signers.contains(&party) {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!("{party} is not among the signers")))
+        self.signers.contains(&party).then_some(()).ok_or(Misuse::NotASigner(party).into())
     }
 }

@@ -1,16 +1,12 @@
-//! Signatures on the messages of signing, which blame uses as evidence.
+//! The ordinary signatures that authenticate the messages of signing.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::fmt;
+use std::marker::PhantomData;
 
-use lattice_wire::{DecodeError, PartyId, Reader, Writer};
+use lattice_wire::PartyId;
+use signature::{SignatureEncoding, Signer, Verifier};
 
-use super::Request;
-use crate::hash::{Digest, hash};
-use crate::round::{Inbox, message_hash};
-use crate::{Error, Fault, Step};
-
-/// A party's ordinary signing key, with the public keys of the others.
+/// A party's ordinary signing key, with the public keys of all parties. See [`SignerNotary`].
 ///
 /// The two rounds of signing may cross an untrusted relay, so every message is signed. A signature
 /// that convinces one party must convince all, because blame shows it around.
@@ -19,169 +15,56 @@ pub trait Notary: Send + Sync {
     /// domain-separated hash that covers the key, the run, the step and the message.
     fn sign(&self, statement: &[u8; 32]) -> Vec<u8>;
 
+    /// What the rounds call, so that a key in a device can fail without a panic.
+    fn try_sign(&self, statement: &[u8; 32]) -> Result<Vec<u8>, signature::Error> {
+        Ok(self.sign(statement))
+    }
+
     /// Whether `signer` made this signature on this statement.
     fn verifies(&self, signer: PartyId, statement: &[u8; 32], signature: &[u8]) -> bool;
 }
 
-const MAX_SIGNATURE_LEN: usize = 8192;
-
-/// What follows a message: its signature, and that signature's length as a `u16`.
-pub(crate) const MAX_TRAILER_LEN: usize = MAX_SIGNATURE_LEN + 2;
-
-/// Shows that a party sent the message with this hash.
-#[derive(Clone)]
-pub(crate) struct Receipt {
-    pub(crate) hash: Digest,
-    signature: Vec<u8>,
+/// A [`Notary`] for any scheme with the [`signature`] traits, whose signatures have the type `S`.
+///
+/// It signs `gks23 notary` followed by the statement, so the key may serve other purposes too.
+pub struct SignerNotary<K, V, S> {
+    key: K,
+    verifiers: Vec<V>,
+    signatures: PhantomData<fn() -> S>,
 }
 
-impl Receipt {
-    const MAX_LEN: usize = 32 + 4 + MAX_SIGNATURE_LEN;
-
-    fn write(&self, writer: &mut Writer) {
-        writer.bytes(&self.hash).prefixed(&self.signature);
-    }
-
-    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        Ok(Self { hash: *reader.array()?, signature: reader.prefixed(MAX_SIGNATURE_LEN)?.to_vec() })
+impl<K: Signer<S>, V: Verifier<S>, S> SignerNotary<K, V, S> {
+    /// `verifiers` are the public keys of parties 1 to `n` in order, our own among them.
+    pub fn new(key: K, verifiers: impl IntoIterator<Item = V>) -> Self {
+        Self { key, verifiers: verifiers.into_iter().collect(), signatures: PhantomData }
     }
 }
 
-/// A place in a run: the round, and the signer who sends in it.
-pub(crate) type Place = (Step, PartyId);
-
-/// Signs and checks the messages of one run, and keeps a receipt for each.
-pub(crate) struct Docket {
-    pub(crate) request: Request,
-    notary: Arc<dyn Notary>,
-    pub(crate) receipts: BTreeMap<Place, Receipt>,
-    /// For another message in the same place, which convicts its sender.
-    pub(crate) rivals: BTreeMap<Place, Receipt>,
+fn labelled(statement: &[u8; 32]) -> Vec<u8> {
+    [b"gks23 notary".as_slice(), statement].concat()
 }
 
-impl Docket {
-    pub(crate) fn new(request: &Request, notary: Arc<dyn Notary>) -> Self {
-        Self {
-            request: request.clone(),
-            notary,
-            receipts: BTreeMap::new(),
-            rivals: BTreeMap::new(),
-        }
+impl<K, V, S: SignatureEncoding> Notary for SignerNotary<K, V, S>
+where
+    K: Signer<S> + Send + Sync,
+    V: Verifier<S> + Send + Sync,
+{
+    fn sign(&self, statement: &[u8; 32]) -> Vec<u8> {
+        self.key.sign(&labelled(statement)).to_vec()
     }
 
-    pub(crate) fn inbox(&self, step: Step, body_len: usize) -> Inbox {
-        let signers = self.request.signers.iter().copied();
-        Inbox::new(self.request.envelope(step), signers, body_len + MAX_TRAILER_LEN)
+    fn try_sign(&self, statement: &[u8; 32]) -> Result<Vec<u8>, signature::Error> {
+        Ok(self.key.try_sign(&labelled(statement))?.to_vec())
     }
 
-    fn statement(&self, step: Step, sender: PartyId, message: &Digest) -> Digest {
-        let mut statement = hash("gks23 receipt");
-        statement.field(self.request.hash).field(step.name()).party(sender).field(message).digest()
-    }
-
-    fn is_genuine(&self, step: Step, sender: PartyId, receipt: &Receipt) -> bool {
-        let statement = self.statement(step, sender, &receipt.hash);
-        self.notary.verifies(sender, &statement, &receipt.signature)
-    }
-
-    /// Writes and signs our own message.
-    pub(crate) fn send(
-        &mut self,
-        inbox: &mut Inbox,
-        me: PartyId,
-        body: impl FnOnce(&mut Writer),
-    ) -> Result<Vec<u8>, Error> {
-        let (step, mut message) = (inbox.envelope.step, inbox.send(me, body));
-        let hash = inbox.hash_of(me).expect("just sent");
-        let signature = self.notary.sign(&self.statement(step, me, &hash));
-        if signature.len() > MAX_SIGNATURE_LEN {
-            return Err(Error::Invalid(format!(
-                "the notary's signature has {} bytes, above the limit of {MAX_SIGNATURE_LEN}",
-                signature.len()
-            )));
-        }
-        message.extend(&signature);
-        message.extend((signature.len() as u16).to_le_bytes());
-        self.receipts.insert((step, me), Receipt { hash, signature });
-        Ok(message)
-    }
-
-    /// The body of a message that is signed and new, or `None` for one seen before.
-    pub(crate) fn admit<'a>(
-        &mut self,
-        inbox: &mut Inbox,
-        sender: PartyId,
-        message: &'a [u8],
-    ) -> Result<Option<Reader<'a>>, Error> {
-        let envelope = inbox.envelope;
-        let unsigned = || envelope.stray(sender, "it does not bear that party's signature");
-        let (message, signature) = split_trailer(message).ok_or_else(unsigned)?;
-        let body = envelope.open(sender, message)?;
-        let receipt = Receipt { hash: message_hash(message), signature: signature.to_vec() };
-        if !self.is_genuine(envelope.step, sender, &receipt) {
-            return Err(unsigned());
-        }
-        let hash = receipt.hash;
-        if self.request.signers.contains(&sender) {
-            self.keep((envelope.step, sender), receipt);
-        }
-        Ok(inbox.is_new(sender, hash)?.then_some(body))
-    }
-
-    /// Takes a receipt that is genuine.
-    pub(crate) fn keep(&mut self, place: Place, receipt: Receipt) {
-        if self.receipts.entry(place).or_insert_with(|| receipt.clone()).hash != receipt.hash {
-            self.rivals.entry(place).or_insert(receipt);
-        }
-    }
-
-    /// For each place, a count of at most two and that many receipts.
-    pub(crate) fn write_receipts(&self, writer: &mut Writer) {
-        for place in self.request.places() {
-            let held = [&self.receipts, &self.rivals].into_iter().filter_map(|of| of.get(&place));
-            writer.u8(held.clone().count() as u8);
-            held.for_each(|receipt| receipt.write(writer));
-        }
-    }
-
-    /// Reads what another docket has written, and checks every receipt.
-    pub(crate) fn read_receipts(
-        &self,
-        reader: &mut Reader<'_>,
-    ) -> Result<Vec<(Place, Receipt)>, Fault> {
-        let mut receipts = Vec::new();
-        for (step, author) in self.request.places() {
-            let count = reader.u8()?;
-            if count > 2 {
-                return Err(DecodeError::invalid("it has over two receipts for one message").into());
-            }
-            for _ in 0..count {
-                let receipt = Receipt::read(reader)?;
-                if !self.is_genuine(step, author, &receipt) {
-                    return Err(Fault::FalseEvidence);
-                }
-                receipts.push(((step, author), receipt));
-            }
-        }
-        Ok(receipts)
+    fn verifies(&self, signer: PartyId, statement: &[u8; 32], signature: &[u8]) -> bool {
+        let pair = self.verifiers.get(signer.index()).zip(S::try_from(signature).ok());
+        pair.is_some_and(|(key, signature)| key.verify(&labelled(statement), &signature).is_ok())
     }
 }
 
-impl Request {
-    /// In the order in which receipts are listed.
-    pub(crate) fn places(&self) -> impl Iterator<Item = Place> {
-        let of_round = |step| self.signers.iter().map(move |&signer| (step, signer));
-        of_round(Step::Round1).chain(of_round(Step::Round2))
+impl<K, V, S> fmt::Debug for SignerNotary<K, V, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SignerNotary").finish_non_exhaustive()
     }
-
-    /// No list of receipts is longer.
-    pub(crate) fn receipts_len(&self) -> usize {
-        self.places().count() * (1 + 2 * Receipt::MAX_LEN)
-    }
-}
-
-pub(crate) fn split_trailer(message: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (rest, &len) = message.split_last_chunk()?;
-    let len = Some(usize::from(u16::from_le_bytes(len))).filter(|&len| len <= MAX_SIGNATURE_LEN)?;
-    Some(rest.split_at(rest.len().checked_sub(len)?))
 }

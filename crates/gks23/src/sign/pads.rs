@@ -1,4 +1,4 @@
-//! The pairwise pads on decryption shares.
+//! The pairwise pads, or one-time masks, on decryption shares.
 //!
 //! Without them, `t - 1` corrupt signers could decrypt from one honest share. With them, only the
 //! sum of all honest shares for one view means anything.
@@ -7,11 +7,8 @@ use lattice_core::threshold::Pad;
 use lattice_wire::{Blake3, PartyId, Transcript};
 
 use crate::GroupRecord;
-use crate::context::OPENING_LEN;
-use crate::hash::{Digest, Fields, Seed, hash};
-use crate::meter::Sums;
+use crate::primitives::{Digest, Fields, OPENING_LEN, SecretVec, Seed, hash, ternary};
 use crate::proof::relations::PadCommitment;
-use crate::secret::{Secret, ternary};
 
 /// What two signers share for one view of one run.
 pub(crate) struct PairKey<'a> {
@@ -24,25 +21,22 @@ pub(crate) struct PairKey<'a> {
 impl PairKey<'_> {
     fn derive(&self, label: &'static str) -> Transcript<Blake3> {
         let mut transcript = hash(label);
-        transcript
-            .field(self.group.id())
-            .field(self.seeds[0])
-            .field(self.seeds[1])
-            .field(self.view);
+        let [first, second] = self.seeds;
+        transcript.field(self.group.id()).field(first).field(second).field(self.view);
         transcript
     }
 
-    pub(crate) fn pad(&self, holder: PartyId, peer: PartyId) -> Pad {
+    pub(crate) fn pad(&self, signer: PartyId, peer: PartyId) -> Pad {
         let stream = &mut self.derive("gks23 pad").expand();
-        self.group.samplers().decryption.pad(holder.index(), peer.index(), stream)
+        self.group.samplers().decryption.pad(signer.index(), peer.index(), stream)
     }
 
     /// The commitment to the pad, which is the same for both, and its randomness.
-    pub(crate) fn commit(&self, holder: PartyId, peer: PartyId) -> (PadCommitment, Secret) {
-        let context = self.group.context();
+    pub(crate) fn commit(&self, signer: PartyId, peer: PartyId) -> (PadCommitment, SecretVec<i64>) {
+        let crs = self.group.crs();
         let opening = ternary(OPENING_LEN, &mut self.derive("gks23 pad opening").expand());
-        let (mask, second) = context.rows(&opening);
-        let body = context.rings.window.cut(&second.into_coeff());
-        (PadCommitment { mask, body: body.plus(self.pad(holder, peer).value()) }, opening)
+        let (mask, second) = crs.rows(&opening);
+        let body = crs.rings.window.cut(&second.into_coeff());
+        (PadCommitment { mask, body: body + self.pad(signer, peer).value() }, opening)
     }
 }

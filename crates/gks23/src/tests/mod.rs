@@ -9,13 +9,10 @@ use lattice_core::random_seed;
 use lattice_core::ring::{Coeff, Ntt, Poly, Vector};
 use lattice_core::sample::AesPrg;
 
-use crate::context::Context;
-use crate::encryption::Ciphertext;
-use crate::group::Contents;
-use crate::hash::Seed;
+use crate::key::group::Contents;
+use crate::key::share::Seeds;
 use crate::params::KEY_WIDTH;
-use crate::secret::{gaussian, sampler};
-use crate::share::Seeds;
+use crate::primitives::{Ciphertext, Crs, Seed, gaussian, sampler};
 use crate::{
     Abort, Budget, Error, Fault, GroupRecord, KeyShare, Ledger, MemoryLedger, Parameters, PartyId,
     PublicKey, Round,
@@ -86,50 +83,50 @@ pub(crate) fn nudged(poly: &Poly<Coeff>) -> Poly<Coeff> {
 }
 
 /// The integers of a pair modulo `Q`, reduced modulo `q`.
-pub(crate) fn decode(context: &Context, pair: &Vector<Coeff>) -> Vector<Coeff> {
-    pair.clone().map(|part| part.lift(&context.rings.signature))
+pub(crate) fn decode(crs: &Crs, pair: &Vector<Coeff>) -> Vector<Coeff> {
+    pair.clone().map(|part| part.lift(&crs.rings.signature))
 }
 
 /// An element of `R_q²`.
-pub(crate) fn pair_mod_q(context: &Context, pair: &[i64]) -> Vector<Coeff> {
-    decode(context, &context.lift_pair(pair))
+pub(crate) fn pair_mod_q(crs: &Crs, pair: &[i64]) -> Vector<Coeff> {
+    decode(crs, &crs.lift_pair(pair))
 }
 
 pub(crate) fn interpolate(shares: &[&KeyShare]) -> Poly<Ntt> {
-    let points: Vec<_> = shares.iter().map(|s| (s.party().index(), &s.0.value)).collect();
-    shares[0].group().context().points.interpolate(&points).unwrap()
+    let points: Vec<_> = shares.iter().map(|s| (s.party().index(), &s.inner.value)).collect();
+    shares[0].group().crs().points.interpolate(&points).unwrap()
 }
 
 /// `v - cut(u·key)`
-pub(crate) fn phase(context: &Context, ciphertext: &Ciphertext, key: &Poly<Ntt>) -> Vector<Coeff> {
+pub(crate) fn phase(crs: &Crs, ciphertext: &Ciphertext, key: &Poly<Ntt>) -> Vector<Coeff> {
     let product = (ciphertext.mask.clone().into_ntt() * key).into_coeff();
-    &ciphertext.body - &context.rings.window.cut(&product)
+    &ciphertext.body - &crs.rings.window.cut(&product)
 }
 
 /// What these shares take for the signing key.
 pub(crate) fn signing_key(shares: &[&KeyShare]) -> Vector<Coeff> {
     let group = shares[0].group();
-    let (context, encrypted) = (group.context(), &group.0.contents.encrypted_key);
-    decode(context, &phase(context, encrypted, &interpolate(shares)))
+    let (crs, encrypted) = (group.crs(), &group.0.contents.encrypted_key);
+    decode(crs, &phase(crs, encrypted, &interpolate(shares)))
 }
 
 /// Shares with the distribution that key generation gives, made in a hundredth of its time.
 pub(crate) fn dealt_key(t: u16, n: u16, budget: Budget) -> Vec<KeyShare> {
     let parameters = Parameters::new(t, n, budget).unwrap();
-    let (context, rng) = (Context::expand(parameters, [9; 32]), &mut rng(9));
-    let (rings, everyone) = (context.rings, parameters.everyone());
+    let (crs, rng) = (Crs::expand(parameters, [9; 32]), &mut rng(9));
+    let (rings, everyone) = (crs.rings, parameters.everyone());
 
     let (mut k, mut b) = (Poly::zero(&rings.bgv), Poly::zero(&rings.bgv));
-    for piece in everyone.clone().map(|_| context.scheme.key_piece(rng)) {
+    for piece in everyone.clone().map(|_| crs.scheme.key_piece(rng)) {
         k += &Poly::from_small(&rings.bgv, piece.secret());
         b += piece.public();
     }
-    let key = lattice_core::threshold::PublicKey::new(context.scheme.clone(), b.clone());
+    let key = lattice_core::threshold::PublicKey::new(crs.scheme.clone(), b.clone());
     let (mut y, mut encrypted_key) = (Poly::zero(&rings.signature), Ciphertext::zero(rings));
     for _ in everyone.clone() {
-        let s = gaussian(&sampler(KEY_WIDTH), context.pair_len(), rng);
-        y += &context.public_half(&s);
-        encrypted_key.increase(&Ciphertext::encrypt(&context, &key, &s, rng).0);
+        let s = gaussian(&sampler(KEY_WIDTH), crs.pair_len(), rng);
+        y += &crs.public_half(&s);
+        encrypted_key.increase(&Ciphertext::encrypt(&crs, &key, &s, rng).0);
     }
 
     let dealt: Vec<Vec<Seed>> =
@@ -138,18 +135,18 @@ pub(crate) fn dealt_key(t: u16, n: u16, budget: Budget) -> Vec<KeyShare> {
         sent: dealt[me.index()].clone(),
         received: dealt.iter().map(|sent| sent[me.index()].clone()).collect(),
     };
-    let values = everyone.clone().zip(context.points.deal(&k, t.into(), rng).unwrap());
-    let commit = |(j, value)| context.commit(&value, &seeds(j).opening(&context, j));
-    let hash = |i: PartyId, j: PartyId| context.opening_hash(i, j, &dealt[i.index()][j.index()]);
+    let values = everyone.clone().zip(crs.points.deal(&k, t.into(), rng).unwrap());
+    let commit = |(j, value)| crs.commit(&value, &seeds(j).opening(&crs, j));
+    let hash = |i: PartyId, j: PartyId| crs.opening_hash(i, j, &dealt[i.index()][j.index()]);
     let hashes = |i| everyone.clone().map(|j| hash(i, j)).collect();
     let contents = Contents {
-        public_key: PublicKey::new(parameters, context.digest, y),
+        public_key: PublicKey::new(parameters, crs.digest, y),
         history: [0; 32],
         encryption_key: b.into_coeff(),
         encrypted_key,
         commitments: values.map(commit).collect(),
         opening_hashes: everyone.clone().map(hashes).collect(),
     };
-    let group = GroupRecord::new(context, contents);
+    let group = GroupRecord::new(crs, contents);
     everyone.map(|me| KeyShare::new(group.clone(), me, seeds(me))).collect()
 }

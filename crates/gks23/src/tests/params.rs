@@ -4,7 +4,7 @@ use num_bigint::BigUint;
 
 use crate::params::BGV_DEGREE;
 use crate::proof::{Bound, Shape};
-use crate::{Budget, Parameters, RingSize, Statement};
+use crate::{Budget, Parameters, ProofKind, RingSize};
 
 fn all() -> impl Iterator<Item = (u16, u16, Budget)> {
     let groups = (2..=32).flat_map(|n| (2..=n).map(move |t| (t, n)));
@@ -22,7 +22,7 @@ fn least_root(square: BigUint, denominator: u32) -> u64 {
     (0..60).rev().fold(0, |x, bit| if is_short(x | 1 << bit) { x | 1 << bit } else { x }) + 1
 }
 
-fn gamma_bits(statement: Statement, parameters: Parameters, block: usize) -> u32 {
+fn gamma_bits(statement: ProofKind, parameters: Parameters, block: usize) -> u32 {
     Shape::of(statement, parameters).blocks[block].bits
 }
 
@@ -60,7 +60,7 @@ fn widths_and_bounds_match_big_integers() {
 
 #[test]
 fn every_mask_is_the_least_that_passes_three_attempts_in_five() {
-    use Statement::*;
+    use ProofKind::*;
     for parameters in allowed() {
         let (t, n) = (u128::from(parameters.threshold()), u128::from(parameters.parties()));
         let ring = parameters.constants();
@@ -98,7 +98,7 @@ fn challenge_spaces_have_128_bits() {
 }
 
 /// The largest coefficient of `2x` that a relaxed proof allows.
-fn slack(statement: Statement, parameters: Parameters, block: usize) -> f64 {
+fn slack(statement: ProofKind, parameters: Parameters, block: usize) -> f64 {
     2.0 * parameters.constants().degree as f64
         * f64::from(gamma_bits(statement, parameters, block)).exp2()
 }
@@ -110,9 +110,9 @@ fn noise_bound(parameters: Parameters) -> f64 {
     let (t, n) = (f64::from(parameters.threshold()), f64::from(parameters.parties()));
     let kappa = parameters.constants().challenge_weight as f64;
     let product = |terms: f64, other: f64| 10.0 * BGV_DEGREE as f64 * (terms / 1.5).sqrt() * other;
-    let exact = 2.0 * f64::from(gamma_bits(Statement::Piece, parameters, 0)).exp2();
-    let their_x = slack(Statement::Encryption, parameters, 0) + 2.0 * kappa * exact;
-    let (their_key, honest) = (slack(Statement::Key, parameters, 0), n - t + 1.0);
+    let exact = 2.0 * f64::from(gamma_bits(ProofKind::Piece, parameters, 0)).exp2();
+    let their_x = slack(ProofKind::Encryption, parameters, 0) + 2.0 * kappa * exact;
+    let (their_key, honest) = (slack(ProofKind::Key, parameters, 0), n - t + 1.0);
     let key_times_x = product(honest, t * their_x);
     let x_times_key = kappa * product(honest, t * their_key) + product(1.0, t * their_key);
     2.0 * (key_times_x + x_times_key)
@@ -131,9 +131,9 @@ fn flooding_hides_the_noise_and_q_has_room_for_it() {
 
         // Every party at the limit of every proof, with all signs aligned.
         let x = 2.0 * (ring.challenge_weight as f64 * n + t) * 24_f64.exp2();
-        let noise = 4.0 * BGV_DEGREE as f64 * n * slack(Statement::Key, parameters, 0) * x;
+        let noise = 4.0 * BGV_DEGREE as f64 * n * slack(ProofKind::Key, parameters, 0) * x;
         let largest =
-            ring.modulus as f64 * (t * slack(Statement::Decryption, parameters, 2) + noise);
+            ring.modulus as f64 * (t * slack(ProofKind::Decryption, parameters, 2) + noise);
         let q: f64 = ring.bgv_primes.iter().map(|&prime| prime as f64).product();
         assert!(4.0 * largest < q && 4 * parameters.signature_bound() < ring.modulus);
     }

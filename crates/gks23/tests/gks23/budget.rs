@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::sync::{Barrier, OnceLock};
 use std::{fs, io, thread};
 
+use gks23::net::ShareFile;
 use gks23::sign::{Request, Round1};
-use gks23::{
-    Budget, Error, KeyShare, Ledger, MemoryLedger, Parameters, Round, RunId, Setup, local,
-};
-use lattice_store::{ErrorKind, FileLedger, Slot};
+use gks23::{Budget, Error, KeyShare, Parameters, Round, RunId, Setup, local};
+use gks23::{FileLedger, Ledger, LedgerError, LedgerErrorKind as ErrorKind, MemoryLedger, Slot};
 use tempfile::TempDir;
 
 use crate::{digest, party, rng};
@@ -64,7 +63,7 @@ fn answer(run: u8, ledger: &mut dyn Ledger) -> Result<Vec<u8>, Error> {
 }
 
 #[track_caller]
-fn refusal<T>(result: Result<T, Error>) -> lattice_store::Error {
+fn refusal<T>(result: Result<T, Error>) -> LedgerError {
     match result.err() {
         Some(Error::Ledger(error)) => error,
         other => panic!("the ledger did not refuse: {other:?}"),
@@ -85,10 +84,8 @@ fn a_run_is_never_started_twice_with_any_signers_even_after_a_restart() {
     let disk = Disk::of(1);
     drop(prepare(1, 2, &mut disk.open()).unwrap());
     for peer in [2, 3] {
-        assert!(matches!(
-            refusal(prepare(1, peer, &mut disk.open())).kind(),
-            ErrorKind::AlreadyUsed
-        ));
+        let error = refusal(prepare(1, peer, &mut disk.open()));
+        assert!(matches!(error.kind(), ErrorKind::AlreadyUsed));
     }
     answer(2, &mut disk.open()).unwrap();
 }
@@ -101,6 +98,19 @@ fn a_lost_ledger_or_anothers_counts_as_spent() {
     for mut ledger in [FileLedger::create(disk.path()).unwrap(), other.open()] {
         assert!(matches!(refusal(answer(1, &mut ledger)).kind(), ErrorKind::NoBudget));
     }
+}
+
+#[test]
+fn a_share_file_opens_under_its_passphrase_and_never_makes_a_small_budgets_ledger_again() {
+    let (folder, phrase) = (TempDir::new().unwrap(), Some("correct horse"));
+    let path = &folder.path().join("share");
+    ShareFile::store(path, &key()[0].0, phrase).unwrap();
+    assert!(matches!(refusal(ShareFile::open(path, None)).kind(), ErrorKind::WrongPassphrase));
+    let file = ShareFile::open(path, phrase).unwrap();
+    assert!(matches!(refusal(file.ledger_to_sign(folder.path())).kind(), ErrorKind::Missing));
+    fs::write(ShareFile::ledger_of(path), &key()[0].1).unwrap();
+    answer(1, &mut file.ledger_to_sign(folder.path()).unwrap().file).unwrap();
+    assert_eq!(file.remaining().unwrap(), 0);
 }
 
 #[test]
@@ -121,21 +131,21 @@ fn a_ledger_from_before_the_confirmation_does_not_open_the_budget_again() {
     assert!(matches!(refusal(share.confirm(&mut older)).kind(), ErrorKind::NoBudget));
 }
 
-/// Dies at one of its steps: before a read, before a write, or after a write.
+/// Dies before a read, before a write, or after a write. It needs no crate but `gks23`.
 struct Mortal {
     ledger: FileLedger,
     steps_left: usize,
 }
 
 impl Mortal {
-    fn step(&mut self) -> Result<(), lattice_store::Error> {
+    fn step(&mut self) -> Result<(), LedgerError> {
         self.steps_left = self.steps_left.checked_sub(1).ok_or(io::Error::other("killed"))?;
         Ok(())
     }
 }
 
 impl Ledger for Mortal {
-    fn load(&mut self, slot: &Slot) -> Result<Option<Vec<u8>>, lattice_store::Error> {
+    fn load(&mut self, slot: &Slot) -> Result<Option<Vec<u8>>, LedgerError> {
         self.step()?;
         self.ledger.load(slot)
     }
@@ -145,7 +155,7 @@ impl Ledger for Mortal {
         slot: &Slot,
         old: Option<&[u8]>,
         new: &[u8],
-    ) -> Result<bool, lattice_store::Error> {
+    ) -> Result<bool, LedgerError> {
         self.step()?;
         let swapped = self.ledger.compare_and_swap(slot, old, new)?;
         self.step().map(|()| swapped)

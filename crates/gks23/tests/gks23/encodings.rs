@@ -4,13 +4,11 @@ use std::fmt::Debug;
 
 use gks23::signature::Verifier;
 use gks23::{
-    Budget, GroupRecord, KeyShare, Message, Parameters, PublicKey, RingSize, Setup, Signature,
+    Budget, GroupRecord, KeyShare, Message, Misuse, Parameters, PublicKey, RingSize, Setup,
+    Signature,
 };
-use proptest::prelude::*;
-use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 
-use crate::{MESSAGE, signed};
+use crate::{MESSAGE, misuse, signed};
 
 const GOLDEN: [[&[u8]; 2]; 2] = [
     [
@@ -170,36 +168,6 @@ fn a_signature_has_one_encoding() {
     assert!(refusal(padded).contains("are not zero"));
 }
 
-fn decodes_canonically<M: Message>(bytes: &[u8]) -> bool {
-    M::from_bytes(bytes).ok().is_none_or(|value| value.to_bytes() == bytes)
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000,
-        rng_seed: RngSeed::Fixed(23),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn mangled_encodings_are_refused_or_canonical(
-        ring in 0..2_usize,
-        at in any::<Index>(),
-        is_early in any::<bool>(),
-        removed in prop_oneof![Just(None), (0..40_usize).prop_map(Some)],
-        patch in prop::collection::vec(prop_oneof![Just(0), Just(255), any::<u8>()], 0..40),
-    ) {
-        let [key, signature] = GOLDEN[ring].map(|bytes| {
-            let start = at.index(if is_early { 60 } else { bytes.len() });
-            let end = (start + removed.unwrap_or(patch.len())).min(bytes.len());
-            [&bytes[..start], &patch, &bytes[end..]].concat()
-        });
-        prop_assert!(decodes_canonically::<PublicKey>(&key));
-        prop_assert!(decodes_canonically::<Signature>(&signature));
-    }
-}
-
 #[test]
 fn choices_have_names() {
     assert_eq!(" Year ".parse::<Budget>().unwrap(), Budget::Year);
@@ -208,9 +176,7 @@ fn choices_have_names() {
     let error = "dealer".parse::<Setup>().unwrap_err().to_string();
     assert_eq!(error, "\"dealer\" is not a set-up; choose from common-string, coin-toss");
     for (t, n) in [(0, 0), (1, 3), (4, 3), (2, 33), (u16::MAX, u16::MAX)] {
-        assert!(
-            Parameters::new(t, n, Budget::One).unwrap_err().to_string().contains("not allowed")
-        );
+        assert!(matches!(misuse(Parameters::new(t, n, Budget::One)), Misuse::Threshold { .. }));
     }
 }
 

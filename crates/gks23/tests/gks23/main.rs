@@ -3,13 +3,14 @@
 mod budget;
 mod encodings;
 mod model;
+mod notary;
 mod parties;
 mod runs;
 mod verification;
 
 use std::sync::OnceLock;
 
-use gks23::local::{self, Party};
+use gks23::local::{self, Shareholder};
 use gks23::{Budget, KeyShare, MemoryLedger, MessageDigest, Parameters, PartyId, Setup, Signature};
 use lattice_core::sample::AesPrg;
 
@@ -27,7 +28,13 @@ fn digest() -> MessageDigest {
     MessageDigest::of(MESSAGE)
 }
 
-fn keygen(t: u16, n: u16, budget: Budget, setup: Setup) -> Vec<Party<MemoryLedger>> {
+#[track_caller]
+fn misuse<T>(result: Result<T, gks23::Error>) -> gks23::Misuse {
+    let Err(gks23::Error::Misuse(misuse)) = result else { panic!("no misuse") };
+    misuse
+}
+
+fn keygen(t: u16, n: u16, budget: Budget, setup: Setup) -> Vec<Shareholder<MemoryLedger>> {
     let parameters = Parameters::new(t, n, budget).unwrap();
     local::keygen(parameters, setup, |_| Ok(MemoryLedger::new()), &mut rng(1), &mut ()).unwrap()
 }

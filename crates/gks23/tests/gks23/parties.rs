@@ -4,8 +4,8 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 
 use gks23::blame::{Progress, Testimonies};
-use gks23::keygen::{Plan, Start};
-use gks23::local::{self, Party};
+use gks23::keygen::{Dkg, Start};
+use gks23::local::{self, Shareholder};
 use gks23::sign::{Request, Round1};
 use gks23::{
     Budget, Error, KeyShare, MemoryLedger, Message, Parameters, PartyId, Round, RunId, Setup,
@@ -15,14 +15,14 @@ use rand_core::Rng;
 use crate::{digest, rng};
 
 /// One slot for each party's latest message.
-struct Board {
+struct Mailboxes {
     slots: Vec<Mutex<Option<Vec<u8>>>>,
     barrier: Barrier,
     /// One party works at a time, so that the process stays small.
     turn: Mutex<()>,
 }
 
-impl Board {
+impl Mailboxes {
     fn new(parties: u16) -> Arc<Self> {
         let slots = (0..parties).map(|_| Mutex::default()).collect();
         Arc::new(Self { slots, barrier: Barrier::new(parties.into()), turn: Mutex::default() })
@@ -52,8 +52,8 @@ impl Board {
         state
     }
 
-    fn keygen(&self, plan: Plan, me: PartyId) -> Result<Party<MemoryLedger>, Error> {
-        let state = match plan.start(me, &mut rng(me.number() as u8))? {
+    fn keygen(&self, dkg: Dkg, me: PartyId) -> Result<Shareholder<MemoryLedger>, Error> {
+        let state = match dkg.start(me, &mut rng(me.number() as u8))? {
             (Start::CommonString(state), message) => self.round(me, (state, message)),
             (Start::CoinToss(state), message) => {
                 let state = self.round(me, self.round(me, (state, message)).finish()?);
@@ -62,7 +62,7 @@ impl Board {
             _ => unreachable!("there are two set-ups"),
         };
         let mut state = self.round(me, state.finish()?);
-        for holder in PartyId::all(plan.parameters().parties()) {
+        for holder in PartyId::all(dkg.parameters().parties()) {
             self.swap(me, Some(state.opening_for(holder)?.to_vec()), |dealer, opening| {
                 if holder == me {
                     state.absorb_opening(dealer, &opening).unwrap();
@@ -74,25 +74,25 @@ impl Board {
         let unconfirmed = self.round(me, state.finish()?).finish()?;
         let (stored, mut ledger) = (unconfirmed.share_bytes(), MemoryLedger::new());
         self.round(me, unconfirmed.confirm(&mut ledger)?).finish(&mut ledger)?;
-        assert!(stored.len() <= KeyShare::max_len(plan.parameters()).min(KeyShare::MAX_LEN));
-        Ok(Party { share: KeyShare::from_bytes(&stored).unwrap(), ledger })
+        assert!(stored.len() <= KeyShare::max_len(dkg.parameters()).min(KeyShare::MAX_LEN));
+        Ok(Shareholder { share: KeyShare::from_bytes(&stored).unwrap(), ledger })
     }
 }
 
 /// Runs `work` as each party, and gives each result with the most memory that the party held.
 fn as_each<T: Send + 'static>(
     parameters: Parameters,
-    work: fn(&Board, Plan, PartyId) -> Result<T, Error>,
+    work: fn(&Mailboxes, Dkg, PartyId) -> Result<T, Error>,
 ) -> Vec<(T, u64)> {
-    let (n, board) = (parameters.parties(), Board::new(parameters.parties()));
+    let (n, mailboxes) = (parameters.parties(), Mailboxes::new(parameters.parties()));
     let names: Vec<_> = (0..n).map(u16::to_le_bytes).collect();
-    let plan = Plan::new(parameters, Setup::CoinToss, &names, RunId::from_bytes([1; 32])).unwrap();
+    let dkg = Dkg::new(parameters, Setup::CoinToss, &names, RunId::from_bytes([1; 32])).unwrap();
     let (sender, results) = std::sync::mpsc::channel();
     for me in PartyId::all(n) {
-        let (board, sender) = (board.clone(), sender.clone());
+        let (mailboxes, sender) = (mailboxes.clone(), sender.clone());
         let party = move || {
             let mut result = None;
-            let work = std::panic::AssertUnwindSafe(|| work(&board, plan, me).unwrap());
+            let work = std::panic::AssertUnwindSafe(|| work(&mailboxes, dkg, me).unwrap());
             let used = allocation_counter::measure(|| result = std::panic::catch_unwind(work).ok());
             _ = sender.send(result.map(|result| (result, used.bytes_max)));
         };
@@ -104,18 +104,18 @@ fn as_each<T: Send + 'static>(
 
 #[test]
 fn keygen_signing_and_blame_fit_a_small_stack() {
-    let signatures = as_each(Parameters::new(2, 2, Budget::Max).unwrap(), |board, plan, me| {
-        let Party { share, mut ledger } = board.keygen(plan, me)?;
+    let signatures = as_each(Parameters::new(2, 2, Budget::Max).unwrap(), |mailboxes, dkg, me| {
+        let Shareholder { share, mut ledger } = mailboxes.keygen(dkg, me)?;
         let request =
             Request::new(share.group(), RunId::from_bytes([2; 32]), PartyId::all(2), digest())?;
-        let notary = local::notaries(plan.parameters(), &mut rng(1)).swap_remove(me.index());
+        let notary = local::notaries(dkg.parameters(), &mut rng(1)).swap_remove(me.index());
         let state =
-            board.round(me, Round1::new(&share, &request, notary, &mut ledger, &mut rng(2))?);
+            mailboxes.round(me, Round1::new(&share, &request, notary, &mut ledger, &mut rng(2))?);
 
         // Both second messages are lost, and blame recovers them.
-        let state = board.round(me, Testimonies::new(state.finish(&mut ledger)?.0)?);
+        let state = mailboxes.round(me, Testimonies::new(state.finish(&mut ledger)?.0)?);
         let Progress::Continue(next) = state.finish()? else { panic!("nobody has a signature") };
-        let Progress::Signed { signature, .. } = board.round(me, next).finish()? else {
+        let Progress::Signed { signature, .. } = mailboxes.round(me, next).finish()? else {
             panic!("nobody has cheated")
         };
         share.public_key().verify_digest(&digest(), &signature)?;
@@ -127,7 +127,7 @@ fn keygen_signing_and_blame_fit_a_small_stack() {
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
 fn thirty_two_parties_make_a_key_in_512_mib_each_and_random_halves_sign() {
-    let results = as_each(Parameters::new(16, 32, Budget::Max).unwrap(), Board::keygen);
+    let results = as_each(Parameters::new(16, 32, Budget::Max).unwrap(), Mailboxes::keygen);
     let (mut parties, memory): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     let most = memory.into_iter().max().unwrap();
     println!("one party held at most {} MiB", most >> 20);

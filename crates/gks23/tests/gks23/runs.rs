@@ -1,18 +1,18 @@
 //! Whole runs of honest parties, and the caller's mistakes.
 
-use gks23::keygen::Plan;
-use gks23::local::{self, Party, Report};
+use gks23::keygen::Dkg;
+use gks23::local::{self, Report, Shareholder};
 use gks23::sign::{Request, Round1};
 use gks23::{
-    Budget, Error, KeyShare, MemoryLedger, Message, MessageDigest, Parameters, PartyId, RingSize,
-    Round, RunId, Setup, Step,
+    Budget, Error, KeyShare, MemoryLedger, Message, MessageDigest, Misuse, Parameters, PartyId,
+    RingSize, Round, RunId, Setup, Step,
 };
 
-use crate::{digest, keygen, party, rng, signed};
+use crate::{digest, keygen, misuse, party, rng, signed};
 
 /// Each party reloads its share first. Gives the longest signature's length.
-fn every_subset_signs(mut parties: Vec<Party<MemoryLedger>>) -> usize {
-    for Party { share, .. } in &mut parties {
+fn every_subset_signs(mut parties: Vec<Shareholder<MemoryLedger>>) -> usize {
+    for Shareholder { share, .. } in &mut parties {
         *share = KeyShare::from_bytes(&share.to_bytes()).unwrap();
     }
     let (key, rng) = (parties[0].share.public_key().clone(), &mut rng(2));
@@ -59,7 +59,7 @@ fn seventeen_of_eighteen_make_a_key_and_sign() {
 }
 
 #[test]
-fn the_observer_sees_exchanges_bytes_and_arithmetic() {
+fn the_observer_sees_exchanges_bytes_and_work() {
     use Step::*;
     let (parameters, rng) = (Parameters::new(2, 2, Budget::One).unwrap(), &mut rng(1));
     let (mut report, ledgers) = (Report::default(), |_| Ok(MemoryLedger::new()));
@@ -74,13 +74,9 @@ fn the_observer_sees_exchanges_bytes_and_arithmetic() {
     let mut report = Report::default();
     local::sign(&mut parties, digest(), rng, &mut report).unwrap();
     assert_eq!(report.exchanges, [Round1, Round2]);
-    assert_eq!(report.bytes_of(party(2)), 687_224 + 43_640);
-    // Each of the 12 repetitions of a proof takes one product, in every attempt.
-    let cost = report.cost_of(party(2));
-    assert_eq!((cost.checking.products, cost.checking.sums), (12, 24));
-    assert!(cost.proving.products >= 12 && cost.proving.products.is_multiple_of(12));
-    // Commit (2), encrypt (2), the challenge (3), the share (1) and verification (3).
-    assert_eq!(cost.protocol.products, 11);
+    assert_eq!([Round1, Round2].map(|step| report.bytes[&(party(2), step)]), [687_224, 43_640]);
+    assert!(report.making.keys().eq(report.bytes.keys()));
+    assert!(report.checking.keys().eq(report.bytes.keys()));
 }
 
 #[test]
@@ -88,30 +84,29 @@ fn the_callers_mistakes_are_explained() {
     let ((share, _), run) = (&signed()[0], RunId::from_bytes([1; 32]));
     let refusal = |signers: &[u16]| {
         let signers = signers.iter().map(|&number| party(number));
-        Request::new(share.group(), run, signers, digest()).unwrap_err().to_string()
+        misuse(Request::new(share.group(), run, signers, digest()))
     };
-    assert_eq!(refusal(&[1]), "this key needs exactly 2 signers, not 1");
-    assert_eq!(refusal(&[1, 1]), "party 1 is among the signers twice");
-    assert_eq!(refusal(&[1, 3]), "party 3 is not one of parties 1 to 2");
+    assert_eq!(refusal(&[1]), Misuse::SignerCount { needed: 2, given: 1 });
+    assert_eq!(refusal(&[1, 1]), Misuse::RepeatedSigner(party(1)));
+    assert_eq!(refusal(&[1, 3]), Misuse::UnknownParty { party: party(3), parties: 2 });
 
-    let plan = |names: &[&str]| Plan::new(share.parameters(), Setup::default(), names, run);
-    assert!(plan(&["a"]).is_err() && plan(&["a", "a"]).is_err() && plan(&["a", "b", "c"]).is_err());
-    assert!(plan(&["a", "b"]).unwrap().start(party(3), &mut rng(1)).is_err());
-    assert_ne!(plan(&["a", "b"]).unwrap(), plan(&["b", "a"]).unwrap());
-    assert_ne!(plan(&["ab", "c"]).unwrap(), plan(&["a", "bc"]).unwrap());
+    let dkg = |names: &[&str]| Dkg::new(share.parameters(), Setup::default(), names, run);
+    assert!(dkg(&["a"]).is_err() && dkg(&["a", "a"]).is_err() && dkg(&["a", "b", "c"]).is_err());
+    assert!(dkg(&["a", "b"]).unwrap().start(party(3), &mut rng(1)).is_err());
+    assert_ne!(dkg(&["a", "b"]).unwrap(), dkg(&["b", "a"]).unwrap());
+    assert_ne!(dkg(&["ab", "c"]).unwrap(), dkg(&["a", "bc"]).unwrap());
 
     let mut mixed = signed()
         .each_ref()
-        .map(|(share, _)| Party { share: share.clone(), ledger: MemoryLedger::new() });
-    let error = local::sign(&mut mixed, digest(), &mut rng(1), &mut ()).unwrap_err();
-    assert_eq!(error.to_string(), "the shares are of different keys");
-    assert!(local::sign(&mut mixed[..0], digest(), &mut rng(1), &mut ()).is_err());
+        .map(|(share, _)| Shareholder { share: share.clone(), ledger: MemoryLedger::new() });
+    let mut sign = |count| misuse(local::sign(&mut mixed[..count], digest(), &mut rng(1), &mut ()));
+    assert_eq!([sign(2), sign(0)], [Misuse::OtherKey(party(1)), Misuse::NoSigners]);
 
     let request = Request::new(share.group(), run, PartyId::all(2), digest()).unwrap();
     let (notary, [_, other]) =
         (local::notaries(share.parameters(), &mut rng(1)).remove(0), &mut mixed);
     let error = Round1::new(&other.share, &request, notary, &mut other.ledger, &mut rng(1));
-    assert_eq!(error.unwrap_err().to_string(), "the share of party 1 is of another key");
+    assert_eq!(misuse(error), Misuse::OtherKey(party(1)));
 }
 
 /// Whatever a relay does to messages, nobody is named, and the right message still counts.
@@ -120,7 +115,7 @@ fn replayed_and_forged_messages_are_dropped() {
     let mut parties = keygen(2, 2, Budget::Year, Setup::CommonString);
     let notaries = local::notaries(parties[0].share.parameters(), &mut rng(1));
     let mut start = |me: usize, run: u8, message: &[u8]| {
-        let (Party { share, ledger }, run) = (&mut parties[me], RunId::from_bytes([run; 32]));
+        let (Shareholder { share, ledger }, run) = (&mut parties[me], RunId::from_bytes([run; 32]));
         let request = Request::new(share.group(), run, PartyId::all(2), MessageDigest::of(message));
         Round1::new(share, &request.unwrap(), notaries[me].clone(), ledger, &mut rng(3)).unwrap()
     };

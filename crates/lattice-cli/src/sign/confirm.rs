@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use gks23::PublicKey;
+use gks23::{Error, Misuse, PublicKey};
 
-use super::shares::{self, ShareFile};
+use super::shares::{self, GivenShare};
 use super::{describe, fingerprint};
 use crate::console::Console;
 use crate::failure::Failure;
@@ -38,25 +38,19 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     let Arguments { share, public, passphrase_file } = arguments;
     files::check_inputs(public.iter().chain(passphrase_file).map(PathBuf::as_path))?;
     let passphrase = passphrase_file.as_deref().map(files::read_passphrase).transpose()?;
-    let file = ShareFile::read(share, passphrase.as_ref())?;
-    let key = file.share.public_key();
-    match public {
-        Some(public) => {
-            let shown: PublicKey = files::read_public(public)?;
-            if shown != *key {
-                return Err(file.refuse(format_args!(
-                    "it is a share of the key {}, but {} holds {}",
-                    fingerprint(key),
-                    files::name(public).display(),
-                    fingerprint(&shown)
-                )));
-            }
-        }
-        None => drop(file.remaining()?),
-    }
-    let confirmed = file.confirm()?;
-    if !file.share.is_confirmed() {
-        shares::store_again(share, &confirmed, file.passphrase.as_ref())?;
+    let mut file = GivenShare::read(share, passphrase.as_ref())?;
+    let (key, is_news) = (&file.share().public_key().clone(), !file.share().is_confirmed());
+    let shown: Option<PublicKey> = public.as_deref().map(files::read_public).transpose()?;
+    file.0.confirm(shown.as_ref()).map_err(|error| match (error, public.as_ref().zip(shown)) {
+        (Error::Misuse(Misuse::OtherKey(_)), Some((public, shown))) => file.refuse(format_args!(
+            "it is a share of the key {}, but {} holds {}",
+            fingerprint(key),
+            files::name(public).display(),
+            fingerprint(&shown)
+        )),
+        (error, _) => file.explain(error),
+    })?;
+    if is_news {
         console.note(shares::backup_advice(key.parameters().budget()));
     }
     let (text, mut object) = describe(key);

@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 
 use gks23::net::signing_options;
 use gks23::{Budget, Message, MessageDigest, PartyId, PublicKey, Signature, local, system_rng};
-use lattice_store::{Access, AtomicFile};
+use lattice_store::{Access, AtomicFile, parent_of};
 use serde_json::json;
 
-use super::session::{self, Session};
-use super::shares::ShareFile;
+use super::network::{self, NetworkRun};
+use super::shares::GivenShare;
 use super::{check_output, digest_of, fingerprint, numbers, publish};
 use crate::console::Console;
 use crate::failure::Failure;
@@ -34,7 +34,7 @@ const SIGNERS_HELP: &str =
     "The T signers, you among them: alice,bob,erin or 1,2,5 [default: the whole roster]";
 
 #[derive(clap::Args)]
-#[command(after_help = HELP, mut_args = session::adapt)]
+#[command(after_help = HELP, mut_args = network::adapt)]
 #[command(mut_arg("parties", |flag| flag.visible_alias("signers").help(SIGNERS_HELP)))]
 pub(super) struct Arguments {
     /// The file to sign, of any size (- for standard input)
@@ -62,12 +62,12 @@ pub(super) fn run(arguments: Arguments, console: &Console) -> Result<(), Failure
     if party.is_some() && shares.len() > 1 {
         return Err(Failure::input("with --roster, give only your own share").about("--share"));
     }
-    let party = party.map(session::load).transpose()?;
+    let party = party.map(network::load).transpose()?;
     let passphrase = passphrase_file.as_deref().map(files::read_passphrase).transpose()?;
-    let shares = shares.iter().map(|path| ShareFile::read(path, passphrase.as_ref()));
-    let shares: Vec<ShareFile> = shares.collect::<Result<_, _>>()?;
+    let shares = shares.iter().map(|path| GivenShare::read(path, passphrase.as_ref()));
+    let shares: Vec<GivenShare> = shares.collect::<Result<_, _>>()?;
 
-    let job = Job { file: &file, out: &out, key: shares[0].share.public_key(), console };
+    let job = Job { file: &file, out: &out, key: shares[0].share().public_key(), console };
     match &party {
         Some(party) => job.as_one_signer(party, &shares[0]),
         None => job.as_all_signers(&shares),
@@ -82,34 +82,35 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn as_one_signer(&self, party: &Party, ours: &ShareFile) -> Result<(), Failure> {
+    fn as_one_signer(&self, party: &Party, ours: &GivenShare) -> Result<(), Failure> {
         self.check_signers(party, ours)?;
-        let (ledger, left, _spare) = ours.ledger_to_sign(self.folder(), self.console)?;
-        let ledger = Arc::new(Mutex::new(ledger));
-        let (digest, session) = (self.announce()?, Session { party, console: self.console });
+        // The signature's folder is the one that we know can take a temporary ledger.
+        let (ledger, left) = ours.prepare(parent_of(self.out), self.console)?;
+        let ledger = Arc::new(Mutex::new(ledger.file));
+        let (digest, network) = (self.announce()?, NetworkRun { party, console: self.console });
         ours.advise(left, self.console);
-        let options = signing_options(ours.share.group(), party.parties.clone(), digest);
-        let culprits = session.run(options, async |driver| {
-            let signed = driver.sign(&ours.share, digest, &ledger, system_rng()).await;
-            let signed = signed.map_err(|error| session.failure(error))?;
+        let options = signing_options(ours.share().group(), party.parties.clone(), digest);
+        let culprits = network.connected(options, async |driver| {
+            let signed = driver.sign(ours.share(), digest, &ledger, system_rng()).await;
+            let signed = signed.map_err(|error| network.failure(error))?;
             self.save(&signed.signature).map(|()| signed.culprits)
         })?;
         self.note_catching_up(ours, left);
         let failure = (!culprits.is_empty()).then(|| {
-            let charges = session.charges(&culprits);
+            let charges = network.charges(&culprits);
             Failure::check(format_args!("the signature is valid, but {charges}"))
                 .cheaters(culprits.iter().map(|(party, _)| *party))
         });
         self.report(digest, &party.parties, failure)
     }
 
-    fn check_signers(&self, party: &Party, ours: &ShareFile) -> Result<(), Failure> {
+    fn check_signers(&self, party: &Party, ours: &GivenShare) -> Result<(), Failure> {
         let (parameters, me) = (self.key.parameters(), &party.me);
-        if ours.share.party() != me.party {
+        if ours.share().party() != me.party {
             return Err(ours.refuse(format_args!(
                 "this is the share of {}, but you are {} ({}) in the roster, which must list the \
                  parties in the order that it had when the key was made",
-                ours.share.party(),
+                ours.share().party(),
                 me.party,
                 me.name
             )));
@@ -132,12 +133,12 @@ impl Job<'_> {
         }
     }
 
-    fn as_all_signers(&self, shares: &[ShareFile]) -> Result<(), Failure> {
+    fn as_all_signers(&self, shares: &[GivenShare]) -> Result<(), Failure> {
         let (mut signers, mut budgets) = (Vec::new(), Vec::new());
         for file in self.choose(shares)? {
-            let (ledger, left, spare) = file.ledger_to_sign(self.folder(), self.console)?;
-            signers.push(local::Party { share: file.share.clone(), ledger });
-            budgets.push((file, left, spare));
+            let (ledger, left) = file.prepare(parent_of(self.out), self.console)?;
+            signers.push(local::Shareholder { share: file.share().clone(), ledger: ledger.file });
+            budgets.push((file, left, ledger.temporary));
         }
         let digest = self.announce()?;
         budgets.iter().for_each(|(file, left, _)| file.advise(*left, self.console));
@@ -149,14 +150,15 @@ impl Job<'_> {
     }
 
     /// The first `t` of the shares, once all are known to be different shares of one key.
-    fn choose<'a>(&self, shares: &'a [ShareFile]) -> Result<&'a [ShareFile], Failure> {
+    fn choose<'a>(&self, shares: &'a [GivenShare]) -> Result<&'a [GivenShare], Failure> {
         for (position, file) in shares.iter().enumerate() {
-            let (party, first) = (file.share.party(), shares[0].path.display());
-            if file.share.group() != shares[0].share.group() {
+            let (party, first) = (file.share().party(), shares[0].path().display());
+            if file.share().group() != shares[0].share().group() {
                 return Err(file.refuse(format_args!("it is a share of another key than {first}")));
             }
-            if let Some(twin) = shares[..position].iter().find(|twin| twin.share.party() == party) {
-                let twin = twin.path.display();
+            if let Some(twin) = shares[..position].iter().find(|twin| twin.share().party() == party)
+            {
+                let twin = twin.path().display();
                 return Err(file
                     .refuse(format_args!("the share of {party} was given twice, also as {twin}")));
             }
@@ -174,12 +176,7 @@ impl Job<'_> {
         })
     }
 
-    /// The signature's folder, which is the one that we know can be written.
-    fn folder(&self) -> &Path {
-        self.out.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."))
-    }
-
-    fn note_catching_up(&self, file: &ShareFile, before: u64) {
+    fn note_catching_up(&self, file: &GivenShare, before: u64) {
         if self.key.parameters().budget() != Budget::Max
             && let Ok(left) = file.remaining()
             && left + 1 < before
@@ -187,7 +184,7 @@ impl Job<'_> {
             self.console.note(format_args!(
                 "warning: the budget of {} fell from {before} to {left}. Unless it signed something \
                  else meanwhile, its ledger was an older copy, which the others brought up to date",
-                file.path.display()
+                file.path().display()
             ));
         }
     }

@@ -36,8 +36,8 @@ pub(crate) fn demo(demo: &mut Demo<'_>) -> Result<(), Failure> {
     changed[middle] ^= 1;
     demo.check("a signature with one bit changed fails", !verifies(&changed, digest))?;
     let pair = local::sign(&mut parties[..2], digest, rng, &mut ());
-    demo.check("two parties are refused", matches!(pair, Err(Error::Invalid(_))))?;
-    let local::Party { share, ledger } = &mut parties[2];
+    demo.check("two parties are refused", matches!(pair, Err(Error::Misuse(_))))?;
+    let local::Shareholder { share, ledger } = &mut parties[2];
     let spent = parameters.budget().signatures() - share.remaining(ledger)?;
     demo.check("party 3 has spent two units of its budget", spent == 2)
 }

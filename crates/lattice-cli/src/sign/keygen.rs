@@ -7,15 +7,14 @@ use std::time::Instant;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gks23::local::{self, Observer};
-use gks23::net::keygen_options;
+use gks23::net::{ShareFile, keygen_options};
 use gks23::{Budget, KeyShare, Message, Parameters, PartyId, RingSize, Setup, Step, system_rng};
 use indicatif::ProgressBar;
-use lattice_store::{
-    Access, AtomicDir, AtomicFile, FileLedger, ScratchDir, Sealed, create_dir, require_modes,
-};
+use lattice_store::{Access, AtomicDir, FileLedger, create_dir, require_modes};
 
-use super::session::{self, Session};
-use super::{budget, check_output, describe, publish, shares};
+use super::network::{self, NetworkRun};
+use super::shares::{self, RECOVERY, text_of};
+use super::{check_output, describe, publish};
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files::{self, Passphrase, Protection};
@@ -32,7 +31,7 @@ Examples:
   lattice sign keygen --local -t 3 -n 5 --out keys";
 
 #[derive(clap::Args)]
-#[command(after_help = HELP, mut_args = session::adapt)]
+#[command(after_help = HELP, mut_args = network::adapt)]
 #[command(mut_arg("parties", |flag| flag.hide(true)))]
 #[command(group = clap::ArgGroup::new("form").args(["local", "roster"]).required(true))]
 pub(super) struct Arguments {
@@ -76,13 +75,13 @@ pub(super) fn run(mut arguments: Arguments, console: &Console) -> Result<(), Fai
     let inputs = arguments.party.iter().flat_map(party::Arguments::inputs);
     files::check_inputs(inputs.chain(arguments.protection.input()))?;
     check_output("--out", &arguments.out)?;
-    let party = arguments.party.take().map(session::load).transpose()?;
+    let party = arguments.party.take().map(network::load).transpose()?;
     let parameters = arguments.parameters(party.as_ref())?;
     let Arguments { out, setup, protection, .. } = arguments;
     let job = Job { parameters, setup, out: &out, protection };
 
     let shares = match &party {
-        Some(party) => vec![job.as_one_party(&Session { party, console })?],
+        Some(party) => vec![job.as_one_party(&NetworkRun { party, console })?],
         None => job.as_all_parties(console)?,
     };
     console.note(shares::backup_advice(parameters.budget()));
@@ -129,60 +128,47 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Gets the passphrase, and tries all that storing so many shares will ask of the directory.
-    /// A refusal after key generation would waste every party's work.
+    /// Gets the passphrase, and refuses a directory that could not take so many shares.
     fn prepare(&self, directory: &Path, copies: u16) -> Result<Option<Passphrase>, Failure> {
         let passphrase = self.protection.passphrase()?;
         if passphrase.is_none() {
             require_modes(self.out)?;
         }
-        let trial = || {
-            let folder = ScratchDir::new_in(directory)?;
-            FileLedger::create(folder.path().join("ledger"))?;
-            let len = KeyShare::max_len(self.parameters) + Sealed::OVERHEAD;
-            let reserve = |copy: u16| {
-                let mut file =
-                    AtomicFile::create(folder.path().join(copy.to_string()), Access::PreferOwner)?;
-                file.reserve(len as u64).map(|()| file)
-            };
-            (0..copies).map(reserve).collect::<Result<Vec<_>, _>>().map(drop)
-        };
-        trial().map_err(|error| {
+        ShareFile::check_room(directory, self.parameters, copies).map_err(|error| {
             Failure::from(error).about(format_args!("{} cannot hold the key", self.out.display()))
         })?;
         Ok(passphrase)
     }
 
-    fn as_one_party(&self, session: &Session<'_>) -> Result<KeyShare, Failure> {
+    fn as_one_party(&self, network: &NetworkRun<'_>) -> Result<KeyShare, Failure> {
         // Parties on one machine may share the directory, so they try it in turn.
         let _ = create_dir(self.out, Access::Owner);
         let turn = File::open(self.out.join(".")).inspect(|directory| drop(directory.lock()));
         create_dir(self.out, Access::Owner)?;
-        // The confirmed share is written before the first is gone.
         let passphrase = self.prepare(self.out, 2)?;
         drop(turn);
-        let (path, start) = (shares::path_in(self.out, session.party.me.party), Instant::now());
+        let (path, start) = (shares::path_in(self.out, network.party.me.party), Instant::now());
         let options = keygen_options(self.parameters, self.setup);
-        let share = session.run(options, async |mut driver| {
+        let (share, mut file) = network.connected(options, async |mut driver| {
             let unconfirmed = driver.keygen(self.parameters, self.setup, system_rng()).await;
-            let unconfirmed = unconfirmed.map_err(|error| session.failure(error))?;
+            let unconfirmed = unconfirmed.map_err(|error| network.failure(error))?;
             // This thread is none of the runtime's workers, so the links stay served.
-            shares::store(&path, unconfirmed.share_bytes(), passphrase.as_ref())?;
-            let ledger = Arc::new(Mutex::new(FileLedger::create(budget::ledger_of(&path))?));
-            driver.confirm(unconfirmed, &ledger).await.map_err(|error| {
-                session.console.note(format_args!(
-                    "{} is stored, but the key is not confirmed, so it does not sign. {}.",
+            let (file, ledger) = ShareFile::create(&path, &unconfirmed, text_of(&passphrase))?;
+            let confirmed = driver.confirm(unconfirmed, &Arc::new(Mutex::new(ledger))).await;
+            confirmed.map(|share| (share, file)).map_err(|error| {
+                network.console.note(format_args!(
+                    "{} is stored, but the key is not confirmed, so it does not sign. {RECOVERY}.",
                     path.display(),
-                    budget::RECOVERY
                 ));
-                session.failure(error)
+                network.failure(error)
             })
         })?;
-        shares::store_again(&path, &share, passphrase.as_ref()).map_err(|failure| {
-            failure.about("the key is made, but `lattice sign confirm` must finish the share")
+        file.confirm(Some(share.public_key())).map_err(|error| {
+            Failure::from(error)
+                .about("the key is made, but `lattice sign confirm` must finish the share")
         })?;
         publish(&self.out.join(PUBLIC), &share.public_key().to_bytes())?;
-        session.console.note(format_args!("made the key in {:.1?}", start.elapsed()));
+        network.console.note(format_args!("made the key in {:.1?}", start.elapsed()));
         Ok(share)
     }
 
@@ -193,12 +179,12 @@ impl Job<'_> {
         let (path, start) = (|party| shares::path_in(directory.staging(), party), Instant::now());
         let mut bar = Bar(console.progress("checking dealings and pieces", 0));
         bar.0.set_length(2 * u64::from(self.parameters.parties()));
-        let ledgers = |party| FileLedger::create(budget::ledger_of(&path(party)));
+        let ledgers = |party| FileLedger::create(ShareFile::ledger_of(&path(party)));
         let parties =
             local::keygen(self.parameters, self.setup, ledgers, &mut system_rng(), &mut bar)?;
         let shares: Vec<KeyShare> = parties.into_iter().map(|party| party.share).collect();
         for share in &shares {
-            shares::store(&path(share.party()), share.to_secret_bytes(), passphrase.as_ref())?;
+            ShareFile::store(&path(share.party()), share, text_of(&passphrase))?;
         }
         publish(&directory.staging().join(PUBLIC), &shares[0].public_key().to_bytes())?;
         directory.commit()?;

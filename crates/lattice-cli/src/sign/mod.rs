@@ -1,11 +1,10 @@
 //! `lattice sign`
 
-mod budget;
 mod confirm;
 mod create;
 mod demo;
 mod keygen;
-mod session;
+mod network;
 mod shares;
 mod show;
 mod verify;
@@ -70,7 +69,7 @@ impl From<Error> for Failure {
                 ))
             }
             Error::Ledger(error) => error.into(),
-            Error::Invalid(_) | Error::Unconfirmed | Error::StaleRun => Self::input(error),
+            Error::Misuse(_) | Error::Unconfirmed | Error::StaleRun => Self::input(error),
             Error::Aborted(Abort::Missing { ref parties, .. }) => {
                 Self::system(&error).missing(parties.iter().copied())
             }

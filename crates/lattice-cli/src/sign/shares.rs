@@ -1,14 +1,19 @@
-//! Share files.
+//! Reads share files, and says what is wrong with one and what its operator should do.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use gks23::{Budget, KeyShare, Message, PartyId};
-use lattice_store::{Access, Sealed, create_file, replace_file};
-use zeroize::Zeroizing;
+use gks23::net::{ShareFile, SigningLedger};
+use gks23::{Budget, Error, KeyShare, Message, PartyId};
+use lattice_store::{ErrorKind, Sealed};
+use safe_text::printable;
 
+use crate::console::Console;
 use crate::failure::Failure;
 use crate::files::{self, KEY_LIMIT, Passphrase};
-use safe_text::printable;
+
+pub(super) const RECOVERY: &str = "If key generation finished for any party, run `lattice sign \
+                                   confirm` with its public.key; otherwise make a new key";
 
 const _: () = assert!(KeyShare::MAX_LEN + Sealed::OVERHEAD <= KEY_LIMIT);
 
@@ -23,33 +28,22 @@ pub(super) fn backup_advice(budget: Budget) -> &'static str {
     }
 }
 
-/// Returns once the share is on stable storage.
-pub(super) fn store(
-    path: &Path,
-    share: Zeroizing<Vec<u8>>,
-    passphrase: Option<&Passphrase>,
-) -> Result<(), Failure> {
-    Ok(create_file(path, &files::seal(share, passphrase)?, Access::Owner)?)
+pub(super) fn text_of(passphrase: &Option<Passphrase>) -> Option<&str> {
+    passphrase.as_deref().map(String::as_str)
 }
 
-/// Puts a confirmed share in the place of the one that was stored, in one step.
-pub(super) fn store_again(
-    path: &Path,
-    share: &KeyShare,
-    passphrase: Option<&Passphrase>,
-) -> Result<(), Failure> {
-    Ok(replace_file(path, &files::seal(share.to_secret_bytes(), passphrase)?, Access::Owner)?)
+/// A share that was named on the command line.
+pub(super) struct GivenShare(pub(super) ShareFile);
+
+impl Deref for GivenShare {
+    type Target = ShareFile;
+
+    fn deref(&self) -> &ShareFile {
+        &self.0
+    }
 }
 
-/// A share, and the file that it came from.
-pub(super) struct ShareFile {
-    pub(super) path: PathBuf,
-    pub(super) share: KeyShare,
-    /// What opened it, if it is encrypted.
-    pub(super) passphrase: Option<Passphrase>,
-}
-
-impl ShareFile {
+impl GivenShare {
     /// Asks at the terminal if the file is encrypted and there is no passphrase.
     pub(super) fn read(path: &Path, passphrase: Option<&Passphrase>) -> Result<Self, Failure> {
         if files::is_standard_input(path) {
@@ -64,10 +58,90 @@ impl ShareFile {
         }
         let given = passphrase.clone().map(|passphrase| || Ok(passphrase));
         let share = files::open_secret_with(path, bytes, given)?;
-        Ok(Self { path: path.to_owned(), share, passphrase })
+        Ok(Self(ShareFile::new(path, share, text_of(&passphrase))))
     }
 
     pub(super) fn refuse(&self, reason: impl std::fmt::Display) -> Failure {
-        Failure::input(reason).about(self.path.display())
+        Failure::input(reason).about(self.path().display())
+    }
+
+    /// A share that does not sign is refused, with the reason.
+    pub(super) fn units_left(&self) -> Result<u64, Failure> {
+        self.remaining().map_err(|error| self.explain(error))
+    }
+
+    /// The ledger to sign with and its units, if the share may sign once more.
+    pub(super) fn prepare(
+        &self,
+        spare: &Path,
+        console: &Console,
+    ) -> Result<(SigningLedger, u64), Failure> {
+        let (left, budget) = (self.units_left()?, self.budget());
+        if left == 0 {
+            return Err(self.refuse(format_args!(
+                "its budget ({budget}) is spent. Signing more would leak the key, so sign with \
+                 other shares or make a new key"
+            )));
+        }
+        let ledger = self.ledger_to_sign(spare)?;
+        if let Some((why, _)) = &ledger.temporary {
+            console
+                .note(format_args!("this run keeps a temporary ledger, since it cannot use {why}"));
+        }
+        Ok((ledger, left))
+    }
+
+    /// Says what the operator should do while the share still signs.
+    pub(super) fn advise(&self, left: u64, console: &Console) {
+        let (path, whole) = (self.path().display(), self.budget().signatures());
+        if left <= whole.div_ceil(10) {
+            console.note(format_args!(
+                "warning: the budget of {path} has {left} of {whole} left; after that, signing \
+                 needs other shares or a new key"
+            ));
+        } else if self.budget() == Budget::Max && !self.share().is_confirmed() {
+            console.note(format_args!(
+                "{path} still needs its ledger. Run `lattice sign confirm {path}`, and then back \
+                 up the share"
+            ));
+        }
+    }
+
+    fn budget(&self) -> Budget {
+        self.share().parameters().budget()
+    }
+
+    pub(super) fn explain(&self, error: Error) -> Failure {
+        let ledger = ShareFile::ledger_of(self.path());
+        let cause = match &error {
+            Error::Ledger(cause) if cause.path() != Some(self.path()) => cause,
+            Error::Unconfirmed => {
+                return match self.open_ledger() {
+                    Ok(_) => self.refuse(format_args!("{error}. {RECOVERY}")),
+                    Err(cause) => self.refuse(format_args!(
+                        "it does not say that its key was confirmed, and neither does {cause}. \
+                         {RECOVERY}"
+                    )),
+                };
+            }
+            _ => return error.into(),
+        };
+        let why = match cause.kind() {
+            ErrorKind::Missing => "is missing. A share that was copied or moved signs only once \
+                 its ledger has been moved with it, under the share's name and .ledger"
+                .to_owned(),
+            ErrorKind::NoBudget => "has no budget for it: that is the ledger of another share, or \
+                 a copy from before key generation finished"
+                .to_owned(),
+            ErrorKind::Malformed(reason) => {
+                format!("is damaged ({reason}). Sign with other shares or make a new key")
+            }
+            _ => return error.into(),
+        };
+        self.refuse(format_args!(
+            "its budget ({}) counts as spent, because its ledger {} {why}",
+            self.budget(),
+            ledger.display()
+        ))
     }
 }

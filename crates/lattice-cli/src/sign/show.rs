@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gks23::{KeyShare, Message, PublicKey};
 use lattice_store::{Access, Sealed, create_file};
 
-use super::shares::ShareFile;
+use super::shares::GivenShare;
 use super::{check_output, describe};
 use crate::console::Console;
 use crate::failure::Failure;
@@ -36,19 +36,18 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     let kind = files::kind_of(&bytes);
     let share = if kind == Some(KeyShare::KIND.name()) || kind == Some(Sealed::KIND.name()) {
         let passphrase = passphrase_file.as_deref().map(files::read_passphrase).transpose()?;
-        Some(ShareFile::read(file, passphrase.as_ref())?)
+        Some(GivenShare::read(file, passphrase.as_ref())?)
     } else {
         None
     };
     let key: PublicKey = match &share {
-        Some(file) => file.share.public_key().clone(),
+        Some(file) => file.share().public_key().clone(),
         None => files::decode(file, &bytes)?,
     };
-    let confirmed = share.as_ref().and_then(ShareFile::is_confirmed);
+    let confirmed = share.as_ref().and_then(|file| file.is_confirmed());
     if let Some(path) = public_out {
-        // The other parties take a public key's file as the sign that key generation finished.
-        if let Some(file) = share.as_ref().filter(|_| confirmed != Some(true)) {
-            file.remaining()?;
+        if let Some(file) = &share {
+            file.public_key().map_err(|error| file.explain(error))?;
         }
         check_output("--public-out", path)?;
         create_file(path, &key.to_bytes(), Access::Public)?;
@@ -56,13 +55,13 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
 
     let (mut text, mut object) = describe(&key);
     if let Some(file) = &share {
-        let left = file.remaining().inspect(|&left| file.advise(left, console));
+        let left = file.units_left().inspect(|&left| file.advise(left, console));
         let left = left.unwrap_or_else(|failure| {
             console.note(format_args!("warning: {failure}"));
             0
         });
         let answer = confirmed.map_or("unknown", |confirmed| if confirmed { "yes" } else { "no" });
-        let party = file.share.party();
+        let party = file.share().party();
         text += &format!("\nshare of:    {party}\nconfirmed:   {answer}\nbudget left: {left}");
         object["confirmed"] = confirmed.into();
         object["party"] = party.number().into();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use gks23::net::keygen_options;
 use gks23::sign::Counts;
-use gks23::{Budget, KeyShare, Message, Parameters, PartyId, Setup, system_rng};
+use gks23::{Budget, Parameters, PartyId, Setup, system_rng};
 use lattice_store::FileLedger;
 use serde_json::json;
 use tokio::time::sleep;
@@ -24,12 +24,21 @@ fn is_counts(message: &[u8]) -> bool {
     message.len() == Counts::MESSAGE_LEN
 }
 
-fn pair(budget: &str) -> Committee {
+pub(crate) fn pair(budget: &str) -> Committee {
     Committee::new(Desk::with_key(&format!("-t 2 -n 2 --budget {budget}")), 2)
 }
 
 fn start_alice(committee: &Committee) -> Process {
     committee.start(1, &create(&[1], &format!("sig --json {PATIENT}")))
+}
+
+#[track_caller]
+pub(crate) fn assert_missing(ended: &Ended, parties: &[u16], note: &str) {
+    assert!(ended.notes.contains(note), "{}", ended.notes);
+    assert_eq!(
+        [&ended.json()["missing"], &ended.json()["cheaters"]],
+        [&json!(parties), &json!([])]
+    );
 }
 
 async fn ends_with(process: Process, status: i32) -> Ended {
@@ -135,8 +144,7 @@ async fn a_share_is_stored_before_its_key_is_confirmed_and_signs_only_after() {
     );
 
     // Bob has had her confirmation, and so knows that both shares are stored.
-    let share = KeyShare::from_bytes(&desk.read("keys/share-2.key")).unwrap();
-    share.confirm(&mut *ledger.lock().unwrap()).unwrap();
+    desk.share(2).confirm(&mut *ledger.lock().unwrap()).unwrap();
     desk.output("sign show keys/share-2.key --public-out keys/public.key");
     let confirm = "sign confirm keys/share-1.key --public keys/public.key";
     desk.output(confirm);
@@ -157,15 +165,7 @@ async fn a_signer_that_fails_one_other_is_listed_beside_it() {
     let (_, at_alice, at_carol) =
         tokio::join!(bob.sign(&committee, Some), ends_with(alice, 3), ends_with(carol, 1));
     assert_eq!(at_carol.json()["cheaters"], json!([2]));
-    assert_eq!(
-        (&at_alice.json()["missing"], &at_alice.json()["cheaters"]),
-        (&json!([2, 3]), &json!([]))
-    );
-    assert!(
-        at_alice.notes.contains("party 3 (carol) stopped, saying: party 2 (bob) failed it"),
-        "{}",
-        at_alice.notes
-    );
+    assert_missing(&at_alice, &[2, 3], "party 3 (carol) stopped, saying: party 2 (bob) failed it");
 }
 
 #[tokio::test]
@@ -204,9 +204,7 @@ async fn a_signer_that_vanishes_is_missing_and_not_blamed() {
         outcome = bob.sign(&committee, SEND_ROUND_1) => panic!("{outcome:?}"),
     }
     drop(bob);
-    let ended = ends_with(alice, 3).await;
-    assert!(ended.notes.contains("round 2: party 2 (bob)"), "{}", ended.notes);
-    assert_eq!((&ended.json()["missing"], &ended.json()["cheaters"]), (&json!([2]), &json!([])));
+    assert_missing(&ends_with(alice, 3).await, &[2], "round 2: party 2 (bob)");
     assert_eq!(committee.desk.remaining(1), 0);
 }
 

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::committee::{Committee, PATIENT, create};
 use crate::desk::Desk;
+use crate::faults::{assert_missing, pair};
 use crate::released;
 
 fn empty_committee(count: usize) -> Committee {
@@ -74,7 +75,7 @@ fn a_coin_toss_key_with_an_encrypted_share_signs() {
 
 #[test]
 fn signers_of_different_files_spend_nothing_and_blame_nobody() {
-    let committee = Committee::new(Desk::with_key("-t 2 -n 2 --budget one"), 2);
+    let committee = pair("one");
     committee.desk.write("trojan", "release 1.O");
     let signers = [(1, "app"), (2, "trojan")].map(|(i, file)| {
         committee.start(i, &create(&[i], &format!("sig --json {PATIENT}")).replace("app", file))
@@ -103,10 +104,9 @@ fn parties_that_differ_on_the_parameters_make_no_key() {
 
 #[test]
 fn a_signer_that_never_starts_is_missing() {
-    let committee = Committee::new(Desk::with_key("-t 2 -n 2 --budget one"), 2);
+    let committee = pair("one");
     let ended = committee.start(1, &create(&[1], "sig --json --timeout 0.5")).ends_with(3);
-    assert!(ended.notes.contains("party 2 (bob) has not connected"), "{}", ended.notes);
-    assert_eq!((&ended.json()["missing"], &ended.json()["cheaters"]), (&json!([2]), &json!([])));
+    assert_missing(&ended, &[2], "party 2 (bob) has not connected");
     assert_eq!(committee.desk.remaining(1), 1);
 }
 
@@ -124,7 +124,7 @@ fn parties_on_one_machine_can_share_a_directory() {
 
 #[test]
 fn a_stale_roster_is_bad_input_and_nobody_has_cheated() {
-    let committee = Committee::new(Desk::with_key("-t 2 -n 2 --budget one"), 2);
+    let committee = pair("one");
     let (desk, members) = (&committee.desk, committee.roster.members());
     // One party has a new identity, Carol's, and only its own roster says so.
     for (changed, name) in ["alice", "bob"].into_iter().enumerate() {

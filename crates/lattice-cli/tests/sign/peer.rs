@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use gks23::net::{Driver, Error, Signed, signing_options};
-use gks23::{KeyShare, Message, MessageDigest, PartyId, system_rng};
+use gks23::{KeyShare, MessageDigest, PartyId, system_rng};
 use lattice_net::{Bytes, Fault, Group, Network, Options, Tag, Topic, Transport};
 use lattice_store::FileLedger;
 use tokio::sync::watch;
@@ -72,8 +72,7 @@ impl Peer {
 }
 
 fn share_and_digest(Committee { desk, .. }: &Committee) -> (KeyShare, MessageDigest) {
-    let share = KeyShare::from_bytes(&desk.read("keys/share-2.key")).unwrap();
-    (share, MessageDigest::of(&desk.read("app")))
+    (desk.share(2), MessageDigest::of(&desk.read("app")))
 }
 
 pub(crate) struct Tap {

@@ -111,12 +111,8 @@ pub trait Ledger {
 
     /// The units left in a budget, or [`ErrorKind::NoBudget`].
     fn remaining(&mut self, slot: &Slot) -> Result<u64, Error> {
-        if let Some([BUDGET, units @ ..]) = self.load(slot)?.as_deref()
-            && let Ok(units) = units.try_into()
-        {
-            return Ok(u64::from_le_bytes(units));
-        }
-        Err(refusal(self, ErrorKind::NoBudget))
+        let units = self.load(slot)?.as_deref().and_then(budget_units);
+        units.ok_or_else(|| refusal(self, ErrorKind::NoBudget))
     }
 
     /// Takes one unit from a budget, or fails with [`ErrorKind::Exhausted`].
@@ -180,6 +176,11 @@ fn take_up_to<L: Ledger + ?Sized>(ledger: &mut L, slot: &Slot, most: u64) -> Res
             return Ok(taken);
         }
     }
+}
+
+/// The units in a record that [`Ledger::grant`] wrote, for a protocol that replaces it with its own.
+pub fn budget_units(record: &[u8]) -> Option<u64> {
+    Some(u64::from_le_bytes(record.strip_prefix(&[BUDGET])?.try_into().ok()?))
 }
 
 fn budget_record(units: u64) -> Vec<u8> {

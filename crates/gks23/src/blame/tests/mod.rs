@@ -7,20 +7,20 @@ use lattice_wire::Reader;
 
 use super::*;
 use crate::proof::reckless::recklessly;
-use crate::sign::session::{Offer, Response};
-use crate::sign::tests::{Bench, respond};
-use crate::sign::{Round2, Signer};
+use crate::sign::package::{Offer, Response};
+use crate::sign::tests::{Fixture, respond};
+use crate::sign::{Round2, SignerSecrets};
 use crate::tests::{assert_misses, assert_names, deliver, exchange, golden, nudged, party};
-use crate::{Budget, Error, KeyShare, Message, Round, Statement, Step};
+use crate::{Budget, Error, KeyShare, Message, Misuse, ProofKind, Round, Step};
 
 const CHEATER: usize = 1;
 
-fn pair() -> Bench {
-    Bench::dealt(2, 3, Budget::Year)
+fn pair() -> Fixture {
+    Fixture::dealt(2, 3, Budget::Year)
 }
 
-fn trio() -> Bench {
-    Bench::dealt(3, 5, Budget::Year)
+fn trio() -> Fixture {
+    Fixture::dealt(3, 5, Budget::Year)
 }
 
 fn spoil(response: &mut Response) {
@@ -29,22 +29,23 @@ fn spoil(response: &mut Response) {
 
 /// The second messages, before they are delivered.
 fn responses(
-    bench: &Bench,
-    first: impl FnOnce(&mut Signer, &mut Offer),
+    fixture: &Fixture,
+    first: impl FnOnce(&mut SignerSecrets, &mut Offer),
     second: impl Fn(&mut Response),
 ) -> Vec<(Round2, Vec<u8>)> {
-    let mut started = bench.start_all();
-    started[CHEATER] = bench.start(party(2), 1, first);
+    let mut started = fixture.start_all();
+    started[CHEATER] = fixture.start(party(2), 1, first);
     let states = exchange(started).into_iter().enumerate();
-    states
-        .map(|(i, state)| {
-            respond(state, |r| {
-                if i == CHEATER {
-                    second(r)
-                }
-            })
-        })
-        .collect()
+    let cheat = |i, response: &mut Response| (i == CHEATER).then(|| second(response));
+    states.map(|(i, state)| respond(state, |response| _ = cheat(i, response))).collect()
+}
+
+fn honest_responses(fixture: &Fixture) -> (Vec<Round2>, Vec<Vec<u8>>) {
+    responses(fixture, |_, _| (), |_| ()).into_iter().unzip()
+}
+
+fn spoiled_response(fixture: &Fixture) -> Vec<u8> {
+    responses(fixture, |_, _| (), spoil).swap_remove(CHEATER).1
 }
 
 fn testify(states: Vec<Round2>) -> Vec<(Testimonies, Vec<u8>)> {
@@ -80,42 +81,43 @@ fn assert_defence_fails(started: Vec<(Round2, Vec<u8>)>, fault: Fault) {
 }
 
 #[track_caller]
-fn assert_signed<Next>(bench: &Bench, progress: Result<Progress<Next>, Error>, named: &[u16]) {
+fn assert_signed<Next>(fixture: &Fixture, progress: Result<Progress<Next>, Error>, named: &[u16]) {
     let Progress::Signed { signature, culprits } = progress.unwrap() else { panic!("unsigned") };
-    bench.shares[0].public_key().verify_digest(&bench.request.digest(), &signature).unwrap();
+    fixture.shares[0].public_key().verify_digest(&fixture.request.digest(), &signature).unwrap();
     assert!(culprits.iter().map(|(party, _)| party.number()).eq(named.iter().copied()));
 }
 
-fn wrong_first_messages_are_named(bench: &Bench) {
-    let (context, fault) = (bench.request.group.context(), Fault::BadProof(Statement::Nonce));
-    let long_nonce = |signer: &mut Signer, offer: &mut Offer| {
+fn wrong_first_messages_are_named(fixture: &Fixture) {
+    let (crs, fault) = (fixture.request.group.crs(), Fault::BadProof(ProofKind::Nonce));
+    let long_nonce = |signer: &mut SignerSecrets, offer: &mut Offer| {
         // The ciphertext and the commitment both fit the long nonce.
-        let mut extra = vec![0; context.pair_len()];
-        extra[0] = 2 * context.parameters.signature_bound() as i64;
+        let mut extra = vec![0; crs.pair_len()];
+        extra[0] = 2 * crs.parameters.signature_bound() as i64;
         let start = signer.witness.len() - extra.len();
         signer.witness[start] += extra[0];
-        offer.nonce.body += &context.lift_pair(&extra);
-        offer.commitment += &context.public_half(&extra);
+        offer.nonce.body += &crs.lift_pair(&extra);
+        offer.commitment += &crs.public_half(&extra);
     };
-    assert_defence_fails(responses(bench, long_nonce, |_| ()), fault.clone());
+    assert_defence_fails(responses(fixture, long_nonce, |_| ()), fault.clone());
 
-    let wrong_body = |_: &mut Signer, offer: &mut Offer| {
+    let wrong_body = |_: &mut SignerSecrets, offer: &mut Offer| {
         offer.nonce.body = offer.nonce.body.clone().map(|part| nudged(&part));
     };
-    assert_defence_fails(responses(bench, wrong_body, |_| ()), fault.clone());
+    assert_defence_fails(responses(fixture, wrong_body, |_| ()), fault.clone());
 
-    let wrong_commitment = |_: &mut Signer, o: &mut Offer| o.commitment = nudged(&o.commitment);
-    assert_defence_fails(responses(bench, wrong_commitment, |_| ()), fault);
+    let wrong_commitment =
+        |_: &mut SignerSecrets, o: &mut Offer| o.commitment = nudged(&o.commitment);
+    assert_defence_fails(responses(fixture, wrong_commitment, |_| ()), fault);
 }
 
-fn wrong_second_messages_are_named(bench: &Bench) {
-    let wrong_blinding = responses(bench, |_, _| (), |response| response.blinding[3] += 1);
-    assert_defence_fails(wrong_blinding, Fault::BadProof(Statement::Nonce));
+fn wrong_second_messages_are_named(fixture: &Fixture) {
+    let wrong_blinding = responses(fixture, |_, _| (), |response| response.blinding[3] += 1);
+    assert_defence_fails(wrong_blinding, Fault::BadProof(ProofKind::Nonce));
 
-    let fault = Fault::BadProof(Statement::Decryption);
-    assert_defence_fails(responses(bench, |_, _| (), spoil), fault);
+    let fault = Fault::BadProof(ProofKind::Decryption);
+    assert_defence_fails(responses(fixture, |_, _| (), spoil), fault);
 
-    let wrong_view = responses(bench, |_, _| (), |response| response.view[0] ^= 1);
+    let wrong_view = responses(fixture, |_, _| (), |response| response.view[0] ^= 1);
     assert_defence_fails(wrong_view, Fault::WrongView);
 }
 
@@ -132,26 +134,26 @@ fn a_wrong_opening_share_or_view() {
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
 fn both_honest_signers_name_the_cheater_in_the_large_ring() {
-    let bench = Bench::dealt(3, 5, Budget::Max);
-    wrong_first_messages_are_named(&bench);
-    wrong_second_messages_are_named(&bench);
+    let fixture = Fixture::dealt(3, 5, Budget::Max);
+    wrong_first_messages_are_named(&fixture);
+    wrong_second_messages_are_named(&fixture);
 }
 
 #[test]
 fn flooding_that_overflows_the_modulus() {
-    let flood = |signer: &mut Signer, _: &mut Offer| signer.flood[0] = 3 << 122;
-    let fault = Fault::BadProof(Statement::Decryption);
+    let flood = |signer: &mut SignerSecrets, _: &mut Offer| signer.flood[0] = 3 << 122;
+    let fault = Fault::BadProof(ProofKind::Decryption);
     assert_defence_fails(responses(&pair(), flood, |_| ()), fault);
 }
 
 /// The cheater pads from a seed that party 1 never dealt, and proves everything about that pad.
-fn disputes(bench: &Bench) -> Vec<(Disclosures, Option<Vec<u8>>)> {
-    let other_pad = |signer: &mut Signer, _: &mut Offer| {
+fn disputes(fixture: &Fixture) -> Vec<(Disclosures, Option<Vec<u8>>)> {
+    let other_pad = |signer: &mut SignerSecrets, _: &mut Offer| {
         let mut copy = KeyShare::from_bytes(&signer.share.to_bytes()).unwrap();
-        std::sync::Arc::get_mut(&mut copy.0).unwrap().seeds.received[0][0] ^= 1;
+        std::sync::Arc::get_mut(&mut copy.inner).unwrap().seeds.received[0][0] ^= 1;
         signer.share = copy;
     };
-    let defences = exchange(defend(exchange(responses(bench, other_pad, |_| ()))));
+    let defences = exchange(defend(exchange(responses(fixture, other_pad, |_| ()))));
     defences.into_iter().map(|state| go_on(state.finish())).collect()
 }
 
@@ -183,10 +185,10 @@ fn false_seeds_frame_nobody() {
 
 #[test]
 fn a_defence_after_other_testimonies_is_dropped_and_reveals_no_seed() {
-    let bench = pair();
-    let mut started = defend(exchange(responses(&bench, |_, _| (), spoil)));
+    let fixture = pair();
+    let mut started = defend(exchange(responses(&fixture, |_, _| (), spoil)));
     let mut other_view = started.pop().unwrap().1;
-    other_view[bench.request.envelope(Step::Defence).len() - 1] ^= 1;
+    other_view[fixture.request.envelope(Step::Defence).len() - 1] ^= 1;
     let (mut state, _) = started.pop().unwrap();
     assert!(matches!(state.absorb(party(2), &other_view), Err(Error::Stray { .. })));
     assert_misses(state.finish(), 2);
@@ -194,10 +196,10 @@ fn a_defence_after_other_testimonies_is_dropped_and_reveals_no_seed() {
 
 #[test]
 fn two_first_messages_are_named_before_any_proof_or_pad_is_shown() {
-    let bench = trio();
-    let (mut states, mut firsts): (Vec<_>, Vec<_>) = bench.start_all().into_iter().unzip();
+    let fixture = trio();
+    let (mut states, mut firsts): (Vec<_>, Vec<_>) = fixture.start_all().into_iter().unzip();
     states[..2].iter_mut().for_each(|state| deliver(state, &firsts));
-    firsts[CHEATER] = bench.start(party(2), 2, |_, _| ()).1;
+    firsts[CHEATER] = fixture.start(party(2), 2, |_, _| ()).1;
     deliver(&mut states[2], &firsts);
 
     let states = exchange(states.into_iter().map(|state| respond(state, |_| ())));
@@ -209,82 +211,78 @@ fn two_first_messages_are_named_before_any_proof_or_pad_is_shown() {
 
 #[test]
 fn a_wrong_share_for_one_signer_only_is_named_and_the_signature_survives() {
-    let bench = trio();
-    let (mut states, mut seconds): (Vec<_>, Vec<_>) =
-        responses(&bench, |_, _| (), |_| ()).into_iter().unzip();
+    let fixture = trio();
+    let (mut states, mut seconds) = honest_responses(&fixture);
     states[..2].iter_mut().for_each(|state| deliver(state, &seconds));
-    seconds[CHEATER] = responses(&bench, |_, _| (), spoil).swap_remove(CHEATER).1;
+    seconds[CHEATER] = spoiled_response(&fixture);
     deliver(&mut states[2], &seconds);
     assert!(states[0].combine().is_ok() && matches!(states[2].combine(), Err(Error::Spoiled)));
-    honest(testify(states)).for_each(|state| assert_signed(&bench, state.finish(), &[2]));
+    honest(testify(states)).for_each(|state| assert_signed(&fixture, state.finish(), &[2]));
 }
 
 #[test]
 fn a_right_share_in_the_defence_does_not_excuse_a_wrong_one_before() {
-    let bench = pair();
-    let (mut states, mut seconds): (Vec<_>, Vec<_>) =
-        responses(&bench, |_, _| (), |_| ()).into_iter().unzip();
-    seconds[CHEATER] = responses(&bench, |_, _| (), spoil).swap_remove(CHEATER).1;
+    let fixture = pair();
+    let (mut states, mut seconds) = honest_responses(&fixture);
+    seconds[CHEATER] = spoiled_response(&fixture);
     deliver(&mut states[0], &seconds);
-    states[CHEATER].docket.receipts.remove(&(Step::Round2, party(2)));
+    states[CHEATER].log.receipts.remove(&(Step::Round2, party(2)));
     honest(defend(states)).for_each(|state| assert_names(state.finish(), 2, Fault::TwoMessages));
 }
 
 #[test]
 fn second_messages_that_were_lost_come_again_and_nobody_is_named() {
-    let bench = pair();
-    let states = responses(&bench, |_, _| (), |_| ()).into_iter().map(|(state, _)| state).collect();
-    exchange(defend(states))
-        .into_iter()
-        .for_each(|state| assert_signed(&bench, state.finish(), &[]));
+    let fixture = pair();
+    for state in exchange(defend(honest_responses(&fixture).0)) {
+        assert_signed(&fixture, state.finish(), &[]);
+    }
 }
 
 #[test]
 fn blame_after_a_run_has_closed_names_nobody() {
-    let bench = pair();
-    let (mut states, seconds): (Vec<_>, Vec<_>) =
-        responses(&bench, |_, _| (), |_| ()).into_iter().unzip();
+    let fixture = pair();
+    let (mut states, seconds) = honest_responses(&fixture);
     deliver(&mut states[0], &seconds);
     let signature = states.remove(0).combine().unwrap();
 
     let (mut accuser, _) = testify(states).remove(0);
-    let testimony = testimony_after_closing(&bench.request, party(1), &signature).unwrap();
+    let testimony = testimony_after_closing(&fixture.request, party(1), &signature).unwrap();
     accuser.absorb(party(1), &testimony).unwrap();
-    assert_signed(&bench, accuser.finish(), &[]);
+    assert_signed(&fixture, accuser.finish(), &[]);
 }
 
 #[test]
 fn false_testimony_names_the_witness() {
-    let bench = pair();
+    let fixture = pair();
     let verdict = |change: &dyn Fn(&mut Round2)| {
-        let mut states = exchange(responses(&bench, |_, _| (), spoil));
+        let mut states = exchange(responses(&fixture, |_, _| (), spoil));
         change(&mut states[CHEATER]);
         honest(testify(states)).next().unwrap().finish()
     };
     let theirs = (Step::Round1, party(1));
-    let forge = |state: &mut Round2| state.docket.receipts.get_mut(&theirs).unwrap().hash[0] ^= 1;
+    let forge = |state: &mut Round2| state.log.receipts.get_mut(&theirs).unwrap().hash[0] ^= 1;
     assert_names(verdict(&forge), 2, Fault::FalseEvidence);
 
     // A receipt for round 2 is none for round 1, and nor is one from another run.
     let swap = |state: &mut Round2| {
-        let second = state.docket.receipts[&(Step::Round2, party(1))].clone();
-        state.docket.receipts.insert(theirs, second);
+        let second = state.log.receipts[&(Step::Round2, party(1))].clone();
+        state.log.receipts.insert(theirs, second);
     };
     assert_names(verdict(&swap), 2, Fault::FalseEvidence);
-    let earlier = Bench::new(&bench.shares, [1, 3]).start(party(1), 1, |_, _| ()).0.public.docket;
+    let earlier = Fixture::new(&fixture.shares, [1, 3]).start(party(1), 1, |_, _| ()).0.public.log;
     let replay =
-        |s: &mut Round2| _ = s.docket.receipts.insert(theirs, earlier.receipts[&theirs].clone());
+        |s: &mut Round2| _ = s.log.receipts.insert(theirs, earlier.receipts[&theirs].clone());
     assert_names(verdict(&replay), 2, Fault::FalseEvidence);
 
-    let omit = |state: &mut Round2| _ = state.docket.receipts.remove(&theirs);
+    let omit = |state: &mut Round2| _ = state.log.receipts.remove(&theirs);
     assert_names(verdict(&omit), 2, Fault::Malformed("it leaves out a first message".into()));
 }
 
 #[test]
 fn no_change_to_a_testimony_is_held_against_another() {
-    let bench = pair();
-    let mut started = testify(exchange(responses(&bench, |_, _| (), spoil)));
-    let body = started[CHEATER].1.split_off(bench.request.envelope(Step::Testimony).len());
+    let fixture = pair();
+    let mut started = testify(exchange(responses(&fixture, |_, _| (), spoil)));
+    let body = started[CHEATER].1.split_off(fixture.request.envelope(Step::Testimony).len());
     let (mut state, _) = started.swap_remove(0);
     for (index, mask) in (0..body.len()).flat_map(|index| [(index, 1), (index, 255)]) {
         let mut changed = body.clone();
@@ -298,11 +296,11 @@ fn no_change_to_a_testimony_is_held_against_another() {
 
 #[test]
 fn a_false_signature_ends_nothing() {
-    let bench = pair();
-    let signature = exchange(responses(&bench, |_, _| (), |_| ()))[0].combine().unwrap();
-    let mut testimony = testimony_after_closing(&bench.request, party(2), &signature).unwrap();
-    testimony[bench.request.envelope(Step::Testimony).len() + 1] ^= 1;
-    let (mut state, _) = testify(exchange(responses(&bench, |_, _| (), spoil))).remove(0);
+    let fixture = pair();
+    let signature = exchange(responses(&fixture, |_, _| (), |_| ()))[0].combine().unwrap();
+    let mut testimony = testimony_after_closing(&fixture.request, party(2), &signature).unwrap();
+    testimony[fixture.request.envelope(Step::Testimony).len() + 1] ^= 1;
+    let (mut state, _) = testify(exchange(responses(&fixture, |_, _| (), spoil))).remove(0);
     assert_names(state.absorb(party(2), &testimony), 2, Fault::FalseEvidence);
     assert_names(state.finish(), 2, Fault::FalseEvidence);
 }

@@ -11,19 +11,19 @@ use crate::sign::tests::assert_signs_exactly;
 use crate::tests::{
     assert_misses, assert_names, deliver, exchange, golden, nudged, party, rng, signing_key,
 };
-use crate::{Budget, Fault, MemoryLedger, Round, Statement};
+use crate::{Budget, Fault, MemoryLedger, Misuse, ProofKind, Round};
 
 const CHEATER: usize = 1;
 const HONEST: [usize; 2] = [0, 2];
 
-fn plan(setup: Setup) -> Plan {
+fn dkg(setup: Setup) -> Dkg {
     let parameters = Parameters::new(2, 3, Budget::Year).unwrap();
-    Plan::new(parameters, setup, &["a", "b", "c"], RunId::from_bytes([1; 32])).unwrap()
+    Dkg::new(parameters, setup, &["a", "b", "c"], RunId::from_bytes([1; 32])).unwrap()
 }
 
 fn toss_hashes(seeds: [u8; 3]) -> impl Iterator<Item = (TossHashes, Vec<u8>)> {
     PartyId::all(3).zip(seeds).map(|(me, seed)| {
-        match plan(Setup::CoinToss).start(me, &mut rng(seed)).unwrap() {
+        match dkg(Setup::CoinToss).start(me, &mut rng(seed)).unwrap() {
             (Start::CoinToss(state), message) => (state, message),
             _ => panic!("the wrong set-up"),
         }
@@ -35,12 +35,12 @@ fn tosses(seeds: [u8; 3]) -> impl Iterator<Item = (Tosses, Vec<u8>)> {
 }
 
 /// The commitment step, after `cheat` has had the cheater's state. It commits to what is left.
-fn commitments(cheat: impl FnOnce(&mut dealing::Dealer)) -> Vec<Commitments> {
+fn commitments(cheat: impl FnOnce(&mut vss::Dealer)) -> Vec<Commitments> {
     let started = exchange(tosses([1, 2, 3])).into_iter().map(|state| state.finish().unwrap());
     let mut started: Vec<_> = started.collect();
     let (Commitments { inbox, dealer }, message) = &mut started[CHEATER];
     cheat(dealer);
-    let hash = dealer.public.hash(&dealer.member.context, party(2));
+    let hash = dealer.public.hash(&dealer.participant.crs, party(2));
     *message = inbox.send(party(2), |writer| _ = writer.bytes(&hash));
     exchange(started)
 }
@@ -96,13 +96,13 @@ fn assert_dealing_fails(started: Vec<(Dealings, Vec<u8>)>, fault: Fault) {
 
 #[test]
 fn every_toss_changes_the_common_elements() {
-    let context = |seeds| {
-        let contexts = exchange(tosses(seeds)).into_iter().map(|state| state.finish().unwrap().0);
-        let digests: HashSet<Digest> = contexts.map(|s| s.dealer.member.context.digest).collect();
+    let crs = |seeds| {
+        let states = exchange(tosses(seeds)).into_iter().map(|state| state.finish().unwrap().0);
+        let digests: HashSet<Digest> = states.map(|s| s.dealer.participant.crs.digest).collect();
         assert_eq!(digests.len(), 1);
         digests
     };
-    let all = [[1, 2, 3], [4, 2, 3], [1, 4, 3], [1, 2, 4]].into_iter().flat_map(context);
+    let all = [[1, 2, 3], [4, 2, 3], [1, 4, 3], [1, 2, 4]].into_iter().flat_map(crs);
     assert_eq!(all.collect::<HashSet<_>>().len(), 4);
 }
 
@@ -129,6 +129,8 @@ fn messages_of_the_wrong_length_or_in_two_versions() {
 #[test]
 fn a_broadcast_that_differs_between_honest_parties_makes_neither_name_the_other() {
     let toss = |seeds, index| tosses(seeds).nth(index).unwrap();
+    let echo = |seeds, index: usize| exchange(toss_hashes(seeds))[index].echo().unwrap();
+    assert!(echo([1, 2, 3], 0) == echo([1, 2, 3], 2) && echo([1, 2, 3], 0) != echo([1, 4, 3], 2));
     let ((mut first, _), (_, from_third)) = (toss([1, 2, 3], 0), toss([1, 4, 3], 2));
     assert!(matches!(first.absorb(party(3), &from_third), Err(Error::Stray { .. })));
     assert_eq!(first.finish().unwrap_err().culprits(), []);
@@ -153,35 +155,35 @@ fn pieces_that_differ_from_their_hash() {
 fn a_long_piece_of_the_decryption_key() {
     let states = commitments(|dealer| {
         dealer.decryption_piece[8192] = 1 << 30;
-        let (context, (k, e)) = (&dealer.member.context, dealer.decryption_piece.split_at(8192));
-        dealer.public.b = context.rlwe_sample(context.lift(k).into_ntt(), e);
+        let (crs, (k, e)) = (&dealer.participant.crs, dealer.decryption_piece.split_at(8192));
+        dealer.public.b = crs.rlwe_sample(crs.lift(k).into_ntt(), e);
     });
-    assert_dealing_fails(deal(states), Fault::BadProof(Statement::Key));
+    assert_dealing_fails(deal(states), Fault::BadProof(ProofKind::Key));
 }
 
 #[test]
 fn a_commitment_key_of_the_dealers_own() {
     let states = commitments(|dealer| {
-        let context = &mut dealer.member.context;
-        let mut own = Context::expand(context.parameters, [6; 32]);
-        (own.digest, own.scheme) = (context.digest, context.scheme.clone());
-        *context = own;
+        let crs = &mut dealer.participant.crs;
+        let mut own = Crs::expand(crs.parameters, [6; 32]);
+        (own.digest, own.scheme) = (crs.digest, crs.scheme.clone());
+        *crs = own;
     });
-    assert_dealing_fails(deal(states), Fault::BadProof(Statement::Key));
+    assert_dealing_fails(deal(states), Fault::BadProof(ProofKind::Key));
 }
 
 #[track_caller]
-fn assert_shares_fail(shares: fn(&Context, &Poly<Coeff>, &mut AesPrg) -> Vec<Poly<Coeff>>) {
+fn assert_shares_fail(shares: fn(&Crs, &Poly<Coeff>, &mut AesPrg) -> Vec<Poly<Coeff>>) {
     let started = commitments(|_| ()).into_iter().enumerate().map(|(index, state)| {
         if index == CHEATER { state.deal(shares) } else { state.finish() }.unwrap()
     });
-    assert_dealing_fails(started.collect(), Fault::BadProof(Statement::Degree));
+    assert_dealing_fails(started.collect(), Fault::BadProof(ProofKind::Degree));
 }
 
 #[test]
 fn a_share_off_the_polynomial_in_one_residue() {
-    assert_shares_fail(|context, secret, rng| {
-        let mut shares = context.points.deal(secret, 2, rng).unwrap();
+    assert_shares_fail(|crs, secret, rng| {
+        let mut shares = crs.points.deal(secret, 2, rng).unwrap();
         shares[2] = nudged(&shares[2]);
         shares
     });
@@ -189,14 +191,12 @@ fn a_share_off_the_polynomial_in_one_residue() {
 
 #[test]
 fn a_polynomial_of_too_high_a_degree() {
-    assert_shares_fail(|context, secret, rng| context.points.deal(secret, 3, rng).unwrap());
+    assert_shares_fail(|crs, secret, rng| crs.points.deal(secret, 3, rng).unwrap());
 }
 
 #[test]
 fn shares_of_another_secret() {
-    assert_shares_fail(|context, secret, rng| {
-        context.points.deal(&nudged(secret), 2, rng).unwrap()
-    });
+    assert_shares_fail(|crs, secret, rng| crs.points.deal(&nudged(secret), 2, rng).unwrap());
 }
 
 #[test]
@@ -208,7 +208,10 @@ fn a_withheld_opening_is_missed_and_never_made_public() {
 #[test]
 fn an_opening_for_another_party_is_dropped() {
     let mut states = exchange(deal(commitments(|_| ())));
-    assert!(matches!(states[1].opening_for(party(4)), Err(Error::Invalid(_))));
+    assert!(matches!(
+        states[1].opening_for(party(4)),
+        Err(Error::Misuse(Misuse::UnknownParty { .. }))
+    ));
     let for_three = states[1].opening_for(party(3)).unwrap();
     assert!(matches!(states[0].absorb_opening(party(2), &for_three), Err(Error::Stray { .. })));
 }
@@ -241,16 +244,16 @@ fn an_opening_must_fit_both_the_hash_and_the_commitment() {
     for fits_the_hash in [false, true] {
         let mut started = deal(commitments(|_| ()));
         let (state, message) = &mut started[CHEATER];
-        let holder = &mut state.holder;
-        let other = crate::hash::Seed::new([6; 32]);
-        let hash = holder.member.context.opening_hash(party(2), party(3), &other);
-        let old = std::mem::replace(&mut holder.tally.opening_hashes[1][2], hash);
+        let receiver = &mut state.receiver;
+        let other = crate::primitives::Seed::new([6; 32]);
+        let hash = receiver.participant.crs.opening_hash(party(2), party(3), &other);
+        let old = std::mem::replace(&mut receiver.sums.opening_hashes[1][2], hash);
         let at = message.windows(32).position(|window| window == old).unwrap();
         let start = state.inbox.envelope.len();
         message[at..at + 32].copy_from_slice(&hash);
         *message = state.inbox.send(party(2), |writer| _ = writer.bytes(&message[start..]));
         if fits_the_hash {
-            holder.seeds.sent[2] = other;
+            receiver.seeds.sent[2] = other;
         }
         let states = exchange(answers(dealings(started, faithfully)));
         assert_honest_name(states, Answers::finish, Fault::BadOpening);
@@ -269,7 +272,7 @@ fn a_complaint_against_nobody() {
 }
 
 #[track_caller]
-fn assert_piece_fails(answers: Vec<Answers>, statement: Statement) {
+fn assert_piece_fails(answers: Vec<Answers>, statement: ProofKind) {
     let started = answers.into_iter().map(|state| recklessly(|| state.finish().unwrap()));
     let (mut states, messages): (Vec<_>, Vec<_>) = started.unzip();
     deliver(&mut states[0], &messages);
@@ -280,22 +283,23 @@ fn assert_piece_fails(answers: Vec<Answers>, statement: Statement) {
 fn a_long_piece_of_the_signing_key() {
     let states = commitments(|dealer| {
         dealer.signing_piece.iter_mut().for_each(|s| *s *= 4);
-        dealer.public.y = dealer.member.context.public_half(&dealer.signing_piece);
+        dealer.public.y = dealer.participant.crs.public_half(&dealer.signing_piece);
     });
-    assert_piece_fails(exchange(answers(dealings(deal(states), faithfully))), Statement::Piece);
+    assert_piece_fails(exchange(answers(dealings(deal(states), faithfully))), ProofKind::Piece);
 }
 
 #[test]
 fn a_party_that_does_not_hold_its_share() {
     let mut states = exchange(answers(dealings(deal(commitments(|_| ())), faithfully)));
-    states[CHEATER].holder.seeds.received[0][0] ^= 1;
-    assert_piece_fails(states, Statement::Opening);
+    states[CHEATER].receiver.seeds.received[0][0] ^= 1;
+    assert_piece_fails(states, ProofKind::Opening);
 }
 
 /// Party 2 sends party 3 a bad opening and mends it, and complains of party 1, whose opening it has
 /// spoiled itself. Nobody is named, and the key is good.
 #[test]
 fn complaints_that_are_answered_name_nobody() {
+    let mut shares = Vec::new();
     golden::assert_pinned(0..9, || {
         let started = answers(dealings(deal(commitments(|_| ())), spoiling(&[(2, 3), (1, 2)])));
         assert_eq!(started[2].0.senders(), [party(1), party(2)]);
@@ -314,14 +318,13 @@ fn complaints_that_are_answered_name_nobody() {
         assert_misses(last.finish(&mut ledger), 2);
 
         states.iter_mut().for_each(|state| deliver(state, &messages));
-        let shares = states.into_iter().map(|state| state.finish(&mut ledger).unwrap());
-        let shares: Vec<_> = shares.collect();
-        let s = signing_key(&[&shares[0], &shares[1]]);
-        let s: Vec<i128> = s.iter().flat_map(|part| part.centred().unwrap().to_vec()).collect();
-        let s: Vec<i64> = s.into_iter().map(|s| s as i64).collect();
-        let variance = s.iter().map(|s| s * s).sum::<i64>() / 2048;
-        assert!((3 * 169 - variance).abs() < 50, "the key is not the sum of three pieces");
-        assert!(shares[0].group().context().public_half(&s) == *shares[0].public_key().y());
-        assert_signs_exactly(&shares);
+        shares.extend(states.into_iter().map(|state| state.finish(&mut ledger).unwrap()));
     });
+    let s = signing_key(&[&shares[0], &shares[1]]);
+    let s: Vec<i128> = s.iter().flat_map(|part| part.centred().unwrap().to_vec()).collect();
+    let s: Vec<i64> = s.into_iter().map(|s| s as i64).collect();
+    let variance = s.iter().map(|s| s * s).sum::<i64>() / 2048;
+    assert!((3 * 169 - variance).abs() < 50, "the key is not the sum of three pieces");
+    assert!(shares[0].group().crs().public_half(&s) == *shares[0].public_key().y());
+    assert_signs_exactly(&shares);
 }

@@ -30,10 +30,10 @@ fn damaged_dealings_and_openings() {
     assert_eq!(mutants_taken(state, &dealing, 28), 0);
 
     let mut opens = |opening: &[u8]| {
-        (state.has_opened[CHEATER], state.holder.seeds.received[CHEATER]) = Default::default();
+        (state.has_opened[CHEATER], state.receiver.seeds.received[CHEATER]) = Default::default();
         let outcome = state.absorb_opening(party(2), opening);
         assert!(matches!(outcome, Ok(()) | Err(Error::Stray { .. })));
-        state.holder.opens(party(2), party(1), &state.holder.seeds.received[CHEATER])
+        state.receiver.opens(party(2), party(1), &state.receiver.seeds.received[CHEATER])
     };
     assert!(opens(&opening) && !mutants(&opening, 100).any(|mutant| opens(&mutant)));
 }

@@ -2,9 +2,9 @@
 
 use lattice_core::ring::{Coeff, Poly, Vector};
 
-use super::{Bench, challenge, nonce};
-use crate::sign::session::{Response, Session};
-use crate::sign::{Round1, Round2, Signer};
+use super::{Fixture, challenge, nonce};
+use crate::sign::package::{Response, SigningPackage};
+use crate::sign::{Round1, Round2, SignerSecrets};
 use crate::tests::{dealt_key, decode, interpolate, party, phase, signing_key};
 use crate::{Budget, KeyShare, PartyId, Round};
 
@@ -34,45 +34,45 @@ fn ratio(honest: u16, corrupt: &[u16], signers: &[u16]) -> (i128, i128) {
 /// With that ratio as `p / r`, this is `r · phase - p·q·E` if the share has no pads.
 fn decrypt_alone(
     shares: &[KeyShare],
-    session: &Session,
+    package: &SigningPackage,
     (honest, response): (u16, &Response),
     corrupt: &[u16],
 ) -> (Vector<Coeff>, i128, i128) {
-    let signers: Vec<u16> = session.request.signers.iter().map(|j| j.number()).collect();
-    let ((p, r), context) = (ratio(honest, corrupt, &signers), session.context());
-    let zero = Poly::zero(&context.rings.bgv);
-    let known = corrupt.iter().map(|&j| (party(j).index(), &shares[party(j).index()].0.value));
+    let signers: Vec<u16> = package.request.signers.iter().map(|j| j.number()).collect();
+    let ((p, r), crs) = (ratio(honest, corrupt, &signers), package.crs());
+    let zero = Poly::zero(&crs.rings.bgv);
+    let known = corrupt.iter().map(|&j| (party(j).index(), &shares[party(j).index()].inner.value));
     let known: Vec<_> = known.chain([(party(honest).index(), &zero)]).collect();
-    let partial = phase(context, &session.doubled, &context.points.interpolate(&known).unwrap());
+    let partial = phase(crs, &package.doubled, &crs.points.interpolate(&known).unwrap());
     (scaled(partial, r) - &scaled(response.share.clone(), p), p, r)
 }
 
-fn answer(state: Round1, has_pads: bool) -> (Round2, Response, Box<Signer>) {
+fn answer(state: Round1, has_pads: bool) -> (Round2, Response, Box<SignerSecrets>) {
     let round2 = state.public.finish().unwrap();
-    let pads = if has_pads { state.signer.pads(&round2.session) } else { Vec::new() };
-    let response = state.signer.respond(&round2.session, &pads);
+    let pads = if has_pads { state.signer.pads(&round2.package) } else { Vec::new() };
+    let response = state.signer.respond(&round2.package, &pads);
     (round2, response, state.signer)
 }
 
 /// Party 3 shows parties 1 and 2 different first messages, and colludes with party 4.
 #[test]
 fn two_views_give_the_signing_key_unless_there_are_pads() {
-    let bench = Bench::dealt(3, 5, Budget::Year);
-    let (shares, context) = (&bench.shares, bench.request.group.context());
+    let fixture = Fixture::dealt(3, 5, Budget::Year);
+    let (shares, crs) = (&fixture.shares, fixture.request.group.crs());
     let (s, q) =
-        (signing_key(&[&shares[0], &shares[1], &shares[2]]), context.rings.signature.moduli()[0]);
+        (signing_key(&[&shares[0], &shares[1], &shares[2]]), crs.rings.signature.moduli()[0]);
     for has_pads in [false, true] {
         let [(seen_by_one, cs), (seen_by_two, other_cs)] =
             [(1, 2), (2, 1)].map(|(honest, other)| {
-                let (mut state, _) = bench.start(party(honest), 1, |_, _| ());
-                let (cheater, shown) = bench.start(party(3), honest as u8, |_, _| ());
-                state.absorb(party(other), &bench.start(party(other), 1, |_, _| ()).1).unwrap();
+                let (mut state, _) = fixture.start(party(honest), 1, |_, _| ());
+                let (cheater, shown) = fixture.start(party(3), honest as u8, |_, _| ());
+                state.absorb(party(other), &fixture.start(party(other), 1, |_, _| ()).1).unwrap();
                 state.absorb(party(3), &shown).unwrap();
                 let (round2, response, _) = answer(state, has_pads);
 
                 let (value, _, r) =
-                    decrypt_alone(shares, &round2.session, (honest, &response), &[3, 4]);
-                let z = scaled(decode(context, &value), q.inverse(q.reduce_signed(2 * r)).into());
+                    decrypt_alone(shares, &round2.package, (honest, &response), &[3, 4]);
+                let z = scaled(decode(crs, &value), q.inverse(q.reduce_signed(2 * r)).into());
                 (z - &nonce(&cheater.signer), s.clone().map(|part| challenge(&round2).times(&part)))
             });
         assert!(cs[0] != other_cs[0]);
@@ -85,11 +85,11 @@ fn two_views_give_the_signing_key_unless_there_are_pads() {
 #[test]
 fn lagrange_denominators_strip_the_flooding_unless_there_are_pads() {
     let (signers, corrupt) = ([1, 2, 4, 8, 9, 10, 12, 16], [3, 5, 6, 7, 11, 13, 14]);
-    let bench = Bench::new(&dealt_key(8, 16, Budget::One), signers);
-    let (shares, context) = (&bench.shares, bench.request.group.context());
+    let fixture = Fixture::new(&dealt_key(8, 16, Budget::One), signers);
+    let (shares, crs) = (&fixture.shares, fixture.request.group.crs());
     let key = interpolate(&shares[..8].iter().collect::<Vec<_>>());
     let firsts: Vec<(PartyId, Vec<u8>)> =
-        signers.map(|j| (party(j), bench.start(party(j), 1, |_, _| ()).1)).into();
+        signers.map(|j| (party(j), fixture.start(party(j), 1, |_, _| ()).1)).into();
     let integers = |pair: &Vector<Coeff>| -> Option<Vec<i128>> {
         Some([&pair[0].centred()?[..], &pair[1].centred()?[..]].concat())
     };
@@ -99,15 +99,15 @@ fn lagrange_denominators_strip_the_flooding_unless_there_are_pads() {
     let honest = honest.expect("some signer has a large numerator");
 
     for has_pads in [false, true] {
-        let (mut state, _) = bench.start(party(honest), 1, |_, _| ());
+        let (mut state, _) = fixture.start(party(honest), 1, |_, _| ());
         firsts.iter().for_each(|(sender, first)| state.absorb(*sender, first).unwrap());
         let (round2, response, _) = answer(state, has_pads);
-        let (value, p, r) = decrypt_alone(shares, &round2.session, (honest, &response), &corrupt);
+        let (value, p, r) = decrypt_alone(shares, &round2.package, (honest, &response), &corrupt);
 
         // The plaintext is in the signature, so the attacker may take it off.
-        let truth = phase(context, &round2.session.doubled, &key);
-        let plaintext = decode(context, &truth).map(|part| part.lift(truth.ring()));
-        let q = i128::from(context.parameters.constants().modulus);
+        let truth = phase(crs, &round2.package.doubled, &key);
+        let plaintext = decode(crs, &truth).map(|part| part.lift(truth.ring()));
+        let q = i128::from(crs.parameters.constants().modulus);
         let noise: Vec<i128> =
             integers(&(truth - &plaintext)).unwrap().iter().map(|x| x / q).collect();
 

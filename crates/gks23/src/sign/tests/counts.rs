@@ -7,9 +7,9 @@ use super::*;
 use crate::MemoryLedger;
 use crate::tests::mutations::mutants;
 
-struct Seat(KeyShare, MemoryLedger);
+struct TestSigner(KeyShare, MemoryLedger);
 
-impl Seat {
+impl TestSigner {
     /// The three parties of a key, each of which has spent so much.
     fn all(spent: [u64; 3]) -> [Self; 3] {
         let shares = dealt_key(2, 3, Budget::Year);
@@ -46,8 +46,8 @@ impl Seat {
 
 #[test]
 fn a_restored_ledger_rises_to_the_highest_count_that_a_peer_remembers() {
-    let [mut alice, mut bob, mut carol] = Seat::all([9, 0, 0]);
-    let mut restored = Seat::having_spent(&alice.0, 4);
+    let [mut alice, mut bob, mut carol] = TestSigner::all([9, 0, 0]);
+    let mut restored = TestSigner::having_spent(&alice.0, 4);
     assert!(bob.hear(1, &alice.message_for(2)) && carol.hear(1, &restored.message_for(3)));
     // A lower count neither makes Bob forget, nor gives Alice anything back.
     assert!(bob.hear(1, &restored.message_for(2)));
@@ -57,7 +57,7 @@ fn a_restored_ledger_rises_to_the_highest_count_that_a_peer_remembers() {
 
 #[test]
 fn counts_do_not_undo_what_was_spent_while_they_travelled() {
-    let [mut alice, ..] = Seat::all([1, 0, 0]);
+    let [mut alice, ..] = TestSigner::all([1, 0, 0]);
     let counts = alice.counts();
     alice.1.spend(&alice.0.budget_slot()).unwrap();
     counts.finish(&mut alice.1).unwrap();
@@ -66,7 +66,7 @@ fn counts_do_not_undo_what_was_spent_while_they_travelled() {
 
 #[test]
 fn a_peer_cannot_raise_a_count_or_pass_off_its_own() {
-    let [mut alice, mut bob, _] = Seat::all([3, 300, 0]);
+    let [mut alice, mut bob, _] = TestSigner::all([3, 300, 0]);
     assert!(bob.hear(1, &alice.message_for(2)));
     for claim in [4, 365, u64::MAX] {
         let mut liar = bob.counts();
@@ -84,7 +84,7 @@ fn a_peer_cannot_raise_a_count_or_pass_off_its_own() {
 
 #[test]
 fn a_relay_cannot_change_redirect_or_reflect_counts() {
-    let [mut alice, mut bob, mut carol] = Seat::all([3, 0, 0]);
+    let [mut alice, mut bob, mut carol] = TestSigner::all([3, 0, 0]);
     let message = alice.message_for(2);
     assert!(mutants(&message, 200).all(|mutant| !bob.hear(1, &mutant)));
     assert!(!bob.hear(3, &message) && !carol.hear(1, &message) && !alice.hear(2, &message));
@@ -95,7 +95,7 @@ fn a_relay_cannot_change_redirect_or_reflect_counts() {
 
 #[test]
 fn the_message_and_the_account_are_pinned() {
-    let [mut alice, mut bob, _] = Seat::all([3, 7, 0]);
+    let [mut alice, mut bob, _] = TestSigner::all([3, 7, 0]);
     assert!(alice.hear(2, &bob.message_for(1)));
     let runs = [1, 2].map(|byte| RunId::from_bytes([byte; 32]));
     let sign = |account: &mut Account| {

@@ -7,26 +7,26 @@ use std::sync::Arc;
 use lattice_core::ring::{Coeff, Poly, Vector};
 use num_bigint::BigUint;
 
-use super::notary::split_trailer;
-use super::session::{Offer, Response};
+use super::package::{Offer, Response};
+use super::receipts::split_trailer;
 use super::*;
-use crate::account::Account;
+use crate::key::account::Account;
+use crate::primitives::Challenge;
 use crate::proof::reckless::recklessly;
-use crate::rings::Challenge;
 use crate::tests::{
-    assert_misses, assert_names, dealt_key, deliver, ledger, nudged, pair_mod_q, party, rng,
-    signing_key,
+    assert_misses, assert_names, dealt_key, deliver, exchange, ledger, nudged, pair_mod_q, party,
+    rng, signing_key,
 };
-use crate::{Budget, Fault, KeyShare, Round, Statement, local};
+use crate::{Budget, Fault, KeyShare, ProofKind, Round, local};
 
 /// A run whose signers a test moves by hand.
-pub(crate) struct Bench {
+pub(crate) struct Fixture {
     pub(crate) shares: Vec<KeyShare>,
     pub(crate) request: Request,
     pub(crate) notaries: Vec<Arc<dyn Notary>>,
 }
 
-impl Bench {
+impl Fixture {
     pub(crate) fn new(shares: &[KeyShare], signers: impl IntoIterator<Item = u16>) -> Self {
         let (group, digest) = (shares[0].group(), MessageDigest::of(b"pay"));
         let signers = signers.into_iter().map(party);
@@ -45,10 +45,10 @@ impl Bench {
         &self,
         me: PartyId,
         seed: u8,
-        cheat: impl FnOnce(&mut Signer, &mut Offer),
+        cheat: impl FnOnce(&mut SignerSecrets, &mut Offer),
     ) -> (Round1, Vec<u8>) {
         let share = &self.shares[me.index()];
-        let (mut signer, mut offer) = Signer::draw(share, &self.request, 0, &mut rng(seed));
+        let (mut signer, mut offer) = SignerSecrets::draw(share, &self.request, 0, &mut rng(seed));
         cheat(&mut signer, &mut offer);
         let notary = self.notaries[me.index()].clone();
         recklessly(|| Round1::offer(signer, offer, &self.request, notary).unwrap())
@@ -60,9 +60,9 @@ impl Bench {
 
     /// Signs other bytes in a party's name.
     pub(crate) fn resign(&self, step: Step, me: PartyId, body: &[u8]) -> Vec<u8> {
-        let mut docket = notary::Docket::new(&self.request, self.notaries[me.index()].clone());
-        let mut inbox = docket.inbox(step, body.len());
-        docket.send(&mut inbox, me, |writer| _ = writer.bytes(body)).unwrap()
+        let mut log = receipts::ReceiptLog::new(&self.request, self.notaries[me.index()].clone());
+        let mut inbox = log.inbox(step, body.len());
+        log.send(&mut inbox, me, |writer| _ = writer.bytes(body)).unwrap()
     }
 
     pub(crate) fn body<'a>(&self, step: Step, message: &'a [u8]) -> &'a [u8] {
@@ -73,46 +73,40 @@ impl Bench {
 /// Ends round 1, after `cheat` has had the response.
 pub(crate) fn respond(state: Round1, cheat: impl FnOnce(&mut Response)) -> (Round2, Vec<u8>) {
     let round2 = state.public.finish().unwrap();
-    let mut response = state.signer.respond(&round2.session, &state.signer.pads(&round2.session));
+    let mut response = state.signer.respond(&round2.package, &state.signer.pads(&round2.package));
     cheat(&mut response);
     round2.join(state.signer, response).unwrap()
 }
 
-/// Gives every message to every signer, where the signers are the first `t` parties.
-fn carry<R: Round>(started: Vec<(R, Vec<u8>)>) -> Vec<R> {
-    let (mut states, messages): (Vec<R>, Vec<_>) = started.into_iter().unzip();
-    states.iter_mut().for_each(|state| deliver(state, &messages));
-    states
-}
-
-fn run(bench: &Bench) -> Vec<Round2> {
+fn run(fixture: &Fixture) -> Vec<Round2> {
     let finish = |state: Round1| {
         let (share, mut ledger) = (&state.signer.share, ledger(&state.signer.share));
-        Account::update(share, &mut ledger, |account| account.start(bench.request.run())).unwrap();
+        Account::update(share, &mut ledger, |account| account.start(fixture.request.run()))
+            .unwrap();
         state.finish(&mut ledger).unwrap()
     };
-    carry(carry(bench.start_all()).into_iter().map(finish).collect())
+    exchange(exchange(fixture.start_all()).into_iter().map(finish))
 }
 
-fn nonce(signer: &Signer) -> Vector<Coeff> {
-    let context = signer.share.group().context();
-    pair_mod_q(context, &signer.witness[signer.witness.len() - context.pair_len()..])
+fn nonce(signer: &SignerSecrets) -> Vector<Coeff> {
+    let crs = signer.share.group().crs();
+    pair_mod_q(crs, &signer.witness[signer.witness.len() - crs.pair_len()..])
 }
 
 fn challenge(state: &Round2) -> Challenge {
-    Challenge::expand(state.session.request.group.parameters().ring(), &state.session.challenge)
+    Challenge::expand(state.package.request.group.parameters().ring(), &state.package.challenge)
 }
 
 /// The first `t` parties sign, and the signature is `(c·s + Σ r + (0, Σ ρ0), Σ ρ1)`.
 pub(crate) fn assert_signs_exactly(shares: &[KeyShare]) {
     let t = shares[0].parameters().threshold();
-    let (states, context) = (run(&Bench::new(shares, 1..=t)), shares[0].group().context());
+    let (states, crs) = (run(&Fixture::new(shares, 1..=t)), shares[0].group().crs());
     let s = signing_key(&shares.iter().rev().take(t.into()).collect::<Vec<_>>());
     let mut z = s.map(|part| challenge(&states[0]).times(&part));
-    let mut rho = pair_mod_q(context, &vec![0; context.pair_len()]);
+    let mut rho = pair_mod_q(crs, &vec![0; crs.pair_len()]);
     for signer in states.iter().map(|state| state.signer.as_ref().unwrap()) {
         z += &nonce(signer);
-        rho += &pair_mod_q(context, &signer.blinding);
+        rho += &pair_mod_q(crs, &signer.blinding);
     }
     let expected = [z[0].clone(), &z[1] + &rho[0], rho[1].clone()];
     for state in &states {
@@ -152,9 +146,9 @@ fn nonces_blinding_and_flooding_have_their_widths() {
         (Budget::Year, [10_166.0, 26_215.0, 76_f64.exp2()]),
         (Budget::Max, [7_555_337_660.0, 53_687_092.0, 100_f64.exp2()]),
     ] {
-        let Bench { shares, request, .. } = Bench::dealt(3, 5, budget);
-        let draw = |seed| Signer::draw(&shares[0], &request, 0, &mut rng(seed)).0;
-        let signers: Vec<Signer> = (0..20).map(draw).collect();
+        let Fixture { shares, request, .. } = Fixture::dealt(3, 5, budget);
+        let draw = |seed| SignerSecrets::draw(&shares[0], &request, 0, &mut rng(seed)).0;
+        let signers: Vec<SignerSecrets> = (0..20).map(draw).collect();
         let nonces = signers.iter().flat_map(|signer| nonce(signer).into_entries());
         assert_width(nonces.flat_map(|part| part.centred().unwrap().to_vec()), widths[0]);
         assert_width(signers.iter().flat_map(|signer| signer.blinding.to_vec()), widths[1]);
@@ -179,8 +173,8 @@ fn largest_bits(pair: &Vector<Coeff>) -> u64 {
 #[test]
 fn flooding_reaches_the_decrypted_value() {
     for (budget, bits) in [(Budget::Year, 107..=109), (Budget::Max, 153..=155)] {
-        let state = run(&Bench::dealt(3, 5, budget)).swap_remove(0);
-        assert!(bits.contains(&largest_bits(&state.session.phase(&state.responses))));
+        let state = run(&Fixture::dealt(3, 5, budget)).swap_remove(0);
+        assert!(bits.contains(&largest_bits(&state.package.phase(&state.responses))));
     }
 }
 
@@ -188,109 +182,94 @@ fn flooding_reaches_the_decrypted_value() {
 fn a_broken_generator_still_gives_each_run_and_party_its_own_nonce() {
     let shares = dealt_key(2, 3, Budget::Year);
     let draw = |me: usize, signers: [u16; 2]| {
-        nonce(&Signer::draw(&shares[me], &Bench::new(&shares, signers).request, 0, &mut rng(0)).0)
+        nonce(
+            &SignerSecrets::draw(
+                &shares[me],
+                &Fixture::new(&shares, signers).request,
+                0,
+                &mut rng(0),
+            )
+            .0,
+        )
     };
     assert!(draw(0, [1, 2])[0] != draw(0, [1, 3])[0] && draw(0, [1, 2])[0] != draw(1, [1, 2])[0]);
 }
 
 #[test]
 fn long_encryption_randomness_is_named_before_anyone_decrypts() {
-    let bench = Bench::dealt(3, 5, Budget::Year);
-    let mut started = bench.start_all();
-    started[1] = bench.start(party(2), 1, |signer, offer| {
+    let fixture = Fixture::dealt(3, 5, Budget::Year);
+    let mut started = fixture.start_all();
+    started[1] = fixture.start(party(2), 1, |signer, offer| {
         signer.witness[8192] = 1 << 25;
-        let (context, (x1, x2)) = (bench.request.group.context(), signer.witness.split_at(8192));
-        offer.nonce.mask = context.rlwe_sample(context.lift(x1).into_ntt(), &x2[..8192]);
+        let (crs, (x1, x2)) = (fixture.request.group.crs(), signer.witness.split_at(8192));
+        offer.nonce.mask = crs.rlwe_sample(crs.lift(x1).into_ntt(), &x2[..8192]);
     });
-    for state in carry(started).into_iter().step_by(2) {
+    for state in exchange(started).into_iter().step_by(2) {
         let (share, mut ledger) = (state.signer.share.clone(), ledger(&state.signer.share));
-        assert_names(state.finish(&mut ledger), 2, Fault::BadProof(Statement::Encryption));
+        assert_names(state.finish(&mut ledger), 2, Fault::BadProof(ProofKind::Encryption));
         assert_eq!(share.remaining(&mut ledger).unwrap(), 365);
     }
 }
 
 #[test]
 fn a_copy_of_anothers_first_message_is_named() {
-    let bench = Bench::dealt(2, 2, Budget::Year);
-    let (mut state, ours) = bench.start(party(1), 1, |_, _| ());
-    let copy = bench.resign(Step::Round1, party(2), bench.body(Step::Round1, &ours));
-    assert_names(state.absorb(party(2), &copy), 2, Fault::BadProof(Statement::Encryption));
+    let fixture = Fixture::dealt(2, 2, Budget::Year);
+    let (mut state, ours) = fixture.start(party(1), 1, |_, _| ());
+    let copy = fixture.resign(Step::Round1, party(2), fixture.body(Step::Round1, &ours));
+    assert_names(state.absorb(party(2), &copy), 2, Fault::BadProof(ProofKind::Encryption));
 }
 
 #[test]
 fn a_long_opening_of_the_nonce_commitment_is_named() {
-    let bench = Bench::dealt(2, 2, Budget::Year);
-    let [first, second] = carry(bench.start_all()).try_into().unwrap();
+    let fixture = Fixture::dealt(2, 2, Budget::Year);
+    let [first, second] = exchange(fixture.start_all()).try_into().unwrap();
     let stretch = |response: &mut Response| response.blinding.iter_mut().for_each(|x| *x += *x / 4);
-    let states = carry(vec![respond(first, |_| ()), respond(second, stretch)]);
+    let states = exchange(vec![respond(first, |_| ()), respond(second, stretch)]);
     assert_names(states[0].combine(), 2, Fault::LongBlinding);
 }
 
 #[test]
 fn two_first_messages_to_one_signer_are_named() {
-    let bench = Bench::dealt(2, 2, Budget::Year);
-    let mut state = carry(bench.start_all()).swap_remove(0);
-    state.absorb(party(2), &bench.start(party(2), 1, |_, _| ()).1).unwrap();
-    let other = bench.start(party(2), 2, |_, _| ()).1;
+    let fixture = Fixture::dealt(2, 2, Budget::Year);
+    let mut state = exchange(fixture.start_all()).swap_remove(0);
+    state.absorb(party(2), &fixture.start(party(2), 1, |_, _| ()).1).unwrap();
+    let other = fixture.start(party(2), 2, |_, _| ()).1;
     assert_names(state.absorb(party(2), &other), 2, Fault::TwoMessages);
-    assert_names(state.finish(&mut ledger(&bench.shares[0])), 2, Fault::TwoMessages);
+    assert_names(state.finish(&mut ledger(&fixture.shares[0])), 2, Fault::TwoMessages);
 }
 
 #[test]
 fn signed_messages_of_the_wrong_length_are_named() {
-    let bench = Bench::dealt(2, 2, Budget::Year);
-    let right = bench.start(party(2), 1, |_, _| ()).1;
-    let right = bench.body(Step::Round1, &right);
+    let fixture = Fixture::dealt(2, 2, Budget::Year);
+    let right = fixture.start(party(2), 1, |_, _| ()).1;
+    let right = fixture.body(Step::Round1, &right);
     for body in [&[][..], &right[..right.len() - 1], &[right, &[0]].concat(), &vec![255; 9000]] {
-        let mut state = bench.start(party(1), 1, |_, _| ()).0;
+        let mut state = fixture.start(party(1), 1, |_, _| ()).0;
         let error =
-            state.absorb(party(2), &bench.resign(Step::Round1, party(2), body)).unwrap_err();
+            state.absorb(party(2), &fixture.resign(Step::Round1, party(2), body)).unwrap_err();
         assert!(error.to_string().starts_with("round 1: party 2 sent a malformed message"));
     }
 }
 
 #[test]
-fn an_outsider_cannot_start_and_a_notary_cannot_overrun_the_limit() {
-    struct Verbose;
-
-    impl Notary for Verbose {
-        fn sign(&self, _: &[u8; 32]) -> Vec<u8> {
-            vec![0; 8193]
-        }
-
-        fn verifies(&self, _: PartyId, _: &[u8; 32], _: &[u8]) -> bool {
-            false
-        }
-    }
-
-    let Bench { shares, request, .. } = Bench::dealt(2, 3, Budget::Year);
-    let refusal = |share: &KeyShare| {
-        let started =
-            Round1::new(share, &request, Arc::new(Verbose), &mut ledger(share), &mut rng(1));
-        started.unwrap_err().to_string()
-    };
-    assert_eq!(refusal(&shares[2]), "party 3 is not among the signers");
-    assert!(refusal(&shares[0]).ends_with("8193 bytes, above the limit of 8192"));
-}
-
-#[test]
 fn a_combiner_gets_the_signature_and_misses_a_silent_signer() {
-    let bench = Bench::dealt(2, 3, Budget::Year);
-    let mut combiner = Combiner::new(&bench.request, bench.notaries[2].clone());
-    let started = bench.start_all();
+    let fixture = Fixture::dealt(2, 3, Budget::Year);
+    let mut combiner = Combiner::new(&fixture.request, fixture.notaries[2].clone());
+    let started = fixture.start_all();
     deliver(&mut combiner, &started.iter().map(|(_, first)| first.clone()).collect::<Vec<_>>());
     let mut combiner = combiner.finish().unwrap();
 
-    let seconds: Vec<_> = carry(started).into_iter().map(|s| respond(s, |_| ()).1).collect();
+    let seconds: Vec<_> = exchange(started).into_iter().map(|s| respond(s, |_| ()).1).collect();
     combiner.absorb(party(1), &seconds[0]).unwrap();
     assert_misses(combiner.combine(), 2);
     combiner.absorb(party(2), &seconds[1]).unwrap();
-    assert_eq!(combiner.combine().unwrap(), run(&bench)[0].combine().unwrap());
+    assert_eq!(combiner.combine().unwrap(), run(&fixture)[0].combine().unwrap());
 
     let share = &mut combiner.responses.get_mut(&party(2)).unwrap().share;
     *share = Vector::new(vec![nudged(&share[0]), share[1].clone()]);
     assert!(matches!(combiner.combine(), Err(Error::Spoiled)));
-    assert!(matches!(crate::blame::Testimonies::new(combiner), Err(Error::Invalid(_))));
+    let testimony = crate::blame::Testimonies::new(combiner);
+    assert!(matches!(testimony, Err(Error::Misuse(Misuse::CombinerInBlame))));
 }
 
 #[test]
