@@ -1,8 +1,8 @@
 //! Inputs that the mix net's benchmarks and tables share.
 
 use lattice_core::system_rng;
-use tripwire_mixnet::archive::Store;
-use tripwire_mixnet::onion::{Layer, LayerKey, Listing, Outcome, Route, SecretKey, step};
+use tripwire_mixnet::archive::ArchiveMut;
+use tripwire_mixnet::onion::{Layer, LayerKey, Listing, Route, SecretKey, StepOutcome, step};
 use tripwire_mixnet::{Error, Fingerprint, LocalElection, Parties, Progress, Secret, Suite, Terms};
 
 /// The length of a vote.
@@ -65,7 +65,7 @@ impl Step {
     ///
     /// # Panics
     /// If an item is lost, since a step that drops items does less work.
-    pub fn run(&self) -> Outcome {
+    pub fn run(&self) -> StepOutcome {
         let outcome = step(&self.key, &self.input, &self.listing, &mut std::io::sink());
         let outcome = outcome.expect("the input matches its listing");
         assert_eq!(outcome.output.count, self.listing.count);
@@ -81,7 +81,7 @@ pub fn terms(suite: Suite, tripwires: u32) -> Terms {
 }
 
 /// Plays a whole election on `store`, and gives back its export.
-pub fn election<S: Store>(store: S, terms: Terms, voters: u32) -> Result<S, Error> {
+pub fn election<S: ArchiveMut>(store: S, terms: Terms, voters: u32) -> Result<S, Error> {
     let rng = &mut system_rng();
     let parties = Parties { auditors: MIXERS, servers: MIXERS, voters };
     let mut election = LocalElection::start(store, terms, parties, &Progress::default(), rng)?;

@@ -28,61 +28,75 @@
 //! # Ok::<(), tripwire_mixnet::Error>(())
 //! ```
 //!
-//! | Need | Item |
-//! |---|---|
-//! | Play one role | [`roles`], [`Board`] |
-//! | Serve a durable board over HTTP, or reach one | `net`, behind the feature of that name |
-//! | Play all of them | [`LocalElection`] |
-//! | Verify an election, or trace a ballot | [`Audit`] |
-//! | Keep a board in memory or in a directory | [`archive`] |
-//! | Send ranked ballots | [`ranked`] |
-//! | Choose the number of wires, or size the disk | [`sizing`] |
-//! | Seal onions and run one step, with no election | [`onion`] |
+//! Section numbers in this crate are those of the paper, "A Verifiable and Practical Lattice-Based
+//! Decryption Mix Net with External Auditing". Each module imports only those above it here.
+//!
+//! | In the paper | Module | Start with |
+//! |---|---|---|
+//! | The numbers of parties and trip wires | `params`, `error` | [`Terms`], [`ranked`], [`Error`] |
+//! | Lists of ciphertexts | `storage` | [`archive`] |
+//! | Plain decryption mix net (3) | [`onion`] | [`onion::step`] |
+//! | Bulletin board | `board` | [`Board`], [`Manifest`], [`Record`] |
+//! | Setup phase (4.2), and δ (5.3) | `setup` | [`sizing`] |
+//! | Submission phase, trip wires (4.2) | `submission` | [`roles::Election`] |
+//! | Explicit and main mixing (4.2) | `mixing` | [`roles::Step::Mix`] |
+//! | Final decryption, repetition layer (4.2) | `decryption` | [`audit::Report`] |
+//! | Auditing phase (4.2) | [`audit`] | [`Audit`] |
+//! | Senders, mix servers and auditors, without I/O | [`roles`] | [`roles::Office`] |
+//! | All parties in one process | `local` | [`LocalElection`] |
+//! | One party, with its state directory | `net` (a feature) | `OfficialDir`, `Wallet`, `Host` |
 
 #![forbid(unsafe_code)]
 
-pub mod archive;
+/// A `Debug` that shows only these fields or getters, since the rest is secret or long.
+macro_rules! terse_debug {
+    ($name:ident $(<$life:lifetime>)? $(, $field:ident $($call:tt)?)?) => {
+        impl std::fmt::Debug for $name $(<$life>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name))
+                    $(.field(stringify!($field), &self.$field $($call)?))?
+                    .finish_non_exhaustive()
+            }
+        }
+    };
+}
+
 pub mod audit;
 mod board;
+mod decryption;
 mod error;
-mod hash;
-mod items;
 mod local;
-mod log;
-mod manifest;
+mod mixing;
 #[cfg(feature = "net")]
 pub mod net;
 pub mod onion;
-mod progress;
-pub mod ranked;
-mod record;
+mod params;
 pub mod roles;
-mod secret;
-pub mod sizing;
+mod setup;
+mod storage;
+mod submission;
 #[cfg(test)]
 mod tests;
 
 pub use audit::{Audit, Verdict};
-pub use board::Board;
-pub use error::Error;
+pub use board::record::{Checkpoint, Cosignature, Record, VerifyingKey};
+pub use board::{Board, Manifest, Officials};
+pub use error::{Conflict, Difference, Error, HaltCause, Misuse, NetworkFault};
 pub use lattice_core::{rand_core, system_rng};
 pub use lattice_store::{FileLedger, Ledger, MemoryLedger};
 pub use lattice_wire::{DecodeError, Message};
-pub use local::{LocalElection, Parties};
-pub use manifest::{
-    MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Manifest, Officials, Revoting, Terms,
+pub use local::{LocalElection, Parties, archive};
+pub use onion::Secret;
+pub use params::{
+    Fingerprint, MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Milestone, ParamsError, Party,
+    RecordId, RecordType, Revoting, Role, Suite, Terms, ranked,
 };
-pub use onion::Suite;
-pub use progress::Progress;
-pub use record::{
-    Checkpoint, Cosignature, Fingerprint, Milestone, Party, Record, RecordId, RecordType, Role,
-    VerifyingKey,
-};
-pub use secret::Secret;
+pub use setup::sizing;
+pub use storage::Progress;
 
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub fn fuzz_decoders(bytes: &[u8]) {
-    record::fuzz_decoders(bytes);
+    board::record::fuzz_decoders(bytes);
     drop(audit::Complaint::read_body(0, &mut lattice_wire::Reader::new(bytes)));
 }

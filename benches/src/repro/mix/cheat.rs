@@ -8,7 +8,7 @@ use aws_lc_rs::signature::{ML_DSA_44_SIGNING, PqdsaKeyPair};
 use lattice_core::rand_core::Rng;
 use lattice_core::system_rng;
 use sha3::{Digest, Sha3_256};
-use tripwire_mixnet::archive::{Archive, Entry, Memory, Store};
+use tripwire_mixnet::archive::{Archive, ArchiveMut, FileName, Memory};
 use tripwire_mixnet::audit::{Evidence, Fault};
 use tripwire_mixnet::onion::Listing;
 use tripwire_mixnet::roles::{
@@ -116,7 +116,7 @@ fn post_file(
     author: Party,
     step: impl FnOnce(&dyn Archive, &mut dyn Write) -> Result<Record, Error>,
 ) -> Result<u64, Error> {
-    let mut file = board.store().draft(Entry::Items(kind, author))?;
+    let mut file = board.store().draft(FileName::Items(kind, author))?;
     let record = step(board.store(), &mut file)?;
     board.post_file(&record, file, NOW)
 }

@@ -7,15 +7,15 @@ use std::{fs, io};
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
-use tripwire_mixnet::archive::{Archive, Directory, Entry, Store};
+use tripwire_mixnet::archive::{Archive, ArchiveMut, Directory, FileName};
 use tripwire_mixnet::onion::{Layer, LayerKey, Listing, SecretKey, step};
 use tripwire_mixnet::{Fingerprint, Party, RecordType, Secret, Suite};
 
 use crate::repro::process::{self, peak_memory};
 use crate::timing::process_seconds;
 
-pub(super) const INPUT: Entry = Entry::Items(RecordType::List, Party::server(1));
-pub(super) const OUTPUT: Entry = Entry::Items(RecordType::List, Party::server(2));
+pub(super) const INPUT: FileName = FileName::Items(RecordType::List, Party::server(1));
+pub(super) const OUTPUT: FileName = FileName::Items(RecordType::List, Party::server(2));
 
 const TASK_FILE: &str = "task";
 const ELECTION: Fingerprint = Fingerprint::from_bytes([1; 32]);

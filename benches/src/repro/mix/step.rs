@@ -10,7 +10,7 @@ use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use tripwire_mixnet::Suite;
-use tripwire_mixnet::archive::{Archive, Directory, Store};
+use tripwire_mixnet::archive::{Archive, ArchiveMut, Directory};
 use tripwire_mixnet::onion::{Listing, Route};
 
 use super::mixer::{self, INPUT, OUTPUT, Run, Task};

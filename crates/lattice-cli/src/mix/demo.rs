@@ -1,7 +1,7 @@
 //! `lattice demo mix`
 
 use ballot_files::{BallotFile, Options, Profile};
-use tripwire_mixnet::archive::{Entry, Memory};
+use tripwire_mixnet::archive::{FileName, Memory};
 use tripwire_mixnet::{
     Audit, LocalElection, Parties, Party, Progress, RecordType, Terms, Verdict, sizing, system_rng,
 };
@@ -53,7 +53,7 @@ pub(crate) fn demo(demo: &mut Demo<'_>) -> Result<(), Failure> {
     };
     let mixed = profile_of(&report, &board, &style, 0, file.header().contest.seats)?;
     demo.check("the audit accepts, and the same ballots come out", mixed == Profile::read(&file)?)?;
-    let list = board.get_mut(Entry::Items(RecordType::List, Party::server(1)));
+    let list = board.get_mut(FileName::Items(RecordType::List, Party::server(1)));
     list.expect("an accepted board has every list")[0] ^= 1;
     let damaged = matches!(audit.verify(&board)?, Verdict::Damaged(_));
     demo.check("with one bit of a list flipped, the audit refuses", damaged)?;

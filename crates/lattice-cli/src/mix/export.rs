@@ -5,7 +5,7 @@ use std::io;
 use ballot_files::{ErrorKind, Format};
 use tripwire_mixnet::{Audit, Verdict};
 
-use super::place::Observed;
+use super::observer::Observed;
 use super::style::profile_of;
 use super::verify::{self, Shown};
 use crate::console::Console;
@@ -34,7 +34,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if console.wants_json() && arguments.format.is_some_and(|format| format != Format::Json) {
         return Err(Failure::input("--json and --format ask for different formats"));
     }
-    let name = &arguments.board.place;
+    let name = &arguments.board.location;
     let (copy, verdict) =
         verify::audit(&arguments.board, Audit::new().excuse_result_cosignatures(), console)?;
     let Verdict::Accept(report) = &verdict else {

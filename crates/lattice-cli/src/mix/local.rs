@@ -60,7 +60,7 @@ pub(super) struct Arguments {
 
 /// A verdict on ballots whose columns had to be chosen.
 #[derive(Serialize)]
-struct Outcome<'a> {
+struct VerdictWithInput<'a> {
     #[serde(flatten)]
     verdict: &'a Verdict,
     input: Value,
@@ -115,8 +115,10 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if file.columns().is_none() || verify::failure(&verdict).is_some() {
         return verify::print(&verdict, console);
     }
-    console
-        .result(Shown(&verdict), &Outcome { verdict: &verdict, input: ballots::reading(&file) })?;
+    console.result(
+        Shown(&verdict),
+        &VerdictWithInput { verdict: &verdict, input: ballots::reading(&file) },
+    )?;
     Ok(Status::Success)
 }
 

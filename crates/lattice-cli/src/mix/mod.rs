@@ -1,17 +1,15 @@
 //! `lattice mix`
 
-mod bundle;
 mod demo;
 mod export;
 mod figures;
 mod input;
 mod local;
+mod observer;
 mod official;
-mod place;
 mod plan;
 mod report;
 mod show;
-mod state;
 mod status;
 mod style;
 mod transfer;
@@ -26,7 +24,7 @@ use lattice_wire::now;
 use serde::Serialize;
 use serde_json::json;
 use tripwire_mixnet::audit::Waiting;
-use tripwire_mixnet::{Error, Progress};
+use tripwire_mixnet::{Error, Misuse, ParamsError, Progress};
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -125,11 +123,23 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Storage(error) => error.into(),
+            Error::Invalid(Misuse::PostToExport(_)) => Self::input(format_args!(
+                "{error}; add --out FILE, or give a URL that begins with http://"
+            )),
+            Error::Invalid(Misuse::NoKeyring(_)) => {
+                Self::input(format_args!("{error}; `lattice mix init` makes one"))
+            }
             Error::Invalid(_) => Self::input(error),
             Error::Network(_) => Self::system(error),
             Error::NotReady(waiting) => unfinished(&waiting),
             _ => Self::check(error),
         }
+    }
+}
+
+impl From<ParamsError> for Failure {
+    fn from(error: ParamsError) -> Self {
+        Self::input(error)
     }
 }
 

@@ -6,7 +6,7 @@ use clap::value_parser;
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
-use tripwire_mixnet::sizing::{self, Disk};
+use tripwire_mixnet::sizing::{self, Disk, Escape};
 use tripwire_mixnet::{MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Revoting, Suite, Terms};
 
 use super::figures::{AtMost, Counted};
@@ -68,7 +68,7 @@ fn chance(text: &str) -> Result<f64, &'static str> {
 }
 
 #[derive(Serialize)]
-struct Plan {
+struct Forecast {
     voters: u64,
     auditors: u8,
     servers: u8,
@@ -86,19 +86,13 @@ struct Plan {
     most_disk_bytes: u64,
 }
 
-#[derive(Serialize)]
-struct Escape {
-    changed: u64,
-    probability: f64,
-}
-
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
-    let plan = Plan::new(arguments)?;
-    console.result(&plan, &plan)?;
+    let forecast = Forecast::new(arguments)?;
+    console.result(&forecast, &forecast)?;
     Ok(Status::Success)
 }
 
-impl Plan {
+impl Forecast {
     fn new(arguments: &Arguments) -> Result<Self, Failure> {
         let &Arguments { auditors, servers, suite, revoting, .. } = arguments;
         let voters = u64::from(arguments.voters);
@@ -127,12 +121,6 @@ impl Plan {
         let disk = Disk::new(&terms, auditors.into(), servers.into(), voters);
         let spare_ballots = revoting.map_or(0, |cap| u64::from(cap) - 1);
 
-        let delta = |changed| sizing::delta(voters, tripwires.into(), changed);
-        let mut shown = vec![1, 10, 100, 1000, changes];
-        shown.retain(|&changed| changed <= voters);
-        shown.sort_unstable();
-        shown.dedup();
-        let escape = |changed| Escape { changed, probability: delta(changed) };
         Ok(Self {
             voters,
             auditors,
@@ -142,8 +130,8 @@ impl Plan {
             revoting_cap: revoting,
             tripwires,
             changes,
-            delta: delta(changes),
-            escapes: shown.into_iter().map(escape).collect(),
+            delta: sizing::delta(voters, tripwires.into(), changes),
+            escapes: sizing::escapes(voters, tripwires.into(), changes),
             disk,
             disk_bytes: disk.total(),
             most_disk_bytes: disk
@@ -154,7 +142,7 @@ impl Plan {
     }
 }
 
-impl Display for Plan {
+impl Display for Forecast {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(
             f,

@@ -7,11 +7,11 @@ use safe_text::printable;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tripwire_mixnet::audit::Receipt;
+use tripwire_mixnet::net::Bundle;
 use tripwire_mixnet::ranked::BallotStyle;
 use tripwire_mixnet::roles::Credential;
 use tripwire_mixnet::{Manifest, Officials, Record, Revoting, Terms, VerifyingKey};
 
-use super::bundle::{Bundle, is_bundle};
 use super::input::voters::{self, ListFile, Purpose, Voters};
 use super::input::{armor, choice, description, text_of};
 use crate::console::{Console, table};
@@ -33,7 +33,7 @@ pub(super) struct Arguments {
 /// A list's JSON, which is written without a copy of the list.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename = "voters")]
-struct List<'a> {
+struct VoterList<'a> {
     #[serde(flatten)]
     voters: &'a Voters,
 }
@@ -45,7 +45,7 @@ pub(super) fn run(
     let (text, json) = if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
         let description = description::read(file)?;
         election(&description.terms, &description.officials)
-    } else if is_bundle(file) {
+    } else if Bundle::is_at(file) {
         bundle(&Bundle::open(file)?)
     } else {
         let source = ListFile::open(file)?;
@@ -61,7 +61,7 @@ pub(super) fn run(
 fn list(voters: &Voters, console: &Console) -> Result<Status, Failure> {
     voters.describe(console);
     if console.wants_json() {
-        console.result("", &List { voters })?;
+        console.result("", &VoterList { voters })?;
     } else {
         console.stream(|out| {
             writeln!(out, "{} voter(s):", voters.count)?;

@@ -3,9 +3,10 @@
 use serde::Serialize;
 use serde_json::json;
 use tripwire_mixnet::audit::{self, Awaited, Waiting};
+use tripwire_mixnet::net::Location;
 use tripwire_mixnet::{Audit, Party, RecordType, Role};
 
-use super::place::{Observed, Place};
+use super::observer::Observed;
 use super::{conclude, now, show, unfinished};
 use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
@@ -31,20 +32,21 @@ struct Next {
 }
 
 pub(super) fn run(Arguments { board }: &Arguments, console: &Console) -> Result<Status, Failure> {
-    let place = &board.place;
-    if let Some(remote) = place.remote()?
+    let location = &board.location;
+    if let Ok(remote) = location.remote()
         && board.is_unpinned()
         && remote.checkpoint()?.is_none()
     {
-        let next = [next(Some(Party::ADMINISTRATOR), "manifest", place)];
+        let next = [next(Some(Party::ADMINISTRATOR), "manifest", location)];
         let text = format!("setup: the board is empty\n\n{}", commands(&next));
         let failure = Failure::new(Status::Unfinished, "the board is empty")
             .with("missing", json!([Party::ADMINISTRATOR]));
         return conclude(console, text, &json!({ "phase": "setup", "next": next }), Some(&failure));
     }
     let (_, status) = board.examine(Audit::new(), console, |audit, log| audit.status(log))?;
-    let audit::Status { manifest, fingerprint, roll, turnout, ballots, waiting, .. } = &status;
-    let ((phase, meaning), next) = (phase(&status), next_steps(&status, place));
+    let audit::ElectionStatus { manifest, fingerprint, roll, turnout, ballots, waiting, .. } =
+        &status;
+    let ((phase, meaning), next) = (phase(&status), next_steps(&status, location));
     let mut text = format!("{phase}: {meaning}\n\nManifest     {}", manifest.id());
     if let Some(fingerprint) = fingerprint {
         text += &format!("\nFingerprint  {fingerprint}");
@@ -64,7 +66,7 @@ fn due(waiting: &Waiting) -> Option<RecordType> {
     waiting.awaited.iter().find(|one| !one.cosignature).map(|one| one.record)
 }
 
-fn phase(status: &audit::Status) -> (&'static str, String) {
+fn phase(status: &audit::ElectionStatus) -> (&'static str, String) {
     use RecordType::*;
     let (waiting, terms) = (&status.waiting, status.manifest.terms());
     if !waiting.aborted.is_empty() {
@@ -94,7 +96,7 @@ fn phase(status: &audit::Status) -> (&'static str, String) {
     (phase, meaning.to_owned())
 }
 
-fn next_steps(status: &audit::Status, place: &Place) -> Vec<Next> {
+fn next_steps(status: &audit::ElectionStatus, location: &Location) -> Vec<Next> {
     let (waiting, terms) = (&status.waiting, status.manifest.terms());
     let (due, aborted) = (due(waiting), !waiting.aborted.is_empty());
     let has_ended = terms.closes_at.is_some_and(|closes| closes <= now());
@@ -120,10 +122,10 @@ fn next_steps(status: &audit::Status, place: &Place) -> Vec<Next> {
         steps.extend((status.ballots == 0).then_some((Some(Party::AUTHORITY), "credentials")));
         steps.extend(terms.opens_at.is_none_or(|opens| opens <= now()).then_some((None, "vote")));
     }
-    steps.into_iter().map(|(party, step)| next(party, step, place)).collect()
+    steps.into_iter().map(|(party, step)| next(party, step, location)).collect()
 }
 
-fn next(party: Option<Party>, step: &'static str, place: &Place) -> Next {
+fn next(party: Option<Party>, step: &'static str, location: &Location) -> Next {
     let inputs = match step {
         "manifest" | "keys" => " election.toml",
         "roll" => " election.toml voters.csv",
@@ -138,16 +140,16 @@ fn next(party: Option<Party>, step: &'static str, place: &Place) -> Next {
         Some((_, number)) => format!("server-{number}"),
         None => "my-vote".to_owned(),
     };
-    let out = match place {
+    let out = match location {
         _ if step == "credentials" => " --out credentials.csv".to_owned(),
-        Place::Export(_) => format!(" --out {state}-{step}.bundle"),
-        Place::Url(_) => String::new(),
+        Location::Export(_) => format!(" --out {state}-{step}.bundle"),
+        Location::Url(_) => String::new(),
     };
-    let place = shell_word(&place.to_string());
+    let location = shell_word(&location.to_string());
     Next {
         party,
         step,
-        command: format!("lattice mix {step} {place}{inputs} --state {state}{out}"),
+        command: format!("lattice mix {step} {location}{inputs} --state {state}{out}"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Between a ballot file's header and a manifest's ballot style.
 
 use ballot_files::{BallotFile, Header, Profile, Ranking};
-use tripwire_mixnet::archive::{Archive, Store};
+use tripwire_mixnet::archive::{Archive, ArchiveMut};
 use tripwire_mixnet::audit::Report;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::{LocalElection, system_rng};
@@ -21,7 +21,7 @@ pub(super) fn style_of(header: &Header) -> BallotStyle {
 
 /// Lets one voter cast each of a file's ballots.
 pub(super) fn cast_file(
-    election: &mut LocalElection<impl Store>,
+    election: &mut LocalElection<impl ArchiveMut>,
     file: &BallotFile,
 ) -> Result<(), Failure> {
     let style = style_of(file.header());

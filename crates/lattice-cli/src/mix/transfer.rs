@@ -5,12 +5,9 @@ use std::path::{Path, PathBuf};
 use lattice_store::{Access, replace_file};
 use serde_json::json;
 use tripwire_mixnet::Record;
-use tripwire_mixnet::net::{Cast, Remote};
+use tripwire_mixnet::net::{Bundle, Cast, Remote, armor};
 
-use super::bundle::Bundle;
-use super::input::armor;
-use super::place::keep_evidence;
-use super::voter::{REPLACES, advice};
+use super::voter::{REPLACES, advise};
 use super::with_progress;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -46,7 +43,7 @@ pub(super) fn fetch(Fetch { url, dir }: &Fetch, console: &Console) -> Result<Sta
         remote.set_progress(progress);
         remote.mirror(dir)
     });
-    mirrored.map_err(|error| keep_evidence(error, dir))?;
+    mirrored.map_err(|error| error.save_evidence(dir))?;
     let dir = dir.to_string_lossy();
     console.result(format_args!("{dir} is up to date."), &json!({ "export": dir }))?;
     Ok(Status::Success)
@@ -54,11 +51,14 @@ pub(super) fn fetch(Fetch { url, dir }: &Fetch, console: &Console) -> Result<Sta
 
 pub(super) fn post(arguments: &Post, console: &Console) -> Result<Status, Failure> {
     let bundle = Bundle::open(&arguments.bundle)?;
-    let remote = Remote::new(&arguments.url)?;
+    let mut remote = Remote::new(&arguments.url)?;
     if bundle.ballot().is_some() {
         return cast(&bundle, &arguments.bundle, &remote, console);
     }
-    let receipt = with_progress(console, |progress| bundle.post(&remote, progress))?;
+    let receipt = with_progress(console, |progress| {
+        remote.set_progress(progress);
+        bundle.post(&remote)
+    })?;
     let record = bundle.contribution.record.as_ref();
     let text = match record.zip(receipt.as_ref()) {
         Some((record, receipt)) => format!(
@@ -81,11 +81,8 @@ fn cast(
     remote: &Remote,
     console: &Console,
 ) -> Result<Status, Failure> {
-    let Cast { receipt, replaces, .. } = bundle.cast(remote).map_err(|error| {
-        let text =
-            advice(&error, bundle.manifest.terms()).map(|advice| format!("{error}\n{advice}"));
-        text.into_iter().fold(Failure::from(error), Failure::saying)
-    })?;
+    let Cast { receipt, replaces, .. } =
+        bundle.cast(remote).map_err(|error| advise(error, bundle.manifest.terms(), false))?;
     let (saved, position) = (path.with_added_extension("receipt.txt"), receipt.position() + 1);
     replace_file(&saved, armor::encode(&receipt).as_bytes(), Access::PreferOwner)?;
     let (saved, replaced) = (saved.to_string_lossy(), if replaces { REPLACES } else { "" });

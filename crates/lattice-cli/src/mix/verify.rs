@@ -3,10 +3,11 @@
 use std::fmt;
 
 use tripwire_mixnet::audit::{LayerKind, Report};
+use tripwire_mixnet::net::LocalCopy;
 use tripwire_mixnet::{Audit, Verdict};
 
 use super::input::evidence;
-use super::place::{LocalCopy, Observed};
+use super::observer::Observed;
 use super::{conclude, unfinished};
 use crate::console::Console;
 use crate::failure::{Failure, Status};

@@ -75,7 +75,7 @@ fn a_disk_that_takes_no_more_gives_an_error_and_leaves_the_board_whole() {
     for ballot in &ballots {
         match board.remote.post(ballot) {
             Ok(receipt) => receipts.push((ballot, receipt)),
-            Err(Error::Network(reason)) => refusals.push(reason),
+            Err(Error::Network(reason)) => refusals.push(reason.to_string()),
             Err(error) => panic!("{error}"),
         }
     }

@@ -331,12 +331,9 @@ fn the_demonstration_passes_its_checks() {
 
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
-fn real_elections_round_trip() {
-    let Some(folder) = std::env::var_os("LATTICE_BALLOT_DATA") else {
-        return eprintln!("skipped: LATTICE_BALLOT_DATA names no folder of real ballots");
-    };
+fn real_data_round_trips() {
     for name in ["Jedburgh2012.blt", "Anderston-City-2007.blt", "00001-00000001.soi"] {
-        let (place, input) = (Workplace::new(), fs::read(Path::new(&folder).join(name)).unwrap());
+        let (place, input) = (Workplace::new(), fs::read(crate::real_ballots(name)).unwrap());
         fs::write(place.path(name), &input).unwrap();
         place.prints(&format!("local {name} --out board --tripwires 5000"), 0);
         assert!(profile(name, place.prints("export board", 0).as_bytes()) == profile(name, &input));

@@ -19,3 +19,9 @@ mod revoting;
 mod tutorial;
 mod voter_lists;
 mod voters;
+
+fn real_ballots(name: &str) -> std::path::PathBuf {
+    let folder = std::env::var_os("LATTICE_BALLOT_DATA");
+    std::path::Path::new(&folder.expect("LATTICE_BALLOT_DATA must name the real ballots"))
+        .join(name)
+}

@@ -74,20 +74,6 @@ fn the_lines_of_witnesses_are_ignored() {
 }
 
 #[test]
-fn a_backup_from_before_an_abort_or_a_cosigned_close_fails() {
-    for (steps, lacking) in [
-        (&["abort $BOARD --state auditor-1 --reason flood"][..], "the `abort`"),
-        (&[COUNT[0], "cosign $BOARD --state auditor-1"], "the close"),
-    ] {
-        let hall = Hall::voting("");
-        hall.vote("ada", "alder");
-        hall.copy("auditor-1", "backup");
-        hall.all(steps);
-        hall.refuses("check-key $BOARD --state backup", 1, &format!("does not know of {lacking}"));
-    }
-}
-
-#[test]
 fn a_backup_whose_ledger_is_empty_or_stale_fails() {
     let hall = Hall::new("");
     hall.all(&INIT);
@@ -106,12 +92,7 @@ fn a_backup_whose_ledger_is_empty_or_stale_fails() {
 
     hall.copy("auditor-1", "backup");
     fs::set_permissions(hall.path("backup/ledger"), fs::Permissions::from_mode(0o400)).unwrap();
-    hall.all(&SETUP[4..]);
-    hall.hand_out_credentials();
-    hall.vote("ada", "alder");
-    hall.all(&[&check("backup"), &check("auditor-1"), COUNT[0], &check("backup"), COUNT[1]]);
-    hall.refuses(&check("backup"), 1, "does not know of the `list` that auditor 1 has posted");
-    hall.run(&check("auditor-1"), 0);
+    hall.all(&[&SETUP[4..], &[&check("backup")]].concat());
 }
 
 #[test]

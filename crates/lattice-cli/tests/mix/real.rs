@@ -1,7 +1,5 @@
 //! A real election, with a process for the board, for each step and for each voter.
 
-use std::path::Path;
-
 use ballot_files::{BallotFile, Options, Profile};
 use serde_json::json;
 
@@ -29,12 +27,9 @@ fn describe(file: &BallotFile) -> String {
 
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
-fn jedburgh_goes_through_separate_processes() {
-    let Some(folder) = std::env::var_os("LATTICE_BALLOT_DATA") else {
-        return eprintln!("skipped: LATTICE_BALLOT_DATA names no folder of real ballots");
-    };
+fn real_data_of_jedburgh_goes_through_separate_processes() {
     let options = Options::default();
-    let file = BallotFile::open(Path::new(&folder).join("Jedburgh2012.blt"), &options).unwrap();
+    let file = BallotFile::open(crate::real_ballots("Jedburgh2012.blt"), &options).unwrap();
     let (hall, mut voters) = (Hall::new(""), Vec::new());
     for (ballot, kind) in file.ballots().unwrap().map(Result::unwrap).zip(0..) {
         let name = |index: u16| file.header().contest.candidates[usize::from(index)].as_str();

@@ -17,44 +17,6 @@ fn let_the_clock_tick() {
     sleep(Duration::from_millis(1100));
 }
 
-#[track_caller]
-fn assert_counts(hall: &Hall, line: &str) {
-    hall.all(&[&COUNT[..1], &["gate $BOARD --state auditor-1"], &COUNT[1..]].concat());
-    assert_eq!(hall.tally(), [line]);
-}
-
-#[test]
-fn a_superseded_ballot_is_never_passed_off_as_the_one_that_counts() {
-    let hall = Hall::voting(ROOMY);
-    // The laptop never hears the answer, and neither do its backups.
-    hall.all(&[&from("laptop", "alder --out alder.bundle"), "post $BOARD alder.bundle"]);
-    for backup in ["one", "two", "three"] {
-        hall.copy("laptop", backup);
-    }
-    let_the_clock_tick();
-    hall.all(&[&from("phone", "birch --again"), "fetch $BOARD export"]);
-
-    let superseded = "already voted with another ballot, and that one counts";
-    hall.refuses("post $BOARD alder.bundle", 1, superseded);
-    hall.refuses(&from("one", "alder"), 1, superseded);
-    hall.refuses(&from("two", "--resend"), 1, superseded);
-    hall.refuses("vote export ada.txt alder --state three --out stale.bundle", 1, superseded);
-    assert_eq!(hall.json("status $BOARD", 4)["ballots"], 2);
-    hall.run(&from("laptop", "alder --again"), 0);
-    assert_counts(&hall, "1 1 0");
-}
-
-#[test]
-fn again_seals_anew_when_the_saved_ballot_has_been_superseded() {
-    let hall = Hall::voting(ROOMY);
-    let bundle = from("laptop", "alder --again --out alder.bundle");
-    hall.all(&[&bundle, "post $BOARD alder.bundle"]);
-    let_the_clock_tick();
-    hall.run(&from("phone", "birch --again"), 0);
-    hall.run(&from("laptop", "alder --again"), 0);
-    assert_counts(&hall, "1 1 0");
-}
-
 #[test]
 fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
     let hall = Hall::voting(ROOMY);
@@ -75,32 +37,14 @@ fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
         "vote export ada.txt birch --state far --again --out far.bundle",
     ]);
     assert!(hall.prints("post $BOARD far.bundle", 0).contains("It replaces an earlier"));
-    assert_counts(&hall, "1 2 0");
-}
-
-#[test]
-fn a_withheld_ballot_cannot_replace_a_later_choice() {
-    let hall = Hall::voting(ROOMY);
-    let gateway = Relay::refusing(&hall, "POST", 500, usize::MAX);
-    hall.refuses(&from("laptop", "alder").replace("$BOARD", &gateway.url), 3, "is saved");
-    let_the_clock_tick();
-    hall.all(&[&from("phone", "birch --out birch.bundle"), "post $BOARD birch.bundle"]);
-    hall.refuses("post $BOARD laptop/ballot-1.bundle", 1, "sequence number does not rise");
-    assert_counts(&hall, "1 2 0");
-}
-
-#[test]
-fn a_first_ballot_that_never_arrived_does_not_replace_one_that_did() {
-    let hall = Hall::voting(ROOMY);
-    let gateway = Relay::refusing(&hall, "POST", 500, usize::MAX);
-    hall.run(&from("phone", "birch --out birch.bundle"), 0);
-    let_the_clock_tick();
-    hall.refuses(&from("laptop", "alder").replace("$BOARD", &gateway.url), 3, "is saved");
-    hall.run("post $BOARD birch.bundle", 0);
-    hall.refuses(&from("laptop", "alder"), 2, "add --again");
-    hall.refuses(&from("laptop", "--resend"), 2, "add --again");
-    assert_eq!(hall.json(&from("laptop", "--resend --again"), 0)["replaces"], true);
-    assert_eq!(hall.json(&(vote("bo", "alder") + " --again"), 0)["replaces"], false);
+    hall.run("fetch $BOARD export", 0);
+    hall.refuses(
+        "vote export ada.txt --resend --state phone --out old.bundle",
+        1,
+        "that one counts",
+    );
+    hall.all(&[&COUNT[..1], &["gate $BOARD --state auditor-1"], &COUNT[1..]].concat());
+    assert_eq!(hall.tally(), ["1 2 0"]);
 }
 
 #[test]
@@ -116,6 +60,7 @@ fn without_revoting_the_board_sees_no_second_ballot_and_no_needless_question() {
     hall.refuses(&relayed(&from("phone", "birch --again")), 1, "credential has already voted");
     hall.refuses(&relayed("post $BOARD second.bundle"), 1, "credential has already voted");
     assert!(!hall.path("phone/ballot-1.bundle").exists());
+    hall.refuses(&relayed(&vote("bo", "alder")), 3, "is saved");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The audit, which needs only public data.
+//! The auditing phase (Section 4.2), which needs only public data.
 //!
 //! Damage is tested first, and then the rules in order. The first that fails gives the verdict.
 //!
@@ -14,35 +14,48 @@
 //! | 8 | The result is the last list, opened and without its wires. | The administrator |
 
 mod evidence;
-mod input;
 mod receipt;
 mod report;
 mod rules;
 mod status;
-mod subject;
 mod trace;
-mod verdict;
 mod view;
 mod wires;
 
 pub use evidence::Evidence;
 pub use receipt::{Receipt, Standing};
 use report::Invalid;
-pub use report::{Escape, LayerKind, LayerReport, Report};
-pub use status::Status;
-pub use subject::Subject;
+pub use report::{LayerKind, LayerReport, Report};
+pub use status::{ElectionStatus, Subject};
 pub use trace::{Complaint, Trace};
-pub use verdict::{Aborted, Awaited, Blame, Damage, Fault, Verdict, Waiting};
 pub(crate) use view::View;
-#[cfg(test)]
-pub(crate) use wires::WireBatch;
 
-use crate::archive::Archive;
+use crate::decryption::open_last_list;
+pub use crate::error::{Aborted, Awaited, Blame, Damage, Fault, Waiting};
+pub use crate::sizing::Escape;
+use crate::storage::Archive;
 use crate::{Checkpoint, Error, Fingerprint, Progress, RecordType, Secret};
+
+/// The outcome of an audit. Its JSON form names the variant in `verdict`.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", serde(tag = "verdict", rename_all = "lowercase"))]
+#[must_use]
+pub enum Verdict {
+    /// The election is finished and every rule holds.
+    Accept(Box<Report>),
+    /// A party's own signatures show that it broke a rule.
+    Blame(Blame),
+    /// The copy does not match its signatures. That blames nobody.
+    Damaged(Damage),
+    /// No rule is broken so far, but the election is unfinished or aborted. That blames nobody.
+    Incomplete(Waiting),
+}
 
 /// What a verifier knows apart from the export.
 #[derive(Clone, Debug, Default)]
 #[must_use]
+#[doc(alias("verifier", "universal verifiability"))]
 pub struct Audit {
     fingerprint: Option<Fingerprint>,
     evidence: Evidence,
@@ -113,18 +126,12 @@ impl Audit {
         secret: &Secret,
         message: &[u8],
     ) -> Result<Trace, Error> {
-        let mut view = self.read(archive)?;
-        view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
-        view.check_form(archive)?;
-        view.trace(secret, message, archive)
+        self.read_form(archive)?.trace(secret, message, archive)
     }
 
     /// Says where an election stands, without the costly rules 4 to 8.
-    pub fn status(&self, archive: &dyn Archive) -> Result<Status, Error> {
-        let mut view = self.read(archive)?;
-        view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
-        view.check_form(archive)?;
-        Ok(view.status())
+    pub fn status(&self, archive: &dyn Archive) -> Result<ElectionStatus, Error> {
+        Ok(self.read_form(archive)?.status())
     }
 
     /// Says what became of the ballot with this receipt, in a log that passes rule 1. After an
@@ -145,6 +152,13 @@ impl Audit {
         Ok(view)
     }
 
+    /// The same, the evidence, and rules 2 and 3.
+    fn read_form(&self, archive: &dyn Archive) -> Result<View, Error> {
+        let mut view = self.read(archive)?;
+        view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
+        view.check_form(archive).map(|()| view)
+    }
+
     fn run(&self, archive: &dyn Archive) -> Result<Report, Error> {
         let view = self.read(archive)?;
         match view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts) {
@@ -160,7 +174,7 @@ impl Audit {
     /// Rules 2 to 8.
     fn judge(&self, mut view: View, archive: &dyn Archive) -> Result<Report, Error> {
         view.check_form(archive)?;
-        let wires = view.check_mixing(archive)?;
+        let wires = view.check_mixing(archive)?.into_last();
         view.check_complaints(&self.evidence.complaints, archive)?;
         view.check_keys(RecordType::Release)?;
 
@@ -169,17 +183,17 @@ impl Audit {
             return Err(Error::NotReady(waiting));
         };
         let mut invalid = Invalid::default();
-        let tally = view.open_last_list(wires, archive, |messages| {
+        let decrypted = open_last_list(&view.log, &wires, archive, &view.progress, |messages| {
             invalid.count(view.log.manifest(), messages);
             Ok(())
         })?;
-        view.check_result(result, &tally)?;
+        view.check_result(result, &decrypted)?;
         let excused = |awaited: &Awaited| {
             self.excuse_result_cosignatures && awaited.record == RecordType::Result
         };
         if !waiting.awaited.iter().all(excused) {
             return Err(Error::NotReady(waiting));
         }
-        Report::new(&view, tally, &invalid, &self.evidence)
+        Report::new(&view, decrypted, &invalid, &self.evidence)
     }
 }

@@ -4,15 +4,16 @@ use lattice_wire::merkle::{Hash, leaf_hash, verify_inclusion};
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
 use super::{Blame, Fault, View};
-use crate::archive::{Archive, Entry, require};
-use crate::record::{HEADER_LEN, Header};
-use crate::{Checkpoint, Error, Manifest, Party, Record, RecordId, RecordType};
+use crate::board::record::RecordHeader;
+use crate::storage::{Archive, FileName, require};
+use crate::{Checkpoint, Error, Manifest, Misuse, Party, Record, RecordId, RecordType};
 
 const MAX_PROOF_LEN: usize = 64;
 
 /// A record's ID and place, a checkpoint, and the proof that the one is under the other. It shows
 /// nothing of a ballot's vote.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias = "inclusion proof")]
 pub struct Receipt {
     record: RecordId,
     /// The ID leaves out the signature, and the log's leaf does not.
@@ -137,13 +138,16 @@ impl View {
             }
             other => other?,
         }
-        let record = record_at(receipt.position, archive)?;
+        let source = require(archive, FileName::Log)?;
+        let skip =
+            |offset, _| Record::len_at(&*source, offset).map(|length| offset + length as u64);
+        let record = Record::read_at(&*source, (0..receipt.position).try_fold(0, skip)?)?;
         if record.id() != receipt.record || leaf_hash(record.as_bytes()) != receipt.leaf {
             return Err(Error::damaged("the receipt", "it names another record than it proves"));
         }
-        let Header { kind, author, .. } = record.header;
+        let RecordHeader { kind, author, .. } = record.header;
         if kind != RecordType::Ballot {
-            return Err(Error::invalid(format!("the receipt is for the `{kind}` of {author}")));
+            return Err(Misuse::OfficialsReceipt(kind, author).into());
         }
         if log.sole(RecordType::Abort).is_some() {
             return Err(log.not_ready());
@@ -156,17 +160,4 @@ impl View {
         let cosigners = log.shape().auditors().filter(vouches).collect();
         Ok(Standing::Counted { closed, cosigners })
     }
-}
-
-fn record_at(position: u64, archive: &dyn Archive) -> Result<Record, Error> {
-    let (log, damaged) = (require(archive, Entry::Log)?, |error| Error::damaged(Entry::Log, error));
-    let (mut offset, mut length, mut header) = (0, 0, [0; HEADER_LEN]);
-    for _ in 0..=position {
-        offset += length as u64;
-        log.read_at(offset, &mut header)?;
-        length = Header::read(&header).map_err(damaged)?.1;
-    }
-    let mut bytes = vec![0; length];
-    log.read_at(offset, &mut bytes)?;
-    Record::try_from(bytes).map_err(damaged)
 }

@@ -1,10 +1,9 @@
 //! The balance of an accepted election.
 
 use super::{Evidence, Subject, View};
-use crate::archive::{Archive, Entry, require};
-use crate::items::{Batch, FlatItems, Listing, scan};
-use crate::record::Tally;
-use crate::sizing::delta;
+use crate::board::record::Decrypted;
+use crate::sizing::{Escape, escapes};
+use crate::storage::{Archive, FileName, FlatItems, ItemBatch, Listing, scan};
 use crate::{Error, Fingerprint, Manifest, Party, Progress, RecordType, Role, Suite};
 
 /// Where every ballot went: `posted` equals `superseded`, plus the drops of all `layers`, plus
@@ -87,17 +86,6 @@ pub struct LayerReport {
     pub duplicates: u64,
 }
 
-/// One value of δ.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Escape {
-    /// A number of honest ballots.
-    pub changed: u64,
-    /// The most that the chance can be of dropping or replacing so many unnoticed.
-    pub probability: f64,
-}
-
 /// Counts the spoilt and the blank among a result's messages.
 #[derive(Default)]
 pub(super) struct Invalid {
@@ -120,7 +108,7 @@ impl Invalid {
 impl Report {
     pub(super) fn new(
         view: &View,
-        tally: Tally,
+        decrypted: Decrypted,
         invalid: &Invalid,
         evidence: &Evidence,
     ) -> Result<Self, Error> {
@@ -135,12 +123,9 @@ impl Report {
         };
         let steps = (0..).map_while(|step| log.list(step)).map(|(post, outcome)| {
             let party = post.header.author;
+            let is_main = party.role == Role::Server;
             LayerReport {
-                kind: if party.role == Role::Server {
-                    LayerKind::Main
-                } else {
-                    LayerKind::Explicit
-                },
+                kind: if is_main { LayerKind::Main } else { LayerKind::Explicit },
                 party: Some(party),
                 inputs: outcome.output.count + outcome.rejected + outcome.duplicates,
                 rejected: outcome.rejected,
@@ -148,19 +133,16 @@ impl Report {
             }
         });
         let gate = shape.gated.then(|| joint(LayerKind::Gate, log.turnout, log.turnout - mixed));
-        let last =
-            joint(LayerKind::Repetition, tally.messages.count + tally.rejected, tally.rejected);
+        let last = joint(
+            LayerKind::Repetition,
+            decrypted.messages.count + decrypted.rejected,
+            decrypted.rejected,
+        );
         let layers: Vec<_> = gate.into_iter().chain(steps).chain([last]).collect();
 
         let main = layers.iter().filter(|layer| layer.kind == LayerKind::Main);
         let unproven_drops = main.map(|layer| layer.rejected + layer.duplicates).sum();
-        let mut changes = vec![1, 10, 100, 1000, unproven_drops];
-        changes.retain(|changed| (1..=mixed).contains(changed));
-        changes.sort_unstable();
-        changes.dedup();
         let tripwires = log.manifest().terms().tripwires;
-        let escape =
-            |changed| Escape { changed, probability: delta(mixed, tripwires.into(), changed) };
         Ok(Self {
             fingerprint: log.fingerprint()?,
             suite: shape.suite,
@@ -174,13 +156,13 @@ impl Report {
             layers,
             spoilt: invalid.spoilt,
             blank: invalid.blank,
-            valid: tally.messages.count - invalid.spoilt - invalid.blank,
+            valid: decrypted.messages.count - invalid.spoilt - invalid.blank,
             unproven_drops,
-            delta: changes.into_iter().map(escape).collect(),
+            delta: escapes(mixed, tripwires.into(), unproven_drops),
             ignored_checkpoints: evidence.ignored_checkpoints(log.manifest()),
             missing_cosigners: view.missing_cosignatures.iter().map(|one| one.party).collect(),
             manifest: log.manifest().clone(),
-            messages: tally.messages,
+            messages: decrypted.messages,
         })
     }
 
@@ -201,9 +183,9 @@ impl Report {
         archive: &dyn Archive,
         mut visit: impl FnMut(&[u8]),
     ) -> Result<(), Error> {
-        let entry = Entry::Items(RecordType::Result, Party::ADMINISTRATOR);
-        let items = FlatItems::new(entry.to_string(), require(archive, entry)?, self.messages)?;
-        let copy = |batch: Batch<'_>| batch.bytes.to_vec();
+        let entry = FileName::Items(RecordType::Result, Party::ADMINISTRATOR);
+        let items = FlatItems::open(archive, entry, self.messages)?;
+        let copy = |batch: ItemBatch<'_>| batch.bytes.to_vec();
         scan(Progress::default().task(""), &items, copy, |_, messages| {
             messages.chunks(self.messages.item_len).for_each(&mut visit);
             Ok(())

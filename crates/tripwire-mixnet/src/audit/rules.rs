@@ -1,17 +1,14 @@
 //! Rules 2 to 8, each applied to whatever has been posted.
 
-use lattice_wire::merkle::{Frontier, leaf_hash};
-
-use super::input::joint_key;
 use super::wires::OpenedWires;
 use super::{Blame, Fault, View};
-use crate::archive::Archive;
-use crate::items::{Batch, Listing, scan};
-use crate::log::{KeyUse, Post};
-use crate::manifest::Shape;
-use crate::onion::{LayerKey, SecretKey, Sorted};
-use crate::record::{Body, Tally};
-use crate::{Error, Party, RecordType, Secret};
+use crate::board::log::{KeyUse, Post};
+use crate::board::record::{Body, Decrypted};
+use crate::mixing::open_layer;
+use crate::onion::SecretKey;
+use crate::setup::posted_key;
+use crate::storage::{Archive, Listing};
+use crate::{Error, RecordType};
 
 /// Blames a record's author, unless the claim holds.
 fn hold(post: &Post, holds: bool, fault: Fault, detail: impl Fn() -> String) -> Result<(), Error> {
@@ -31,7 +28,7 @@ impl View {
         let gates = self.check_keys(RecordType::Gate);
         let first_input = match (self.log.list(0), self.log.shape().gated) {
             (Some(_), true) if gates.is_ok() => Some(self.input_index(archive)?.listing.count),
-            (Some(_), false) => Some(self.log.turnout + self.wires()),
+            (Some(_), false) => Some(self.log.turnout + self.log.wires()),
             _ => None,
         };
         self.check_balance(first_input)?;
@@ -45,11 +42,6 @@ impl View {
         self.check_explicit_steps(archive)?;
         self.check_main_steps(&wires, archive)?;
         Ok(wires)
-    }
-
-    /// The wires of all auditors.
-    pub(super) fn wires(&self) -> u64 {
-        u64::from(self.log.manifest().terms().tripwires) * self.log.shape().auditors as u64
     }
 
     fn check_record(&self, post: &Post) -> Result<(), Error> {
@@ -99,7 +91,7 @@ impl View {
                 _ => continue,
             };
             let auditor = post.header.author;
-            if self.posted_key(auditor, key_use, secret).is_none() {
+            if posted_key(&self.log, auditor, key_use, secret).is_none() {
                 let keys = self.log.post(RecordType::Keys, auditor).map(|keys| keys.id);
                 let evidence = format!("the secret in its `{kind}` gives another key");
                 let records = keys.into_iter().chain([post.id]);
@@ -109,17 +101,6 @@ impl View {
         Ok(())
     }
 
-    /// The key of this secret, if its public half is the posted one, byte for byte.
-    pub(crate) fn posted_key(
-        &self,
-        owner: Party,
-        key_use: KeyUse,
-        secret: &Secret,
-    ) -> Option<SecretKey> {
-        let key = SecretKey::from_secret(self.log.shape().suite, secret);
-        (self.log.raw_key(owner, key_use)? == key.public_key().to_raw()).then_some(key)
-    }
-
     /// Rule 5.
     fn check_explicit_steps(&mut self, archive: &dyn Archive) -> Result<(), Error> {
         let shape = self.log.shape();
@@ -127,11 +108,11 @@ impl View {
             let open = self.log.post(RecordType::Open, auditor);
             let Some(&Post { id, body: Body::Open(ref opening), .. }) = open else { continue };
             let key = SecretKey::from_secret(shape.suite, &opening.explicit);
-            let key = LayerKey::new(self.log.fingerprint()?, Shape::layer_of(step), vec![key])?;
             self.prepare_input(step, archive)?;
             let name = format!("repeating the step of {auditor}");
             let input = self.input_of(step, archive)?;
-            let right = Sorted::open(self.progress.task(&name), &key, &*input)?.outcome;
+            let right =
+                open_layer(&self.log, step, key, &*input, self.progress.task(&name))?.outcome;
             let (list, posted) = self.log.list(step).ok_or_else(|| self.log.not_ready())?;
             if *posted != right {
                 let evidence = format!(
@@ -149,39 +130,8 @@ impl View {
         Ok(())
     }
 
-    /// Removes the wires from the last list, opens the rest, and hands the messages to `collect`
-    /// in the list's order, some at a time. Rules 1 to 7 must hold, with every secret released.
-    pub(crate) fn open_last_list(
-        &self,
-        wires: OpenedWires,
-        archive: &dyn Archive,
-        mut collect: impl FnMut(&[u8]) -> Result<(), Error>,
-    ) -> Result<Tally, Error> {
-        let shape = self.log.shape();
-        let key = joint_key(&self.log, RecordType::Release, Shape::layer_of(shape.steps()))?;
-        let (wires, last) = (wires.into_last(), self.input_of(shape.steps(), archive)?);
-        let open_batch = |batch: Batch<'_>| {
-            // A wire is known by its ciphertext, because a voter may send zeros too.
-            let items = batch.bytes.chunks_mut(last.listing().item_len).zip(batch.digests);
-            let ballots = items.filter(|(_, digest)| wires.binary_search(digest).is_err());
-            let mut ballots: Vec<_> = ballots.map(|(item, _)| item).collect();
-            let mut messages = Vec::new();
-            key.open(&mut ballots, |_| [], |_, _, message| messages.extend_from_slice(message));
-            (ballots.len() as u64, messages)
-        };
-        let (mut ballots, mut tree) = (0, Frontier::new());
-        let task = self.progress.task("opening the ballots");
-        scan(task, &*last, open_batch, |_, (count, messages)| {
-            ballots += count;
-            messages.chunks(shape.message_len).for_each(|message| tree.push(leaf_hash(message)));
-            collect(&messages)
-        })?;
-        let messages = Listing::over(&tree, shape.message_len);
-        Ok(Tally { messages, rejected: ballots - messages.count })
-    }
-
     /// Rule 8.
-    pub(super) fn check_result(&self, post: &Post, right: &Tally) -> Result<(), Error> {
+    pub(super) fn check_result(&self, post: &Post, right: &Decrypted) -> Result<(), Error> {
         let holds = matches!(&post.body, Body::Result(posted) if posted == right);
         hold(post, holds, Fault::Result, || {
             let (Listing { count, root, .. }, rejected) = (right.messages, right.rejected);

@@ -1,12 +1,15 @@
-//! Where an election stands.
+//! Which election a log holds, and where it stands.
+
+use lattice_wire::Message;
 
 use super::{View, Waiting};
-use crate::{Fingerprint, Manifest};
+use crate::storage::{Archive, FileName, require};
+use crate::{Error, Fingerprint, Manifest, Record, RecordType};
 
 /// What a log says so far, once it has passed rules 1 to 3. It is no verdict.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Status {
+pub struct ElectionStatus {
     /// The terms and officials.
     pub manifest: Manifest,
     /// What pins the election, once it has started.
@@ -23,11 +26,11 @@ pub struct Status {
 }
 
 impl View {
-    pub(super) fn status(&self) -> Status {
+    pub(super) fn status(&self) -> ElectionStatus {
         let log = &self.log;
         let mut waiting = log.waiting();
         waiting.awaited.extend(&self.missing_cosignatures);
-        Status {
+        ElectionStatus {
             manifest: log.manifest().clone(),
             fingerprint: log.fingerprint().ok(),
             roll: log.roll.len() as u64,
@@ -35,5 +38,38 @@ impl View {
             ballots: log.ballots,
             waiting,
         }
+    }
+}
+
+/// The election that a log says it holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Subject {
+    /// The terms and officials.
+    pub manifest: Manifest,
+    /// `None` until the administrator has started the vote.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+impl Subject {
+    /// Reads the log up to its `start`, to put a name to a verdict of blame or incomplete. This is
+    /// no audit, and means nothing for an export that is damaged.
+    pub fn read(archive: &dyn Archive) -> Result<Self, Error> {
+        let log = require(archive, FileName::Log)?;
+        let first = Record::read_at(&*log, 0)?;
+        let manifest =
+            Manifest::from_bytes(first.body()).map_err(|it| Error::damaged(FileName::Log, it))?;
+        let mut offset = first.as_bytes().len() as u64;
+        while offset < log.size() {
+            let record = Record::read_at(&*log, offset)?;
+            if record.record_type() == RecordType::Start
+                && record.header.context == *first.id().as_bytes()
+                && record.is_signed_by(&manifest.officials().administrator)
+            {
+                return Ok(Self { manifest, fingerprint: Some(record.id()) });
+            }
+            offset += record.as_bytes().len() as u64;
+        }
+        Ok(Self { manifest, fingerprint: None })
     }
 }

@@ -1,18 +1,16 @@
 //! A voter who keeps the onion secret can follow the ballot, and prove where it vanished.
 
 use std::collections::HashSet;
-use std::fmt;
 
 use lattice_wire::merkle::{Hash, leaf_hash};
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
 use super::{Blame, Fault, View};
-use crate::archive::Archive;
-use crate::items::scan_digests;
-use crate::manifest::Shape;
+use crate::board::record::MAX_BODY_LEN;
 use crate::onion::Filling;
-use crate::record::MAX_BODY_LEN;
-use crate::{Error, Party, RecordType, Secret};
+use crate::params::OnionShape;
+use crate::storage::{Archive, scan_digests};
+use crate::{Error, Misuse, Party, RecordType, Secret};
 
 /// How far a ballot has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,11 +35,7 @@ pub struct Complaint {
     pub(crate) item: Vec<u8>,
 }
 
-impl fmt::Debug for Complaint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Complaint").field("layer", &self.layer).finish_non_exhaustive()
-    }
-}
+terse_debug!(Complaint, layer);
 
 impl Message for Complaint {
     const KIND: Kind = Kind::new("mix complaint");
@@ -79,7 +73,8 @@ impl View {
             return Err(self.log.not_ready());
         }
         if message.len() != shape.message_len {
-            return Err(Error::invalid(format!("a message has {} bytes", shape.message_len)));
+            let (found, length) = (message.len(), shape.message_len);
+            return Err(Misuse::MessageLength { found, count: 1, length }.into());
         }
         let (route, filling) = (self.log.route(false)?, Filling { secret, message, voter: 0 });
         let mut items = Vec::new();
@@ -94,7 +89,7 @@ impl View {
                 return Ok(Trace::Awaiting(mixer));
             }
             if self.entering(step + 1, [leaf_hash(&items[step + 1])], archive)?.is_empty() {
-                let layer = Shape::layer_of(step);
+                let layer = OnionShape::layer_of(step);
                 let keys = route.layer(layer).expect("the route has every step's layer");
                 let kem_message = keys.kem_message(&route.coins(&filling), 0);
                 let item = items.swap_remove(step);
@@ -113,7 +108,7 @@ impl View {
     ) -> Result<(), Error> {
         for step in 0..self.log.shape().steps() {
             let Some((list, _)) = self.log.list(step) else { break };
-            let (author, id, number) = (list.header.author, list.id, Shape::layer_of(step));
+            let (author, id, number) = (list.header.author, list.id, OnionShape::layer_of(step));
             let mut own = complaints.iter().filter(|one| one.layer == number).peekable();
             if own.peek().is_none() {
                 continue;

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use lattice_store::is_litter;
 use rayon::prelude::*;
 
-use super::input::InputIndex;
 use super::{Awaited, Blame, Fault};
-use crate::archive::{Archive, Entry, Source, require};
-use crate::log::{Inspected, Log};
-use crate::record::{HEADER_LEN, Header};
+use crate::board::log::{Inspected, Log};
+use crate::board::record::RecordHeader;
+use crate::mixing::InputIndex;
+use crate::storage::{Archive, FileName, Items, ReadAt, require};
 use crate::{
     Checkpoint, Error, Fingerprint, Milestone, Party, Progress, Record, RecordId, RecordType,
 };
@@ -56,16 +56,16 @@ impl View {
     ) -> Result<(), Error> {
         self.read_records(archive)?;
         let Some(statement) = self.log.head() else {
-            return Err(Error::damaged(Entry::Log, "it is empty"));
+            return Err(Error::damaged(FileName::Log, "it is empty"));
         };
-        let head = read_checkpoint(&*require(archive, Entry::Head)?, Entry::Head)?;
+        let head = read_checkpoint(&*require(archive, FileName::Head)?, FileName::Head)?;
         if head.statement != statement {
-            return Err(Error::damaged(Entry::Log, "it does not match the file `checkpoint`"));
+            return Err(Error::damaged(FileName::Log, "it does not match the file `checkpoint`"));
         }
-        self.head = Some(self.check_lines(&head, Entry::Head)?.0);
+        self.head = Some(self.check_lines(&head, FileName::Head)?.0);
         if let Some(expected) = expected.filter(|expected| !self.starts.contains(expected)) {
             let reason = format!("it is not of the election with the fingerprint {expected}");
-            return Err(Error::damaged(Entry::Log, reason));
+            return Err(Error::damaged(FileName::Log, reason));
         }
         let milestones = self.read_milestones(archive)?;
         milestones.iter().try_for_each(|(_, checkpoint)| self.check_consistent(checkpoint))?;
@@ -76,7 +76,7 @@ impl View {
     }
 
     fn read_records(&mut self, archive: &dyn Archive) -> Result<(), Error> {
-        let source = require(archive, Entry::Log)?;
+        let source = require(archive, FileName::Log)?;
         let start = self.log.byte_len;
         while self.log.byte_len < source.size() {
             self.progress.report(
@@ -89,7 +89,7 @@ impl View {
             inspected.iter().try_for_each(|record| self.take(record, archive))?;
         }
         if self.log.byte_len > source.size() {
-            return Err(Error::damaged(Entry::Log, "it has become shorter"));
+            return Err(Error::damaged(FileName::Log, "it has become shorter"));
         }
         Ok(())
     }
@@ -97,25 +97,25 @@ impl View {
     /// After a breach the records are only hashed: the blame stands if the board signed them all.
     fn take(&mut self, inspected: &Inspected<'_>, archive: &dyn Archive) -> Result<(), Error> {
         let record = inspected.record;
-        let Header { kind, author, context, .. } = record.header;
+        let RecordHeader { kind, author, context, .. } = record.header;
         if let Some(expected) = self.manifest
             && self.log.leaves.is_empty()
             && record.id() != expected
         {
             let reason = format!("it does not begin with the manifest {expected}");
-            return Err(Error::damaged(Entry::Log, reason));
+            return Err(Error::damaged(FileName::Log, reason));
         }
         if kind == RecordType::Start && context == self.log.context(kind) {
             self.starts.insert(record.id());
         }
         if self.breach.is_none() {
-            let fault = match self.log.admit(inspected) {
+            let fault = match self.log.admit(record, inspected.ballot) {
                 Ok(admitted) => return self.log.add(inspected, admitted, archive, &self.progress),
                 Err(fault) => fault,
             };
             if self.log.posts.is_empty() {
                 let reason = format!("it does not begin with a valid manifest: {fault}");
-                return Err(Error::damaged(Entry::Log, reason));
+                return Err(Error::damaged(FileName::Log, reason));
             }
             let rival = self.log.post(kind, author).filter(|_| fault == Fault::TwoRecords);
             let culprit = if rival.is_some() { author } else { Party::BOARD };
@@ -135,7 +135,7 @@ impl View {
         self.missing_cosignatures.clear();
         let mut found = Vec::new();
         for milestone in Milestone::ALL {
-            let (entry, record) = (Entry::Checkpoint(milestone), milestone.record_type());
+            let (entry, record) = (FileName::Checkpoint(milestone), milestone.record_type());
             if self.log.sole(record).is_none() && archive.open(entry)?.is_none() {
                 continue;
             }
@@ -159,7 +159,7 @@ impl View {
     fn check_lines(
         &self,
         checkpoint: &Checkpoint,
-        entry: Entry,
+        entry: FileName,
     ) -> Result<(Checkpoint, Vec<Party>), Error> {
         let (statement, officials) = (checkpoint.statement, self.log.manifest().officials());
         if statement.manifest != self.log.posts[0].id {
@@ -199,11 +199,10 @@ impl View {
             None if self.log.most_records().is_some_and(|most| most < other.size()) => Fault::Fork,
             None => {
                 let reason = format!("it is older than a checkpoint of {} records", other.size());
-                return Err(Error::damaged(Entry::Log, reason));
+                return Err(Error::damaged(FileName::Log, reason));
             }
         };
-        let evidence = format!("it signed {}, and {}", other.summary(), head.summary());
-        Err(Blame::new(Party::BOARD, fault, [], evidence).into())
+        Err(other.blame_with(head, fault).into())
     }
 
     fn check_place(&self, at: Milestone, checkpoint: &Checkpoint) -> Result<(), Error> {
@@ -211,7 +210,7 @@ impl View {
         let Some(post) = self.log.sole(kind).filter(|post| post.after == checkpoint.statement)
         else {
             let reason = format!("it is not the checkpoint just after `{kind}`");
-            return Err(Error::damaged(Entry::Checkpoint(at), reason));
+            return Err(Error::damaged(FileName::Checkpoint(at), reason));
         };
         let time = checkpoint.board.time;
         match self.log.manifest().terms().closes_at {
@@ -223,13 +222,46 @@ impl View {
         }
     }
 
+    /// Derives the first step's input once.
+    pub(super) fn input_index(&mut self, archive: &dyn Archive) -> Result<&InputIndex, Error> {
+        let index = match self.input.take() {
+            Some(index) => index,
+            None => InputIndex::derive(&self.log, archive, &self.progress)?,
+        };
+        Ok(self.input.insert(index))
+    }
+
+    /// Does what must come before [`View::input_of`] for this step.
+    pub(crate) fn prepare_input(
+        &mut self,
+        step: usize,
+        archive: &dyn Archive,
+    ) -> Result<(), Error> {
+        if step == 0 { self.input_index(archive).map(drop) } else { Ok(()) }
+    }
+
+    /// The items that enter a step, or with `step` past the last, the last list.
+    pub(crate) fn input_of<'a>(
+        &'a self,
+        step: usize,
+        archive: &'a dyn Archive,
+    ) -> Result<Box<dyn Items + 'a>, Error> {
+        let log = &self.log;
+        match step.checked_sub(1) {
+            Some(it) => {
+                Ok(Box::new(log.list(it).ok_or_else(|| log.not_ready())?.0.items(archive)?))
+            }
+            None => self.input.as_ref().expect("it is prepared first").items(log, archive),
+        }
+    }
+
     /// Refuses any file that no signature covers, but for what systems add, which is never read.
     pub(super) fn check_names(&self, archive: &dyn Archive) -> Result<(), Error> {
         let with_files = self.log.posts.iter().filter(|post| post.body.file().is_some());
         let known: HashSet<String> = with_files
-            .map(|post| Entry::Items(post.header.kind, post.header.author))
-            .chain([Entry::Log, Entry::Head])
-            .chain(Milestone::ALL.map(Entry::Checkpoint))
+            .map(|post| FileName::Items(post.header.kind, post.header.author))
+            .chain([FileName::Log, FileName::Head])
+            .chain(Milestone::ALL.map(FileName::Checkpoint))
             .map(|entry| entry.to_string())
             .collect();
         let is_extra = |name: &String| !known.contains(name) && !is_litter(name.as_ref());
@@ -241,32 +273,16 @@ impl View {
 }
 
 /// The records from `start` on, up to the size of the window.
-fn read_window(log: &dyn Source, start: u64) -> Result<Vec<Record>, Error> {
-    let damaged = |offset: u64, reason: &dyn std::fmt::Display| {
-        Error::damaged(Entry::Log, format_args!("the record at byte {offset}: {reason}"))
-    };
-    let mut frames = Vec::new();
-    let mut offset = start;
+fn read_window(log: &dyn ReadAt, start: u64) -> Result<Vec<Record>, Error> {
+    let (mut offsets, mut offset) = (Vec::new(), start);
     while offset < log.size() && offset - start < WINDOW_BYTES {
-        let left = log.size() - offset;
-        let header = &mut [0; HEADER_LEN][..left.min(HEADER_LEN as u64) as usize];
-        log.read_at(offset, header)?;
-        let (_, length) = Header::read(header).map_err(|error| damaged(offset, &error))?;
-        if length as u64 > left {
-            return Err(damaged(offset, &"it is cut short"));
-        }
-        frames.push((offset, length));
-        offset += length as u64;
+        offsets.push(offset);
+        offset += Record::len_at(log, offset)? as u64;
     }
-    let read = |(offset, length)| {
-        let mut bytes = vec![0; length];
-        log.read_at(offset, &mut bytes)?;
-        Record::try_from(bytes).map_err(|error| damaged(offset, &error))
-    };
-    frames.into_par_iter().map(read).collect()
+    offsets.into_par_iter().map(|offset| Record::read_at(log, offset)).collect()
 }
 
-fn read_checkpoint(source: &dyn Source, entry: Entry) -> Result<Checkpoint, Error> {
+fn read_checkpoint(source: &dyn ReadAt, entry: FileName) -> Result<Checkpoint, Error> {
     if source.size() > Checkpoint::MAX_LEN as u64 {
         return Err(Error::damaged(entry, "it is too long for a checkpoint"));
     }

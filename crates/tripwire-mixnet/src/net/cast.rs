@@ -2,11 +2,11 @@
 
 use super::errors::garbled;
 use super::rules::VOTER_PREFIX;
-use super::{Posted, Remote, reading};
+use super::{Remote, reading};
 use crate::audit::{Fault, Receipt};
-use crate::record::{BallotBody, SigningKey};
+use crate::board::record::{BallotBody, SigningKey};
 use crate::roles::{Election, LastBallot};
-use crate::{Error, Manifest, Record, RecordType, Secret, VerifyingKey};
+use crate::{Error, Manifest, Misuse, Record, RecordType, Secret, VerifyingKey};
 
 /// A ballot that counts, as far as the board shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,16 +39,16 @@ impl Remote {
     pub fn cast(&self, ballot: &Record, manifest: &Manifest) -> Result<Cast, Error> {
         let is_ballot = ballot.record_type() == RecordType::Ballot;
         let body = BallotBody::decode(ballot.body()).ok().filter(|_| is_ballot);
-        let key = body.ok_or_else(|| Error::invalid("the record is not a ballot"))?.key;
+        let key = body.ok_or(Misuse::NoBallot)?.key;
         let last = || self.last_of(ballot.author().index, &key, manifest);
         let may_replace = manifest.shape().gated;
         // Without the gate, a board that saw a second ballot of one voter could expose the vote.
         if !may_replace && last()?.is_some_and(|(_, logged)| logged.id() != ballot.id()) {
             return Err(Error::Superseded);
         }
-        let Posted { position, repeated, leaf, proof, checkpoint } = self.post(ballot)?;
-        let receipt = Receipt::new(ballot.id(), leaf, position, proof, checkpoint);
-        receipt.verify(manifest)?;
+        let posted = self.post(ballot)?;
+        let (position, repeated) = (posted.position, posted.repeated);
+        let receipt = posted.into_receipt(ballot, manifest)?;
         if repeated && reading::is_aborted(&self.client, receipt.checkpoint().size(), manifest)? {
             return Err(Fault::Phase.into());
         } else if !may_replace {

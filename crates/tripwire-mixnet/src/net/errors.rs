@@ -1,13 +1,15 @@
 //! An election's errors as a board's, and back.
 
-use std::fmt;
+use std::path::Path;
 
 use bulletin_board::{Cause, Refusal};
+use lattice_store::Access;
 use lattice_wire::DecodeError;
+use lattice_wire::merkle::Hash;
 
-use super::Conflict;
-use crate::audit::Fault;
-use crate::{Checkpoint, Error};
+use super::state::keep_first;
+use crate::audit::{Blame, Fault};
+use crate::{Checkpoint, Conflict, Error, Misuse, NetworkFault};
 
 /// The faults for which a board refuses a record, with their codes over HTTP.
 const CODES: [(Fault, &str); 16] = [
@@ -35,8 +37,12 @@ pub(super) fn refusal(fault: Fault) -> Refusal {
 }
 
 /// An answer that neither helps nor proves anything against the board.
-pub(super) fn garbled(what: impl fmt::Display) -> Error {
-    Error::Network(format!("the board, or the way to it, is faulty: {what}"))
+pub(super) fn garbled(what: &'static str) -> Error {
+    NetworkFault::Inconsistent(what).into()
+}
+
+pub(super) fn malformed(error: DecodeError) -> Error {
+    NetworkFault::Malformed(error).into()
 }
 
 /// A failure of the board's own storage.
@@ -51,28 +57,24 @@ impl From<bulletin_board::Error> for Error {
     fn from(error: bulletin_board::Error) -> Self {
         use bulletin_board::Error as Board;
         match error {
-            Board::Refused(refusal) => refused(&refusal),
-            Board::Usage(mistake) => Self::Invalid(mistake.to_string()),
+            Board::Refused(refusal) => refused(refusal),
+            Board::Usage(mistake) => Misuse::Request(mistake).into(),
             Board::Storage(error) => Self::Storage(error),
-            Board::Conflict(found) => conflict(*found).unwrap_or_else(garbled),
-            other => Self::Network(other.to_string()),
+            Board::Conflict(found) => conflict(*found).unwrap_or_else(malformed),
+            other => NetworkFault::Request(other).into(),
         }
     }
 }
 
-fn refused(Refusal { cause, reason }: &Refusal) -> Error {
-    let explained = format!("the board refuses it: {reason}");
-    match cause {
+fn refused(refusal: Refusal) -> Error {
+    match &refusal.cause {
         Cause::Rule(code) => match CODES.iter().find(|(_, listed)| listed == code) {
             Some(&(fault, _)) => Error::Refused(fault),
-            None => Error::Invalid(explained),
+            None => Misuse::Rejected(refusal).into(),
         },
-        Cause::WrongFile => Error::damaged("the file", reason),
-        Cause::TooLarge => Error::invalid(format!("the board refuses it as too large: {reason}")),
-        Cause::TooSlow => Error::Network(format!("the board refuses it as too slow: {reason}")),
-        Cause::BadRequest | Cause::OutOfStep => Error::Invalid(explained),
-        Cause::DiskFull | Cause::Broken => Error::Network(reason.clone()),
-        _ => Error::Network(explained),
+        Cause::WrongFile => Error::damaged("the file", refusal.reason),
+        Cause::TooLarge | Cause::BadRequest | Cause::OutOfStep => Misuse::Rejected(refusal).into(),
+        _ => NetworkFault::Unable(refusal).into(),
     }
 }
 
@@ -80,5 +82,38 @@ fn conflict(found: bulletin_board::Conflict) -> Result<Error, DecodeError> {
     let (held, shown) = (Checkpoint::from_note(found.held)?, Checkpoint::from_note(found.shown)?);
     let fault = if shown.size() < held.size() { Fault::Truncation } else { Fault::Fork };
     let proof = found.proof.map(|proof| [vec![proof.old_root], proof.path].concat());
-    Ok(Error::Conflict(Box::new(Conflict { fault, held, shown, proof: proof.unwrap_or_default() })))
+    Ok(Error::conflict(held.blame_with(&shown, fault), &[held, shown], proof.unwrap_or_default()))
+}
+
+impl Conflict {
+    /// The checkpoint that this party held, and then the one that the board shows.
+    pub fn checkpoints(&self) -> Vec<Checkpoint> {
+        self.notes.iter().cloned().flat_map(Checkpoint::from_note).collect()
+    }
+}
+
+impl Error {
+    pub(super) fn conflict(blame: Blame, signed: &[Checkpoint], proof: Vec<Hash>) -> Self {
+        tracing::warn!(fault = ?blame.fault, "the board's checkpoints conflict");
+        let notes = signed.iter().map(Checkpoint::to_note).collect();
+        Self::Conflict(Box::new(Conflict { blame, proof, saved: None, notes }))
+    }
+
+    /// If this is a [`Conflict`], saves its checkpoints as `STEM-SIZE-ROOT.checkpoint`.
+    #[must_use]
+    pub fn save_evidence(mut self, stem: &Path) -> Self {
+        let Self::Conflict(conflict) = &mut self else { return self };
+        // A name that began as `.` would lie within the export.
+        let named = stem.file_name().is_none().then(|| stem.canonicalize().ok()).flatten();
+        let stem = named.as_deref().unwrap_or(stem).components().as_path();
+        let save = |checkpoint: Checkpoint| {
+            let (size, root) = (checkpoint.size(), hex::encode(&checkpoint.root()[..4]));
+            let mut path = stem.to_owned();
+            path.as_mut_os_string().push(format!("-{size}-{root}.checkpoint"));
+            // The same conflict may be met again, and the first copy is as good.
+            keep_first(&path, checkpoint.to_string().as_bytes(), Access::Public).map(|()| path)
+        };
+        conflict.saved = Some(conflict.checkpoints().into_iter().map(save).collect());
+        self
+    }
 }

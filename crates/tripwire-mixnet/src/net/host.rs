@@ -11,8 +11,10 @@ use lattice_store::{
 use super::rules::ElectionRules;
 use super::{Limits, Server, mirror, reading};
 use crate::archive::Directory;
-use crate::record::SigningKey;
-use crate::{Checkpoint, Error, Message, Party, Progress, Secret, VerifyingKey, system_rng};
+use crate::board::record::SigningKey;
+use crate::{
+    Checkpoint, Error, Message, Misuse, Party, Progress, Secret, VerifyingKey, system_rng,
+};
 
 const SECRET_FILE: &str = "board.key";
 const PUBLIC_FILE: &str = "board.pub";
@@ -58,7 +60,7 @@ impl Host {
         if let (Some(only), Some(_)) = (administrator, host.checkpoint()?) {
             let manifest = reading::manifest_of(&reading::record(&host.board, 0)?);
             if manifest.is_none_or(|it| it.officials().administrator.digest() != only) {
-                return Err(Error::invalid("the board holds another administrator's election"));
+                return Err(Misuse::OtherAdministrator.into());
             }
         }
         Ok(host)
@@ -126,8 +128,7 @@ fn create(directory: &Path) -> Result<(), Error> {
     match lattice_store::create_dir(directory, Access::Public) {
         Err(error) if matches!(error.kind(), ErrorKind::NotEmpty) => {
             if !list_dir(directory)?.is_empty() {
-                let reason = format!("it is not empty, and holds no {SECRET_FILE}");
-                return Err(Error::invalid(format!("{}: {reason}", directory.display())));
+                return Err(Misuse::NotABoard(directory.to_owned()).into());
             }
         }
         made => made?,

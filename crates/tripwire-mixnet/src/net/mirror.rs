@@ -8,11 +8,11 @@ use bulletin_board::Published;
 use lattice_wire::merkle::{Tree, leaf_hash};
 
 use super::errors::garbled;
+use super::reading;
 use super::staging::Staging;
-use super::{Conflict, reading};
-use crate::archive::{Directory, Entry};
+use crate::archive::{Directory, FileName};
 use crate::audit::Fault;
-use crate::items::Listing;
+use crate::storage::Listing;
 use crate::{
     Checkpoint, Error, MAX_PER_ROLE, Manifest, Milestone, Progress, Record, RecordId, RecordType,
 };
@@ -26,7 +26,7 @@ struct Contents {
     tree: Tree,
     manifest: Option<Manifest>,
     /// With the position of each one's record.
-    files: Vec<(Entry, Listing, u64)>,
+    files: Vec<(FileName, Listing, u64)>,
     /// With the size of the log just after each.
     milestones: Vec<(Milestone, u64)>,
 }
@@ -79,11 +79,11 @@ pub(crate) fn update(
     progress: &Progress,
 ) -> Result<Directory, Error> {
     // An empty or absent board makes no directory.
-    if !path.join(Entry::Head.to_string()).exists() {
+    if !path.join(FileName::Head.to_string()).exists() {
         reading::head(board)?;
     }
     let (mut staging, mut contents) = (Staging::open(path)?, Contents::default());
-    let held = staging.checkpoint(Entry::Head)?;
+    let held = staging.checkpoint(FileName::Head)?;
     let old_size = held.as_ref().map_or(0, Checkpoint::size);
     let end = staging.read(old_size, |record| {
         progress.report("comparing its log with the copy", contents.tree.len(), old_size);
@@ -116,7 +116,7 @@ pub(crate) fn update(
         if record.record_type() == RecordType::Ballot && !mem::replace(&mut has_room, true) {
             let ballots = (head.size() - contents.tree.len()).saturating_sub(MAX_OTHER_RECORDS);
             let length = record.as_bytes().len() as u64;
-            staging.require_room(Entry::Log, (ballots + 1).saturating_mul(length))?;
+            staging.require_room(FileName::Log, (ballots + 1).saturating_mul(length))?;
         }
         staging.append(&record)
     })?;
@@ -127,7 +127,7 @@ pub(crate) fn update(
 
     let mut checkpoints = Vec::new();
     for &(at, size) in &contents.milestones {
-        let entry = Entry::Checkpoint(at);
+        let entry = FileName::Checkpoint(at);
         let held = staging.checkpoint(entry)?.filter(|_| size <= old_size);
         let merged = milestone(board, (at, size), held.as_ref(), &contents, &head)?;
         checkpoints.extend((held.as_ref() != Some(&merged)).then_some((entry, merged)));
@@ -149,7 +149,8 @@ pub(crate) fn update(
             |incoming| reading::check_file(incoming, entry, listing, progress),
         )?;
     }
-    checkpoints.push((Entry::Head, head));
+    tracing::info!(from = old_size, to = head.size(), files = files.len(), "mirror updated");
+    checkpoints.push((FileName::Head, head));
     staging.commit(&files.iter().map(|&(entry, ..)| entry).collect::<Vec<_>>(), &checkpoints)?;
     Directory::open(path)
 }
@@ -186,7 +187,7 @@ fn milestone(
     let name = at.record_type().name();
     let shown = board.marked(name)?.map(reading::of_election).transpose()?;
     let shown = (shown.filter(|shown| shown.size() == size && contents.is_signed(shown)))
-        .ok_or_else(|| garbled(format_args!("it shows no signed checkpoint after `{name}`")))?;
+        .ok_or_else(|| garbled("it shows no signed checkpoint after a milestone"))?;
     if contents.tree.root_at(size) != Some(shown.root()) {
         return Err(fork(head, shown));
     }
@@ -205,6 +206,5 @@ fn milestone(
 }
 
 fn fork(held: &Checkpoint, shown: Checkpoint) -> Error {
-    let conflict = Conflict { fault: Fault::Fork, held: held.clone(), shown, proof: Vec::new() };
-    Error::Conflict(conflict.into())
+    Error::conflict(held.blame_with(&shown, Fault::Fork), &[held.clone(), shown], Vec::new())
 }

@@ -3,10 +3,11 @@ use lattice_wire::merkle::{Hash, leaf_hash, verify_inclusion};
 
 use super::errors::garbled;
 use super::reading;
-use crate::{Checkpoint, Error, Record};
+use crate::audit::Receipt;
+use crate::{Checkpoint, Error, Manifest, Record};
 
 /// The board's answer to a post. The proof has been checked against the checkpoint, whose
-/// signature is for the caller to check with [`Checkpoint::is_from`].
+/// signature is checked by [`Posted::into_receipt`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Posted {
@@ -23,6 +24,13 @@ pub struct Posted {
 }
 
 impl Posted {
+    /// The record's receipt, if this election's board signed the checkpoint.
+    pub fn into_receipt(self, record: &Record, manifest: &Manifest) -> Result<Receipt, Error> {
+        let receipt =
+            Receipt::new(record.id(), self.leaf, self.position, self.proof, self.checkpoint);
+        receipt.verify(manifest).map(|()| receipt)
+    }
+
     pub(crate) fn confirm(
         board: &dyn Published,
         record: &Record,

@@ -6,13 +6,13 @@ use std::ops::Range;
 use bulletin_board::{PIECE_LEN, Published};
 use lattice_wire::merkle::{leaf_hash, verify_inclusion};
 
-use super::errors::garbled;
-use crate::archive::{Archive, Entry, Memory, Store, require};
+use super::errors::{garbled, malformed};
+use crate::archive::{Archive, ArchiveMut, FileName, Memory};
 use crate::audit::View;
+use crate::board::log::Log;
+use crate::board::record::Body;
 use crate::board::write_checkpoint;
-use crate::items::{FlatItems, Listing, scan_digests};
-use crate::log::Log;
-use crate::record::Body;
+use crate::storage::{FlatItems, Listing, scan_digests};
 use crate::{
     Checkpoint, Error, MAX_PER_ROLE, MAX_VOTERS, Manifest, Milestone, Progress, Record, RecordType,
 };
@@ -23,7 +23,7 @@ const MAX_SETUP_RECORDS: u64 = 4 + 4 * MAX_PER_ROLE as u64;
 const MAX_SETUP_BYTES: usize = 32 << 20;
 
 pub(super) fn of_election(note: bulletin_board::Checkpoint) -> Result<Checkpoint, Error> {
-    Checkpoint::from_note(note).map_err(garbled)
+    Checkpoint::from_note(note).map_err(malformed)
 }
 
 /// The head of a board that has a manifest.
@@ -33,7 +33,7 @@ pub(super) fn head(board: &dyn Published) -> Result<Checkpoint, Error> {
 
 pub(super) fn record(board: &dyn Published, position: u64) -> Result<Record, Error> {
     let first = board.records(position..position.saturating_add(1))?.into_iter().next();
-    Record::try_from(first.unwrap_or_default()).map_err(garbled)
+    Record::try_from(first.unwrap_or_default()).map_err(malformed)
 }
 
 /// As [`record`], and only if it lies under a checkpoint that this election's board has signed.
@@ -80,7 +80,7 @@ pub(super) fn for_each_record(
     while !positions.is_empty() {
         for bytes in board.records(positions.clone())? {
             positions.start += 1;
-            visit(Record::try_from(bytes).map_err(garbled)?)?;
+            visit(Record::try_from(bytes).map_err(malformed)?)?;
         }
     }
     Ok(())
@@ -94,25 +94,25 @@ pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
 }
 
 /// The file that a record promises.
-pub(super) fn file_of(record: &Record) -> Option<(Entry, Listing)> {
-    let entry = Entry::file_of(record.record_type(), record.author())?;
+pub(super) fn file_of(record: &Record) -> Option<(FileName, Listing)> {
+    let entry = FileName::file_of(record.record_type(), record.author())?;
     Some((entry, *Body::decode(record.record_type(), record.body()).ok()?.file()?))
 }
 
 pub(super) fn check_file(
     archive: &dyn Archive,
-    entry: Entry,
+    entry: FileName,
     listing: Listing,
     progress: &Progress,
 ) -> Result<(), Error> {
-    let items = FlatItems::new(entry.to_string(), require(archive, entry)?, listing)?;
+    let items = FlatItems::open(archive, entry, listing)?;
     scan_digests(progress.task(&format!("checking {entry}")), &items, |_| ())
 }
 
 /// Hands these bytes of a file to `write`, piece by piece.
 pub(super) fn download(
     board: &dyn Published,
-    entry: Entry,
+    entry: FileName,
     Range { start, end }: Range<u64>,
     progress: &Progress,
     mut write: impl FnMut(&[u8]) -> Result<(), Error>,
@@ -149,12 +149,12 @@ pub(crate) fn setup(board: &dyn Published) -> Result<Memory, Error> {
         download(board, entry, 0..count * 32, &Progress::default(), write)?;
         export.commit(entry, draft)?;
     }
-    write_checkpoint(&mut export, Entry::Head, &head)?;
+    write_checkpoint(&mut export, FileName::Head, &head)?;
     let Some(start) = start else {
         let mut view = View::default();
         view.update(&export, None)?;
         return Err(view.log.not_ready());
     };
-    write_checkpoint(&mut export, Entry::Checkpoint(Milestone::Start), &start)?;
+    write_checkpoint(&mut export, FileName::Checkpoint(Milestone::Start), &start)?;
     Ok(export)
 }

@@ -11,7 +11,8 @@ use super::{Posted, mirror, reading};
 use crate::archive::{Directory, Memory};
 use crate::audit::Fault;
 use crate::{
-    Checkpoint, Cosignature, Error, Milestone, Party, Progress, Record, RecordId, VerifyingKey,
+    Checkpoint, Cosignature, Error, Manifest, Milestone, Misuse, Party, Progress, Record, RecordId,
+    VerifyingKey,
 };
 
 /// A blocking client of a board. Clones share its connections.
@@ -84,6 +85,16 @@ impl Remote {
         self.client.checkpoint()?.map(reading::of_election).transpose()
     }
 
+    /// Refuses a mistyped URL before anything from it is stored, or sent to it.
+    pub(super) fn require_election(&self, manifest: &Manifest) -> Result<(), Error> {
+        let url = self.url().to_owned();
+        match self.checkpoint()? {
+            Some(head) if head.is_from(&manifest.officials().board, manifest.id()) => Ok(()),
+            Some(_) => Err(Misuse::OtherElection { url }.into()),
+            None => Err(Misuse::NoElection { url }.into()),
+        }
+    }
+
     /// The checkpoint just after a milestone, with the cosignatures so far. None is checked.
     pub fn milestone(&self, at: Milestone) -> Result<Option<Checkpoint>, Error> {
         self.client.marked(at.record_type().name())?.map(reading::of_election).transpose()
@@ -102,11 +113,6 @@ impl Remote {
     /// The RFC 9162 proof that the record at `position` is in the log of `size` records.
     pub fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {
         Ok(self.client.inclusion_proof(position, size)?)
-    }
-
-    /// The RFC 9162 proof that the log of `new` records begins with that of `old`.
-    pub fn consistency_proof(&self, old: u64, new: u64) -> Result<Vec<Hash>, Error> {
-        Ok(self.client.consistency_proof(old, new)?.path)
     }
 
     /// The record at `position`, from 0. Nothing about it is checked but its frame.

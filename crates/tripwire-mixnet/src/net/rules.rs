@@ -8,8 +8,8 @@ use super::errors::{refusal, storage};
 use super::reading::{check_file, file_of};
 use crate::archive::{Archive, Directory};
 use crate::audit::Fault;
-use crate::log::{Admitted, BallotCheck, Log};
-use crate::record::{BallotBody, Body, Statement, record_len};
+use crate::board::log::{Admitted, BallotCheck, Log};
+use crate::board::record::{BallotBody, Body, TreeHead, record_len};
 use crate::{Cosignature, Error, Milestone, Progress, Record, Role, VerifyingKey};
 
 /// More than the body of any record whose length the manifest does not decide.
@@ -104,7 +104,7 @@ impl Rules for ElectionRules {
         line: &Cosignature,
     ) -> Result<u32, Refusal> {
         let auditors = &self.log.manifest().officials().auditors;
-        let signer = Statement::from_note(note).and_then(|it| it.cosigner(line, auditors));
+        let signer = TreeHead::from_note(note).and_then(|it| it.cosigner(line, auditors));
         signer.map(|at| at as u32).ok_or_else(|| refusal(Fault::Signature))
     }
 

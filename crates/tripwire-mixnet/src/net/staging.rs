@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use lattice_store::{ErrorKind, available_space, is_litter, read_file, sync_dir};
 
-use crate::archive::{Directory, Entry};
+use crate::archive::{Directory, FileName, at};
+use crate::board::record::{HEADER_LEN, RecordHeader};
 use crate::board::write_checkpoint;
-use crate::record::{HEADER_LEN, Header};
 use crate::{Checkpoint, Error, Record};
 
 const INCOMING: &str = ".incoming";
@@ -29,16 +29,11 @@ pub(super) struct Staging {
     undo_to: Option<u64>,
 }
 
-fn at(path: &Path) -> impl Fn(io::Error) -> Error + use<> {
-    let path = path.to_owned();
-    move |error| lattice_store::Error::from(error).at(&path).into()
-}
-
 impl Staging {
     /// Takes an export, an empty directory or a path that is free.
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         fs::create_dir_all(path).map_err(at(path))?;
-        let [log, head] = [Entry::Log, Entry::Head].map(|entry| path.join(entry.to_string()));
+        let [log, head] = [FileName::Log, FileName::Head].map(|entry| path.join(entry.to_string()));
         let is_blank = |found: io::Result<fs::DirEntry>| {
             let is_empty = |found: &fs::DirEntry| found.metadata().is_ok_and(|it| it.len() == 0);
             found.is_ok_and(|it| is_litter(&it.file_name()) || (it.path() == log && is_empty(&it)))
@@ -53,7 +48,7 @@ impl Staging {
         Ok(Self { path: path.to_owned(), log: file, was_killed, undo_to: None })
     }
 
-    pub(super) fn checkpoint(&self, entry: Entry) -> Result<Option<Checkpoint>, Error> {
+    pub(super) fn checkpoint(&self, entry: FileName) -> Result<Option<Checkpoint>, Error> {
         let path = self.path_of(entry);
         if !path.is_file() {
             return Ok(None);
@@ -68,13 +63,13 @@ impl Staging {
         let mut fill = |bytes: &mut [u8]| {
             log.read_exact(bytes).map_err(|error| match error.kind() {
                 io::ErrorKind::UnexpectedEof => self.damaged("it is shorter than its checkpoint"),
-                _ => at(&self.path_of(Entry::Log))(error),
+                _ => at(&self.path_of(FileName::Log))(error),
             })
         };
         for _ in 0..count {
             let mut bytes = vec![0; HEADER_LEN];
             fill(&mut bytes)?;
-            let (_, length) = Header::read(&bytes).map_err(|error| self.damaged(error))?;
+            let (_, length) = RecordHeader::read(&bytes).map_err(|error| self.damaged(error))?;
             bytes.resize(length, 0);
             fill(&mut bytes[HEADER_LEN..])?;
             visit(&Record::try_from(bytes).map_err(|error| self.damaged(error))?);
@@ -88,14 +83,14 @@ impl Staging {
     }
 
     pub(super) fn damaged(&self, reason: impl std::fmt::Display) -> Error {
-        Error::damaged(self.path_of(Entry::Log).display(), reason)
+        Error::damaged(self.path_of(FileName::Log).display(), reason)
     }
 
     pub(super) fn was_killed(&self) -> bool {
         self.was_killed
     }
 
-    pub(super) fn has(&self, entry: Entry) -> bool {
+    pub(super) fn has(&self, entry: FileName) -> bool {
         self.path_of(entry).exists()
     }
 
@@ -104,15 +99,15 @@ impl Staging {
         fs::create_dir_all(self.incoming()).map_err(at(&self.incoming()))?;
         self.undo_to = Some(end);
         sync_dir(&self.path)?;
-        self.log.set_len(end).map_err(at(&self.path_of(Entry::Log)))
+        self.log.set_len(end).map_err(at(&self.path_of(FileName::Log)))
     }
 
     pub(super) fn append(&self, record: &Record) -> Result<(), Error> {
-        (&self.log).write_all(record.as_bytes()).map_err(at(&self.path_of(Entry::Log)))
+        (&self.log).write_all(record.as_bytes()).map_err(at(&self.path_of(FileName::Log)))
     }
 
     /// Refuses to begin an entry for which the disk lacks so many bytes.
-    pub(super) fn require_room(&self, entry: Entry, needed: u64) -> Result<(), Error> {
+    pub(super) fn require_room(&self, entry: FileName, needed: u64) -> Result<(), Error> {
         let free = available_space(&self.path)?.saturating_sub(SPARE_BYTES);
         if needed > free {
             let reason = format!("the disk is full: {needed} bytes needed, {free} free");
@@ -126,7 +121,7 @@ impl Staging {
     /// way to write, and `check` the directory. What a killed update left is tried first.
     pub(super) fn stage(
         &self,
-        entry: Entry,
+        entry: FileName,
         length: u64,
         fetch: impl Fn(u64, &mut dyn FnMut(&[u8]) -> Result<(), Error>) -> Result<(), Error>,
         check: impl Fn(&Directory) -> Result<(), Error>,
@@ -147,10 +142,10 @@ impl Staging {
     /// Moves the staged files and these checkpoints into place, in order. The head must be last.
     pub(super) fn commit(
         mut self,
-        files: &[Entry],
-        checkpoints: &[(Entry, Checkpoint)],
+        files: &[FileName],
+        checkpoints: &[(FileName, Checkpoint)],
     ) -> Result<(), Error> {
-        self.log.sync_data().map_err(at(&self.path_of(Entry::Log)))?;
+        self.log.sync_data().map_err(at(&self.path_of(FileName::Log)))?;
         let mut incoming = Directory::open(self.incoming())?;
         for (entry, checkpoint) in checkpoints {
             write_checkpoint(&mut incoming, *entry, checkpoint)?;
@@ -169,7 +164,7 @@ impl Staging {
         self.path.join(INCOMING)
     }
 
-    fn path_of(&self, entry: Entry) -> PathBuf {
+    fn path_of(&self, entry: FileName) -> PathBuf {
         self.path.join(entry.to_string())
     }
 }

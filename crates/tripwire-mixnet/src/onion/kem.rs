@@ -1,87 +1,18 @@
-//! The three key encapsulation suites behind one batched interface.
+//! The three key encapsulation mechanisms (KEMs) behind one batched interface.
 
-use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
+use lattice_core::SecretVec;
 use lattice_core::encryption::lwe1024;
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 use ml_kem::{Decapsulate, KeyExport, ml_kem_768, ml_kem_1024};
 use zeroize::Zeroizing;
 
-use crate::hash::g;
-use crate::{Error, Secret};
-use lattice_core::SecretVec;
+use super::hash::g;
+use crate::{Secret, Suite};
 
 /// One 32-byte value for each item of a batch.
-pub(super) type Keys = Zeroizing<Vec<[u8; 32]>>;
-
-/// The key encapsulation mechanism of every layer of an election.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
-#[non_exhaustive]
-pub enum Suite {
-    /// Unstructured LWE in dimension 1024. It is not a standard, and has had no outside review.
-    #[default]
-    Lwe1024 = 1,
-    /// ML-KEM-768 of FIPS 203, which gives the smallest board.
-    MlKem768 = 2,
-    /// ML-KEM-1024 of FIPS 203.
-    MlKem1024 = 3,
-}
-
-impl Suite {
-    /// Every suite.
-    pub const ALL: &[Self] = &[Self::Lwe1024, Self::MlKem768, Self::MlKem1024];
-
-    /// The name that [`FromStr`] reads.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Lwe1024 => "lwe1024",
-            Self::MlKem768 => "mlkem768",
-            Self::MlKem1024 => "mlkem1024",
-        }
-    }
-
-    /// The bytes of one ciphertext.
-    pub const fn ciphertext_len(self) -> usize {
-        match self {
-            Self::Lwe1024 => lwe1024::CIPHERTEXT_LEN,
-            Self::MlKem768 => 1088,
-            Self::MlKem1024 => 1568,
-        }
-    }
-
-    /// The bytes of one public key, without a header.
-    pub const fn public_key_len(self) -> usize {
-        match self {
-            Self::Lwe1024 => lwe1024::PUBLIC_KEY_LEN,
-            Self::MlKem768 => 1184,
-            Self::MlKem1024 => 1568,
-        }
-    }
-
-    pub(crate) fn from_number(number: u8) -> Result<Self, DecodeError> {
-        let found = Self::ALL.iter().find(|&&suite| suite as u8 == number);
-        found.copied().ok_or(DecodeError::UnknownParameterSet(number))
-    }
-}
-
-impl fmt::Display for Suite {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-impl FromStr for Suite {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let found = Self::ALL.iter().find(|suite| suite.name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| Error::invalid("the suites are lwe1024, mlkem768, mlkem1024"))
-    }
-}
+pub(super) type SharedKeys = Zeroizing<Vec<[u8; 32]>>;
 
 /// An expanded encapsulation key. Clones share it.
 #[derive(Clone)]
@@ -128,7 +59,7 @@ impl PublicKey {
     }
 
     /// The ciphertexts, end to end, and the shared keys that these messages give.
-    pub(super) fn encapsulate(&self, messages: &[[u8; 32]]) -> (SecretVec, Keys) {
+    pub(super) fn encapsulate(&self, messages: &[[u8; 32]]) -> (SecretVec, SharedKeys) {
         let length = self.suite().ciphertext_len();
         let mut ciphertexts = SecretVec::<u8>::zeroed(messages.len() * length);
         let mut keys = Zeroizing::new(vec![[0; 32]; messages.len()]);
@@ -177,11 +108,7 @@ impl Message for PublicKey {
 #[cfg(feature = "serde")]
 lattice_wire::impl_serde!(PublicKey);
 
-impl fmt::Debug for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PublicKey").field("suite", &self.suite()).finish_non_exhaustive()
-    }
-}
+terse_debug!(PublicKey, suite());
 
 /// An expanded decapsulation key. Store its [`Secret`] instead.
 pub struct SecretKey(Private);
@@ -234,7 +161,7 @@ impl SecretKey {
 
     /// The shared keys of ciphertexts of the right length. Clears the flag of each that `lwe1024`
     /// rejects; ML-KEM gives those an unrelated key instead.
-    pub(super) fn decapsulate(&self, ciphertexts: &[&[u8]], valid: &mut [bool]) -> Keys {
+    pub(super) fn decapsulate(&self, ciphertexts: &[&[u8]], valid: &mut [bool]) -> SharedKeys {
         fn sized<'a, T: TryFrom<&'a [u8]>>(ciphertext: &&'a [u8]) -> T {
             T::try_from(ciphertext).ok().expect("layers cut ciphertexts to the suite's length")
         }
@@ -254,11 +181,7 @@ impl SecretKey {
     }
 }
 
-impl fmt::Debug for SecretKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SecretKey").field("suite", &self.suite()).finish_non_exhaustive()
-    }
-}
+terse_debug!(SecretKey, suite());
 
 #[cfg(test)]
 mod tests {

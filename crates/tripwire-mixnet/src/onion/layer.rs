@@ -1,34 +1,28 @@
-//! One layer: a KEM ciphertext for each of its keys, then AES-256-GCM under a hash of them all.
+//! One layer of KEM-DEM encryption: a KEM ciphertext for each of its keys, then AES-256-GCM under
+//! a hash of them all.
 
 use std::borrow::Cow;
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use zeroize::Zeroizing;
 
-use super::kem::Keys;
-use super::{PublicKey, SecretKey, Suite};
-use crate::hash::h;
-use crate::{Error, Fingerprint, Secret};
-
-pub(crate) const TAG_LEN: usize = 16;
+use super::kem::SharedKeys;
+use super::{PublicKey, SecretKey, h};
+use crate::params::TAG_LEN;
+use crate::{Error, Fingerprint, Misuse, Secret, Suite};
 
 pub(crate) type DemKey = [u8; 32];
 
-/// The bytes that a layer of so many keys adds.
-pub(crate) const fn layer_overhead(suite: Suite, keys: usize) -> usize {
-    keys * suite.ciphertext_len() + TAG_LEN
-}
-
 /// Which layer of which election. Every DEM key is bound to it.
 #[derive(Clone, Copy, Debug)]
-struct Place {
+struct LayerId {
     election: Fingerprint,
     number: u16,
 }
 
-impl Place {
+impl LayerId {
     /// The DEM key of item `at`, from each KEM key's batch of shared keys.
-    fn dem_key(&self, shared: &[Keys], at: usize) -> DemKey {
+    fn dem_key(&self, shared: &[SharedKeys], at: usize) -> DemKey {
         let number = self.number.to_le_bytes();
         let mut fields: Vec<&[u8]> = vec![self.election.as_bytes(), &number];
         fields.extend(shared.iter().map(|keys| keys[at].as_slice()));
@@ -39,13 +33,13 @@ impl Place {
 fn common_suite(mut suites: impl ExactSizeIterator<Item = Suite>) -> Result<Suite, Error> {
     let few_enough = suites.len() <= usize::from(u16::MAX);
     let first = suites.next().filter(|&first| few_enough && suites.all(|suite| suite == first));
-    first.ok_or_else(|| Error::invalid("a layer needs 1 to 65,535 keys, all of one suite"))
+    first.ok_or(Misuse::LayerKeys.into())
 }
 
 /// The public side of a layer. With several keys it is joint, and opening it takes all of them.
 #[derive(Clone, Debug)]
 pub struct Layer {
-    place: Place,
+    id: LayerId,
     suite: Suite,
     keys: Vec<PublicKey>,
 }
@@ -54,12 +48,12 @@ impl Layer {
     /// Layer `number` of an election. Fails unless there is a key, and all keys share a suite.
     pub fn new(election: Fingerprint, number: u16, keys: Vec<PublicKey>) -> Result<Self, Error> {
         let suite = common_suite(keys.iter().map(PublicKey::suite))?;
-        Ok(Self { place: Place { election, number }, suite, keys })
+        Ok(Self { id: LayerId { election, number }, suite, keys })
     }
 
     /// The bytes that this layer adds to what it wraps.
     pub fn overhead(&self) -> usize {
-        layer_overhead(self.suite, self.keys.len())
+        self.suite.overhead(self.keys.len())
     }
 
     pub(super) fn head_len(&self) -> usize {
@@ -67,16 +61,16 @@ impl Layer {
     }
 
     pub(super) fn election(&self) -> Fingerprint {
-        self.place.election
+        self.id.election
     }
 
     pub(super) fn number(&self) -> u16 {
-        self.place.number
+        self.id.number
     }
 
     /// The message that an onion with these coins encapsulates under this layer's key `key`.
     pub(crate) fn kem_message(&self, coins: &Secret, key: u16) -> [u8; 32] {
-        h("coins", &[coins.expose(), &self.place.number.to_le_bytes(), &key.to_le_bytes()])
+        h("coins", &[coins.expose(), &self.id.number.to_le_bytes(), &key.to_le_bytes()])
     }
 
     /// Seals a batch in place. Each item holds its plaintext between room for the head and the tag.
@@ -95,7 +89,7 @@ impl Layer {
         for (at, (item, extra)) in items.iter_mut().zip(extras).enumerate() {
             let (head, rest) = item.split_at_mut(self.head_len());
             let (text, tag) = rest.split_at_mut(rest.len() - TAG_LEN);
-            let sealed = cipher(&Zeroizing::new(self.place.dem_key(&shared, at)))
+            let sealed = cipher(&Zeroizing::new(self.id.dem_key(&shared, at)))
                 .seal_in_place_separate_tag(nonce(), associated(head, extra), text)
                 .expect("an item is far below the length limit of GCM");
             tag.copy_from_slice(sealed.as_ref());
@@ -109,14 +103,14 @@ impl Layer {
         if !item.starts_with(&ciphertext) {
             return None;
         }
-        open_dem(&self.place.dem_key(&[shared], 0), self.head_len(), &[], item)
+        open_dem(&self.id.dem_key(&[shared], 0), self.head_len(), &[], item)
     }
 }
 
 /// The secret side of a layer.
 #[derive(Debug)]
 pub struct LayerKey {
-    place: Place,
+    id: LayerId,
     suite: Suite,
     keys: Vec<SecretKey>,
 }
@@ -125,12 +119,12 @@ impl LayerKey {
     /// Takes the secret halves of a [`Layer`]'s keys, in the same order.
     pub fn new(election: Fingerprint, number: u16, keys: Vec<SecretKey>) -> Result<Self, Error> {
         let suite = common_suite(keys.iter().map(SecretKey::suite))?;
-        Ok(Self { place: Place { election, number }, suite, keys })
+        Ok(Self { id: LayerId { election, number }, suite, keys })
     }
 
     /// The bytes that opening takes off an item.
     pub fn overhead(&self) -> usize {
-        layer_overhead(self.suite, self.keys.len())
+        self.suite.overhead(self.keys.len())
     }
 
     pub(crate) fn head_len(&self) -> usize {
@@ -152,10 +146,10 @@ impl LayerKey {
                 items.iter().map(|item| &item[index * length..][..length]).collect();
             key.decapsulate(&heads, &mut valid)
         };
-        let shared: Vec<Keys> = self.keys.iter().enumerate().map(decapsulate).collect();
+        let shared: Vec<SharedKeys> = self.keys.iter().enumerate().map(decapsulate).collect();
         for (at, item) in items.iter_mut().enumerate() {
             // The DEM runs after a rejection too, so that the time taken does not give the reason.
-            let key = Zeroizing::new(self.place.dem_key(&shared, at));
+            let key = Zeroizing::new(self.id.dem_key(&shared, at));
             let opened = open_dem(&key, self.head_len(), extra(at).as_ref(), item);
             if let Some(plaintext) = opened.filter(|_| valid[at]) {
                 visit(at, &key, plaintext);

@@ -1,4 +1,5 @@
-//! Layers of encryption and the step that removes one, without any election around them.
+//! The plain decryption mix net (Section 3): layers of encryption, and the step that removes one,
+//! without any election around them.
 //!
 //! ```
 //! use tripwire_mixnet::onion::{Layer, LayerKey, Listing, Route, SecretKey, step};
@@ -21,17 +22,21 @@
 //! # Ok::<(), tripwire_mixnet::Error>(())
 //! ```
 
+mod hash;
 mod kem;
 mod layer;
 mod route;
+mod secret;
 mod step;
 
-pub use kem::{PublicKey, SecretKey, Suite};
-pub(crate) use layer::{DemKey, TAG_LEN, layer_overhead, open_dem};
+pub(crate) use hash::h;
+pub use kem::{PublicKey, SecretKey};
+pub(crate) use layer::{DemKey, open_dem};
 pub use layer::{Layer, LayerKey};
 pub use route::Route;
 pub(crate) use route::{Filling, GATE};
+pub use secret::Secret;
 pub(crate) use step::Sorted;
-pub use step::{Outcome, step};
+pub use step::{StepOutcome, step};
 
-pub use crate::items::Listing;
+pub use crate::storage::Listing;

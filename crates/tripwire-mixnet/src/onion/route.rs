@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::Layer;
-use crate::items::batch_len;
-use crate::{Error, Secret};
+use crate::params::TAG_LEN;
+use crate::storage::batch_len;
+use crate::{Error, Misuse, Secret};
 
 /// The number of the layer that binds a ballot to its voter.
 pub(crate) const GATE: u16 = 0;
@@ -32,9 +33,7 @@ impl Route {
             outer.number() < inner.number() && outer.election() == inner.election()
         });
         if layers.is_empty() || !ordered || message_len == 0 {
-            return Err(Error::invalid(
-                "a route needs a message length and layers of one election, in rising order",
-            ));
+            return Err(Misuse::Route.into());
         }
         Ok(Self { layers, message_len })
     }
@@ -54,10 +53,7 @@ impl Route {
     pub fn seal_many(&self, secrets: &[Secret], messages: &[u8]) -> Result<Vec<u8>, Error> {
         let (count, length) = (secrets.len(), self.message_len);
         if count.checked_mul(length) != Some(messages.len()) {
-            let given = messages.len();
-            return Err(Error::invalid(format!(
-                "{given} bytes are not {count} message(s) of {length} bytes"
-            )));
+            return Err(Misuse::MessageLength { found: messages.len(), count, length }.into());
         }
         let fill = |(secret, message)| Filling { secret, message, voter: 0 };
         let fillings: Vec<_> = secrets.iter().zip(messages.chunks(length)).map(fill).collect();
@@ -84,7 +80,7 @@ impl Route {
         let coins: Vec<Secret> = fillings.iter().map(|filling| self.coins(filling)).collect();
         let voters: Vec<_> = fillings.iter().map(|filling| filling.voter.to_le_bytes()).collect();
         for layer in self.layers.iter().rev() {
-            span = span.start - layer.head_len()..span.end + super::TAG_LEN;
+            span = span.start - layer.head_len()..span.end + TAG_LEN;
             let extra_len = if layer.number() == GATE { size_of::<u32>() } else { 0 };
             let extras: Vec<_> = voters.iter().map(|voter| &voter[..extra_len]).collect();
             let mut items: Vec<_> =

@@ -1,27 +1,28 @@
-//! The mixing step: open, drop, deduplicate and sort.
+//! The mixing step (Section 3.2): open, drop, deduplicate and sort.
 
 use std::io::Write;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use lattice_core::SecretVec;
 use lattice_wire::merkle::Hash;
 use rayon::prelude::*;
 use subtle::ConstantTimeEq;
 use zeroize::{DefaultIsZeroes, Zeroizing};
 
 use super::layer::Checksum;
-use super::{DemKey, LayerKey, TAG_LEN, open_dem};
-use crate::archive::Source;
-use crate::items::{Batch, FlatItems, Items, Listing, digests, in_batches, reserve, scan};
-use crate::progress::Task;
-use crate::{Error, Progress};
-use lattice_core::SecretVec;
+use super::{DemKey, LayerKey, open_dem};
+use crate::params::TAG_LEN;
+use crate::storage::{
+    FlatItems, ItemBatch, Items, Listing, ProgressTask, ReadAt, digests, in_batches, reserve, scan,
+};
+use crate::{Error, Misuse, Progress};
 
 /// What a step made of its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct StepOutcome {
     /// The output list.
     pub output: Listing,
     /// The inputs that did not open.
@@ -36,12 +37,13 @@ pub struct Outcome {
 /// Nothing is written unless `input` matches `listing`. The order of the reads from `input` is the
 /// secret permutation, so it must be local storage. **A key must never see two different inputs**;
 /// the steps in [`roles`](crate::roles) enforce that, and this function does not.
+#[doc(alias("shuffle", "mix"))]
 pub fn step(
     key: &LayerKey,
-    input: &(impl Source + ?Sized),
+    input: &(impl ReadAt + ?Sized),
     listing: &Listing,
     output: &mut dyn Write,
-) -> Result<Outcome, Error> {
+) -> Result<StepOutcome, Error> {
     let items = FlatItems::new("the input".to_owned(), Box::new(input), *listing)?;
     let silent = Progress::default();
     let sorted = Sorted::open(silent.task(""), key, &items)?;
@@ -67,22 +69,22 @@ pub(crate) struct Sorted<'a> {
     head_len: usize,
     checksum: Checksum,
     order: Zeroizing<Vec<Opened>>,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: StepOutcome,
 }
 
 impl<'a> Sorted<'a> {
     /// The first pass, which is all that a verifier needs.
     pub(crate) fn open(
-        task: Task<'_>,
+        task: ProgressTask<'_>,
         key: &LayerKey,
         input: &'a dyn Items,
     ) -> Result<Self, Error> {
         let Listing { count, item_len, .. } = *input.listing();
         if item_len <= key.overhead() {
-            return Err(Error::invalid(format!("an item of {item_len} bytes holds no such layer")));
+            return Err(Misuse::ShortItem(item_len).into());
         }
         let checksum = Checksum::new();
-        let open_batch = |batch: Batch<'_>| {
+        let open_batch = |batch: ItemBatch<'_>| {
             let mut opened = Zeroizing::new(Vec::with_capacity(batch.digests.len()));
             let mut plaintexts = Vec::with_capacity(batch.digests.len());
             let mut items: Vec<_> = batch.bytes.chunks_mut(item_len).collect();
@@ -110,12 +112,17 @@ impl<'a> Sorted<'a> {
         order.dedup_by(|left, right| left.digest == right.digest);
         let digests = order.iter().map(|opened| opened.digest).collect();
         let output = Listing::over(&digests, item_len - key.overhead());
-        let outcome = Outcome { output, rejected: count - valid, duplicates: valid - output.count };
+        let outcome =
+            StepOutcome { output, rejected: count - valid, duplicates: valid - output.count };
         Ok(Self { input, head_len: key.head_len(), checksum, order, outcome })
     }
 
     /// The second pass, which reads the inputs in the order of the outputs and repeats the DEM.
-    pub(crate) fn write(&self, task: Task<'_>, output: &mut dyn Write) -> Result<(), Error> {
+    pub(crate) fn write(
+        &self,
+        task: ProgressTask<'_>,
+        output: &mut dyn Write,
+    ) -> Result<(), Error> {
         let item_len = self.input.listing().item_len;
         // A freed buffer of this size goes back to the system, and costs page faults to get again.
         let spare = Mutex::new(Vec::<Vec<u8>>::new());

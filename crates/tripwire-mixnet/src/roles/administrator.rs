@@ -3,9 +3,10 @@ use std::io::Write;
 use lattice_store::Ledger;
 
 use super::Official;
-use crate::archive::Archive;
-use crate::record::Body;
-use crate::{Error, Manifest, Party, Record, RecordId, RecordType, Role, Secret};
+use crate::board::record::Body;
+use crate::decryption::open_last_list;
+use crate::storage::Archive;
+use crate::{Error, Manifest, Misuse, Party, Record, RecordId, RecordType, Role, Secret};
 
 /// Sets the terms, starts and closes the vote, and posts the result. It is not trusted.
 #[derive(Debug)]
@@ -28,11 +29,9 @@ impl Administrator {
     /// Signs the first record.
     pub fn manifest(&mut self, manifest: Manifest) -> Result<Record, Error> {
         if manifest.id() != self.manifest {
-            return Err(Error::invalid("this is not the administrator's manifest"));
+            return Err(Misuse::OtherManifest.into());
         }
-        if manifest.officials().administrator != self.official.verifying_key() {
-            return Err(Error::invalid("the manifest names another administrator"));
-        }
+        manifest.officials().find(Role::Administrator, &self.official.verifying_key())?;
         self.official.sign(Party::ADMINISTRATOR, &Body::Manifest(manifest.into()))
     }
 
@@ -56,16 +55,11 @@ impl Administrator {
     ) -> Result<Record, Error> {
         self.official.begin(RecordType::Close, archive)?;
         let log = &self.official.view.log;
-        let terms = log.manifest().terms();
-        if let Some(left) = terms.closes_at.filter(|&at| now < at).map(|at| at - now) {
-            let early = format!("it is too early to close: voting ends in {left} second(s)");
-            return Err(Error::Invalid(early));
-        }
-        if log.turnout < terms.min_ballots.into() {
-            return Err(Error::Invalid(format!(
-                "it is too early to close: {} voter(s) have voted, and the minimum is {}",
-                log.turnout, terms.min_ballots
-            )));
+        let (terms, voters) = (log.manifest().terms(), log.turnout);
+        if let Some(seconds) = terms.closes_at.filter(|&at| now < at).map(|at| at - now) {
+            return Err(Misuse::StillOpen { seconds }.into());
+        } else if voters < terms.min_ballots.into() {
+            return Err(Misuse::LowTurnout { voters, least: terms.min_ballots }.into());
         }
         self.close(archive)
     }
@@ -74,10 +68,10 @@ impl Administrator {
     pub fn result(&mut self, archive: &dyn Archive, file: &mut dyn Write) -> Result<Record, Error> {
         let party = self.official.begin(RecordType::Result, archive)?;
         let view = &mut self.official.view;
-        let wires = view.check_mixing(archive)?;
+        let wires = view.check_mixing(archive)?.into_last();
         view.check_keys(RecordType::Release)?;
-        let tally =
-            view.open_last_list(wires, archive, |messages| Ok(file.write_all(messages)?))?;
-        self.official.sign(party, &Body::Result(tally))
+        let write = |messages: &[u8]| Ok(file.write_all(messages)?);
+        let decrypted = open_last_list(&view.log, &wires, archive, &view.progress, write)?;
+        self.official.sign(party, &Body::Result(decrypted))
     }
 }

@@ -4,11 +4,12 @@ use lattice_core::rand_core::CryptoRng;
 use lattice_store::Ledger;
 
 use super::Official;
-use crate::archive::Archive;
 use crate::audit::Evidence;
-use crate::log::KeyUse;
-use crate::record::{Body, Opening};
-use crate::{Cosignature, Error, Milestone, Record, RecordId, RecordType, Role, Secret};
+use crate::board::log::KeyUse;
+use crate::board::record::{Body, Opening};
+use crate::storage::Archive;
+use crate::submission::{is_wire_secret, make_wires};
+use crate::{Cosignature, Error, Milestone, Misuse, Record, RecordId, RecordType, Role, Secret};
 
 /// An auditor's independent secrets for one election. All but the first are published in turn.
 #[derive(Clone, Debug)]
@@ -70,7 +71,7 @@ impl Auditor {
         let party = self.official.begin(RecordType::Wires, archive)?;
         let view = &self.official.view;
         let listing =
-            view.make_wires(&view.log.route(false)?, party, &self.secrets.wires, false, |batch| {
+            make_wires(&view.log, &view.progress, party, &self.secrets.wires, false, |batch| {
                 Ok(file.write_all(&batch.onions)?)
             })?;
         self.official.sign(party, &Body::Wires(listing))
@@ -92,8 +93,7 @@ impl Auditor {
         let statement = log.sole(at.record_type()).ok_or_else(|| log.not_ready())?.after;
         if at == Milestone::Close {
             if let Some(closes) = log.manifest().terms().closes_at.filter(|&closes| now < closes) {
-                let early = format!("the log is closed at time {now}, but voting ends at {closes}");
-                return Err(Error::Invalid(early));
+                return Err(Misuse::ClosedEarly { now, closes }.into());
             }
             self.official.journal.pin_close(&statement.root)?;
         }
@@ -138,8 +138,8 @@ impl Auditor {
         let party = self.official.begin(RecordType::Open, archive)?;
         let (explicit, wires) = (self.secrets.explicit.clone(), self.secrets.wires.clone());
         self.official.own_key(party, KeyUse::Mixing, &explicit)?;
-        if !self.official.view.is_wire_secret(party, &wires, archive)? {
-            return Err(Error::invalid(format!("this secret does not give the wires of {party}")));
+        if !is_wire_secret(&self.official.view.log, party, &wires, archive)? {
+            return Err(Misuse::WrongWires(party).into());
         }
         self.official.sign(party, &Body::Open(Opening { explicit, wires }))
     }

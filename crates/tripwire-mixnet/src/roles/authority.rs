@@ -4,12 +4,11 @@ use lattice_store::Ledger;
 use rayon::prelude::*;
 
 use super::Official;
-use crate::archive::Archive;
-use crate::items::Listing;
-use crate::manifest::check_roll_len;
-use crate::record::Body;
+use crate::board::record::Body;
+use crate::setup::{roll, roll_entry};
+use crate::storage::{Archive, Listing};
 use crate::{
-    Error, Fingerprint, Officials, Party, Record, RecordId, RecordType, Role, Secret, VerifyingKey,
+    Error, Fingerprint, Misuse, Officials, Party, Record, RecordId, RecordType, Role, Secret,
 };
 
 /// Gives each voter a credential, and posts the roll. It is trusted: it can vote for those who
@@ -47,18 +46,7 @@ impl Authority {
         file: &mut dyn Write,
     ) -> Result<Record, Error> {
         let party = self.begin(archive)?;
-        check_roll_len(credentials.len())?;
-        let digest = |credential| VerifyingKey::from_secret(credential).digest();
-        let mut roll = Vec::with_capacity(credentials.len());
-        for some in credentials.chunks(4096) {
-            let (done, total) = (roll.len() as u64, credentials.len() as u64);
-            self.official.view.progress.report("making the voters' keys", done, total);
-            roll.par_extend(some.par_iter().map(digest));
-        }
-        roll.par_sort_unstable();
-        if !roll.is_sorted_by(|earlier, later| earlier < later) {
-            return Err(Error::invalid("two voters have the same credential"));
-        }
+        let roll = roll(credentials, &self.official.view.progress)?;
         file.write_all(roll.as_flattened())?;
         self.official.sign(party, &Body::Roll(Listing::of(roll.as_flattened(), 32)))
     }
@@ -72,14 +60,13 @@ impl Authority {
     /// The index of the first of these credentials that the log's roll lacks.
     pub(super) fn first_not_on_roll(&self, credentials: &[Secret]) -> Option<usize> {
         let roll = &self.official.view.log.roll;
-        let digest = |credential| VerifyingKey::from_secret(credential).digest();
-        credentials.par_iter().position_first(|one| roll.binary_search(&digest(one)).is_err())
+        credentials.par_iter().position_first(|one| roll.binary_search(&roll_entry(one)).is_err())
     }
 
     fn begin(&mut self, archive: &dyn Archive) -> Result<Party, Error> {
         let party = self.official.begin(RecordType::Roll, archive)?;
         if *self.official.view.log.manifest().officials() != self.expected {
-            return Err(Error::invalid("the manifest does not name the expected officials"));
+            return Err(Misuse::OtherManifest.into());
         }
         Ok(party)
     }

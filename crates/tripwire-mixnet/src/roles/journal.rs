@@ -3,8 +3,10 @@
 use lattice_store::{ErrorKind, Ledger, Slot};
 use lattice_wire::merkle::Hash;
 
-use crate::record::Header;
-use crate::{Checkpoint, Error, RecordId, RecordType, VerifyingKey};
+use crate::board::record::RecordHeader;
+use crate::{
+    Checkpoint, Error, HaltCause, MAX_PER_ROLE, Party, RecordId, RecordType, VerifyingKey,
+};
 
 /// An official's slots in its ledger. They name the signing key and not the election, so that no
 /// second election frees them.
@@ -40,23 +42,28 @@ impl Journal {
     }
 
     /// Stops this party for good. The first cause is the one that is kept.
-    pub(super) fn halt(&mut self, cause: &str) -> Result<(), Error> {
-        match self.bind(self.slot("halted", &[]), cause.as_bytes(), "cause") {
+    pub(super) fn halt(&mut self, cause: &HaltCause) -> Result<(), Error> {
+        match self.bind(self.slot("halted", &[]), cause.to_string().as_bytes(), "cause") {
             Err(Error::Pinned(_)) => Ok(()),
             other => other,
         }
     }
 
     pub(super) fn require_not_halted(&mut self) -> Result<(), Error> {
-        let cause = self.ledger.bound_value(&self.slot("halted", &[]))?;
-        cause.map_or(Ok(()), |cause| Err(Error::Halted(String::from_utf8_lossy(&cause).into())))
+        let Some(text) = self.ledger.bound_value(&self.slot("halted", &[]))? else { return Ok(()) };
+        let text = String::from_utf8_lossy(&text);
+        let mixers =
+            (0..MAX_PER_ROLE as u32).flat_map(|at| [Party::auditor(at), Party::server(at)]);
+        let seen = mixers.chain([Party::ADMINISTRATOR, Party::AUTHORITY]).map(HaltCause::SawAbort);
+        let abort = seen.chain([HaltCause::Aborted]).find(|cause| cause.to_string() == text);
+        Err(Error::Halted(abort.unwrap_or_else(|| HaltCause::SawCheat(text.into()))))
     }
 
     pub(super) fn pin_parent(&mut self, kind: RecordType, parent: &Hash) -> Result<(), Error> {
         self.bind(self.slot("parent", kind.name().as_bytes()), parent, "input")
     }
 
-    pub(super) fn pin_record(&mut self, header: &Header, id: RecordId) -> Result<(), Error> {
+    pub(super) fn pin_record(&mut self, header: &RecordHeader, id: RecordId) -> Result<(), Error> {
         // An abort that `start` overtook must be signed again. No log can admit both.
         let slot = match header.kind {
             RecordType::Abort => self.slot("abort", &header.context),

@@ -6,6 +6,8 @@
 //!
 //! [`Office`] puts the steps of any role behind one call, and [`Keyring`] is what it keeps on disk.
 //! [`LocalElection`](crate::LocalElection) and the `lattice mix` commands both act through it.
+//! These types keep no files, so they erase no stored key and save no ballot. `net::OfficialDir`
+//! and `net::Wallet` do, and are what a real election should use.
 //!
 //! Each official is made for one [`Manifest::id`](crate::Manifest::id), and acts on no other log.
 //! [`VerifyingKey::from_secret`](crate::VerifyingKey::from_secret) gives its key for that manifest.
@@ -19,7 +21,6 @@
 mod administrator;
 mod auditor;
 mod authority;
-mod credential;
 mod journal;
 mod keyring;
 mod office;
@@ -30,9 +31,10 @@ mod voter;
 pub use administrator::Administrator;
 pub use auditor::{Auditor, AuditorSecrets};
 pub use authority::Authority;
-pub use credential::Credential;
 pub use keyring::Keyring;
 pub use office::{Contribution, Office, Step};
 pub use official::Official;
 pub use server::{MixServer, ServerSecrets};
 pub use voter::{Election, LastBallot, Vote};
+
+pub use crate::setup::credential::Credential;

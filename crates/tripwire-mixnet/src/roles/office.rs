@@ -5,11 +5,15 @@ use std::io::Write;
 use lattice_store::Ledger;
 use lattice_wire::merkle::Hash;
 
-use super::keyring::Secrets;
-use super::{Administrator, Auditor, Authority, Credential, Keyring, MixServer, Official};
-use crate::archive::{Archive, Entry};
+use super::{
+    Administrator, Auditor, AuditorSecrets, Authority, Credential, Keyring, MixServer, Official,
+    ServerSecrets,
+};
 use crate::audit::Evidence;
-use crate::{Cosignature, Error, Manifest, Milestone, Party, Record, RecordType, Secret};
+use crate::storage::{Archive, FileName};
+use crate::{
+    Cosignature, Error, Manifest, Milestone, Misuse, Party, Record, RecordType, Role, Secret,
+};
 
 /// What an official can be asked to do.
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +78,7 @@ pub struct Contribution {
 }
 
 #[derive(Debug)]
-enum Holder {
+enum Incumbent {
     Administrator(Administrator),
     Authority(Authority, Secret),
     Auditor(Auditor),
@@ -84,7 +88,7 @@ enum Holder {
 /// One official of any role, bound to the manifest that it has approved.
 #[derive(Debug)]
 pub struct Office {
-    holder: Holder,
+    incumbent: Incumbent,
     party: Party,
     manifest: Manifest,
 }
@@ -99,18 +103,23 @@ impl Office {
     ) -> Result<Self, Error> {
         let (id, officials) = (manifest.id(), manifest.officials());
         let party = officials.find(keyring.role(), &keyring.verifying_key())?;
-        let holder = match keyring.secrets.clone() {
-            Secrets::Administrator { signing } => {
-                Holder::Administrator(Administrator::new(&signing, id, ledger))
+        let incumbent = match (party.role, &keyring.secrets[..]) {
+            (Role::Authority, [signing, source]) => {
+                let authority = Authority::new(signing, id, officials.clone(), ledger);
+                Incumbent::Authority(authority, source.clone())
             }
-            Secrets::Authority { signing, credentials } => {
-                let authority = Authority::new(&signing, id, officials.clone(), ledger);
-                Holder::Authority(authority, credentials)
+            (Role::Auditor, _) => {
+                let [signing, gate, explicit, wires, repetition] = keyring.first();
+                let secrets = AuditorSecrets { signing, gate, explicit, wires, repetition };
+                Incumbent::Auditor(Auditor::new(secrets, id, ledger)?)
             }
-            Secrets::Auditor(secrets) => Holder::Auditor(Auditor::new(secrets, id, ledger)?),
-            Secrets::Server(secrets) => Holder::Server(MixServer::new(secrets, id, ledger)?),
+            (Role::Server, _) => {
+                let [signing, mixing] = keyring.first();
+                Incumbent::Server(MixServer::new(ServerSecrets { signing, mixing }, id, ledger)?)
+            }
+            (_, secrets) => Incumbent::Administrator(Administrator::new(&secrets[0], id, ledger)),
         };
-        Ok(Self { holder, party, manifest: manifest.clone() })
+        Ok(Self { incumbent, party, manifest: manifest.clone() })
     }
 
     /// Its place in the manifest.
@@ -120,11 +129,11 @@ impl Office {
 
     /// What every official can do.
     pub fn official(&mut self) -> &mut Official {
-        match &mut self.holder {
-            Holder::Administrator(holder) => holder.official(),
-            Holder::Authority(holder, _) => holder.official(),
-            Holder::Auditor(holder) => holder.official(),
-            Holder::Server(holder) => holder.official(),
+        match &mut self.incumbent {
+            Incumbent::Administrator(incumbent) => incumbent.official(),
+            Incumbent::Authority(incumbent, _) => incumbent.official(),
+            Incumbent::Auditor(incumbent) => incumbent.official(),
+            Incumbent::Server(incumbent) => incumbent.official(),
         }
     }
 
@@ -139,11 +148,11 @@ impl Office {
         now: u64,
         file: &mut dyn Write,
     ) -> Result<Contribution, Error> {
-        let cosignatures = match (step, &mut self.holder) {
+        let cosignatures = match (step, &mut self.incumbent) {
             // A halted auditor cosigns nothing, but may still do these.
-            (Step::Open | Step::Abort(_), Holder::Auditor(_)) => Vec::new(),
-            (_, Holder::Auditor(auditor)) => auditor.cosign_all(archive, now)?,
-            (Step::Cosign, _) => return Err(self.not_its_step("cosign")),
+            (Step::Open | Step::Abort(_), Incumbent::Auditor(_)) => Vec::new(),
+            (_, Incumbent::Auditor(auditor)) => auditor.cosign_all(archive, now)?,
+            (Step::Cosign, _) => return Err(self.not_its_step(step)),
             _ => Vec::new(),
         };
         let record = match (step, step.record_type()) {
@@ -164,7 +173,8 @@ impl Office {
     /// small is found before the work.
     pub fn file_len(&mut self, step: Step<'_>, archive: &dyn Archive) -> Result<u64, Error> {
         let party = self.party;
-        let Some(kind) = step.record_type().filter(|&kind| Entry::file_of(kind, party).is_some())
+        let Some(kind) =
+            step.record_type().filter(|&kind| FileName::file_of(kind, party).is_some())
         else {
             return Ok(0);
         };
@@ -184,12 +194,12 @@ impl Office {
         voters: &[String],
         archive: &dyn Archive,
     ) -> Result<Vec<Credential>, Error> {
-        let Holder::Authority(authority, source) = &mut self.holder else {
-            return Err(self.not_its_step("issue credentials"));
+        let Incumbent::Authority(authority, source) = &mut self.incumbent else {
+            return Err(Misuse::NotTheAuthority(self.party).into());
         };
         let (election, secrets) = (authority.fingerprint(archive)?, derive(source, voters));
         if let Some(stranger) = authority.first_not_on_roll(&secrets) {
-            return Err(Error::invalid(format!("{:?} is not on the roll", voters[stranger])));
+            return Err(Misuse::UnknownVoter(voters[stranger].clone()).into());
         }
         Ok(secrets.into_iter().map(|secret| Credential { election, secret }).collect())
     }
@@ -207,35 +217,32 @@ impl Office {
         now: u64,
         file: &mut dyn Write,
     ) -> Result<Record, Error> {
-        match (step, &mut self.holder) {
-            (Step::Manifest, Holder::Administrator(one)) => one.manifest(self.manifest.clone()),
-            (Step::Roll(voters), Holder::Authority(one, source)) => {
+        match (step, &mut self.incumbent) {
+            (Step::Manifest, Incumbent::Administrator(one)) => one.manifest(self.manifest.clone()),
+            (Step::Roll(voters), Incumbent::Authority(one, source)) => {
                 one.roll(log, &derive(source, voters), file)
             }
-            (Step::Keys, Holder::Auditor(one)) => one.keys(log),
-            (Step::Keys, Holder::Server(one)) => one.keys(log),
-            (Step::Start, Holder::Administrator(one)) => one.start(log),
-            (Step::Wires, Holder::Auditor(one)) => one.wires(log, file),
-            (Step::Close, Holder::Administrator(one)) => one.close_if_due(log, now),
-            (Step::Gate, Holder::Auditor(_)) if !self.manifest.shape().gated => {
-                Err(Error::invalid("an election without re-voting has no gate"))
+            (Step::Keys, Incumbent::Auditor(one)) => one.keys(log),
+            (Step::Keys, Incumbent::Server(one)) => one.keys(log),
+            (Step::Start, Incumbent::Administrator(one)) => one.start(log),
+            (Step::Wires, Incumbent::Auditor(one)) => one.wires(log, file),
+            (Step::Close, Incumbent::Administrator(one)) => one.close_if_due(log, now),
+            (Step::Gate, Incumbent::Auditor(_)) if !self.manifest.shape().gated => {
+                Err(Misuse::NoGate.into())
             }
-            (Step::Gate, Holder::Auditor(one)) => one.gate(log),
-            (Step::Mix, Holder::Auditor(one)) => one.mix(log, file),
-            (Step::Mix, Holder::Server(one)) => one.mix(log, file),
-            (Step::Open, Holder::Auditor(one)) => one.open(log),
-            (Step::Release(shown), Holder::Auditor(one)) => one.release(log, shown),
-            (Step::Result, Holder::Administrator(one)) => one.result(log, file),
+            (Step::Gate, Incumbent::Auditor(one)) => one.gate(log),
+            (Step::Mix, Incumbent::Auditor(one)) => one.mix(log, file),
+            (Step::Mix, Incumbent::Server(one)) => one.mix(log, file),
+            (Step::Open, Incumbent::Auditor(one)) => one.open(log),
+            (Step::Release(shown), Incumbent::Auditor(one)) => one.release(log, shown),
+            (Step::Result, Incumbent::Administrator(one)) => one.result(log, file),
             (Step::Abort(reason), _) => self.official().abort(log, reason),
-            _ => {
-                let name = step.record_type().map_or("", RecordType::name);
-                Err(self.not_its_step(&format!("post `{name}`")))
-            }
+            _ => Err(self.not_its_step(step)),
         }
     }
 
-    fn not_its_step(&self, deed: &str) -> Error {
-        Error::invalid(format!("it is not for {} to {deed}", self.party))
+    fn not_its_step(&self, step: Step<'_>) -> Error {
+        Misuse::NotItsStep { party: self.party, record: step.record_type() }.into()
     }
 }
 

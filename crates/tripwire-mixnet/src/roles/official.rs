@@ -1,19 +1,20 @@
 //! What all officials share: a signing key, a view of the log, and a memory of what they did.
 
-use std::fmt;
 use std::io::Write;
 
 use lattice_store::Ledger;
 
 use super::journal::Journal;
-use crate::archive::Archive;
 use crate::audit::{Awaited, Fault, View, Waiting};
-use crate::log::KeyUse;
-use crate::manifest::Shape;
-use crate::onion::{LayerKey, SecretKey, Sorted};
-use crate::record::{Body, Header, MAX_REASON_LEN, SigningKey};
+use crate::board::log::KeyUse;
+use crate::board::record::{Body, MAX_REASON_LEN, RecordHeader, SigningKey};
+use crate::mixing::open_layer;
+use crate::onion::SecretKey;
+use crate::setup::posted_key;
+use crate::storage::Archive;
 use crate::{
-    Checkpoint, Error, Party, Progress, Record, RecordId, RecordType, Role, Secret, VerifyingKey,
+    Checkpoint, Error, HaltCause, Misuse, Party, Progress, Record, RecordId, RecordType, Role,
+    Secret, VerifyingKey,
 };
 
 /// The part that every official's role has. Each role lends it through `official`.
@@ -52,9 +53,9 @@ impl Official {
     /// Halts the election, with a public reason of at most 1,000 bytes. Its keys must then be
     /// erased, as there is never a second mix. This party halts even if no record can be signed.
     pub fn abort(&mut self, archive: &dyn Archive, reason: &str) -> Result<Record, Error> {
-        self.journal.halt("it has aborted")?;
+        self.journal.halt(&HaltCause::Aborted)?;
         if reason.len() > MAX_REASON_LEN {
-            return Err(Error::invalid(format!("a reason has at most {MAX_REASON_LEN} bytes")));
+            return Err(Misuse::LongReason { limit: MAX_REASON_LEN }.into());
         }
         // Rules 2 and 3 are left out, since a breach of them is a reason to abort.
         let party = self.follow(archive)?;
@@ -63,7 +64,7 @@ impl Official {
 
     /// Stops this party for good, for a cause that its log does not show. Only `open` and `abort`
     /// are left to it.
-    pub fn halt(&mut self, cause: &str) -> Result<(), Error> {
+    pub fn halt(&mut self, cause: &HaltCause) -> Result<(), Error> {
         self.journal.halt(cause)
     }
 
@@ -122,7 +123,7 @@ impl Official {
             self.view.reset();
         }
         if let Some(party) = aborter {
-            self.journal.halt(&format!("{party} has aborted"))?;
+            self.journal.halt(&HaltCause::SawAbort(party))?;
         }
         self.halt_on_proof(updated)
     }
@@ -133,7 +134,7 @@ impl Official {
         if let Err(Error::Blame(blame)) = &checked
             && matches!(blame.fault, Fault::Fork | Fault::Truncation | Fault::BallotLost)
         {
-            self.journal.halt(&blame.to_string())?;
+            self.journal.halt(&HaltCause::SawCheat(blame.to_string()))?;
         }
         checked
     }
@@ -159,7 +160,7 @@ impl Official {
         let log = &self.view.log;
         if log.post(kind, party).is_none() && !log.is_in_turn(kind, party) {
             return Err(match log.due().as_slice() {
-                [] => Error::invalid(format!("the election has ended without this `{kind}`")),
+                [] => Misuse::Ended(kind).into(),
                 _ => log.not_ready(),
             });
         }
@@ -181,8 +182,12 @@ impl Official {
     /// Signs at most one record for each slot, since a second would get this official blamed.
     pub(super) fn sign(&mut self, author: Party, body: &Body) -> Result<Record, Error> {
         let (kind, log) = (body.kind(), &self.view.log);
-        let header =
-            Header { kind, context: log.context(kind), author, parent: log.parent(kind, author) };
+        let header = RecordHeader {
+            kind,
+            context: log.context(kind),
+            author,
+            parent: log.parent(kind, author),
+        };
         let record = Record::sign(header, &body.encode(), &self.key);
         if log.post(kind, author).is_some_and(|posted| posted.id != record.id()) {
             return Err(Error::Pinned("record of this type"));
@@ -211,8 +216,7 @@ impl Official {
         key_use: KeyUse,
         secret: &Secret,
     ) -> Result<SecretKey, Error> {
-        let wrong = || Error::invalid(format!("this secret does not give the key of {party}"));
-        self.view.posted_key(party, key_use, secret).ok_or_else(wrong)
+        posted_key(&self.view.log, party, key_use, secret).ok_or(Misuse::WrongKey(party).into())
     }
 
     pub(super) fn mix(
@@ -224,11 +228,11 @@ impl Official {
         let party = self.begin(RecordType::List, archive)?;
         let step = self.view.log.shape().step_of(party);
         let key = self.own_key(party, KeyUse::Mixing, secret)?;
-        let key = LayerKey::new(self.view.log.fingerprint()?, Shape::layer_of(step), vec![key])?;
         self.view.prepare_input(step, archive)?;
         let outcome = {
             let (input, progress) = (self.view.input_of(step, archive)?, &self.view.progress);
-            let sorted = Sorted::open(progress.task("opening its layer"), &key, &*input)?;
+            let task = progress.task("opening its layer");
+            let sorted = open_layer(&self.view.log, step, key, &*input, task)?;
             sorted.write(progress.task("writing its list"), list)?;
             sorted.outcome
         };
@@ -236,8 +240,4 @@ impl Official {
     }
 }
 
-impl fmt::Debug for Official {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Official").field("role", &self.role).finish_non_exhaustive()
-    }
-}
+terse_debug!(Official, role);

@@ -4,7 +4,7 @@ use lattice_core::rand_core::CryptoRng;
 use lattice_store::Ledger;
 
 use super::Official;
-use crate::archive::Archive;
+use crate::storage::Archive;
 use crate::{Error, Record, RecordId, Role, Secret};
 
 /// A mix server's independent secrets for one election.

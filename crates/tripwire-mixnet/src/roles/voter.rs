@@ -1,16 +1,15 @@
 use std::collections::HashMap;
-use std::fmt;
 
 use lattice_wire::merkle::{Hash, leaf_hash};
 use rayon::prelude::*;
 
-use crate::archive::Archive;
 use crate::audit::View;
-use crate::items::batch_len;
-use crate::log::Latest;
+use crate::board::log::Latest;
+use crate::board::record::SigningKey;
 use crate::onion::{Filling, Route};
-use crate::record::{BallotBody, Header, NONE, SigningKey};
-use crate::{Error, Fingerprint, Manifest, Party, Record, RecordType, Role, Secret};
+use crate::storage::{Archive, batch_len};
+use crate::submission::sign_ballot;
+use crate::{Error, Fingerprint, Manifest, Misuse, Record, Secret};
 
 /// What a voter puts into one ballot.
 #[derive(Clone, Copy)]
@@ -26,11 +25,7 @@ pub struct Vote<'a> {
     pub onion_secret: &'a Secret,
 }
 
-impl fmt::Debug for Vote<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Vote").finish_non_exhaustive()
-    }
-}
+terse_debug!(Vote<'_>);
 
 /// The ballot of one voter that counts so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +116,7 @@ impl Election {
         for vote in votes {
             if vote.message.len() != length {
                 let found = vote.message.len();
-                return Err(Error::invalid(format!("a message has {found} bytes, not {length}")));
+                return Err(Misuse::MessageLength { found, count: 1, length }.into());
             }
             let key = SigningKey::from_secret(vote.credential);
             let voter = self.roll_index(&key)?;
@@ -132,33 +127,15 @@ impl Election {
         self.route.seal_batch(&fillings, &mut onions, |_, _| ());
         let onions = onions.chunks(self.route.onion_len()).enumerate();
         let sign = |(at, onion): (usize, _)| {
-            self.sign(&keys[at], fillings[at].voter, votes[at].sequence, onion)
+            sign_ballot(self.fingerprint, &keys[at], fillings[at].voter, votes[at].sequence, onion)
         };
         Ok(onions.map(sign).collect())
     }
 
     pub(crate) fn roll_index(&self, key: &SigningKey) -> Result<u32, Error> {
         let found = self.roll.binary_search(&key.verifying_key().digest());
-        found.map(|at| at as u32).map_err(|_| Error::invalid("the credential is not on the roll"))
-    }
-
-    pub(crate) fn sign(&self, key: &SigningKey, voter: u32, sequence: u32, onion: &[u8]) -> Record {
-        let header = Header {
-            kind: RecordType::Ballot,
-            context: *self.fingerprint.as_bytes(),
-            author: Party { role: Role::Voter, index: voter },
-            parent: NONE,
-        };
-        Record::sign(
-            header,
-            &BallotBody { sequence, key: key.verifying_key(), onion }.encode(),
-            key,
-        )
+        found.map(|at| at as u32).map_err(|_| Misuse::NotOnRoll.into())
     }
 }
 
-impl fmt::Debug for Election {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Election").field("fingerprint", &self.fingerprint).finish_non_exhaustive()
-    }
-}
+terse_debug!(Election, fingerprint);

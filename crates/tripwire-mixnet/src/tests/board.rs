@@ -2,10 +2,12 @@
 
 use super::scene::*;
 use crate::RecordType::{Close, Gate, Keys, List, Open, Release, Roll, Start, Wires};
-use crate::archive::{Entry, Store};
+use crate::archive::{ArchiveMut, FileName};
 use crate::audit::Fault;
+use crate::board::log::KeyUse;
+use crate::board::record::{Body, Decrypted, RecordHeader, SigningKey, TreeHead};
 use crate::onion::Listing;
-use crate::record::{Body, Header, SigningKey, Statement};
+use crate::submission::sign_ballot;
 use crate::*;
 
 #[track_caller]
@@ -30,7 +32,7 @@ fn an_officials_record_needs_its_signature_context_author_and_turn() {
     let padded = Record::sign(header, &[0], &scene.official(ADMINISTRATOR).key);
     assert_board_blamed(scene, padded, Fault::Malformed);
 
-    let alterations: [(fn(&mut Header), _); 3] = [
+    let alterations: [(fn(&mut RecordHeader), _); 3] = [
         (|header| header.context[0] ^= 1, Fault::Context),
         (|header| header.author.index = 1, Fault::Author),
         (|header| header.parent = [9; 32], Fault::ForeignParent),
@@ -95,14 +97,17 @@ fn ballots_keep_to_the_roll_their_sequence_and_the_cap() {
     let onion = vec![0; election.route.onion_len()];
     for (ballot, fault) in [
         (Record::sign(header, first.body(), &stranger), Fault::Signature),
-        (election.sign(&stranger, voter, 0, &onion), Fault::NotOnRoll),
-        (election.sign(&key, (voter + 1) % 5, 0, &onion), Fault::NotOnRoll),
-        (election.sign(&key, u32::MAX, 0, &onion), Fault::NotOnRoll),
-        (election.sign(&key, voter, 0, &onion[1..]), Fault::Malformed),
+        (sign_ballot(election.fingerprint(), &stranger, voter, 0, &onion), Fault::NotOnRoll),
+        (sign_ballot(election.fingerprint(), &key, (voter + 1) % 5, 0, &onion), Fault::NotOnRoll),
+        (sign_ballot(election.fingerprint(), &key, u32::MAX, 0, &onion), Fault::NotOnRoll),
+        (sign_ballot(election.fingerprint(), &key, voter, 0, &onion[1..]), Fault::Malformed),
         (Record::sign(header, &[0; 10], &key), Fault::Malformed),
-        (Record::sign(Header { context: [1; 32], ..header }, first.body(), &key), Fault::Context),
         (
-            Record::sign(Header { parent: [1; 32], ..header }, first.body(), &key),
+            Record::sign(RecordHeader { context: [1; 32], ..header }, first.body(), &key),
+            Fault::Context,
+        ),
+        (
+            Record::sign(RecordHeader { parent: [1; 32], ..header }, first.body(), &key),
             Fault::ForeignParent,
         ),
     ] {
@@ -154,7 +159,7 @@ fn voting_keeps_to_its_times_and_its_minimum() {
 #[test]
 fn keys_must_be_well_formed_and_new() {
     let scene = &mut Scene::before(Keys, SERVER_2);
-    let copied = scene.board.log.raw_key(SERVER_1, log::KeyUse::Mixing).unwrap().to_vec();
+    let copied = scene.board.log.raw_key(SERVER_1, KeyUse::Mixing).unwrap().to_vec();
     let own = scene.act(Keys, SERVER_2, None).unwrap().0.body().to_vec();
     for (keys, fault) in [
         (copied, Fault::DuplicateKey),
@@ -232,7 +237,7 @@ fn a_fork_is_blamed() {
     let mut scene = Scene::before(Close, ADMINISTRATOR);
     let hidden = scene.ballot(&scene.election(), 0, 0, b"out");
     let fork = scene.forced(&[(hidden, Vec::new())]);
-    let receipt = Checkpoint::from_bytes(bytes_of(&fork, Entry::Head)).unwrap();
+    let receipt = Checkpoint::from_bytes(bytes_of(&fork, FileName::Head)).unwrap();
     scene.all_vote();
     let true_receipt = scene.board.checkpoint().unwrap().clone();
 
@@ -251,21 +256,21 @@ fn a_fork_is_blamed() {
     );
 
     let mut export = scene.board.store().clone();
-    put(&mut export, Entry::Checkpoint(Milestone::Close), receipt.to_string().as_bytes());
+    put(&mut export, FileName::Checkpoint(Milestone::Close), receipt.to_string().as_bytes());
     assert_blames(Audit::new().verify(&export).unwrap(), Party::BOARD, 1, Fault::Fork);
 }
 
 #[test]
 fn a_truncated_log_is_blamed_and_an_old_copy_is_not() {
     let mut scene = Scene::before(Close, ADMINISTRATOR);
-    let (mut export, short): (_, Statement) =
+    let (mut export, short): (_, TreeHead) =
         (scene.board.store().clone(), scene.board.log.head().unwrap());
     scene.all_vote();
     let audit = Audit::new().checkpoint(scene.board.checkpoint().unwrap().clone());
     assert!(matches!(audit.verify(&export).unwrap(), Verdict::Damaged(_)));
 
     let later = Checkpoint::sign(short, &scene.board.key, scene.now + 1);
-    put(&mut export, Entry::Head, later.to_string().as_bytes());
+    put(&mut export, FileName::Head, later.to_string().as_bytes());
     assert_blames(audit.verify(&export).unwrap(), Party::BOARD, 1, Fault::Truncation);
 }
 
@@ -307,7 +312,7 @@ fn every_unfinished_board_names_who_is_awaited() {
     assert_eq!(seen.join(", "), expected);
 
     let mut export = scene.board.store().clone();
-    let entry = Entry::Checkpoint(Milestone::Close);
+    let entry = FileName::Checkpoint(Milestone::Close);
     let mut checkpoint = Checkpoint::from_bytes(bytes_of(&export, entry)).unwrap();
     let line = checkpoint.auditors.remove(0);
     let misplaced = scene.board.add_cosignature(Milestone::Start, line);
@@ -322,7 +327,7 @@ fn a_board_starts_on_no_used_log_and_takes_no_file_with_a_plain_record() {
     let mut scene = Scene::before(Start, ADMINISTRATOR);
     assert!(Board::new(scene.board.store().clone(), &scene.secret(), scene.manifest.id()).is_err());
     let (start, _) = scene.act(Start, ADMINISTRATOR, None).unwrap();
-    let file = scene.board.store().draft(Entry::Items(Start, ADMINISTRATOR)).unwrap();
+    let file = scene.board.store().draft(FileName::Items(Start, ADMINISTRATOR)).unwrap();
     assert!(matches!(
         scene.board.post_file(&start, file, 0),
         Err(Error::Refused(Fault::Malformed))
@@ -342,7 +347,7 @@ fn a_breach_before_the_pinned_start_is_still_blamed() {
 #[test]
 fn a_checkpoint_of_the_boards_other_election_is_no_fork() {
     let scene = Scene::before(Close, ADMINISTRATOR);
-    let elsewhere = Statement { manifest: RecordId::from_bytes([1; 32]), size: 1, root: [2; 32] };
+    let elsewhere = TreeHead { manifest: RecordId::from_bytes([1; 32]), size: 1, root: [2; 32] };
     let audit = Audit::new().checkpoint(Checkpoint::sign(elsewhere, &scene.board.key, 0));
     assert!(matches!(audit.verify(scene.board.store()).unwrap(), Verdict::Incomplete(_)));
 }
@@ -356,7 +361,7 @@ fn a_roll_above_the_limit_is_refused_before_its_file_is_read() {
 
     let (store, parties) = (archive::Memory::new(), Parties { voters: u32::MAX, ..PARTIES });
     let local = LocalElection::start(store, terms(), parties, &Progress::default(), &mut scene.rng);
-    assert!(matches!(local, Err(Error::Invalid(_))));
+    assert_misuse!(local, Params(ParamsError::TooManyVoters(_)));
 }
 
 #[test]
@@ -371,7 +376,7 @@ fn a_board_stores_no_file_far_above_the_honest_size() {
         let body = match kind {
             Wires => Body::Wires(listing),
             List => list_of(std::slice::from_ref(&file), 0).0,
-            _ => Body::Result(record::Tally { messages: listing, rejected: 0 }),
+            _ => Body::Result(Decrypted { messages: listing, rejected: 0 }),
         };
         let record = scene.forge(author, &body, |_| ());
         assert!(matches!(scene.post(&(record, file)), Err(Error::Refused(Fault::Malformed))));
@@ -383,7 +388,8 @@ fn no_ballot_comes_before_the_start() {
     let started = Scene::before(Wires, AUDITOR_1);
     let ballot = started.ballot(&started.election(), 0, 0, b"aye");
     let mut scene = Scene::before(Start, ADMINISTRATOR);
-    let header = Header { context: scene.board.log.context(RecordType::Ballot), ..ballot.header };
+    let header =
+        RecordHeader { context: scene.board.log.context(RecordType::Ballot), ..ballot.header };
     let key = SigningKey::from_secret(&scene.credentials[0]);
     assert_board_blamed(&mut scene, Record::sign(header, ballot.body(), &key), Fault::Phase);
 }
@@ -397,7 +403,7 @@ fn the_short_readings_of_a_log_blame_a_fork_and_a_wrong_form_too() {
             assert!(matches!(error, Some(Error::Blame(blame)) if blame.fault == fault));
         }
     };
-    let forked = Statement { root: [1; 32], ..scene.board.log.head().unwrap() };
+    let forked = TreeHead { root: [1; 32], ..scene.board.log.head().unwrap() };
     let forked = Checkpoint::sign(forked, &scene.board.key, scene.now);
     assert_both(Audit::new().checkpoint(forked), scene.board.store(), Fault::Fork);
 

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::scene::*;
-use crate::archive::{Entry, Memory, Store};
-use crate::record::{HEADER_LEN, Header};
+use crate::archive::{ArchiveMut, FileName, Memory};
+use crate::board::record::{HEADER_LEN, RecordHeader, SigningKey, TreeHead};
 use crate::*;
 
 fn small_export() -> Memory {
@@ -21,7 +21,7 @@ fn assert_damaged(export: &Memory, what: impl std::fmt::Debug) {
 }
 
 fn record_starts(log: &[u8]) -> Vec<usize> {
-    let next = |&at: &usize| Some(at + Header::read(&log[at..]).ok()?.1);
+    let next = |&at: &usize| Some(at + RecordHeader::read(&log[at..]).ok()?.1);
     std::iter::successors(Some(0), next).collect()
 }
 
@@ -31,14 +31,14 @@ fn flip_bytes(stride: usize) {
     let mut places = Vec::new();
     for (entry, bytes) in export.entries() {
         let structure: Vec<usize> = match entry {
-            Entry::Log => {
+            FileName::Log => {
                 let fields = [0, 1, 2, 34, 35, 39, 71, 74, HEADER_LEN, HEADER_LEN + 8];
                 record_starts(bytes)
                     .into_iter()
                     .flat_map(|at| fields.map(|field| at + field))
                     .collect()
             }
-            Entry::Head => (0..240).chain(bytes.len() - 4..bytes.len()).collect(),
+            FileName::Head => (0..240).chain(bytes.len() - 4..bytes.len()).collect(),
             _ => vec![bytes.len() - 1],
         };
         let chosen = (0..bytes.len()).step_by(stride).chain(structure);
@@ -49,7 +49,7 @@ fn flip_bytes(stride: usize) {
         let verdict = Audit::new().verify(export).unwrap();
         // With another name or key ID, a cosignature is a stranger's, and its auditor is awaited.
         let is_awaited =
-            matches!((entry, &verdict), (Entry::Checkpoint(_), Verdict::Incomplete(_)));
+            matches!((entry, &verdict), (FileName::Checkpoint(_), Verdict::Incomplete(_)));
         assert!(is_awaited || matches!(verdict, Verdict::Damaged(_)), "{entry} {at}: {verdict:?}");
         export.get_mut(entry).unwrap()[at] ^= 1 << (at % 8);
     });
@@ -91,32 +91,33 @@ fn a_missing_or_extra_byte_or_file_never_verifies() {
             put(&mut copy, entry, bytes);
             let verdict = Audit::new().verify(&copy).unwrap();
             // The last milestone is the head itself, with cosignatures.
-            let is_same = (entry, other) == (Entry::Head, Entry::Checkpoint(Milestone::Result));
+            let is_same =
+                (entry, other) == (FileName::Head, FileName::Checkpoint(Milestone::Result));
             let is_refused = matches!(verdict, Verdict::Damaged(_) | Verdict::Incomplete(_));
             assert_ne!(is_refused, is_same, "{other} as {entry}");
         }
     }
     let mut copy = export.clone();
-    put(&mut copy, Entry::Items(RecordType::List, SERVER_2), b"");
+    put(&mut copy, FileName::Items(RecordType::List, SERVER_2), b"");
     assert_damaged(&copy, "an extra file");
 }
 
 #[test]
 fn whole_records_cannot_be_dropped_or_swapped() {
     let export = small_export();
-    let starts = record_starts(bytes_of(&export, Entry::Log));
+    let starts = record_starts(bytes_of(&export, FileName::Log));
     for ends in starts.windows(3) {
         let [mut dropped, mut swapped, mut cut] = [(); 3].map(|()| export.clone());
-        dropped.get_mut(Entry::Log).unwrap().drain(ends[0]..ends[1]);
-        swapped.get_mut(Entry::Log).unwrap()[ends[0]..ends[2]].rotate_left(ends[1] - ends[0]);
-        cut.get_mut(Entry::Log).unwrap().truncate(ends[1]);
+        dropped.get_mut(FileName::Log).unwrap().drain(ends[0]..ends[1]);
+        swapped.get_mut(FileName::Log).unwrap()[ends[0]..ends[2]].rotate_left(ends[1] - ends[0]);
+        cut.get_mut(FileName::Log).unwrap().truncate(ends[1]);
         [dropped, swapped, cut].iter().for_each(|copy| assert_damaged(copy, ends));
     }
 }
 
 #[test]
 fn a_checkpoints_text_has_one_spelling() {
-    let (export, entry) = (small_export(), Entry::Checkpoint(Milestone::Result));
+    let (export, entry) = (small_export(), FileName::Checkpoint(Milestone::Result));
     let text = str::from_utf8(bytes_of(&export, entry)).unwrap();
     let edits: [fn(&mut Vec<String>); 5] = [
         |lines| _ = lines.remove(4),
@@ -136,7 +137,7 @@ fn a_checkpoints_text_has_one_spelling() {
 
 #[test]
 fn an_auditors_line_counts_in_any_place_but_never_with_a_bad_signature() {
-    let (mut export, entry) = (small_export(), Entry::Checkpoint(Milestone::Result));
+    let (mut export, entry) = (small_export(), FileName::Checkpoint(Milestone::Result));
     let mut checkpoint = Checkpoint::from_bytes(bytes_of(&export, entry)).unwrap();
     let mut verdict = |checkpoint: &Checkpoint| {
         put(&mut export, entry, checkpoint.to_string().as_bytes());
@@ -156,7 +157,7 @@ fn a_strangers_line_in_the_boards_name_proves_no_truncation() {
     let earlier = scene.board.store().clone();
     scene.advance().unwrap();
     let mut later = scene.board.checkpoint().unwrap().clone();
-    let stranger = record::SigningKey::from_secret(&scene.secret());
+    let stranger = SigningKey::from_secret(&scene.secret());
     let backdated = later.statement.sign(Party::BOARD, &stranger, 1);
     later.auditors.push(std::mem::replace(&mut later.board, backdated));
     let verdict = Audit::new().checkpoint(later).verify(&earlier).unwrap();
@@ -172,7 +173,7 @@ fn a_pinned_audit_refuses_any_other_election() {
     assert!(matches!(audit.verify(theirs.board.store()).unwrap(), Verdict::Damaged(_)));
 
     // Copying the true `start` into a log of one's own does not make it the pinned election.
-    let log = bytes_of(ours.board.store(), Entry::Log);
+    let log = bytes_of(ours.board.store(), FileName::Log);
     let starts = record_starts(log);
     let start = Record::try_from(log[starts[6]..starts[7]].to_vec()).unwrap();
     assert_eq!(start.record_type(), RecordType::Start);
@@ -185,13 +186,13 @@ fn a_pinned_audit_refuses_any_other_election() {
 fn a_foreign_or_endless_checkpoint_and_a_log_without_a_manifest_are_named() {
     let scene = Scene::before(RecordType::Wires, AUDITOR_1);
     let manifest = RecordId::from_bytes([1; 32]);
-    let foreign = record::Statement { manifest, ..scene.board.log.head().unwrap() };
+    let foreign = TreeHead { manifest, ..scene.board.log.head().unwrap() };
     let foreign = Checkpoint::sign(foreign, &scene.board.key, scene.now).to_string();
-    let log = bytes_of(scene.board.store(), Entry::Log);
+    let log = bytes_of(scene.board.store(), FileName::Log);
     for (entry, bytes, reason) in [
-        (Entry::Checkpoint(Milestone::Start), foreign.as_bytes(), "of another election"),
-        (Entry::Head, &vec![b'a'; Checkpoint::MAX_LEN + 1], "too long"),
-        (Entry::Log, &log[record_starts(log)[1]..], "a valid manifest"),
+        (FileName::Checkpoint(Milestone::Start), foreign.as_bytes(), "of another election"),
+        (FileName::Head, &vec![b'a'; Checkpoint::MAX_LEN + 1], "too long"),
+        (FileName::Log, &log[record_starts(log)[1]..], "a valid manifest"),
     ] {
         let mut export = scene.board.store().clone();
         *export.get_mut(entry).unwrap() = bytes.to_vec();

@@ -9,11 +9,11 @@ use proptest::test_runner::RngSeed;
 use sha2::{Digest, Sha256};
 
 use super::scene::*;
-use crate::archive::{Directory, Entry};
+use crate::archive::{Directory, FileName};
 use crate::audit::Complaint;
+use crate::board::record::{BallotBody, Body, HEADER_LEN};
 use crate::onion::{PublicKey, SecretKey};
 use crate::ranked::{BallotStyle, Contest};
-use crate::record::{BallotBody, Body};
 use crate::*;
 
 fn style() -> BallotStyle {
@@ -63,7 +63,7 @@ fn the_golden_export_verifies_and_is_made_again() {
     for (entry, bytes) in scene.board.store().entries() {
         let stored = std::fs::read(folder.join(entry.to_string())).unwrap();
         assert_eq!(stored.len(), bytes.len(), "{entry}");
-        assert!(stored == bytes || !matches!(entry, Entry::Items(..)), "{entry}");
+        assert!(stored == bytes || !matches!(entry, FileName::Items(..)), "{entry}");
     }
 }
 
@@ -100,7 +100,7 @@ fn checkpoints_follow_the_cosignature_standard() {
     use base64::prelude::{BASE64_STANDARD, Engine};
 
     let scene = Scene::before(RecordType::Wires, AUDITOR_1);
-    let text = bytes_of(scene.board.store(), Entry::Checkpoint(Milestone::Start));
+    let text = bytes_of(scene.board.store(), FileName::Checkpoint(Milestone::Start));
     let lines: Vec<_> = str::from_utf8(text).unwrap().lines().collect();
     assert_eq!((lines.len(), lines[1], lines[3]), (7, "7", ""));
     let officials = scene.manifest.officials();
@@ -155,7 +155,8 @@ fn samples() -> &'static [Vec<u8>] {
         let key = SecretKey::from_secret(Suite::MlKem768, &scene.secret()).public_key();
         let mut samples = vec![key.to_bytes(), complaint().to_bytes(), scene.secret().to_bytes()];
         samples.push(scene.abort(SERVER_1).into());
-        samples.push(bytes_of(scene.board.store(), Entry::Checkpoint(Milestone::Close)).to_vec());
+        samples
+            .push(bytes_of(scene.board.store(), FileName::Checkpoint(Milestone::Close)).to_vec());
         samples.extend(scene.board.log.posts.iter().map(|post| post.body.encode()));
         samples.retain(|sample| decode_all(sample) > 0);
         assert!(samples.len() >= 16);
@@ -184,7 +185,7 @@ fn a_record_has_one_version_and_bounded_lengths() {
     let error = |parts: &[&[u8]]| Record::try_from(parts.concat()).unwrap_err();
     assert!(matches!(error(&[&[2], &bytes[1..]]), DecodeError::UnknownVersion { found: 2, .. }));
     assert_eq!(error(&[&bytes, &[0]]), DecodeError::TrailingBytes(1));
-    let endless = error(&[&bytes[..record::HEADER_LEN - 4], &[0xff; 4]]);
+    let endless = error(&[&bytes[..HEADER_LEN - 4], &[0xff; 4]]);
     assert!(matches!(endless, DecodeError::TooLong { .. }));
     for item_len in [0, 1 << 30] {
         assert!(Body::decode(RecordType::Roll, &roll(item_len).encode()).is_err());
@@ -274,7 +275,7 @@ fn moving_a_secret_leaves_no_copy_behind() {
 
 #[test]
 fn a_count_beyond_all_memory_is_an_error() {
-    assert!(matches!(items::reserve::<[u8; 32]>(1 << 56), Err(Error::Storage(_))));
+    assert!(matches!(storage::reserve::<[u8; 32]>(1 << 56), Err(Error::Storage(_))));
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use super::restarts::{Disk, on_disk, restart_mixers};
 use super::scene::*;
 use crate::RecordType::{List, Open, Release, Start};
-use crate::archive::{Entry, Memory};
+use crate::archive::{FileName, Memory};
 use crate::audit::Fault;
-use crate::record::{SigningKey, Statement};
+use crate::board::record::{Body, SigningKey, TreeHead};
 use crate::roles::Auditor;
 use crate::*;
 
@@ -28,7 +28,7 @@ fn assert_halted(scene: &mut Scene, disk: &Disk) {
 /// The board's checkpoint, with another root and so many more records.
 fn other_head(scene: &Scene, more: u64, time: u64) -> Checkpoint {
     let head = scene.board.log.head().unwrap();
-    let statement = Statement { size: head.size + more, root: [1; 32], ..head };
+    let statement = TreeHead { size: head.size + more, root: [1; 32], ..head };
     Checkpoint::sign(statement, &scene.board.key, time)
 }
 
@@ -47,7 +47,7 @@ fn an_abort_halts_although_the_log_that_showed_it_is_damaged() {
     let (mut scene, disk) = before_release();
     let abort = scene.abort(SERVER_1);
     let mut copy = scene.forced(&[(abort, Vec::new())]);
-    put(&mut copy, Entry::Head, b"");
+    put(&mut copy, FileName::Head, b"");
     assert!(matches!(scene.act(Release, AUDITOR_1, Some(&copy)), Err(Error::Damaged(_))));
     assert_halted(&mut scene, &disk);
 }
@@ -76,7 +76,7 @@ fn a_checkpoint_from_a_stranger_neither_stops_a_release_nor_masks_a_blame() {
     assert_eq!(evidence.ignored_checkpoints(&scene.manifest), [1]);
 
     let secret = scene.secret();
-    scene.cheat(AUDITOR_1, &record::Body::Release(secret), Vec::new());
+    scene.cheat(AUDITOR_1, &Body::Release(secret), Vec::new());
     let audit = Audit::new().checkpoint(junk).checkpoint(other_head(&scene, 1, u64::MAX));
     assert_blames(audit.verify(scene.board.store()).unwrap(), AUDITOR_1, 7, Fault::ReleasedKey);
 }
@@ -96,7 +96,7 @@ fn a_file_ledger_keeps_the_latest_checkpoint_and_the_halt() {
     restarted().release(scene.board.store(), &shown([])).unwrap();
 
     let later = Checkpoint::sign(old_head, &scene.board.key, scene.now + 1);
-    put(&mut old, Entry::Head, later.to_string().as_bytes());
+    put(&mut old, FileName::Head, later.to_string().as_bytes());
     let refusal = restarted().open(&old);
     assert!(matches!(refusal, Err(Error::Blame(blame)) if blame.fault == Fault::Truncation));
     assert!(matches!(restarted().release(scene.board.store(), &shown([])), Err(Error::Halted(_))));

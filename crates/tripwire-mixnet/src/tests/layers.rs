@@ -9,7 +9,7 @@ use ml_kem::{ml_kem_768, ml_kem_1024};
 use sha3::{Digest, Sha3_256, Sha3_512};
 
 use super::scene::*;
-use crate::archive::Source;
+use crate::archive::ReadAt;
 use crate::onion::{Filling, Layer, LayerKey, Listing, Route, SecretKey, step};
 use crate::*;
 
@@ -174,7 +174,7 @@ fn an_item_opens_only_in_its_election_layer_and_roll_place_under_all_its_keys() 
 #[test]
 fn a_rejected_ciphertext_stays_rejected_whatever_follows_it() {
     let key = LayerKey::new(ELECTION, 1, secret_keys(Suite::Lwe1024, &[1])).unwrap();
-    let dem = hash::h("dem", &[ELECTION.as_bytes(), &[1, 0], &[0; 32]]);
+    let dem = onion::h("dem", &[ELECTION.as_bytes(), &[1, 0], &[0; 32]]);
     let item = model_item(&[3; lwe1024::CIPHERTEXT_LEN], &dem, &[], b"hi".to_vec());
     assert_eq!(
         step(&key, &item, &Listing::of(&item, item.len()), &mut Vec::new()).unwrap().rejected,
@@ -216,7 +216,7 @@ fn a_step_drops_deduplicates_and_sorts_at_every_batch_size() {
 fn a_step_refuses_an_input_that_is_not_the_listed_one() {
     /// Gives other bytes once each item has been read.
     struct Fickle(Vec<u8>);
-    impl Source for Fickle {
+    impl ReadAt for Fickle {
         fn size(&self) -> u64 {
             self.0.size()
         }
@@ -239,7 +239,7 @@ fn a_step_refuses_an_input_that_is_not_the_listed_one() {
         assert!(matches!(step(&key, &input, &wrong, &mut output), Err(Error::Damaged(_))));
     }
     let short = step(&key, &input, &Listing::of(&input, 2), &mut output);
-    assert!(matches!(short, Err(Error::Invalid(_))));
+    assert_misuse!(short, ShortItem(_));
     assert!(matches!(step(&key, &Fickle(input), &right, &mut output), Err(Error::Damaged(_))));
     assert!(output.is_empty());
 }
@@ -248,7 +248,7 @@ fn a_step_refuses_an_input_that_is_not_the_listed_one() {
 #[test]
 fn a_step_writes_nothing_that_an_items_sender_swapped_in_after_the_first_pass() {
     struct Swapped([Vec<u8>; 2], AtomicBool);
-    impl Source for Swapped {
+    impl ReadAt for Swapped {
         fn size(&self) -> u64 {
             self.0[0].size()
         }
@@ -259,7 +259,7 @@ fn a_step_writes_nothing_that_an_items_sender_swapped_in_after_the_first_pass() 
 
     let key = LayerKey::new(ELECTION, 1, secret_keys(Suite::MlKem768, &[1])).unwrap();
     let (head, shared) = model_encapsulate(Suite::MlKem768, &[1; 32], [2; 32]);
-    let dem = hash::h("dem", &[ELECTION.as_bytes(), &[1, 0], &shared]);
+    let dem = onion::h("dem", &[ELECTION.as_bytes(), &[1, 0], &shared]);
     let items = [b"aye", b"nay"].map(|text| model_item(&head, &dem, &[], text.to_vec()));
     let (listing, mut output) = (Listing::of(&items[0], items[0].len()), Vec::new());
     let outcome = step(&key, &Swapped(items, AtomicBool::new(false)), &listing, &mut output);

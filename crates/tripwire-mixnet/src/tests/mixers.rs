@@ -7,8 +7,9 @@ use super::layers::model_item;
 use super::scene::*;
 use crate::RecordType::{Gate, Keys, List, Open, Release, Roll, Wires};
 use crate::audit::{Complaint, Evidence, Fault, Trace};
-use crate::onion::{Listing, Outcome};
-use crate::record::{Body, Opening, Tally};
+use crate::board::log::KeyUse;
+use crate::board::record::{Body, Decrypted, Opening};
+use crate::onion::{Listing, StepOutcome};
 use crate::*;
 
 /// The digests of an auditor's wires in each list from the last explicit one on.
@@ -16,11 +17,11 @@ pub(super) fn wire_digests(scene: &mut Scene, auditor: Party) -> Vec<Vec<[u8; 32
     let secret = scene.auditors[auditor.index as usize].secrets.wires.clone();
     let view = &scene.official(auditor).view;
     let mut digests = Vec::new();
-    let keep = |batch: crate::audit::WireBatch| {
+    let keep = |batch: crate::submission::WireBatch| {
         digests = batch.inner;
         Ok(())
     };
-    view.make_wires(&view.log.route(false).unwrap(), auditor, &secret, true, keep).unwrap();
+    crate::submission::make_wires(&view.log, &view.progress, auditor, &secret, true, keep).unwrap();
     digests
 }
 
@@ -162,7 +163,11 @@ fn rule_5_catches_any_change_to_an_explicit_step() {
     scene = scene.until(List, AUDITOR_1);
     let (honest, file) = scene.act(List, AUDITOR_1, None).unwrap();
     let Ok(Body::List(outcome)) = Body::decode(List, honest.body()) else { panic!() };
-    scene.cheat(AUDITOR_1, &Body::List(Outcome { rejected: 0, duplicates: 1, ..outcome }), file);
+    scene.cheat(
+        AUDITOR_1,
+        &Body::List(StepOutcome { rejected: 0, duplicates: 1, ..outcome }),
+        file,
+    );
     scene.assert_stops_and_blames(AUDITOR_1, 5, Fault::ExplicitStep);
 }
 
@@ -224,8 +229,8 @@ fn rule_8_catches_any_other_result() {
         let mut scene = Scene::before(RecordType::Result, ADMINISTRATOR);
         let (_, mut file) = scene.act(RecordType::Result, ADMINISTRATOR, None).unwrap();
         edit(&mut file);
-        let tally = Tally { messages: Listing::of(&file, 3), rejected };
-        scene.cheat(ADMINISTRATOR, &Body::Result(tally), file);
+        let decrypted = Decrypted { messages: Listing::of(&file, 3), rejected };
+        scene.cheat(ADMINISTRATOR, &Body::Result(decrypted), file);
         assert_blames(scene.verdict(), ADMINISTRATOR, 8, Fault::Result);
     }
 }
@@ -293,11 +298,11 @@ fn a_voter_traces_a_ballot_and_proves_its_loss() {
 fn a_complaint_about_an_item_that_the_server_could_not_open_blames_nobody() {
     let mut scene = Scene::before(RecordType::Close, ADMINISTRATOR);
     let (log, kem_message) = (&scene.board.log, [4; 32]);
-    let raw = log.raw_key(SERVER_1, log::KeyUse::Mixing).unwrap();
+    let raw = log.raw_key(SERVER_1, KeyUse::Mixing).unwrap();
     let key = EncapsulationKey::new(raw.try_into().unwrap()).unwrap();
     let (mut head, shared) = key.encapsulate_deterministic(&kem_message.into());
     head[0] ^= 1;
-    let dem = hash::h("dem", &[log.fingerprint().unwrap().as_bytes(), &[3, 0], &shared]);
+    let dem = onion::h("dem", &[log.fingerprint().unwrap().as_bytes(), &[3, 0], &shared]);
     let item = model_item(&head, &dem, &[], vec![0; log.shape().item_len(3)]);
     let onion = scene.wrap(1..=2, &item);
     scene.cast_onion(0, &onion).unwrap();
@@ -312,5 +317,5 @@ fn a_trace_needs_a_closed_vote_and_a_whole_message() {
     let secret = scene.onion_secret(0, 0);
     let trace = |scene: &Scene, message| Audit::new().trace(scene.board.store(), &secret, message);
     assert!(matches!(trace(&scene, b"aye"), Err(Error::NotReady(_))));
-    assert!(matches!(trace(&scene.until(List, AUDITOR_2), b"no"), Err(Error::Invalid(_))));
+    assert_misuse!(trace(&scene.until(List, AUDITOR_2), b"no"), MessageLength { found: 2, .. });
 }

@@ -1,12 +1,10 @@
 //! Keyrings, credentials, and the steps of any role behind one call.
 
-use std::io;
-
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
 use super::scene::terms;
-use crate::archive::{Entry, Memory, Store};
+use crate::archive::Memory;
 use crate::roles::{Credential, Election, Keyring, Office, Step, Vote};
 use crate::*;
 
@@ -15,7 +13,7 @@ const AUTHORITY: usize = 1;
 const AUDITOR: usize = 2;
 const SERVER: usize = 3;
 
-struct Hall {
+struct Fixture {
     board: Board<Memory>,
     manifest: Manifest,
     keyrings: [Keyring; 4],
@@ -24,7 +22,7 @@ struct Hall {
     rng: ChaCha8Rng,
 }
 
-impl Hall {
+impl Fixture {
     /// An election that closes at time 100, played until the wires are in.
     fn voting() -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(1);
@@ -42,7 +40,7 @@ impl Hall {
         let offices = keyrings.iter().map(seat).collect();
         let board = Board::new(Memory::new(), &secret, manifest.id()).unwrap();
         let voters = vec!["ada".to_owned(), "bo".to_owned()];
-        let mut hall = Self { board, manifest, keyrings, offices, voters: voters.clone(), rng };
+        let mut test = Self { board, manifest, keyrings, offices, voters: voters.clone(), rng };
         for (who, step) in [
             (ADMINISTRATOR, Step::Manifest),
             (AUTHORITY, Step::Roll(&voters)),
@@ -51,25 +49,15 @@ impl Hall {
             (ADMINISTRATOR, Step::Start),
             (AUDITOR, Step::Wires),
         ] {
-            assert!(hall.take(who, step, 0).unwrap());
+            assert!(test.take(who, step, 0).unwrap());
         }
-        hall
+        test
     }
 
     /// Says whether there was a record to post.
     fn take(&mut self, who: usize, step: Step<'_>, now: u64) -> Result<bool, Error> {
-        let (office, mut file) = (&mut self.offices[who], Vec::new());
-        let made = office.act(step, self.board.store(), now, &mut file)?;
-        for (at, line) in made.cosignatures {
-            self.board.add_cosignature(at, line)?;
-        }
-        let Some(record) = made.record else { return Ok(false) };
-        let Some(entry) = Entry::file_of(record.record_type(), record.author()) else {
-            return self.board.post(&record, now).map(|_| true);
-        };
-        let mut draft = self.board.store().draft(entry)?;
-        io::copy(&mut &file[..], &mut draft)?;
-        self.board.post_file(&record, draft, now).map(|_| true)
+        let posted = local::act_and_post(step, &mut self.offices[who], &mut self.board, now);
+        posted.map(|position| position.is_some())
     }
 
     fn vote(&mut self) {
@@ -80,58 +68,54 @@ impl Hall {
         let ballot = Election::read(log, issued[0].election).unwrap().ballot(vote).unwrap();
         self.board.post(&ballot, 0).unwrap();
     }
-
-    #[track_caller]
-    fn refuses(&mut self, who: usize, step: Step<'_>, now: u64, reason: &str) {
-        let error = self.take(who, step, now).unwrap_err().to_string();
-        assert!(error.contains(reason), "{error}");
-    }
 }
 
 #[test]
 fn a_step_that_is_in_the_log_is_not_taken_again() {
-    let mut hall = Hall::voting();
-    let reversed: Vec<_> = hall.voters.iter().rev().cloned().collect();
+    let mut test = Fixture::voting();
+    let reversed: Vec<_> = test.voters.iter().rev().cloned().collect();
     for (who, step) in [(AUDITOR, Step::Wires), (AUTHORITY, Step::Roll(&reversed))] {
-        assert!(!hall.take(who, step, 0).unwrap());
+        assert!(!test.take(who, step, 0).unwrap());
     }
-    hall.refuses(AUTHORITY, Step::Roll(&reversed[..1]), 0, "already acted on a different");
-    let stranger = hall.offices[AUTHORITY].credentials(&["cy".to_owned()], hall.board.store());
-    assert_eq!(stranger.unwrap_err().to_string(), "\"cy\" is not on the roll");
+    assert_fails!(test.take(AUTHORITY, Step::Roll(&reversed[..1]), 0), Pinned(_));
+    let stranger = test.offices[AUTHORITY].credentials(&["cy".to_owned()], test.board.store());
+    assert!(matches!(stranger, Err(Error::Invalid(Misuse::UnknownVoter(name))) if name == "cy"));
 }
 
 #[test]
 fn nobody_takes_anothers_step_or_closes_early() {
-    let mut hall = Hall::voting();
-    hall.refuses(SERVER, Step::Close, 100, "not for mix server 1 to post `close`");
-    hall.refuses(SERVER, Step::Cosign, 100, "not for mix server 1 to cosign");
-    hall.refuses(AUDITOR, Step::Gate, 100, "has no gate");
-    hall.refuses(ADMINISTRATOR, Step::Close, 100, "0 voter(s) have voted, and the minimum is 1");
-    hall.vote();
-    hall.refuses(ADMINISTRATOR, Step::Close, 99, "voting ends in 1 second(s)");
-    hall.take(ADMINISTRATOR, Step::Close, 100).unwrap();
-    hall.refuses(AUDITOR, Step::Mix, 99, "voting ends at 100");
-    hall.take(AUDITOR, Step::Mix, 100).unwrap();
-    let awaited = Audit::new().status(hall.board.store()).unwrap().waiting;
+    let mut test = Fixture::voting();
+    assert_misuse!(test.take(SERVER, Step::Close, 100), NotItsStep { record: Some(_), .. });
+    assert_misuse!(test.take(SERVER, Step::Cosign, 100), NotItsStep { record: None, .. });
+    assert_misuse!(test.take(AUDITOR, Step::Gate, 100), NoGate);
+    assert_misuse!(test.take(ADMINISTRATOR, Step::Close, 100), LowTurnout { voters: 0, .. });
+    test.vote();
+    assert_misuse!(test.take(ADMINISTRATOR, Step::Close, 99), StillOpen { seconds: 1 });
+    test.take(ADMINISTRATOR, Step::Close, 100).unwrap();
+    assert_misuse!(test.take(AUDITOR, Step::Mix, 99), ClosedEarly { closes: 100, .. });
+    test.take(AUDITOR, Step::Mix, 100).unwrap();
+    let awaited = Audit::new().status(test.board.store()).unwrap().waiting;
     assert_eq!(awaited.to_string(), "waiting for mix server 1 to post `list`");
 }
 
 #[test]
 fn an_erased_keyring_still_signs_but_opens_nothing() {
-    let mut hall = Hall::voting();
-    hall.vote();
-    hall.take(ADMINISTRATOR, Step::Close, 100).unwrap();
-    hall.take(AUDITOR, Step::Mix, 100).unwrap();
-    for (who, party) in [(AUDITOR, Party::auditor(0)), (SERVER, Party::server(0))] {
-        let mut keyring = Keyring::from_bytes(&hall.keyrings[who].to_secret_bytes()).unwrap();
-        assert_eq!(keyring.check(hall.board.store()).unwrap(), party);
-        assert!(keyring.erase(&mut hall.rng) && !keyring.erase(&mut hall.rng));
-        assert!(matches!(keyring.check(hall.board.store()), Err(Error::Damaged(_))));
-        hall.offices[who] = Office::new(&keyring, &hall.manifest, MemoryLedger::new()).unwrap();
+    let mut test = Fixture::voting();
+    test.vote();
+    test.take(ADMINISTRATOR, Step::Close, 100).unwrap();
+    test.take(AUDITOR, Step::Mix, 100).unwrap();
+    for who in [AUDITOR, SERVER] {
+        let mut keyring = Keyring::from_bytes(&test.keyrings[who].to_secret_bytes()).unwrap();
+        let (id, log) = (test.manifest.id(), test.board.store());
+        let flaw = |keys: &Keyring| keys.check_backup(id, MemoryLedger::new(), log).unwrap_err();
+        assert!(matches!(flaw(&keyring), Error::Damaged(it) if it.file == "the ledger"));
+        assert!(keyring.erase(&mut test.rng) && !keyring.erase(&mut test.rng));
+        assert!(matches!(flaw(&keyring), Error::Damaged(it) if it.file == "the secrets"));
+        test.offices[who] = Office::new(&keyring, &test.manifest, MemoryLedger::new()).unwrap();
     }
-    hall.refuses(SERVER, Step::Mix, 100, "does not give the key");
-    assert!(hall.take(SERVER, Step::Abort("a fire"), 100).unwrap());
-    assert!(hall.offices[SERVER].official().is_halted().unwrap());
+    assert_misuse!(test.take(SERVER, Step::Mix, 100), WrongKey(_));
+    assert!(test.take(SERVER, Step::Abort("a fire"), 100).unwrap());
+    assert!(test.offices[SERVER].official().is_halted().unwrap());
 }
 
 #[test]
@@ -160,9 +144,7 @@ fn a_credential_is_found_in_a_message_and_every_slip_is_noticed() {
         let other = if &text[at..=at] == "7" { "8" } else { "7" };
         assert!([&text[..at], other, &text[at + 1..]].concat().parse::<Credential>().is_err());
     }
-    for (text, reason) in
-        [(start, "cut short"), ("Ada", "no credential"), (&text.repeat(2), "more")]
-    {
-        assert!(text.parse::<Credential>().unwrap_err().to_string().contains(reason));
-    }
+    assert_misuse!(start.parse::<Credential>(), ShortCredential);
+    assert_misuse!("Ada".parse::<Credential>(), NoCredential);
+    assert_misuse!(text.repeat(2).parse::<Credential>(), TwoCredentials);
 }

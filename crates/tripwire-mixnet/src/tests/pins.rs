@@ -20,7 +20,7 @@ fn no_official_acts_on_another_manifest() {
         let refusal = ours.act(kind, party, Some(theirs.board.store()));
         assert!(matches!(refusal, Err(Error::Damaged(_))));
     }
-    assert!(matches!(ours.administrator.manifest(theirs.manifest), Err(Error::Invalid(_))));
+    assert_misuse!(ours.administrator.manifest(theirs.manifest), OtherManifest);
     ours.accepted();
 }
 
@@ -52,11 +52,8 @@ fn the_authority_refuses_puppet_officials() {
     authority(expected.clone()).fingerprint(log).unwrap();
     expected.servers[1] = VerifyingKey::from_secret(&Secret::from_array([1; 32]));
     let mut misled = authority(expected);
-    assert!(matches!(misled.fingerprint(log), Err(Error::Invalid(_))));
-    assert!(matches!(
-        misled.roll(log, &scene.credentials, &mut Vec::new()),
-        Err(Error::Invalid(_))
-    ));
+    assert_misuse!(misled.fingerprint(log), OtherManifest);
+    assert_misuse!(misled.roll(log, &scene.credentials, &mut Vec::new()), OtherManifest);
 }
 
 #[test]
@@ -76,7 +73,7 @@ fn an_auditor_acts_on_no_close_that_is_early_by_its_own_clock() {
         let (close, _) = scene.act(Close, ADMINISTRATOR, None).unwrap();
         scene.board.post(&close, 3000).unwrap();
         let early = scene.auditors[0].cosign(scene.board.store(), Milestone::Close, 2999);
-        assert!(matches!(early, Err(Error::Invalid(_))));
+        assert_misuse!(early, ClosedEarly { now: 2999, closes: 3000 });
         let refusal = scene.act(kind, AUDITOR_1, None).unwrap_err();
         assert_eq!(refusal.to_string(), "waiting for auditor 1 to cosign `close`");
         scene.auditors[0].cosign(scene.board.store(), Milestone::Close, 3000).unwrap();
@@ -88,7 +85,7 @@ fn an_auditor_acts_on_no_close_that_is_early_by_its_own_clock() {
 fn an_auditor_opens_no_wrong_wire_secret() {
     let mut scene = Scene::before(Open, AUDITOR_1);
     scene.auditors[0].secrets.wires = scene.secret();
-    assert!(matches!(scene.act(Open, AUDITOR_1, None), Err(Error::Invalid(_))));
+    assert_misuse!(scene.act(Open, AUDITOR_1, None), WrongWires(AUDITOR_1));
 }
 
 #[test]
@@ -107,10 +104,6 @@ fn nobody_signs_what_the_board_would_refuse() {
     let (stranger, id) = (scene.secret(), scene.manifest.id());
     let mut usurper = roles::Administrator::new(&stranger, id, MemoryLedger::new());
     let log = scene.board.store();
-    for refusal in [
-        usurper.manifest(scene.manifest.clone()),
-        scene.servers[0].official().abort(log, &"a".repeat(1001)),
-    ] {
-        assert!(matches!(refusal, Err(Error::Invalid(_))), "{refusal:?}");
-    }
+    assert_misuse!(usurper.manifest(scene.manifest.clone()), NotInManifest);
+    assert_misuse!(scene.servers[0].official().abort(log, &"a".repeat(1001)), LongReason { .. });
 }

@@ -6,7 +6,7 @@ use super::scene::*;
 use crate::RecordType::{Close, Wires};
 use crate::archive::Memory;
 use crate::audit::{Evidence, Fault, Receipt, Standing};
-use crate::record::Statement;
+use crate::board::record::TreeHead;
 use crate::*;
 
 fn voting() -> Scene {
@@ -85,7 +85,7 @@ fn no_changed_receipt_is_counted_or_blames_the_board() {
     }
     let wires = scene.board.log.post(Wires, AUDITOR_1).unwrap();
     let official = receipt_at(&scene, wires.id, wires.after.size - 1);
-    assert!(matches!(check(scene.board.store(), &official), Err(Error::Invalid(_))));
+    assert_misuse!(check(scene.board.store(), &official), OfficialsReceipt(..));
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_board_cannot_hide_behind_a_checkpoint_from_the_future() {
     let invented = |scene: &Scene, position: u64, size: u64| {
         let mut tree = Tree::new();
         (0..size).for_each(|at| tree.push(if at == position { leaf } else { [0; 32] }));
-        let statement = Statement { manifest: scene.manifest.id(), size, root: tree.root() };
+        let statement = TreeHead { manifest: scene.manifest.id(), size, root: tree.root() };
         let checkpoint = Checkpoint::sign(statement, &scene.board.key, u64::MAX);
         let proof = tree.inclusion_proof(position, size).unwrap();
         Receipt::new(dropped.id(), leaf, position, proof, checkpoint)

@@ -6,7 +6,7 @@ use lattice_store::Slot;
 
 use super::scene::*;
 use crate::RecordType::{Close, Gate, List, Open, Release};
-use crate::archive::{Entry, Memory};
+use crate::archive::{FileName, Memory};
 use crate::audit::Fault;
 use crate::roles::{Auditor, MixServer};
 use crate::*;
@@ -76,7 +76,7 @@ fn a_crash_around_every_durable_write_changes_no_file() {
     }
     assert!(crashes > 60, "{crashes}");
     let files =
-        smooth.board.store().entries().filter(|(entry, _)| matches!(entry, Entry::Items(..)));
+        smooth.board.store().entries().filter(|(entry, _)| matches!(entry, FileName::Items(..)));
     files.for_each(|(entry, bytes)| {
         assert!(bytes_of(scene.board.store(), entry) == bytes, "{entry}")
     });
@@ -178,7 +178,7 @@ fn an_official_acts_only_on_the_secrets_of_its_posted_keys() {
         let secrets = &mut scene.auditors[0].secrets;
         (secrets.gate, secrets.explicit, secrets.repetition) =
             (wrong.clone(), wrong.clone(), wrong);
-        assert!(matches!(scene.act(kind, party, None), Err(Error::Invalid(_))), "{kind}");
+        assert_misuse!(scene.act(kind, party, None), WrongKey(_));
         scene.auditors[0].secrets = right;
     }
     scene.accepted();
@@ -187,7 +187,9 @@ fn an_official_acts_only_on_the_secrets_of_its_posted_keys() {
 #[test]
 fn a_mixer_signs_nothing_if_its_input_changed_after_the_log_was_checked() {
     let mut scene = Scene::new(terms(), PARTIES, 1);
-    for (mixer, entry) in [(AUDITOR_1, Entry::Log), (AUDITOR_2, Entry::Items(List, AUDITOR_1))] {
+    for (mixer, entry) in
+        [(AUDITOR_1, FileName::Log), (AUDITOR_2, FileName::Items(List, AUDITOR_1))]
+    {
         scene = scene.until(List, mixer);
         let auditor = &mut scene.auditors[mixer.index as usize];
         auditor.cosign(scene.board.store(), Milestone::Close, 0).unwrap();
@@ -204,7 +206,7 @@ fn an_official_notices_that_its_copy_of_the_log_has_shrunk() {
     let mut scene = Scene::before(Close, ADMINISTRATOR);
     scene.act(Close, ADMINISTRATOR, None).unwrap();
     let mut cut = scene.board.store().clone();
-    cut.get_mut(Entry::Log).unwrap().pop();
+    cut.get_mut(FileName::Log).unwrap().pop();
     assert!(matches!(scene.act(Close, ADMINISTRATOR, Some(&cut)), Err(Error::Damaged(_))));
     scene.accepted();
 }

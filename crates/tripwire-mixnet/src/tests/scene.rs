@@ -6,11 +6,12 @@ use lattice_wire::merkle::{Frontier, leaf_hash};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use crate::archive::{Entry, Memory, Store};
+use crate::archive::{ArchiveMut, FileName, Memory};
 use crate::audit::{Evidence, Fault, Report};
-use crate::onion::{Listing, Outcome, Route};
-use crate::record::{Body, Header, SigningKey, Statement};
+use crate::board::record::{Body, RecordHeader, SigningKey, TreeHead};
+use crate::onion::{Listing, Route, StepOutcome};
 use crate::roles::*;
+use crate::submission::sign_ballot;
 use crate::*;
 
 pub(super) const ADMINISTRATOR: Party = Party::ADMINISTRATOR;
@@ -205,7 +206,8 @@ impl Scene {
     /// Posts any bytes as a voter's onion.
     pub(super) fn cast_onion(&mut self, voter: usize, onion: &[u8]) -> Result<u64, Error> {
         let (election, key) = (self.election(), SigningKey::from_secret(&self.credentials[voter]));
-        let ballot = election.sign(&key, election.roll_index(&key)?, 0, onion);
+        let ballot =
+            sign_ballot(election.fingerprint(), &key, election.roll_index(&key)?, 0, onion);
         self.board.post(&ballot, self.now)
     }
 
@@ -220,11 +222,15 @@ impl Scene {
         &mut self,
         author: Party,
         body: &Body,
-        alter: impl FnOnce(&mut Header),
+        alter: impl FnOnce(&mut RecordHeader),
     ) -> Record {
         let (kind, log) = (body.kind(), &self.board.log);
-        let mut header =
-            Header { kind, context: log.context(kind), author, parent: log.parent(kind, author) };
+        let mut header = RecordHeader {
+            kind,
+            context: log.context(kind),
+            author,
+            parent: log.parent(kind, author),
+        };
         alter(&mut header);
         Record::sign(header, &body.encode(), &self.official(author).key)
     }
@@ -254,7 +260,7 @@ impl Scene {
     }
 
     pub(super) fn file(&self, kind: RecordType, author: Party) -> &[u8] {
-        bytes_of(self.board.store(), Entry::Items(kind, author))
+        bytes_of(self.board.store(), FileName::Items(kind, author))
     }
 
     /// The export of a corrupt board that logs these records unchecked, and signs for them.
@@ -268,11 +274,11 @@ impl Scene {
             if has_file(record) && export.get_mut(entry_of(record)).is_none() {
                 put(&mut export, entry_of(record), file);
             }
-            let statement = Statement { manifest, size: tree.len(), root: tree.root() };
+            let statement = TreeHead { manifest, size: tree.len(), root: tree.root() };
             let text = Checkpoint::sign(statement, &self.board.key, self.now).to_string();
             let milestone =
                 Milestone::ALL.into_iter().find(|at| at.record_type() == record.record_type());
-            for entry in milestone.map(Entry::Checkpoint).into_iter().chain([Entry::Head]) {
+            for entry in milestone.map(FileName::Checkpoint).into_iter().chain([FileName::Head]) {
                 put(&mut export, entry, text.as_bytes());
             }
         }
@@ -323,14 +329,14 @@ pub(super) fn shown(checkpoints: impl IntoIterator<Item = Checkpoint>) -> Eviden
 pub(super) fn list_of(items: &[Vec<u8>], rejected: u64) -> (Body, Vec<u8>) {
     let file = items.concat();
     let output = Listing::of(&file, items[0].len());
-    (Body::List(Outcome { output, rejected, duplicates: 0 }), file)
+    (Body::List(StepOutcome { output, rejected, duplicates: 0 }), file)
 }
 
-pub(super) fn bytes_of(export: &Memory, wanted: Entry) -> &[u8] {
+pub(super) fn bytes_of(export: &Memory, wanted: FileName) -> &[u8] {
     export.entries().find(|&(entry, _)| entry == wanted).unwrap().1
 }
 
-pub(super) fn put(export: &mut Memory, entry: Entry, bytes: &[u8]) {
+pub(super) fn put(export: &mut Memory, entry: FileName, bytes: &[u8]) {
     let mut draft = export.draft(entry).unwrap();
     draft.write_all(bytes).unwrap();
     export.commit(entry, draft).unwrap();
@@ -341,6 +347,6 @@ fn has_file(record: &Record) -> bool {
     matches!(record.record_type(), Roll | Wires | List | Result)
 }
 
-fn entry_of(record: &Record) -> Entry {
-    Entry::Items(record.record_type(), record.author())
+fn entry_of(record: &Record) -> FileName {
+    FileName::Items(record.record_type(), record.author())
 }

@@ -3,9 +3,9 @@
 use super::scene::*;
 use crate::RecordType::{Close, Wires};
 use crate::audit::Report;
+use crate::board::record::{BallotBody, SigningKey};
 use crate::onion::{Filling, LayerKey, SecretKey};
 use crate::ranked::{BallotStyle, Contest};
-use crate::record::{BallotBody, SigningKey};
 use crate::*;
 
 /// The rejected and the duplicates of each layer.
@@ -133,20 +133,24 @@ fn a_voter_refuses_another_election_a_wrong_length_and_a_foreign_credential() {
     let other = roles::Election::read(scene.board.store(), Fingerprint::from_bytes([1; 32]));
     assert!(matches!(other, Err(Error::Damaged(_))));
     let (election, stranger) = (scene.election(), scene.secret());
-    for (credential, message) in [(&scene.credentials[0], &b"long"[..]), (&stranger, b"aye")] {
-        let vote = roles::Vote { credential, sequence: 0, message, onion_secret: &stranger };
-        assert!(matches!(election.ballot(vote), Err(Error::Invalid(_))));
-    }
+    let vote = roles::Vote {
+        credential: &stranger,
+        sequence: 0,
+        message: b"aye",
+        onion_secret: &stranger,
+    };
+    assert_misuse!(election.ballot(vote), NotOnRoll);
+    assert_misuse!(election.ballot(roles::Vote { message: b"long", ..vote }), MessageLength { .. });
 }
 
 #[test]
 fn no_credential_is_issued_twice_and_no_voter_invented() {
     let mut scene = Scene::before(RecordType::Roll, Party::AUTHORITY);
     scene.credentials[1] = scene.credentials[0].clone();
-    assert!(matches!(scene.advance(), Err(Error::Invalid(_))));
+    assert_misuse!(scene.advance(), RepeatedVoter);
 
     let (store, progress, rng) = (archive::Memory::new(), Progress::default(), &mut scene.rng);
     let mut local = LocalElection::start(store, terms(), PARTIES, &progress, rng).unwrap();
-    assert!(matches!(local.cast([b"aye"; 6], rng), Err(Error::Invalid(_))));
-    assert!(local.finish().unwrap_err().to_string().contains("the minimum is"));
+    assert_misuse!(local.cast([b"aye"; 6], rng), TooManyMessages);
+    assert_misuse!(local.finish(), LowTurnout { .. });
 }

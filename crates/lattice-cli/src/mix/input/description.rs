@@ -74,32 +74,6 @@ impl Description {
         Manifest::new(election_id, self.terms.clone(), self.officials.clone())
             .map_err(|error| refuse(&self.path, error))
     }
-
-    /// Names what differs, if anything does.
-    pub(in crate::mix) fn require_same(&self, manifest: &Manifest) -> Result<(), Failure> {
-        let (ours, theirs, officials) = (&self.terms, manifest.terms(), manifest.officials());
-        if ours == theirs && self.officials == *officials {
-            return Ok(());
-        }
-        let contests = |terms: &Terms| terms.style.as_ref().map(|style| style.contests.clone());
-        let terms = [
-            ("the suite", ours.suite == theirs.suite),
-            ("the trip wires", ours.tripwires == theirs.tripwires),
-            ("the least number of ballots", ours.min_ballots == theirs.min_ballots),
-            ("re-voting", ours.revoting == theirs.revoting),
-            ("the opening time", ours.opens_at == theirs.opens_at),
-            ("the closing time", ours.closes_at == theirs.closes_at),
-            ("the contests", contests(ours) == contests(theirs)),
-        ];
-        let term = terms.iter().find(|(_, same)| !same).map(|(name, _)| (*name).to_owned());
-        let mut strangers = (officials.iter().chain(self.officials.iter())).filter(|pair| {
-            ![officials, &self.officials].iter().all(|all| all.iter().any(|one| one == *pair))
-        });
-        let key = strangers.next().map(|(party, _)| format!("the key of {party}"));
-        let what = key.or(term).unwrap_or_else(|| "the format of ballots".to_owned());
-        let reason = format!("the election's manifest differs from it in {what}");
-        Err(Failure::check(reason).about(self.path.display()))
-    }
 }
 
 pub(in crate::mix) fn read(path: &Path) -> Result<Description, Failure> {

@@ -4,15 +4,14 @@ use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, ErrorKind, create_file, read_file, require_modes};
 use serde_json::json;
+use tripwire_mixnet::net::Location;
 use tripwire_mixnet::roles::Credential;
 use zeroize::Zeroizing;
 
-use super::desk::Desk;
-use super::store::Own;
+use super::keys::StateArgs;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::mix::input::voters::{self, Purpose, Voters};
-use crate::mix::place::Place;
 use crate::mix::with_progress;
 
 /// Credential authority: write each voter's credential to a CSV file, for a mail merge
@@ -26,11 +25,11 @@ Example:
 pub(in crate::mix) struct Arguments {
     /// The board's URL, or an export of it
     #[arg(value_name = "DIR_OR_URL")]
-    board: Place,
+    board: Location,
     #[command(flatten)]
     voters: voters::Arguments,
     #[command(flatten)]
-    own: Own,
+    dir: StateArgs,
     /// The new file, which only you can read
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -39,10 +38,10 @@ pub(in crate::mix) struct Arguments {
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
     let (voters, out) = (arguments.voters.read(Purpose::Credentials, console)?, &arguments.out);
     require_modes(Path::new(".").join(out).with_file_name(""))?;
-    let mut desk = Desk::resume(&arguments.board, &arguments.own, None)?;
-    let credentials = with_progress(console, |progress| -> Result<_, Failure> {
-        let copy = desk.copy(progress)?;
-        Ok(desk.office.credentials(&voters.names(), &copy.archive)?)
+    let mut authority = arguments.dir.resume()?;
+    let credentials = with_progress(console, |progress| {
+        authority.set_progress(progress);
+        authority.credentials(&voters.names(), &arguments.board)
     })?;
     let table = table(&voters, &credentials);
     match create_file(out, table.as_bytes(), Access::Owner) {
@@ -57,7 +56,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
         (credentials.len(), credentials[0].election, out.to_string_lossy());
     console.result(
         format_args!(
-            "{out} holds {count} credential(s). Send each voter their own, and then destroy it.\n\
+            "{out} holds {count} credential(s). Send each voter their dir, and then destroy it.\n\
              The election's fingerprint is {election}."
         ),
         &json!({

@@ -1,19 +1,81 @@
-//! `lattice mix init` and `lattice mix check-key`
+//! `lattice mix init` and `lattice mix check-key`, and the passphrase of a state directory.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
-use lattice_store::{FileLedger, ScratchDir};
+use lattice_store::ErrorKind;
+use safe_text::printable;
 use serde_json::json;
-use tripwire_mixnet::archive::Archive;
-use tripwire_mixnet::{Error, Progress, Role};
+use tripwire_mixnet::net::{Location, OfficialDir};
+use tripwire_mixnet::{Error, Misuse, Role};
 
-use super::store::{Own, PUBLIC_KEY, Store, receipted_checkpoints};
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files::Protection;
-use crate::mix::place::Place;
+use crate::files::{self, Passphrase, Protection};
 use crate::mix::with_progress;
+
+/// Where an official keeps its secrets.
+#[derive(clap::Args)]
+pub(in crate::mix) struct StateArgs {
+    /// Your state directory, from `lattice mix init`
+    #[arg(long, value_name = "DIR")]
+    state: PathBuf,
+    /// Read the passphrase of your secrets from FILE, instead of asking (- for standard input)
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+}
+
+impl StateArgs {
+    fn given(&self) -> Result<Option<Passphrase>, Failure> {
+        self.passphrase_file.as_deref().map(files::read_passphrase).transpose()
+    }
+
+    pub(super) fn open(&self) -> Result<OfficialDir, Failure> {
+        Ok(unlocking(self.given()?, |passphrase| OfficialDir::open(&self.state, passphrase))??)
+    }
+
+    /// The same for an official who must have joined an election.
+    pub(super) fn resume(&self) -> Result<OfficialDir, Failure> {
+        let official = self.open()?;
+        let Err(error) = official.manifest() else { return Ok(official) };
+        let first = match official.role() {
+            Role::Administrator => "manifest",
+            Role::Authority => "roll",
+            _ => "keys",
+        };
+        Err(Failure::input(format_args!("{error}; begin with `lattice mix {first}`")))
+    }
+
+    /// Names the file that an official's first step is refused for.
+    pub(super) fn refusal(&self, error: Error, description: &Path) -> Failure {
+        match error {
+            Error::Differs(_) => Failure::from(error).about(description.display()),
+            Error::Invalid(Misuse::NotInManifest) => {
+                Failure::from(error).about(self.state.display())
+            }
+            _ => error.into(),
+        }
+    }
+}
+
+/// Runs `open`, and asks at the terminal if it needs a passphrase and was given none.
+fn unlocking<T>(
+    given: Option<Passphrase>,
+    open: impl Fn(Option<&str>) -> Result<T, Error>,
+) -> Result<Result<T, Error>, Failure> {
+    match open(given.as_deref().map(String::as_str)) {
+        Err(Error::Invalid(Misuse::NoPassphrase(path))) => {
+            let typed = files::ask(&printable(&format!("Passphrase of {}: ", path.display())));
+            unlocking(Some(typed.map_err(|failure| failure.about(path.display()))?), open)
+        }
+        Err(Error::Storage(error))
+            if matches!(error.kind(), ErrorKind::WrongPassphrase)
+                && given.is_some_and(|text| text.trim() != *text) =>
+        {
+            Err(Failure::input(format!("{error} (it starts or ends with a space, which counts)")))
+        }
+        opened => Ok(opened),
+    }
+}
 
 /// Any official: make your keys for one election, and print their fingerprint
 ///
@@ -22,7 +84,7 @@ use crate::mix::with_progress;
 #[command(after_help = "Example:\n  lattice mix init auditor --state auditor-1 --passphrase")]
 pub(in crate::mix) struct Init {
     /// Your role
-    role: Post,
+    role: OfficialRole,
     /// The new state directory, which only you can read
     #[arg(long, value_name = "DIR")]
     state: PathBuf,
@@ -31,7 +93,7 @@ pub(in crate::mix) struct Init {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Post {
+enum OfficialRole {
     #[value(alias = "admin")]
     Administrator,
     Authority,
@@ -48,83 +110,52 @@ enum Post {
 pub(in crate::mix) struct CheckKey {
     /// The board's URL, or an export of it
     #[arg(value_name = "DIR_OR_URL")]
-    board: Place,
+    board: Location,
     #[command(flatten)]
-    own: Own,
+    dir: StateArgs,
 }
 
-pub(super) fn init(arguments: &Init, console: &Console) -> Result<(), Failure> {
-    let role = match arguments.role {
-        Post::Administrator => Role::Administrator,
-        Post::Authority => Role::Authority,
-        Post::Auditor => Role::Auditor,
-        Post::Server => Role::Server,
+pub(super) fn init(
+    Init { role, state, protection }: &Init,
+    console: &Console,
+) -> Result<(), Failure> {
+    let role = match role {
+        OfficialRole::Administrator => Role::Administrator,
+        OfficialRole::Authority => Role::Authority,
+        OfficialRole::Auditor => Role::Auditor,
+        OfficialRole::Server => Role::Server,
     };
-    let (store, is_new) =
-        Store::create(&arguments.state, role, arguments.protection.passphrase()?)?;
-    if !is_new {
-        console.note(format_args!("note: {} keeps the keys it had", arguments.state.display()));
+    let (given, had_keys) = (protection.passphrase()?, OfficialDir::is_at(state));
+    let official = unlocking(given, |passphrase| OfficialDir::create(state, role, passphrase))??;
+    if had_keys {
+        console.note(format_args!("note: {} keeps the keys it had", state.display()));
     }
-    let public = store.dir.join(PUBLIC_KEY).to_string_lossy().into_owned();
-    let fingerprint = hex::encode(store.keyring.verifying_key().digest());
+    let public = state.join(OfficialDir::PUBLIC_KEY).to_string_lossy().into_owned();
+    let fingerprint = hex::encode(official.verifying_key().digest());
     console.result(
         format_args!("public key:  {public}\nfingerprint: {fingerprint}"),
         &json!({ "role": role, "public": public, "fingerprint": fingerprint }),
     )
 }
 
-pub(super) fn check(CheckKey { board, own }: &CheckKey, console: &Console) -> Result<(), Failure> {
-    let ((keyring, _), name) = (own.keyring()?, own.state.display());
-    let ledger = own.ledger_path()?;
-    let Some(manifest) = own.manifest()? else {
-        let reason = "it has approved no manifest; make the backup after `lattice mix keys`";
-        return Err(Failure::input(reason).about(name));
-    };
-    if keyring.is_erased() {
-        return Err(Failure::check("its keys to the ballots have been erased").about(name));
-    }
-    // Each step reads these, and would stop at a damaged one.
-    receipted_checkpoints(&own.state)?;
-    let scratch = ScratchDir::new_in(env::temp_dir())?;
-    let ledger = copy_ledger(&ledger, &scratch.path().join("ledger"))?;
-    let checked = with_progress(console, |progress| {
-        with_steps(board, progress, |log| keyring.check_backup(manifest.id(), ledger, log))
+pub(super) fn check(CheckKey { board, dir }: &CheckKey, console: &Console) -> Result<(), Failure> {
+    let (path, name) = (&dir.state, dir.state.display());
+    let checked = unlocking(dir.given()?, |passphrase| {
+        with_progress(console, |progress| {
+            OfficialDir::check_backup(path, passphrase, board, progress)
+        })
     });
-    let party = checked.map_err(|error| Failure::from(error).about(&name))?;
+    let party = checked?.map_err(|error| match error {
+        Error::Invalid(Misuse::NotJoined(_)) => {
+            Failure::input(format_args!("{error}; make the backup after `lattice mix keys`"))
+        }
+        Error::Storage(_) | Error::Invalid(Misuse::NoKeyring(_) | Misuse::NoLedger(_)) => {
+            error.into()
+        }
+        _ => Failure::from(error).about(&name),
+    })?;
     console.result(
         format_args!("{name} restores every posted key of {party}."),
         &json!({ "party": party, "restores": true }),
     )
-}
-
-/// Opening a ledger may write to it, and a backup may be read-only.
-fn copy_ledger(from: &Path, to: &Path) -> Result<FileLedger, Failure> {
-    let mut original = fs::File::open(from).map_err(|error| Failure::io(from, &error))?;
-    let copied = fs::File::create(to).and_then(|mut copy| io::copy(&mut original, &mut copy));
-    copied.map_err(|error| Failure::io(to, &error))?;
-    FileLedger::open(to).map_err(|error| {
-        if error.is_system_fault() {
-            error.into()
-        } else {
-            Failure::check(error.kind()).about(from.display())
-        }
-    })
-}
-
-/// Lends enough of the board to show every step that a ledger must know of.
-fn with_steps<T>(
-    board: &Place,
-    progress: &Progress,
-    work: impl FnOnce(&dyn Archive) -> Result<T, Error>,
-) -> Result<T, Error> {
-    use tripwire_mixnet::RecordType::{Ballot, Start, Wires};
-    // While voting goes on, the set-up shows them all, and spares the download of the ballots.
-    // After a close or an abort, the log ends in another kind of record.
-    if let Some(remote) = board.remote()?
-        && let Some(last) = remote.checkpoint()?.and_then(|head| head.size().checked_sub(1))
-        && matches!(remote.record(last)?.record_type(), Start | Wires | Ballot)
-    {
-        return work(&remote.setup()?);
-    }
-    work(&board.copy(None, progress)?.archive)
 }

@@ -1,19 +1,19 @@
 //! The commands of the administrator, the credential authority, auditors and mix servers.
 
 mod credentials;
-mod desk;
 mod keys;
-mod store;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use serde_json::json;
+use tripwire_mixnet::net::{Delivery, Location, OfficialDir, Remote};
 use tripwire_mixnet::roles::{Official, Step};
+use tripwire_mixnet::{Record, Role};
 
-use self::desk::Desk;
-use self::store::Own;
+use self::keys::StateArgs;
 use super::input::{description, evidence, voters};
-use super::place::Place;
+use super::with_progress;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 
@@ -29,7 +29,7 @@ pub(super) enum Command {
         /// The election's description
         description: PathBuf,
         #[command(flatten)]
-        own: Own,
+        dir: StateArgs,
         /// Write a bundle to FILE, for `lattice mix post`, instead of posting
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
@@ -109,9 +109,9 @@ Example:
 pub(super) struct Turn {
     /// The board's URL, or with --out an export of it
     #[arg(value_name = "DIR_OR_URL")]
-    board: Place,
+    board: Location,
     #[command(flatten)]
-    own: Own,
+    dir: StateArgs,
     /// Write a bundle to FILE, for `lattice mix post`, instead of posting
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -126,19 +126,43 @@ pub(super) struct FirstTurn {
     description: PathBuf,
 }
 
+impl Turn {
+    /// A step that could not be posted is refused before a passphrase is asked for.
+    fn outlet(&self) -> Result<&StateArgs, Failure> {
+        self.out.is_none().then(|| self.board.remote()).transpose()?;
+        Ok(&self.dir)
+    }
+}
+
 pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failure> {
-    let take = |turn: &Turn, step| Desk::open(turn)?.take(step, console);
-    let join = |FirstTurn { turn, description }: &FirstTurn, step: Step<'_>| {
-        Desk::join(turn, &description::read(description)?, console)?.take(step, console)
+    let act = |official, turn: &Turn, step: Step<'_>| {
+        take_step(official, step, &turn.board, turn.out.as_deref(), console)
+    };
+    let take = |turn: &Turn, step| act(turn.outlet()?.resume()?, turn, step);
+    let join = |FirstTurn { turn, description: path }: &FirstTurn, step: Step<'_>| {
+        let (agreed, mut official) = (description::read(path)?, turn.outlet()?.open()?);
+        let joined = with_progress(console, |progress| {
+            official.set_progress(progress);
+            official.join(&turn.board, &agreed.terms, &agreed.officials)
+        });
+        joined.map_err(|error| turn.dir.refusal(error, path))?;
+        act(official, turn, step)
     };
     match command {
         Command::Init(arguments) => keys::init(arguments, console),
         Command::CheckKey(arguments) => keys::check(arguments, console),
         Command::Credentials(arguments) => credentials::run(arguments, console),
-        Command::Manifest { url, description, own, out } => {
-            let description = description::read(description)?;
-            Desk::found(url.as_deref(), own, out.as_deref(), &description)?
-                .take(Step::Manifest, console)
+        Command::Manifest { url, description: path, dir, out } => {
+            let agreed = description::read(path)?;
+            if url.is_none() && out.is_none() {
+                return Err(Failure::input("give the board's URL, or --out for a bundle"));
+            }
+            let (mut official, remote) =
+                (dir.open()?, url.as_deref().map(Remote::new).transpose()?);
+            let proposed = official.propose(remote.as_ref(), &agreed.terms, &agreed.officials);
+            proposed.map_err(|error| dir.refusal(error, path))?;
+            let board = Location::Url(url.clone().unwrap_or_default());
+            take_step(official, Step::Manifest, &board, out.as_deref(), console)
         }
         Command::Roll { first, voters } => {
             join(first, Step::Roll(&voters.read(voters::Purpose::Roll, console)?.names()))
@@ -151,9 +175,9 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failur
         Command::Shuffle(turn) => take(turn, Step::Mix),
         Command::Open(turn) => take(turn, Step::Open),
         Command::Release { turn, evidence } => {
-            let (shown, desk) = (evidence.read()?, Desk::open(turn)?);
-            shown.warn_of_ignored(desk.manifest(), console);
-            desk.take(Step::Release(&shown.evidence), console)
+            let (shown, official) = (evidence.read()?, turn.outlet()?.resume()?);
+            shown.warn_of_ignored(official.manifest()?, console);
+            act(official, turn, Step::Release(&shown.evidence))
         }
         Command::Result(turn) => take(turn, Step::Result),
         Command::Cosign(turn) => take(turn, Step::Cosign),
@@ -166,4 +190,52 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failur
         }
     }?;
     Ok(Status::Success)
+}
+
+/// Takes the step, and reports it.
+fn take_step(
+    mut official: OfficialDir,
+    step: Step<'_>,
+    board: &Location,
+    out: Option<&Path>,
+    console: &Console,
+) -> Result<(), Failure> {
+    let (party, kind, was_erased) = (official.party()?, step.record_type(), official.is_erased());
+    let delivery = with_progress(console, |progress| {
+        official.set_progress(progress);
+        match out {
+            Some(out) => official.take_offline(step, board, out),
+            None => official.take(step, board),
+        }
+    });
+    if official.is_erased() && !was_erased {
+        console.note(format_args!(
+            "The keys with which {party} could open ballots are erased. Destroy their backups now."
+        ));
+    }
+    let (fate, id, position, bundle) = match delivery? {
+        Delivery::AlreadyLogged => ("already in the log".to_owned(), None, None, None),
+        Delivery::Posted(None) => ("in the log".to_owned(), None, None, None),
+        Delivery::Posted(Some(receipt)) => {
+            let position = receipt.position() + 1;
+            (format!("record {position} of the log"), Some(receipt.record()), Some(position), None)
+        }
+        Delivery::Bundled(record) => {
+            if party.role == Role::Server && matches!(step, Step::Mix) {
+                console.note("Once it is posted, run this on a newer export to erase the key.");
+            }
+            let name = out.map(Path::to_string_lossy).unwrap_or_default();
+            let fate = format!("in {name}. Send it with `lattice mix post`");
+            (fate, record.as_ref().map(Record::id), None, Some(name))
+        }
+    };
+    let mut text = match kind {
+        Some(kind) => format!("The `{kind}` of {party} is {fate}."),
+        None => format!("Every cosignature that {party} owes is {fate}."),
+    };
+    if let (Step::Start, Some(fingerprint)) = (step, id) {
+        text += &format!("\nThe election's fingerprint is {fingerprint}.");
+    }
+    let json = json!({ "party": party, "type": kind, "record": id, "position": position, "bundle": bundle });
+    console.result(text, &json)
 }

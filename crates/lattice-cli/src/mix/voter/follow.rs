@@ -6,15 +6,15 @@ use lattice_store::{Access, create_file};
 use serde_json::json;
 use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::audit::{self, Receipt, Standing};
+use tripwire_mixnet::net::{TraceSecret, armor::encode};
 use tripwire_mixnet::{Audit, Error};
 
-use super::wallet::TraceSecret;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 use crate::files;
 use crate::mix::conclude;
 use crate::mix::input::armor;
-use crate::mix::place::Observed;
+use crate::mix::observer::Observed;
 
 /// Voter: check that your ballot is in the log that is counted
 ///
@@ -86,7 +86,7 @@ pub(super) fn check_receipt(
 }
 
 fn check_briefly(board: &Observed, receipt: &Receipt) -> Result<Option<Standing>, Error> {
-    let Some(remote) = board.place.remote()? else { return Ok(None) };
+    let Ok(remote) = board.location.remote() else { return Ok(None) };
     let audit = board.fingerprint.into_iter().fold(Audit::new(), Audit::fingerprint);
     match remote.setup() {
         // A board that has gone back to before its start is for the full check to convict.
@@ -114,7 +114,7 @@ pub(super) fn trace(arguments: &Trace, console: &Console) -> Result<Status, Fail
         audit::Trace::Vanished(complaint) => {
             let advice = match &arguments.complaint {
                 Some(path) => {
-                    create_file(path, armor::encode(&complaint).as_bytes(), Access::Owner)?;
+                    create_file(path, encode(&complaint).as_bytes(), Access::Owner)?;
                     format!("{} proves it to an auditor", path.display())
                 }
                 None => "--complaint FILE writes the proof for an auditor".to_owned(),

@@ -2,10 +2,9 @@
 
 mod follow;
 mod vote;
-mod wallet;
 
 use clap::Subcommand;
-pub(super) use vote::{REPLACES, advice};
+pub(super) use vote::{REPLACES, advise};
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};

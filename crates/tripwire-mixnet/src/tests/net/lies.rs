@@ -5,9 +5,9 @@ use bulletin_board::Client;
 use super::relay::{Relay, replacing, spoil};
 use super::*;
 use crate::audit::{Receipt, Standing};
+use crate::board::record::{Body, MAX_BODY_LEN, SigningKey, TreeHead};
 use crate::net::reading;
 use crate::onion::Listing;
-use crate::record::{Body, MAX_BODY_LEN, Statement};
 
 fn receipt_for(id: RecordId, posted: Posted) -> Receipt {
     Receipt::new(id, posted.leaf, posted.position, posted.proof, posted.checkpoint)
@@ -81,7 +81,7 @@ fn a_ballot_that_the_board_has_not_signed_for_is_not_shown_as_the_last() {
     let withheld = scene.ballot(&scene.election(), 0, 0, b"nay");
     let other_signer = Checkpoint::sign(
         scene.board.log.head().unwrap(),
-        &crate::record::SigningKey::from_secret(&crate::Secret::from_array([9; 32])),
+        &SigningKey::from_secret(&crate::Secret::from_array([9; 32])),
         1000,
     );
     let proven = |board: &dyn bulletin_board::Published| {
@@ -100,7 +100,7 @@ fn a_ballot_that_the_board_has_not_signed_for_is_not_shown_as_the_last() {
 fn a_board_cannot_make_a_voter_fetch_more_than_a_setup() {
     let mut scene = Scene::before(RecordType::Wires, AUDITOR_1);
     let served = Served::like(&scene);
-    let long_log = Statement { size: 10_000, ..scene.board.log.head().unwrap() };
+    let long_log = TreeHead { size: 10_000, ..scene.board.log.head().unwrap() };
     let long_log = Checkpoint::sign(long_log, &scene.board.key, 1000).to_string();
     let [wide_roll, long_roll] =
         [(1, 33), (u64::from(MAX_VOTERS) + 1, 32)].map(|(count, item_len)| {
@@ -122,7 +122,7 @@ fn a_board_cannot_make_a_voter_fetch_more_than_a_setup() {
 #[test]
 fn a_log_that_no_disk_holds_is_not_downloaded() {
     let (scene, served, _) = voted(terms());
-    let endless = Statement { size: 1 << 50, ..scene.board.log.head().unwrap() };
+    let endless = TreeHead { size: 1 << 50, ..scene.board.log.head().unwrap() };
     let endless = Checkpoint::sign(endless, &scene.board.key, 1000).to_string();
     let (liar, (path, _parent)) = (replacing(&served, "head", endless.as_bytes()), scratch());
     let error = crate::net::mirror::update(&liar, &path, None, &Progress::default()).unwrap_err();

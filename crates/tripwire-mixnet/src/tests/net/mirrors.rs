@@ -5,6 +5,7 @@ use bulletin_board::Published;
 use super::relay::{Relay, replacing, spoil};
 use super::*;
 use crate::audit::Fault;
+use crate::board::record::TreeHead;
 use crate::net::{Conflict, mirror};
 
 /// A board with the scene's log, and then ballots of these voters.
@@ -34,7 +35,8 @@ fn a_fork_or_truncation_is_evidence_and_leaves_the_mirror_whole() {
         let corrupt = after_votes(&scene, voters, now);
         let Err(Error::Conflict(conflict)) = corrupt.remote.mirror(&path) else { panic!() };
         assert!(contents(&path) == before);
-        let Conflict { fault, held, shown, proof } = *conflict;
+        let [held, shown] = conflict.checkpoints().try_into().unwrap();
+        let Conflict { blame: audit::Blame { fault, .. }, proof, .. } = *conflict;
         assert_eq!((fault, &held, proof.is_empty()), (expected, &head, voters.len() < 3));
         assert_eq!(Some(&shown), corrupt.remote.checkpoint().unwrap().as_ref());
 
@@ -49,7 +51,9 @@ fn a_fork_or_truncation_is_evidence_and_leaves_the_mirror_whole() {
 
     let stale = after_votes(&scene, &[], 1000);
     let error = stale.remote.mirror(&path).unwrap_err();
-    assert!(matches!(&error, Error::Network(reason) if reason.contains("an older checkpoint")));
+    assert!(
+        matches!(&error, Error::Network(NetworkFault::Request(why)) if why.to_string().contains("an older checkpoint"))
+    );
     assert!(contents(&path) == before);
 }
 
@@ -59,7 +63,7 @@ fn a_mirror_that_knows_its_manifest_takes_no_other() {
     let (served, (path, _parent)) = (Served::like(&scene), scratch());
     let mut remote = served.remote.clone();
     remote.set_manifest(RecordId::from_bytes([1; 32]));
-    assert!(matches!(remote.mirror(&path), Err(Error::Network(why)) if why.contains("another")));
+    assert_fails!(remote.mirror(&path), Network(NetworkFault::Inconsistent(_)));
     remote.set_manifest(scene.manifest.id());
     remote.mirror(&path).unwrap();
     remote.set_manifest(RecordId::from_bytes([1; 32]));
@@ -206,9 +210,9 @@ fn a_mirror_builds_on_no_checkpoint_that_the_board_did_not_sign() {
 #[test]
 fn a_milestone_of_another_log_is_a_fork() {
     let (scene, (path, _parent)) = (Scene::before(RecordType::Wires, AUDITOR_1), scratch());
-    let statement = record::Statement { root: [1; 32], ..scene.board.log.head().unwrap() };
+    let statement = TreeHead { root: [1; 32], ..scene.board.log.head().unwrap() };
     let forked = Checkpoint::sign(statement, &scene.board.key, 1000).to_string();
     let served = Served::like(&scene);
     let answer = update(&replacing(&served, "start", forked.as_bytes()), &path);
-    assert!(matches!(answer, Err(Error::Conflict(conflict)) if conflict.fault == Fault::Fork));
+    assert!(matches!(answer, Err(Error::Conflict(it)) if it.blame.fault == Fault::Fork));
 }

@@ -2,8 +2,10 @@
 
 mod lies;
 mod mirrors;
+mod officials;
 mod refusals;
 mod relay;
+mod wallets;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,8 +20,9 @@ use rand_chacha::rand_core::SeedableRng;
 use tempfile::TempDir;
 
 use super::scene::*;
-use crate::archive::{Archive, Entry};
-use crate::net::{Host, Limits, Posted, Remote, Server};
+use crate::archive::{Archive, FileName};
+use crate::board::record::RecordHeader;
+use crate::net::{Host, Limits, Location, Posted, Remote, Server};
 use crate::roles::Election;
 use crate::*;
 
@@ -54,6 +57,10 @@ impl Served {
         (self.server, self.remote) = (Some(server), remote);
     }
 
+    fn location(&self) -> Location {
+        Location::Url(self.remote.url().to_owned())
+    }
+
     fn set_clock(&self, now: u64) {
         self.clock.store(now, Ordering::Relaxed);
     }
@@ -68,7 +75,7 @@ impl Served {
             self.post(scene, record).unwrap();
         }
         for (entry, text) in scene.board.store().entries() {
-            if let Entry::Checkpoint(at) = entry {
+            if let FileName::Checkpoint(at) = entry {
                 let lines = Checkpoint::from_bytes(text).unwrap().auditors;
                 lines.iter().rev().for_each(|line| self.remote.add_cosignature(at, line).unwrap());
             }
@@ -76,7 +83,7 @@ impl Served {
     }
 
     fn post(&self, scene: &Scene, record: &Record) -> Result<Posted, Error> {
-        let entry = Entry::Items(record.record_type(), record.author());
+        let entry = FileName::Items(record.record_type(), record.author());
         match scene.board.store().entries().find(|&(found, _)| found == entry) {
             Some((_, file)) => self.remote.post_file(record, Cursor::new(file)),
             None => self.remote.post(record),
@@ -93,9 +100,9 @@ fn serve(directory: &Path, clock: Arc<AtomicU64>) -> (Server, Remote) {
 }
 
 fn records_of(scene: &Scene) -> Vec<Record> {
-    let (mut log, mut records) = (bytes_of(scene.board.store(), Entry::Log), Vec::new());
+    let (mut log, mut records) = (bytes_of(scene.board.store(), FileName::Log), Vec::new());
     while !log.is_empty() {
-        let (record, rest) = log.split_at(record::Header::read(log).unwrap().1);
+        let (record, rest) = log.split_at(RecordHeader::read(log).unwrap().1);
         records.push(record.to_vec().try_into().unwrap());
         log = rest;
     }
@@ -111,6 +118,14 @@ fn scratch() -> (PathBuf, TempDir) {
 fn contents(directory: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let paths = fs::read_dir(directory).unwrap().map(|found| found.unwrap().path());
     paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+}
+
+/// The checkpoints in the files that a conflict names.
+#[track_caller]
+fn saved_evidence<T>(result: Result<T, Error>) -> Vec<Checkpoint> {
+    let Err(Error::Conflict(conflict)) = result else { panic!("{:?}", result.err()) };
+    let read = |file| Checkpoint::from_bytes(&fs::read(file).unwrap()).unwrap();
+    conflict.saved.unwrap().unwrap().into_iter().map(read).collect()
 }
 
 #[test]
@@ -150,7 +165,7 @@ fn a_voter_fetches_only_the_setup() {
     let mut names = setup.names().unwrap();
     names.sort();
     assert_eq!(names, ["checkpoint", "checkpoint-start", "log", "roll"]);
-    assert_eq!(Checkpoint::from_bytes(bytes_of(&setup, Entry::Head)).unwrap().size(), 7);
+    assert_eq!(Checkpoint::from_bytes(bytes_of(&setup, FileName::Head)).unwrap().size(), 7);
     assert_eq!(Election::read(&setup, fingerprint).unwrap().manifest(), &scene.manifest);
 }
 
@@ -172,7 +187,7 @@ fn a_board_moves_into_no_directory_with_other_files() {
     fs::write(directory.path().join(".lattice-killed.tmp"), "").unwrap();
     fs::write(directory.path().join("notes"), "mine").unwrap();
     let open = || Host::with_clock(directory.path(), None, || 0);
-    assert!(open().unwrap_err().to_string().contains("it is not empty"));
+    assert_misuse!(open(), NotABoard(_));
     fs::remove_file(directory.path().join("notes")).unwrap();
     open().unwrap();
 }

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::audit::Fault;
-use crate::record::{Body, SigningKey};
+use crate::board::record::{Body, SigningKey};
+use crate::submission::sign_ballot;
 
 #[track_caller]
 fn assert_refused(served: &Served, record: &Record, fault: Fault) {
@@ -32,8 +33,9 @@ fn voting_goes_on_between_refusals() {
     assert_refused(&served, &close, Fault::TooFewBallots);
 
     let onion = vec![0; election.route.onion_len()];
+    let strangers = |at, onion: &[u8]| sign_ballot(election.fingerprint(), &stranger, at, 9, onion);
     for index in [0, 5, u32::MAX] {
-        assert_refused(&served, &election.sign(&stranger, index, 9, &onion), Fault::NotOnRoll);
+        assert_refused(&served, &strangers(index, &onion), Fault::NotOnRoll);
     }
     let mut forged = Vec::from(ballot(1, 0));
     *forged.last_mut().unwrap() ^= 1;
@@ -49,7 +51,7 @@ fn voting_goes_on_between_refusals() {
     let replayed = served.remote.post(&ballot(0, 5)).unwrap();
     assert_eq!((replayed.repeated, replayed.position, served.size()), (true, 9, 12));
 
-    let oversized = served.remote.post(&election.sign(&stranger, 0, 0, &vec![0; 1 << 20]));
+    let oversized = served.remote.post(&strangers(0, &vec![0; 1 << 20]));
     let reason = oversized.unwrap_err().to_string();
     assert!(reason.starts_with("the board refuses it as too large: the limit is"), "{reason}");
     served.set_clock(2999);
@@ -79,7 +81,7 @@ fn a_file_must_be_its_record_s_and_a_cosignature_an_auditor_s() {
     served.remote.post_file(&record, Cursor::new(&file)).unwrap();
 
     let thrice = file.repeat(3);
-    let listing = items::Listing::of(&thrice, scene.board.log.shape().item_len(0));
+    let listing = storage::Listing::of(&thrice, scene.board.log.shape().item_len(0));
     let huge = scene.forge(AUDITOR_2, &Body::Wires(listing), |_| ());
     let refusal = served.remote.post_file(&huge, Cursor::new(thrice));
     assert!(matches!(refusal, Err(Error::Refused(Fault::Malformed))));
@@ -112,5 +114,5 @@ fn the_first_manifest_must_name_this_board_and_its_administrator() {
     };
     assert!(post_to(stranger).unwrap_err().to_string().ends_with("for another administrator"));
     post_to(administrator).unwrap();
-    assert!(post_to(stranger).unwrap_err().to_string().ends_with("administrator's election"));
+    assert_misuse!(post_to(stranger), OtherAdministrator);
 }

@@ -1,0 +1,172 @@
+//! The files of an official's state directory: making, unlocking and erasing its keys, and the
+//! test of a backup.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use lattice_store::{
+    Access, ScratchDir, create_file, list_dir, read_message, read_secret, replace_file,
+    require_modes,
+};
+use zeroize::Zeroizing;
+
+use super::state::{FILE_LIMIT, StateDir, read_receipt, secret_bytes};
+use super::{Location, OfficialDir, armor};
+use crate::archive::{Archive, at};
+use crate::roles::Keyring;
+use crate::{
+    Checkpoint, Error, FileLedger, Manifest, Misuse, Party, Progress, RecordType, Role, system_rng,
+};
+
+const KEYRING: &str = "keyring";
+const LEDGER: &str = "ledger";
+pub(super) const MANIFEST: &str = "manifest";
+pub(super) const RECEIPT: &str = "receipt-";
+
+impl OfficialDir {
+    /// The file in the directory to give to the other officials.
+    pub const PUBLIC_KEY: &str = "key.pub";
+
+    /// Makes an official for one election, or finishes the one that is there, which keeps its keys.
+    /// Without a passphrase, it refuses a volume that ignores file modes.
+    pub fn create(
+        path: impl AsRef<Path>,
+        role: Role,
+        passphrase: Option<&str>,
+    ) -> Result<Self, Error> {
+        let (path, file) = (path.as_ref(), path.as_ref().join(KEYRING));
+        let official = if Self::is_at(path) {
+            Self::open(path, passphrase)?
+        } else {
+            passphrase.map_or_else(|| require_modes(path), |_| Ok(()))?;
+            let keyring = Keyring::generate(role, &mut system_rng())?;
+            let dir = StateDir::create(path, &[LEDGER])?;
+            if Self::is_at(path) {
+                // Another process made it before this one had the lock.
+                return Err(at(&file)(lattice_store::ErrorKind::Exists));
+            }
+            // The ledger comes first, so that no key is ever without one.
+            dir.remove(LEDGER)?;
+            FileLedger::create(dir.join(LEDGER))?;
+            create_file(&file, &secret_bytes(&keyring, passphrase)?, Access::Owner)?;
+            Self::with(dir, keyring, passphrase)?
+        };
+        if official.role() != role {
+            return Err(Misuse::OtherRole(path.to_owned()).into());
+        }
+        let public = armor::encode(&official.verifying_key());
+        replace_file(path.join(Self::PUBLIC_KEY), public.as_bytes(), Access::Public)?;
+        Ok(official)
+    }
+
+    /// Whether this directory holds an official's keys.
+    pub fn is_at(path: &Path) -> bool {
+        path.join(KEYRING).exists()
+    }
+
+    /// Locks the directory and reads its keys. Only encrypted ones take the passphrase.
+    pub fn open(path: impl AsRef<Path>, passphrase: Option<&str>) -> Result<Self, Error> {
+        let dir = StateDir::lock(require_keyring(path.as_ref())?)?;
+        let (keyring, passphrase) = unlock(path.as_ref(), passphrase)?;
+        Self::with(dir, keyring, passphrase)
+    }
+
+    fn with(dir: StateDir, keyring: Keyring, passphrase: Option<&str>) -> Result<Self, Error> {
+        let (manifest, progress) = (approved(&dir.path)?, Progress::default());
+        let passphrase = passphrase.map(|text| Zeroizing::new(text.to_owned()));
+        Ok(Self { dir, keyring, passphrase, manifest, progress })
+    }
+
+    /// Says whose backup this directory is, and fails unless it could safely take over: it gives
+    /// the posted keys, has not halted, and knows of the steps in the log. This changes nothing.
+    pub fn check_backup(
+        path: &Path,
+        passphrase: Option<&str>,
+        board: &Location,
+        progress: &Progress,
+    ) -> Result<Party, Error> {
+        use RecordType::{Ballot, Start, Wires};
+        let (keyring, _) = unlock(require_keyring(path)?, passphrase)?;
+        let ledger = ledger_path(path)?;
+        let manifest = approved(path)?.ok_or_else(|| Misuse::NotJoined(path.to_owned()))?;
+        if keyring.is_erased() {
+            return Err(Error::Erased);
+        }
+        // Each step reads these, and would stop at a damaged one.
+        receipted_checkpoints(path)?;
+        let scratch = ScratchDir::new_in(std::env::temp_dir())?;
+        let ledger = copy_ledger(&ledger, &scratch.path().join(LEDGER))?;
+        let check = |log: &dyn Archive| keyring.check_backup(manifest.id(), ledger, log);
+        // During the vote, the set-up shows every step, and spares the download of the ballots.
+        // After a close or an abort, the log ends in another kind of record.
+        if let Ok(remote) = board.remote()
+            && let Some(last) = remote.checkpoint()?.and_then(|head| head.size().checked_sub(1))
+            && matches!(remote.record(last)?.record_type(), Start | Wires | Ballot)
+        {
+            return check(&remote.setup()?);
+        }
+        check(&board.copy_of(None, None, progress)?.archive)
+    }
+
+    /// Erases the keys that keep ballots shut, if any are left.
+    pub(super) fn erase(&mut self) -> Result<(), Error> {
+        let (mut keyring, path) = (self.keyring.clone(), self.dir.join(KEYRING));
+        if !keyring.erase(&mut system_rng()) {
+            return Ok(());
+        }
+        let mut old = File::options().write(true).open(&path).map_err(at(&path))?;
+        let bytes = secret_bytes(&keyring, self.passphrase.as_deref().map(String::as_str))?;
+        // On a volume without modes, a refusal would leave the greater secret there.
+        replace_file(&path, &bytes, Access::PreferOwner)?;
+        self.keyring = keyring;
+        tracing::info!(role = ?self.role(), "keys erased");
+        // The old file has lost its name, but its blocks would stay on the disk.
+        let mut zeros = io::repeat(0).take(old.metadata().map_err(at(&path))?.len());
+        io::copy(&mut zeros, &mut old).and_then(|_| old.sync_all()).map_err(at(&path))
+    }
+}
+
+fn require_keyring(path: &Path) -> Result<&Path, Misuse> {
+    if OfficialDir::is_at(path) { Ok(path) } else { Err(Misuse::NoKeyring(path.to_owned())) }
+}
+
+/// Gives the passphrase back if it was needed, since erasing a key seals the rest again.
+fn unlock<'a>(dir: &Path, given: Option<&'a str>) -> Result<(Keyring, Option<&'a str>), Error> {
+    let (path, mut used) = (dir.join(KEYRING), None);
+    let keyring = read_secret(&path, FILE_LIMIT, || {
+        used = given;
+        given.ok_or_else(|| Error::from(Misuse::NoPassphrase(path.clone())))
+    })?;
+    Ok((keyring, used))
+}
+
+fn approved(dir: &Path) -> Result<Option<Manifest>, Error> {
+    let path = dir.join(MANIFEST);
+    Ok(path.exists().then(|| read_message(&path, FILE_LIMIT)).transpose()?)
+}
+
+/// None is ever made here: a new ledger would forget what the keys have been used on.
+pub(super) fn ledger_path(dir: &Path) -> Result<PathBuf, Misuse> {
+    let path = dir.join(LEDGER);
+    if path.is_file() { Ok(path) } else { Err(Misuse::NoLedger(path)) }
+}
+
+/// Those that the board signed over the records of the official with this directory.
+pub(super) fn receipted_checkpoints(dir: &Path) -> Result<Vec<Checkpoint>, Error> {
+    let names = list_dir(dir)?.into_iter().filter(|name| name.starts_with(RECEIPT));
+    names.map(|name| Ok(read_receipt(&dir.join(name))?.checkpoint().clone())).collect()
+}
+
+/// Opening a ledger may write to it, and a backup may be read-only.
+fn copy_ledger(from: &Path, to: &Path) -> Result<FileLedger, Error> {
+    let mut original = File::open(from).map_err(at(from))?;
+    File::create(to).and_then(|mut copy| io::copy(&mut original, &mut copy)).map_err(at(to))?;
+    FileLedger::open(to).map_err(|error| {
+        if error.is_system_fault() {
+            error.into()
+        } else {
+            Error::damaged(from.display(), error.kind())
+        }
+    })
+}

@@ -1,0 +1,113 @@
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use lattice_store::ScratchDir;
+
+use super::Remote;
+use crate::archive::{Archive, Directory};
+use crate::{Audit, Error, Fingerprint, Manifest, Misuse, Progress};
+
+/// Where a party finds the board. Text with `://` converts to a URL, and other text to a path.
+#[derive(Clone, Debug)]
+pub enum Location {
+    /// A copy on this machine, which takes no posts.
+    Export(PathBuf),
+    /// The board itself.
+    Url(String),
+}
+
+impl From<OsString> for Location {
+    fn from(text: OsString) -> Self {
+        let url = text.to_str().filter(|text| text.contains("://")).map(str::to_owned);
+        url.map_or_else(|| Self::Export(text.into()), Self::Url)
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Export(path) => path.display().fmt(f),
+            Self::Url(url) => url.fmt(f),
+        }
+    }
+}
+
+/// An export on this machine. One in a temporary directory is removed when this is dropped.
+#[derive(Debug)]
+pub struct LocalCopy {
+    /// What an [`Audit`] reads.
+    pub archive: Directory,
+    _scratch: Option<ScratchDir>,
+}
+
+impl Location {
+    /// A client of the board. It fails for an export.
+    pub fn remote(&self) -> Result<Remote, Error> {
+        match self {
+            Self::Export(path) => Err(Misuse::PostToExport(path.clone()).into()),
+            Self::Url(url) => Remote::new(url),
+        }
+    }
+
+    /// The export itself, or the board brought into `mirror`, or else into a temporary directory.
+    /// With a `pinned` election, a stranger who answers at the URL cannot stage a conflict.
+    pub fn copy(
+        &self,
+        pinned: Option<Fingerprint>,
+        mirror: Option<&Path>,
+        progress: &Progress,
+    ) -> Result<LocalCopy, Error> {
+        let copied = self.copy_of(None, mirror, progress);
+        // A conflict that no earlier download vouches for must be of the pinned election's board.
+        if let (Err(Error::Conflict(conflict)), Some(pinned)) = (&copied, pinned)
+            && !mirror.is_some_and(|dir| dir.join("checkpoint").exists())
+        {
+            let manifest = Audit::new().fingerprint(pinned).status(&*self.setup()?)?.manifest;
+            let (board, id) = (&manifest.officials().board, manifest.id());
+            if !conflict.checkpoints().iter().all(|signed| signed.is_from(board, id)) {
+                return Err(Misuse::OtherElection { url: self.to_string() }.into());
+            }
+        }
+        copied
+    }
+
+    /// The same, but a download must be of the `approved` election, if there is one.
+    pub(super) fn copy_of(
+        &self,
+        approved: Option<&Manifest>,
+        mirror: Option<&Path>,
+        progress: &Progress,
+    ) -> Result<LocalCopy, Error> {
+        if let Self::Export(path) = self {
+            return Ok(LocalCopy { archive: open(path)?, _scratch: None });
+        }
+        let mut remote = self.remote()?;
+        remote.set_progress(progress);
+        if let Some(manifest) = approved {
+            remote.require_election(manifest)?;
+            remote.set_manifest(manifest.id());
+        }
+        if let Some(mirror) = mirror {
+            return Ok(LocalCopy { archive: remote.mirror(mirror)?, _scratch: None });
+        }
+        let scratch = ScratchDir::new_in(std::env::temp_dir())?;
+        let archive = remote.mirror(scratch.path().join("board"))?;
+        Ok(LocalCopy { archive, _scratch: Some(scratch) })
+    }
+
+    /// Enough of the board to know the election, which over HTTP leaves out ballots and lists.
+    pub fn setup(&self) -> Result<Box<dyn Archive>, Error> {
+        Ok(match self {
+            Self::Export(path) => Box::new(open(path)?),
+            Self::Url(_) => Box::new(self.remote()?.setup()?),
+        })
+    }
+}
+
+fn open(path: &Path) -> Result<Directory, Error> {
+    if path.join("board.pub").exists() && !path.join("log").exists() {
+        return Err(Misuse::BoardDirectory(path.to_owned()).into());
+    }
+    Directory::open(path)
+}

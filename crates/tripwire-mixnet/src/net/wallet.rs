@@ -1,0 +1,275 @@
+//! A voter's state directory: each ballot as it was sealed, and its receipt.
+
+use std::path::{Path, PathBuf};
+
+use lattice_store::{Access, read_file, replace_file};
+use lattice_wire::{Blake3, DecodeError, Kind, Message, Reader, Transcript, Writer};
+use zeroize::Zeroizing;
+
+use super::bundle::Draft;
+use super::state::{
+    EVIDENCE, FILE_LIMIT, StateDir, keep_first, keep_receipt, read_receipt, secret_bytes,
+};
+use super::{Bundle, Cast, Remote};
+use crate::audit::Fault;
+use crate::roles::{Contribution, Credential, Election, LastBallot, Vote};
+use crate::{Error, Fingerprint, MAX_MESSAGE_LEN, Misuse, Record, Revoting, Secret, system_rng};
+
+const OWNER: &str = "voter";
+/// A keyed hash of the latest choice. It is kept only until the ballot is settled, to tell a
+/// repeated call from a change of mind.
+const UNCONFIRMED: &str = "unconfirmed";
+
+/// What a voter asks of a [`Wallet`]. The default sends the ballot that is already sealed.
+#[derive(Clone, Copy, Default)]
+pub struct Choice<'a> {
+    /// A message of the election's length.
+    pub message: Option<&'a [u8]>,
+    /// Whether it may replace an earlier ballot from any device, where the election allows that.
+    pub again: bool,
+    /// Whether to keep a new ballot's [`TraceSecret`], which proves the vote.
+    pub keep_secret: bool,
+    /// Encrypts that secret.
+    pub passphrase: Option<&'a str>,
+}
+
+terse_debug!(Choice<'_>, again);
+
+impl<'a> Choice<'a> {
+    /// This message, as a first ballot whose secret is dropped.
+    pub fn new(message: &'a [u8]) -> Self {
+        Self { message: Some(message), ..Self::default() }
+    }
+}
+
+/// A voter with a state directory, which it locks.
+///
+/// Sealing one vote twice can expose it. So a ballot is saved before it is sent, a repeated call
+/// sends the same bytes, and another choice is refused unless it is meant to replace the first.
+/// To tell the two apart, the directory holds a keyed hash of the choice, which shows the vote to
+/// whoever has the credential. A wallet whose ballot counts removes that when it is dropped.
+pub struct Wallet<'a> {
+    dir: StateDir,
+    credential: &'a Credential,
+    election: &'a Election,
+    /// How many ballots have been sealed. They are numbered from 1.
+    sealed: u32,
+    /// Whether the board has shown that the latest counts.
+    is_settled: bool,
+    pub(crate) clock: fn() -> u64,
+}
+
+terse_debug!(Wallet<'_>, sealed);
+
+impl<'a> Wallet<'a> {
+    /// Makes the directory if need be. It refuses that of another credential, and an election that
+    /// is not the credential's own.
+    pub fn open(
+        path: impl AsRef<Path>,
+        credential: &'a Credential,
+        election: &'a Election,
+    ) -> Result<Self, Error> {
+        // A stranger's election could copy the roll, and put its own keys on every layer.
+        if election.fingerprint() != credential.election {
+            return Err(Misuse::OtherFingerprint.into());
+        }
+        let (path, owner) = (path.as_ref(), path.as_ref().join(OWNER));
+        let dir = if owner.exists() { StateDir::lock(path) } else { StateDir::create(path, &[]) }?;
+        let clock = lattice_wire::now;
+        let mut wallet = Self { dir, credential, election, sealed: 0, is_settled: false, clock };
+        keep_first(&owner, &wallet.tag(OWNER, &[]), Access::PreferOwner)?;
+        if *read_file(&owner, FILE_LIMIT)? != wallet.tag(OWNER, &[]) {
+            return Err(Misuse::OtherCredential(path.to_owned()).into());
+        }
+        while wallet.ballot_path(wallet.sealed + 1).exists() {
+            wallet.sealed += 1;
+        }
+        Ok(wallet)
+    }
+
+    /// Succeeds only if the board shows this choice as the one that counts, and keeps the receipt.
+    /// The log must extend the last receipt, or the proof that it does not is saved here.
+    pub fn vote(&mut self, choice: Choice<'_>, board: &Remote) -> Result<Cast, Error> {
+        board.require_election(self.election.manifest())?;
+        let mut receipts = (1..=self.sealed).rev().map(|number| self.receipt_of(number));
+        if let Some(path) = receipts.find(|path| path.exists()) {
+            let key = &self.election.manifest().officials().board;
+            let extends = board.checkpoint_after(read_receipt(&path)?.checkpoint(), key);
+            extends.map_err(|error| error.save_evidence(&self.dir.join(EVIDENCE)))?;
+        }
+        let cast = self.prepare(choice, Some(board))?.cast(board).map_err(|it| self.settle(it))?;
+        keep_receipt(&self.receipt_path(), &cast.receipt)?;
+        self.is_settled = true;
+        Ok(cast)
+    }
+
+    /// Writes the ballot to `out` instead. It counts only once [`Bundle::cast`] has succeeded.
+    pub fn vote_offline(&mut self, choice: Choice<'_>, out: &Path) -> Result<Bundle, Error> {
+        let bundle = self.prepare(choice, None)?;
+        Draft::start(out)?.finish(&bundle.manifest, &bundle.contribution).map(|()| bundle)
+    }
+
+    /// Whether the latest ballot awaits the board's answer, and holds this message.
+    pub fn is_unconfirmed(&self, message: &[u8]) -> Result<bool, Error> {
+        let path = self.dir.join(UNCONFIRMED);
+        Ok(path.exists() && *read_file(&path, FILE_LIMIT)? == self.choice_tag(self.sealed, message))
+    }
+
+    /// Where the latest ballot's receipt is kept, once it has one.
+    pub fn receipt_path(&self) -> PathBuf {
+        self.receipt_of(self.sealed)
+    }
+
+    /// The file with the latest ballot's [`TraceSecret`], if one was kept.
+    pub fn trace_path(&self) -> Option<PathBuf> {
+        Some(self.dir.join(trace_name(self.sealed))).filter(|path| path.exists())
+    }
+
+    /// Does what dropping it does, and says if that fails.
+    pub fn close(&mut self) -> Result<(), Error> {
+        if self.is_settled { self.dir.remove(UNCONFIRMED) } else { Ok(()) }
+    }
+
+    /// The ballot to send: the saved one, or else a new one, which is saved first.
+    fn prepare(&mut self, choice: Choice<'_>, board: Option<&Remote>) -> Result<Bundle, Error> {
+        let (terms, now) = (self.election.manifest().terms(), (self.clock)());
+        match (choice.message, terms.opens_at) {
+            (None, _) if self.sealed == 0 => return Err(Misuse::NoBallot.into()),
+            (Some(_), Some(opens)) if now < opens => return Err(Misuse::NotOpen(opens).into()),
+            _ => {}
+        }
+        // The question names the voter, so only a board that is about to get the ballot hears it.
+        let last = match board {
+            Some(board) => board.last_ballot(self.election, &self.credential.secret)?,
+            None => self.election.last_ballot(&self.credential.secret)?,
+        };
+        let saved =
+            (self.sealed > 0).then(|| Bundle::open(&self.ballot_path(self.sealed))).transpose()?;
+        let saved = saved.as_ref().and_then(Bundle::ballot);
+        let is_excluded = last.zip(saved).is_some_and(|(last, saved)| last.excludes(saved));
+        let is_another = last.zip(saved).is_some_and(|(last, saved)| !last.is(saved));
+        let has_revoting = terms.revoting != Revoting::None;
+        let replaces = choice.again && has_revoting;
+        // Away from the board, a saved ballot may have been replaced unseen.
+        let must_renew = replaces && (is_excluded || board.is_none());
+        match choice.message {
+            Some(message) if must_renew || !self.is_unconfirmed(message)? => {
+                self.require_may_cast(replaces, last)?;
+                let earlier = last.map(|last| last.sequence).max(saved.and_then(Record::sequence));
+                // The clock puts it after another device's ballot that the board does not show.
+                let clock = u32::try_from(now).unwrap_or(u32::MAX);
+                let sequence = clock.max(earlier.unwrap_or(0).saturating_add(1));
+                self.seal(message, if has_revoting { sequence } else { 0 }, choice)?;
+            }
+            _ if is_excluded => return Err(self.settle(Error::Superseded)),
+            // Only a directory's first ballot can have been sealed without `again`.
+            _ if is_another && self.sealed == 1 => self.require_may_cast(replaces, last)?,
+            _ => {}
+        }
+        Bundle::open(&self.ballot_path(self.sealed))
+    }
+
+    /// A ballot is replaced only on request, and without the gate a second must never exist.
+    fn require_may_cast(&self, replaces: bool, last: Option<LastBallot>) -> Result<(), Error> {
+        let is_final = self.election.manifest().terms().revoting == Revoting::None;
+        Err(match last {
+            _ if replaces => return Ok(()),
+            None if self.sealed == 0 => return Ok(()),
+            _ if self.sealed == 0 && is_final => self.settle(Error::Superseded),
+            _ if self.receipt_path().exists() => Misuse::HasReceipt(self.receipt_path()).into(),
+            Some(LastBallot { position, .. }) => Misuse::HasVoted { position }.into(),
+            None => Misuse::HasSealed.into(),
+        })
+    }
+
+    /// Stores the next ballot. Until its bundle appears, a later run takes the rest for nothing.
+    fn seal(&mut self, message: &[u8], sequence: u32, choice: Choice<'_>) -> Result<(), Error> {
+        let (number, secret) = (self.sealed + 1, Secret::generate(&mut system_rng()));
+        let (credential, onion_secret) = (&self.credential.secret, &secret);
+        let record =
+            Some(self.election.ballot(Vote { credential, sequence, message, onion_secret })?);
+        if choice.keep_secret {
+            let (election, message) = (self.credential.election, message.to_vec().into());
+            let bytes =
+                secret_bytes(&TraceSecret { election, secret, message }, choice.passphrase)?;
+            replace_file(self.dir.join(trace_name(number)), &bytes, Access::Owner)?;
+        } else {
+            self.dir.remove(&trace_name(number))?;
+        }
+        self.is_settled = false;
+        let tag = self.choice_tag(number, message);
+        replace_file(self.dir.join(UNCONFIRMED), &tag, Access::PreferOwner)?;
+        let made = Contribution { record, ..Contribution::default() };
+        Draft::start(&self.ballot_path(number))?.finish(self.election.manifest(), &made)?;
+        self.sealed = number;
+        Ok(())
+    }
+
+    /// After a refusal that stands for good, the next ballot is a new one whatever it says.
+    fn settle(&self, error: Error) -> Error {
+        use Fault::{Cap, LateBallot, Sequence};
+        let is_final =
+            matches!(error, Error::Superseded | Error::Refused(Sequence | Cap | LateBallot));
+        is_final.then(|| self.dir.remove(UNCONFIRMED).err()).flatten().unwrap_or(error)
+    }
+
+    fn receipt_of(&self, number: u32) -> PathBuf {
+        self.dir.join(format!("receipt-{number}.txt"))
+    }
+
+    fn ballot_path(&self, number: u32) -> PathBuf {
+        self.dir.join(format!("ballot-{number}.bundle"))
+    }
+
+    fn choice_tag(&self, number: u32, message: &[u8]) -> [u8; 32] {
+        self.tag(UNCONFIRMED, &[&number.to_le_bytes(), message])
+    }
+
+    fn tag(&self, purpose: &str, fields: &[&[u8]]) -> [u8; 32] {
+        let mut transcript = Transcript::<Blake3>::new("lattice mix voter state v1");
+        transcript.field(&*self.credential.to_secret_text()).field(purpose);
+        fields.iter().fold(&mut transcript, |transcript, field| transcript.field(field)).digest()
+    }
+}
+
+impl Drop for Wallet<'_> {
+    fn drop(&mut self) {
+        self.close().unwrap_or_else(|error| tracing::warn!(%error, "the choice's hash is left"));
+    }
+}
+
+fn trace_name(number: u32) -> String {
+    format!("trace-{number}.secret")
+}
+
+/// What [`Audit::trace`](crate::Audit::trace) needs. It proves the vote to whoever gets it.
+pub struct TraceSecret {
+    /// The ballot's election.
+    pub election: Fingerprint,
+    /// Behind its onion.
+    pub secret: Secret,
+    /// The vote.
+    pub message: Zeroizing<Vec<u8>>,
+}
+
+terse_debug!(TraceSecret, election);
+
+impl Message for TraceSecret {
+    const KIND: Kind = Kind::new("mix trace secret");
+    const VERSION: u8 = 1;
+
+    fn body_len(&self) -> usize {
+        32 + self.secret.body_len() + 4 + self.message.len()
+    }
+
+    fn write_body(&self, writer: &mut Writer) {
+        self.secret.write_body(writer.bytes(self.election.as_bytes()));
+        writer.prefixed(&self.message);
+    }
+
+    fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let election = Fingerprint::from_bytes(*reader.array()?);
+        let secret = Secret::read_body(0, reader)?;
+        Ok(Self { election, secret, message: reader.prefixed(MAX_MESSAGE_LEN)?.to_vec().into() })
+    }
+}

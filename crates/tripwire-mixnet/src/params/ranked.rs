@@ -1,0 +1,178 @@
+//! Ranked ballots as messages: the byte 1, a 16-bit rank for each candidate of each contest, and
+//! zero padding.
+//!
+//! Rank 1 is the favourite and rank 0 is unranked. Ranks have no gaps, and equal ranks are ties.
+//!
+//! ```
+//! use tripwire_mixnet::ranked::{BallotStyle, Contest};
+//!
+//! let style = BallotStyle::new(vec![Contest::new("Chair", ["Ada", "Brian", "Chloé"])]);
+//! let message = style.encode(&[2, 0, 1], style.encoded_len())?;
+//! assert_eq!(message, [1, 2, 0, 0, 0, 1, 0]);
+//! assert_eq!(style.decode(&message), Some(vec![2, 0, 1]));
+//! assert!(style.encode(&[3, 0, 1], 7).is_err());
+//! # Ok::<(), tripwire_mixnet::Error>(())
+//! ```
+
+use lattice_wire::{DecodeError, Reader, Writer};
+
+use super::ParamsError;
+
+const MARKER: u8 = 1;
+pub(super) const MAX_CONTESTS: usize = 1024;
+pub(super) const MAX_CANDIDATES: usize = u16::MAX as usize;
+pub(super) const MAX_TEXT_LEN: usize = 4096;
+
+/// One question on a ballot.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Contest {
+    /// It may be empty.
+    pub title: String,
+    /// The seats to fill, if stated. The mix net does not count.
+    pub seats: Option<u16>,
+    /// The names.
+    pub candidates: Vec<String>,
+    /// Indices into `candidates`, ascending. Ballots may still rank these.
+    pub withdrawn: Vec<u16>,
+    /// Whether candidates may share a rank.
+    pub ties: bool,
+}
+
+impl Contest {
+    /// A contest without ties, stated seats or withdrawals.
+    pub fn new(
+        title: impl Into<String>,
+        candidates: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let candidates = candidates.into_iter().map(Into::into).collect();
+        Self { title: title.into(), seats: None, candidates, withdrawn: Vec::new(), ties: false }
+    }
+
+    fn is_valid(&self) -> bool {
+        let count = self.candidates.len();
+        (1..=MAX_CANDIDATES).contains(&count)
+            && self.candidates.iter().chain([&self.title]).all(|text| text.len() <= MAX_TEXT_LEN)
+            && self.seats.is_none_or(|seats| (1..=count).contains(&seats.into()))
+            && self.withdrawn.is_sorted_by(|earlier, later| earlier < later)
+            && self.withdrawn.last().is_none_or(|&last| usize::from(last) < count)
+    }
+
+    fn allows(&self, ranks: &[u16]) -> bool {
+        let mut used = vec![0usize; ranks.len() + 1];
+        for &rank in ranks {
+            let Some(times) = used.get_mut(usize::from(rank)) else { return false };
+            *times += 1;
+        }
+        let used = &used[1..];
+        used.is_sorted_by_key(|&times| times == 0)
+            && (self.ties || used.iter().all(|&times| times <= 1))
+    }
+
+    fn write(&self, writer: &mut Writer) {
+        writer.prefixed(self.title.as_bytes()).u16(self.seats.unwrap_or(0)).bool(self.ties);
+        writer.count(self.candidates.len());
+        for name in &self.candidates {
+            writer.prefixed(name.as_bytes());
+        }
+        writer.count(self.withdrawn.len());
+        for &index in &self.withdrawn {
+            writer.u16(index);
+        }
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let title = reader.text(MAX_TEXT_LEN)?.to_owned();
+        let (seats, ties) = (Some(reader.u16()?).filter(|&seats| seats > 0), reader.bool()?);
+        let candidates = (0..reader.count(MAX_CANDIDATES, 4)?)
+            .map(|_| reader.text(MAX_TEXT_LEN).map(str::to_owned))
+            .collect::<Result<_, _>>()?;
+        let withdrawn = (0..reader.count(MAX_CANDIDATES, 2)?)
+            .map(|_| reader.u16())
+            .collect::<Result<_, _>>()?;
+        Ok(Self { title, seats, candidates, withdrawn, ties })
+    }
+}
+
+/// The contests on every ballot of an election. Nothing proves which style is inside an onion, so
+/// each style needs an election of its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct BallotStyle {
+    /// The contests, in the order of their ranks in a message.
+    pub contests: Vec<Contest>,
+    /// The file format in which to export the result by default, such as `blt`. It may be empty.
+    pub source_format: String,
+}
+
+impl BallotStyle {
+    /// A style with no source format.
+    pub fn new(contests: Vec<Contest>) -> Self {
+        Self { contests, source_format: String::new() }
+    }
+
+    /// The length of the shortest message that holds a ballot.
+    pub fn encoded_len(&self) -> usize {
+        1 + 2 * self.candidates()
+    }
+
+    /// The message of `message_len` bytes for these ranks: one for each candidate of each contest.
+    pub fn encode(&self, ranks: &[u16], message_len: usize) -> Result<Vec<u8>, ParamsError> {
+        if message_len < self.encoded_len() {
+            return Err(ParamsError::ShortMessage(message_len));
+        }
+        if !self.allows(ranks) {
+            return Err(ParamsError::Ranks);
+        }
+        let mut message = Vec::with_capacity(message_len);
+        message.push(MARKER);
+        message.extend(ranks.iter().flat_map(|rank| rank.to_le_bytes()));
+        message.resize(message_len, 0);
+        Ok(message)
+    }
+
+    /// The ranks in a message, or `None` if it is spoilt.
+    pub fn decode(&self, message: &[u8]) -> Option<Vec<u16>> {
+        let (ranks, padding) =
+            message.strip_prefix(&[MARKER])?.split_at_checked(2 * self.candidates())?;
+        let ranks: Vec<u16> = ranks.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+        (padding.iter().all(|&byte| byte == 0) && self.allows(&ranks)).then_some(ranks)
+    }
+
+    fn candidates(&self) -> usize {
+        self.contests.iter().map(|contest| contest.candidates.len()).sum()
+    }
+
+    fn allows(&self, mut ranks: &[u16]) -> bool {
+        let all_valid = self.contests.iter().all(|contest| {
+            ranks.split_off(..contest.candidates.len()).is_some_and(|own| contest.allows(own))
+        });
+        all_valid && ranks.is_empty()
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), ParamsError> {
+        if !(1..=MAX_CONTESTS).contains(&self.contests.len())
+            || self.source_format.len() > MAX_TEXT_LEN
+        {
+            return Err(ParamsError::Style);
+        }
+        match self.contests.iter().position(|contest| !contest.is_valid()) {
+            None => Ok(()),
+            Some(index) => Err(ParamsError::Contest { number: index + 1 }),
+        }
+    }
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        writer.prefixed(self.source_format.as_bytes()).count(self.contests.len());
+        self.contests.iter().for_each(|contest| contest.write(writer));
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let source_format = reader.text(MAX_TEXT_LEN)?.to_owned();
+        let count = reader.count(MAX_CONTESTS, 1)?;
+        let contests = (0..count).map(|_| Contest::read(reader)).collect::<Result<_, _>>()?;
+        Ok(Self { contests, source_format })
+    }
+}
