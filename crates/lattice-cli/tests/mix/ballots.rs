@@ -4,14 +4,14 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::local::{SMALL, Workplace};
+use crate::local::{SMALL, TestDir};
 
 /// Runs an election, and returns its ballots as in `Ada,Bo 2:Bo>Ada`.
 #[track_caller]
-fn counted(place: &Workplace, input: &str) -> String {
-    place.prints(&format!("local {input} --out board {SMALL}"), 0);
-    let export = place.json("export board", 0);
-    fs::remove_dir_all(place.path("board")).unwrap();
+fn counted(dir: &TestDir, input: &str) -> String {
+    dir.prints(&format!("local {input} --out board {SMALL}"), 0);
+    let export = dir.json("export board", 0);
+    fs::remove_dir_all(dir.path("board")).unwrap();
     let items = |list: &Value| list.as_array().unwrap().clone();
     let names: Vec<String> = serde_json::from_value(export["candidates"].clone()).unwrap();
     let group = |tied: &Value| {
@@ -29,13 +29,13 @@ macro_rules! cases {
     ($($test:ident: $file:literal $(refused $words:literal, with $flags:literal)? => $right:literal;)*) => {$(
         #[test]
         fn $test() {
-            let place = Workplace::with_brought_files();
+            let dir = TestDir::with_brought_files();
             $(
                 for words in $words.split('|') {
-                    place.refuses(&format!("local {} --out board {SMALL}", $file), 2, words);
+                    dir.refuses(&format!("local {} --out board {SMALL}", $file), 2, words);
                 }
             )?
-            assert_eq!(counted(&place, concat!($file $(, " ", $flags)?)), $right);
+            assert_eq!(counted(&dir, concat!($file $(, " ", $flags)?)), $right);
         }
     )*};
 }
@@ -76,7 +76,7 @@ cases! {
 
 #[test]
 fn no_slip_or_stray_column_is_counted() {
-    let place = Workplace::new();
+    let dir = TestDir::new();
     for (text, flag, flags, right) in [
         (
             "Rank 1,Rank 2\nAda,Brian\nBrian,Ada\nBrain,Ada\n",
@@ -89,16 +89,16 @@ fn no_slip_or_stray_column_is_counted() {
         ("Anzahl,Rank 1\n3,Ada\n", "--count-column", "--count-column Anzahl", "Ada 3:Ada"),
         ("Rank 1\nAda>Bo\n", "--separator", "--separator >", "Ada,Bo 1:Ada>Bo"),
     ] {
-        place.write("a.csv", text);
-        place.refuses(&format!("local a.csv --out board {SMALL}"), 2, flag);
-        assert_eq!(counted(&place, &format!("a.csv {flags}")), right);
+        dir.write("a.csv", text);
+        dir.refuses(&format!("local a.csv --out board {SMALL}"), 2, flag);
+        assert_eq!(counted(&dir, &format!("a.csv {flags}")), right);
     }
 }
 
 #[test]
 fn the_columns_and_candidates_are_told() {
-    let place = Workplace::with_brought_files();
-    let output = place.run(&format!("local form-extra-columns.csv --out board {SMALL} --json"), 0);
+    let dir = TestDir::with_brought_files();
+    let output = dir.run(&format!("local form-extra-columns.csv --out board {SMALL} --json"), 0);
     let said = String::from_utf8(output.stderr).unwrap();
     for words in
         ["ranks: `Chair [Ada]`, `Chair [Brian]`", "Candidates: `Ada`, `Brian`", "`Username`"]
@@ -107,22 +107,22 @@ fn the_columns_and_candidates_are_told() {
     }
     let mut result: Value = serde_json::from_slice(&output.stdout).unwrap();
     let input = result.as_object_mut().unwrap().remove("input").unwrap();
-    assert_eq!(result, place.json("verify board", 0));
+    assert_eq!(result, dir.json("verify board", 0));
     assert_eq!(input["candidates"], json!(["Ada", "Brian"]));
     assert_eq!(input["columns"]["preferences"], json!(["Chair [Ada]", "Chair [Brian]"]));
     assert_eq!(input["columns"]["ignored"], json!(["Timestamp", "Username", "Are you a member?"]));
-    assert_eq!(place.json("local form-extra-columns.csv --dry-run --out unused", 0), input);
-    assert!(!place.path("unused").exists());
+    assert_eq!(dir.json("local form-extra-columns.csv --dry-run --out unused", 0), input);
+    assert!(!dir.path("unused").exists());
 }
 
 #[test]
 fn exports_suit_other_programs() {
-    let place = Workplace::new();
-    place.write("a.csv", "\"Ada \"\"Countess\"\" King\",Bo\n1,2\n");
-    place.prints(&format!("local a.csv --out board {SMALL}"), 0);
-    let blt = place.run("export board --format blt --seats 1", 0);
+    let dir = TestDir::new();
+    dir.write("a.csv", "\"Ada \"\"Countess\"\" King\",Bo\n1,2\n");
+    dir.prints(&format!("local a.csv --out board {SMALL}"), 0);
+    let blt = dir.run("export board --format blt --seats 1", 0);
     assert_eq!(blt.stdout, b"2 1\n1 1 2 0\n0\n\"Ada 'Countess' King\"\n\"Bo\"\n\"Untitled\"\n");
     assert!(String::from_utf8_lossy(&blt.stderr).contains("BLT cannot hold"));
-    let preflib = place.prints("export board --format preflib", 0);
+    let preflib = dir.prints("export board --format preflib", 0);
     assert!(preflib.starts_with("# FILE NAME: ballots.soc\n") && preflib.contains("TYPE: soc\n"));
 }

@@ -9,17 +9,17 @@ use tripwire_mixnet::Record;
 use tripwire_mixnet::net::Remote;
 use tripwire_mixnet::onion::Listing;
 
-use crate::hall::*;
+use crate::harness::*;
 
 /// Ada has a receipt, which the auditor and an observer have seen the log hold. Then the board goes
 /// back to before her ballot.
-fn after_rollback() -> Hall {
-    let mut hall = Hall::voting(REVOTING);
-    hall.clone_board("past");
-    hall.vote("ada", "alder");
-    hall.all(&["cosign $BOARD --state auditor-1", "fetch $BOARD seen"]);
-    hall.switch_board("past");
-    hall
+fn after_rollback() -> TestElection {
+    let mut test = TestElection::voting(REVOTING);
+    test.clone_board("past");
+    test.vote("ada", "alder");
+    test.all(&["cosign $BOARD --state auditor-1", "fetch $BOARD seen"]);
+    test.switch_board("past");
+    test
 }
 
 fn evidence_files(said: &str) -> (&str, &str) {
@@ -29,43 +29,43 @@ fn evidence_files(said: &str) -> (&str, &str) {
 
 #[test]
 fn a_fork_is_reported_with_evidence_that_convinces_anyone() {
-    let mut hall = after_rollback();
-    hall.vote("bo", "birch");
-    hall.vote("cy", "birch");
+    let mut test = after_rollback();
+    test.vote("bo", "birch");
+    test.vote("cy", "birch");
     let fork = "the board broke rule 1: two signed checkpoints cannot be of one log";
-    let said = hall.refuses("cosign $BOARD --state auditor-1", 1, fork);
+    let said = test.refuses("cosign $BOARD --state auditor-1", 1, fork);
     let (held, _) = evidence_files(&said);
-    hall.copy("admin", "offline");
-    hall.all(&["fetch $BOARD forked", "close seen --state offline --out close.bundle"]);
-    hall.refuses("check-key forked --state offline", 1, fork);
-    let offline = hall.refuses("close forked --state offline --out close.bundle", 1, fork);
-    hall.refuses("check-key seen --state offline", 1, "halted for good");
-    assert_eq!(hall.json("verify $BOARD", 4)["verdict"], "incomplete");
+    test.copy("admin", "offline");
+    test.all(&["fetch $BOARD forked", "close seen --state offline --out close.bundle"]);
+    test.refuses("check-key forked --state offline", 1, fork);
+    let offline = test.refuses("close forked --state offline --out close.bundle", 1, fork);
+    test.refuses("check-key seen --state offline", 1, "halted for good");
+    assert_eq!(test.json("verify $BOARD", 4)["verdict"], "incomplete");
     for evidence in [held, evidence_files(&offline).0, "ada/receipt-1.txt"] {
-        assert_eq!(hall.json(&format!("verify $BOARD --evidence {evidence}"), 1)["fault"], "fork");
+        assert_eq!(test.json(&format!("verify $BOARD --evidence {evidence}"), 1)["fault"], "fork");
     }
-    assert_eq!(hall.json("check-receipt $BOARD ada/receipt-1.txt", 1)["ballot"], "missing");
-    hall.refuses(&(vote("ada", "cedar") + " --again"), 1, fork);
-    hall.refuses("verify $BOARD --mirror seen", 1, fork);
-    assert_eq!(hall.json("status seen", 4)["ballots"], 1);
+    assert_eq!(test.json("check-receipt $BOARD ada/receipt-1.txt", 1)["ballot"], "missing");
+    test.refuses(&(vote("ada", "cedar") + " --again"), 1, fork);
+    test.refuses("verify $BOARD --mirror seen", 1, fork);
+    assert_eq!(test.json("status seen", 4)["ballots"], 1);
 
-    hall.switch_board("board");
-    hall.run(COUNT[0], 0);
-    hall.refuses("gate $BOARD --state auditor-1", 1, "halted for good");
+    test.switch_board("board");
+    test.run(COUNT[0], 0);
+    test.refuses("gate $BOARD --state auditor-1", 1, "halted for good");
 }
 
 #[test]
 fn a_truncation_is_reported_with_evidence() {
-    let mut hall = after_rollback();
-    hall.switch_board("board");
-    hall.vote("bo", "birch");
-    hall.run("fetch $BOARD seen", 0);
+    let mut test = after_rollback();
+    test.switch_board("board");
+    test.vote("bo", "birch");
+    test.run("fetch $BOARD seen", 0);
     // A checkpoint's time is in seconds, and only a later one proves that the log has shrunk.
     sleep(Duration::from_millis(1100));
-    hall.switch_board("past");
-    hall.vote("cy", "cedar");
-    let said = hall.refuses("fetch $BOARD seen", 1, "the log is shorter than an earlier signed");
-    let verdict = hall.json(&format!("verify $BOARD --evidence {}", evidence_files(&said).0), 1);
+    test.switch_board("past");
+    test.vote("cy", "cedar");
+    let said = test.refuses("fetch $BOARD seen", 1, "the log is shorter than an earlier signed");
+    let verdict = test.json(&format!("verify $BOARD --evidence {}", evidence_files(&said).0), 1);
     assert_eq!(
         (&verdict["fault"], &verdict["party"]["role"]),
         (&"truncation".into(), &"board".into())
@@ -74,22 +74,22 @@ fn a_truncation_is_reported_with_evidence() {
 
 #[test]
 fn a_receipt_from_a_hidden_log_stops_the_release() {
-    let mut hall = Hall::voting("");
-    hall.clone_board("hidden");
-    hall.vote("bo", "birch");
-    hall.all(&COUNT[..4]);
-    hall.switch_board("hidden");
-    hall.vote("ada", "alder");
-    hall.switch_board("board");
-    assert_eq!(hall.json("check-receipt $BOARD ada/receipt-1.txt", 1)["ballot"], "missing");
+    let mut test = TestElection::voting("");
+    test.clone_board("hidden");
+    test.vote("bo", "birch");
+    test.all(&COUNT[..4]);
+    test.switch_board("hidden");
+    test.vote("ada", "alder");
+    test.switch_board("board");
+    assert_eq!(test.json("check-receipt $BOARD ada/receipt-1.txt", 1)["ballot"], "missing");
     let shown = format!("{} --evidence bo/receipt-1.txt ada/receipt-1.txt", COUNT[4]);
-    hall.refuses(&shown, 1, "the board broke rule 1");
-    hall.refuses(COUNT[4], 1, "halted for good");
+    test.refuses(&shown, 1, "the board broke rule 1");
+    test.refuses(COUNT[4], 1, "halted for good");
 }
 
 /// Posts the server's list with one junk item in place of all, built from the documented formats.
-fn post_cheating_list(hall: &Hall) {
-    let remote = Remote::new(&hall.board.url).unwrap();
+fn post_cheating_list(test: &TestElection) {
+    let remote = Remote::new(&test.board.url).unwrap();
     let before = remote.record(remote.checkpoint().unwrap().unwrap().size() - 1).unwrap();
     let item = vec![0; 1088 + 16 + 7];
     let Listing { count, item_len, root } = Listing::of(&item, item.len());
@@ -100,7 +100,7 @@ fn post_cheating_list(hall: &Hall) {
     let length = (body.len() as u32).to_le_bytes();
     let mut bytes = [start, &author, parent.as_bytes(), &length, &body].concat();
 
-    let keyring = std::fs::read(hall.path("server-1/keyring")).unwrap();
+    let keyring = std::fs::read(test.path("server-1/keyring")).unwrap();
     let signing = &keyring[keyring.len() - 3 * 32..][..32];
     let seed = Sha3_256::digest([b"\x07signing", signing].concat());
     bytes.extend(bulletin_board::SigningKey::from_seed(&seed.into()).sign(&bytes));
@@ -109,14 +109,14 @@ fn post_cheating_list(hall: &Hall) {
 
 #[test]
 fn a_server_that_drops_ballots_is_blamed_by_a_complaint_and_by_the_wires() {
-    let hall = Hall::voting("");
-    hall.run(&(vote("ada", "alder") + " --keep-secret"), 0);
-    hall.all(&COUNT[..2]);
-    post_cheating_list(&hall);
-    let trace = hall.json("trace $BOARD ada/trace-1.secret --complaint complaint.txt", 1);
+    let test = TestElection::voting("");
+    test.run(&(vote("ada", "alder") + " --keep-secret"), 0);
+    test.all(&COUNT[..2]);
+    post_cheating_list(&test);
+    let trace = test.json("trace $BOARD ada/trace-1.secret --complaint complaint.txt", 1);
     assert_eq!(trace["trace"], "vanished");
-    assert_eq!(hall.json("verify $BOARD --evidence complaint.txt", 1)["fault"], "ballot_lost");
-    hall.run(COUNT[3], 0);
-    hall.refuses(COUNT[4], 1, "mix server 1 broke rule 6");
-    hall.refuses(COUNT[5], 4, "waiting for auditor 1 to post `release`");
+    assert_eq!(test.json("verify $BOARD --evidence complaint.txt", 1)["fault"], "ballot_lost");
+    test.run(COUNT[3], 0);
+    test.refuses(COUNT[4], 1, "mix server 1 broke rule 6");
+    test.refuses(COUNT[5], 4, "waiting for auditor 1 to post `release`");
 }

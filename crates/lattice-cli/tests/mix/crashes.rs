@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::hall::*;
+use crate::harness::*;
 
 /// Ever longer pauses, so that kills fall all over a command however fast the machine is.
 fn pauses() -> impl Iterator<Item = Duration> {
@@ -13,8 +13,8 @@ fn pauses() -> impl Iterator<Item = Duration> {
 }
 
 /// Runs a command until it outlives its kill. No run may fail. Gives the number of kills.
-fn outlive_kills(hall: &Hall, line: &str) -> usize {
-    outlive(|| hall.command(line))
+fn outlive_kills(test: &TestElection, line: &str) -> usize {
+    outlive(|| test.command(line))
 }
 
 fn outlive(command: impl Fn() -> Command) -> usize {
@@ -33,61 +33,61 @@ fn outlive(command: impl Fn() -> Command) -> usize {
 }
 
 /// Runs a command that may write no file of over so many blocks.
-fn with_small_disk(hall: &Hall, line: &str, blocks: u32) -> std::process::Output {
+fn with_small_disk(test: &TestElection, line: &str, blocks: u32) -> std::process::Output {
     let mut shell = Command::new("sh");
     shell.arg("-c").arg(format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""));
-    shell.arg(LATTICE).args(hall.words(line)).current_dir(hall.path("")).output().unwrap()
+    shell.arg(LATTICE).args(test.words(line)).current_dir(test.path("")).output().unwrap()
 }
 
 #[test]
 fn every_command_carries_on_after_being_killed() {
-    let hall = Hall::new("");
-    let kills = |lines: &[&str]| lines.iter().map(|line| outlive_kills(&hall, line)).sum::<usize>();
+    let test = TestElection::new("");
+    let kills = |lines: &[&str]| lines.iter().map(|line| outlive_kills(&test, line)).sum::<usize>();
     let before = kills(&INIT) + kills(&SETUP);
-    hall.hand_out_credentials();
+    test.hand_out_credentials();
     let after = kills(&[&vote("ada", "alder"), &vote("bo", "cedar")]) + kills(&COUNT);
     assert!(before > 0 && after > 0);
-    assert_eq!(hall.tally(), ["1 1 0", "1 3 0"]);
-    assert_eq!(hall.json("verify $BOARD", 0)["posted"], 2);
-    hall.refuses("check-key $BOARD --state server-1", 1, "erased");
+    assert_eq!(test.tally(), ["1 1 0", "1 3 0"]);
+    assert_eq!(test.json("verify $BOARD", 0)["posted"], 2);
+    test.refuses("check-key $BOARD --state server-1", 1, "erased");
 }
 
 #[test]
 fn a_first_start_an_export_and_a_download_carry_on_after_being_killed() {
-    let mut hall = Hall::voting("");
+    let mut test = TestElection::voting("");
     for (number, pause) in pauses().take(12).enumerate() {
-        let directory = hall.path(&format!("new-{number}"));
+        let directory = test.path(&format!("new-{number}"));
         let mut serve = Command::new(LATTICE);
         serve.args(["board", "serve", "--listen", "127.0.0.1:0", "--dir"]).arg(&directory);
         let mut child = serve.stdout(Stdio::null()).spawn().unwrap();
         sleep(pause);
         child.kill().and_then(|()| child.wait()).unwrap();
-        drop(Board::serve(&directory));
+        drop(BoardProcess::serve(&directory));
         let mut names = fs::read_dir(directory).unwrap().map(|it| it.unwrap().file_name());
         assert!(!names.any(|name| name.to_string_lossy().ends_with(".tmp")));
     }
-    outlive_kills(&hall, "fetch $BOARD fetched");
-    hall.board.kill();
+    outlive_kills(&test, "fetch $BOARD fetched");
+    test.board.kill();
     outlive(|| {
         let mut export = Command::new(LATTICE);
         export
             .args(["board", "export", "--dir", "board", "--out", "out"])
-            .current_dir(hall.path(""));
+            .current_dir(test.path(""));
         export
     });
-    assert_eq!(hall.json("verify fetched", 4), hall.json("verify out", 4));
+    assert_eq!(test.json("verify fetched", 4), test.json("verify out", 4));
 }
 
 #[test]
 fn a_board_that_is_killed_under_each_command_loses_nothing() {
-    let mut hall = Hall::voting("");
+    let mut test = TestElection::voting("");
     let votes = VOTERS.map(|voter| vote(voter, "birch"));
     for line in votes.iter().map(String::as_str).chain(COUNT) {
         for pause in pauses().step_by(3).skip(1) {
-            let mut command = hall.command(line);
+            let mut command = test.command(line);
             let child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
             sleep(pause);
-            hall.switch_board("board");
+            test.switch_board("board");
             let output = child.wait_with_output().unwrap();
             match output.status.code() {
                 Some(0) => break,
@@ -95,49 +95,49 @@ fn a_board_that_is_killed_under_each_command_loses_nothing() {
             }
         }
     }
-    assert_eq!(hall.tally(), ["3 2 0"]);
+    assert_eq!(test.tally(), ["3 2 0"]);
     for voter in VOTERS {
-        let standing = hall.json(&format!("check-receipt $BOARD {voter}/receipt-1.txt"), 0);
+        let standing = test.json(&format!("check-receipt $BOARD {voter}/receipt-1.txt"), 0);
         assert_eq!(standing["ballot"], "counted");
     }
 }
 
 #[test]
 fn a_full_disk_is_named_and_spoils_nothing() {
-    let hall = Hall::voting("");
+    let test = TestElection::voting("");
     for line in [&vote("ada", "alder"), COUNT[0], COUNT[1], COUNT[2]] {
         for blocks in [0, 8] {
-            let output = with_small_disk(&hall, line, blocks);
+            let output = with_small_disk(&test, line, blocks);
             let said = String::from_utf8_lossy(&output.stderr);
             let state = line.rsplit(' ').next().unwrap();
             assert!(output.status.code() == Some(3) && said.contains(state), "{line}\n{said}");
         }
-        hall.run(line, 0);
+        test.run(line, 0);
     }
-    hall.all(&COUNT[3..]);
-    assert_eq!(hall.tally(), ["1 1 0"]);
+    test.all(&COUNT[3..]);
+    assert_eq!(test.tally(), ["1 1 0"]);
 }
 
 #[test]
 fn a_server_that_began_on_one_input_never_shuffles_another() {
-    let mut hall = Hall::voting("");
-    hall.vote("ada", "alder");
-    hall.clone_board("twin");
-    hall.copy("admin", "admin-twin");
-    hall.copy("auditor-1", "auditor-twin");
-    hall.vote("bo", "birch");
-    hall.all(&[COUNT[0], COUNT[1], "fetch $BOARD with-bo"]);
-    hall.switch_board("twin");
-    hall.all(&["close $BOARD --state admin-twin", "shuffle $BOARD --state auditor-twin"]);
-    hall.run("fetch $BOARD without-bo", 0);
+    let mut test = TestElection::voting("");
+    test.vote("ada", "alder");
+    test.clone_board("twin");
+    test.copy("admin", "admin-twin");
+    test.copy("auditor-1", "auditor-twin");
+    test.vote("bo", "birch");
+    test.all(&[COUNT[0], COUNT[1], "fetch $BOARD with-bo"]);
+    test.switch_board("twin");
+    test.all(&["close $BOARD --state admin-twin", "shuffle $BOARD --state auditor-twin"]);
+    test.run("fetch $BOARD without-bo", 0);
 
     let shuffle = |export| format!("shuffle {export} --state server-1 --out {export}.bundle");
-    outlive_kills(&hall, &shuffle("with-bo"));
-    let first = hall.json("show with-bo.bundle", 0);
-    fs::remove_file(hall.path("with-bo.bundle")).unwrap();
-    assert_eq!(hall.json(&shuffle("with-bo"), 0)["record"], first["record"]);
-    hall.run(&shuffle("without-bo"), 1);
-    hall.run(COUNT[2], 1);
-    assert!(!hall.path("without-bo.bundle").exists());
-    assert_eq!(hall.json("status $BOARD", 4)["next"][0]["party"]["role"], "server");
+    outlive_kills(&test, &shuffle("with-bo"));
+    let first = test.json("show with-bo.bundle", 0);
+    fs::remove_file(test.path("with-bo.bundle")).unwrap();
+    assert_eq!(test.json(&shuffle("with-bo"), 0)["record"], first["record"]);
+    test.run(&shuffle("without-bo"), 1);
+    test.run(COUNT[2], 1);
+    assert!(!test.path("without-bo.bundle").exists());
+    assert_eq!(test.json("status $BOARD", 4)["next"][0]["party"]["role"], "server");
 }

@@ -5,7 +5,7 @@ mod cheats;
 #[cfg(unix)]
 mod crashes;
 mod golden;
-mod hall;
+mod harness;
 #[cfg(target_os = "linux")]
 mod limits;
 mod local;

@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use crate::hall::*;
+use crate::harness::*;
 
 /// It is loopback to the system, which needs no DNS for it, but a name to the client.
 const NAME: &str = "127.1";
@@ -13,7 +13,7 @@ const VARIABLES: [&str; 4] = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROX
 
 type Client = BufReader<TcpStream>;
 
-/// A server that leads only to the hall's board, and notes what each client asks of it.
+/// A server that leads only to the election's board, and notes what each client asks of it.
 pub(crate) struct Relay {
     pub(crate) url: String,
     heard: Arc<Mutex<Vec<String>>>,
@@ -22,13 +22,13 @@ pub(crate) struct Relay {
 impl Relay {
     /// `greet` gives what was asked, and what to send on unless the connection is to end.
     fn start(
-        hall: &Hall,
+        test: &TestElection,
         mut greet: impl FnMut(&mut Client) -> (String, Option<String>) + Send + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (board, heard) =
-            (hall.board.url.replace("http://", ""), Arc::<Mutex<Vec<_>>>::default());
+            (test.board.url.replace("http://", ""), Arc::<Mutex<Vec<_>>>::default());
         let noted = heard.clone();
         thread::spawn(move || {
             for client in listener.incoming() {
@@ -49,9 +49,14 @@ impl Relay {
     }
 
     /// A gateway that answers so many requests of this method with this status.
-    pub(crate) fn refusing(hall: &Hall, method: &'static str, status: u16, times: usize) -> Self {
+    pub(crate) fn refusing(
+        test: &TestElection,
+        method: &'static str,
+        status: u16,
+        times: usize,
+    ) -> Self {
         let mut left = 0..times;
-        Self::start(hall, move |client| {
+        Self::start(test, move |client| {
             let head = read_head(client);
             if head.starts_with(method) && left.next().is_some() {
                 say(client, format!("HTTP/1.1 {status} No\r\n{LAST}content-length: 0\r\n\r\n"));
@@ -62,8 +67,8 @@ impl Relay {
     }
 
     /// A proxy for SOCKS 4a, SOCKS 5 and `CONNECT`, which notes the name that it is to resolve.
-    fn proxy(hall: &Hall) -> Self {
-        Self::start(hall, |client| {
+    fn proxy(test: &TestElection) -> Self {
+        Self::start(test, |client| {
             let name = match client.fill_buf().unwrap()[0] {
                 4 => socks4a(client),
                 5 => socks5(client),
@@ -138,8 +143,8 @@ fn socks5(client: &mut Client) -> String {
 
 /// Runs `status` on the board behind `direct`, by a name, and gives what it said.
 #[track_caller]
-fn status(hall: &Hall, direct: &Relay, settings: &[(&str, &str)], expected: i32) -> String {
-    let mut command = hall.command(&format!("status {}", direct.url.replace("127.0.0.1", NAME)));
+fn status(test: &TestElection, direct: &Relay, settings: &[(&str, &str)], expected: i32) -> String {
+    let mut command = test.command(&format!("status {}", direct.url.replace("127.0.0.1", NAME)));
     for variable in VARIABLES {
         command.env_remove(variable).env_remove(variable.to_lowercase());
     }
@@ -151,8 +156,8 @@ fn status(hall: &Hall, direct: &Relay, settings: &[(&str, &str)], expected: i32)
 
 #[test]
 fn every_kind_of_proxy_is_used_and_resolves_the_name() {
-    let hall = Hall::new("");
-    let (direct, proxy) = (Relay::refusing(&hall, "", 0, 0), Relay::proxy(&hall));
+    let test = TestElection::new("");
+    let (direct, proxy) = (Relay::refusing(&test, "", 0, 0), Relay::proxy(&test));
     let schemes = [
         "socks5://",
         "socks5h://",
@@ -166,7 +171,7 @@ fn every_kind_of_proxy_is_used_and_resolves_the_name() {
         ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
     for (scheme, variable) in schemes.into_iter().zip(variables.into_iter().cycle()) {
         let url = proxy.url.replace("http://", scheme);
-        status(&hall, &direct, &[("ALL_PROXY", ""), (variable, &url), ("NO_PROXY", "other")], 4);
+        status(&test, &direct, &[("ALL_PROXY", ""), (variable, &url), ("NO_PROXY", "other")], 4);
         assert_eq!((proxy.heard(), direct.heard()), (vec![NAME.to_owned()], vec![]), "{url}");
     }
 }
@@ -174,56 +179,56 @@ fn every_kind_of_proxy_is_used_and_resolves_the_name() {
 #[cfg(unix)]
 #[test]
 fn the_board_is_reached_directly_only_on_request() {
-    let hall = Hall::new("");
-    let (direct, proxy) = (Relay::refusing(&hall, "", 0, 0), Relay::proxy(&hall));
+    let test = TestElection::new("");
+    let (direct, proxy) = (Relay::refusing(&test, "", 0, 0), Relay::proxy(&test));
     let port = proxy.url.rsplit(':').next().unwrap();
     for bad in ["socks6://127.0.0.1:PORT", "socks5://me:se cret@127.0.0.1:PORT", "socks5://"] {
-        let said = status(&hall, &direct, &[("ALL_PROXY", &bad.replace("PORT", port))], 2);
+        let said = status(&test, &direct, &[("ALL_PROXY", &bad.replace("PORT", port))], 2);
         assert!(
             said.contains("ALL_PROXY is not a proxy's URL") && !said.contains("cret"),
             "{said}"
         );
     }
-    let closed = Relay::start(&hall, |client| {
+    let closed = Relay::start(&test, |client| {
         say(client, [5, 0xff]);
         (String::new(), None)
     });
-    let said = status(&hall, &direct, &[("ALL_PROXY", &closed.url.replace("http", "socks5"))], 3);
+    let said = status(&test, &direct, &[("ALL_PROXY", &closed.url.replace("http", "socks5"))], 3);
     assert!(said.contains("through the proxy in ALL_PROXY"), "{said}");
     assert!(direct.heard().is_empty());
 
-    status(&hall, &direct, &[("ALL_PROXY", &proxy.url), ("no_proxy", &format!("a, {NAME}"))], 4);
+    status(&test, &direct, &[("ALL_PROXY", &proxy.url), ("no_proxy", &format!("a, {NAME}"))], 4);
     assert!(proxy.heard().is_empty() && !direct.heard().is_empty());
 }
 
 #[test]
 fn a_gateways_passing_errors_are_outlasted() {
-    let hall = Hall::voting("");
+    let test = TestElection::voting("");
     for (voter, status) in VOTERS.into_iter().zip(502..) {
-        let gateway = Relay::refusing(&hall, "POST", status, 2);
-        hall.run(&vote(voter, "alder").replace("$BOARD", &gateway.url), 0);
+        let gateway = Relay::refusing(&test, "POST", status, 2);
+        test.run(&vote(voter, "alder").replace("$BOARD", &gateway.url), 0);
     }
-    assert_eq!(hall.json("status $BOARD", 4)["ballots"], 3);
+    assert_eq!(test.json("status $BOARD", 4)["ballots"], 3);
 }
 
 #[test]
 fn a_tunnel_that_fails_for_now_is_asked_for_again() {
-    let hall = Hall::new("");
+    let test = TestElection::new("");
     let mut answers = ["503 Later", "200 OK"].into_iter();
-    let proxy = Relay::start(&hall, move |client| {
+    let proxy = Relay::start(&test, move |client| {
         let (head, answer) = (read_head(client), answers.next().unwrap());
         say(client, format!("HTTP/1.1 {answer}\r\n\r\n"));
         (head, answer.starts_with("200").then(String::new))
     });
-    status(&hall, &Relay::refusing(&hall, "", 0, 0), &[("ALL_PROXY", &proxy.url)], 4);
+    status(&test, &Relay::refusing(&test, "", 0, 0), &[("ALL_PROXY", &proxy.url)], 4);
     assert_eq!(proxy.heard().len(), 2);
 }
 
 #[test]
 fn a_voter_believes_in_no_earlier_ballot_that_it_did_not_sign() {
-    let hall = Hall::voting(REVOTING);
-    hall.vote("ada", "alder");
-    let liar = Relay::start(&hall, |client| {
+    let test = TestElection::voting(REVOTING);
+    test.vote("ada", "alder");
+    let liar = Relay::start(&test, |client| {
         let head = read_head(client);
         if !head.contains("/latest/") {
             return (String::new(), Some(head + LAST + "\r\n"));
@@ -232,27 +237,27 @@ fn a_voter_believes_in_no_earlier_ballot_that_it_did_not_sign() {
         (head, None)
     });
     let again = vote("bo", "birch").replace("$BOARD", &liar.url) + " --again";
-    hall.refuses(&again, 3, "a ballot that this voter did not sign");
-    assert!(!hall.path("bo/ballot-1.bundle").exists());
+    test.refuses(&again, 3, "a ballot that this voter did not sign");
+    assert!(!test.path("bo/ballot-1.bundle").exists());
 }
 
 #[test]
 fn a_board_that_is_reserved_for_nobody_takes_no_manifest_through_a_proxy() {
-    let hall = Hall::new("");
-    hall.all(&INIT);
+    let test = TestElection::new("");
+    test.all(&INIT);
     let edits: [fn(String) -> String; 3] = [
         |head| head + "x-forwarded-for: 127.0.0.1\r\n",
         |head| head.replace("127.0.0.1", "board.example"),
         |head| head.replace("HTTP/1.1", "HTTP/1.0"),
     ];
     let proxies = edits.map(|edit| {
-        Relay::start(&hall, move |client| {
+        Relay::start(&test, move |client| {
             (String::new(), Some(edit(read_head(client)) + LAST + "\r\n"))
         })
     });
     for proxy in &proxies {
-        hall.refuses(&SETUP[0].replace("$BOARD", &proxy.url), 2, "serve it with --administrator");
+        test.refuses(&SETUP[0].replace("$BOARD", &proxy.url), 2, "serve it with --administrator");
     }
-    hall.run(SETUP[0], 0);
-    hall.run(&SETUP[1].replace("$BOARD", &proxies[0].url), 0);
+    test.run(SETUP[0], 0);
+    test.run(&SETUP[1].replace("$BOARD", &proxies[0].url), 0);
 }

@@ -3,7 +3,7 @@
 use ballot_files::{BallotFile, Options, Profile};
 use serde_json::json;
 
-use crate::hall::*;
+use crate::harness::*;
 
 const MIXERS: [&str; 6] =
     ["auditor-1", "auditor-2", "auditor-3", "server-1", "server-2", "server-3"];
@@ -30,47 +30,47 @@ fn describe(file: &BallotFile) -> String {
 fn real_data_of_jedburgh_goes_through_separate_processes() {
     let options = Options::default();
     let file = BallotFile::open(crate::real_ballots("Jedburgh2012.blt"), &options).unwrap();
-    let (hall, mut voters) = (Hall::new(""), Vec::new());
+    let (test, mut voters) = (TestElection::new(""), Vec::new());
     for (ballot, kind) in file.ballots().unwrap().map(Result::unwrap).zip(0..) {
         let name = |index: u16| file.header().contest.candidates[usize::from(index)].as_str();
         let names: Vec<_> = ballot.ranking.groups().flatten().map(name).collect();
-        hall.write(&format!("ballot-{kind}"), &names.join("\n"));
+        test.write(&format!("ballot-{kind}"), &names.join("\n"));
         voters.extend((0..ballot.count).map(|copy| (format!("voter-{kind}-{copy}"), kind)));
     }
     assert_eq!(voters.len(), 3238);
     let names: String = voters.iter().map(|(name, _)| format!("{name}\n")).collect();
-    hall.write("voters.csv", &format!("voter\n{names}"));
-    hall.write("election.toml", &describe(&file));
+    test.write("voters.csv", &format!("voter\n{names}"));
+    test.write("election.toml", &describe(&file));
 
     let each = |step: &str, states: &[&str]| {
-        states.iter().for_each(|state| drop(hall.run(&format!("{step} --state {state}"), 0)));
+        states.iter().for_each(|state| drop(test.run(&format!("{step} --state {state}"), 0)));
     };
     let (auditors, servers) = MIXERS.split_at(3);
-    hall.all(&INIT[..2]);
+    test.all(&INIT[..2]);
     each("init auditor", auditors);
     each("init server", servers);
-    hall.all(&SETUP[..2]);
+    test.all(&SETUP[..2]);
     each("keys $BOARD election.toml", &MIXERS);
-    hall.all(&SETUP[4..6]);
-    hall.hand_out_credentials();
+    test.all(&SETUP[4..6]);
+    test.hand_out_credentials();
     each("wires $BOARD", auditors);
     std::thread::scope(|scope| {
         for queue in voters.chunks(voters.len().div_ceil(VOTERS_AT_ONCE)) {
-            let cast = |(voter, kind): &(String, _)| hall.vote(voter, &format!("ballot-{kind}"));
+            let cast = |(voter, kind): &(String, _)| test.vote(voter, &format!("ballot-{kind}"));
             scope.spawn(move || queue.iter().for_each(cast));
         }
     });
-    hall.run(COUNT[0], 0);
+    test.run(COUNT[0], 0);
     each("shuffle $BOARD", &MIXERS);
     each("open $BOARD", auditors);
     each("release $BOARD", auditors);
-    hall.run(COUNT[5], 0);
+    test.run(COUNT[5], 0);
     each("cosign $BOARD", auditors);
 
-    let report = hall.json("verify $BOARD --mirror export", 0);
+    let report = test.json("verify $BOARD --mirror export", 0);
     let counts = ["auditors", "servers", "valid"].map(|name| report[name].as_u64().unwrap());
     assert_eq!(counts, [3, 3, 3238]);
-    let exported = hall.prints("export $BOARD --mirror export", 0);
+    let exported = test.prints("export $BOARD --mirror export", 0);
     let mixed = BallotFile::from_bytes("mixed.blt", exported.as_bytes(), &options).unwrap();
     assert!(Profile::read(&mixed).unwrap() == Profile::read(&file).unwrap());
 }

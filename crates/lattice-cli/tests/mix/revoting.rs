@@ -3,7 +3,7 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::hall::*;
+use crate::harness::*;
 use crate::proxies::Relay;
 
 const ROOMY: &str = "revoting = \"last\"\nballots-per-voter = 9";
@@ -19,54 +19,54 @@ fn let_the_clock_tick() {
 
 #[test]
 fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
-    let hall = Hall::voting(ROOMY);
-    hall.run(&from("early", "cedar --again --out early.bundle"), 0);
-    hall.run(&from("unseen", "cedar --out unseen.bundle"), 0);
-    hall.vote("ada", "alder");
+    let test = TestElection::voting(ROOMY);
+    test.run(&from("early", "cedar --again --out early.bundle"), 0);
+    test.run(&from("unseen", "cedar --out unseen.bundle"), 0);
+    test.vote("ada", "alder");
     let_the_clock_tick();
-    hall.refuses(&from("phone", "birch"), 2, "already voted, in record 7 of the log; add --again");
-    hall.refuses("post $BOARD unseen.bundle", 1, "vote with --again");
-    hall.run("fetch $BOARD export", 0);
-    hall.refuses("vote export ada.txt birch --state far --out far.bundle", 2, "add --again");
-    hall.refuses("post $BOARD early.bundle", 1, "sequence number does not rise");
-    assert_eq!(hall.json("status $BOARD", 4)["ballots"], 1);
+    test.refuses(&from("phone", "birch"), 2, "already voted, in record 7 of the log; add --again");
+    test.refuses("post $BOARD unseen.bundle", 1, "vote with --again");
+    test.run("fetch $BOARD export", 0);
+    test.refuses("vote export ada.txt birch --state far --out far.bundle", 2, "add --again");
+    test.refuses("post $BOARD early.bundle", 1, "sequence number does not rise");
+    assert_eq!(test.json("status $BOARD", 4)["ballots"], 1);
 
-    assert!(hall.prints(&from("phone", "cedar --again"), 0).contains("It replaces an earlier"));
-    hall.all(&[
+    assert!(test.prints(&from("phone", "cedar --again"), 0).contains("It replaces an earlier"));
+    test.all(&[
         "fetch $BOARD export",
         "vote export ada.txt birch --state far --again --out far.bundle",
     ]);
-    assert!(hall.prints("post $BOARD far.bundle", 0).contains("It replaces an earlier"));
-    hall.run("fetch $BOARD export", 0);
-    hall.refuses(
+    assert!(test.prints("post $BOARD far.bundle", 0).contains("It replaces an earlier"));
+    test.run("fetch $BOARD export", 0);
+    test.refuses(
         "vote export ada.txt --resend --state phone --out old.bundle",
         1,
         "that one counts",
     );
-    hall.all(&[&COUNT[..1], &["gate $BOARD --state auditor-1"], &COUNT[1..]].concat());
-    assert_eq!(hall.tally(), ["1 2 0"]);
+    test.all(&[&COUNT[..1], &["gate $BOARD --state auditor-1"], &COUNT[1..]].concat());
+    assert_eq!(test.tally(), ["1 2 0"]);
 }
 
 #[test]
 fn without_revoting_the_board_sees_no_second_ballot_and_no_needless_question() {
-    let hall = Hall::voting("");
-    hall.vote("ada", "alder");
-    let gateway = Relay::refusing(&hall, "POST", 500, usize::MAX);
+    let test = TestElection::voting("");
+    test.vote("ada", "alder");
+    let gateway = Relay::refusing(&test, "POST", 500, usize::MAX);
     let relayed = |line: &str| line.replace("$BOARD", &gateway.url);
-    hall.run(&relayed(&from("stick", "birch --out second.bundle")), 0);
-    hall.run(&relayed("vote $BOARD ada.txt birch --dry-run"), 0);
+    test.run(&relayed(&from("stick", "birch --out second.bundle")), 0);
+    test.run(&relayed("vote $BOARD ada.txt birch --dry-run"), 0);
     assert!(!gateway.heard().iter().any(|request| request.contains("latest")));
 
-    hall.refuses(&relayed(&from("phone", "birch --again")), 1, "credential has already voted");
-    hall.refuses(&relayed("post $BOARD second.bundle"), 1, "credential has already voted");
-    assert!(!hall.path("phone/ballot-1.bundle").exists());
-    hall.refuses(&relayed(&vote("bo", "alder")), 3, "is saved");
+    test.refuses(&relayed(&from("phone", "birch --again")), 1, "credential has already voted");
+    test.refuses(&relayed("post $BOARD second.bundle"), 1, "credential has already voted");
+    assert!(!test.path("phone/ballot-1.bundle").exists());
+    test.refuses(&relayed(&vote("bo", "alder")), 3, "is saved");
 }
 
 #[test]
 fn no_ballot_counts_after_an_abort() {
-    let hall = Hall::voting("");
-    hall.vote("ada", "alder");
-    hall.run("abort $BOARD --state admin --reason flood", 0);
-    hall.refuses(&from("ada", "--resend"), 1, "says where the vote stands");
+    let test = TestElection::voting("");
+    test.vote("ada", "alder");
+    test.run("abort $BOARD --state admin --reason flood", 0);
+    test.refuses(&from("ada", "--resend"), 1, "says where the vote stands");
 }

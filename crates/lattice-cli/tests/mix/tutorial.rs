@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::hall::{Board, LATTICE};
+use crate::harness::{BoardProcess, LATTICE};
 
 const TUTORIAL: &str = include_str!("../../../../docs/mix-tutorial.md");
 /// The test takes a free port in place of these two blocks.
@@ -18,7 +18,7 @@ fn the_tutorial_runs_as_written() {
     let (mut board, mut printed, mut outputs) = (None, String::new(), 0);
     for block in TUTORIAL.split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
-            ("sh", SERVE) => board = Some(Board::serve(&directory.path().join("board"))),
+            ("sh", SERVE) => board = Some(BoardProcess::serve(&directory.path().join("board"))),
             ("sh", ADDRESS) => {}
             ("sh", script) => {
                 let mut shell = Command::new("sh");

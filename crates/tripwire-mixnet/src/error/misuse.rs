@@ -87,7 +87,7 @@ pub enum Misuse {
     HasSealed,
 
     #[error(transparent)]
-    Request(bulletin_board::Error),
+    Request(bulletin_board::UsageError),
     #[error("{}", super::explained(.0))]
     Rejected(bulletin_board::Refusal),
     #[error("{url}: this board holds no election")]

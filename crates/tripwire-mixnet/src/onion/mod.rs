@@ -39,4 +39,5 @@ pub use secret::Secret;
 pub(crate) use step::Sorted;
 pub use step::{StepOutcome, step};
 
+pub use crate::params::Suite;
 pub use crate::storage::Listing;

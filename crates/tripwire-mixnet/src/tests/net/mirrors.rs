@@ -1,6 +1,6 @@
 //! A mirror never leaves the log that it has seen, and is whole after any error.
 
-use bulletin_board::Published;
+use bulletin_board::{Published, Unproven};
 
 use super::relay::{Relay, replacing, spoil};
 use super::*;
@@ -51,9 +51,8 @@ fn a_fork_or_truncation_is_evidence_and_leaves_the_mirror_whole() {
 
     let stale = after_votes(&scene, &[], 1000);
     let error = stale.remote.mirror(&path).unwrap_err();
-    assert!(
-        matches!(&error, Error::Network(NetworkFault::Request(why)) if why.to_string().contains("an older checkpoint"))
-    );
+    let Error::Network(NetworkFault::Request(why)) = error else { panic!("{error:?}") };
+    assert!(matches!(why, bulletin_board::Error::Unproven { reason: Unproven::Stale { .. }, .. }));
     assert!(contents(&path) == before);
 }
 

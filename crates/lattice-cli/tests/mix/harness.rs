@@ -58,12 +58,12 @@ pub(crate) const COUNT: [&str; 7] = [
 ];
 
 /// A board that is killed when it is dropped.
-pub(crate) struct Board {
+pub(crate) struct BoardProcess {
     process: Child,
     pub(crate) url: String,
 }
 
-impl Board {
+impl BoardProcess {
     pub(crate) fn serve(directory: &Path) -> Self {
         let mut serve = Command::new(LATTICE);
         serve.args(["board", "serve", "--listen", "127.0.0.1:0", "--json", "--dir"]).arg(directory);
@@ -80,37 +80,37 @@ impl Board {
     }
 }
 
-impl Drop for Board {
+impl Drop for BoardProcess {
     fn drop(&mut self) {
         self.kill();
     }
 }
 
-pub(crate) struct Hall {
-    pub(crate) board: Board,
+pub(crate) struct TestElection {
+    pub(crate) board: BoardProcess,
     directory: TempDir,
 }
 
-impl Hall {
+impl TestElection {
     /// An empty board, a list of voters, and a description with these further terms.
     pub(crate) fn new(terms: &str) -> Self {
         let directory = TempDir::new().unwrap();
-        let hall = Self { board: Board::serve(&directory.path().join("board")), directory };
-        hall.write("election.toml", &format!("version = 1\n{terms}{DESCRIPTION}"));
-        hall.write("voters.csv", &format!("name\n{}\n", VOTERS.join("\n")));
+        let test = Self { board: BoardProcess::serve(&directory.path().join("board")), directory };
+        test.write("election.toml", &format!("version = 1\n{terms}{DESCRIPTION}"));
+        test.write("voters.csv", &format!("name\n{}\n", VOTERS.join("\n")));
         for tree in ["alder", "birch", "cedar"] {
-            hall.write(tree, tree);
+            test.write(tree, tree);
         }
-        hall
+        test
     }
 
     /// The same, with the vote open and each voter's credential in `NAME.txt`.
     pub(crate) fn voting(terms: &str) -> Self {
-        let hall = Self::new(terms);
-        hall.all(&INIT);
-        hall.all(&SETUP);
-        hall.hand_out_credentials();
-        hall
+        let test = Self::new(terms);
+        test.all(&INIT);
+        test.all(&SETUP);
+        test.hand_out_credentials();
+        test
     }
 
     pub(crate) fn hand_out_credentials(&self) {
@@ -122,7 +122,7 @@ impl Hall {
     /// Kills the board, and serves this directory instead.
     pub(crate) fn switch_board(&mut self, directory: &str) {
         self.board.kill();
-        self.board = Board::serve(&self.path(directory));
+        self.board = BoardProcess::serve(&self.path(directory));
     }
 
     /// Copies the board's directory as it is now, and goes on with the original.
