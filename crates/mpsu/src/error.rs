@@ -1,3 +1,5 @@
+#![allow(missing_docs, reason = "each message says what its variant means and holds")]
+
 use lattice_net::{Fault, PartyId};
 
 const ANEW: &str = "prepare a new one under another name, or remove this directory first";
@@ -5,11 +7,16 @@ const ANEW: &str = "prepare a new one under another name, or remove this directo
 /// Why there is no union. An error never comes with a part of one.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what its fields hold")]
 pub enum Error {
-    /// The settings are out of range, or do not fit the parties or the prepared batch.
-    #[error("{0}")]
-    Invalid(String),
+    /// The settings are out of range, or do not fit the parties.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The prepared batch does not fit this run.
+    #[error("the batch was prepared for {0}")]
+    BatchMismatch(BatchMismatch),
+    /// The items given for a set, repeats included, do not fit in one.
+    #[error("a set's items take at most 4 GiB")]
+    TooManyBytes,
     /// An item is empty or too long.
     #[error("an item has {len} bytes, but must have from 1 to {max_length}")]
     ItemLength { len: usize, max_length: usize },
@@ -54,7 +61,70 @@ pub enum Error {
     Incomplete { lacking: usize },
     /// A hash table could not be built, which happens in fewer than one run in 2^40.
     #[error("{0} by rare chance: run again")]
-    Unlucky(&'static str),
+    Unlucky(HashTable),
+}
+
+/// Why the settings are refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SettingsError {
+    #[error("{quantity} is {value}, but must be from {least} to {most}")]
+    OutOfRange { quantity: Quantity, value: usize, least: usize, most: usize },
+    #[error("{name:?} is not a variant; choose sk, pk or sk-paper")]
+    UnknownVariant { name: String },
+    #[error("the variant pk needs mpsu's `pk` feature")]
+    PkDisabled,
+    #[error("there are {bounds} bounds for {parties} parties")]
+    BoundCount { bounds: usize, parties: usize },
+    #[error(
+        "the settings need a bound on the number of items: agree on a `Bounds::Same` from the kind \
+         of set, and not from your own"
+    )]
+    NoBound,
+}
+
+/// A number that has a range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Quantity {
+    #[error("the number of parties")]
+    Parties,
+    #[error("the maximum length")]
+    MaxLength,
+    #[error("the length of the item type")]
+    ItemType,
+    #[error("a bound on a set")]
+    Bound,
+}
+
+/// What a run and its prepared batch differ in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BatchMismatch {
+    #[error("other parties, or another order of them")]
+    Parties,
+    #[error("another party")]
+    Owner,
+    #[error("another variant")]
+    Variant,
+    #[error("another maximum length")]
+    MaxLength,
+    #[error("another maximum number of items")]
+    Bounds,
+    #[error("another use of silent OT")]
+    SilentOt,
+}
+
+/// The hash table that could not be built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HashTable {
+    #[error("a shard overflowed")]
+    Shard,
+    #[error("a cuckoo table overflowed")]
+    Cuckoo,
+    #[error("a key-value store had no solution")]
+    Okvs,
 }
 
 impl Error {
@@ -64,7 +134,9 @@ impl Error {
             Self::ItemLength { .. } => "it has an item above the maximum length".into(),
             Self::TooManyItems { .. } => "its set is above its bound".into(),
             Self::Storage(_) => "it cannot read or write its prepared material".into(),
-            Self::Invalid(_)
+            Self::Settings(_)
+            | Self::BatchMismatch(_)
+            | Self::TooManyBytes
             | Self::Peer { .. }
             | Self::Network(_)
             | Self::Spent

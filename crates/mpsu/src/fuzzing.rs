@@ -1,24 +1,38 @@
 //! What the fuzz targets need to reach private decoders. It is no part of the API.
 
-use std::sync::Mutex;
+use std::sync::Arc;
 
-use lattice_net::Bytes;
+use lattice_net::{Bytes, Channel, Network};
 use lattice_wire::Reader;
 
-use crate::batch::Manifest;
-use crate::material::Material;
-use crate::session::lock;
-use crate::{Plan, Settings, handshake};
+use crate::endpoint::{Duplex, Pending};
+use crate::net::manifest::Manifest;
+use crate::offline::material::Material;
+use crate::party::handshake;
+use crate::{Party, Plan, Set, Settings};
 
-/// Takes a sender's position and its message, and may give other bytes to send.
-pub type Tamper = Box<dyn FnMut(usize, &[u8]) -> Option<Vec<u8>> + Send>;
+/// Sees each message of the protocol, and gives what is sent in its place.
+pub type Tamper = Arc<dyn Fn(Bytes) -> Bytes + Send + Sync>;
 
-/// Sees every message of every run in this process.
-pub static TAMPER: Mutex<Option<Tamper>> = Mutex::new(None);
+struct Tampered(Channel, Tamper);
 
-pub(crate) fn carry(sender: usize, message: Bytes) -> Bytes {
-    let changed = lock(&TAMPER).as_mut().and_then(|tamper| tamper(sender, &message));
-    changed.map_or(message, Bytes::from)
+impl Duplex for Tampered {
+    fn write(&self, message: Bytes) -> Pending<'_, ()> {
+        self.0.write(self.1(message))
+    }
+
+    fn read(&self, limit: usize) -> Pending<'_, Bytes> {
+        self.0.read(limit)
+    }
+}
+
+pub async fn run_tampered(party: Party, network: Network, set: Set, tamper: Tamper) {
+    let mut endpoint = party.endpoint(network);
+    endpoint.adapter = Box::new(move |channel, name| match name {
+        "status" => Arc::new(channel),
+        _ => Arc::new(Tampered(channel, tamper.clone())),
+    });
+    drop(party.run_on(endpoint, &set, None).await);
 }
 
 pub fn decoders(bytes: &[u8]) {

@@ -1,9 +1,20 @@
-//! Multi-party private set union, with no dealer.
+//! Multi-party private set union (MPSU) for semi-honest parties, with no dealer.
 //!
 //! From 2 to 10 parties pool their sets. The first learns the union, and nobody learns who holds an
 //! item or how many do. This follows Dong, Zhang, Bai and Chen (USENIX Security 2025). It resists
 //! any coalition of parties that **follow the protocol**; one that deviates can corrupt the union
 //! or probe the other sets. The code has not been audited.
+//!
+//! | Term | Module |
+//! |---|---|
+//! | Cuckoo hashing, OKVS, OPPRF, shared PEQT | `primitives::{cuckoo, okvs, opprf, peqt}` |
+//! | Offline phase: VOLEs, random OTs, share correlations | `offline` |
+//! | Batch secret-shared private membership test (ssPMT) | `online::sspmt` |
+//! | SK-MPSU as published, with its mss-ROT | `online::mssrot` |
+//! | SK-MPSU with a keep bit, the default | `online::{keep, sk}` |
+//! | SecretVec-shared shuffle | `offline::shuffle`, `online::shuffle` |
+//! | PK-MPSU, with multi-key rerandomisable ElGamal | `online::{pk, elgamal}` |
+//! | One party; all in one process; one with a prepared [`Batch`] | `party`; `local`; `net` |
 //!
 //! ```
 //! use mpsu::lattice_net::{Network, tokio};
@@ -27,75 +38,41 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! | Need | Item |
-//! |---|---|
-//! | One party of a union | [`Party::run`] |
-//! | Most of the work before the sets are known | [`Party::prepare`], [`Batch`], [`Party::run_prepared`] |
-//! | All parties in one process | [`local`] |
-//! | Bound the sets, or give everyone the union | [`Bounds`], [`Recipients`] |
-//! | The bytes and the chance of failure, in advance | [`Plan`] |
-//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `pk` | [`Variant::Pk`], and with it the only elliptic-curve code of the protocol |
 //! | `serde` | Support for [`Settings`], [`Set`] and [`Report`] |
 
-mod batch;
-mod bits;
-mod cuckoo;
-mod deliver;
-mod equal;
+mod endpoint;
 mod error;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
-mod handshake;
-mod hash;
 mod local;
-mod material;
-mod multiply;
+mod net;
 mod offline;
-mod okvs;
 mod online;
-mod pace;
+mod params;
 mod party;
 mod plan;
-mod report;
-mod secret;
-mod session;
+mod primitives;
+#[cfg(feature = "probe")]
+#[doc(hidden)]
+pub mod probe;
 mod set;
-mod settings;
-mod shard;
 #[cfg(test)]
 mod tests;
-mod waksman;
 
-pub use batch::Batch;
-pub use error::Error;
+pub use endpoint::Phase;
+pub use error::{BatchMismatch, Error, HashTable, Quantity, SettingsError};
+pub use lattice_core::rand_core;
 pub use lattice_wire::{DecodeError, Message, PartyId, RunId};
 pub use local::{Local, LocalOutcome, local};
-pub use party::Party;
+pub use net::Batch;
+pub use params::{
+    Bounds, MAX_ITEM_LEN, MAX_ITEMS, MAX_PARTIES, Recipients, Settings, Variant, options,
+};
+pub use party::{Party, Progress, Report, UnionOutcome};
 pub use plan::Plan;
-pub use report::{Outcome, Phase, Progress, Report};
 pub use set::Set;
-pub use settings::{Bounds, Recipients, Settings, Variant};
 pub use {lattice_net, lattice_store};
-
-/// The most parties in a run.
-pub const MAX_PARTIES: usize = 10;
-/// The largest bound on one party's set.
-pub const MAX_ITEMS: usize = 1 << 20;
-/// The most bytes in an item.
-pub const MAX_ITEM_LEN: usize = 255;
-
-const VERSION: u32 = 2;
-/// Each shard has a channel to each peer, so one channel needs only a small window.
-const WINDOW: usize = 4 << 20;
-
-/// The options for a union's [`Network`](lattice_net::Network), to which a timeout, a shape or an
-/// address may be added.
-///
-/// The timeout limits how long the whole run may stand still, and should be a second or more.
-pub fn options() -> lattice_net::Options {
-    lattice_net::Options::new("mpsu", VERSION).window(WINDOW)
-}

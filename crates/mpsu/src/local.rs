@@ -1,17 +1,26 @@
 //! All parties in one process, each with its own state and links.
 
+use std::fmt::Debug;
 use std::net::Ipv4Addr;
-use std::path::PathBuf;
+use std::panic::resume_unwind;
+use std::sync::Arc;
 
 use futures_util::future::try_join_all;
 use lattice_net::tokio::net::TcpListener;
 use lattice_net::tokio::task::JoinSet;
 use lattice_net::{Fault, Identity, Network, Options, Roster, Shape};
 
-use crate::batch::Record;
-use crate::session::{Session, joined, on_disk};
-use crate::settings::rounded_size;
-use crate::{Batch, Bounds, Error, Outcome, Party, Report, Set};
+use crate::endpoint::{Endpoint, Work};
+use crate::params::rounded_size;
+use crate::party::Prepared;
+use crate::{Bounds, Error, Party, Report, Set, UnionOutcome};
+
+pub(crate) type Preparation = (Box<dyn Prepared>, Report);
+
+/// Runs a party's offline phase by itself, and keeps the material.
+pub(crate) trait Scratch: Debug + Send + Sync {
+    fn prepare<'a>(&'a self, party: &'a Party, endpoint: &'a Endpoint) -> Work<'a, Preparation>;
+}
 
 /// How [`local`] links its parties, and whether they prepare first.
 #[derive(Clone, Debug, Default)]
@@ -19,7 +28,7 @@ use crate::{Batch, Bounds, Error, Outcome, Party, Report, Set};
 pub struct Local {
     tls: bool,
     shape: Option<Shape>,
-    scratch: Option<PathBuf>,
+    pub(crate) scratch: Option<Arc<dyn Scratch>>,
 }
 
 impl Local {
@@ -36,14 +45,6 @@ impl Local {
     /// Slows the links down.
     pub fn shape(self, shape: Shape) -> Self {
         Self { shape: Some(shape), ..self }
-    }
-
-    /// Runs the whole offline phase first, so that each phase has a time of its own.
-    ///
-    /// The batches go into `party-1` and so on, inside this existing directory. A spent batch
-    /// leaves only its small ledger there.
-    pub fn prepared_in(self, directory: impl Into<PathBuf>) -> Self {
-        Self { scratch: Some(directory.into()), ..self }
     }
 
     async fn networks(&self, count: usize) -> Result<Vec<Network>, Error> {
@@ -92,67 +93,44 @@ pub async fn local(party: &Party, sets: &[Set], how: &Local) -> Result<LocalOutc
     let mut party = party.clone();
     party.settings.check(sets.len())?;
     if party.settings.bounds == Bounds::Unstated {
-        party.settings.bounds = Bounds::Same(sets.iter().map(rounded_size).fold(1, usize::max));
+        let largest = sets.iter().map(Set::len).fold(1, usize::max);
+        party.settings.bounds = Bounds::Same(rounded_size(largest));
     }
-    let sessions = how.networks(sets.len()).await?.into_iter().map(Session::new);
-    let mut members: Vec<Member> =
-        sessions.zip(sets).map(|(session, set)| Member::new(&party, session, set)).collect();
-    if let Some(scratch) = &how.scratch {
-        let directory = |member: &Member| scratch.join(format!("party-{}", member.session.me + 1));
-        members = all(members
-            .into_iter()
-            .map(|member| (directory(&member), member))
-            .map(|(directory, member)| member.prepare(directory)))
-        .await?;
-    }
-    let (unions, reports): (Vec<_>, _) = all(members.into_iter().map(Member::run))
-        .await?
-        .into_iter()
-        .map(|outcome| (outcome.union, outcome.report))
-        .unzip();
-    let union = unions.into_iter().next().flatten().expect("the leader learns the union");
-    Ok(LocalOutcome { union, reports })
-}
-
-struct Member {
-    party: Party,
-    session: Session,
-    set: Set,
-    prepared: Option<(Batch, Report)>,
-}
-
-impl Member {
-    fn new(party: &Party, session: Session, set: &Set) -> Self {
-        let mut party = party.clone();
-        party.on_progress = party.on_progress.filter(|_| session.me == 0);
+    let prepare = |(network, set): (Network, &Set)| {
+        let (endpoint, scratch) = (party.endpoint(network), how.scratch.clone());
+        let (mut party, set) = (party.clone(), set.clone());
+        party.on_progress = party.on_progress.filter(|_| endpoint.me == 0);
         if party.settings.bounds == Bounds::NextPowerOfTwo {
-            party.settings.bounds = Bounds::Own(rounded_size(set));
+            party.settings.bounds = Bounds::Own(rounded_size(set.len()));
         }
-        Self { party, session, set: set.clone(), prepared: None }
-    }
+        async move {
+            let Some(scratch) = scratch else { return Ok(run(party, endpoint, set, None)) };
+            match scratch.prepare(&party, &endpoint).await {
+                Ok(preparation) => Ok(run(party, endpoint, set, Some(preparation))),
+                Err(error) => endpoint.leave(Err(error)).await,
+            }
+        }
+    };
+    // No run starts until all have prepared, so that the phases' times do not overlap.
+    let runs = all(how.networks(sets.len()).await?.into_iter().zip(sets).map(prepare)).await?;
+    let mut outcomes = all(runs.into_iter()).await?;
+    let union = outcomes[0].union.take().expect("the leader learns the union");
+    Ok(LocalOutcome { union, reports: outcomes.into_iter().map(|party| party.report).collect() })
+}
 
-    async fn prepare(mut self, directory: PathBuf) -> Result<Self, Error> {
-        let prepared = async {
-            let report = self.party.prepare_in(&self.session, &directory).await?;
-            Ok((on_disk(move || Batch::load(&directory, Record(None))).await?, report))
-        };
-        match prepared.await {
-            Ok(prepared) => self.prepared = Some(prepared),
-            Err(error) => return self.session.leave(Err(error)).await,
-        }
-        Ok(self)
+async fn run(
+    party: Party,
+    endpoint: Endpoint,
+    set: Set,
+    preparation: Option<Preparation>,
+) -> Result<UnionOutcome, Error> {
+    let (batch, preparation) = preparation.unzip();
+    let mut outcome = party.run_on(endpoint, &set, batch).await?;
+    if let Some(preparation) = preparation {
+        outcome.report.elapsed += preparation.elapsed;
+        outcome.report.offline = preparation.offline;
     }
-
-    async fn run(self) -> Result<Outcome, Error> {
-        let (batch, preparation) = self.prepared.unzip();
-        let result = self.party.union(&self.session, &self.set, batch).await;
-        let mut outcome = self.session.leave(result).await?;
-        if let Some(preparation) = preparation {
-            outcome.report.elapsed += preparation.elapsed;
-            outcome.report.offline = preparation.offline;
-        }
-        Ok(outcome)
-    }
+    Ok(outcome)
 }
 
 /// Runs each party as a task. Of several errors, it gives one that caused the others.
@@ -164,14 +142,12 @@ async fn all<T: Send + 'static>(
     let numbered = boxed.enumerate().map(|(index, party)| async move { (index, party.await) });
     let (mut tasks, mut results) = (numbered.collect::<JoinSet<_>>(), Vec::new());
     while let Some(result) = tasks.join_next().await {
-        results.push(joined(result));
+        results.push(result.unwrap_or_else(|error| resume_unwind(error.into_panic())));
     }
-    results.sort_by_key(|(index, result)| {
-        (
-            matches!(result, Err(Error::Peer { fault: Fault::Stopped(_) | Fault::Closed, .. })),
-            *index,
-        )
-    });
+    let is_echo = |error: &Error| {
+        matches!(error, Error::Peer { fault: Fault::Stopped(_) | Fault::Closed, .. })
+    };
+    results.sort_by_key(|(index, result)| (result.as_ref().is_err_and(is_echo), *index));
     results.into_iter().map(|(_, result)| result).collect()
 }
 
@@ -183,7 +159,7 @@ async fn loopback(count: usize, options: &Options) -> Result<Vec<Network>, Error
         let address = listener.local_addr().map_err(refusal)?;
         let identity = Identity::generate(&mut lattice_net::system_rng());
         let added = roster.add(&format!("p{number}"), address.into(), identity.public().clone());
-        added.map_err(|error| Error::Invalid(error.to_string()))?;
+        added.expect("the names, ports and keys are distinct");
         parties.push((listener, identity));
     }
     let connect = async |(listener, identity)| {

@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use lattice_core::SecretVec;
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 use rayon::prelude::*;
 
-use crate::bits::padded;
-use crate::secret::Secret;
+use crate::primitives::bits::padded;
 use crate::{Error, MAX_ITEM_LEN, MAX_ITEMS, MAX_PARTIES};
 
 const MAX_UNION: usize = MAX_PARTIES * MAX_ITEMS;
@@ -24,13 +24,13 @@ pub struct Set(Arc<Items>);
 /// Items in any order, each after its length.
 #[derive(Default)]
 pub(crate) struct Items {
-    bytes: Secret,
-    starts: Secret<u32>,
+    bytes: SecretVec,
+    starts: SecretVec<u32>,
 }
 
 impl Items {
     pub(crate) fn with_capacity(items: usize, bytes: usize) -> Self {
-        Self { bytes: Secret::with_capacity(bytes), starts: Secret::with_capacity(items) }
+        Self { bytes: SecretVec::with_capacity(bytes), starts: SecretVec::with_capacity(items) }
     }
 
     fn append(&mut self, other: &Self, items: Range<usize>) {
@@ -52,10 +52,6 @@ impl Items {
     fn at(&self, start: u32) -> &[u8] {
         let (len, rest) = self.bytes[start as usize..].split_first().expect("an item starts here");
         &rest[..usize::from(*len)]
-    }
-
-    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        self.starts.iter().map(|&start| self.at(start))
     }
 
     /// A number that sorts as the item does, except among long items with the same head: that
@@ -86,7 +82,7 @@ impl Items {
 }
 
 /// Deals the keys into even ranges first, which leaves little to compare if they are spread out.
-fn sorted(keys: Secret<u128>) -> Secret<u128> {
+fn sorted(keys: SecretVec<u128>) -> SecretVec<u128> {
     const MOST_RANGE_BITS: u32 = 14;
     let head = |key: &u128| (key >> 64) as u64;
     let least = keys.iter().map(head).min().unwrap_or(0);
@@ -95,10 +91,10 @@ fn sorted(keys: Secret<u128>) -> Secret<u128> {
     let shift = (u64::BITS - span.leading_zeros()).saturating_sub(range_bits);
     let range = |key: &u128| ((head(key) - least) >> shift) as usize;
 
-    let mut starts = Secret::<u32>::zeroed((1 << range_bits) + 1);
+    let mut starts = SecretVec::<u32>::zeroed((1 << range_bits) + 1);
     keys.iter().for_each(|key| starts[range(key)] += 1);
     (1..starts.len()).for_each(|next| starts[next] += starts[next - 1]);
-    let mut dealt = Secret::zeroed(keys.len());
+    let mut dealt = SecretVec::zeroed(keys.len());
     for key in keys.iter().rev() {
         let start = &mut starts[range(key)];
         *start -= 1;
@@ -117,7 +113,7 @@ impl Set {
         for item in items {
             check_length(item.as_ref(), MAX_ITEM_LEN)?;
             if u32::try_from(all.bytes.len()).is_err() {
-                return Err(Error::Invalid("a set's items take at most 4 GiB".into()));
+                return Err(Error::TooManyBytes);
             }
             all.push(item.as_ref());
         }
@@ -136,7 +132,7 @@ impl Set {
 
     /// The items, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        self.0.iter()
+        self.0.starts.iter().map(|&start| self.0.at(start))
     }
 
     /// Whether this is one of the items.

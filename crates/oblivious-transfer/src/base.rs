@@ -1,9 +1,10 @@
-//! 128 Masny–Rindal OTs (ePrint 2019/706) over ML-KEM-768.
+//! The 128 base OTs: Masny and Rindal's (ePrint 2019/706), over ML-KEM-768.
 //!
 //! The chooser, with bit c and a fresh key with vector t, sends r_0 and r_1, where r_(1-c) is
 //! uniform and r_c = t - J(r_(1-c)). The other end encapsulates to r_0 + J(r_1) and to
 //! r_1 + J(r_0). The sums are modulo q: a XOR of encodings would mark the real key.
 
+use lattice_core::SecretVec;
 use lattice_core::sample::AesPrg;
 use lattice_wire::DecodeError;
 use ml_kem::{Decapsulate, DecapsulationKey, Encapsulate, EncapsulationKey, KeyExport, MlKem768};
@@ -11,8 +12,8 @@ use rand_core::CryptoRng;
 use subtle::{Choice, ConditionallySelectable};
 use zeroize::Zeroizing;
 
-use crate::config::{Context, digest_blocks};
-use crate::secret::{Secret, random_block};
+use crate::block::random_block;
+use crate::hash::{Domain, digest_blocks};
 use crate::wire::Wire;
 use crate::{Block, Error};
 
@@ -31,23 +32,22 @@ type Vector = [u16; COEFFICIENTS];
 /// The end that learns one message of each OT.
 pub(crate) struct Chooser {
     choices: Zeroizing<Block>,
-    key_seeds: Secret<[u8; 64]>,
+    key_seeds: SecretVec<[u8; 64]>,
 }
 
 impl Chooser {
     pub(crate) fn new(
-        context: &Context,
+        domain: &Domain,
         choices: Block,
         rng: &mut impl CryptoRng,
         wire: &mut Wire<'_>,
     ) -> Self {
-        let mut chooser = Self { choices: choices.into(), key_seeds: Secret::zeroed(COUNT) };
-        rng.fill_bytes(chooser.key_seeds.as_flattened_mut());
+        let chooser = Self { choices: choices.into(), key_seeds: SecretVec::random(COUNT, rng) };
         for index in 0..COUNT {
             let key = chooser.key(index).encapsulation_key().to_bytes();
             let (vector, matrix_seed) = key.split_first_chunk().expect("a key holds a vector");
             let mut decoy = encode(&uniform(rng));
-            let negated = hash_to_vector(context, index, &decoy).map(|x| Q - x);
+            let negated = hash_to_vector(domain, index, &decoy).map(|x| Q - x);
             let mut real = encode(&add(&decode(vector), &negated));
             let choice = chooser.choice(index);
             real.iter_mut().zip(&mut decoy).for_each(|(a, b)| u8::conditional_swap(a, b, choice));
@@ -57,15 +57,15 @@ impl Chooser {
     }
 
     /// The chosen message of each OT.
-    pub(crate) fn finish(self, context: &Context, wire: &mut Wire<'_>) -> Secret<Block> {
-        let mut chosen = Secret::zeroed(COUNT);
+    pub(crate) fn finish(self, domain: &Domain, wire: &mut Wire<'_>) -> SecretVec<Block> {
+        let mut chosen = SecretVec::zeroed(COUNT);
         for (index, chosen) in chosen.iter_mut().enumerate() {
             let [first, second] = [(); 2].map(|()| wire.read_bytes::<CIPHERTEXT_LEN>());
             let choice = self.choice(index);
             let ciphertext: [u8; CIPHERTEXT_LEN] =
                 std::array::from_fn(|i| u8::conditional_select(&first[i], &second[i], choice));
             let shared = Zeroizing::new(self.key(index).decapsulate(&ciphertext.into()));
-            *chosen = message(context, index, &shared);
+            *chosen = message(domain, index, &shared);
         }
         chosen
     }
@@ -83,11 +83,11 @@ impl Chooser {
 
 /// Answers a chooser's keys, and returns both messages of each OT.
 pub(crate) fn respond(
-    context: &Context,
+    domain: &Domain,
     rng: &mut impl CryptoRng,
     wire: &mut Wire<'_>,
-) -> Result<Secret<[Block; 2]>, Error> {
-    let mut pairs = Secret::<[Block; 2]>::zeroed(COUNT);
+) -> Result<SecretVec<[Block; 2]>, Error> {
+    let mut pairs = SecretVec::<[Block; 2]>::zeroed(COUNT);
     for (index, pair) in pairs.iter_mut().enumerate() {
         let vectors = [(); 2].map(|()| wire.read_bytes::<VECTOR_LEN>());
         let matrix_seed = wire.read_bytes::<MATRIX_SEED_LEN>();
@@ -97,25 +97,25 @@ pub(crate) fn respond(
                 let reason = format!("base OT {} has a coefficient of {Q} or more", index + 1);
                 return Err(DecodeError::invalid(reason).into());
             }
-            let sum = encode(&add(&vector, &hash_to_vector(context, index, vectors[1 - side])));
+            let sum = encode(&add(&vector, &hash_to_vector(domain, index, vectors[1 - side])));
             let key = sum.iter().chain(matrix_seed).copied().collect();
             let key = EncapsulationKey::<MlKem768>::new(&key).expect("the sum is reduced");
             let (ciphertext, shared) = key.encapsulate_with_rng(rng);
             wire.outgoing.extend_from_slice(&ciphertext);
-            pair[side] = message(context, index, &Zeroizing::new(shared));
+            pair[side] = message(domain, index, &Zeroizing::new(shared));
         }
     }
     Ok(pairs)
 }
 
-fn message(context: &Context, index: usize, shared: &[u8]) -> Block {
-    let mut transcript = context.transcript("latticework ot v1 base message");
+fn message(domain: &Domain, index: usize, shared: &[u8]) -> Block {
+    let mut transcript = domain.transcript("latticework ot v1 base message");
     digest_blocks(transcript.number(index as u64).field(shared))[0]
 }
 
 /// The hash J.
-fn hash_to_vector(context: &Context, index: usize, vector: &[u8; VECTOR_LEN]) -> Vector {
-    let mut transcript = context.transcript("latticework ot v1 base vector");
+fn hash_to_vector(domain: &Domain, index: usize, vector: &[u8; VECTOR_LEN]) -> Vector {
+    let mut transcript = domain.transcript("latticework ot v1 base vector");
     uniform(&mut AesPrg::new(&transcript.number(index as u64).field(vector).digest()))
 }
 
@@ -165,13 +165,13 @@ mod tests {
 
     const CHOICES: Block = 0x0123_4567_89ab_cdef_ffff_0000_aaaa_5555;
 
-    fn keys(context: &Context) -> (Chooser, Vec<u8>) {
+    fn keys(domain: &Domain) -> (Chooser, Vec<u8>) {
         let mut wire = Wire::new(&[], KEYS_LEN);
-        (Chooser::new(context, CHOICES, &mut AesPrg::new(&[1; 32]), &mut wire), wire.outgoing)
+        (Chooser::new(domain, CHOICES, &mut AesPrg::new(&[1; 32]), &mut wire), wire.outgoing)
     }
 
     /// The messages of each OT that the chooser gets, and both that the other end has.
-    fn transfer(ours: &Context, theirs: &Context) -> (Secret<Block>, Secret<[Block; 2]>) {
+    fn transfer(ours: &Domain, theirs: &Domain) -> (SecretVec<Block>, SecretVec<[Block; 2]>) {
         let (chooser, keys) = keys(ours);
         let mut wire = Wire::new(&keys, CIPHERTEXTS_LEN);
         let pairs = respond(theirs, &mut AesPrg::new(&[2; 32]), &mut wire).unwrap();
@@ -180,7 +180,7 @@ mod tests {
 
     #[test]
     fn the_chooser_gets_the_chosen_one_of_two_different_messages() {
-        let (chosen, pairs) = transfer(&Context::example(), &Context::example());
+        let (chosen, pairs) = transfer(&Domain::example(), &Domain::example());
         for index in 0..COUNT {
             assert_eq!(chosen[index], pairs[index][(CHOICES >> index & 1) as usize]);
         }
@@ -188,14 +188,14 @@ mod tests {
     }
 
     #[test]
-    fn keys_are_useless_in_another_context() {
-        let (chosen, pairs) = transfer(&Context::example(), &Context::example().child("other", []));
+    fn keys_are_useless_in_another_domain() {
+        let (chosen, pairs) = transfer(&Domain::example(), &Domain::example().child("other", []));
         assert!(chosen.iter().zip(&*pairs).all(|(chosen, pair)| !pair.contains(chosen)));
     }
 
     #[test]
     fn real_vectors_and_decoys_are_both_uniform_modulo_q() {
-        let (_, keys) = keys(&Context::example());
+        let (_, keys) = keys(&Domain::example());
         let mut counts = [vec![0.0; Q.into()], vec![0.0; Q.into()]];
         for (index, key) in keys.chunks(KEYS_LEN / COUNT).enumerate() {
             for (side, vector) in key.as_chunks().0.iter().enumerate() {

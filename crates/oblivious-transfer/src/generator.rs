@@ -1,11 +1,9 @@
-//! The state of one end after setup. Both ends run this code, each in its [`Role`].
+//! The state of one end after setup. Both ends run this code, each as its [`End`].
 
-use crate::batch::{Cots, Voles};
-use crate::config::Context;
+use crate::correlation::{Cots, End, Voles};
 use crate::ferret::cot::{STARTING_COTS, SilentCots};
-use crate::ferret::trees::Role;
 use crate::ferret::vole::SilentVoles;
-use crate::hash::Hasher;
+use crate::hash::{Domain, Hasher};
 use crate::softspoken::{self, SoftSpoken};
 use crate::wire::Wire;
 use crate::{Error, Mode};
@@ -13,14 +11,14 @@ use crate::{Error, Mode};
 /// A request for more than this is a mistake, and below it no length overflows.
 const MAX_REQUEST: u64 = 1 << 40;
 
-pub(crate) enum Source {
+pub(crate) enum Extension {
     SoftSpoken(SoftSpoken),
     Silent { cots: Box<SilentCots>, voles: Option<Box<SilentVoles>> },
 }
 
 pub(crate) struct Generator {
-    pub(crate) role: Role,
-    pub(crate) source: Source,
+    pub(crate) end: End,
+    pub(crate) extension: Extension,
     /// What is left of the last group. It also counts the hash indices.
     stock: Cots,
     cots_served: u64,
@@ -37,34 +35,34 @@ impl Generator {
     }
 
     pub(crate) fn start(
-        context: Context,
+        domain: Domain,
         mode: Mode,
-        role: Role,
+        end: End,
         mut softspoken: SoftSpoken,
         wire: &mut Wire<'_>,
     ) -> Self {
-        let source = match mode {
-            Mode::SoftSpoken => Source::SoftSpoken(softspoken),
+        let extension = match mode {
+            Mode::SoftSpoken => Extension::SoftSpoken(softspoken),
             Mode::Silent => {
-                let mut cots = Cots::new(context, &role);
+                let mut cots = Cots::new(domain, &end);
                 while cots.len() < STARTING_COTS {
                     cots.push(softspoken.next_group(wire));
                 }
-                Source::Silent { cots: Box::new(SilentCots::new(cots)), voles: None }
+                Extension::Silent { cots: Box::new(SilentCots::new(cots)), voles: None }
             }
         };
-        Self { stock: Cots::new(context, &role), role, source, cots_served: 0, voles_served: 0 }
+        Self { stock: Cots::new(domain, &end), end, extension, cots_served: 0, voles_served: 0 }
     }
 
     pub(crate) fn mode(&self) -> Mode {
-        match self.source {
-            Source::SoftSpoken(_) => Mode::SoftSpoken,
-            Source::Silent { .. } => Mode::Silent,
+        match self.extension {
+            Extension::SoftSpoken(_) => Mode::SoftSpoken,
+            Extension::Silent { .. } => Mode::Silent,
         }
     }
 
     pub(crate) fn speaks(&self) -> bool {
-        matches!(self.role, Role::Sender { .. }) == (self.mode() == Mode::Silent)
+        matches!(self.end, End::Sender { .. }) == (self.mode() == Mode::Silent)
     }
 
     /// The lengths of the incoming and the outgoing message of the next request.
@@ -94,13 +92,13 @@ impl Generator {
         self.voles_served += count as u64;
         let spent = mode.cots_for_voles(self.voles_served) - mode.cots_for_voles(first);
         let mut cots = self.extend(spent as usize, &mut wire);
-        let columns = match &mut self.source {
-            Source::Silent { voles, .. } if count > 0 => voles
+        let columns = match &mut self.extension {
+            Extension::Silent { voles, .. } if count > 0 => voles
                 .get_or_insert_with(|| Box::new(SilentVoles::new(&mut cots)))
-                .extend(count, cots, &mut self.role, &mut wire),
+                .extend(count, cots, &mut self.end, &mut wire),
             _ => cots.pack(128),
         };
-        let hasher = Hasher::new(&self.stock.context, "latticework ot v1 vole hash");
+        let hasher = Hasher::new(&self.stock.domain, "latticework ot v1 vole hash");
         Ok((Voles { hasher, first, bits: 128, columns }, wire.outgoing))
     }
 
@@ -112,9 +110,9 @@ impl Generator {
 
     fn extend(&mut self, count: usize, wire: &mut Wire<'_>) -> Cots {
         while self.stock.len() < count {
-            self.stock.push(match &mut self.source {
-                Source::SoftSpoken(softspoken) => softspoken.next_group(wire),
-                Source::Silent { cots, .. } => cots.next_group(&mut self.role, wire),
+            self.stock.push(match &mut self.extension {
+                Extension::SoftSpoken(softspoken) => softspoken.next_group(wire),
+                Extension::Silent { cots, .. } => cots.next_group(&mut self.end, wire),
             });
         }
         self.stock.take(count)

@@ -1,19 +1,50 @@
-//! The tweakable correlation-robust hash H(n, x) = E(E(x) ⊕ n) ⊕ E(x).
+//! Domain separation, and the tweakable correlation-robust hash H(n, x) = E(E(x) ⊕ n) ⊕ E(x).
 //!
 //! E is AES under a public key that changes every 256 indices, which bounds the gain of a search
 //! against many outputs at once. The low half of n is the index, and the high half counts the
 //! blocks of a long output.
 
-use lattice_core::wipe;
+use lattice_core::{SecretVec, wipe};
+use lattice_wire::{Blake3, Transcript};
 
 use crate::Block;
-use crate::config::Context;
 use crate::kernel::aes::Cipher;
 use crate::kernel::stretch::stretch;
 use crate::kernel::{Engine, Quad};
-use crate::secret::Secret;
 
 const INDICES_PER_KEY: usize = 256;
+
+/// A public digest that names one use, from which its hashes and public AES keys are derived.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Domain {
+    pub(crate) digest: [u8; 32],
+    pub(crate) engine: Engine,
+}
+
+impl Domain {
+    pub(crate) fn transcript(&self, label: &'static str) -> Transcript<Blake3> {
+        let mut transcript = Transcript::new(label);
+        transcript.field(self.digest);
+        transcript
+    }
+
+    pub(crate) fn child(&self, label: &'static str, field: impl AsRef<[u8]>) -> Self {
+        Self { digest: self.transcript(label).field(field).digest(), engine: self.engine }
+    }
+
+    pub(crate) fn key(&self, label: &'static str) -> Block {
+        digest_blocks(&self.transcript(label))[0]
+    }
+
+    #[cfg(test)]
+    pub(crate) fn example() -> Self {
+        Self { digest: [0; 32], engine: Engine::new(lattice_core::Backend::active()) }
+    }
+}
+
+pub(crate) fn digest_blocks(transcript: &Transcript<Blake3>) -> [Block; 2] {
+    bytemuck::cast::<_, [[u8; 16]; 2]>(transcript.digest()).map(Block::from_le_bytes)
+}
 
 /// The hash under one family of keys. Whoever holds it must use each index for one correlation.
 #[derive(Clone, Copy)]
@@ -24,8 +55,8 @@ pub(crate) struct Hasher {
 }
 
 impl Hasher {
-    pub(crate) fn new(context: &Context, label: &'static str) -> Self {
-        Self { engine: context.engine, master_key: context.key(label) }
+    pub(crate) fn new(domain: &Domain, label: &'static str) -> Self {
+        Self { engine: domain.engine, master_key: domain.key(label) }
     }
 
     /// The ciphers for `count` indices from `first`, in order.
@@ -85,13 +116,13 @@ impl Hasher {
             bounds[next] += bounds[next - 1];
         }
         let largest = bounds.windows(2).map(|pair| pair[1] - pair[0]).fold(bounds[0], usize::max);
-        let mut order = Secret::<usize>::zeroed(positions.len());
+        let mut order = SecretVec::<usize>::zeroed(positions.len());
         for (i, &position) in positions.iter().enumerate() {
             bounds[bucket(position)] -= 1;
             order[bounds[bucket(position)]] = i;
         }
 
-        let [mut input, mut output] = [(); 2].map(|()| Secret::<Block>::zeroed(largest));
+        let [mut input, mut output] = [(); 2].map(|()| SecretVec::<Block>::zeroed(largest));
         for (cipher, bounds) in self.ciphers(first, span).zip(bounds.windows(2)) {
             let members = &order[bounds[0]..bounds[1]];
             let (input, output) = (&mut input[..members.len()], &mut output[..members.len()]);
@@ -126,7 +157,7 @@ mod tests {
 
     #[test]
     fn every_form_follows_the_formula() {
-        let hasher = Hasher::new(&Context::example(), "test");
+        let hasher = Hasher::new(&Domain::example(), "test");
         // Equal inputs, so that only the index tells the outputs apart.
         let (first, inputs, offset) = ((1 << 32) - 300, [5; 700], 1 << 100);
         let mut messages = vec![0; 700 * 48];

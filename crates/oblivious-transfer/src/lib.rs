@@ -1,4 +1,4 @@
-//! Passively secure, post-quantum oblivious transfer (OT) in bulk.
+//! Post-quantum oblivious transfer (OT) in bulk, for semi-honest parties.
 //!
 //! | Correlation | The sender holds | The receiver holds | Types |
 //! |---|---|---|---|
@@ -6,9 +6,16 @@
 //! | Random OT | m0 and m1 | a bit r and m_r | hashed from COTs, at any width |
 //! | VOLE over GF(2^128) | Δ and K | an element r and A = K ⊕ r·Δ | [`SenderVoles`], [`ReceiverVoles`] |
 //!
-//! The two ends, [`passive::Sender`] and [`passive::Receiver`], start from Masny–Rindal base OTs
-//! over ML-KEM-768 and extend them with SoftSpoken or Ferret, as the [`Mode`] says. They turn
-//! bytes into bytes: the crate does no I/O and starts no threads.
+//! The two ends, [`passive::Sender`] and [`passive::Receiver`], turn bytes into bytes: the crate does
+//! no I/O and starts no threads. The [`Mode`] says how they extend their base OTs.
+//!
+//! | Term | Module |
+//! |---|---|
+//! | Correlation-robust hash | `hash` |
+//! | Base OT (Masny–Rindal, over ML-KEM-768) | `base` |
+//! | COT, random OT and VOLE | `correlation` |
+//! | OT extension (SoftSpoken, a generalisation of IKNP) | `softspoken` |
+//! | Silent OT and VOLE (Ferret), GGM trees, LPN | `ferret`, `ferret::ggm`, `ferret::lpn` |
 //!
 //! **Both ends must follow the protocol**, over an authenticated channel. Nothing detects an end
 //! that deviates, and such an end can learn the other's secrets. The crate has had no outside audit.
@@ -38,8 +45,9 @@
 //! ```
 
 mod base;
-mod batch;
+mod block;
 mod config;
+mod correlation;
 mod error;
 mod ferret;
 pub mod field;
@@ -47,18 +55,12 @@ mod generator;
 mod hash;
 mod kernel;
 pub mod passive;
-mod secret;
 mod softspoken;
 mod wire;
 
-pub use batch::{ReceiverCots, ReceiverVoles, SenderCots, SenderVoles};
+pub use block::{Bits, Block};
 pub use config::{Config, Mode};
+pub use correlation::{ReceiverCots, ReceiverVoles, SenderCots, SenderVoles};
 pub use error::Error;
 pub use lattice_core::{Backend, rand_core, system_rng};
 pub use lattice_wire::{DecodeError, Message, PartyId, RunId};
-
-/// 128 bits. As bytes they are little-endian, and in GF(2^128) bit t is the coefficient of X^t.
-pub type Block = u128;
-
-/// Secret bits, eight to a byte from the lowest bit up. Spare bits are zero.
-pub type Bits = zeroize::Zeroizing<Vec<u8>>;

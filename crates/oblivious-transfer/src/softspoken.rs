@@ -1,19 +1,21 @@
-//! SoftSpoken (ePrint 2022/192) with one tree of 16 seeds for each nibble D of Δ.
+//! SoftSpoken OT extension (ePrint 2022/192), which generalises IKNP, with one GGM tree of 16 seeds
+//! for each nibble D of Δ.
 //!
 //! The receiver knows every leaf x, and the sender every leaf but D. Each leaf seeds a stream g_x.
 //! The receiver sums all streams into u, and those with bit t of x set into v_t. The sender keeps
 //! leaf x at place x ⊕ D, so the same sums give it v_t ⊕ D_t·u without any secret index.
 
+use lattice_core::SecretVec;
 use rand_core::CryptoRng;
 use subtle::{Choice, ConditionallySelectable};
 use zeroize::Zeroizing;
 
-use crate::batch::{GROUP, Group};
-use crate::config::{Context, digest_blocks};
+use crate::block::random_block;
+use crate::correlation::{CotGroup, GROUP};
+use crate::hash::{Domain, digest_blocks};
 use crate::kernel::aes::Cipher;
 use crate::kernel::transpose::transpose;
 use crate::kernel::{Engine, Quad};
-use crate::secret::{Secret, random_block};
 use crate::wire::Wire;
 use crate::{Block, base};
 
@@ -35,43 +37,43 @@ pub(crate) struct SoftSpoken {
     /// Only the sender has it.
     delta: Option<Zeroizing<Block>>,
     groups_made: u64,
-    streams: Secret<Quad>,
-    rows: Secret<Quad>,
+    streams: SecretVec<Quad>,
+    rows: SecretVec<Quad>,
 }
 
 impl SoftSpoken {
     /// Grows the trees, and sends each level's two sums under the messages of one base OT.
     pub(crate) fn receiver(
-        context: &Context,
+        domain: &Domain,
         pads: &[[Block; 2]],
         rng: &mut impl CryptoRng,
         wire: &mut Wire<'_>,
     ) -> Self {
-        let mut seeds = Secret::zeroed(NIBBLES * LEAVES);
+        let mut seeds = SecretVec::zeroed(NIBBLES * LEAVES);
         for (nibble, nodes) in seeds.chunks_mut(LEAVES).enumerate() {
             nodes[0] = random_block(rng);
             for level in 0..4 {
                 let index = 4 * nibble + level;
-                let sides = split(context, index, &mut nodes[..2 << level]);
+                let sides = split(domain, index, &mut nodes[..2 << level]);
                 wire.write(&[0, 1].map(|side| pads[index][side] ^ sum(sides[side])));
             }
         }
-        Self::new(context.engine, &seeds, None)
+        Self::new(domain.engine, &seeds, None)
     }
 
     /// Rebuilds all leaves but one of each tree. The choices of the base OTs were the bits of ¬Δ.
     pub(crate) fn sender(
-        context: &Context,
+        domain: &Domain,
         delta: Block,
         pads: &[Block],
         wire: &mut Wire<'_>,
     ) -> Self {
-        let mut seeds = Secret::zeroed(NIBBLES * LEAVES);
+        let mut seeds = SecretVec::zeroed(NIBBLES * LEAVES);
         for (nibble, nodes) in seeds.chunks_mut(LEAVES).enumerate() {
             for level in 0..4 {
                 let index = 4 * nibble + level;
                 let path_goes_right = Choice::from((delta >> index) as u8 & 1);
-                let [near, far] = split(context, index, &mut nodes[..2 << level]);
+                let [near, far] = split(domain, index, &mut nodes[..2 << level]);
                 for (near, far) in near.iter_mut().zip(&mut *far) {
                     Block::conditional_swap(near, far, path_goes_right);
                 }
@@ -81,7 +83,7 @@ impl SoftSpoken {
                 far[0] = masked ^ pads[index] ^ sum(&far[1..]);
             }
         }
-        Self::new(context.engine, &seeds, Some(delta.into()))
+        Self::new(domain.engine, &seeds, Some(delta.into()))
     }
 
     fn new(engine: Engine, seeds: &[Block], delta: Option<Zeroizing<Block>>) -> Self {
@@ -90,18 +92,18 @@ impl SoftSpoken {
             leaves: seeds.iter().map(|&seed| Cipher::new(engine, seed)).collect(),
             delta,
             groups_made: 0,
-            streams: Secret::zeroed(LEAVES * STREAM / 4),
-            rows: Secret::zeroed(GROUP / 4),
+            streams: SecretVec::zeroed(LEAVES * STREAM / 4),
+            rows: SecretVec::zeroed(GROUP / 4),
         }
     }
 
-    pub(crate) fn next_group(&mut self, wire: &mut Wire<'_>) -> Group {
+    pub(crate) fn next_group(&mut self, wire: &mut Wire<'_>) -> CotGroup {
         let counter = Block::from(self.groups_made) << 64;
         self.groups_made += 1;
         let mut choices = Zeroizing::new([0; STREAM]);
         let matrices = self.rows.as_chunks_mut::<128>().0;
         for (nibble, leaves) in self.leaves.chunks(LEAVES).enumerate() {
-            let streams = self.streams.blocks_mut().as_chunks_mut::<STREAM>().0;
+            let streams = bytemuck::cast_slice_mut(&mut self.streams).as_chunks_mut::<STREAM>().0;
             leaves.iter().zip(&mut *streams).for_each(|(leaf, out)| leaf.stream(counter, out));
             self.engine.backend().vectorise(
                 #[inline(always)]
@@ -123,7 +125,7 @@ impl SoftSpoken {
             }
         }
 
-        let mut blocks = Secret::zeroed(GROUP);
+        let mut blocks = SecretVec::zeroed(GROUP);
         for (matrix, blocks) in matrices.iter_mut().zip(blocks.as_chunks_mut::<512>().0) {
             transpose(self.engine, matrix);
             for (row, quad) in matrix.iter().enumerate() {
@@ -131,17 +133,15 @@ impl SoftSpoken {
             }
         }
         let words = choices.iter().flat_map(|&block| [block as u64, (block >> 64) as u64]);
-        let mut choices = Secret::zeroed(GROUP / 64);
-        choices.iter_mut().zip(words).for_each(|(slot, word)| *slot = word);
-        Group::Stored { blocks, choices }
+        CotGroup::Stored { blocks, choices: words.collect() }
     }
 }
 
 /// Replaces the level in the first half of `nodes` by the next, and returns its two sides.
-fn split<'a>(context: &Context, index: usize, nodes: &'a mut [Block]) -> [&'a mut [Block]; 2] {
+fn split<'a>(domain: &Domain, index: usize, nodes: &'a mut [Block]) -> [&'a mut [Block]; 2] {
     let (left, right) = nodes.split_at_mut(nodes.len() / 2);
     for (left, right) in left.iter_mut().zip(&mut *right) {
-        let mut transcript = context.transcript("latticework ot v1 softspoken node");
+        let mut transcript = domain.transcript("latticework ot v1 softspoken node");
         [*left, *right] = digest_blocks(transcript.number(index as u64).field(left.to_le_bytes()));
     }
     [left, right]
@@ -192,14 +192,13 @@ mod tests {
 
     #[test]
     fn the_sender_knows_every_leaf_but_the_one_that_delta_names() {
-        let (context, mut rng) = (Context::example(), AesPrg::new(&[1; 32]));
+        let (domain, mut rng) = (Domain::example(), AesPrg::new(&[1; 32]));
         let delta: Block = 0x0123_4567_89ab_cdef_fedc_ba98_7654_3210;
         let pairs: Vec<_> = (0..128).map(|_| [(); 2].map(|()| random_block(&mut rng))).collect();
         let chosen: Vec<_> = (0..128).map(|i| pairs[i][(!delta >> i & 1) as usize]).collect();
         let mut wire = Wire::new(&[], TREES_LEN);
-        let receiver = SoftSpoken::receiver(&context, &pairs, &mut rng, &mut wire);
-        let sender =
-            SoftSpoken::sender(&context, delta, &chosen, &mut Wire::new(&wire.outgoing, 0));
+        let receiver = SoftSpoken::receiver(&domain, &pairs, &mut rng, &mut wire);
+        let sender = SoftSpoken::sender(&domain, delta, &chosen, &mut Wire::new(&wire.outgoing, 0));
 
         let fingerprint = |end: &SoftSpoken, leaf: usize| {
             let mut block = [0];

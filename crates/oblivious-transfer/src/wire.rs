@@ -20,11 +20,7 @@ impl<'a> Wire<'a> {
     }
 
     pub(crate) fn read<const N: usize>(&mut self) -> [Block; N] {
-        let mut blocks = [0; N];
-        for block in &mut blocks {
-            *block = Block::from_le_bytes(*self.read_bytes());
-        }
-        blocks
+        std::array::from_fn(|_| Block::from_le_bytes(*self.read_bytes()))
     }
 
     pub(crate) fn write(&mut self, blocks: &[Block]) {

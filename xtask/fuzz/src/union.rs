@@ -1,9 +1,11 @@
 //! A union trusts its parties for its result, but must not panic or hang on what they send.
 
-use std::sync::mpsc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use mpsu::fuzzing::TAMPER;
-use mpsu::{Local, Party, Recipients, Set, Settings, Variant};
+use lattice_net::Network;
+use mpsu::fuzzing::{Tamper, run_tampered};
+use mpsu::{Bounds, Party, Recipients, Set, Settings, Variant};
 
 use crate::damage::Damage;
 
@@ -13,18 +15,26 @@ const MESSAGES: usize = 64;
 
 pub(crate) fn run(damage: Damage<'_>) {
     let choice = damage.choice(VARIANTS.len() * MESSAGES);
-    let (variant, mut ahead) = (VARIANTS[choice / MESSAGES], choice % MESSAGES);
-    let (edits, (count, counted)) = (damage.edits().to_vec(), mpsc::channel());
-    *TAMPER.lock().unwrap() = Some(Box::new(move |_, message| {
-        _ = count.send(());
-        let is_chosen = ahead == 0;
-        ahead = ahead.wrapping_sub(1);
-        is_chosen.then(|| Damage::of_edits(&edits).apply(message))
-    }));
+    let (variant, chosen) = (VARIANTS[choice / MESSAGES], choice % MESSAGES);
+    let (edits, count) = (damage.edits().to_vec(), Arc::new(AtomicUsize::new(0)));
+    let counted = count.clone();
+    let tamper: Tamper = Arc::new(move |message| match count.fetch_add(1, Relaxed) == chosen {
+        true => Damage::of_edits(&edits).apply(&message).into(),
+        false => message,
+    });
 
     let settings = Settings::new("text", 8).variant(variant).recipients(Recipients::Everyone);
-    let sets = [["a", "b"], ["b", "c"]].map(|items| Set::new(items).unwrap());
+    let party = Party::new(settings.bounds(Bounds::Same(2)));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-    drop(runtime.block_on(mpsu::local(&Party::new(settings), &sets, &Local::in_memory())));
-    assert!(counted.try_iter().count() <= MESSAGES, "some messages are never damaged");
+    runtime.block_on(async {
+        let networks = Network::in_memory(2, &mpsu::options()).unwrap();
+        let start = |(network, items)| {
+            let set = Set::new(items).unwrap();
+            tokio::spawn(run_tampered(party.clone(), network, set, tamper.clone()))
+        };
+        for run in Vec::from_iter(networks.into_iter().zip([["a", "b"], ["b", "c"]]).map(start)) {
+            run.await.unwrap();
+        }
+    });
+    assert!(counted.load(Relaxed) <= MESSAGES, "some messages are never damaged");
 }

@@ -3,20 +3,7 @@
 //! Valgrind is told that the seed is undefined memory, so it reports any branch or address that
 //! depends on a secret.
 
-// These are private to `mpsu`, whose public calls also sort and hash in variable time.
-#[path = "../../../crates/mpsu/src/bits.rs"]
-#[allow(dead_code, reason = "only its constant-time part is run")]
-mod bits;
-#[path = "../../../crates/mpsu/src/equal.rs"]
-#[allow(dead_code, reason = "only its constant-time part is run")]
-mod equal;
-#[path = "../../../crates/mpsu/src/multiply.rs"]
-#[allow(dead_code, reason = "only its constant-time part is run")]
-mod multiply;
 mod protocols;
-#[path = "../../../crates/mpsu/src/secret.rs"]
-#[allow(dead_code, reason = "only its constant-time part is run")]
-mod secret;
 mod union;
 
 use std::hint::black_box;

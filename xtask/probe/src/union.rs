@@ -9,9 +9,6 @@ use lattice_wire::{PartyId, RunId};
 use oblivious_transfer::passive::{Receiver, Sender};
 use oblivious_transfer::{Config, Mode, ReceiverCots, SenderCots};
 
-use crate::equal::{Asker, Holder, cots_per_test};
-use crate::multiply::{Offers, Picks};
-use crate::secret::Secret;
 use crate::{Outcome, mark};
 
 const TESTS: usize = 256;
@@ -22,8 +19,13 @@ pub(crate) fn run(rng: &mut AesPrg) -> Outcome {
     for mode in [Mode::SoftSpoken, Mode::Silent] {
         let mut pair = Pair::new(mode, rng)?;
         pair.voles()?;
-        equality(&mut pair, rng)?;
-        products(&mut pair, rng)?;
+        for label_bits in [47, 66].map(black_box) {
+            let cots = |count| pair.cots(count).expect("both ends are honest");
+            black_box(mpsu::probe::peqt(cots, TESTS, label_bits, rng));
+        }
+        for width in [1, 72].map(black_box) {
+            black_box(mpsu::probe::rot(pair.cots(TESTS)?, width, rng));
+        }
     }
     Ok(())
 }
@@ -87,36 +89,4 @@ impl Pair {
         }
         Ok(())
     }
-}
-
-fn secret_bytes(len: usize, rng: &mut AesPrg) -> Secret {
-    let mut bytes = Secret::zeroed(len);
-    rng.fill_bytes(&mut bytes);
-    bytes
-}
-
-fn equality(pair: &mut Pair, rng: &mut AesPrg) -> Outcome {
-    for label_bits in [47, 66].map(black_box) {
-        let (sent, received) = pair.cots(TESTS * cots_per_test(label_bits))?;
-        let (holder, corrections) = Holder::prepare(sent, label_bits);
-        let asker = Asker::prepare(received, label_bits, &corrections);
-        let guesses = [(); TESTS].map(|()| u128::from(rng.next_u64()));
-        let (outcomes, reply) = holder.reply(label_bits, &asker.query(label_bits, &guesses));
-        black_box((outcomes, asker.finish(label_bits, &reply)));
-    }
-    Ok(())
-}
-
-fn products(pair: &mut Pair, rng: &mut AesPrg) -> Outcome {
-    for width in [1, 72].map(black_box) {
-        let (sent, received) = pair.cots(TESTS)?;
-        let (offers, picks, ots) =
-            (Offers::new(sent, width), Picks::new(received, width), 0..TESTS);
-        let (bits, values) = (secret_bytes(TESTS / 8, rng), secret_bytes(TESTS / 8 * width, rng));
-        let mut share = Secret::zeroed(values.len());
-        offers.add_share(&ots, &picks.mask(&ots, &bits), &mut share);
-        picks.add_share(&ots, &bits, &offers.mask(&ots, &values), &mut share);
-        black_box(share);
-    }
-    Ok(())
 }

@@ -28,16 +28,13 @@ const BLOCK_SIZES: [(&str, u64); 11] = [
 
 /// This code divides by public lengths that are chosen at run time, and a disassembly cannot tell
 /// those divisions from a secret's. Its arithmetic on secrets is the core's, or is on bits.
-const UNCHECKED: [&str; 10] = [
+const UNCHECKED: [&str; 7] = [
     "gks23::",
     "qelect::",
     "tripwire_mixnet::",
     "ct_probe::protocols::",
     "oblivious_transfer::",
-    "ct_probe::bits::",
-    "ct_probe::equal::",
-    "ct_probe::multiply::",
-    "ct_probe::secret::",
+    "mpsu::",
     "ct_probe::union::",
 ];
 

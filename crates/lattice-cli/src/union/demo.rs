@@ -38,9 +38,9 @@ pub(crate) fn demo(demo: &mut Demo<'_>) -> Result<(), Failure> {
         (Variant::Pk, "ElGamal, not post-quantum"),
     ] {
         let settings = Settings::new(ItemType::Domain.name(), MAX_LENGTH);
-        let player = Party::new(settings.variant(variant).bounds(Bounds::Same(BOUND)));
+        let participant = Party::new(settings.variant(variant).bounds(Bounds::Same(BOUND)));
         let outcome = demo.step(&format!("{variant} ({basis})"), || {
-            Ok(runtime.block_on(mpsu::local(&player, &sets, &Local::in_memory()))?)
+            Ok(runtime.block_on(mpsu::local(&participant, &sets, &Local::in_memory()))?)
         })?;
         let total = outcome.total();
         let claim = format!(

@@ -9,7 +9,7 @@ use list_files::{
 use mpsu::{MAX_ITEMS, Set};
 use serde::Serialize;
 
-use super::terms::Terms;
+use super::setup::Setup;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 use crate::files;
@@ -61,19 +61,19 @@ impl Flags {
     pub(super) fn read(
         &self,
         path: &Path,
-        terms: &Terms,
+        setup: &Setup,
         position: usize,
         console: &Console,
     ) -> Result<(Set, Input), Failure> {
-        let mut options = Options::new(terms.item_type);
+        let mut options = Options::new(setup.item_type);
         options.column.clone_from(&self.column);
         (options.filters, options.all_rows) = (self.filters.clone(), self.all_rows);
         options.addresses.drop_ports = self.drop_ports;
         options.addresses.zero_padded = self.zero_padded;
         options.addresses.host_bits = self.host_bits;
         (options.skip_invalid, options.keep_comments) = (self.skip_invalid, self.keep_comments);
-        (options.encoding, options.max_length) = (self.encoding, terms.settings.max_length);
-        options.max_items = terms.settings.stated_bound(position).unwrap_or(MAX_ITEMS);
+        (options.encoding, options.max_length) = (self.encoding, setup.settings.max_length);
+        options.max_items = setup.settings.stated_bound(position).unwrap_or(MAX_ITEMS);
 
         let file = files::name(path).display().to_string();
         let list = if files::is_standard_input(path) {
@@ -95,7 +95,7 @@ impl Flags {
             console.note(format_args!("{file}: {note}{remedy}"));
             notes.push(note.to_string());
         }
-        if terms.item_type == ItemType::Text && self.column.is_none() && is_named_as_table(path) {
+        if setup.item_type == ItemType::Text && self.column.is_none() && is_named_as_table(path) {
             console.note(format_args!(
                 "{file}: took each whole row for an item (--column chooses a column)"
             ));

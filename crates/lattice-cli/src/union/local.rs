@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mpsu::Local;
 
 use super::output::{Destination, Finished};
-use super::{drive, input, terms};
+use super::{drive, input, setup};
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files;
@@ -26,23 +26,23 @@ pub(super) struct Arguments {
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
-    terms: terms::Flags,
+    setup: setup::Flags,
     #[command(flatten)]
     reading: input::Flags,
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
-    let Arguments { lists, destination, terms, reading } = arguments;
+    let Arguments { lists, destination, setup, reading } = arguments;
     files::check_inputs(lists.iter().map(PathBuf::as_path))?;
-    let terms = &terms.for_local(lists.len())?;
+    let setup = &setup.for_local(lists.len())?;
     let output = destination.open(0)?;
-    let read = |(position, path): (usize, &PathBuf)| reading.read(path, terms, position, console);
+    let read = |(position, path): (usize, &PathBuf)| reading.read(path, setup, position, console);
     let (sets, inputs): (Vec<_>, Vec<_>) =
         lists.iter().enumerate().map(read).collect::<Result<_, _>>()?;
 
-    let outcome = drive(console, terms.player(), async |player| {
-        mpsu::local(player, &sets, &Local::in_memory()).await
+    let outcome = drive(console, setup.participant(), async |participant| {
+        mpsu::local(participant, &sets, &Local::in_memory()).await
     })?;
     let (union, report) = (Some(&outcome.union), &outcome.total());
-    output.deliver(&Finished { terms, inputs: &inputs, union, report }, None, console)
+    output.deliver(&Finished { setup, inputs: &inputs, union, report }, None, console)
 }

@@ -6,7 +6,7 @@ mod local;
 mod output;
 mod remote;
 mod rescue;
-mod terms;
+mod setup;
 
 use clap::Subcommand;
 pub(crate) use demo::demo;
@@ -52,16 +52,16 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
 /// Runs a party's work, with its shards on a bar that is gone when this returns.
 fn drive<T>(
     console: &Console,
-    player: Party,
+    participant: Party,
     work: impl AsyncFnOnce(&Party) -> Result<T, Error>,
 ) -> Result<T, Failure> {
     let (runtime, bar) = (party::runtime()?, console.progress("shards", 0));
     let shown = bar.clone();
-    let player = player.on_progress(move |progress| {
+    let participant = participant.on_progress(move |progress| {
         shown.set_length(progress.total as u64);
         shown.set_position(progress.done as u64);
     });
-    let result = runtime.block_on(work(&player));
+    let result = runtime.block_on(work(&participant));
     // A name server that does not answer would otherwise hold up the exit.
     runtime.shutdown_background();
     bar.finish_and_clear();

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::OWN_CHOICES;
 use super::input::Input;
 use super::rescue::{Rescue, fill};
-use super::terms::Terms;
+use super::setup::Setup;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files;
@@ -30,7 +30,7 @@ pub(super) struct Output(Option<AtomicFile>);
 
 /// A finished run.
 pub(super) struct Finished<'a> {
-    pub(super) terms: &'a Terms,
+    pub(super) setup: &'a Setup,
     pub(super) inputs: &'a [Input],
     pub(super) union: Option<&'a Set>,
     pub(super) report: &'a Report,
@@ -77,13 +77,13 @@ impl Output {
         rescue: Option<Rescue>,
         console: &Console,
     ) -> Result<(), Failure> {
-        let (item_type, empty) = (run.terms.item_type, Set::default());
+        let (item_type, empty) = (run.setup.item_type, Set::default());
         let (union, path) = (run.union.unwrap_or(&empty), self.0.as_ref().map(AtomicFile::path));
         // Only another program than this one sends such items, and no check can say whose they are.
         let foreign: Vec<&[u8]> =
             union.iter().filter(|item| item_type.text(item).is_none()).collect();
         let count = union.len() - foreign.len();
-        let mut summary = summary(run.terms, run.report);
+        let mut summary = summary(run.setup, run.report);
         summary["inputs"] = json!(run.inputs);
         summary["count"] = json!(run.union.map(|_| count));
         summary["out"] = json!(path.map(Path::to_string_lossy));
@@ -139,7 +139,7 @@ pub(super) fn items(count: usize) -> String {
 }
 
 /// The terms and the cost, as JSON.
-pub(super) fn summary(terms: &Terms, report: &Report) -> Value {
+pub(super) fn summary(setup: &Setup, report: &Report) -> Value {
     let phase = |phase: Phase| {
         json!({
             "seconds": phase.elapsed.map(|time| time.as_secs_f64()),
@@ -150,9 +150,9 @@ pub(super) fn summary(terms: &Terms, report: &Report) -> Value {
     };
     json!({
         "ok": true,
-        "type": Some(&terms.settings.item_type).filter(|label| !label.is_empty()),
-        "variant": terms.settings.variant.name(),
-        "max_length": terms.settings.max_length,
+        "type": Some(&setup.settings.item_type).filter(|label| !label.is_empty()),
+        "variant": setup.settings.variant.name(),
+        "max_length": setup.settings.max_length,
         "max_items": report.bounds,
         "seconds": report.elapsed.as_secs_f64(),
         "offline": phase(report.offline),

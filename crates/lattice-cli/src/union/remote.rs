@@ -9,7 +9,7 @@ use mpsu::{Batch, Error, Plan, Recipients};
 
 use super::output::{Destination, Finished, describe_cost, summary};
 use super::rescue::Rescue;
-use super::{drive, input, terms};
+use super::{drive, input, setup};
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files;
@@ -36,7 +36,7 @@ pub(super) struct Run {
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
-    terms: terms::Flags,
+    setup: setup::Flags,
     #[command(flatten)]
     reading: input::Flags,
 }
@@ -57,11 +57,11 @@ pub(super) struct Prepare {
     #[command(flatten)]
     party: party::Arguments,
     #[command(flatten)]
-    terms: terms::Flags,
+    setup: setup::Flags,
 }
 
 pub(super) fn run(arguments: Run, console: &Console) -> Result<(), Failure> {
-    let Run { list, party, prepared, destination, terms, reading } = arguments;
+    let Run { list, party, prepared, destination, setup, reading } = arguments;
     files::check_inputs(party.inputs().chain([list.as_path()]))?;
     let party = party.load()?;
     let batch = prepared
@@ -69,35 +69,35 @@ pub(super) fn run(arguments: Run, console: &Console) -> Result<(), Failure> {
         .map(Batch::open)
         .transpose()
         .map_err(|error| Failure::from(error).about("--prepared"))?;
-    let terms = &terms.for_run(party.parties.len(), batch.as_ref())?;
+    let setup = &setup.for_run(party.parties.len(), batch.as_ref())?;
     batch.iter().for_each(|batch| warn_of(batch, console));
     let position = position(&party);
     if destination.file().is_some()
         && position > 0
-        && terms.settings.recipients == Recipients::Leader
+        && setup.settings.recipients == Recipients::Leader
     {
         let leader = &party.member(party.parties[0]).name;
         let reason = format!("only {leader} learns the union, unless all parties give --everyone");
         return Err(Failure::input(reason).about("--out"));
     }
-    let output = destination.open(terms.longest_output(party.parties.len()))?;
-    let (set, input) = reading.read(&list, terms, position, console)?;
+    let output = destination.open(setup.longest_output(party.parties.len()))?;
+    let (set, input) = reading.read(&list, setup, position, console)?;
 
-    let outcome = drive(console, terms.player(), async |player| {
+    let outcome = drive(console, setup.participant(), async |participant| {
         let network = connect(&party, console).await?;
         match batch {
-            Some(batch) => player.run_prepared(network, &set, batch).await,
-            None => player.run(network, &set).await,
+            Some(batch) => participant.run_prepared(network, &set, batch).await,
+            None => participant.run(network, &set).await,
         }
     })?;
     let (union, report) = (outcome.union.as_ref(), &outcome.report);
-    let finished = Finished { terms, inputs: &[input], union, report };
+    let finished = Finished { setup, inputs: &[input], union, report };
     output.deliver(&finished, Some(Rescue { batch: prepared }), console)
 }
 
 pub(super) fn prepare(arguments: Prepare, console: &Console) -> Result<(), Failure> {
     let (out, party) = (arguments.out, arguments.party.load()?);
-    let terms = &arguments.terms.for_prepare(party.parties.len())?;
+    let setup = &arguments.setup.for_prepare(party.parties.len())?;
     // The library has the last word, but the others should not wait only to see us refused.
     lattice_store::require_modes(&out)?;
     drop(AtomicDir::create(&out, Access::Owner).map_err(|error| match error.kind() {
@@ -107,12 +107,12 @@ pub(super) fn prepare(arguments: Prepare, console: &Console) -> Result<(), Failu
         _ => error.into(),
     })?);
 
-    let report = drive(console, terms.player(), async |player| {
-        player.prepare(connect(&party, console).await?, &out).await
+    let report = drive(console, setup.participant(), async |participant| {
+        participant.prepare(connect(&party, console).await?, &out).await
     })?;
-    let stored = Plan::new(&terms.settings, &report.bounds)?.stored_bytes(position(&party));
+    let stored = Plan::new(&setup.settings, &report.bounds)?.stored_bytes(position(&party));
     console.note(describe_cost(&report));
-    let mut json = summary(terms, &report);
+    let mut json = summary(setup, &report);
     (json["out"], json["stored_bytes"]) = (out.to_string_lossy().into(), stored.into());
     console.result(
         format_args!(
@@ -126,7 +126,7 @@ pub(super) fn prepare(arguments: Prepare, console: &Console) -> Result<(), Failu
 }
 
 fn warn_of(batch: &Batch, console: &Console) {
-    if !terms::is_common(&batch.settings().bounds) {
+    if !batch.settings().bounds.is_common() {
         console.note("warning: the batch's bounds differ, which can show who listed an item");
     }
     if !batch.has_record() {

@@ -182,10 +182,9 @@ fn bytes_from_another_program_are_printed_as_text() {
 
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
-fn published_blocklists_give_their_union_in_every_variant() {
-    let Some(folder) = env::var_os("LATTICE_BLOCKLIST_DATA") else {
-        return eprintln!("skipped: LATTICE_BLOCKLIST_DATA is not set");
-    };
+fn real_data_blocklists_give_their_union_in_every_variant() {
+    let folder = env::var_os("LATTICE_BLOCKLIST_DATA")
+        .expect("LATTICE_BLOCKLIST_DATA must name the blocklists' folder");
     let files = ["adaway-hosts.txt", "hostsvn-hosts-group.txt", "tiuxo-ads.txt"]
         .map(|name| fs::read_to_string(Path::new(&folder).join(name)).unwrap());
     let plain = files.join("\n").to_lowercase();

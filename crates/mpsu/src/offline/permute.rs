@@ -1,4 +1,4 @@
-//! Shares of a sender's rows in an order that only the chooser knows, for one OT a switch.
+//! Oblivious switching: shares of a sender's rows in the chooser's secret order, at one OT a switch.
 //!
 //! At each switch the two share the product of its setting and the gap between the sender's two
 //! rows, and add it to both. The chooser's rows start as zeros, and so always XOR to zero.
@@ -7,14 +7,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{bytes_of, cast_slice, cast_slice_mut};
+use lattice_core::SecretVec;
 use lattice_net::Bytes;
 use oblivious_transfer::{ReceiverCots, SenderCots};
 
 use crate::Error;
-use crate::bits::{Masks, padded};
-use crate::secret::Secret;
-use crate::session::Lane;
-use crate::waksman::Waksman;
+use crate::endpoint::Comm;
+use crate::primitives::bits::{Masks, padded};
+use crate::primitives::waksman::Waksman;
 
 /// Rows are worked on in words of this many bytes, and cut to their length when they are sent.
 const WORD: usize = 16;
@@ -26,54 +26,50 @@ type Word = [u64; 2];
 
 /// One party's share of the rows on their way through the network.
 struct Rows {
-    words: Secret<Word>,
+    words: SecretVec<Word>,
     row_len: usize,
     network: Waksman,
 }
 
 /// Our new share of `rows`, once the peer has permuted them.
 pub(super) async fn as_sender(
-    lane: &Lane<'_>,
+    comm: &Comm<'_>,
     peer: usize,
     (mut cots, masked_settings): (SenderCots, Bytes),
-    rows: Secret,
+    rows: SecretVec,
     row_len: usize,
-) -> Result<Secret, Error> {
-    let mut rows = lane.work(move || Rows::new(&rows, row_len)).await;
+) -> Result<SecretVec, Error> {
+    let mut rows = comm.work(move || Rows::new(&rows, row_len)).await;
     for switches in rows.split(0..cots.len(), WORDS_PER_MESSAGE) {
         let (cots, masked_settings) = (cots.take(switches.len()), masked_settings.clone());
         let message;
         (message, rows) =
-            lane.work(move || (rows.send(switches, cots, &masked_settings), rows)).await;
-        lane.send(peer, message).await?;
+            comm.work(move || (rows.send(switches, cots, &masked_settings), rows)).await;
+        comm.send(peer, message).await?;
     }
-    Ok(lane.work(move || rows.into_bytes()).await)
+    Ok(comm.work(move || rows.into_bytes()).await)
 }
 
 /// Our share of the peer's rows in the order that these settings give.
 pub(super) async fn as_chooser(
-    lane: &Lane<'_>,
+    comm: &Comm<'_>,
     peer: usize,
     mut cots: ReceiverCots,
-    settings: &Arc<Secret>,
+    settings: &Arc<SecretVec>,
     (count, row_len): (usize, usize),
-) -> Result<Secret, Error> {
+) -> Result<SecretVec, Error> {
     let mut rows = Rows::zeroed(count, row_len);
     for switches in rows.split(0..cots.len(), WORDS_PER_MESSAGE) {
-        let message = lane.receive(peer, switches.len() * row_len).await?;
+        let message = comm.receive(peer, switches.len() * row_len).await?;
         let (cots, settings) = (cots.take(switches.len()), settings.clone());
-        let job = move || {
-            rows.choose(switches, cots, &settings, &message);
-            rows
-        };
-        rows = lane.work(job).await;
+        rows = comm.work(move || rows.choose(switches, cots, &settings, &message)).await;
     }
-    Ok(lane.work(move || rows.into_bytes()).await)
+    Ok(comm.work(move || rows.into_bytes()).await)
 }
 
 impl Rows {
     fn zeroed(count: usize, row_len: usize) -> Self {
-        let words = Secret::zeroed(count * row_len.div_ceil(WORD));
+        let words = SecretVec::zeroed(count * row_len.div_ceil(WORD));
         Self { words, row_len, network: Waksman::new(count) }
     }
 
@@ -88,8 +84,8 @@ impl Rows {
         rows
     }
 
-    fn into_bytes(self) -> Secret {
-        let mut bytes = Secret::with_capacity(self.words.len() / self.width() * self.row_len);
+    fn into_bytes(self) -> SecretVec {
+        let mut bytes = SecretVec::with_capacity(self.words.len() / self.width() * self.row_len);
         for words in self.words.chunks(self.width()) {
             bytes.extend_from_slice(&cast_slice(words)[..self.row_len]);
         }
@@ -109,17 +105,17 @@ impl Rows {
     fn send(&mut self, switches: Range<usize>, mut cots: SenderCots, masked: &[u8]) -> Vec<u8> {
         let (width, row_len) = (self.width(), self.row_len);
         let mut message = vec![0; switches.len() * row_len + WORD];
-        let [mut zeros, mut ones] = [(); 2].map(|()| Secret::<Word>::zeroed(WORDS_PER_PIECE));
+        let [mut zeros, mut ones] = [(); 2].map(|()| SecretVec::<Word>::zeroed(WORDS_PER_PIECE));
         for piece in self.split(switches.clone(), WORDS_PER_PIECE) {
             let [zeros, ones] = [&mut zeros, &mut ones].map(|all| &mut all[..piece.len() * width]);
             cots.random_ots(WORD * width, cast_slice_mut(zeros), cast_slice_mut(ones));
             let message = &mut message[(piece.start - switches.start) * row_len..];
             let (zeros, ones) = (&*zeros, &*ones);
-            self.switch(piece, masked, move |place, mask, gap| {
-                let both = xor(zeros[place.word], ones[place.word]);
+            self.switch(piece, masked, move |offset, mask, gap| {
+                let both = xor(zeros[offset.word], ones[offset.word]);
                 // The next row overwrites what this one has beyond its length.
-                message[place.byte..][..WORD].copy_from_slice(bytes_of(&xor(both, gap)));
-                xor(zeros[place.word], and(both, mask))
+                message[offset.byte..][..WORD].copy_from_slice(bytes_of(&xor(both, gap)));
+                xor(zeros[offset.word], and(both, mask))
             });
         }
         message.truncate(switches.len() * row_len);
@@ -127,24 +123,25 @@ impl Rows {
     }
 
     fn choose(
-        &mut self,
+        mut self,
         switches: Range<usize>,
         mut cots: ReceiverCots,
         settings: &[u8],
         message: &[u8],
-    ) {
+    ) -> Self {
         let (width, row_len) = (self.width(), self.row_len);
-        let mut chosen = Secret::<Word>::zeroed(WORDS_PER_PIECE);
+        let mut chosen = SecretVec::<Word>::zeroed(WORDS_PER_PIECE);
         for piece in self.split(switches.clone(), WORDS_PER_PIECE) {
             let chosen = &mut chosen[..piece.len() * width];
             cots.random_ots(WORD * width, cast_slice_mut(chosen));
             let (message, chosen) =
                 (&message[(piece.start - switches.start) * row_len..], &*chosen);
             // Adding our own gap to both rows swaps them.
-            self.switch(piece, settings, move |place, mask, gap| {
-                xor(chosen[place.word], and(xor(gap, word_at(message, place.byte)), mask))
+            self.switch(piece, settings, move |offset, mask, gap| {
+                xor(chosen[offset.word], and(xor(gap, word_at(message, offset.byte)), mask))
             });
         }
+        self
     }
 
     /// Adds to both rows of each switch, word by word, what `change` makes of the switch's bit, as
@@ -153,7 +150,7 @@ impl Rows {
         &mut self,
         switches: Range<usize>,
         bits: &[u8],
-        change: impl FnMut(Place, u64, Word) -> Word,
+        change: impl FnMut(Offset, u64, Word) -> Word,
     ) {
         let (lens, network) = ((self.width(), self.row_len), &self.network);
         match lens.0 {
@@ -164,7 +161,7 @@ impl Rows {
 }
 
 /// Where a word lies among those of a piece, and among its bytes in a message.
-struct Place {
+struct Offset {
     word: usize,
     byte: usize,
 }
@@ -177,17 +174,17 @@ fn switch<const IS_ONE_WORD: bool>(
     (width, row_len): (usize, usize),
     switches: Range<usize>,
     bits: &[u8],
-    mut change: impl FnMut(Place, u64, Word) -> Word,
+    mut change: impl FnMut(Offset, u64, Word) -> Word,
 ) {
     let (width, start, masks) =
         (if IS_ONE_WORD { 1 } else { width }, switches.start, Masks::new(bits));
     network.walk(switches, |switch, first, second| {
         let mask = masks.get(start + switch);
         for at in 0..width {
-            let place = Place { word: switch * width + at, byte: switch * row_len + at * WORD };
+            let offset = Offset { word: switch * width + at, byte: switch * row_len + at * WORD };
             let (first, second) = (first * width + at, second * width + at);
             let (old_first, old_second) = (words[first], words[second]);
-            let change = change(place, mask, xor(old_first, old_second));
+            let change = change(offset, mask, xor(old_first, old_second));
             words[first] = xor(old_first, change);
             words[second] = xor(old_second, change);
         }

@@ -1,4 +1,4 @@
-//! ElGamal on ristretto255 under the sum of several parties' keys, on encoded ciphertexts.
+//! Multi-key rerandomisable ElGamal on ristretto255, under the sum of several parties' keys.
 //!
 //! A ciphertext is `r·G`, and then one point for each 30 bytes of a row, each under a key of its
 //! own. The zero row is the identity, so adding a fresh encryption of it rerandomises.
@@ -6,38 +6,35 @@
 use curve25519_dalek::constants::RISTRETTO_BASEPOINT_TABLE;
 use curve25519_dalek::ristretto::{CompressedRistretto, RistrettoBasepointTable};
 use curve25519_dalek::{RistrettoPoint, Scalar};
-use lattice_core::rand_core::Rng;
-use lattice_core::sample::AesPrg;
+use lattice_core::rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
 use crate::plan::BYTES_PER_POINT;
-use crate::secret::fresh_rng;
 
-pub(crate) const POINT_LEN: usize = 32;
+pub(super) const POINT_LEN: usize = 32;
 
-pub(crate) struct SecretKey(Zeroizing<Vec<Scalar>>);
+pub(super) struct SecretKey(Zeroizing<Vec<Scalar>>);
 
 /// Our key, and for each party the sum of the public keys up to its own.
-pub(crate) struct Keys {
-    pub(crate) secret: SecretKey,
+pub(super) struct KeyRing {
+    pub(super) secret: SecretKey,
     pub(super) joint: Vec<JointKey>,
 }
 
 pub(super) struct JointKey(Vec<RistrettoBasepointTable>);
 
 /// A public key or a ciphertext as points. With no key on it, a ciphertext shows its row.
-pub(crate) struct Points(Zeroizing<Vec<RistrettoPoint>>);
+pub(super) struct Points(Zeroizing<Vec<RistrettoPoint>>);
 
-fn random_scalar(rng: &mut AesPrg) -> Scalar {
+fn random_scalar(rng: &mut dyn CryptoRng) -> Scalar {
     let mut wide = Zeroizing::new([0; 64]);
     rng.fill_bytes(&mut *wide);
     Scalar::from_bytes_mod_order_wide(&wide)
 }
 
 impl SecretKey {
-    pub(super) fn generate(points: usize) -> Self {
-        let mut rng = fresh_rng();
-        Self(Zeroizing::new((0..points).map(|_| random_scalar(&mut rng)).collect()))
+    pub(super) fn generate(points: usize, rng: &mut dyn CryptoRng) -> Self {
+        Self(Zeroizing::new((0..points).map(|_| random_scalar(rng)).collect()))
     }
 
     pub(super) fn public(&self) -> Points {
@@ -45,7 +42,7 @@ impl SecretKey {
     }
 
     /// Takes our key out of the sum that a ciphertext is under.
-    pub(crate) fn strip(&self, Points(ciphertext): &mut Points) {
+    pub(super) fn strip(&self, Points(ciphertext): &mut Points) {
         let ephemeral = ciphertext[0];
         for (point, key) in ciphertext[1..].iter_mut().zip(self.0.iter()) {
             *point -= ephemeral * key;
@@ -58,7 +55,7 @@ impl JointKey {
         Self(sum.iter().map(RistrettoBasepointTable::create).collect())
     }
 
-    pub(super) fn encrypt_nothing(&self, rng: &mut AesPrg) -> Points {
+    pub(super) fn encrypt_nothing(&self, rng: &mut dyn CryptoRng) -> Points {
         let scalar = Zeroizing::new(random_scalar(rng));
         let tables = std::iter::once(RISTRETTO_BASEPOINT_TABLE).chain(&self.0);
         Points(Zeroizing::new(tables.map(|table| table * &*scalar).collect()))
@@ -66,7 +63,7 @@ impl JointKey {
 }
 
 impl Points {
-    pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
+    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
         let mut points = Zeroizing::new(Vec::with_capacity(bytes.len() / POINT_LEN));
         for &point in bytes.as_chunks().0 {
             points.push(CompressedRistretto(point).decompress()?);
@@ -85,7 +82,7 @@ impl Points {
     }
 
     /// The row of a ciphertext from which all keys have been stripped.
-    pub(crate) fn extract(&self, row: &mut [u8]) {
+    pub(super) fn extract(&self, row: &mut [u8]) {
         for (part, point) in row.chunks_mut(BYTES_PER_POINT).zip(&self.0[1..]) {
             part.copy_from_slice(&point.compress().0[1..=part.len()]);
         }

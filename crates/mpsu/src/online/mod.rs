@@ -1,26 +1,34 @@
 //! The online phase, which spends one shard's [`Material`] on that shard of the sets.
+//!
+//! Each party places its items in bins, and every pair runs the membership test. The parties then
+//! erase each row whose item an earlier party holds, and shuffle all rows to the leader.
 
 #[cfg(feature = "pk")]
-pub(crate) mod elgamal;
+mod elgamal;
+pub(crate) mod hashing;
 mod keep;
-mod member;
-mod paper;
+pub(crate) mod mssrot;
 #[cfg(feature = "pk")]
 mod pk;
+mod shuffle;
 mod sk;
+pub(crate) mod sspmt;
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use futures_util::{FutureExt, StreamExt, TryStreamExt};
+use lattice_core::SecretVec;
+use lattice_net::Bytes;
 use lattice_wire::{Blake3, Transcript};
 
-use crate::cuckoo::{self, EMPTY};
-use crate::material::Material;
-use crate::secret::Secret;
-use crate::session::Lane;
+use self::hashing::{HashedItem, choices};
+use crate::endpoint::{Comm, PhaseName};
+use crate::offline::material::Material;
+use crate::offline::{Inputs, Shards, Supplied};
+use crate::primitives::cuckoo;
 use crate::set::Items;
-use crate::shard::{self, Entry};
 use crate::{Error, Plan, Set, Variant};
 
 /// What all shards of one party's run share.
@@ -28,11 +36,9 @@ pub(crate) struct Online {
     plan: Arc<Plan>,
     set: Set,
     salt: [u8; 32],
-    entries: Vec<Secret<Entry>>,
+    hashed: Vec<SecretVec<HashedItem>>,
     #[cfg(feature = "pk")]
-    keys: Option<Arc<elgamal::Keys>>,
-    #[cfg(test)]
-    probe: Arc<crate::tests::Probe>,
+    keys: Option<Arc<elgamal::KeyRing>>,
 }
 
 /// One shard at one party, as its jobs share it.
@@ -40,78 +46,114 @@ pub(crate) struct Shard {
     run: Arc<Online>,
     index: usize,
     pub(crate) material: Material,
-    /// The entry in each of our bins.
-    table: Secret<u16>,
+    /// The hashed item in each of our bins. An empty bin points past them.
+    table: SecretVec<u16>,
+}
+
+/// A shard, with the communicator that it runs on.
+pub(crate) struct ShardComm<'a> {
+    comm: Comm<'a>,
+    pub(crate) shard: Arc<Shard>,
+}
+
+impl<'a> Deref for ShardComm<'a> {
+    type Target = Comm<'a>;
+
+    fn deref(&self) -> &Comm<'a> {
+        &self.comm
+    }
+}
+
+impl ShardComm<'_> {
+    async fn on_shard<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Shard) -> T + Send + 'static,
+    ) -> T {
+        let shard = self.shard.clone();
+        self.work(move || job(&shard)).await
+    }
 }
 
 /// For each peer, our share of whether each bin of the later party holds an item of the earlier.
-type Matches = BTreeMap<usize, Secret>;
+pub(crate) type Matches = BTreeMap<usize, SecretVec>;
 
 impl Online {
     pub(crate) async fn start(
-        lane: &Lane<'_>,
+        comm: &Comm<'_>,
         plan: &Arc<Plan>,
         salt: [u8; 32],
         set: &Set,
     ) -> Result<Arc<Self>, Error> {
-        let (shards, capacity, items) = (plan.shards(), plan.capacity(lane.me), set.clone());
-        let (key, bound) = (derive(&salt, "items", &[]), plan.bounds()[lane.me]);
-        let max_length = plan.settings.max_length;
-        let entries = lane
-            .work(move || shard::split((&items, bound), (&key, max_length), shards, capacity))
-            .await?;
+        let (sizes, items) = ((plan.shards(), plan.capacity(comm.me)), set.clone());
+        let (key, bound) = (derive(&salt, "items", &[]), plan.bounds()[comm.me]);
+        let (max_length, mut rng) = (plan.settings.max_length, comm.rng("fillers"));
+        let split = move || hashing::split((&items, bound), (&key, max_length), sizes, &mut rng);
         Ok(Arc::new(Self {
+            hashed: comm.work(split).await?,
             #[cfg(feature = "pk")]
             keys: match plan.variant() {
-                Variant::Pk => Some(pk::exchange_keys(lane, plan).await?),
+                Variant::Pk => Some(pk::exchange_keys(comm, plan).await?),
                 Variant::Sk | Variant::SkPaper => None,
             },
             plan: plan.clone(),
             set: set.clone(),
             salt,
-            entries,
-            #[cfg(test)]
-            probe: lane.session.probe.clone(),
         }))
     }
 
-    /// The shard's items that the leader lacks, at the leader. The others get none.
-    pub(crate) async fn run(
-        self: &Arc<Self>,
-        lane: &Lane<'_>,
+    /// Each shard's items that the leader lacks, at the leader. The others get none.
+    pub(crate) fn run(self: Arc<Self>, inputs: Inputs<'_>, in_flight: usize) -> Shards<'_, Set> {
+        let runs = inputs.enumerate().map(move |(index, input)| {
+            let (input, online) = (input?, self.clone());
+            Ok(async move {
+                let comm = &online.place(index, input.await?).await?;
+                let matches = sspmt::run(comm).await?;
+                let rows = erase(comm, matches).await?;
+                let rows = shuffle(comm, rows).await?;
+                comm.on_shard(move |shard| shard.items_in(rows)).await.ok_or(Error::BadRow)
+            }
+            .boxed())
+        });
+        runs.try_buffer_unordered(in_flight).boxed()
+    }
+
+    pub(crate) async fn place<'a>(
+        self: Arc<Self>,
         index: usize,
-        material: Material,
-    ) -> Result<Set, Error> {
-        let (run, bins) = (self.clone(), self.plan.bins(lane.me));
+        (mut comm, material): Supplied<'a>,
+    ) -> Result<ShardComm<'a>, Error> {
+        comm.phase = PhaseName::Online;
+        let bins = self.plan.bins(comm.me);
         let place = move || {
-            let choices = run.entries[index].iter().map(|entry| entry.bins(bins));
-            let table = match bins {
-                0 => Secret::default(),
-                _ => cuckoo::place(&choices.collect::<Secret<_>>(), bins)?,
-            };
-            Ok::<_, Error>(Arc::new(Shard { run, index, material, table }))
+            let items = if bins > 0 { &self.hashed[index][..] } else { &[] };
+            let choices: SecretVec<_> = items.iter().map(|item| choices(item, bins)).collect();
+            cuckoo::place(&choices, bins).map(|table| Shard { run: self, index, material, table })
         };
-        let shard = lane.work(place).await?;
-        let test =
-            async |peer: usize| member::test(lane, &shard, peer).await.map(|bits| (peer, bits));
-        let matches: Matches = try_join_all(lane.peers().map(test)).await?.into_iter().collect();
-        #[cfg(test)]
-        lane.session.probe.tested(&shard, &matches);
-        let rows = match self.plan.variant() {
-            Variant::Sk => sk::run(lane, &shard, matches).await?,
-            Variant::SkPaper => paper::run(lane, &shard, matches).await?,
-            #[cfg(feature = "pk")]
-            Variant::Pk => pk::run(lane, &shard, matches).await?,
-            #[cfg(not(feature = "pk"))]
-            Variant::Pk => unreachable!("the settings were checked"),
-        };
-        #[cfg(test)]
-        lane.session.probe.opened(&rows);
-        lane.work(move || shard.items_in(&rows)).await.ok_or(Error::BadRow)
+        Ok(ShardComm { shard: Arc::new(comm.work(place).await?), comm })
     }
 }
 
-fn derive(salt: &[u8; 32], purpose: &str, numbers: &[usize]) -> [u8; 32] {
+/// The rows that we bring to the shuffle, masked or encrypted, with every match erased.
+pub(crate) async fn erase(comm: &ShardComm<'_>, matches: Matches) -> Result<Bytes, Error> {
+    match comm.shard.plan().variant() {
+        #[cfg(feature = "pk")]
+        Variant::Pk => pk::erase(comm, matches).await,
+        Variant::SkPaper => mssrot::erase(comm, matches).await.map(Bytes::from_owner),
+        _ => sk::erase(comm, matches).await.map(Bytes::from_owner),
+    }
+}
+
+/// All rows in the clear and in a secret order, at the leader. The others get none.
+pub(crate) async fn shuffle(comm: &ShardComm<'_>, rows: Bytes) -> Result<SecretVec, Error> {
+    match comm.shard.plan().variant() {
+        #[cfg(feature = "pk")]
+        Variant::Pk => pk::shuffle(comm, rows).await,
+        Variant::SkPaper => shuffle::by_everyone(comm, rows).await,
+        _ => shuffle::downwards(comm, rows).await,
+    }
+}
+
+pub(crate) fn derive(salt: &[u8; 32], purpose: &str, numbers: &[usize]) -> [u8; 32] {
     let mut transcript = Transcript::<Blake3>::new("mpsu hash key");
     transcript.field(salt).field(purpose);
     for &number in numbers {
@@ -125,34 +167,23 @@ impl Shard {
         &self.run.plan
     }
 
-    pub(crate) fn entries(&self) -> &[Entry] {
-        &self.run.entries[self.index]
-    }
-
-    /// How any party would hash this item.
-    #[cfg(test)]
-    pub(crate) fn entry_for(&self, item: &[u8]) -> Entry {
-        Entry::new(&derive(&self.run.salt, "items", &[]), item, 0).0
-    }
-
-    /// The entry in each bin, if there is one.
-    fn bins(&self) -> impl ExactSizeIterator<Item = Option<&Entry>> {
-        self.table.iter().map(|&at| (at != EMPTY).then(|| &self.entries()[usize::from(at)]))
+    pub(crate) fn hashed(&self) -> &[HashedItem] {
+        &self.run.hashed[self.index]
     }
 
     /// Our block: each bin's item after its length, or zeros for a filler or an empty bin. Any tags
     /// are left as zeros too.
-    pub(crate) fn rows(&self) -> Secret {
+    pub(crate) fn rows(&self) -> SecretVec {
         let row_len = self.plan().row_len();
-        let mut rows = Secret::zeroed(self.table.len() * row_len);
+        let mut rows = SecretVec::zeroed(self.table.len() * row_len);
         // In a loop of their own, the cache misses of these look-ups overlap.
-        let item = |entry: &Entry| match entry.index as usize {
+        let item = |&[.., index]: &HashedItem| match index as usize {
             index if index < self.run.set.len() => self.run.set.get(index),
             _ => &[],
         };
-        let items: Vec<&[u8]> = self.entries().iter().map(item).collect();
-        for (row, &entry) in rows.chunks_mut(row_len).zip(self.table.iter()) {
-            let item = items.get(usize::from(entry)).copied().unwrap_or_default();
+        let items: Vec<&[u8]> = self.hashed().iter().map(item).collect();
+        for (row, &at) in rows.chunks_mut(row_len).zip(self.table.iter()) {
+            let item = items.get(usize::from(at)).copied().unwrap_or_default();
             row[0] = item.len() as u8;
             row[1..=item.len()].copy_from_slice(item);
         }
@@ -160,7 +191,10 @@ impl Shard {
     }
 
     /// `None` if a row is neither zero nor an item with its padding.
-    fn items_in(&self, rows: &[u8]) -> Option<Set> {
+    pub(crate) fn items_in(&self, mut rows: SecretVec) -> Option<Set> {
+        if self.plan().variant() == Variant::SkPaper {
+            self.clear_untagged(&mut rows);
+        }
         let (row_len, max_length) = (self.plan().row_len(), self.plan().settings.max_length);
         let mut items =
             Items::with_capacity(rows.len() / row_len, rows.len() / row_len * row_len.min(16));

@@ -1,37 +1,37 @@
-//! `pk` after the membership tests: each earlier party obliviously keeps or erases each encrypted
+//! PK-MPSU after the membership tests: each earlier party obliviously keeps or erases each encrypted
 //! row, and then the ciphertexts are mixed down to the leader.
 
 use std::sync::Arc;
 
 use futures_util::future::{try_join, try_join_all};
-use lattice_core::sample::AesPrg;
+use lattice_core::SecretVec;
 use lattice_net::Bytes;
 use rayon::prelude::*;
 
-use super::elgamal::{JointKey, Keys, POINT_LEN, Points, SecretKey, embed};
-use super::{Matches, Shard};
-use crate::bits::{gather, xor, xor_chosen_into, xor_into};
-use crate::secret::{Secret, fresh_rng};
-use crate::session::Lane;
-use crate::waksman::random_order;
+use super::elgamal::{JointKey, KeyRing, POINT_LEN, Points, SecretKey, embed};
+use super::{Matches, Shard, ShardComm};
+use crate::endpoint::{Comm, Generator};
+use crate::primitives::bits::{gather, xor, xor_chosen_into, xor_into};
+use crate::primitives::waksman::random_order;
 use crate::{Error, Plan};
 
 /// So that a run shows progress, and a failed one stops working soon.
 const ROWS_PER_JOB: usize = 2048;
 const NOT_A_POINT: &str = "it sent bytes that encode no point";
 
-pub(super) async fn exchange_keys(lane: &Lane<'_>, plan: &Plan) -> Result<Arc<Keys>, Error> {
-    let points = plan.points_per_row();
+pub(super) async fn exchange_keys(comm: &Comm<'_>, plan: &Plan) -> Result<Arc<KeyRing>, Error> {
+    let (points, mut rng) = (plan.points_per_row(), comm.rng("elgamal key"));
     let generate = move || {
-        let (secret, mut public) = (SecretKey::generate(points), vec![0; points * POINT_LEN]);
+        let (secret, mut public) =
+            (SecretKey::generate(points, &mut rng), vec![0; points * POINT_LEN]);
         secret.public().encode(&mut public);
         (secret, Bytes::from(public))
     };
-    let (secret, public) = lane.work(generate).await;
+    let (secret, public) = comm.work(generate).await;
     let mut publics = vec![public.clone(); plan.parties()];
-    try_join_all(lane.peers().map(|peer| lane.send(peer, public.clone()))).await?;
-    for peer in lane.peers() {
-        publics[peer] = lane.receive(peer, public.len()).await?;
+    try_join_all(comm.peers().map(|peer| comm.send(peer, public.clone()))).await?;
+    for peer in comm.peers() {
+        publics[peer] = comm.receive(peer, public.len()).await?;
     }
     let combine = move || {
         let (mut joint, mut previous) = (Vec::new(), None);
@@ -41,83 +41,59 @@ pub(super) async fn exchange_keys(lane: &Lane<'_>, plan: &Plan) -> Result<Arc<Ke
             joint.push(JointKey::new(&sum));
             previous = Some(sum);
         }
-        Ok(Arc::new(Keys { secret, joint }))
+        Ok(Arc::new(KeyRing { secret, joint }))
     };
-    lane.work(combine).await.map_err(|party| lane.malformed(party, NOT_A_POINT))
+    comm.work(combine).await.map_err(|party| comm.malformed(party, NOT_A_POINT))
 }
 
-/// The shuffled rows, at the leader.
-pub(super) async fn run(
-    lane: &Lane<'_>,
-    shard: &Arc<Shard>,
-    mut matches: Matches,
-) -> Result<Secret, Error> {
-    let (me, plan) = (lane.me, shard.plan());
-    let (len, row_len) = (plan.row_ot_len(), plan.row_len());
-    let later =
-        matches.split_off(&me).into_iter().map(|(block, bits)| pick(lane, shard, block, bits));
-    let (_, block) = try_join(try_join_all(later), offer_block(lane, shard, matches)).await?;
+/// Our block, encrypted, once we have also done our part for every later one.
+pub(super) async fn erase(comm: &ShardComm<'_>, mut matches: Matches) -> Result<Bytes, Error> {
+    let later = matches.split_off(&comm.me);
+    let later = later.into_iter().map(|(block, bits)| pick(comm, block, bits));
+    Ok(try_join(try_join_all(later), offer_block(comm, matches)).await?.1)
+}
 
-    let later = match plan.rows_from(me + 1) * len {
-        0 => Bytes::new(),
-        len => lane.receive(me + 1, len).await?,
-    };
-    if me == 0 {
-        let decrypt = |keys: &Keys, ciphertext: &[u8], row: &mut [u8], _: &mut AesPrg| {
-            let mut points = Points::decode(ciphertext)?;
-            keys.secret.strip(&mut points);
-            points.extract(row);
-            Some(())
-        };
-        return map_rows(lane, shard, (1, later), [len, row_len], decrypt).await;
-    }
-    let is_rerandomised = is_rerandomised(lane);
-    let pass_on = move |keys: &Keys, ciphertext: &[u8], out: &mut [u8], rng: &mut AesPrg| {
+/// A decryption mix from the last party down to the leader, each putting its block in front.
+pub(super) async fn shuffle(comm: &ShardComm<'_>, block: Bytes) -> Result<SecretVec, Error> {
+    let (me, plan) = (comm.me, comm.shard.plan());
+    let (len, row_len) = (plan.row_ot_len(), plan.row_len());
+    let later = comm.receive(me + 1, plan.rows_from(me + 1) * len).await?;
+    let pass_on = move |keys: &KeyRing, ciphertext: &[u8], out: &mut [u8], rng: &mut Generator| {
         let mut points = Points::decode(ciphertext)?;
         keys.secret.strip(&mut points);
-        if is_rerandomised {
+        if me == 0 {
+            points.extract(out);
+        } else {
             points.add(&keys.joint[me - 1].encrypt_nothing(rng));
+            points.encode(out);
         }
-        points.encode(out);
         Some(())
     };
-    let own = map_rows(lane, shard, (0, block), [len; 2], pass_on).await?;
-    let later = map_rows(lane, shard, (me + 1, later), [len; 2], pass_on).await?;
-    let rows = plan.rows_from(me);
-    let order = lane.work(move || random_order(rows)).await;
-    #[cfg(test)]
-    let order = lane.session.probe.order(order);
-    let mix = move || gather(&Secret::concat(&[&own, &later]), len, &order).to_vec();
-    lane.send(me - 1, lane.work(mix).await).await.map(|()| Secret::default())
-}
-
-#[cfg(not(test))]
-fn is_rerandomised(_: &Lane<'_>) -> bool {
-    true
-}
-
-#[cfg(test)]
-fn is_rerandomised(lane: &Lane<'_>) -> bool {
-    lane.session.probe.rerandomises()
+    if me == 0 {
+        return map_rows(comm, (1, later), [len, row_len], "decrypt", pass_on).await;
+    }
+    let own = map_rows(comm, (0, block), [len; 2], "rerandomise", pass_on).await?;
+    let later = map_rows(comm, (me + 1, later), [len; 2], "rerandomise", pass_on).await?;
+    let (rows, mut rng) = (plan.rows_from(me), comm.rng("permutation"));
+    let mix = move || {
+        gather(&SecretVec::concat(&[&own, &later]), len, &random_order(rows, &mut rng)).to_vec()
+    };
+    comm.send(me - 1, comm.work(mix).await).await.map(|()| SecretVec::default())
 }
 
 /// Our block, encrypted, once every earlier party has erased the rows that it holds.
-async fn offer_block(
-    lane: &Lane<'_>,
-    shard: &Arc<Shard>,
-    matches: Matches,
-) -> Result<Bytes, Error> {
-    let (me, plan) = (lane.me, shard.plan());
+async fn offer_block(comm: &ShardComm<'_>, matches: Matches) -> Result<Bytes, Error> {
+    let (me, plan) = (comm.me, comm.shard.plan());
     let (len, bins) = (plan.row_ot_len(), plan.bins(me));
-    let rows = Bytes::from_owner(lane.work_on(shard, Shard::rows).await);
-    let encrypt = |_: &Keys, row: &[u8], ciphertext: &mut [u8], _: &mut AesPrg| {
+    let rows = Bytes::from_owner(comm.on_shard(Shard::rows).await);
+    let encrypt = |_: &KeyRing, row: &[u8], ciphertext: &mut [u8], _: &mut Generator| {
         embed(row, ciphertext);
         Some(())
     };
-    let mut block =
-        Bytes::from_owner(map_rows(lane, shard, (me, rows), [plan.row_len(), len], encrypt).await?);
+    let block = map_rows(comm, (me, rows), [plan.row_len(), len], "embed", encrypt).await?;
+    let mut block = Bytes::from_owner(block);
     // Each bin has an encryption of nothing of its own. A shared one would show the matches.
-    let both = move |keys: &Keys, ciphertext: &[u8], out: &mut [u8], rng: &mut AesPrg| {
+    let both = move |keys: &KeyRing, ciphertext: &[u8], out: &mut [u8], rng: &mut Generator| {
         let (mut kept, erased) = (Points::decode(ciphertext)?, keys.joint[me].encrypt_nothing(rng));
         kept.add(&erased);
         kept.encode(&mut out[..len]);
@@ -125,38 +101,31 @@ async fn offer_block(
         Some(())
     };
     for (peer, bits) in matches.into_iter().rev() {
-        let pairs = map_rows(lane, shard, (peer + 1, block), [len, 2 * len], both).await?;
-        #[cfg(test)]
-        lane.session.probe.offered(peer, &pairs);
-        let masked_bits = lane.receive(peer, bins / 8).await?;
+        let pairs = map_rows(comm, (peer + 1, block), [len, 2 * len], "encrypt", both).await?;
+        let masked_bits = comm.receive(peer, bins / 8).await?;
         let offer = move |shard: &Shard| {
             let every_other =
                 |first| (0..bins as u32).map(|bin| 2 * bin + first).collect::<Vec<_>>();
             let [kept, erased] = [0, 1].map(|first| gather(&pairs, len, &every_other(first)));
-            let gaps = Secret::from(xor(&kept, &erased));
+            let gaps = SecretVec::from(xor(&kept, &erased));
             let offers = &shard.material.sending[&peer].rows;
             // The peer's OT opens the kept row only if its bit equals ours.
             let mut first = xor(&kept, &offers.zeros);
-            xor_chosen_into(&mut first, &Secret::from(xor(&bits, &masked_bits)), &gaps);
+            xor_chosen_into(&mut first, &SecretVec::from(xor(&bits, &masked_bits)), &gaps);
             first.extend(offers.mask(&(0..bins), &gaps));
             first
         };
-        lane.send(peer, lane.work_on(shard, offer).await).await?;
-        block = lane.receive(peer, bins * len).await?;
+        comm.send(peer, comm.on_shard(offer).await).await?;
+        block = comm.receive(peer, bins * len).await?;
     }
     Ok(block)
 }
 
 /// Takes one ciphertext of each pair that a later party offers, and returns it rerandomised.
-async fn pick(
-    lane: &Lane<'_>,
-    shard: &Arc<Shard>,
-    block: usize,
-    bits: Secret,
-) -> Result<(), Error> {
-    let (len, bins) = (shard.plan().row_ot_len(), shard.plan().bins(block));
-    lane.send(block, shard.material.choosing[&block].rows.mask(&(0..bins), &bits)).await?;
-    let offer = lane.receive(block, 2 * bins * len).await?;
+async fn pick(comm: &ShardComm<'_>, block: usize, bits: SecretVec) -> Result<(), Error> {
+    let (len, bins) = (comm.shard.plan().row_ot_len(), comm.shard.plan().bins(block));
+    comm.send(block, comm.shard.material.choosing[&block].rows.mask(&(0..bins), &bits)).await?;
+    let offer = comm.receive(block, 2 * bins * len).await?;
     let open = move |shard: &Shard| {
         let (picks, (first, gaps)) =
             (&shard.material.choosing[&block].rows, offer.split_at(bins * len));
@@ -165,45 +134,41 @@ async fn pick(
         xor_chosen_into(&mut picked, &picks.choices, gaps);
         picked
     };
-    let picked = Bytes::from_owner(lane.work_on(shard, open).await);
-    let is_rerandomised = is_rerandomised(lane);
-    let rerandomise = move |keys: &Keys, ciphertext: &[u8], out: &mut [u8], rng: &mut AesPrg| {
+    let picked = Bytes::from_owner(comm.on_shard(open).await);
+    let map = move |keys: &KeyRing, ciphertext: &[u8], out: &mut [u8], rng: &mut Generator| {
         let mut points = Points::decode(ciphertext)?;
-        if is_rerandomised {
-            points.add(&keys.joint[block].encrypt_nothing(rng));
-        }
+        points.add(&keys.joint[block].encrypt_nothing(rng));
         points.encode(out);
         Some(())
     };
-    let fresh = map_rows(lane, shard, (block, picked), [len; 2], rerandomise).await?;
-    lane.send(block, fresh.to_vec()).await
+    let fresh = map_rows(comm, (block, picked), [len; 2], "rerandomise", map).await?;
+    comm.send(block, fresh.to_vec()).await
 }
 
 /// Maps rows of one length to rows of another on all workers, and blames their source for a failure.
-async fn map_rows(
-    lane: &Lane<'_>,
-    shard: &Arc<Shard>,
+async fn map_rows<F>(
+    comm: &ShardComm<'_>,
     (source, rows): (usize, Bytes),
     [from_len, to_len]: [usize; 2],
-    map: impl Fn(&Keys, &[u8], &mut [u8], &mut AesPrg) -> Option<()> + Copy + Send + Sync + 'static,
-) -> Result<Secret, Error> {
-    let mut mapped = Secret::with_capacity(rows.len() / from_len * to_len);
+    purpose: &'static str,
+    map: F,
+) -> Result<SecretVec, Error>
+where
+    F: Fn(&KeyRing, &[u8], &mut [u8], &mut Generator) -> Option<()> + Copy + Send + Sync + 'static,
+{
+    let mut mapped = SecretVec::with_capacity(rows.len() / from_len * to_len);
     for part in rows.chunks(ROWS_PER_JOB * from_len) {
-        let part = rows.slice_ref(part);
+        let (part, randomness) = (rows.slice_ref(part), comm.endpoint.randomness.clone());
         let job = move |shard: &Shard| {
-            let (keys, mut out) = (shard.keys(), Secret::zeroed(part.len() / from_len * to_len));
+            let keys = shard.run.keys.as_ref().expect("this variant exchanges keys");
+            let mut out = SecretVec::zeroed(part.len() / from_len * to_len);
             let rows = part.par_chunks(from_len).zip(out.par_chunks_mut(to_len)).with_min_len(32);
-            rows.try_for_each_init(fresh_rng, |rng, (from, to)| map(keys, from, to, rng))?;
+            let rng = || randomness(purpose);
+            rows.try_for_each_init(rng, |rng, (from, to)| map(keys, from, to, rng))?;
             Some(out)
         };
-        let out = lane.work_on(shard, job).await;
-        mapped.extend_from_slice(&out.ok_or_else(|| lane.malformed(source, NOT_A_POINT))?);
+        let out = comm.on_shard(job).await;
+        mapped.extend_from_slice(&out.ok_or_else(|| comm.malformed(source, NOT_A_POINT))?);
     }
     Ok(mapped)
-}
-
-impl Shard {
-    pub(crate) fn keys(&self) -> &Keys {
-        self.run.keys.as_ref().expect("this variant exchanges keys")
-    }
 }

@@ -3,7 +3,9 @@
 use oblivious_transfer::passive::{OFFER_LEN, REVERSAL_COTS, answer_len, reversal_len};
 
 use super::{Demand, Plan};
-use crate::{Variant, equal};
+use crate::Variant;
+use crate::params::WINDOW;
+use crate::primitives::peqt;
 
 impl Plan {
     /// The bytes that the offline phase sends on all links together.
@@ -15,7 +17,7 @@ impl Plan {
                 true => (OFFER_LEN + answer_len(mode), REVERSAL_COTS as u64),
                 false => (reversal_len(mode), 0),
             };
-            let per_shard = equal::corrections_len(tests, self.label_bits)
+            let per_shard = peqt::corrections_len(tests, self.label_bits)
                 + switches.div_ceil(8)
                 + switches * self.row_len();
             let extension = mode.traffic(first_cots + self.total(cots), self.total(voles));
@@ -33,8 +35,8 @@ impl Plan {
             let store = if tests > 0 { self.cells(sender) * self.label_bits } else { 0 };
             let member = store.div_ceil(8)
                 + tests * self.vole_bits(chooser) / 8
-                + equal::query_len(tests, self.label_bits)
-                + equal::reply_len(tests, self.label_bits);
+                + peqt::query_len(tests, self.label_bits)
+                + peqt::reply_len(tests, self.label_bits);
             let rows_per_ot = match self.variant() {
                 Variant::SkPaper => 1,
                 Variant::Sk => 2,
@@ -65,20 +67,27 @@ impl Plan {
             let (bits, rows) = (2 * bit_ots / 8, row_ots * self.row_ot_len());
             let sum = |lens: &[usize]| lens.iter().sum::<usize>();
             if sender == me {
-                16 * tests + sum(&equal::Holder::lens(tests, self.label_bits)) + bits + 2 * rows
+                16 * tests + sum(&peqt::Sender::lens(tests, self.label_bits)) + bits + 2 * rows
             } else if chooser == me {
-                let choices = row_ots / 8;
-                32 * tests
-                    + sum(&equal::Asker::lens(tests, self.label_bits))
-                    + bits
-                    + rows
-                    + choices
+                let peqt = sum(&peqt::Receiver::lens(tests, self.label_bits));
+                32 * tests + peqt + bits + rows + row_ots / 8
             } else {
                 0
             }
         };
-        let shuffle = crate::material::Shuffle::lens(self, me);
+        let shuffle = self.shuffle_lens(me);
         self.directions().map(direction).sum::<usize>() + shuffle.iter().sum::<usize>()
+    }
+
+    /// The stored bytes of a party's permutation, entry masks, correction and exit mask.
+    pub(crate) fn shuffle_lens(&self, me: usize) -> [usize; 4] {
+        let (permuted, all, row_len) = (self.permuted_rows(me), self.rows_from(0), self.row_len());
+        let (entering, leaving) = match self.variant() {
+            Variant::Sk => (self.rows_from(me + 1), if me == 0 { all } else { 0 }),
+            Variant::SkPaper => (all, all),
+            Variant::Pk => (0, 0),
+        };
+        [4 * permuted, entering * row_len, permuted * row_len, leaving * row_len]
     }
 
     /// About how much memory a shard in flight takes at one party.
@@ -89,7 +98,7 @@ impl Plan {
             let cots = self.draw(sender, chooser).0;
             // A silent batch holds its share of a round's table, and any other 16 bytes a COT.
             let is_silent = self.mode(sender, chooser) == oblivious_transfer::Mode::Silent;
-            in_transit.min(crate::WINDOW) + if is_silent { cots } else { 16 * cots }
+            in_transit.min(WINDOW) + if is_silent { cots } else { 16 * cots }
         };
         let offline = if with_offline { own.map(offline).sum() } else { 0 };
         offline + self.material_len(me) * 3 / 2 + 2 * self.rows_from(0) * self.row_ot_len()

@@ -1,7 +1,7 @@
 //! Table sizes, and the chances of failure that they leave.
 
 use super::{Plan, comparisons};
-use crate::shard::DIGEST_BITS;
+use crate::params::DIGEST_BITS;
 
 /// Bounds for one cuckoo table and one key-value store of the sizes that we use.
 pub(crate) const CUCKOO_LOG2: f64 = -53.0;
@@ -56,12 +56,14 @@ impl Plan {
             chances.find(|&(capacity, _)| capacity == self.capacity(party)).map_or(0.0, |at| at.1)
         };
         // An item meets each key of the same bin, be it another party's or its own party's.
-        let meetings = |asker: usize, holder: usize| {
-            let keys_per_bin = 3.0 * self.capacity(holder) as f64 / self.bins(asker) as f64;
-            self.bounds[asker] as f64 * keys_per_bin
+        let meetings = |receiver: usize, sender: usize| {
+            let keys_per_bin = 3.0 * self.capacity(sender) as f64 / self.bins(receiver) as f64;
+            self.bounds[receiver] as f64 * keys_per_bin
         };
-        let pairs = (1..parties).flat_map(|asker| (0..asker).map(move |holder| (asker, holder)));
-        let collision: f64 = pairs.clone().map(|(asker, holder)| meetings(asker, holder)).sum();
+        let pairs =
+            (1..parties).flat_map(|receiver| (0..receiver).map(move |sender| (receiver, sender)));
+        let collision: f64 =
+            pairs.clone().map(|(receiver, sender)| meetings(receiver, sender)).sum();
         let false_tag = match self.tag_len {
             0 => 0.0,
             len => shards * self.rows_from(0) as f64 / (8.0 * len as f64).exp2(),

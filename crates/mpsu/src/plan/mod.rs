@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use oblivious_transfer::Mode;
 
-use crate::okvs::Okvs;
-use crate::shard::DIGEST_BITS;
-use crate::waksman::Waksman;
-use crate::{Error, Settings, Variant, equal};
+use crate::params::DIGEST_BITS;
+use crate::primitives::okvs::Okvs;
+use crate::primitives::peqt;
+use crate::primitives::waksman::Waksman;
+use crate::{Error, Settings, Variant};
 
 /// The mean size of a shard of the largest set is at most this.
 const SHARD_ITEMS: usize = 1 << 14;
@@ -145,8 +146,8 @@ impl Plan {
             }
             Variant::Sk | Variant::Pk => (0, when(!upwards, self.bins(sender))),
             Variant::SkPaper => {
-                let as_holder = self.rows_from(sender.max(chooser + 1));
-                (0, when(sender > 0, as_holder + when(upwards, chooser * own_block)))
+                let as_sender = self.rows_from(sender.max(chooser + 1));
+                (0, when(sender > 0, as_sender + when(upwards, chooser * own_block)))
             }
         };
         let permutes = upwards || self.variant() == Variant::SkPaper;
@@ -166,7 +167,7 @@ impl Plan {
     /// The correlated OTs, and the VOLEs not packed from them, that each shard draws.
     pub(crate) fn draw(&self, sender: usize, chooser: usize) -> (usize, usize) {
         let Demand { tests, bit_ots, row_ots, switches } = self.demand(sender, chooser);
-        let cots = tests * equal::cots_per_test(self.label_bits) + bit_ots + row_ots + switches;
+        let cots = tests * peqt::cots_per_test(self.label_bits) + bit_ots + row_ots + switches;
         if self.packs_voles(chooser) { (cots + tests * DIGEST_BITS, 0) } else { (cots, tests) }
     }
 

@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::Recipients;
-use crate::bits::xor_into;
 use crate::online::Shard;
 
 fn settings(variant: Variant) -> Settings {
@@ -13,17 +12,11 @@ fn sets() -> [Set; 3] {
     [[0, 1], [1, 2], [3, 4]].map(items)
 }
 
-fn messages_of(cheat: usize, settings: &Settings) -> usize {
-    views(settings, &sets(), |_| Probe::default()).1[cheat].sent
-}
-
-fn run(
-    settings: &Settings,
-    cheat: usize,
-    mishap: (usize, Mishap),
-) -> (Vec<Result<Outcome, Error>>, Vec<View>) {
-    let probe = |party| Probe { mishap: (party == cheat).then_some(mishap), ..Probe::default() };
-    observe(settings, &sets(), probe).into_iter().map(|(end, view)| (end.unwrap(), view)).unzip()
+fn run(settings: &Settings, cheat: usize, mishap: (usize, Mishap)) -> (Vec<Ending>, Vec<View>) {
+    suffer(settings, &sets(), cheat, mishap)
+        .into_iter()
+        .map(|(end, view)| (end.unwrap(), view))
+        .unzip()
 }
 
 #[test]
@@ -35,11 +28,11 @@ fn a_leader_that_gives_one_party_another_salt_or_bound_gets_no_further() {
             // Its hello to party 2 is changed, so only party 2's echo can tell party 3.
             let settings = settings(variant).bounds(bounds);
             let (results, views) = run(&settings, 0, (0, Mishap::Rewrite(rewrite)));
+            let is_inconsistent = |end: &Ending| matches!(end, Err(Error::Inconsistent));
+            assert!(results.iter().all(is_inconsistent), "{results:?}");
             assert!(
-                results.iter().all(|end| matches!(end, Err(Error::Inconsistent))),
-                "{results:?}"
+                views.iter().flat_map(|view| &view.received).all(|sent| sent.channel == "hello")
             );
-            assert!(views.iter().flat_map(|view| &view.received).all(|sent| sent.lane == "hello"));
         }
     }
 }
@@ -52,7 +45,7 @@ fn a_recipient_refuses_a_union_without_its_items_and_the_leader_does_not_learn_i
     };
     for variant in variants() {
         let settings = settings(variant).recipients(Recipients::Everyone);
-        let last = messages_of(0, &settings) - 1;
+        let last = messages_of(0, &settings, &sets()) - 1;
         let (results, _) = run(&settings, 0, (last, Mishap::Rewrite(change_item_3)));
         let is_as_expected =
             matches!(results[..], [Ok(_), Ok(_), Err(Error::Incomplete { lacking: 1 })]);
@@ -83,7 +76,8 @@ fn a_bad_row_names_nobody() {
             Variant::Pk => (1, Mishap::Rewrite(|list| list.rotate_left(32))),
         };
         let settings = settings(variant);
-        let (results, _) = run(&settings, 2, (messages_of(2, &settings) - from_end, mishap));
+        let (results, _) =
+            run(&settings, 2, (messages_of(2, &settings, &sets()) - from_end, mishap));
         assert!(matches!(results[0], Err(Error::BadRow)), "{variant}: {results:?}");
         let heard = results[1].as_ref().unwrap_err();
         assert!(!matches!(heard, Error::Peer { fault, .. } if fault.is_cheating()), "{heard}");
@@ -94,7 +88,7 @@ fn a_bad_row_names_nobody() {
 fn a_row_with_bad_padding_is_refused() {
     let settings = settings(Variant::Sk);
     let spoil = Mishap::Rewrite(|rows| rows.chunks_mut(17).for_each(|row| row[16] ^= 1));
-    let (results, _) = run(&settings, 1, (messages_of(1, &settings) - 1, spoil));
+    let (results, _) = run(&settings, 1, (messages_of(1, &settings, &sets()) - 1, spoil));
     assert!(matches!(results[0], Err(Error::BadRow)), "{results:?}");
 }
 

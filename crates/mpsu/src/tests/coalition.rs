@@ -1,13 +1,13 @@
 //! A coalition among four parties pools its state, takes off the masks that it knows, and tries to
 //! tell two worlds apart. Both give it the same inputs and the same union.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::probe::{Received, Weakness};
+use lattice_core::SecretVec;
+
 use super::*;
-use crate::bits::xor_into;
-use crate::online::Shard;
-use crate::{Bounds, Plan};
+use crate::online::mssrot::Pmt;
+use crate::primitives::waksman::random_order;
 
 pub(super) const PARTIES: usize = 4;
 /// Party `p` owns group `p` if it is in the coalition. The last group is new to the coalition.
@@ -38,7 +38,6 @@ fn world(members: &[usize], shares: bool) -> Vec<Set> {
 struct Coalition {
     /// The honest parties' views are left out.
     views: Vec<Option<View>>,
-    shard: Arc<Shard>,
     union: Set,
 }
 
@@ -46,16 +45,15 @@ impl Coalition {
     fn new(variant: Variant, members: &[usize], shares: bool, weakness: Option<Weakness>) -> Self {
         let settings = Settings::new("test", 16).variant(variant).bounds(Bounds::Same(4 * GROUP));
         let weakness = |party| weakness.filter(|_| !members.contains(&party));
-        let probe = |party| Probe { weakness: weakness(party), ..Probe::default() };
-        let (union, views) = views(&settings, &world(members, shares), probe);
+        let tap = |party| Tap { weakness: weakness(party), ..Tap::stepped() };
+        let (union, views) = views(&settings, &world(members, shares), tap);
         assert_eq!(union, items(members.iter().copied().chain([NEW]).flat_map(group)));
-        let shard = views[members[0]].shard.clone().unwrap();
         let views = (0..).zip(views).map(|(party, view)| members.contains(&party).then_some(view));
-        Self { views: views.collect(), shard, union }
+        Self { views: views.collect(), union }
     }
 
     fn plan(&self) -> &Plan {
-        self.shard.plan()
+        self.members().next().unwrap().1.shard().plan()
     }
 
     fn members(&self) -> impl Iterator<Item = (usize, &View)> {
@@ -66,7 +64,7 @@ impl Coalition {
     fn owners<'a>(&self, rows: impl Iterator<Item = (usize, &'a [u8])>) -> Vec<usize> {
         let (bins, mut counts) = (self.plan().bins(1), vec![0; PARTIES]);
         for (place, row) in rows.filter(|(_, row)| self.union.contains(&row[1..17])) {
-            let choices = self.shard.entry_for(&row[1..17]).bins(bins);
+            let choices = choices(&self.members().next().unwrap().1.hash(&row[1..17]), bins);
             counts[1 + place / bins] += usize::from(choices.contains(&((place % bins) as u16)));
         }
         counts
@@ -76,18 +74,27 @@ impl Coalition {
     fn by_positions(&self) -> Vec<usize> {
         let Some(leader) = &self.views[0] else { return Vec::new() };
         let bins = self.plan().bins(1);
-        let undo = |place: usize, party: usize| {
-            self.views[party].as_ref().map_or(place, |view| {
-                let first =
-                    if self.plan().variant() == Variant::SkPaper { 0 } else { (party - 1) * bins };
-                place.checked_sub(first).map_or(place, |within| first + view.order[within] as usize)
-            })
+        let unshuffled = |party: usize| match self.plan().variant() {
+            Variant::SkPaper => 0,
+            _ => party.saturating_sub(1) * bins,
+        };
+        let order = |(party, view): (usize, &View)| {
+            let rows = self.plan().rows_from(0) - unshuffled(party);
+            (party, random_order(rows, &mut view.replay("permutation")))
+        };
+        let orders: HashMap<_, _> = self.members().map(order).collect();
+        let undo = |place: usize, party| match (
+            orders.get(&party),
+            place.checked_sub(unshuffled(party)),
+        ) {
+            (Some(order), Some(within)) => unshuffled(party) + order[within] as usize,
+            _ => place,
         };
         let origin = |place| match self.plan().variant() {
             Variant::SkPaper => (0..PARTIES).rev().fold(place, undo),
             Variant::Sk | Variant::Pk => (1..PARTIES).fold(place, undo),
         };
-        let rows = leader.opened.as_ref().unwrap().chunks(self.plan().row_len());
+        let rows = leader.opened.chunks(self.plan().row_len());
         self.owners(rows.enumerate().map(|(place, row)| (origin(place), row)))
     }
 
@@ -95,10 +102,10 @@ impl Coalition {
     fn by_rows(&self) -> Vec<usize> {
         let plan = self.plan();
         let mut rows = vec![0; plan.rows_from(0) * plan.row_len()];
-        for (party, view) in self.members() {
+        for (party, view) in self.members().filter(|_| plan.variant() != Variant::Pk) {
             let start = plan.block_bytes(0, party).start;
             xor_into(&mut rows[start..][..view.entered.len()], &view.entered);
-            let masks = &view.shard.as_ref().unwrap().material.shuffle.entry_masks;
+            let masks = &view.shard().material.shuffle.entry_masks;
             let start = rows.len() - masks.len();
             xor_into(&mut rows[start..], masks);
         }
@@ -109,7 +116,7 @@ impl Coalition {
     fn last_messages(&self) -> impl Iterator<Item = (usize, usize, &[u8])> {
         self.members().flat_map(move |(party, view)| {
             (0..PARTIES).filter(|&peer| self.views[peer].is_none()).map(move |peer| {
-                let last = view.received.iter().rfind(|message| message.from == peer).unwrap();
+                let last = view.received.iter().rfind(|message| message.peer == peer).unwrap();
                 (party, peer, &last.bytes[..])
             })
         })
@@ -123,7 +130,7 @@ impl Coalition {
         let groups_in = |(_, mixer, list): (usize, usize, &[u8])| {
             let mut sum = vec![0; plan.row_len()];
             let masks = self.members().filter(|&(party, _)| party < mixer).map(|(party, view)| {
-                let masks = &view.shard.as_ref().unwrap().material.shuffle.entry_masks;
+                let masks = &view.shard().material.shuffle.entry_masks;
                 &masks[plan.block_bytes(party + 1, mixer).start..]
             });
             for row in masks.chain([list]).flat_map(|rows| rows.chunks(plan.row_len())) {
@@ -142,17 +149,19 @@ impl Coalition {
 
     /// How many ciphertexts came back from an honest party as the erased one that it was offered.
     fn by_ciphertexts(&self) -> Vec<usize> {
-        let len = self.plan().row_ot_len();
-        let erased = |(party, peer, returned): (usize, usize, &[u8])| {
-            let offered = self.views[party].as_ref()?.offered.get(&peer)?.chunks(2 * len);
+        let (len, is_pk) = (self.plan().row_ot_len(), self.plan().variant() == Variant::Pk);
+        let count = |(party, peer, returned): (usize, usize, &[u8])| {
+            let [_, erased] =
+                self.views[party].as_ref().filter(|_| is_pk && peer < party)?.offered(peer);
             Some(
-                offered
+                erased
+                    .chunks(len)
                     .zip(returned.chunks(len))
-                    .filter(|(pair, back)| pair.ends_with(back))
+                    .filter(|(out, back)| out == back)
                     .count(),
             )
         };
-        self.last_messages().filter_map(erased).collect()
+        self.last_messages().filter_map(count).collect()
     }
 
     /// How many of the members' own items reach the leader under the members' masks alone, as if
@@ -162,14 +171,19 @@ impl Coalition {
             return Vec::new();
         };
         let row_len = self.plan().row_len();
-        let opened = leader.opened.as_ref().unwrap().chunks(row_len);
+        let opened = leader.opened.chunks(row_len);
         let opened: HashSet<_> = opened.map(|row| &row[..17]).collect();
         let recognised = |block: usize, view: &View, holders: usize| {
-            let mut rows = view.shard.as_ref().unwrap().rows();
-            let masks = self.members().flat_map(|(_, view)| &view.drowning);
-            masks
-                .filter(|((holder, masked), _)| *masked == block && holders >> holder & 1 == 1)
-                .for_each(|(_, masks)| xor_into(&mut rows, masks));
+            let mut rows = view.shard().rows();
+            for (masker, view) in self.members() {
+                let mut rng = view.replay("mss-rot masks");
+                for test in Pmt::masked_by(masker, self.plan()) {
+                    let masks = SecretVec::random(self.plan().bins(test.block) * row_len, &mut rng);
+                    if test.block == block && holders >> test.sender & 1 == 1 {
+                        xor_into(&mut rows, &masks);
+                    }
+                }
+            }
             rows.chunks(row_len).filter(|row| opened.contains(&row[..17])).count()
         };
         let in_block =
@@ -185,13 +199,10 @@ impl Coalition {
             let fewer = ones.min(8 * bytes.len() - ones);
             if fewer < bytes.len() { fewer } else { 0 }
         };
-        let is_hidden = |message: &&Received| {
-            let is_online = message.is_online && message.lane.starts_with("shard");
-            is_online && self.views[message.from].is_none()
-        };
+        let is_hidden = |message: &&Seen| message.is_online && self.views[message.peer].is_none();
         let counts = |(_, view): (usize, &View)| {
             let mut messages: Vec<_> = view.received.iter().filter(is_hidden).collect();
-            messages.sort_by_key(|message| message.from);
+            messages.sort_by_key(|message| message.peer);
             let shares = view.matches.values().map(|share| rare(share));
             Vec::from_iter(messages.into_iter().map(|message| rare(&message.bytes)).chain(shares))
         };

@@ -13,28 +13,25 @@ fn sets(parties: usize) -> Vec<Set> {
     (0..parties).map(|party| items([party])).collect()
 }
 
-fn messages_of(culprit: usize, settings: &Settings, parties: usize) -> usize {
-    views(settings, &sets(parties), |_| Probe::default()).1[culprit].sent
-}
-
 /// The other parties' results.
-fn suffer(
+fn others(
     settings: &Settings,
     parties: usize,
     culprit: usize,
     mishap: (usize, Mishap),
-) -> Vec<Result<Outcome, Error>> {
-    let probe = |party| Probe { mishap: (party == culprit).then_some(mishap), ..Probe::default() };
-    let mut results = observe(settings, &sets(parties), probe);
-    results.remove(culprit);
-    results.into_iter().map(|(result, _)| result.unwrap()).collect()
+) -> Vec<Ending> {
+    let results = suffer(settings, &sets(parties), culprit, mishap).into_iter().enumerate();
+    results.filter(|(party, _)| *party != culprit).map(|(_, (result, _))| result.unwrap()).collect()
 }
 
-fn assert_all_name(culprit: usize, results: Vec<Result<Outcome, Error>>) {
-    for result in results {
-        let error = result.unwrap_err().to_string();
-        assert!(error.contains(&format!("party {0} (p{0})", culprit + 1)), "{error}");
-    }
+/// What the culprit's only peer makes of a message that it has rewritten.
+fn rewritten(
+    settings: &Settings,
+    culprit: usize,
+    message: usize,
+    rewrite: fn(&mut Vec<u8>),
+) -> Ending {
+    others(settings, 2, culprit, (message, Mishap::Rewrite(rewrite))).remove(0)
 }
 
 fn assert_refused(
@@ -44,7 +41,7 @@ fn assert_refused(
     rewrite: fn(&mut Vec<u8>),
     why: &str,
 ) {
-    match suffer(settings, 2, culprit, (message, Mishap::Rewrite(rewrite))).remove(0) {
+    match rewritten(settings, culprit, message, rewrite) {
         Err(Error::Peer { party, fault: Fault::Malformed(what), .. }) => {
             assert!(party.index() == culprit && what.contains(why), "{party}: {what}");
         }
@@ -54,8 +51,11 @@ fn assert_refused(
 
 fn assert_deaths_are_named(variant: Variant, culprit: usize, step: usize) {
     let settings = settings(variant);
-    for message in (0..messages_of(culprit, &settings, 3)).step_by(step) {
-        assert_all_name(culprit, suffer(&settings, 3, culprit, (message, Mishap::Die)));
+    for message in (0..messages_of(culprit, &settings, &sets(3))).step_by(step) {
+        for result in others(&settings, 3, culprit, (message, Mishap::Die)) {
+            let error = result.unwrap_err().to_string();
+            assert!(error.contains(&format!("party {0} (p{0})", culprit + 1)), "{error}");
+        }
     }
 }
 
@@ -73,8 +73,8 @@ fn a_death_before_any_message_is_named_at_once() {
 #[test]
 fn a_party_that_stands_still_ends_the_run() {
     let settings = settings(Variant::Sk);
-    let last = messages_of(1, &settings, 2) - 1;
-    let error = suffer(&settings, 2, 1, (last, Mishap::Stall)).remove(0).unwrap_err();
+    let last = messages_of(1, &settings, &sets(2)) - 1;
+    let error = others(&settings, 2, 1, (last, Mishap::Stall)).remove(0).unwrap_err();
     assert!(
         matches!(error, Error::Peer { fault: Fault::Silent | Fault::Stopped(_), .. }),
         "{error}"
@@ -85,13 +85,11 @@ fn a_party_that_stands_still_ends_the_run() {
 fn any_message_of_the_wrong_length_is_refused() {
     let settings = settings(Variant::Sk);
     for culprit in 0..2 {
-        for message in 0..messages_of(culprit, &settings, 2) {
+        for message in 0..messages_of(culprit, &settings, &sets(2)) {
             let rewrites: [fn(&mut Vec<u8>); 2] =
                 [|bytes| bytes.truncate(bytes.len() - 1), |bytes| bytes.push(0)];
             for rewrite in rewrites {
-                let error = suffer(&settings, 2, culprit, (message, Mishap::Rewrite(rewrite)))
-                    .remove(0)
-                    .unwrap_err();
+                let error = rewritten(&settings, culprit, message, rewrite).unwrap_err();
                 assert!(
                     matches!(&error, Error::Peer { fault, .. } if fault.is_cheating()),
                     "{error}"
@@ -116,9 +114,9 @@ fn assert_nonsense_does_no_harm(variant: Variant) {
     for culprit in 0..2 {
         let settings = settings(variant);
         // The last two of the leader's messages are the union itself, which the others check only in part.
-        for message in 0..messages_of(culprit, &settings, 2) - 2 * usize::from(culprit == 0) {
-            let garble = Mishap::Rewrite(|bytes| bytes.fill(0xff));
-            if let Ok(outcome) = suffer(&settings, 2, culprit, (message, garble)).remove(0) {
+        for message in 0..messages_of(culprit, &settings, &sets(2)) - 2 * usize::from(culprit == 0)
+        {
+            if let Ok(outcome) = rewritten(&settings, culprit, message, |bytes| bytes.fill(0xff)) {
                 assert!(outcome.union.unwrap().iter().all(|item| items(0..2).contains(item)));
             }
         }
@@ -140,7 +138,7 @@ fn a_bound_that_is_out_of_range_or_not_the_agreed_one_is_refused() {
 #[test]
 fn a_union_that_is_too_long_or_no_set_is_refused() {
     let settings = settings(Variant::Sk);
-    let last = messages_of(0, &settings, 2) - 1;
+    let last = messages_of(0, &settings, &sets(2)) - 1;
     assert_refused(&settings, 0, last - 1, |len| len.fill(0xff), "longer than all sets");
     let repeat_an_item = |union: &mut Vec<u8>| {
         let second = union.len() - 17;
@@ -158,6 +156,6 @@ fn a_union_that_is_too_long_or_no_set_is_refused() {
 #[cfg(feature = "pk")]
 fn a_ciphertext_that_is_no_point_is_refused() {
     let settings = settings(Variant::Pk);
-    let last = messages_of(1, &settings, 2) - 1;
+    let last = messages_of(1, &settings, &sets(2)) - 1;
     assert_refused(&settings, 1, last, |list| list[..32].fill(0xff), "no point");
 }

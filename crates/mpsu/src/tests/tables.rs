@@ -4,11 +4,9 @@ use lattice_core::rand_core::Rng;
 use lattice_core::sample::AesPrg;
 
 use super::*;
-use crate::Plan;
-use crate::cuckoo::{EMPTY, place};
-use crate::okvs::Okvs;
 use crate::plan::failure::{CUCKOO_LOG2, OKVS_LOG2, bins};
-use crate::shard::Entry;
+use crate::primitives::cuckoo::{EMPTY, place};
+use crate::primitives::okvs::Okvs;
 
 /// Natural logarithms of factorials.
 struct Factorials(Vec<f64>);
@@ -91,8 +89,8 @@ fn cuckoo_hashing_fails_only_when_it_must_and_as_often_as_bounded() {
     const TRIALS: usize = 20_000;
     let (items, bins, mut failures) = (7, 8, 0);
     for trial in 0..TRIALS {
-        let entry = |at: usize| Entry::new(&[3; 32], &(trial * items + at).to_le_bytes(), 0).0;
-        let choices: Vec<_> = (0..items).map(|at| entry(at).bins(bins)).collect();
+        let item = |at: usize| hashed(&[3; 32], &(trial * items + at).to_le_bytes());
+        let choices: Vec<_> = (0..items).map(|at| choices(&item(at), bins)).collect();
         let table = place(&choices, bins);
         assert_eq!(table.is_ok(), can_be_placed(&choices, bins));
         let Ok(table) = table else {
@@ -118,10 +116,11 @@ fn a_store_gives_back_its_values_and_takes_a_key_twice() {
     for (count, value_bits) in [(0, 41), (1, 63), (3000, 64), (3000, 67)] {
         let (keys, values) = (random_words(&mut rng, count), random_words(&mut rng, count));
         let okvs = Okvs::new(&[5; 32], Okvs::cells_for(count), value_bits);
-        let table = okvs.encode(&keys.repeat(2), &values.repeat(2)).unwrap();
+        let table = okvs.encode(&keys.repeat(2), &values.repeat(2), &mut rng).unwrap();
         let expected: Vec<_> = values.iter().map(|value| value % (1 << value_bits)).collect();
         assert_eq!(*okvs.decode(&table, &keys), expected);
-        assert!(matches!(okvs.encode(&[1, 1], &[2, 3]), Err(Error::Unlucky(_))));
+        let clash = okvs.encode(&[1, 1], &[2, 3], &mut rng);
+        assert!(matches!(clash, Err(Error::Unlucky(crate::HashTable::Okvs))));
     }
 }
 
@@ -131,12 +130,12 @@ fn a_store_looks_uniform_whether_it_is_empty_or_full() {
     for count in [0, 3200] {
         let (keys, values) = (random_words(&mut rng, count), random_words(&mut rng, count));
         let okvs = Okvs::new(&[7; 32], cells, 67);
-        let table = okvs.encode(&keys, &values).unwrap();
+        let table = okvs.encode(&keys, &values, &mut rng).unwrap();
         for place in 0..67 {
-            let ones = (0..cells).filter(|cell| crate::bits::bit(&table, 67 * cell + place) == 1);
+            let ones = (0..cells).filter(|cell| bit(&table, 67 * cell + place) == 1);
             assert!(ones.count().abs_diff(cells / 2) < 220, "bit {place} of {count} keys");
         }
-        assert_ne!(table, okvs.encode(&keys, &values).unwrap());
+        assert_ne!(table, okvs.encode(&keys, &values, &mut rng).unwrap());
     }
 }
 
@@ -147,7 +146,8 @@ fn assert_store_failures(keys: usize, trials: usize, widths: &[usize]) {
         let mut okvs = Okvs::new(&[9; 32], Okvs::cells_for(keys), 64);
         okvs.band_bits = width;
         let fails = |_: &usize| {
-            okvs.encode(&random_words(&mut rng, keys), &random_words(&mut rng, keys)).is_err()
+            let [keys, values] = [(); 2].map(|()| random_words(&mut rng, keys));
+            okvs.encode(&keys, &values, &mut rng).is_err()
         };
         let rate = (0..trials).filter(fails).count() as f64 / trials as f64;
         let full_table = (OKVS_LOG2 + 0.62 * (128 - width) as f64).exp2();

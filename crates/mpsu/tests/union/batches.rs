@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use mpsu::lattice_net::tokio::net::TcpListener;
 use mpsu::lattice_net::{Identity, Roster};
-use mpsu::{Batch, Outcome, Plan};
+use mpsu::{Batch, BatchMismatch, Plan, UnionOutcome};
 use tempfile::TempDir;
 
 use super::*;
@@ -82,7 +82,7 @@ fn run_among(
     seeds: [u8; 2],
     settings: Settings,
     batches: [Batch; 2],
-) -> Vec<Result<Outcome, Error>> {
+) -> Vec<Result<UnionOutcome, Error>> {
     let run = async |((network, batch), item): ((Network, Batch), u64)| {
         Party::new(settings.clone()).run_prepared(network, &numbers(item..item + 1), batch).await
     };
@@ -91,7 +91,7 @@ fn run_among(
     })
 }
 
-fn run(batches: [Batch; 2]) -> Result<Outcome, Error> {
+fn run(batches: [Batch; 2]) -> Result<UnionOutcome, Error> {
     run_among(PAIR, settings(), batches).remove(0)
 }
 
@@ -152,19 +152,19 @@ fn a_batch_for_anything_else_is_refused_and_stays_unspent() {
         assert_eq!(disagreement(&result.unwrap_err()), Some("prepared batch"));
     }
     let [first, second] = prepared.open();
-    assert!(run([second, first]).unwrap_err().to_string().contains("another party"));
+    assert!(matches!(run([second, first]), Err(Error::BatchMismatch(BatchMismatch::Owner))));
     for (seeds, settings, why) in [
-        ([2, 1], settings(), "other parties"),
-        ([1, 3], settings(), "other parties"),
-        (PAIR, settings().variant(Variant::SkPaper), "variant"),
-        (PAIR, Settings::new("test", 9), "maximum length"),
-        (PAIR, settings().bounds(Bounds::Own(2)), "number of items"),
-        (PAIR, settings().bounds(Bounds::Each(vec![1, 2])), "number of items"),
-        (PAIR, settings().silent_ot(false), "silent OT"),
+        ([2, 1], settings(), BatchMismatch::Parties),
+        ([1, 3], settings(), BatchMismatch::Parties),
+        (PAIR, settings().variant(Variant::SkPaper), BatchMismatch::Variant),
+        (PAIR, Settings::new("test", 9), BatchMismatch::MaxLength),
+        (PAIR, settings().bounds(Bounds::Own(2)), BatchMismatch::Bounds),
+        (PAIR, settings().bounds(Bounds::Each(vec![1, 2])), BatchMismatch::Bounds),
+        (PAIR, settings().silent_ot(false), BatchMismatch::SilentOt),
     ] {
         for result in run_among(seeds, settings, prepared.open()) {
             assert!(
-                matches!(&result, Err(Error::Invalid(what)) if what.contains(why)),
+                matches!(&result, Err(Error::BatchMismatch(what)) if *what == why),
                 "{result:?}"
             );
         }
@@ -217,7 +217,8 @@ fn preparing_needs_a_bound_and_an_empty_directory() {
             tokio::join!(party.prepare(first, directory), party.prepare(second, scratch.path()))
         })
     };
-    assert!(matches!(attempt(Settings::new("test", 8), scratch.path()).0, Err(Error::Invalid(_))));
+    let unbounded = attempt(Settings::new("test", 8), scratch.path()).0;
+    assert!(matches!(unbounded, Err(Error::Settings(SettingsError::NoBound))));
     let results = attempt(settings(), &prepared.of(0));
     assert!(matches!(results, (Err(Error::Storage(_)), Err(Error::Peer { .. }))), "{results:?}");
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
@@ -310,11 +311,13 @@ fn material_of_a_later_version_or_for_no_party_is_named() {
 #[test]
 fn bounds_for_too_few_parties_are_refused() {
     let (scratch, short) = (TempDir::new().unwrap(), settings().bounds(Bounds::Each(vec![1])));
-    assert!(matches!(Plan::new(&settings(), &[1]), Err(Error::Invalid(_))));
+    assert!(matches!(Plan::new(&settings(), &[1]), Err(Error::Settings(_))));
     block_on(async {
         let ([first, second], party) = (connect(PAIR).await, Party::new(short));
         let set = numbers(0..1);
         let results = tokio::join!(party.run(first, &set), party.prepare(second, scratch.path()));
-        assert!(matches!(results, (Err(Error::Invalid(_)), Err(Error::Invalid(_)))), "{results:?}");
+        for error in [results.0.unwrap_err(), results.1.unwrap_err()] {
+            assert!(matches!(error, Error::Settings(SettingsError::BoundCount { bounds: 1, .. })));
+        }
     });
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use futures_util::future::join_all;
 use mpsu::lattice_net::{Fault, Network, tokio};
-use mpsu::{Bounds, Error, Local, LocalOutcome, Party, Set, Settings, Variant};
+use mpsu::{Bounds, Error, Local, LocalOutcome, Party, Set, Settings, SettingsError, Variant};
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)

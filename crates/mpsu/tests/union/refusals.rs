@@ -1,10 +1,10 @@
 //! Settings and sets that do not fit stop every party, with the reason.
 
-use mpsu::{Outcome, Recipients};
+use mpsu::{Quantity, Recipients, UnionOutcome};
 
 use super::*;
 
-fn run_each(parties: [(Settings, Set); 3]) -> Vec<Result<Outcome, Error>> {
+fn run_each(parties: [(Settings, Set); 3]) -> Vec<Result<UnionOutcome, Error>> {
     block_on(async {
         let networks = Network::in_memory(3, &mpsu::options()).unwrap();
         let run = async |(network, (settings, set))| Party::new(settings).run(network, &set).await;
@@ -46,7 +46,7 @@ fn a_peers_item_type_cannot_steer_a_terminal() {
 fn no_size_is_announced_unless_the_settings_say_so() {
     let sets = [0..5, 3..6, 0..0].map(numbers);
     for result in run_each(sets.clone().map(|set| (Settings::new("test", 8), set))) {
-        assert!(matches!(result, Err(Error::Invalid(what)) if what.contains("Bounds::Same")));
+        assert!(matches!(result, Err(Error::Settings(SettingsError::NoBound))));
     }
     assert_eq!(unite(Settings::new("test", 8), &sets, &Local::in_memory()).total().bounds, [8; 3]);
 }
@@ -98,20 +98,24 @@ fn a_local_run_gives_the_cause_and_not_its_echo() {
 fn settings_out_of_range_are_refused() {
     let good = Settings::new("test", 255).bounds(Bounds::Same(1 << 20));
     assert!(good.check(2).is_ok() && good.check(10).is_ok());
-    for (settings, parties) in [
-        (good.clone(), 1),
-        (good.clone(), 11),
-        (Settings::new("test", 0), 2),
-        (Settings::new("test", 256), 2),
-        (Settings::new(&"x".repeat(65), 8), 2),
-        (good.clone().bounds(Bounds::Own(0)), 2),
-        (good.clone().bounds(Bounds::Same((1 << 20) + 1)), 2),
-        (good.clone().bounds(Bounds::Each(vec![1, 1])), 3),
-        (good.clone().bounds(Bounds::Each(vec![1, 0])), 2),
+    for (settings, parties, expected) in [
+        (good.clone(), 1, Some(Quantity::Parties)),
+        (good.clone(), 11, Some(Quantity::Parties)),
+        (Settings::new("test", 0), 2, Some(Quantity::MaxLength)),
+        (Settings::new("test", 256), 2, Some(Quantity::MaxLength)),
+        (Settings::new(&"x".repeat(65), 8), 2, Some(Quantity::ItemType)),
+        (good.clone().bounds(Bounds::Own(0)), 2, Some(Quantity::Bound)),
+        (good.clone().bounds(Bounds::Same((1 << 20) + 1)), 2, Some(Quantity::Bound)),
+        (good.clone().bounds(Bounds::Each(vec![1, 1])), 3, None),
+        (good.clone().bounds(Bounds::Each(vec![1, 0])), 2, Some(Quantity::Bound)),
     ] {
         let sets = vec![Set::default(); parties];
-        let result = block_on(mpsu::local(&Party::new(settings), &sets, &Local::in_memory()));
-        assert!(matches!(result, Err(Error::Invalid(_))), "{result:?}");
+        match block_on(mpsu::local(&Party::new(settings), &sets, &Local::in_memory())) {
+            Err(Error::Settings(SettingsError::OutOfRange { quantity, .. })) => {
+                assert_eq!(Some(quantity), expected)
+            }
+            other => assert!(matches!(other, Err(Error::Settings(_))) && expected.is_none()),
+        }
     }
     assert_eq!(good.variant(Variant::Pk).check(2).is_ok(), cfg!(feature = "pk"));
 }

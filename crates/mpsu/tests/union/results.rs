@@ -219,10 +219,9 @@ fn a_whole_run_fits_a_small_stack() {
 /// Three published hosts files, from the folder that `LATTICE_BLOCKLIST_DATA` names.
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
-fn published_blocklists_give_their_union() {
-    let Some(folder) = std::env::var_os("LATTICE_BLOCKLIST_DATA") else {
-        return eprintln!("skipped: LATTICE_BLOCKLIST_DATA is not set");
-    };
+fn real_data_blocklists_give_their_union() {
+    let folder = std::env::var_os("LATTICE_BLOCKLIST_DATA")
+        .expect("LATTICE_BLOCKLIST_DATA must name the blocklists' folder");
     let sets = ["adaway-hosts.txt", "hostsvn-hosts-group.txt", "tiuxo-ads.txt"].map(|name| {
         let text = std::fs::read_to_string(std::path::Path::new(&folder).join(name))
             .unwrap()

@@ -8,18 +8,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use lattice_core::wipe;
+use lattice_core::{SecretVec, wipe};
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
-use super::code::{Code, Tile};
-use super::table::Table;
-use super::trees::{Nursery, Role, TreeKeys, Trees};
+use super::ggm::{LevelCots, TreeKeys, Trees};
+use super::lpn::{Code, Tile};
+use super::table::SecretTable;
 use super::{Lpn, Schedule};
-use crate::batch::{Cots, GROUP, Group};
-use crate::config::Context;
+use crate::block::bit;
+use crate::correlation::{CotGroup, Cots, Deferred, End, GROUP};
+use crate::hash::Domain;
 use crate::kernel::gather::{self, ROWS};
 use crate::kernel::{Engine, Quad};
-use crate::secret::{Secret, bit};
 use crate::wire::Wire;
 
 /// `ferret_b10`: 2,867,200 samples over GF(2).
@@ -39,18 +39,18 @@ pub(super) const SCHEDULE: Schedule = Schedule {
 const _: () = assert!(4 << LPN.depth == GROUP && 4 * RESERVED <= LPN.trees);
 
 pub(crate) fn traffic(cots: u64) -> u64 {
-    SCHEDULE.planted(cots.div_ceil(GROUP as u64)) * (64 * LPN.depth) as u64
+    SCHEDULE.made(cots.div_ceil(GROUP as u64)) * (64 * LPN.depth) as u64
 }
 
-/// Plants the trees of one round after another.
+/// Makes the GGM trees of one round after another.
 pub(crate) struct SilentCots {
-    context: Context,
+    domain: Domain,
     number: u64,
-    round: Arc<Round>,
-    nursery: Nursery,
+    round: Arc<CotRound>,
+    level_cots: LevelCots,
     tree_keys: TreeKeys,
-    planted: usize,
-    leaves: Secret<Quad>,
+    made: usize,
+    leaves: SecretVec<Quad>,
 }
 
 impl SilentCots {
@@ -59,63 +59,64 @@ impl SilentCots {
     }
 
     fn start_round(number: u64, mut cots: Cots) -> Self {
-        let context = cots.context;
-        let round = context.child("latticework ot v1 cot round", number.to_le_bytes());
+        let domain = cots.domain;
+        let round = domain.child("latticework ot v1 cot round", number.to_le_bytes());
         let instances = if number == 0 { 1 } else { INSTANCES };
         let secrets = cots.take(instances * LPN.dimension);
         let groups = SCHEDULE.served_in(number) + RESERVED;
         Self {
-            context,
+            domain,
             number,
-            round: Arc::new(Round::new(&round, instances, secrets)),
-            nursery: Nursery::new(&mut cots, groups, LPN.depth),
+            round: Arc::new(CotRound::new(&round, instances, secrets)),
+            level_cots: LevelCots::new(&mut cots, groups, LPN.depth),
             tree_keys: TreeKeys::new(&round),
-            planted: 0,
-            leaves: Secret::zeroed(GROUP / 4),
+            made: 0,
+            leaves: SecretVec::zeroed(GROUP / 4),
         }
     }
 
-    pub(crate) fn next_group(&mut self, role: &mut Role, wire: &mut Wire<'_>) -> Group {
-        if self.planted == SCHEDULE.served_in(self.number) {
-            let mut reserve = Cots::new(self.context, role);
-            (0..RESERVED).for_each(|_| reserve.push(self.plant(role, wire)));
+    pub(crate) fn next_group(&mut self, end: &mut End, wire: &mut Wire<'_>) -> CotGroup {
+        if self.made == SCHEDULE.served_in(self.number) {
+            let mut reserve = Cots::new(self.domain, end);
+            (0..RESERVED).for_each(|_| reserve.push(self.make_group(end, wire)));
             *self = Self::start_round(self.number + 1, reserve);
         }
-        self.plant(role, wire)
+        self.make_group(end, wire)
     }
 
-    fn plant(&mut self, role: &mut Role, wire: &mut Wire<'_>) -> Group {
-        let number = self.planted;
-        self.planted += 1;
-        let trees =
-            self.nursery.plant(role, self.tree_keys.of_group(number), &mut self.leaves, wire);
-        Group::Planted(Planted { round: Arc::clone(&self.round), number, trees })
+    fn make_group(&mut self, end: &mut End, wire: &mut Wire<'_>) -> CotGroup {
+        let number = self.made;
+        self.made += 1;
+        let trees = self.level_cots.next_trees(
+            end,
+            self.tree_keys.of_group(number),
+            &mut self.leaves,
+            wire,
+        );
+        CotGroup::Deferred(Box::new(SilentGroup { round: Arc::clone(&self.round), number, trees }))
     }
 }
 
 /// The secrets of a round, with those of all instances for one position side by side.
-pub(super) struct Round {
+pub(super) struct CotRound {
     engine: Engine,
     pub(super) code: Code,
     instances: usize,
-    pub(super) secrets: Table,
+    pub(super) secrets: SecretTable,
     /// At the receiver, a byte for each position, with one choice bit for each instance.
-    pub(super) choices: Option<Secret<u8>>,
+    pub(super) choices: Option<SecretVec<u8>>,
 }
 
-impl Round {
-    fn new(context: &Context, instances: usize, mut cots: Cots) -> Self {
+impl CotRound {
+    fn new(domain: &Domain, instances: usize, mut cots: Cots) -> Self {
         let choices = cots.choices().map(|bits| {
-            let mut bytes = Secret::zeroed(LPN.dimension);
-            for (position, byte) in bytes.iter_mut().enumerate() {
-                (0..instances).for_each(|i| *byte |= bit(&bits, instances * position + i) << i);
-            }
-            bytes
+            let byte = |first| (0..instances).fold(0, |byte, i| byte | bit(&bits, first + i) << i);
+            (0..LPN.dimension).map(|position| byte(instances * position)).collect()
         });
-        let mut secrets = Table::zeroed(cots.len() / 4);
+        let mut secrets = SecretTable::zeroed(cots.len() / 4);
         cots.read(bytemuck::cast_slice_mut(&mut secrets));
-        let code = Code::new(context, LPN.dimension);
-        Self { engine: context.engine, code, instances, secrets, choices }
+        let code = Code::new(domain, LPN.dimension);
+        Self { engine: domain.engine, code, instances, secrets, choices }
     }
 }
 
@@ -131,13 +132,13 @@ fn table<T>(secrets: &[T]) -> &[T; LPN.dimension] {
 }
 
 /// A group of COTs that is not yet computed.
-pub(crate) struct Planted {
-    pub(super) round: Arc<Round>,
+pub(crate) struct SilentGroup {
+    pub(super) round: Arc<CotRound>,
     pub(super) number: usize,
     trees: Trees,
 }
 
-impl Planted {
+impl SilentGroup {
     /// The tiles of the matrix that reach `range`: each one's number, and its place in the group.
     fn tiles(&self, range: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
         let outputs = ROWS * self.round.instances;
@@ -145,21 +146,18 @@ impl Planted {
         (range.start / outputs..range.end.div_ceil(outputs))
             .map(move |place| (first + place, place))
     }
+}
 
-    /// Computes K or A for at least the COTs in `range`.
-    pub(crate) fn blocks(&self, range: Range<usize>, out: &mut [Quad]) {
-        let Round { engine, ref code, instances, ref secrets, .. } = *self.round;
+impl Deferred for SilentGroup {
+    fn blocks(&self, range: Range<usize>, out: &mut [Quad]) {
+        let CotRound { engine, ref code, instances, ref secrets, .. } = *self.round;
         self.trees.grow(engine, out);
         let mut tile = Tile::new();
         for (number, place) in self.tiles(range) {
             let positions = code.positions(number, &mut tile);
             if instances == INSTANCES {
-                gather::add_quads(
-                    engine,
-                    positions,
-                    table(secrets),
-                    &mut out.as_chunks_mut().0[place],
-                );
+                let out = &mut out.as_chunks_mut().0[place];
+                gather::add_quads(engine, positions, table(secrets), out);
             } else {
                 let out = &mut bytemuck::cast_slice_mut(out).as_chunks_mut().0[place];
                 gather::add_blocks(engine, positions, table(bytemuck::cast_slice(secrets)), out);
@@ -167,19 +165,15 @@ impl Planted {
         }
     }
 
-    /// Computes r for at least the COTs in `range`. Only the receiver can.
-    pub(crate) fn choices(&self, range: Range<usize>, out: &mut [u64; GROUP / 64]) {
+    fn choices(&self, range: Range<usize>, out: &mut [u64; GROUP / 64]) {
         let (Some(secrets), Some(holes)) = (&self.round.choices, &self.trees.holes) else {
             unreachable!("only a receiver asks for choices");
         };
         let instances = self.round.instances;
         let (mut tile, mut sums) = (Tile::new(), [0; ROWS]);
         for (number, place) in self.tiles(range) {
-            gather::add_portable(
-                self.round.code.positions(number, &mut tile),
-                table(secrets),
-                &mut sums,
-            );
+            let positions = self.round.code.positions(number, &mut tile);
+            gather::add_portable(positions, table(secrets), &mut sums);
             let words = &mut out[place * instances * ROWS / 64..];
             if instances == INSTANCES {
                 pack_bits::<INSTANCES>(&sums, words);

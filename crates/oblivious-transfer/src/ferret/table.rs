@@ -3,11 +3,10 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use lattice_core::wipe;
+use lattice_core::{SecretVec, wipe};
 use memmap2::MmapMut;
 
 use crate::kernel::Quad;
-use crate::secret::Secret;
 
 /// The wiped pages of a finished round. New ones would have to be cleared by the system, and under
 /// a hypervisor mapped by the host as well.
@@ -17,21 +16,21 @@ type Spare = Mutex<Option<MmapMut>>;
 static SPARE: Mutex<Weak<Spare>> = Mutex::new(Weak::new());
 
 /// Megabytes of secrets that are read in random order, on huge pages where the system has them.
-pub(super) struct Table {
+pub(super) struct SecretTable {
     pages: Pages,
     spare: Arc<Spare>,
 }
 
 enum Pages {
     Mapped(MmapMut),
-    Heap(Secret<Quad>),
+    Heap(SecretVec<Quad>),
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Table {
+impl SecretTable {
     pub(super) fn zeroed(quads: usize) -> Self {
         let mut shared = lock(&SPARE);
         let spare = shared.upgrade().unwrap_or_default();
@@ -45,13 +44,13 @@ impl Table {
                 let _ = map.advise(memmap2::Advice::HugePage);
                 Pages::Mapped(map)
             }
-            Err(_) => Pages::Heap(Secret::zeroed(quads)),
+            Err(_) => Pages::Heap(SecretVec::zeroed(quads)),
         };
         Self { pages, spare }
     }
 }
 
-impl Deref for Table {
+impl Deref for SecretTable {
     type Target = [Quad];
 
     fn deref(&self) -> &[Quad] {
@@ -62,7 +61,7 @@ impl Deref for Table {
     }
 }
 
-impl DerefMut for Table {
+impl DerefMut for SecretTable {
     fn deref_mut(&mut self) -> &mut [Quad] {
         match &mut self.pages {
             Pages::Mapped(map) => bytemuck::cast_slice_mut(map),
@@ -71,10 +70,10 @@ impl DerefMut for Table {
     }
 }
 
-impl Drop for Table {
+impl Drop for SecretTable {
     fn drop(&mut self) {
         wipe(self);
-        let pages = std::mem::replace(&mut self.pages, Pages::Heap(Secret::zeroed(0)));
+        let pages = std::mem::replace(&mut self.pages, Pages::Heap(SecretVec::zeroed(0)));
         if let Pages::Mapped(map) = pages {
             *lock(&self.spare) = Some(map);
         }
@@ -87,9 +86,9 @@ mod tests {
 
     #[test]
     fn a_table_is_zero_and_of_its_own_length_whatever_came_before() {
-        let _keeps_the_spare = Table::zeroed(1);
+        let _keeps_the_spare = SecretTable::zeroed(1);
         for quads in [64, 64, 128, 64] {
-            let mut table = Table::zeroed(quads);
+            let mut table = SecretTable::zeroed(quads);
             let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut table);
             assert_eq!(bytes, vec![0; 64 * quads]);
             bytes.fill(0xff);

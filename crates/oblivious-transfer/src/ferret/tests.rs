@@ -7,14 +7,14 @@ use std::sync::Arc;
 use lattice_core::sample::AesPrg;
 use lattice_wire::{PartyId, RunId};
 
-use super::code::{Code, Tile};
+use super::lpn::{Code, Tile};
 use super::{cot, vole};
-use crate::batch::{GROUP, Group};
-use crate::config::Context;
-use crate::generator::Source;
+use crate::block::bit;
+use crate::correlation::GROUP;
+use crate::generator::Extension;
+use crate::hash::Domain;
 use crate::kernel::gather::{ROWS, WEIGHT};
 use crate::passive::{Receiver, Sender};
-use crate::secret::bit;
 use crate::{Config, Mode, field};
 
 fn ends() -> (Sender, Receiver) {
@@ -71,7 +71,7 @@ fn the_parameters_are_the_stated_ones() {
 #[test]
 fn rows_have_ten_distinct_uniform_positions() {
     for dimension in [32, cot::LPN.dimension] {
-        let rows = rows(&Code::new(&Context::example(), dimension), 0, 1 << 17);
+        let rows = rows(&Code::new(&Domain::example(), dimension), 0, 1 << 17);
         assert!(rows.iter().all(|row| (1..WEIGHT).all(|k| !row[..k].contains(&row[k]))));
         assert_eq!(rows.iter().collect::<HashSet<_>>().len(), rows.len());
         (0..WEIGHT).for_each(|k| assert_uniform(rows.iter().map(|row| row[k]), dimension));
@@ -87,18 +87,17 @@ fn choices_are_a_code_word_plus_one_noise_bit_for_each_tree() {
     let choices = received.choices();
 
     let (mut rounds, mut all_holes) = (Vec::new(), Vec::new());
-    for (index, group) in received.cots.groups().enumerate() {
-        let Group::Planted(planted) = group else { panic!("silent COTs come from trees") };
-        let secrets = planted.round.choices.as_ref().unwrap();
-        let rows = rows(&planted.round.code, planted.number * GROUP / 4, GROUP / 4);
+    for (index, group) in received.cots.deferred::<cot::SilentGroup>().enumerate() {
+        let secrets = group.round.choices.as_ref().unwrap();
+        let rows = rows(&group.round.code, group.number * GROUP / 4, GROUP / 4);
         let words = rows.iter().map(|row| row.iter().fold(0, |sum, &at| sum ^ secrets[at]));
         let code_word = words.flat_map(|word| [0, 1, 2, 3].map(|instance| word >> instance & 1));
         let is_noisy = code_word.zip(index * GROUP..).map(|(word, i)| word != bit(&choices, i));
         all_holes.push(holes(&is_noisy.collect::<Vec<_>>()));
-        if planted.number == 0 {
+        if group.number == 0 {
             // The four instances have independent secrets.
             assert_uniform(secrets.iter().map(|&bits| bits.into()), 16);
-            rounds.push((Arc::clone(&planted.round), rows));
+            rounds.push((Arc::clone(&group.round), rows));
         }
     }
     assert_uniform(all_holes.iter().flatten().copied(), 1 << cot::LPN.depth);
@@ -114,9 +113,9 @@ fn no_cot_that_feeds_a_round_is_handed_out() {
     let (mut sender, _) = ends();
     let (mut earlier, _) = sender.cots(cot::SCHEDULE.served * GROUP, &[]).unwrap();
     let (later, _) = sender.cots(1, &[]).unwrap();
-    let Some(Group::Planted(planted)) = later.cots.groups().next() else { panic!("one group") };
+    let group: &cot::SilentGroup = later.cots.deferred().next().unwrap();
     // A reuse would take whole groups, so a few secrets from each stand for it.
-    let mut secrets: Vec<_> = planted.round.secrets.iter().step_by(500).map(|s| s.0[0]).collect();
+    let mut secrets: Vec<_> = group.round.secrets.iter().step_by(500).map(|s| s.0[0]).collect();
     secrets.sort_unstable();
     earlier.cots.drain(earlier.len(), |_, keys| {
         assert!(keys.iter().step_by(4).all(|key| secrets.binary_search(key).is_err()));
@@ -130,13 +129,13 @@ fn scalars_are_a_code_word_plus_one_field_element_for_each_tree() {
     for (count, round_number) in [(1, 0), (1, 0), (vole::SCHEDULE.served, 1), (1, 1)] {
         let (_, message) = sender.voles(count * vole::GROUP, &[]).unwrap();
         let (received, _) = receiver.voles(count * vole::GROUP, &message).unwrap();
-        let Source::Silent { voles: Some(voles), .. } = &receiver.0.source else {
+        let Extension::Silent { voles: Some(voles), .. } = &receiver.0.extension else {
             panic!("silent")
         };
         let round = &voles.round;
         assert_eq!(round.number, round_number);
 
-        let first = (round.planted - 1) * vole::GROUP;
+        let first = (round.made - 1) * vole::GROUP;
         let secrets = round.spent.scalars.as_ref().unwrap();
         let mut noise = received.scalars()[(count - 1) * vole::GROUP..].to_vec();
         let mut coefficients = vec![[0; ROWS]; WEIGHT];

@@ -4,16 +4,16 @@
 //! spends a VOLE to put a random field element of noise there. The matrix has random coefficients:
 //! with zeros and ones it would split into 128 binary instances with half the noise.
 
-use super::code::{Code, Tile};
-use super::trees::{Nursery, Role, TreeKeys};
+use lattice_core::SecretVec;
+
+use super::ggm::{LevelCots, TreeKeys};
+use super::lpn::{Code, Tile};
 use super::{Lpn, Schedule};
 use crate::Block;
-use crate::batch::{Columns, Cots};
-use crate::config::Context;
-use crate::hash::Hasher;
+use crate::correlation::{Cots, End, VoleColumns};
+use crate::hash::{Domain, Hasher};
 use crate::kernel::gather::{ROWS, WEIGHT};
 use crate::kernel::{Quad, clmul, tree};
-use crate::secret::Secret;
 use crate::wire::Wire;
 
 /// `ferret_b9`: 1,228,800 samples.
@@ -26,24 +26,24 @@ const SERVED: usize = LPN.trees / 4 - RESERVED;
 pub(super) const SCHEDULE: Schedule =
     Schedule { served_in_first: SERVED, served: SERVED, reserved: RESERVED };
 
-fn planted(voles: u64) -> u64 {
-    SCHEDULE.planted(voles.div_ceil(GROUP as u64))
+fn made(voles: u64) -> u64 {
+    SCHEDULE.made(voles.div_ceil(GROUP as u64))
 }
 
 /// The bytes for this many VOLEs, without those of the COTs that they spend.
 pub(crate) fn traffic(voles: u64) -> u64 {
-    planted(voles) * (64 * (LPN.depth + 1)) as u64
+    made(voles) * (64 * (LPN.depth + 1)) as u64
 }
 
 pub(crate) fn cots_spent(voles: u64) -> u64 {
-    u64::from(voles > 0) * 128 * SPENT as u64 + planted(voles) * 4 * LPN.depth as u64
+    u64::from(voles > 0) * 128 * SPENT as u64 + made(voles) * 4 * LPN.depth as u64
 }
 
 pub(crate) struct SilentVoles {
-    context: Context,
-    pub(super) round: Round,
+    domain: Domain,
+    pub(super) round: VoleRound,
     /// The last group, and how much of it has gone out.
-    stock: Columns,
+    stock: VoleColumns,
     used: usize,
 }
 
@@ -52,12 +52,8 @@ impl SilentVoles {
     pub(crate) fn new(cots: &mut Cots) -> Self {
         let spent = cots.take(128 * SPENT).pack(128);
         let stock = spent.zeroed_like(GROUP);
-        Self {
-            context: cots.context,
-            round: Round::new(&cots.context, 0, spent),
-            stock,
-            used: GROUP,
-        }
+        let round = VoleRound::new(&cots.domain, 0, spent);
+        Self { domain: cots.domain, round, stock, used: GROUP }
     }
 
     /// Makes `count` VOLEs, and spends on their trees all of `cots`.
@@ -65,24 +61,24 @@ impl SilentVoles {
         &mut self,
         count: usize,
         mut cots: Cots,
-        role: &mut Role,
+        end: &mut End,
         wire: &mut Wire<'_>,
-    ) -> Columns {
+    ) -> VoleColumns {
         let groups = cots.len() / (4 * LPN.depth);
-        let mut nursery = Nursery::new(&mut cots, groups, LPN.depth);
+        let mut level_cots = LevelCots::new(&mut cots, groups, LPN.depth);
         let mut out = self.stock.zeroed_like(count);
         let mut done = 0;
         while done < count {
             if self.used == GROUP {
-                if self.round.planted == SERVED {
+                if self.round.made == SERVED {
                     let mut reserve = self.stock.zeroed_like(RESERVED * GROUP);
                     for group in 0..RESERVED {
-                        self.round.next_group(&mut nursery, role, wire, &mut self.stock);
+                        self.round.next_group(&mut level_cots, end, wire, &mut self.stock);
                         reserve.copy_from(group * GROUP, &self.stock, 0..GROUP);
                     }
-                    self.round = Round::new(&self.context, self.round.number + 1, reserve);
+                    self.round = VoleRound::new(&self.domain, self.round.number + 1, reserve);
                 }
-                self.round.next_group(&mut nursery, role, wire, &mut self.stock);
+                self.round.next_group(&mut level_cots, end, wire, &mut self.stock);
                 self.used = 0;
             }
             let step = (count - done).min(GROUP - self.used);
@@ -93,44 +89,44 @@ impl SilentVoles {
     }
 }
 
-pub(super) struct Round {
+pub(super) struct VoleRound {
     pub(super) number: u64,
     pub(super) code: Code,
     tree_keys: TreeKeys,
     hasher: Hasher,
-    pub(super) spent: Columns,
-    pub(super) planted: usize,
-    leaves: Secret<Quad>,
-    coefficients: Secret<[Block; ROWS]>,
+    pub(super) spent: VoleColumns,
+    pub(super) made: usize,
+    leaves: SecretVec<Quad>,
+    coefficients: SecretVec<[Block; ROWS]>,
 }
 
-impl Round {
-    fn new(context: &Context, number: u64, spent: Columns) -> Self {
-        let context = context.child("latticework ot v1 vole round", number.to_le_bytes());
+impl VoleRound {
+    fn new(domain: &Domain, number: u64, spent: VoleColumns) -> Self {
+        let domain = domain.child("latticework ot v1 vole round", number.to_le_bytes());
         Self {
             number,
-            code: Code::new(&context, LPN.dimension),
-            tree_keys: TreeKeys::new(&context),
-            hasher: Hasher::new(&context, "latticework ot v1 leaf hash"),
+            code: Code::new(&domain, LPN.dimension),
+            tree_keys: TreeKeys::new(&domain),
+            hasher: Hasher::new(&domain, "latticework ot v1 leaf hash"),
             spent,
-            planted: 0,
-            leaves: Secret::zeroed(GROUP / 2),
-            coefficients: Secret::zeroed(WEIGHT),
+            made: 0,
+            leaves: SecretVec::zeroed(GROUP / 2),
+            coefficients: SecretVec::zeroed(WEIGHT),
         }
     }
 
     fn next_group(
         &mut self,
-        nursery: &mut Nursery,
-        role: &mut Role,
+        level_cots: &mut LevelCots,
+        end: &mut End,
         wire: &mut Wire<'_>,
-        out: &mut Columns,
+        out: &mut VoleColumns,
     ) {
-        self.noise(nursery, role, wire, out);
+        self.noise(level_cots, end, wire, out);
         let mut tile = Tile::new();
         let coefficients = self.coefficients.first_chunk_mut().expect("one row for each entry");
         for place in 0..GROUP / ROWS {
-            let number = self.planted * (GROUP / ROWS) + place;
+            let number = self.made * (GROUP / ROWS) + place;
             let positions = self.code.positions(number, &mut tile);
             self.code.coefficients(number, coefficients);
             for (spent, out) in self.spent.iter().zip(out.iter_mut()) {
@@ -139,28 +135,27 @@ impl Round {
                 clmul::add_products(self.hasher.engine, positions, coefficients, secrets, out);
             }
         }
-        self.planted += 1;
+        self.made += 1;
     }
 
     /// Writes VOLEs whose scalars are zero except at one place in each of four trees.
     fn noise(
         &mut self,
-        nursery: &mut Nursery,
-        role: &mut Role,
+        level_cots: &mut LevelCots,
+        end: &mut End,
         wire: &mut Wire<'_>,
-        out: &mut Columns,
+        out: &mut VoleColumns,
     ) {
         let engine = self.hasher.engine;
         let (leaves, hashed) = self.leaves.split_at_mut(GROUP / 4);
-        let trees = nursery.plant(role, self.tree_keys.of_group(self.planted), leaves, wire);
+        let trees = level_cots.next_trees(end, self.tree_keys.of_group(self.made), leaves, wire);
         if trees.holes.is_some() {
             trees.grow(engine, leaves);
         }
-        let first = (self.planted * GROUP) as u64;
+        let first = (self.made * GROUP) as u64;
         self.hasher.blocks(first, bytemuck::cast_slice(leaves), bytemuck::cast_slice_mut(hashed));
 
-        let for_trees =
-            |column: &[Block]| Quad(column[LPN.dimension..].as_chunks().0[self.planted]);
+        let for_trees = |column: &[Block]| Quad(column[LPN.dimension..].as_chunks().0[self.made]);
         let sum = hashed.iter().fold(for_trees(&self.spent.blocks), |sum, &leaf| sum ^ leaf);
         match (&trees.holes, &self.spent.scalars, &mut out.scalars) {
             (Some(holes), Some(spent), Some(scalars)) => {

@@ -1,8 +1,9 @@
 //! The outer half of the tweakable hash, which writes messages of any width side by side.
 
+use lattice_core::SecretVec;
+
 use super::aes::{Cipher, encrypt_portable};
 use crate::Block;
-use crate::secret::Secret;
 
 /// Writes `width` bytes for each x in `inner`. Block j of message i is `E(x ^ n) ^ x`, where n has
 /// `first + i` in its low half and j in its high half.
@@ -19,7 +20,7 @@ pub(crate) fn stretch(cipher: &Cipher, inner: &[Block], first: u64, width: usize
 
 fn stretch_portable(key: Block, inner: &[Block], first: u64, width: usize, out: &mut [u8]) {
     let columns = width.div_ceil(16);
-    let mut blocks = Secret::zeroed(inner.len() * columns);
+    let mut blocks = SecretVec::zeroed(inner.len() * columns);
     for ((row, x), index) in blocks.chunks_mut(columns).zip(inner).zip(first..) {
         for (j, block) in row.iter_mut().enumerate() {
             *block = x ^ Block::from(index) ^ (j as Block) << 64;
@@ -38,7 +39,7 @@ fn stretch_portable(key: Block, inner: &[Block], first: u64, width: usize, out: 
 mod vector {
     use super::super::aes::vector::{encrypt, splat_keys};
     use super::super::simd::Simd;
-    use super::{Block, Secret};
+    use super::{Block, SecretVec};
 
     /// Beyond this, a message gets vectors of its own.
     const MAX_SHORT: usize = 32;
@@ -121,7 +122,8 @@ mod vector {
             }
             // The last messages go through buffers that have room.
             for rest in inner[done..].chunks(count) {
-                let (mut padded, mut messages) = (Secret::zeroed(count), Secret::zeroed(room));
+                let (mut padded, mut messages) =
+                    (SecretVec::zeroed(count), SecretVec::zeroed(room));
                 padded[..rest.len()].copy_from_slice(rest);
                 self.step::<N, LONG>(&padded, first + done as u64, &mut messages);
                 let len = rest.len() * self.width;

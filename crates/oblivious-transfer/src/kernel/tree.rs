@@ -81,7 +81,7 @@ fn add_at_portable(nodes: &mut [Quad], places: [u32; 4], values: &Quad) {
 fn split_portable(keys: &Quad, nodes: &mut [Quad]) -> Quad {
     let orthomorphism = |x: Block| x.rotate_left(64) ^ (x >> 64 << 64);
     let (left, right) = nodes.split_at_mut(nodes.len() / 2);
-    let mut encrypted = crate::secret::Secret::<Block>::zeroed(left.len());
+    let mut encrypted = lattice_core::SecretVec::<Block>::zeroed(left.len());
     let mut sum = Quad::default();
     for lane in 0..4 {
         for (block, parent) in encrypted.iter_mut().zip(&*left) {

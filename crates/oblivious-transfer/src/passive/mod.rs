@@ -1,4 +1,4 @@
-//! The two ends, secure against a peer that follows the protocol and no other.
+//! The two ends, secure only against a semi-honest (passive) peer, which follows the protocol.
 //!
 //! Setup takes one round trip: [`Sender::offer`], [`Receiver::answer`], [`Offered::finish`].
 //! Afterwards both ends call `cots` and `voles` with the same counts in the same order. Each such
@@ -29,11 +29,12 @@ use std::fmt;
 pub use setup::{OFFER_LEN, Offered, REVERSAL_COTS, answer_len, reversal_len};
 use zeroize::Zeroizing;
 
-use crate::ferret::trees::Role;
+use crate::correlation::End;
 use crate::generator::Generator;
 use crate::{Block, Error, Mode, ReceiverCots, ReceiverVoles, SenderCots, SenderVoles};
 
 /// The end that holds Δ. Its secrets are wiped on drop.
+#[doc(alias = "OT extension")]
 pub struct Sender(Generator);
 
 /// The end that holds the choices. Its secrets are wiped on drop.
@@ -66,7 +67,7 @@ impl Sender {
     }
 
     fn delta(&self) -> Zeroizing<Block> {
-        let Role::Sender { delta, .. } = &self.0.role else { unreachable!("a sender holds Δ") };
+        let End::Sender { delta, .. } = &self.0.end else { unreachable!("a sender holds Δ") };
         delta.clone()
     }
 }

@@ -1,10 +1,11 @@
 //! How the ends come to be: from base OTs, or from COTs of the opposite direction.
 //!
-//! Each message opens with a header, whose parameter set is the mode, and the digest of the context
-//! that it answers. Both ends add a nonce to the context, so its keys are fresh in a repeated run.
+//! Each message opens with a header, whose parameter set is the mode, and the digest of the domain
+//! that it answers. Both ends add a nonce to the domain, so its keys are fresh in a repeated run.
 
 use std::fmt;
 
+use lattice_core::SecretVec;
 use lattice_core::sample::AesPrg;
 use lattice_wire::{Header, Kind, Reader, Writer};
 use rand_core::{CryptoRng, SeedableRng};
@@ -12,10 +13,10 @@ use zeroize::Zeroizing;
 
 use super::{Receiver, Sender};
 use crate::base::{self, Chooser};
-use crate::config::Context;
-use crate::ferret::trees::Role;
+use crate::block::{random_block, read_blocks};
+use crate::correlation::End;
 use crate::generator::Generator;
-use crate::secret::{Secret, random_block};
+use crate::hash::Domain;
 use crate::softspoken::{self, SoftSpoken};
 use crate::wire::Wire;
 use crate::{Block, Config, Error, Mode, ReceiverCots, SenderCots};
@@ -59,12 +60,13 @@ pub struct Offered {
 
 impl Sender {
     /// Draws Δ and makes the first message.
+    #[doc(alias = "base OT")]
     pub fn offer(config: Config, rng: &mut impl CryptoRng) -> (Offered, Vec<u8>) {
         let mut wire = Wire::new(&[], OFFER_LEN);
         let config = write_preamble(OFFER, config, rng, &mut wire);
         let mut rng = Box::new(AesPrg::from_rng(rng));
         let delta = Zeroizing::new(random_block(&mut rng));
-        let chooser = Chooser::new(&config.context, !*delta, &mut rng, &mut wire);
+        let chooser = Chooser::new(&config.domain, !*delta, &mut rng, &mut wire);
         (Offered { config, chooser, delta, rng }, wire.outgoing)
     }
 
@@ -84,22 +86,22 @@ impl Sender {
         let mut wire = Wire::new(message, 0);
         let config = reversed_config(&cots.cots, mode);
         let config = read_preamble(REVERSAL, config, reversal_len(mode), &mut wire)?;
-        let choices = Secret::from_le_bytes(&cots.choices(), 16);
-        let mut pads = Secret::zeroed(16 * REVERSAL_COTS);
+        let choices = read_blocks(&cots.choices(), 16);
+        let mut pads = SecretVec::zeroed(16 * REVERSAL_COTS);
         cots.random_ots(16, &mut pads);
-        let (pads, rng) = (Secret::from_le_bytes(&pads, 16), Box::new(AesPrg::from_rng(rng)));
+        let (pads, rng) = (read_blocks(&pads, 16), Box::new(AesPrg::from_rng(rng)));
         Ok(Self::start(config, Zeroizing::new(!choices[0]), &pads, rng, &mut wire))
     }
 
     fn start(
-        Config { context, mode }: Config,
+        Config { domain, mode }: Config,
         delta: Zeroizing<Block>,
         pads: &[Block],
         rng: Box<AesPrg>,
         wire: &mut Wire<'_>,
     ) -> Self {
-        let softspoken = SoftSpoken::sender(&context, *delta, pads, wire);
-        Self(Generator::start(context, mode, Role::Sender { delta, rng }, softspoken, wire))
+        let softspoken = SoftSpoken::sender(&domain, *delta, pads, wire);
+        Self(Generator::start(domain, mode, End::Sender { delta, rng }, softspoken, wire))
     }
 }
 
@@ -111,7 +113,7 @@ impl Offered {
     pub fn finish(self, answer: &[u8]) -> Result<Sender, Error> {
         let mut wire = Wire::new(answer, 0);
         let config = read_preamble(ANSWER, self.config, answer_len(self.config.mode), &mut wire)?;
-        let pads = self.chooser.finish(&self.config.context, &mut wire);
+        let pads = self.chooser.finish(&self.config.domain, &mut wire);
         Ok(Sender::start(config, self.delta, &pads, self.rng, &mut wire))
     }
 }
@@ -136,7 +138,7 @@ impl Receiver {
         let offered = read_preamble(OFFER, config, OFFER_LEN, &mut wire)?;
         let config = write_preamble(ANSWER, offered, rng, &mut wire);
         let mut rng = AesPrg::from_rng(rng);
-        let pads = base::respond(&offered.context, &mut rng, &mut wire)?;
+        let pads = base::respond(&offered.domain, &mut rng, &mut wire)?;
         Ok((Self::start(config, &pads, &mut rng, &mut wire), wire.outgoing))
     }
 
@@ -149,41 +151,34 @@ impl Receiver {
         let mut wire = Wire::new(&[], reversal_len(mode));
         let config = write_preamble(REVERSAL, reversed_config(&cots.cots, mode), rng, &mut wire);
         let mut rng = AesPrg::from_rng(rng);
-        let [mut m0, mut m1] = [(); 2].map(|()| Secret::<[u8; 16]>::zeroed(REVERSAL_COTS));
+        let [mut m0, mut m1] = [(); 2].map(|()| SecretVec::<[u8; 16]>::zeroed(REVERSAL_COTS));
         cots.random_ots(16, m0.as_flattened_mut(), m1.as_flattened_mut());
-        let mut pads = Secret::zeroed(REVERSAL_COTS);
-        for (index, pair) in pads.iter_mut().enumerate() {
-            *pair = [m0[index], m1[index]].map(Block::from_le_bytes);
-        }
+        let pair = |index: usize| [m0[index], m1[index]].map(Block::from_le_bytes);
+        let pads: SecretVec<_> = (0..REVERSAL_COTS).map(pair).collect();
         (Self::start(config, &pads, &mut rng, &mut wire), wire.outgoing)
     }
 
     fn start(
-        Config { context, mode }: Config,
+        Config { domain, mode }: Config,
         pads: &[[Block; 2]],
         rng: &mut AesPrg,
         wire: &mut Wire<'_>,
     ) -> Self {
-        let softspoken = SoftSpoken::receiver(&context, pads, rng, wire);
-        Self(Generator::start(context, mode, Role::Receiver, softspoken, wire))
+        let softspoken = SoftSpoken::receiver(&domain, pads, rng, wire);
+        Self(Generator::start(domain, mode, End::Receiver, softspoken, wire))
     }
 }
 
-fn reversed_config(cots: &crate::batch::Cots, mode: Mode) -> Config {
+fn reversed_config(cots: &crate::correlation::Cots, mode: Mode) -> Config {
     assert_eq!(cots.len(), REVERSAL_COTS, "the opposite direction starts from 128 COTs");
-    Config {
-        context: cots.context.child("latticework ot v1 reversal", cots.first.to_le_bytes()),
-        mode,
-    }
+    let domain = cots.domain.child("latticework ot v1 reversal", cots.first.to_le_bytes());
+    Config { domain, mode }
 }
 
-fn with_nonce(Config { context, mode }: Config, nonce: &[u8; 32]) -> Config {
-    let digest = context
-        .transcript("latticework ot v1 nonce")
-        .number(mode.number().into())
-        .field(nonce)
-        .digest();
-    Config { context: Context { digest, ..context }, mode }
+fn with_nonce(Config { domain, mode }: Config, nonce: &[u8; 32]) -> Config {
+    let mut transcript = domain.transcript("latticework ot v1 nonce");
+    let digest = transcript.number(mode as u64).field(nonce).digest();
+    Config { domain: Domain { digest, ..domain }, mode }
 }
 
 /// The nonce is drawn apart from the secrets, so that the constant-time check can tell it from them.
@@ -196,8 +191,8 @@ fn write_preamble(
     let mut nonce = [0; 32];
     rng.fill_bytes(&mut nonce);
     let mut writer = Writer::new();
-    Header::new(kind, VERSION, config.mode.number()).write(&mut writer);
-    writer.bytes(&config.context.digest).bytes(&nonce);
+    Header::new(kind, VERSION, config.mode as u8).write(&mut writer);
+    writer.bytes(&config.domain.digest).bytes(&nonce);
     wire.outgoing.extend(writer.finish());
     with_nonce(config, &nonce)
 }
@@ -211,7 +206,7 @@ fn read_preamble(
 ) -> Result<Config, Error> {
     let mut reader = Reader::new(wire.incoming);
     let header = Header::expect(&mut reader, kind, VERSION)?;
-    if header.parameter_set != config.mode.number() || *reader.array()? != config.context.digest {
+    if header.parameter_set != config.mode as u8 || *reader.array()? != config.domain.digest {
         return Err(Error::Mismatch);
     }
     Error::check_length(wire.incoming, len)?;
