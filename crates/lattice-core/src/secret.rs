@@ -96,6 +96,7 @@ impl<T: Pod> FromIterator<T> for SecretVec<T> {
 impl<T: Pod> Deref for SecretVec<T> {
     type Target = [T];
 
+    #[inline]
     fn deref(&self) -> &[T] {
         &self.0
     }
@@ -108,12 +109,14 @@ impl AsRef<[u8]> for SecretVec {
 }
 
 impl<T: Pod> DerefMut for SecretVec<T> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.0
     }
 }
 
 impl<T: Pod> Drop for SecretVec<T> {
+    #[inline]
     fn drop(&mut self) {
         wipe(&mut self.0);
     }
