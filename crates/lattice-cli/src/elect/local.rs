@@ -104,7 +104,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
 }
 
 /// The audit's leader, if it alone recognised the result and claimed it, or nobody did.
-pub(super) fn verified_leader(report: &Report) -> Result<Leader, Failure> {
+pub(crate) fn verified_leader(report: &Report) -> Result<Leader, Failure> {
     let fail =
         |reason| Failure::check(reason).about(format_args!("slot {}", report.outcome.slot()));
     let leader = report.outcome.leader().ok_or_else(|| fail("the election failed its audit"))?;
@@ -116,6 +116,6 @@ pub(super) fn verified_leader(report: &Report) -> Result<Leader, Failure> {
     Ok(leader)
 }
 
-pub(super) fn slowest(costs: &[Costs], time: impl Fn(&Costs) -> Duration) -> Duration {
+pub(crate) fn slowest(costs: &[Costs], time: impl Fn(&Costs) -> Duration) -> Duration {
     costs.iter().map(time).max().unwrap_or_default()
 }

@@ -1,13 +1,11 @@
 //! `lattice elect`
 
-mod demo;
-mod local;
+pub(crate) mod local;
 mod run;
 mod stakes;
 
 use qelect::{Abort, Committee, Error};
 
-pub(crate) use self::demo::demo;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 

@@ -1,6 +1,5 @@
 //! `lattice mix`
 
-mod demo;
 mod export;
 mod figures;
 mod input;
@@ -11,7 +10,7 @@ mod plan;
 mod report;
 mod show;
 mod status;
-mod style;
+pub(crate) mod style;
 mod transfer;
 mod verify;
 mod voter;
@@ -19,7 +18,6 @@ mod voter;
 use std::fmt::Display;
 
 use clap::Subcommand;
-pub(crate) use demo::demo;
 use lattice_wire::now;
 use serde::Serialize;
 use serde_json::json;

@@ -9,7 +9,7 @@ use tripwire_mixnet::{LocalElection, system_rng};
 use crate::failure::Failure;
 
 /// All that is needed to write the file again.
-pub(super) fn style_of(header: &Header) -> BallotStyle {
+pub(crate) fn style_of(header: &Header) -> BallotStyle {
     let mut contest = Contest::new(&header.contest.title, &header.contest.candidates);
     contest.seats = header.contest.seats;
     contest.withdrawn.clone_from(&header.contest.withdrawn);
@@ -20,7 +20,7 @@ pub(super) fn style_of(header: &Header) -> BallotStyle {
 }
 
 /// Lets one voter cast each of a file's ballots.
-pub(super) fn cast_file(
+pub(crate) fn cast_file(
     election: &mut LocalElection<impl ArchiveMut>,
     file: &BallotFile,
 ) -> Result<(), Failure> {
@@ -39,7 +39,7 @@ pub(super) fn cast_file(
 }
 
 /// One contest's ballots from an accepted election, without the spoilt.
-pub(super) fn profile_of(
+pub(crate) fn profile_of(
     report: &Report,
     archive: &dyn Archive,
     style: &BallotStyle,

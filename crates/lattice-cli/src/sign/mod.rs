@@ -2,7 +2,6 @@
 
 mod confirm;
 mod create;
-mod demo;
 mod keygen;
 mod network;
 mod shares;
@@ -13,7 +12,6 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-pub(crate) use demo::demo;
 use gks23::{Abort, Error, MessageDigest, PublicKey};
 use lattice_store::{Access, ErrorKind, create_file, read_file};
 use serde_json::{Value, json};

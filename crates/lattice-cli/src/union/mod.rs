@@ -1,6 +1,5 @@
 //! `lattice union`
 
-mod demo;
 mod input;
 mod local;
 mod output;
@@ -9,7 +8,6 @@ mod rescue;
 mod setup;
 
 use clap::Subcommand;
-pub(crate) use demo::demo;
 use lattice_net::{Fault, PartyId};
 use mpsu::{Error, Party};
 

@@ -6,9 +6,9 @@ use tripwire_mixnet::{
     Audit, LocalElection, Parties, Party, Progress, RecordType, Terms, Verdict, sizing, system_rng,
 };
 
-use super::style::{cast_file, profile_of, style_of};
-use crate::demo::Demo;
+use super::Demo;
 use crate::failure::Failure;
+use crate::mix::style::{cast_file, profile_of, style_of};
 
 const BALLOTS: &str = "\
 4 1
@@ -28,7 +28,7 @@ A tree for the village green
 ";
 const TRIPWIRES: u32 = 100;
 
-pub(crate) fn demo(demo: &mut Demo<'_>) -> Result<(), Failure> {
+pub(super) fn run(demo: &mut Demo<'_>) -> Result<(), Failure> {
     let file = BallotFile::from_bytes("trees.blt", BALLOTS.as_bytes(), &Options::default())?;
     let (style, ballots) = (style_of(file.header()), file.header().ballots);
     let parties = Parties { auditors: 3, servers: 3, voters: ballots as u32 };

@@ -5,10 +5,10 @@ use gks23::{
     system_rng,
 };
 
-use crate::demo::Demo;
+use super::Demo;
 use crate::failure::Failure;
 
-pub(crate) fn demo(demo: &mut Demo<'_>) -> Result<(), Failure> {
+pub(super) fn run(demo: &mut Demo<'_>) -> Result<(), Failure> {
     demo.say("GKS23: any three of five parties sign, and nobody ever holds the key")?;
     let (parameters, rng) = (Parameters::new(3, 5, Budget::Max)?, &mut system_rng());
     let mut parties = demo.step("Five parties make a key, and each checks every proof", || {

@@ -1,5 +1,11 @@
 //! `lattice demo`
 
+mod elect;
+mod mix;
+mod sign;
+mod swoosh;
+mod union;
+
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
@@ -9,7 +15,6 @@ use serde_json::json;
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};
-use crate::{elect, mix, sign, swoosh, union};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  lattice demo\n  lattice demo mix --json")]
@@ -40,11 +45,11 @@ pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     for &protocol in chosen {
         let mut demo = Demo { console, protocol, steps: Vec::new() };
         match protocol {
-            Protocol::Swoosh => swoosh::demo(&mut demo)?,
-            Protocol::Mix => mix::demo(&mut demo)?,
-            Protocol::Sign => sign::demo(&mut demo)?,
-            Protocol::Elect => elect::demo(&mut demo)?,
-            Protocol::Union => union::demo(&mut demo)?,
+            Protocol::Swoosh => swoosh::run(&mut demo)?,
+            Protocol::Mix => mix::run(&mut demo)?,
+            Protocol::Sign => sign::run(&mut demo)?,
+            Protocol::Elect => elect::run(&mut demo)?,
+            Protocol::Union => union::run(&mut demo)?,
         }
         demo.say("")?;
         demos.push(demo);
@@ -59,7 +64,7 @@ pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
 
 /// Narrates one protocol's demonstration as it runs, and keeps its times for `--json`.
 #[derive(Serialize)]
-pub(crate) struct Demo<'a> {
+struct Demo<'a> {
     #[serde(skip)]
     console: &'a Console,
     protocol: Protocol,
@@ -74,12 +79,12 @@ struct Step {
 
 impl Demo<'_> {
     /// Prints a line, unless the result is to be JSON.
-    pub(crate) fn say(&self, line: &str) -> Result<(), Failure> {
+    fn say(&self, line: &str) -> Result<(), Failure> {
         if self.console.wants_json() { Ok(()) } else { self.console.result(line, &()) }
     }
 
     /// Runs and times one step.
-    pub(crate) fn step<T>(
+    fn step<T>(
         &mut self,
         name: &str,
         work: impl FnOnce() -> Result<T, Failure>,
@@ -91,13 +96,13 @@ impl Demo<'_> {
     }
 
     /// Reports a step that was timed elsewhere.
-    pub(crate) fn record(&mut self, name: &str, time: Duration) -> Result<(), Failure> {
+    fn record(&mut self, name: &str, time: Duration) -> Result<(), Failure> {
         self.steps.push(Step { name: name.to_owned(), seconds: time.as_secs_f64() });
         self.say(&format!("  {name:<60}{time:>10.1?}"))
     }
 
     /// Ends the demonstration with exit status 1 unless the claim holds.
-    pub(crate) fn check(&self, claim: &str, holds: bool) -> Result<(), Failure> {
+    fn check(&self, claim: &str, holds: bool) -> Result<(), Failure> {
         if !holds {
             return Err(Failure::check(format_args!("this check failed: {claim}")));
         }

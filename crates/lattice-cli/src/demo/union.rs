@@ -7,7 +7,7 @@ use indicatif::DecimalBytes;
 use list_files::{ItemType, List, Options};
 use mpsu::{Bounds, Local, Party, Set, Settings, Variant};
 
-use crate::demo::Demo;
+use super::Demo;
 use crate::failure::Failure;
 use crate::party;
 
@@ -20,7 +20,7 @@ const LISTS: [(Range<usize>, &str, &str); 3] = [
     (1250..1400, "ads", ".example,tracker\n"),
 ];
 
-pub(crate) fn demo(demo: &mut Demo<'_>) -> Result<(), Failure> {
+pub(super) fn run(demo: &mut Demo<'_>) -> Result<(), Failure> {
     demo.say(&format!(
         "Private set union: {} overlapping blocklists, each padded to {BOUND} names, with no dealer",
         LISTS.len()

@@ -3,13 +3,13 @@
 use qelect::local::Group;
 use qelect::{Committee, Leader, PartyId, system_rng};
 
-use super::local::{slowest, verified_leader};
-use crate::demo::Demo;
+use super::Demo;
+use crate::elect::local::{slowest, verified_leader};
 use crate::failure::Failure;
 
 const STAKES: [u64; 8] = [30, 20, 15, 15, 10, 5, 5, 0];
 
-pub(crate) fn demo(demo: &mut Demo<'_>) -> Result<(), Failure> {
+pub(super) fn run(demo: &mut Demo<'_>) -> Result<(), Failure> {
     demo.say("Secret leader election (a variant of Qelect): 8 validators, of whom any 5 suffice")?;
     let committee = Committee::new(STAKES.len() as u16)?;
     let mut group = demo.step("all make a key with no dealer, and test it", || {
