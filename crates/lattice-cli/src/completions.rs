@@ -1,6 +1,6 @@
 //! `lattice completions`
 
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
 
 use crate::console::Console;
@@ -19,10 +19,13 @@ pub(crate) struct Arguments {
     shell: Shell,
 }
 
-pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
+pub(crate) fn run(
+    arguments: &Arguments,
+    mut command: Command,
+    console: &Console,
+) -> Result<Status, Failure> {
     // The generator panics when a write fails, as one to a closed pipe does.
     let mut script = Vec::new();
-    let mut command = crate::Arguments::command();
     clap_complete::generate(arguments.shell, &mut command, "lattice", &mut script);
     console.stream(|out| out.write_all(&script))?;
     Ok(Status::Success)

@@ -26,7 +26,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use lattice_core::Backend;
 
 use crate::console::Console;
@@ -124,6 +124,8 @@ fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
         Command::Sign(arguments) => sign::run(arguments, console),
         Command::Elect(arguments) => elect::run(arguments, console),
         Command::Union(arguments) => union::run(arguments, console),
-        Command::Completions(arguments) => completions::run(&arguments, console),
+        Command::Completions(arguments) => {
+            completions::run(&arguments, Arguments::command(), console)
+        }
     }
 }

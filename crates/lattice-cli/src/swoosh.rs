@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use swoosh::{Message, PeerKey, PublicKey, SecretKey, system_rng};
+use swoosh::{Message, PeerKey, SecretKey, system_rng};
 use zeroize::Zeroizing;
 
 use crate::console::Console;
