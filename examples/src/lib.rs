@@ -20,6 +20,7 @@ pages! {
     elect_command: "docs/elect-command.md",
     formats: "docs/formats.md",
     gks23: "docs/gks23.md",
+    glossary: "docs/glossary.md",
     list_files: "docs/list-files.md",
     lwe1024: "docs/lwe1024.md",
     mix_command: "docs/mix-command.md",
