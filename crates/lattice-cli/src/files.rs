@@ -32,6 +32,10 @@ impl Protection {
         self.passphrase_file.as_deref()
     }
 
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.passphrase || self.passphrase_file.is_some()
+    }
+
     /// Reads the new passphrase, or asks for it, if one is wanted.
     pub(crate) fn passphrase(&self) -> Result<Option<Passphrase>, Failure> {
         match &self.passphrase_file {

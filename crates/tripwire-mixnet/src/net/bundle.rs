@@ -124,8 +124,12 @@ impl Bundle {
         remote.cast(self.ballot().ok_or(Misuse::NoBallot)?, &self.manifest)
     }
 
-    /// Sends an official's bundle, and gives the checked receipt of its record. It may be repeated.
+    /// Sends any bundle, and gives the checked receipt of its record. It may be repeated.
     pub fn post(&self, remote: &Remote) -> Result<Option<Receipt>, Error> {
+        // A plain post could show the board a second ballot, or pass a replaced one off as counted.
+        if self.ballot().is_some() {
+            return self.cast(remote).map(|cast| Some(cast.receipt));
+        }
         let Contribution { cosignatures, record } = &self.contribution;
         if record.as_ref().map(Record::record_type) != Some(RecordType::Manifest) {
             remote.require_election(&self.manifest)?;

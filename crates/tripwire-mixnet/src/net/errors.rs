@@ -86,7 +86,8 @@ fn conflict(found: bulletin_board::Conflict) -> Result<Error, DecodeError> {
 }
 
 impl Conflict {
-    /// The checkpoint that this party held, and then the one that the board shows.
+    /// The checkpoint that this party held, and then the one that the board shows. There is only
+    /// the second if an official's receipt holds the first.
     pub fn checkpoints(&self) -> Vec<Checkpoint> {
         self.notes.iter().cloned().flat_map(Checkpoint::from_note).collect()
     }

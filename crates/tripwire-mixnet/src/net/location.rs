@@ -6,6 +6,7 @@ use lattice_store::ScratchDir;
 
 use super::Remote;
 use crate::archive::{Archive, Directory};
+use crate::audit::Subject;
 use crate::{Audit, Error, Fingerprint, Manifest, Misuse, Progress};
 
 /// Where a party finds the board. Text with `://` converts to a URL, and other text to a path.
@@ -59,9 +60,10 @@ impl Location {
         progress: &Progress,
     ) -> Result<LocalCopy, Error> {
         let copied = self.copy_of(None, mirror, progress);
-        // A conflict that no earlier download vouches for must be of the pinned election's board.
+        // The mirror may itself be a stranger's work, so it vouches only for the pinned election.
+        let held = || Subject::read(&Directory::open(mirror?).ok()?).ok()?.fingerprint;
         if let (Err(Error::Conflict(conflict)), Some(pinned)) = (&copied, pinned)
-            && !mirror.is_some_and(|dir| dir.join("checkpoint").exists())
+            && held() != Some(pinned)
         {
             let manifest = Audit::new().fingerprint(pinned).status(&*self.setup()?)?.manifest;
             let (board, id) = (&manifest.officials().board, manifest.id());

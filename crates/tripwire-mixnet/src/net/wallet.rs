@@ -29,8 +29,9 @@ pub struct Choice<'a> {
     pub again: bool,
     /// Whether to keep a new ballot's [`TraceSecret`], which proves the vote.
     pub keep_secret: bool,
-    /// Encrypts that secret.
-    pub passphrase: Option<&'a str>,
+    /// Gives the passphrase that encrypts that secret, or `None` to cast nothing. It is called only
+    /// once a new ballot is to be sealed, so that nobody types one only to be refused.
+    pub passphrase: Option<&'a dyn Fn() -> Option<Zeroizing<String>>>,
 }
 
 terse_debug!(Choice<'_>, again);
@@ -107,6 +108,11 @@ impl<'a> Wallet<'a> {
     pub fn vote_offline(&mut self, choice: Choice<'_>, out: &Path) -> Result<Bundle, Error> {
         let bundle = self.prepare(choice, None)?;
         Draft::start(out)?.finish(&bundle.manifest, &bundle.contribution).map(|()| bundle)
+    }
+
+    /// Whether it has sealed no ballot yet.
+    pub fn is_empty(&self) -> bool {
+        self.sealed == 0
     }
 
     /// Whether the latest ballot awaits the board's answer, and holds this message.
@@ -189,10 +195,13 @@ impl<'a> Wallet<'a> {
         let record =
             Some(self.election.ballot(Vote { credential, sequence, message, onion_secret })?);
         if choice.keep_secret {
+            let path = self.dir.join(trace_name(number));
+            let typed =
+                choice.passphrase.map(|ask| ask().ok_or(Misuse::NoPassphrase(path.clone())));
             let (election, message) = (self.credential.election, message.to_vec().into());
-            let bytes =
-                secret_bytes(&TraceSecret { election, secret, message }, choice.passphrase)?;
-            replace_file(self.dir.join(trace_name(number)), &bytes, Access::Owner)?;
+            let trace = TraceSecret { election, secret, message };
+            let bytes = secret_bytes(&trace, typed.transpose()?.as_deref().map(String::as_str))?;
+            replace_file(path, &bytes, Access::Owner)?;
         } else {
             self.dir.remove(&trace_name(number))?;
         }

@@ -56,7 +56,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
         (credentials.len(), credentials[0].election, out.to_string_lossy());
     console.result(
         format_args!(
-            "{out} holds {count} credential(s). Send each voter their dir, and then destroy it.\n\
+            "{out} holds {count} credential(s). Send each voter their own, and then destroy it.\n\
              The election's fingerprint is {election}."
         ),
         &json!({

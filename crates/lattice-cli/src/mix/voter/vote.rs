@@ -1,5 +1,6 @@
 //! `lattice mix vote`
 
+use std::cell::Cell;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
@@ -61,9 +62,9 @@ pub(in crate::mix) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
-    let Arguments { board, out, dry_run, resend, again, keep_secret, .. } = arguments;
+    let Arguments { board, out, dry_run, resend, again, keep_secret, protection, .. } = arguments;
     let ballot = (!resend).then_some(arguments.ballot.as_path());
-    let inputs = [Some(arguments.credential.as_path()), ballot, arguments.protection.input()];
+    let inputs = [Some(arguments.credential.as_path()), ballot, protection.input()];
     files::check_inputs(inputs.into_iter().flatten())?;
     if out.is_none() && !dry_run {
         board.remote()?;
@@ -86,26 +87,27 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     let message = ranks.map(|ranks| style.encode(&ranks, terms.message_len)).transpose()?;
     let message = message.map(Zeroizing::new);
     let message = message.as_ref().map(|message| &message[..]);
-    let is_saved = |wallet: &Wallet<'_>| message.map_or(Ok(true), |it| wallet.is_unconfirmed(it));
-    // A ballot that is only sent again needs no passphrase.
-    let may_seal = !resend && (*again || !is_saved(&wallet)?);
-    let passphrase = if may_seal { arguments.protection.passphrase()? } else { None };
-    if passphrase.is_some() && !keep_secret {
+    if protection.is_wanted() && !keep_secret && !resend {
         return Err(Failure::input("a passphrase protects only the file of --keep-secret"));
+    } else if *resend && wallet.is_empty() {
+        return Err(refuse(state, Misuse::NoBallot));
     } else if *resend {
         console.note("Sending the ballot that was sealed before. No new choice is read.");
     }
-    let passphrase = passphrase.as_deref().map(String::as_str);
+    let unread = Cell::new(None);
+    let ask = || protection.passphrase().map_err(|failure| unread.set(Some(failure))).ok()?;
+    let explain = |error, is_saved| unread.take().unwrap_or_else(|| advise(error, terms, is_saved));
+    let passphrase = protection.is_wanted().then_some(&ask as _);
     let choice = Choice { message, again: *again, keep_secret: *keep_secret, passphrase };
     let (mut text, record, receipt, replaces) = if let Some(out) = out {
-        let bundle =
-            wallet.vote_offline(choice, out).map_err(|error| advise(error, terms, false))?;
+        let bundle = wallet.vote_offline(choice, out).map_err(|error| explain(error, false))?;
         let next = "It counts only once you send it with `lattice mix post`.";
         let text = format!("Your ballot is in {}. {next}", out.display());
         (text, bundle.ballot().map(Record::id), None, None)
     } else {
-        let Cast { receipt, replaces, .. } = (wallet.vote(choice, &board.remote()?))
-            .map_err(|error| advise(error, terms, is_saved(&wallet).unwrap_or(false)))?;
+        let cast = wallet.vote(choice, &board.remote()?);
+        let is_saved = message.is_none_or(|it| wallet.is_unconfirmed(it).unwrap_or(false));
+        let Cast { receipt, replaces, .. } = cast.map_err(|error| explain(error, is_saved))?;
         let (position, path) = (receipt.position() + 1, wallet.receipt_path());
         let replaced = if replaces { REPLACES } else { "" };
         let text = format!("Your ballot is record {position} of the log.{replaced}");
@@ -124,9 +126,11 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         "trace_secret": wallet.trace_path().as_ref().map(shown),
         "bundle": out.as_ref().map(shown),
     });
-    console.result(text, &json)?;
-    // Last of all, so that a run that was killed is still known for the same.
-    if let Err(failure) = wallet.close() {
+    // The choice's hash goes last of all, so that a run that failed is still known for the same.
+    if let Err(failure) = console.result(text, &json) {
+        std::mem::forget(wallet);
+        return Err(failure);
+    } else if let Err(failure) = wallet.close() {
         console.note(format_args!("warning: {failure}"));
     }
     Ok(Status::Success)

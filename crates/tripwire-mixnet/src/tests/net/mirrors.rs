@@ -2,7 +2,7 @@
 
 use bulletin_board::{Published, Unproven};
 
-use super::relay::{Relay, replacing, spoil};
+use super::relay::{Relay, lie_once, replacing, spoil};
 use super::*;
 use crate::audit::Fault;
 use crate::board::record::TreeHead;
@@ -214,4 +214,31 @@ fn a_milestone_of_another_log_is_a_fork() {
     let served = Served::like(&scene);
     let answer = update(&replacing(&served, "start", forked.as_bytes()), &path);
     assert!(matches!(answer, Err(Error::Conflict(it)) if it.blame.fault == Fault::Fork));
+}
+
+#[test]
+fn only_the_pinned_elections_board_is_blamed_for_a_conflict() {
+    let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
+    let (ours, other) = (scene.election().fingerprint(), RecordId::from_bytes([1; 32]));
+    let (path, _parent) = scratch();
+    after_votes(&scene, &[0], 1000).remote.mirror(&path).unwrap();
+    let fork = after_votes(&scene, &[1], 1000);
+    let copy = |pinned| fork.location().copy(Some(pinned), Some(&path), &Progress::default());
+    assert_fails!(copy(ours), Conflict(_));
+    assert_fails!(copy(other), Damaged(_));
+}
+
+#[test]
+fn a_conflict_in_a_first_download_must_be_of_the_pinned_election() {
+    let scenes = [terms(), revoting_terms()]
+        .map(|terms| Scene::new(terms, PARTIES, 1).until(RecordType::Wires, AUDITOR_1));
+    let (honest, pinned) = (Served::like(&scenes[0]), scenes[0].election().fingerprint());
+    let [ours, strangers] = scenes.map(|scene| {
+        let (liar, head) = (Served::like(&scene), scene.board.log.head().unwrap());
+        let forked = Checkpoint::sign(TreeHead { root: [1; 32], ..head }, &scene.board.key, 1000);
+        let url = lie_once(&liar, "GET /v1/checkpoint/start ", forked.to_string(), &honest);
+        Location::Url(url).copy(Some(pinned), None, &Progress::default())
+    });
+    assert_fails!(ours, Conflict(_));
+    assert_misuse!(strangers, OtherElection { .. });
 }

@@ -1,6 +1,8 @@
 //! A board whose answers a test can change.
 
 use std::cell::RefCell;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
 use std::ops::Range;
 
 use bulletin_board::{self as board, Client, Hash, Published};
@@ -80,4 +82,29 @@ pub(super) fn replacing(served: &Served, start: &str, forged: &[u8]) -> impl Pub
         }
         true
     })
+}
+
+/// The URL of a board that is `first` until it has answered one `request` with a lie, and `then` after.
+pub(super) fn lie_once(
+    first: &Served,
+    request: &'static str,
+    lie: String,
+    then: &Served,
+) -> String {
+    let [mut board, then] = [first, then].map(|it| it.server.as_ref().unwrap().address());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let mut answer = move |mut client: TcpStream| -> io::Result<()> {
+        let lines = BufReader::new(&client).lines().map_while(Result::ok);
+        let head = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\r\n");
+        if board != then && head.starts_with(request) {
+            board = then;
+            return write!(client, "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{lie}");
+        }
+        let mut upstream = TcpStream::connect(board)?;
+        write!(upstream, "{head}\r\nconnection: close\r\n\r\n")?;
+        io::copy(&mut upstream, &mut client).map(drop)
+    };
+    std::thread::spawn(move || listener.incoming().try_for_each(|client| answer(client?)));
+    url
 }

@@ -124,3 +124,22 @@ fn a_log_that_lacks_the_receipt_gets_no_ballot_and_the_proof_is_saved() {
     let (size, refusal) = (fork.size(), ada.wallet("laptop").vote(AGAIN, &fork.remote));
     assert_eq!((saved_evidence(refusal).len(), fork.size()), (2, size));
 }
+
+#[test]
+fn a_courier_who_posts_a_replaced_ballot_is_told_so() {
+    let ada = Voter::new(Revoting::LAST);
+    let out = ada.home.path().join("out");
+    let bundle = ada.wallet("laptop").vote_offline(Choice::new(b"aye"), &out).unwrap();
+    assert!(bundle.post(&ada.served.remote).unwrap().is_some());
+    ada.vote("phone", Choice { message: Some(b"nay"), ..AGAIN }).unwrap();
+    assert_fails!(bundle.post(&ada.served.remote), Superseded);
+}
+
+#[test]
+fn a_passphrase_is_asked_for_only_to_seal_a_ballot() {
+    let ada = Voter::new(Revoting::None);
+    let kept = |message| Choice { keep_secret: true, passphrase: Some(&|| None), ..message };
+    assert_misuse!(ada.vote("laptop", kept(Choice::new(b"aye"))), NoPassphrase(_));
+    ada.vote("laptop", Choice::new(b"nay")).unwrap();
+    assert_misuse!(ada.vote("laptop", kept(Choice::new(b"aye"))), HasReceipt(_));
+}
