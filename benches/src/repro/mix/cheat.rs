@@ -8,20 +8,17 @@ use aws_lc_rs::signature::{ML_DSA_44_SIGNING, PqdsaKeyPair};
 use lattice_core::rand_core::Rng;
 use lattice_core::system_rng;
 use sha3::{Digest, Sha3_256};
-use tripwire_mixnet::archive::{Archive, ArchiveMut, FileName, Memory};
+use tripwire_mixnet::archive::{ArchiveMut, FileName, Memory};
 use tripwire_mixnet::audit::{Evidence, Fault};
 use tripwire_mixnet::onion::Listing;
-use tripwire_mixnet::roles::{
-    Administrator, Auditor, AuditorSecrets, Authority, Election, MixServer, ServerSecrets, Vote,
-};
+use tripwire_mixnet::roles::{Election, Keyring, Office, Step, Vote};
 use tripwire_mixnet::{
-    Audit, Board, Error, Manifest, MemoryLedger, Milestone, Officials, Party, Record, RecordType,
-    Secret, Terms, Verdict, VerifyingKey,
+    Audit, Board, Error, Manifest, MemoryLedger, Message, Officials, Party, Record, Role, Secret,
+    Terms, Verdict, VerifyingKey,
 };
 
 use crate::mix::secrets;
 
-const AUDITOR: Party = Party::auditor(0);
 const SERVER: Party = Party::server(0);
 /// These elections have no opening or closing time.
 const NOW: u64 = 1;
@@ -30,75 +27,58 @@ const NOW: u64 = 1;
 /// drops `dropped` items at random. Any other outcome than that or blame of the server is an error.
 pub(super) fn escapes(terms: &Terms, voters: usize, dropped: usize) -> anyhow::Result<bool> {
     let rng = &mut system_rng();
-    let [board, administrator, authority] = [(); 3].map(|()| Secret::generate(rng));
-    let (mut election_id, mut server_secret) = ([0; 32], [0; 32]);
+    let roles = [Role::Administrator, Role::Authority, Role::Auditor, Role::Server];
+    let keyrings = roles.map(|role| Keyring::generate(role, rng).expect("each is an office"));
+    let [administrator, authority, auditor, server] =
+        keyrings.each_ref().map(Keyring::verifying_key);
+    let (board_secret, mut election_id) = (Secret::generate(rng), [0; 32]);
     rng.fill_bytes(&mut election_id);
-    rng.fill_bytes(&mut server_secret);
-    let auditor = AuditorSecrets::generate(rng);
-    let server =
-        ServerSecrets { signing: Secret::from_array(server_secret), mixing: Secret::generate(rng) };
-    let key = VerifyingKey::from_secret;
-    let officials = Officials {
-        board: key(&board),
-        administrator: key(&administrator),
-        authority: key(&authority),
-        auditors: vec![key(&auditor.signing)],
-        servers: vec![key(&server.signing)],
-    };
-    let manifest = Manifest::new(election_id, terms.clone(), officials.clone())?;
-    let (id, ledger) = (manifest.id(), MemoryLedger::new);
-    let board = &mut Board::new(Memory::new(), &board, id)?;
-    let mut administrator = Administrator::new(&administrator, id, ledger());
-    let mut authority = Authority::new(&authority, id, officials, ledger());
-    let mut auditor = Auditor::new(auditor, id, ledger())?;
-    let mut server = MixServer::new(server, id, ledger())?;
+    let (board, auditors, servers) =
+        (VerifyingKey::from_secret(&board_secret), vec![auditor], vec![server]);
+    let officials = Officials { board, administrator, authority, auditors, servers };
+    let manifest = Manifest::new(election_id, terms.clone(), officials)?;
+    let board = &mut Board::new(Memory::new(), &board_secret, manifest.id())?;
+    let [administrator, authority, auditor, server] = &mut keyrings.each_ref().map(|keyring| {
+        Office::new(keyring, &manifest, MemoryLedger::new()).expect("the manifest names it")
+    });
 
-    let credentials = secrets(voters);
-    board.post(&administrator.manifest(manifest)?, NOW)?;
-    post_file(board, RecordType::Roll, Party::AUTHORITY, |log, file| {
-        authority.roll(log, &credentials, file)
-    })?;
-    board.post(&auditor.keys(board.store())?, NOW)?;
-    board.post(&server.keys(board.store())?, NOW)?;
-    board.post(&administrator.start(board.store())?, NOW)?;
-    post_file(board, RecordType::Wires, AUDITOR, |log, file| auditor.wires(log, file))?;
+    let names: Vec<_> = (0..voters).map(|number| number.to_string()).collect();
+    take(board, administrator, Step::Manifest)?;
+    take(board, authority, Step::Roll(&names))?;
+    take(board, auditor, Step::Keys)?;
+    take(board, server, Step::Keys)?;
+    take(board, administrator, Step::Start)?;
+    take(board, auditor, Step::Wires)?;
 
-    let election = Election::read(board.store(), authority.fingerprint(board.store())?)?;
+    let issued = authority.credentials(&names, board.store())?;
+    let election = Election::read(board.store(), issued.first().context("no voters")?.election)?;
     let (message, onion_secrets) = (&vec![1; terms.message_len], secrets(voters));
     let vote = |(credential, onion_secret)| Vote { credential, sequence: 0, message, onion_secret };
-    let votes: Vec<_> = credentials.iter().zip(&onion_secrets).map(vote).collect();
+    let votes: Vec<_> = issued.iter().map(|it| &it.secret).zip(&onion_secrets).map(vote).collect();
     for answer in board.post_all(&election.ballots(&votes)?, NOW)? {
         answer?;
     }
-    board.post(&administrator.close(board.store())?, NOW)?;
-    for at in [Milestone::Start, Milestone::Close] {
-        board.add_cosignature(at, auditor.cosign(board.store(), at, NOW)?)?;
-    }
+    take(board, administrator, Step::Close)?;
 
-    post_file(board, RecordType::List, AUDITOR, |log, file| auditor.mix(log, file))?;
+    take(board, auditor, Step::Mix)?;
     let mut list = Vec::new();
-    let honest = server.mix(board.store(), &mut list)?;
+    let honest = server.act(Step::Mix, board.store(), NOW, &mut list)?.record.context("no list")?;
     let mut items: Vec<_> = list.chunks(list.len() / (voters + terms.tripwires as usize)).collect();
     let item_len = items[0].len();
     for _ in 0..dropped {
         items.remove((rng.next_u64() % items.len() as u64) as usize);
     }
     let list = items.concat();
-    let record = resign(&honest, &Listing::of(&list, item_len), dropped as u64, &server_secret)?;
-    post_file(board, RecordType::List, SERVER, |_, file| {
-        Ok(file.write_all(&list).map(|()| record)?)
-    })?;
+    let record = resign(&honest, &Listing::of(&list, item_len), dropped as u64, &keyrings[3])?;
+    post(board, &record, &list)?;
 
-    board.post(&auditor.open(board.store())?, NOW)?;
-    match auditor.release(board.store(), &Evidence::default()) {
+    take(board, auditor, Step::Open)?;
+    match take(board, auditor, Step::Release(&Evidence::default())) {
         Err(Error::Blame(_)) => {}
         release => {
-            board.post(&release?, NOW)?;
-            post_file(board, RecordType::Result, Party::ADMINISTRATOR, |log, file| {
-                administrator.result(log, file)
-            })?;
-            let line = auditor.cosign(board.store(), Milestone::Result, NOW)?;
-            board.add_cosignature(Milestone::Result, line)?;
+            release?;
+            take(board, administrator, Step::Result)?;
+            take(board, auditor, Step::Cosign)?;
         }
     }
     match Audit::new().fingerprint(election.fingerprint()).verify(board.store())? {
@@ -110,15 +90,20 @@ pub(super) fn escapes(terms: &Terms, voters: usize, dropped: usize) -> anyhow::R
     }
 }
 
-fn post_file(
-    board: &mut Board<Memory>,
-    kind: RecordType,
-    author: Party,
-    step: impl FnOnce(&dyn Archive, &mut dyn Write) -> Result<Record, Error>,
-) -> Result<u64, Error> {
-    let mut file = board.store().draft(FileName::Items(kind, author))?;
-    let record = step(board.store(), &mut file)?;
-    board.post_file(&record, file, NOW)
+fn take(board: &mut Board<Memory>, office: &mut Office, step: Step<'_>) -> Result<(), Error> {
+    let mut file = Vec::new();
+    let made = office.act(step, board.store(), NOW, &mut file)?;
+    made.cosignatures.into_iter().try_for_each(|(at, line)| board.add_cosignature(at, line))?;
+    made.record.map_or(Ok(()), |record| post(board, &record, &file))
+}
+
+fn post(board: &mut Board<Memory>, record: &Record, file: &[u8]) -> Result<(), Error> {
+    let Some(name) = FileName::file_of(record.record_type(), record.author()) else {
+        return board.post(record, NOW).map(drop);
+    };
+    let mut draft = board.store().draft(name)?;
+    draft.write_all(file)?;
+    board.post_file(record, draft, NOW).map(drop)
 }
 
 /// The honest `list` record with another output, whose missing items are called rejects.
@@ -126,7 +111,7 @@ fn resign(
     honest: &Record,
     output: &Listing,
     rejected: u64,
-    secret: &[u8; 32],
+    server: &Keyring,
 ) -> anyhow::Result<Record> {
     let (count, item_len) = (output.count.to_le_bytes(), (output.item_len as u32).to_le_bytes());
     let body = [&count[..], &item_len, &output.root, &rejected.to_le_bytes(), &[0; 8]].concat();
@@ -135,6 +120,9 @@ fn resign(
     let (unsigned, signature) = bytes.split_at_mut(unsigned_len);
     unsigned[unsigned_len - body.len()..].copy_from_slice(&body);
 
+    // A server's keyring ends with its signing secret, its mixing secret and a checksum.
+    let keyring = server.to_secret_bytes();
+    let secret = &keyring[keyring.len() - 96..][..32];
     let seed = Sha3_256::new().chain_update(b"\x07signing").chain_update(secret).finalize();
     let key = PqdsaKeyPair::from_seed(&ML_DSA_44_SIGNING, &seed).context("the server's key")?;
     key.sign(unsigned, signature).context("signing the list")?;

@@ -17,7 +17,7 @@ pub struct Keyring {
     role: Role,
     /// The signing secret, and then the authority's source of credentials, a server's mixing
     /// secret, or an auditor's gate, explicit, wire and repetition secrets.
-    pub(super) secrets: Vec<Secret>,
+    pub(crate) secrets: Vec<Secret>,
     erased: bool,
 }
 
@@ -95,10 +95,6 @@ impl Keyring {
             Some(Err(fork @ Error::Blame(_))) => Err(fork),
             _ => Ok(party),
         }
-    }
-
-    pub(super) fn first<const N: usize>(&self) -> [Secret; N] {
-        std::array::from_fn(|at| self.secrets[at].clone())
     }
 
     /// The place of the secret behind each public key, in the order of a `keys` record.

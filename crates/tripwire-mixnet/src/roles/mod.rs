@@ -1,10 +1,11 @@
-//! One type for each role, with one method for each of its steps.
+//! The parties of an election, without I/O.
 //!
 //! A step reads an [`Archive`](crate::archive::Archive), checks the log under rules 1 to 3, and
 //! returns a signed [`Record`](crate::Record) for someone to post. A file that goes with the record
 //! is written to the caller's writer. No step needs another role's secret or a network.
 //!
 //! [`Office`] puts the steps of any role behind one call, and [`Keyring`] is what it keeps on disk.
+//! The many steps of an [`Administrator`] and an [`Auditor`] can also be taken one by one.
 //! [`LocalElection`](crate::LocalElection) and the `lattice mix` commands both act through it.
 //! These types keep no files, so they erase no stored key and save no ballot. `net::OfficialDir`
 //! and `net::Wallet` do, and are what a real election should use.
@@ -20,21 +21,17 @@
 
 mod administrator;
 mod auditor;
-mod authority;
 mod journal;
 mod keyring;
 mod office;
 mod official;
-mod server;
 mod voter;
 
 pub use administrator::Administrator;
 pub use auditor::{Auditor, AuditorSecrets};
-pub use authority::Authority;
 pub use keyring::Keyring;
 pub use office::{Contribution, Office, Step};
 pub use official::Official;
-pub use server::{MixServer, ServerSecrets};
 pub use voter::{Election, LastBallot, Vote};
 
 pub use crate::setup::credential::Credential;

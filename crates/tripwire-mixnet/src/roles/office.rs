@@ -4,12 +4,11 @@ use std::io::Write;
 
 use lattice_store::Ledger;
 use lattice_wire::merkle::Hash;
+use rayon::prelude::*;
 
-use super::{
-    Administrator, Auditor, AuditorSecrets, Authority, Credential, Keyring, MixServer, Official,
-    ServerSecrets,
-};
+use super::{Administrator, Auditor, AuditorSecrets, Credential, Keyring, Official};
 use crate::audit::Evidence;
+use crate::setup::roll_entry;
 use crate::storage::{Archive, FileName};
 use crate::{
     Cosignature, Error, Manifest, Milestone, Misuse, Party, Record, RecordType, Role, Secret,
@@ -33,7 +32,8 @@ pub enum Step<'a> {
     Close,
     /// An auditor publishes its gate secret.
     Gate,
-    /// An auditor or a server removes its layer.
+    /// An auditor or a server removes its layer. The order of its reads is the secret permutation,
+    /// so the archive must be a local copy. **A server then [erases](Keyring::erase) its key.**
     Mix,
     /// An auditor publishes its explicit and wire secrets.
     Open,
@@ -80,9 +80,11 @@ pub struct Contribution {
 #[derive(Debug)]
 enum Incumbent {
     Administrator(Administrator),
-    Authority(Authority, Secret),
+    /// With the secret from which credentials derive.
+    Authority(Official, Secret),
     Auditor(Auditor),
-    Server(MixServer),
+    /// With the secret behind its layer.
+    Server(Official, Secret),
 }
 
 /// One official of any role, bound to the manifest that it has approved.
@@ -101,21 +103,21 @@ impl Office {
         manifest: &Manifest,
         ledger: impl Ledger + Send + 'static,
     ) -> Result<Self, Error> {
-        let (id, officials) = (manifest.id(), manifest.officials());
-        let party = officials.find(keyring.role(), &keyring.verifying_key())?;
+        let id = manifest.id();
+        let party = manifest.officials().find(keyring.role(), &keyring.verifying_key())?;
         let incumbent = match (party.role, &keyring.secrets[..]) {
             (Role::Authority, [signing, source]) => {
-                let authority = Authority::new(signing, id, officials.clone(), ledger);
-                Incumbent::Authority(authority, source.clone())
+                Incumbent::Authority(Official::new(party.role, signing, id, ledger), source.clone())
             }
-            (Role::Auditor, _) => {
-                let [signing, gate, explicit, wires, repetition] = keyring.first();
+            (Role::Auditor, [signing, gate, explicit, wires, repetition]) => {
+                let [signing, gate, explicit, wires, repetition] =
+                    [signing, gate, explicit, wires, repetition].map(Secret::clone);
                 let secrets = AuditorSecrets { signing, gate, explicit, wires, repetition };
                 Incumbent::Auditor(Auditor::new(secrets, id, ledger)?)
             }
-            (Role::Server, _) => {
-                let [signing, mixing] = keyring.first();
-                Incumbent::Server(MixServer::new(ServerSecrets { signing, mixing }, id, ledger)?)
+            (Role::Server, [signing, mixing]) => {
+                Secret::require_distinct(&[signing, mixing])?;
+                Incumbent::Server(Official::new(party.role, signing, id, ledger), mixing.clone())
             }
             (_, secrets) => Incumbent::Administrator(Administrator::new(&secrets[0], id, ledger)),
         };
@@ -131,9 +133,8 @@ impl Office {
     pub fn official(&mut self) -> &mut Official {
         match &mut self.incumbent {
             Incumbent::Administrator(incumbent) => incumbent.official(),
-            Incumbent::Authority(incumbent, _) => incumbent.official(),
             Incumbent::Auditor(incumbent) => incumbent.official(),
-            Incumbent::Server(incumbent) => incumbent.official(),
+            Incumbent::Authority(official, _) | Incumbent::Server(official, _) => official,
         }
     }
 
@@ -197,8 +198,11 @@ impl Office {
         let Incumbent::Authority(authority, source) = &mut self.incumbent else {
             return Err(Misuse::NotTheAuthority(self.party).into());
         };
-        let (election, secrets) = (authority.fingerprint(archive)?, derive(source, voters));
-        if let Some(stranger) = authority.first_not_on_roll(&secrets) {
+        authority.begin(RecordType::Roll, archive)?;
+        let roll = &authority.view.log.roll;
+        let (election, secrets) = (authority.view.log.fingerprint()?, derive(source, voters));
+        let is_absent = |secret| roll.binary_search(&roll_entry(secret)).is_err();
+        if let Some(stranger) = secrets.par_iter().position_first(is_absent) {
             return Err(Misuse::UnknownVoter(voters[stranger].clone()).into());
         }
         Ok(secrets.into_iter().map(|secret| Credential { election, secret }).collect())
@@ -220,10 +224,10 @@ impl Office {
         match (step, &mut self.incumbent) {
             (Step::Manifest, Incumbent::Administrator(one)) => one.manifest(self.manifest.clone()),
             (Step::Roll(voters), Incumbent::Authority(one, source)) => {
-                one.roll(log, &derive(source, voters), file)
+                one.roll(&derive(source, voters), log, file)
             }
             (Step::Keys, Incumbent::Auditor(one)) => one.keys(log),
-            (Step::Keys, Incumbent::Server(one)) => one.keys(log),
+            (Step::Keys, Incumbent::Server(one, mixing)) => one.keys(&[mixing], log),
             (Step::Start, Incumbent::Administrator(one)) => one.start(log),
             (Step::Wires, Incumbent::Auditor(one)) => one.wires(log, file),
             (Step::Close, Incumbent::Administrator(one)) => one.close_if_due(log, now),
@@ -232,7 +236,7 @@ impl Office {
             }
             (Step::Gate, Incumbent::Auditor(one)) => one.gate(log),
             (Step::Mix, Incumbent::Auditor(one)) => one.mix(log, file),
-            (Step::Mix, Incumbent::Server(one)) => one.mix(log, file),
+            (Step::Mix, Incumbent::Server(one, mixing)) => one.mix(mixing, log, file),
             (Step::Open, Incumbent::Auditor(one)) => one.open(log),
             (Step::Release(shown), Incumbent::Auditor(one)) => one.release(log, shown),
             (Step::Result, Incumbent::Administrator(one)) => one.result(log, file),

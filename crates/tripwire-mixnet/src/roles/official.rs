@@ -10,14 +10,14 @@ use crate::board::log::KeyUse;
 use crate::board::record::{Body, MAX_REASON_LEN, RecordHeader, SigningKey};
 use crate::mixing::open_layer;
 use crate::onion::SecretKey;
-use crate::setup::posted_key;
-use crate::storage::Archive;
+use crate::setup::{posted_key, roll};
+use crate::storage::{Archive, Listing};
 use crate::{
     Checkpoint, Error, HaltCause, Misuse, Party, Progress, Record, RecordId, RecordType, Role,
     Secret, VerifyingKey,
 };
 
-/// The part that every official's role has. Each role lends it through `official`.
+/// The part that every official's role has. [`Office::official`](super::Office::official) lends it.
 pub struct Official {
     role: Role,
     pub(crate) key: SigningKey,
@@ -29,7 +29,7 @@ impl Official {
     /// The most bytes in the reason for an abort.
     pub const MAX_REASON_LEN: usize = MAX_REASON_LEN;
 
-    pub(super) fn new(
+    pub(crate) fn new(
         role: Role,
         signing: &Secret,
         manifest: RecordId,
@@ -196,8 +196,21 @@ impl Official {
         Ok(record)
     }
 
+    /// Writes to `file` the sorted hashes of the keys of these credentials, one for each voter.
+    pub(crate) fn roll(
+        &mut self,
+        credentials: &[Secret],
+        archive: &dyn Archive,
+        file: &mut dyn Write,
+    ) -> Result<Record, Error> {
+        let party = self.begin(RecordType::Roll, archive)?;
+        let roll = roll(credentials, &self.view.progress)?;
+        file.write_all(roll.as_flattened())?;
+        self.sign(party, &Body::Roll(Listing::of(roll.as_flattened(), 32)))
+    }
+
     /// Signs the public keys of these secrets, as many as the election needs of this role.
-    pub(super) fn keys(
+    pub(crate) fn keys(
         &mut self,
         secrets: &[&Secret],
         archive: &dyn Archive,
@@ -219,7 +232,7 @@ impl Official {
         posted_key(&self.view.log, party, key_use, secret).ok_or(Misuse::WrongKey(party).into())
     }
 
-    pub(super) fn mix(
+    pub(crate) fn mix(
         &mut self,
         secret: &Secret,
         archive: &dyn Archive,

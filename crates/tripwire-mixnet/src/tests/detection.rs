@@ -38,7 +38,7 @@ fn escapes(strategy: Strategy, tripwires: u32, changed: usize, seed: u64) -> boo
     let known = if knows { wire_digests(&mut scene, AUDITOR_1).remove(0) } else { Vec::new() };
 
     let (log, layer) = (&scene.board.log, auditors as u16 + 1);
-    let key = SecretKey::from_secret(Suite::MlKem768, &scene.servers[0].secrets.mixing);
+    let key = SecretKey::from_secret(Suite::MlKem768, &scene.server_secrets[0][1]);
     let key = LayerKey::new(log.fingerprint().unwrap(), layer, vec![key]).unwrap();
     let mut input = scene.file(List, Party::auditor(auditors as u32 - 1)).to_vec();
     let mut inputs: Vec<_> = input.chunks_mut(log.shape().item_len(auditors)).collect();

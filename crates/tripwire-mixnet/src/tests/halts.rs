@@ -105,9 +105,9 @@ fn a_file_ledger_keeps_the_latest_checkpoint_and_the_halt() {
 #[test]
 fn an_abort_that_the_start_overtook_can_be_signed_again() {
     let mut scene = Scene::before(Start, ADMINISTRATOR);
-    let early = scene.servers[0].official().abort(scene.board.store(), "a fire").unwrap();
+    let early = scene.servers[0].abort(scene.board.store(), "a fire").unwrap();
     scene.advance().unwrap();
     assert!(matches!(scene.board.post(&early, 0), Err(Error::Refused(Fault::Context))));
-    let again = scene.servers[0].official().abort(scene.board.store(), "a fire").unwrap();
+    let again = scene.servers[0].abort(scene.board.store(), "a fire").unwrap();
     scene.board.post(&again, 0).unwrap();
 }

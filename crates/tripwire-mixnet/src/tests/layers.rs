@@ -116,7 +116,7 @@ fn onions_match_the_model() {
 fn posted_wires_match_the_model() {
     let scene = Scene::before(RecordType::Close, ADMINISTRATOR);
     let [first, second] = [0, 1].map(|at| &scene.auditors[at].secrets);
-    let [third, fourth] = [0, 1].map(|at| &scene.servers[at].secrets.mixing);
+    let [third, fourth] = [0, 1].map(|at| &scene.server_secrets[at][1]);
     let model: [ModelLayer; 5] = [
         (5, &[], vec![*first.repetition.expose(), *second.repetition.expose()]),
         (4, &[], vec![*fourth.expose()]),

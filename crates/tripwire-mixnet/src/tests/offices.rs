@@ -83,6 +83,16 @@ fn a_step_that_is_in_the_log_is_not_taken_again() {
 }
 
 #[test]
+fn the_authority_issues_no_credential_in_an_election_of_other_officials() {
+    let test = Fixture::voting();
+    let mut officials = test.manifest.officials().clone();
+    officials.servers[0] = VerifyingKey::from_secret(&Secret::from_array([1; 32]));
+    let agreed = Manifest::new([7; 32], test.manifest.terms().clone(), officials).unwrap();
+    let mut misled = Office::new(&test.keyrings[AUTHORITY], &agreed, MemoryLedger::new()).unwrap();
+    assert_fails!(misled.credentials(&test.voters, test.board.store()), Damaged(_));
+}
+
+#[test]
 fn nobody_takes_anothers_step_or_closes_early() {
     let mut test = Fixture::voting();
     assert_misuse!(test.take(SERVER, Step::Close, 100), NotItsStep { record: Some(_), .. });

@@ -4,7 +4,7 @@ use super::restarts::{Disk, on_disk, restart_mixers};
 use super::scene::*;
 use crate::RecordType::{Close, Gate, Keys, List, Open, Roll, Wires};
 use crate::audit::Fault;
-use crate::roles::{Auditor, Authority, MixServer, ServerSecrets};
+use crate::roles::{Auditor, Keyring, Office};
 use crate::*;
 
 /// Two elections of the same officials.
@@ -41,25 +41,9 @@ fn a_board_takes_no_manifest_of_its_other_election() {
 }
 
 #[test]
-fn the_authority_refuses_puppet_officials() {
-    let scene = Scene::before(Wires, AUDITOR_1);
-    let mut rng =
-        <rand_chacha::ChaCha8Rng as rand_chacha::rand_core::SeedableRng>::seed_from_u64(1);
-    let [_, _, signing] = [(); 3].map(|()| Secret::generate(&mut rng));
-    let authority =
-        |expected| Authority::new(&signing, scene.manifest.id(), expected, MemoryLedger::new());
-    let (log, mut expected) = (scene.board.store(), scene.manifest.officials().clone());
-    authority(expected.clone()).fingerprint(log).unwrap();
-    expected.servers[1] = VerifyingKey::from_secret(&Secret::from_array([1; 32]));
-    let mut misled = authority(expected);
-    assert_misuse!(misled.fingerprint(log), OtherManifest);
-    assert_misuse!(misled.roll(log, &scene.credentials, &mut Vec::new()), OtherManifest);
-}
-
-#[test]
 fn an_official_without_its_ledger_signs_no_rival_to_its_posted_record() {
     let mut scene = Scene::before(Keys, SERVER_2);
-    scene.servers[0].secrets.mixing = scene.secret();
+    scene.server_secrets[0][1] = scene.secret();
     restart_mixers(&mut scene, &Disk::default());
     assert!(matches!(scene.act(Keys, SERVER_1, None), Err(Error::Pinned(_))));
 }
@@ -92,8 +76,9 @@ fn an_auditor_opens_no_wrong_wire_secret() {
 fn equal_secrets_are_refused() {
     let scene = Scene::new(terms(), PARTIES, 1);
     let (mut secrets, id) = (scene.auditors[0].secrets.clone(), scene.manifest.id());
-    let same = ServerSecrets { signing: secrets.gate.clone(), mixing: secrets.gate.clone() };
-    assert!(MixServer::new(same, id, MemoryLedger::new()).is_err());
+    let mut same = Keyring::generate(Role::Server, &mut system_rng()).unwrap();
+    same.secrets.fill(scene.server_secrets[0][0].clone());
+    assert_misuse!(Office::new(&same, &scene.manifest, MemoryLedger::new()), EqualSecrets);
     secrets.wires = secrets.repetition.clone();
     assert!(Auditor::new(secrets, id, MemoryLedger::new()).is_err());
 }
@@ -105,5 +90,5 @@ fn nobody_signs_what_the_board_would_refuse() {
     let mut usurper = roles::Administrator::new(&stranger, id, MemoryLedger::new());
     let log = scene.board.store();
     assert_misuse!(usurper.manifest(scene.manifest.clone()), NotInManifest);
-    assert_misuse!(scene.servers[0].official().abort(log, &"a".repeat(1001)), LongReason { .. });
+    assert_misuse!(scene.servers[0].abort(log, &"a".repeat(1001)), LongReason { .. });
 }

@@ -8,7 +8,7 @@ use super::scene::*;
 use crate::RecordType::{Close, Gate, List, Open, Release};
 use crate::archive::{FileName, Memory};
 use crate::audit::Fault;
-use crate::roles::{Auditor, MixServer};
+use crate::roles::{Auditor, Official};
 use crate::*;
 
 #[derive(Default)]
@@ -51,8 +51,8 @@ pub(super) fn restart_mixers(scene: &mut Scene, disk: &Disk) {
     for auditor in &mut scene.auditors {
         *auditor = Auditor::new(auditor.secrets.clone(), id, disk.clone()).unwrap();
     }
-    for server in &mut scene.servers {
-        *server = MixServer::new(server.secrets.clone(), id, disk.clone()).unwrap();
+    for (server, [signing, _]) in scene.servers.iter_mut().zip(&scene.server_secrets) {
+        *server = Official::new(Role::Server, signing, id, disk.clone());
     }
 }
 
@@ -120,7 +120,8 @@ fn the_pin_is_durable_before_any_output_is_written() {
     let mut scene = scene.until(List, SERVER_1);
     let other = with_another_list(&mut scene, SERVER_1);
     scene.advance().unwrap();
-    let full_disk = scene.servers[1].mix(scene.board.store(), &mut &mut [0; 10][..]);
+    let [_, mixing] = &scene.server_secrets[1];
+    let full_disk = scene.servers[1].mix(mixing, scene.board.store(), &mut &mut [0; 10][..]);
     assert!(matches!(full_disk, Err(Error::Storage(_))));
     restart_mixers(&mut scene, &disk);
     assert_fork(scene.act(List, SERVER_2, Some(&other)));

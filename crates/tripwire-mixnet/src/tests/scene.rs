@@ -38,9 +38,11 @@ pub(super) struct Scene {
     pub(super) board: Board<Memory>,
     pub(super) manifest: Manifest,
     pub(super) administrator: Administrator,
-    pub(super) authority: Authority,
+    pub(super) authority: Official,
     pub(super) auditors: Vec<Auditor>,
-    pub(super) servers: Vec<MixServer>,
+    pub(super) servers: Vec<Official>,
+    /// Each server's signing and mixing secret.
+    pub(super) server_secrets: Vec<[Secret; 2]>,
     pub(super) credentials: Vec<Secret>,
     pub(super) rng: ChaCha8Rng,
     pub(super) now: u64,
@@ -52,28 +54,38 @@ impl Scene {
         let [board, administrator, authority] = [(); 3].map(|()| Secret::generate(&mut rng));
         let auditors: Vec<_> =
             (0..parties.auditors).map(|_| AuditorSecrets::generate(&mut rng)).collect();
-        let servers: Vec<_> =
-            (0..parties.servers).map(|_| ServerSecrets::generate(&mut rng)).collect();
+        let server_secrets: Vec<_> =
+            (0..parties.servers).map(|_| [(); 2].map(|()| Secret::generate(&mut rng))).collect();
         let key = VerifyingKey::from_secret;
         let officials = Officials {
             board: key(&board),
             administrator: key(&administrator),
             authority: key(&authority),
             auditors: auditors.iter().map(|secrets| key(&secrets.signing)).collect(),
-            servers: servers.iter().map(|secrets| key(&secrets.signing)).collect(),
+            servers: server_secrets.iter().map(|[signing, _]| key(signing)).collect(),
         };
-        let manifest = Manifest::new([7; 32], terms, officials.clone()).unwrap();
+        let manifest = Manifest::new([7; 32], terms, officials).unwrap();
         let (id, ledger) = (manifest.id(), MemoryLedger::new);
         let board = Board::new(Memory::new(), &board, id).unwrap();
         let administrator = Administrator::new(&administrator, id, ledger());
-        let authority = Authority::new(&authority, id, officials, ledger());
+        let authority = Official::new(Role::Authority, &authority, id, ledger());
         let auditors =
             auditors.into_iter().map(|one| Auditor::new(one, id, ledger()).unwrap()).collect();
-        let servers =
-            servers.into_iter().map(|one| MixServer::new(one, id, ledger()).unwrap()).collect();
+        let seat = |[signing, _]: &[Secret; 2]| Official::new(Role::Server, signing, id, ledger());
+        let servers = server_secrets.iter().map(seat).collect();
         let credentials = (0..parties.voters).map(|_| Secret::generate(&mut rng)).collect();
-        let now = 1000;
-        Self { board, manifest, administrator, authority, auditors, servers, credentials, rng, now }
+        Self {
+            board,
+            manifest,
+            administrator,
+            authority,
+            auditors,
+            servers,
+            server_secrets,
+            credentials,
+            rng,
+            now: 1000,
+        }
     }
 
     /// The usual election, played honestly until this slot is next.
@@ -130,14 +142,18 @@ impl Scene {
         let mut file = Vec::new();
         let record = match (kind, author.role) {
             (RecordType::Manifest, _) => self.administrator.manifest(self.manifest.clone()),
-            (RecordType::Roll, _) => self.authority.roll(log, &self.credentials, &mut file),
-            (RecordType::Keys, Role::Server) => self.servers[at].keys(log),
+            (RecordType::Roll, _) => self.authority.roll(&self.credentials, log, &mut file),
+            (RecordType::Keys, Role::Server) => {
+                self.servers[at].keys(&[&self.server_secrets[at][1]], log)
+            }
             (RecordType::Keys, _) => self.auditors[at].keys(log),
             (RecordType::Start, _) => self.administrator.start(log),
             (RecordType::Wires, _) => self.auditors[at].wires(log, &mut file),
             (RecordType::Close, _) => self.administrator.close(log),
             (RecordType::Gate, _) => self.auditors[at].gate(log),
-            (RecordType::List, Role::Server) => self.servers[at].mix(log, &mut file),
+            (RecordType::List, Role::Server) => {
+                self.servers[at].mix(&self.server_secrets[at][1], log, &mut file)
+            }
             (RecordType::List, _) => self.auditors[at].mix(log, &mut file),
             (RecordType::Open, _) => self.auditors[at].open(log),
             (RecordType::Release, _) => self.auditors[at].release(log, &Evidence::default()),
@@ -159,9 +175,9 @@ impl Scene {
     pub(super) fn official(&mut self, party: Party) -> &mut Official {
         match party.role {
             Role::Administrator => self.administrator.official(),
-            Role::Authority => self.authority.official(),
+            Role::Authority => &mut self.authority,
             Role::Auditor => self.auditors[party.index as usize].official(),
-            _ => self.servers[party.index as usize].official(),
+            _ => &mut self.servers[party.index as usize],
         }
     }
 
