@@ -66,7 +66,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         seats = Some(1);
     }
 
-    let profile = profile_of(report, &copy.archive, style, index, seats)?;
+    let profile = profile_of(report, &copy, style, index, seats)?;
     let contest = profile.contest();
     let mut texts = contest.candidates.iter().chain([&contest.title]);
     if format == Format::Blt && texts.any(|text| text.contains('"')) {

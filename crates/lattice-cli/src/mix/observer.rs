@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use tripwire_mixnet::archive::Archive;
-use tripwire_mixnet::net::{LocalCopy, Location};
+use tripwire_mixnet::archive::{Archive, Directory};
+use tripwire_mixnet::net::Location;
 use tripwire_mixnet::{Audit, Error, Fingerprint};
 
 use super::with_progress;
@@ -46,7 +46,7 @@ impl Observed {
         audit: Audit,
         console: &Console,
         work: impl FnOnce(Audit, &dyn Archive) -> Result<T, Error>,
-    ) -> Result<(LocalCopy, T), Failure> {
+    ) -> Result<(Directory, T), Failure> {
         let mirror = self.mirror.as_deref();
         if mirror.is_some() && matches!(self.location, Location::Export(_)) {
             return Err(Failure::input("--mirror goes with a URL, and not with an export"));
@@ -54,7 +54,7 @@ impl Observed {
         let audit = self.fingerprint.into_iter().fold(audit, Audit::fingerprint);
         let examined = with_progress(console, |progress| {
             let copy = self.location.copy(self.fingerprint, mirror, progress)?;
-            let found = work(audit.progress(progress), &copy.archive)?;
+            let found = work(audit.progress(progress), &copy)?;
             Ok((copy, found))
         });
         examined.map_err(|it: Error| it.save_evidence(mirror.unwrap_or(Path::new("board"))).into())

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::audit::{LayerKind, Report};
-use tripwire_mixnet::net::LocalCopy;
 use tripwire_mixnet::{Audit, Verdict};
 
 use super::input::evidence;
@@ -31,7 +31,7 @@ pub(super) fn audit(
     board: &Observed,
     audit: Audit,
     console: &Console,
-) -> Result<(LocalCopy, Verdict), Failure> {
+) -> Result<(Directory, Verdict), Failure> {
     let (copy, verdict) = board.examine(audit, console, |audit, archive| audit.verify(archive))?;
     if board.fingerprint.is_none() && matches!(verdict, Verdict::Accept(_)) {
         console.note(
@@ -49,7 +49,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if let Verdict::Accept(report) = &verdict {
         shown.warn_of_ignored(report.manifest(), console);
     }
-    match arguments.page.write(&verdict, &copy.archive, arguments.board.fingerprint, console) {
+    match arguments.page.write(&verdict, &copy, arguments.board.fingerprint, console) {
         Ok(()) => print(&verdict, console),
         // The verdict may have taken hours.
         Err(failure) => {

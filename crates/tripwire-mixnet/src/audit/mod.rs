@@ -154,7 +154,7 @@ impl Audit {
 
     /// The same, the evidence, and rules 2 and 3.
     fn read_form(&self, archive: &dyn Archive) -> Result<View, Error> {
-        let mut view = self.read(archive)?;
+        let view = self.read(archive)?;
         view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
         view.check_form(archive).map(|()| view)
     }
@@ -172,7 +172,7 @@ impl Audit {
     }
 
     /// Rules 2 to 8.
-    fn judge(&self, mut view: View, archive: &dyn Archive) -> Result<Report, Error> {
+    fn judge(&self, view: View, archive: &dyn Archive) -> Result<Report, Error> {
         view.check_form(archive)?;
         let wires = view.check_mixing(archive)?.into_last();
         view.check_complaints(&self.evidence.complaints, archive)?;

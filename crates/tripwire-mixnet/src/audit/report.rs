@@ -113,7 +113,7 @@ impl Report {
         evidence: &Evidence,
     ) -> Result<Self, Error> {
         let (log, shape) = (&view.log, view.log.shape());
-        let mixed = view.input.as_ref().map_or(log.turnout, |input| input.ballots());
+        let mixed = view.input.get().map_or(log.turnout, |input| input.ballots());
         let joint = |kind, inputs, rejected| LayerReport {
             kind,
             party: None,

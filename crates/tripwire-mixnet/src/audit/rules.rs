@@ -21,7 +21,7 @@ fn hold(post: &Post, holds: bool, fault: Fault, detail: impl Fn() -> String) -> 
 
 impl View {
     /// Rules 2 and 3, which every official checks before it acts.
-    pub(crate) fn check_form(&mut self, archive: &dyn Archive) -> Result<(), Error> {
+    pub(crate) fn check_form(&self, archive: &dyn Archive) -> Result<(), Error> {
         self.log.posts.iter().try_for_each(|post| self.check_record(post))?;
         // A gate's drops are known only from sound secrets, so without them the first list's
         // balance cannot be judged, and rule 3 fails.
@@ -37,7 +37,7 @@ impl View {
     }
 
     /// Rules 4 to 6, after [`View::check_form`].
-    pub(crate) fn check_mixing(&mut self, archive: &dyn Archive) -> Result<OpenedWires, Error> {
+    pub(crate) fn check_mixing(&self, archive: &dyn Archive) -> Result<OpenedWires, Error> {
         let wires = self.check_wires()?;
         self.check_explicit_steps(archive)?;
         self.check_main_steps(&wires, archive)?;
@@ -102,13 +102,12 @@ impl View {
     }
 
     /// Rule 5.
-    fn check_explicit_steps(&mut self, archive: &dyn Archive) -> Result<(), Error> {
+    fn check_explicit_steps(&self, archive: &dyn Archive) -> Result<(), Error> {
         let shape = self.log.shape();
         for (step, auditor) in shape.auditors().enumerate() {
             let open = self.log.post(RecordType::Open, auditor);
             let Some(&Post { id, body: Body::Open(ref opening), .. }) = open else { continue };
             let key = SecretKey::from_secret(shape.suite, &opening.explicit);
-            self.prepare_input(step, archive)?;
             let name = format!("repeating the step of {auditor}");
             let input = self.input_of(step, archive)?;
             let right =

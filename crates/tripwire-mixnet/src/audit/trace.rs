@@ -61,7 +61,7 @@ lattice_wire::impl_serde!(Complaint);
 impl View {
     /// Follows the onion of this secret and message. Rules 1 to 3 must hold.
     pub(super) fn trace(
-        &mut self,
+        &self,
         secret: &Secret,
         message: &[u8],
         archive: &dyn Archive,
@@ -102,7 +102,7 @@ impl View {
     /// Blames the first step that a complaint convicts. One that proves nothing is passed over, as
     /// anyone can write it, and any number of them cost two passes a step.
     pub(crate) fn check_complaints(
-        &mut self,
+        &self,
         complaints: &[Complaint],
         archive: &dyn Archive,
     ) -> Result<(), Error> {
@@ -132,14 +132,13 @@ impl View {
 
     /// Those of these digests that are in a step's input.
     fn entering(
-        &mut self,
+        &self,
         step: usize,
         digests: impl IntoIterator<Item = Hash>,
         archive: &dyn Archive,
     ) -> Result<HashSet<Hash>, Error> {
         let (wanted, mut found) = (HashSet::<Hash>::from_iter(digests), HashSet::new());
         if !wanted.is_empty() {
-            self.prepare_input(step, archive)?;
             let task = self.progress.task("looking for ballots");
             let input = self.input_of(step, archive)?;
             scan_digests(task, &*input, |digest| found.extend(wanted.get(digest)))?;

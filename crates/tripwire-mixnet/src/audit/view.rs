@@ -1,5 +1,6 @@
 //! A reader's own copy of the log: the test for damage, and rule 1.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use lattice_store::is_litter;
@@ -28,7 +29,7 @@ pub(crate) struct View {
     /// The checkpoint that the log last matched.
     pub(crate) head: Option<Checkpoint>,
     pub(super) missing_cosignatures: Vec<Awaited>,
-    pub(super) input: Option<InputIndex>,
+    pub(super) input: OnceCell<InputIndex>,
     breach: Option<Blame>,
     /// The IDs of all `start` records that name this manifest, admitted or not.
     starts: HashSet<Fingerprint>,
@@ -223,21 +224,12 @@ impl View {
     }
 
     /// Derives the first step's input once.
-    pub(super) fn input_index(&mut self, archive: &dyn Archive) -> Result<&InputIndex, Error> {
-        let index = match self.input.take() {
-            Some(index) => index,
-            None => InputIndex::derive(&self.log, archive, &self.progress)?,
-        };
-        Ok(self.input.insert(index))
-    }
-
-    /// Does what must come before [`View::input_of`] for this step.
-    pub(crate) fn prepare_input(
-        &mut self,
-        step: usize,
-        archive: &dyn Archive,
-    ) -> Result<(), Error> {
-        if step == 0 { self.input_index(archive).map(drop) } else { Ok(()) }
+    pub(super) fn input_index(&self, archive: &dyn Archive) -> Result<&InputIndex, Error> {
+        let derive = || InputIndex::derive(&self.log, archive, &self.progress);
+        match self.input.get() {
+            Some(index) => Ok(index),
+            None => derive().map(|index| self.input.get_or_init(|| index)),
+        }
     }
 
     /// The items that enter a step, or with `step` past the last, the last list.
@@ -251,7 +243,7 @@ impl View {
             Some(it) => {
                 Ok(Box::new(log.list(it).ok_or_else(|| log.not_ready())?.0.items(archive)?))
             }
-            None => self.input.as_ref().expect("it is prepared first").items(log, archive),
+            None => self.input_index(archive)?.items(log, archive),
         }
     }
 

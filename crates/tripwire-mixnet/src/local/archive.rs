@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use lattice_store::{Access, AtomicFile, create_dir, create_file, sync_dir};
+use lattice_store::{Access, AtomicFile, ScratchDir, create_dir, create_file, sync_dir};
 
 use crate::Error;
 use crate::storage::same_entry;
@@ -14,6 +14,8 @@ pub use crate::storage::{Archive, ArchiveMut, FileName, Memory, MemoryDraft, Rea
 #[derive(Debug)]
 pub struct Directory {
     path: PathBuf,
+    /// The temporary directory that it lies in, if any, which is removed with it.
+    pub(crate) _scratch: Option<ScratchDir>,
 }
 
 impl Directory {
@@ -30,7 +32,7 @@ impl Directory {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         fs::read_dir(path).map_err(at(path))?;
-        Ok(Self { path: path.to_owned() })
+        Ok(Self { path: path.to_owned(), _scratch: None })
     }
 
     fn path_of(&self, entry: FileName) -> PathBuf {

@@ -110,11 +110,8 @@ pub(crate) fn open_layer<'a>(
     input: &'a dyn Items,
     task: ProgressTask<'_>,
 ) -> Result<Sorted<'a>, Error> {
-    Sorted::open(
-        task,
-        &LayerKey::new(log.fingerprint()?, OnionShape::layer_of(step), vec![key])?,
-        input,
-    )
+    let key = LayerKey::new(log.fingerprint()?, OnionShape::layer_of(step), vec![key])?;
+    Sorted::open(task, &key, input)
 }
 
 fn wire_files<'a>(log: &Log, archive: &'a dyn Archive) -> Result<Vec<FlatItems<'a>>, Error> {

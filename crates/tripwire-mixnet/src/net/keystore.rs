@@ -106,7 +106,7 @@ impl OfficialDir {
         {
             return check(&remote.setup()?);
         }
-        check(&board.copy_of(None, None, progress)?.archive)
+        check(&board.copy_of(None, None, progress)?)
     }
 
     /// Erases the keys that keep ballots shut, if any are left.

@@ -34,14 +34,6 @@ impl fmt::Display for Location {
     }
 }
 
-/// An export on this machine. One in a temporary directory is removed when this is dropped.
-#[derive(Debug)]
-pub struct LocalCopy {
-    /// What an [`Audit`] reads.
-    pub archive: Directory,
-    _scratch: Option<ScratchDir>,
-}
-
 impl Location {
     /// A client of the board. It fails for an export.
     pub fn remote(&self) -> Result<Remote, Error> {
@@ -58,7 +50,7 @@ impl Location {
         pinned: Option<Fingerprint>,
         mirror: Option<&Path>,
         progress: &Progress,
-    ) -> Result<LocalCopy, Error> {
+    ) -> Result<Directory, Error> {
         let copied = self.copy_of(None, mirror, progress);
         // The mirror may itself be a stranger's work, so it vouches only for the pinned election.
         let held = || Subject::read(&Directory::open(mirror?).ok()?).ok()?.fingerprint;
@@ -80,9 +72,9 @@ impl Location {
         approved: Option<&Manifest>,
         mirror: Option<&Path>,
         progress: &Progress,
-    ) -> Result<LocalCopy, Error> {
+    ) -> Result<Directory, Error> {
         if let Self::Export(path) = self {
-            return Ok(LocalCopy { archive: open(path)?, _scratch: None });
+            return open(path);
         }
         let mut remote = self.remote()?;
         remote.set_progress(progress);
@@ -91,11 +83,12 @@ impl Location {
             remote.set_manifest(manifest.id());
         }
         if let Some(mirror) = mirror {
-            return Ok(LocalCopy { archive: remote.mirror(mirror)?, _scratch: None });
+            return remote.mirror(mirror);
         }
         let scratch = ScratchDir::new_in(std::env::temp_dir())?;
-        let archive = remote.mirror(scratch.path().join("board"))?;
-        Ok(LocalCopy { archive, _scratch: Some(scratch) })
+        let mut copy = remote.mirror(scratch.path().join("board"))?;
+        copy._scratch = Some(scratch);
+        Ok(copy)
     }
 
     /// Enough of the board to know the election, which over HTTP leaves out ballots and lists.

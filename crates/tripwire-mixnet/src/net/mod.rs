@@ -26,7 +26,7 @@ pub use bulletin_board::{Limits, Server};
 pub use bundle::Bundle;
 pub use cast::Cast;
 pub use host::Host;
-pub use location::{LocalCopy, Location};
+pub use location::Location;
 pub use official::{Delivery, OfficialDir};
 pub use posted::Posted;
 pub use remote::Remote;

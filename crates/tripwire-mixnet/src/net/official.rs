@@ -9,8 +9,8 @@ use zeroize::Zeroizing;
 use super::bundle::Draft;
 use super::keystore::{MANIFEST, RECEIPT, ledger_path, receipted_checkpoints};
 use super::state::{EVIDENCE, StateDir, keep_receipt};
-use super::{Bundle, LocalCopy, Location, Remote};
-use crate::archive::{Archive, Memory};
+use super::{Bundle, Location, Remote};
+use crate::archive::{Archive, Directory, Memory};
 use crate::audit::{Fault, Receipt};
 use crate::rand_core::Rng;
 use crate::roles::{Credential, Keyring, Office, Step};
@@ -114,8 +114,7 @@ impl OfficialDir {
         officials: &Officials,
     ) -> Result<(), Error> {
         let progress = self.progress.clone();
-        let posted =
-            || Ok(Audit::new().status(&board.copy_of(None, None, &progress)?.archive)?.manifest);
+        let posted = || Ok(Audit::new().status(&board.copy_of(None, None, &progress)?)?.manifest);
         self.approve(terms, officials, posted)
     }
 
@@ -158,8 +157,7 @@ impl OfficialDir {
         board: &Location,
     ) -> Result<Vec<Credential>, Error> {
         let mut office = self.office(self.manifest()?)?;
-        let issued =
-            self.copy(&mut office, board).and_then(|it| office.credentials(voters, &it.archive));
+        let issued = self.copy(&mut office, board).and_then(|it| office.credentials(voters, &it));
         issued.map_err(|error| self.with_evidence(error, &mut office))
     }
 
@@ -198,7 +196,7 @@ impl OfficialDir {
     }
 
     /// The export, or this official's mirror brought up to date. A conflict halts it for good.
-    fn copy(&self, office: &mut Office, board: &Location) -> Result<LocalCopy, Error> {
+    fn copy(&self, office: &mut Office, board: &Location) -> Result<Directory, Error> {
         let mirror = self.dir.join(MIRROR);
         let copied = board.copy_of(Some(self.manifest()?), Some(&mirror), &self.progress);
         if let Err(Error::Conflict(conflict)) = &copied {
@@ -220,7 +218,7 @@ impl OfficialDir {
         let mut draft = Draft::start(out.unwrap_or(&outbox))?;
         let copy =
             (!matches!(step, Step::Manifest)).then(|| self.copy(office, board)).transpose()?;
-        let archive = copy.as_ref().map_or(&empty as &dyn Archive, |copy| &copy.archive);
+        let archive = copy.as_ref().map_or(&empty as &dyn Archive, |copy| copy);
         if !matches!(step, Step::Manifest | Step::Open | Step::Abort(_)) {
             office.official().compare(archive, &receipted_checkpoints(&self.dir.path)?)?;
         }

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use bulletin_board::{Cause, Client, Published};
-use lattice_wire::merkle::Hash;
 
 use super::{Posted, mirror, reading};
 use crate::archive::{Directory, Memory};
@@ -21,7 +20,7 @@ use crate::{
 /// [`Error::Network`] a post may or may not be in the log, so send the same bytes again.
 #[derive(Clone, Debug)]
 pub struct Remote {
-    pub(super) client: Client,
+    pub(crate) client: Client,
     progress: Progress,
     manifest: Option<RecordId>,
 }
@@ -95,11 +94,6 @@ impl Remote {
         }
     }
 
-    /// The checkpoint just after a milestone, with the cosignatures so far. None is checked.
-    pub fn milestone(&self, at: Milestone) -> Result<Option<Checkpoint>, Error> {
-        self.client.marked(at.record_type().name())?.map(reading::of_election).transpose()
-    }
-
     /// The checkpoint over the whole log, if `board` signed it and it extends `held`. Proof that it
     /// does not is an [`Error::Conflict`].
     pub fn checkpoint_after(
@@ -108,11 +102,6 @@ impl Remote {
         board: &VerifyingKey,
     ) -> Result<Checkpoint, Error> {
         reading::of_election(self.client.checkpoint_after(&held.to_note(), &board.0)?)
-    }
-
-    /// The RFC 9162 proof that the record at `position` is in the log of `size` records.
-    pub fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {
-        Ok(self.client.inclusion_proof(position, size)?)
     }
 
     /// The record at `position`, from 0. Nothing about it is checked but its frame.

@@ -67,7 +67,7 @@ impl Administrator {
     /// Checks rules 1 to 7, opens the last list, and writes the messages to `file`.
     pub fn result(&mut self, archive: &dyn Archive, file: &mut dyn Write) -> Result<Record, Error> {
         let party = self.official.begin(RecordType::Result, archive)?;
-        let view = &mut self.official.view;
+        let view = &self.official.view;
         let wires = view.check_mixing(archive)?.into_last();
         view.check_keys(RecordType::Release)?;
         let write = |messages: &[u8]| Ok(file.write_all(messages)?);

@@ -7,7 +7,7 @@ use lattice_store::Ledger;
 use super::journal::Journal;
 use crate::audit::{Awaited, Fault, View, Waiting};
 use crate::board::log::KeyUse;
-use crate::board::record::{Body, MAX_REASON_LEN, RecordHeader, SigningKey};
+use crate::board::record::{Body, MAX_REASON_LEN, SigningKey};
 use crate::mixing::open_layer;
 use crate::onion::SecretKey;
 use crate::setup::{posted_key, roll};
@@ -182,12 +182,7 @@ impl Official {
     /// Signs at most one record for each slot, since a second would get this official blamed.
     pub(super) fn sign(&mut self, author: Party, body: &Body) -> Result<Record, Error> {
         let (kind, log) = (body.kind(), &self.view.log);
-        let header = RecordHeader {
-            kind,
-            context: log.context(kind),
-            author,
-            parent: log.parent(kind, author),
-        };
+        let header = log.header(kind, author);
         let record = Record::sign(header, &body.encode(), &self.key);
         if log.post(kind, author).is_some_and(|posted| posted.id != record.id()) {
             return Err(Error::Pinned("record of this type"));
@@ -241,7 +236,6 @@ impl Official {
         let party = self.begin(RecordType::List, archive)?;
         let step = self.view.log.shape().step_of(party);
         let key = self.own_key(party, KeyUse::Mixing, secret)?;
-        self.view.prepare_input(step, archive)?;
         let outcome = {
             let (input, progress) = (self.view.input_of(step, archive)?, &self.view.progress);
             let task = progress.task("opening its layer");

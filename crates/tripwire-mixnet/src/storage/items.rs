@@ -159,7 +159,7 @@ pub(crate) fn in_batches<T: Send>(
 ) -> Result<(), Error> {
     let batch = batch_len(item_len) as u64;
     let work_on = |number: u64| work(number * batch..count.min((number + 1) * batch));
-    task.report(0, count);
+    task(0, count);
     let batches = count.div_ceil(batch);
     if batches == 1 {
         return collect(work_on(0)?);
@@ -174,7 +174,7 @@ pub(crate) fn in_batches<T: Send>(
             finished.drain(..).try_for_each(&mut collect)
         })?;
         finished = next?;
-        task.report(count.min(end * batch), count);
+        task(count.min(end * batch), count);
     }
     finished.into_iter().try_for_each(collect)
 }

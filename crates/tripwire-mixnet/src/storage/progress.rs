@@ -27,21 +27,11 @@ impl Progress {
     }
 
     pub(crate) fn task<'a>(&'a self, name: &'a str) -> ProgressTask<'a> {
-        ProgressTask { progress: self, name }
+        Box::new(move |done, total| self.report(name, done, total))
     }
 }
 
 terse_debug!(Progress);
 
-/// One named pass over some items.
-#[derive(Clone, Copy)]
-pub(crate) struct ProgressTask<'a> {
-    progress: &'a Progress,
-    name: &'a str,
-}
-
-impl ProgressTask<'_> {
-    pub(crate) fn report(self, done: u64, total: u64) {
-        self.progress.report(self.name, done, total);
-    }
-}
+/// Hears how many items one named pass has done, and of how many.
+pub(crate) type ProgressTask<'a> = Box<dyn Fn(u64, u64) + 'a>;

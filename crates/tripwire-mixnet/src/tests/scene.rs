@@ -240,13 +240,7 @@ impl Scene {
         body: &Body,
         alter: impl FnOnce(&mut RecordHeader),
     ) -> Record {
-        let (kind, log) = (body.kind(), &self.board.log);
-        let mut header = RecordHeader {
-            kind,
-            context: log.context(kind),
-            author,
-            parent: log.parent(kind, author),
-        };
+        let mut header = self.board.log.header(body.kind(), author);
         alter(&mut header);
         Record::sign(header, &body.encode(), &self.official(author).key)
     }

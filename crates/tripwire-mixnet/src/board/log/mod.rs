@@ -90,9 +90,8 @@ impl Log {
         let damaged = |error| Error::damaged("the board's log", error);
         let admitted = match record.record_type() {
             RecordType::Ballot => {
-                let sequence =
-                    super::record::BallotBody::decode(record.body()).map_err(damaged)?.sequence;
-                Admitted::Ballot { sequence }
+                let ballot = super::record::BallotBody::decode(record.body()).map_err(damaged)?;
+                Admitted::Ballot { sequence: ballot.sequence }
             }
             kind => Admitted::Official(Body::decode(kind, record.body()).map_err(damaged)?),
         };
@@ -141,12 +140,10 @@ impl Log {
         archive: &dyn Archive,
         progress: &Progress,
     ) -> Result<bool, Error> {
-        if body.file().is_none() {
-            return Ok(true);
-        }
-        let items = open_file(archive, author, body)?;
-        let name = format!("checking {}", FileName::Items(body.kind(), author));
-        if let Body::Roll(listing) = body {
+        let Some(listing) = body.file() else { return Ok(true) };
+        let file = FileName::Items(body.kind(), author);
+        let (items, name) = (FlatItems::open(archive, file, *listing)?, format!("checking {file}"));
+        if let Body::Roll(_) = body {
             let (mut roll, mut voters) = (reserve(listing.count)?, reserve(listing.count)?);
             let copy = |batch: ItemBatch<'_>| batch.bytes.as_chunks::<32>().0.to_vec();
             scan(progress.task(&name), &items, copy, |_, keys| {
@@ -241,6 +238,16 @@ impl Log {
             _ => None,
         };
         parent.unwrap_or(NONE)
+    }
+
+    /// The header that this party's record of this type has now.
+    pub(crate) fn header(&self, kind: RecordType, author: Party) -> RecordHeader {
+        RecordHeader {
+            kind,
+            context: self.context(kind),
+            author,
+            parent: self.parent(kind, author),
+        }
     }
 
     /// The wires of all auditors.
@@ -365,15 +372,7 @@ impl Log {
 impl Post {
     /// Opens the file that goes with this record.
     pub(crate) fn items<'a>(&self, archive: &'a dyn Archive) -> Result<FlatItems<'a>, Error> {
-        open_file(archive, self.header.author, &self.body)
+        let listing = self.body.file().expect("only records with a file are asked for one");
+        FlatItems::open(archive, FileName::Items(self.header.kind, self.header.author), *listing)
     }
-}
-
-fn open_file<'a>(
-    archive: &'a dyn Archive,
-    author: Party,
-    body: &Body,
-) -> Result<FlatItems<'a>, Error> {
-    let listing = body.file().expect("only records with a file are asked for one");
-    FlatItems::open(archive, FileName::Items(body.kind(), author), *listing)
 }

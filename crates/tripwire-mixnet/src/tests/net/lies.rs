@@ -1,7 +1,5 @@
 //! A voter reads only a little of the board, and takes none of that on trust.
 
-use bulletin_board::Client;
-
 use super::relay::{Relay, replacing, spoil};
 use super::*;
 use crate::audit::{Receipt, Standing};
@@ -65,7 +63,7 @@ fn a_brief_check_counts_no_false_receipt_and_no_ballot_that_may_be_replaced() {
 #[test]
 fn the_proof_of_another_record_is_no_answer_to_a_post() {
     let (scene, served, logged) = voted(terms());
-    let client = Client::new(served.remote.url()).unwrap();
+    let client = served.remote.client.clone();
     let dropped = scene.ballot(&scene.election(), 1, 0, b"nay");
     for repeated in [false, true] {
         let mut answer = client.append(logged.as_bytes()).unwrap();

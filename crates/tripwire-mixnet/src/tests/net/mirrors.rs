@@ -1,6 +1,6 @@
 //! A mirror never leaves the log that it has seen, and is whole after any error.
 
-use bulletin_board::{Published, Unproven};
+use bulletin_board::Unproven;
 
 use super::relay::{Relay, lie_once, replacing, spoil};
 use super::*;

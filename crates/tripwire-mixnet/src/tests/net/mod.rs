@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bulletin_board::Published;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use tempfile::TempDir;
@@ -178,7 +179,7 @@ fn a_record_that_is_signed_again_keeps_its_place_and_gets_a_true_proof() {
     assert!(logged != again && logged.id() == again.id());
     assert_eq!((posted.position, posted.repeated, served.size()), (6, true, 7));
     assert_eq!(posted.leaf, lattice_wire::merkle::leaf_hash(logged.as_bytes()));
-    assert_eq!(posted.proof, served.remote.inclusion_proof(6, 7).unwrap());
+    assert_eq!(posted.proof, served.remote.client.inclusion_proof(6, 7).unwrap());
 }
 
 #[test]

@@ -86,8 +86,8 @@ fn a_file_must_be_its_record_s_and_a_cosignature_an_auditor_s() {
     let refusal = served.remote.post_file(&huge, Cursor::new(thrice));
     assert!(matches!(refusal, Err(Error::Refused(Fault::Malformed))));
 
-    let start = served.remote.milestone(Milestone::Start).unwrap().unwrap();
-    let misplaced = served.remote.add_cosignature(Milestone::Close, &start.auditors[0]);
+    let start = served.remote.client.marked("start").unwrap().unwrap();
+    let misplaced = served.remote.add_cosignature(Milestone::Close, &start.cosignatures[0]);
     assert!(matches!(misplaced, Err(Error::Refused(Fault::Phase))));
     let foreign = served.remote.add_cosignature(Milestone::Start, &start.board);
     assert!(matches!(foreign, Err(Error::Refused(Fault::Signature))));

@@ -20,7 +20,7 @@ pub(super) struct Relay<F>(Client, RefCell<F>);
 
 impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
     pub(super) fn to(served: &Served, hook: F) -> Self {
-        Self(Client::new(served.remote.url()).unwrap(), hook.into())
+        Self(served.remote.client.clone(), hook.into())
     }
 
     fn pass(&self, name: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>, board::Error> {
