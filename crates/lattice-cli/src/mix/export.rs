@@ -9,7 +9,7 @@ use super::observer::Observed;
 use super::style::profile_of;
 use super::verify::{self, Shown};
 use crate::console::Console;
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 
 /// Audit a board, and if it is accepted print its ballots, with equal rankings merged
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub(super) struct Arguments {
     contest: Option<u16>,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
     if console.wants_json() && arguments.format.is_some_and(|format| format != Format::Json) {
         return Err(Failure::input("--json and --format ask for different formats"));
     }
@@ -80,6 +80,5 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
             ErrorKind::Io(kind) => io::Error::new(kind, error),
             _ => io::Error::other(error),
         })
-    })?;
-    Ok(Status::Success)
+    })
 }

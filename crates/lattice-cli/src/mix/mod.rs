@@ -2,6 +2,7 @@
 
 mod export;
 mod figures;
+mod follow;
 mod input;
 mod local;
 mod observer;
@@ -13,7 +14,7 @@ mod status;
 pub(crate) mod style;
 mod transfer;
 mod verify;
-mod voter;
+mod vote;
 
 use std::fmt::Display;
 
@@ -50,8 +51,9 @@ enum Command {
     Export(export::Arguments),
     Plan(plan::Arguments),
     Show(show::Arguments),
-    #[command(flatten)]
-    Voter(voter::Command),
+    Vote(vote::Arguments),
+    CheckReceipt(follow::CheckReceipt),
+    Trace(follow::Trace),
     #[command(flatten)]
     Official(official::Command),
     Fetch(transfer::Fetch),
@@ -59,17 +61,20 @@ enum Command {
 }
 
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
+    let done = |()| Status::Success;
     match arguments.command {
         Command::Local(arguments) => local::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments, console),
-        Command::Export(arguments) => export::run(&arguments, console),
-        Command::Plan(arguments) => plan::run(&arguments, console),
+        Command::Export(arguments) => export::run(&arguments, console).map(done),
+        Command::Plan(arguments) => plan::run(&arguments, console).map(done),
         Command::Status(arguments) => status::run(&arguments, console),
-        Command::Show(arguments) => show::run(&arguments, console),
-        Command::Voter(command) => voter::run(&command, console),
-        Command::Official(command) => official::run(&command, console),
-        Command::Fetch(arguments) => transfer::fetch(&arguments, console),
-        Command::Post(arguments) => transfer::post(&arguments, console),
+        Command::Show(arguments) => show::run(&arguments, console).map(done),
+        Command::Vote(arguments) => vote::run(&arguments, console).map(done),
+        Command::CheckReceipt(arguments) => follow::check_receipt(&arguments, console),
+        Command::Trace(arguments) => follow::trace(&arguments, console),
+        Command::Official(command) => official::run(&command, console).map(done),
+        Command::Fetch(arguments) => transfer::fetch(&arguments, console).map(done),
+        Command::Post(arguments) => transfer::post(&arguments, console).map(done),
     }
 }
 

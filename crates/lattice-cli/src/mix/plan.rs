@@ -11,7 +11,7 @@ use tripwire_mixnet::{MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Revoting, Suite
 
 use super::figures::{AtMost, Counted};
 use crate::console::{Console, table};
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 
 const MOST_DEFAULT_CHANGES: u64 = 100;
 /// The bytes allowed for each candidate's name in the manifest.
@@ -86,60 +86,51 @@ struct Forecast {
     most_disk_bytes: u64,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
-    let forecast = Forecast::new(arguments)?;
-    console.result(&forecast, &forecast)?;
-    Ok(Status::Success)
-}
-
-impl Forecast {
-    fn new(arguments: &Arguments) -> Result<Self, Failure> {
-        let &Arguments { auditors, servers, suite, revoting, .. } = arguments;
-        let voters = u64::from(arguments.voters);
-        let changes = arguments.changes.unwrap_or((voters / 100).clamp(1, MOST_DEFAULT_CHANGES));
-        if changes > voters {
-            let reason = format!("{changes} is more than the {}", Counted(voters, "voter"));
-            return Err(Failure::input(reason).about("--changes"));
-        }
-        let enough = || sizing::tripwires(voters, changes, arguments.delta);
-        let tripwires = arguments.tripwires.or_else(enough).ok_or_else(|| {
-            Failure::input(format_args!(
-                "even {} trip wires, the most allowed, are too few; raise --changes or --delta",
-                HumanCount(u32::MAX.into())
-            ))
-        })?;
-
-        let mut terms = match arguments.candidates {
-            Some(count) => {
-                let names = vec![" ".repeat(NAME_LEN); count.into()];
-                Terms::ranked(BallotStyle::new(vec![Contest::new("", names)]), tripwires)
-            }
-            None => Terms::opaque(arguments.message_len as usize, tripwires),
-        };
-        terms.suite = suite;
-        terms.revoting = revoting.map_or(Revoting::None, |cap| Revoting::Last { cap });
-        let disk = Disk::new(&terms, auditors.into(), servers.into(), voters);
-        let spare_ballots = revoting.map_or(0, |cap| u64::from(cap) - 1);
-
-        Ok(Self {
-            voters,
-            auditors,
-            servers,
-            suite,
-            message_len: terms.message_len,
-            revoting_cap: revoting,
-            tripwires,
-            changes,
-            delta: sizing::delta(voters, tripwires.into(), changes),
-            escapes: sizing::escapes(voters, tripwires.into(), changes),
-            disk,
-            disk_bytes: disk.total(),
-            most_disk_bytes: disk
-                .ballots
-                .saturating_mul(spare_ballots)
-                .saturating_add(disk.total()),
-        })
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
+    let &Arguments { auditors, servers, suite, revoting, .. } = arguments;
+    let voters = u64::from(arguments.voters);
+    let changes = arguments.changes.unwrap_or((voters / 100).clamp(1, MOST_DEFAULT_CHANGES));
+    if changes > voters {
+        let reason = format!("{changes} is more than the {}", Counted(voters, "voter"));
+        return Err(Failure::input(reason).about("--changes"));
     }
+    let enough = || sizing::tripwires(voters, changes, arguments.delta);
+    let tripwires = arguments.tripwires.or_else(enough).ok_or_else(|| {
+        Failure::input(format_args!(
+            "even {} trip wires, the most allowed, are too few; raise --changes or --delta",
+            HumanCount(u32::MAX.into())
+        ))
+    })?;
+
+    let mut terms = match arguments.candidates {
+        Some(count) => {
+            let names = vec![" ".repeat(NAME_LEN); count.into()];
+            Terms::ranked(BallotStyle::new(vec![Contest::new("", names)]), tripwires)
+        }
+        None => Terms::opaque(arguments.message_len as usize, tripwires),
+    };
+    terms.suite = suite;
+    terms.revoting = revoting.map_or(Revoting::None, |cap| Revoting::Last { cap });
+    let disk = Disk::new(&terms, auditors.into(), servers.into(), voters);
+    let spare_ballots = revoting.map_or(0, |cap| u64::from(cap) - 1);
+    let spare_bytes = disk.ballots.saturating_mul(spare_ballots);
+
+    let forecast = Forecast {
+        voters,
+        auditors,
+        servers,
+        suite,
+        message_len: terms.message_len,
+        revoting_cap: revoting,
+        tripwires,
+        changes,
+        delta: sizing::delta(voters, tripwires.into(), changes),
+        escapes: sizing::escapes(voters, tripwires.into(), changes),
+        disk,
+        disk_bytes: disk.total(),
+        most_disk_bytes: spare_bytes.saturating_add(disk.total()),
+    };
+    console.result(&forecast, &forecast)
 }
 
 impl Display for Forecast {

@@ -10,12 +10,12 @@ use tripwire_mixnet::audit::Receipt;
 use tripwire_mixnet::net::Bundle;
 use tripwire_mixnet::ranked::BallotStyle;
 use tripwire_mixnet::roles::Credential;
-use tripwire_mixnet::{Manifest, Officials, Record, Revoting, Terms, VerifyingKey};
+use tripwire_mixnet::{Manifest, Record, Revoting, VerifyingKey};
 
 use super::input::voters::{self, ListFile, Purpose, Voters};
 use super::input::{armor, choice, description, text_of};
 use crate::console::{Console, table};
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 use crate::files::{self, refuse};
 
 /// Print a description, voter list, public key, credential, receipt or bundle as it is understood
@@ -41,10 +41,9 @@ struct VoterList<'a> {
 pub(super) fn run(
     Arguments { file, layout }: &Arguments,
     console: &Console,
-) -> Result<Status, Failure> {
+) -> Result<(), Failure> {
     let (text, json) = if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
-        let description = description::read(file)?;
-        election(&description.terms, &description.officials)
+        election(&description::read(file)?)
     } else if Bundle::is_at(file) {
         bundle(&Bundle::open(file)?)
     } else {
@@ -54,21 +53,18 @@ pub(super) fn run(
             None => return list(&layout.read(&source, Purpose::Roll)?, console),
         }
     };
-    console.result(text, &json)?;
-    Ok(Status::Success)
+    console.result(text, &json)
 }
 
-fn list(voters: &Voters, console: &Console) -> Result<Status, Failure> {
+fn list(voters: &Voters, console: &Console) -> Result<(), Failure> {
     voters.describe(console);
     if console.wants_json() {
-        console.result("", &VoterList { voters })?;
-    } else {
-        console.stream(|out| {
-            writeln!(out, "{} voter(s):", voters.count)?;
-            voters.spellings().try_for_each(|voter| writeln!(out, "{}", printable(voter)))
-        })?;
+        return console.result("", &VoterList { voters });
     }
-    Ok(Status::Success)
+    console.stream(|out| {
+        writeln!(out, "{} voter(s):", voters.count)?;
+        voters.spellings().try_for_each(|voter| writeln!(out, "{}", printable(voter)))
+    })
 }
 
 /// `None` for what can only be a list of voters.
@@ -88,8 +84,7 @@ fn describe(file: &Path, bytes: &[u8]) -> Result<Option<(String, Value)>, Failur
 fn message(file: &Path, bytes: &[u8]) -> Result<(String, Value), Failure> {
     let kind = files::kind_of(bytes).unwrap_or_default();
     if kind == Manifest::KIND.name() {
-        let manifest: Manifest = files::decode(file, bytes)?;
-        Ok(election(manifest.terms(), manifest.officials()))
+        Ok(election(&files::decode(file, bytes)?))
     } else if kind == VerifyingKey::KIND.name() {
         let digest = hex::encode(files::decode::<VerifyingKey>(file, bytes)?.digest());
         let text = format!("A public key with the fingerprint {digest}");
@@ -117,7 +112,8 @@ fn bundle(Bundle { manifest, contribution, .. }: &Bundle) -> (String, Value) {
     (format!("A bundle with {content} and {lines} cosignature(s), for the manifest {id}"), json)
 }
 
-fn election(terms: &Terms, officials: &Officials) -> (String, Value) {
+fn election(manifest: &Manifest) -> (String, Value) {
+    let (terms, officials) = (manifest.terms(), manifest.officials());
     let revoting = match terms.revoting {
         Revoting::Last { cap } => format!("the last of at most {cap} ballot(s) counts"),
         _ => "none".to_owned(),

@@ -7,10 +7,10 @@ use serde_json::json;
 use tripwire_mixnet::Record;
 use tripwire_mixnet::net::{Bundle, Cast, Remote, armor};
 
-use super::voter::{REPLACES, advise};
+use super::vote::{REPLACES, advise};
 use super::with_progress;
 use crate::console::Console;
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 
 /// Copy a board to an export, or bring an earlier copy up to date
 ///
@@ -37,7 +37,7 @@ pub(super) struct Post {
     bundle: PathBuf,
 }
 
-pub(super) fn fetch(Fetch { url, dir }: &Fetch, console: &Console) -> Result<Status, Failure> {
+pub(super) fn fetch(Fetch { url, dir }: &Fetch, console: &Console) -> Result<(), Failure> {
     let mut remote = Remote::new(url)?;
     let mirrored = with_progress(console, |progress| {
         remote.set_progress(progress);
@@ -45,11 +45,10 @@ pub(super) fn fetch(Fetch { url, dir }: &Fetch, console: &Console) -> Result<Sta
     });
     mirrored.map_err(|error| error.save_evidence(dir))?;
     let dir = dir.to_string_lossy();
-    console.result(format_args!("{dir} is up to date."), &json!({ "export": dir }))?;
-    Ok(Status::Success)
+    console.result(format_args!("{dir} is up to date."), &json!({ "export": dir }))
 }
 
-pub(super) fn post(arguments: &Post, console: &Console) -> Result<Status, Failure> {
+pub(super) fn post(arguments: &Post, console: &Console) -> Result<(), Failure> {
     let bundle = Bundle::open(&arguments.bundle)?;
     let mut remote = Remote::new(&arguments.url)?;
     if bundle.ballot().is_some() {
@@ -71,16 +70,10 @@ pub(super) fn post(arguments: &Post, console: &Console) -> Result<Status, Failur
     };
     let position = receipt.map(|receipt| receipt.position() + 1);
     let json = json!({ "record": record.map(Record::id), "position": position, "receipt": null });
-    console.result(text, &json)?;
-    Ok(Status::Success)
+    console.result(text, &json)
 }
 
-fn cast(
-    bundle: &Bundle,
-    path: &Path,
-    remote: &Remote,
-    console: &Console,
-) -> Result<Status, Failure> {
+fn cast(bundle: &Bundle, path: &Path, remote: &Remote, console: &Console) -> Result<(), Failure> {
     let Cast { receipt, replaces, .. } =
         bundle.cast(remote).map_err(|error| advise(error, bundle.manifest.terms(), false))?;
     let (saved, position) = (path.with_added_extension("receipt.txt"), receipt.position() + 1);
@@ -91,6 +84,5 @@ fn cast(
         &json!({
             "record": receipt.record(), "position": position, "receipt": saved, "replaces": replaces,
         }),
-    )?;
-    Ok(Status::Success)
+    )
 }

@@ -62,25 +62,9 @@ struct Question {
     withdrawn: Vec<Spanned<String>>,
 }
 
-/// All of a manifest but its random ID.
-pub(in crate::mix) struct Description {
-    path: PathBuf,
-    pub(in crate::mix) terms: Terms,
-    pub(in crate::mix) officials: Officials,
-}
-
-impl Description {
-    pub(in crate::mix) fn manifest(&self, election_id: [u8; 32]) -> Result<Manifest, Failure> {
-        Manifest::new(election_id, self.terms.clone(), self.officials.clone())
-            .map_err(|error| refuse(&self.path, error))
-    }
-}
-
-pub(in crate::mix) fn read(path: &Path) -> Result<Description, Failure> {
-    parse(path, &read_text(path)?)
-}
-
-pub(in crate::mix) fn parse(path: &Path, text: &str) -> Result<Description, Failure> {
+/// The manifest that the file describes, with zeros in place of its random ID.
+pub(in crate::mix) fn read(path: &Path) -> Result<Manifest, Failure> {
+    let text = &**read_text(path)?;
     let toml_text = DescriptionText { path, text };
     let syntax = |error: toml::de::Error| match error.span() {
         Some(span) if span != (0..0) => {
@@ -104,8 +88,7 @@ pub(in crate::mix) fn parse(path: &Path, text: &str) -> Result<Description, Fail
     }
     let file: File = toml::from_str(text).map_err(syntax)?;
     let (terms, officials) = (toml_text.terms(&file)?, toml_text.officials(&file.officials)?);
-    let description = Description { path: path.to_owned(), terms, officials };
-    description.manifest([0; 32]).map(|_| description)
+    Manifest::new([0; 32], terms, officials).map_err(|error| refuse(path, error))
 }
 
 struct DescriptionText<'a> {

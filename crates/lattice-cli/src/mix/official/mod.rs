@@ -15,7 +15,7 @@ use self::keys::StateArgs;
 use super::input::{description, evidence, voters};
 use super::with_progress;
 use crate::console::Console;
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -134,7 +134,7 @@ impl Turn {
     }
 }
 
-pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failure> {
+pub(super) fn run(command: &Command, console: &Console) -> Result<(), Failure> {
     let act = |official, turn: &Turn, step: Step<'_>| {
         take_step(official, step, &turn.board, turn.out.as_deref(), console)
     };
@@ -143,7 +143,7 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failur
         let (agreed, mut official) = (description::read(path)?, turn.outlet()?.open()?);
         let joined = with_progress(console, |progress| {
             official.set_progress(progress);
-            official.join(&turn.board, &agreed.terms, &agreed.officials)
+            official.join(&turn.board, agreed.terms(), agreed.officials())
         });
         joined.map_err(|error| turn.dir.refusal(error, path))?;
         act(official, turn, step)
@@ -159,7 +159,7 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failur
             }
             let (mut official, remote) =
                 (dir.open()?, url.as_deref().map(Remote::new).transpose()?);
-            let proposed = official.propose(remote.as_ref(), &agreed.terms, &agreed.officials);
+            let proposed = official.propose(remote.as_ref(), agreed.terms(), agreed.officials());
             proposed.map_err(|error| dir.refusal(error, path))?;
             let board = Location::Url(url.clone().unwrap_or_default());
             take_step(official, Step::Manifest, &board, out.as_deref(), console)
@@ -188,8 +188,7 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<Status, Failur
             }
             take(turn, Step::Abort(reason))
         }
-    }?;
-    Ok(Status::Success)
+    }
 }
 
 /// Takes the step, and reports it.

@@ -13,12 +13,12 @@ use tripwire_mixnet::{Error, Misuse, Record, Revoting, Terms};
 use zeroize::Zeroizing;
 
 use crate::console::Console;
-use crate::failure::{Failure, Status};
+use crate::failure::Failure;
 use crate::files::{self, Protection, refuse};
 use crate::mix::input::{choice, read_credential, read_text};
 use crate::mix::show;
 
-pub(in crate::mix) const REPLACES: &str = "\nIt replaces an earlier ballot of this credential.";
+pub(super) const REPLACES: &str = "\nIt replaces an earlier ballot of this credential.";
 
 /// Voter: seal and post your ballot, and keep its receipt
 ///
@@ -30,7 +30,7 @@ pub(in crate::mix) const REPLACES: &str = "\nIt replaces an earlier ballot of th
 Examples:
   lattice mix vote $BOARD credential.txt ballot.txt --state my-vote
   echo 'Birch > Alder = Cedar' | lattice mix vote $BOARD credential.txt --state my-vote --again")]
-pub(in crate::mix) struct Arguments {
+pub(super) struct Arguments {
     /// The board's URL, or with --out an export of it
     #[arg(value_name = "DIR_OR_URL")]
     board: Location,
@@ -61,7 +61,7 @@ pub(in crate::mix) struct Arguments {
     out: Option<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
     let Arguments { board, out, dry_run, resend, again, keep_secret, protection, .. } = arguments;
     let ballot = (!resend).then_some(arguments.ballot.as_path());
     let inputs = [Some(arguments.credential.as_path()), ballot, protection.input()];
@@ -79,8 +79,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     let ranks = (!resend).then(|| read_choice(arguments, style, console)).transpose()?;
     let (Some(state), false) = (&arguments.state, dry_run) else {
         let ranks = ranks.unwrap_or_default();
-        console.result(choice::spell(&ranks, style), &json!({ "ranks": *ranks }))?;
-        return Ok(Status::Success);
+        return console.result(choice::spell(&ranks, style), &json!({ "ranks": *ranks }));
     };
 
     let mut wallet = Wallet::open(state, &credential, &election)?;
@@ -133,7 +132,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     } else if let Err(failure) = wallet.close() {
         console.note(format_args!("warning: {failure}"));
     }
-    Ok(Status::Success)
+    Ok(())
 }
 
 fn read_choice(
@@ -150,7 +149,7 @@ fn read_choice(
 }
 
 /// Adds what a voter can do about a ballot that does not count.
-pub(in crate::mix) fn advise(error: Error, terms: &Terms, is_saved: bool) -> Failure {
+pub(super) fn advise(error: Error, terms: &Terms, is_saved: bool) -> Failure {
     use Misuse::{HasReceipt, HasSealed, HasVoted, NotOpen};
     let may_replace = terms.revoting != Revoting::None;
     let advice = match (&error, terms.revoting) {

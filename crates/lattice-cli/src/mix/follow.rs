@@ -22,7 +22,7 @@ use crate::mix::observer::Observed;
 /// 4. Check again after the close. Where voters may vote again, this reads the whole board.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix check-receipt $BOARD my-vote/receipt-1.txt")]
-pub(in crate::mix) struct CheckReceipt {
+pub(super) struct CheckReceipt {
     #[command(flatten)]
     board: Observed,
     /// The receipt (- for standard input)
@@ -34,7 +34,7 @@ pub(in crate::mix) struct CheckReceipt {
 /// It has arrived (exit status 0), is on its way (4), or was not mixed or has vanished (1).
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix trace $BOARD my-vote/trace-1.secret")]
-pub(in crate::mix) struct Trace {
+pub(super) struct Trace {
     #[command(flatten)]
     board: Observed,
     /// The ballot's secret
