@@ -164,10 +164,8 @@ impl Scene {
     }
 
     pub(super) fn post(&mut self, (record, file): &Bundle) -> Result<u64, Error> {
-        if !has_file(record) {
-            return self.board.post(record, self.now);
-        }
-        let mut draft = self.board.store().draft(entry_of(record))?;
+        let Some(name) = file_of(record) else { return self.board.post(record, self.now) };
+        let mut draft = self.board.store().draft(name)?;
         draft.write_all(file)?;
         self.board.post_file(record, draft, self.now)
     }
@@ -281,8 +279,8 @@ impl Scene {
         for (record, file) in bundles {
             export.append(&[record.as_bytes()]).unwrap();
             tree.push(leaf_hash(record.as_bytes()));
-            if has_file(record) && export.get_mut(entry_of(record)).is_none() {
-                put(&mut export, entry_of(record), file);
+            if let Some(name) = file_of(record).filter(|&name| export.get_mut(name).is_none()) {
+                put(&mut export, name, file);
             }
             let statement = TreeHead { manifest, size: tree.len(), root: tree.root() };
             let text = Checkpoint::sign(statement, &self.board.key, self.now).to_string();
@@ -352,11 +350,6 @@ pub(super) fn put(export: &mut Memory, entry: FileName, bytes: &[u8]) {
     export.commit(entry, draft).unwrap();
 }
 
-fn has_file(record: &Record) -> bool {
-    use RecordType::*;
-    matches!(record.record_type(), Roll | Wires | List | Result)
-}
-
-fn entry_of(record: &Record) -> FileName {
-    FileName::Items(record.record_type(), record.author())
+fn file_of(record: &Record) -> Option<FileName> {
+    FileName::file_of(record.record_type(), record.author())
 }

@@ -1,6 +1,6 @@
 //! A voter reads only a little of the board, and takes none of that on trust.
 
-use super::relay::{Relay, replacing, spoil};
+use super::relay::{Relay, replacing, spoiling};
 use super::*;
 use crate::audit::{Receipt, Standing};
 use crate::board::record::{Body, MAX_BODY_LEN, SigningKey, TreeHead};
@@ -33,12 +33,7 @@ fn a_brief_check_counts_a_ballot_only_with_a_signed_close_and_a_proof() {
     assert_eq!(standing(), Some(Standing::Counted { closed: true, cosigners }));
 
     for faulty in ["head", "record 9", "close", "proof"] {
-        let liar = Relay::to(&served, |name, bytes| {
-            if name == faulty {
-                spoil(bytes);
-            }
-            true
-        });
+        let liar = spoiling(&served, faulty);
         assert_eq!(receipt.prove_counted(&liar, &manifest), None, "{faulty}");
     }
     served.remote.post(&scene.abort(SERVER_1)).unwrap();

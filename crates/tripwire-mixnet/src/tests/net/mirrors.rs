@@ -2,7 +2,7 @@
 
 use bulletin_board::Unproven;
 
-use super::relay::{Relay, lie_once, replacing, spoil};
+use super::relay::{Relay, lie_once, replacing, spoil, spoiling};
 use super::*;
 use crate::audit::Fault;
 use crate::board::record::TreeHead;
@@ -98,13 +98,7 @@ fn only_what_is_new_is_fetched_and_no_faulty_answer_gets_in() {
     let expected: Vec<_> = ["head".to_owned()].into_iter().chain(records).chain(rest).collect();
     for faulty in &expected {
         let cut = Relay::to(&served, |name, _| name != faulty);
-        let changed = Relay::to(&served, |name, bytes| {
-            if name == faulty {
-                spoil(bytes);
-            }
-            true
-        });
-        let errors = [update(&cut, &path), update(&changed, &path)];
+        let errors = [update(&cut, &path), update(&spoiling(&served, faulty), &path)];
         assert!(format!("{:?}", errors[0]).contains("the line is cut"), "{errors:?}");
         for error in errors {
             assert!(matches!(error, Err(Error::Network(_) | Error::Damaged(_))), "{error:?}");

@@ -108,3 +108,13 @@ pub(super) fn lie_once(
     std::thread::spawn(move || listener.incoming().try_for_each(|client| answer(client?)));
     url
 }
+
+/// Changes a byte of every answer of this name.
+pub(super) fn spoiling(served: &Served, faulty: &str) -> impl Published {
+    Relay::to(served, move |name, bytes| {
+        if name == faulty {
+            spoil(bytes);
+        }
+        true
+    })
+}
