@@ -36,11 +36,12 @@ pub trait Round: Send {
     /// and again by `finish`.
     fn absorb(&mut self, sender: PartyId, message: &[u8]) -> Result<(), Error>;
 
-    /// A hash of the run with all of this step's messages. It fails as `finish` would.
+    /// A hash of the run with all of this step's messages. It fails if one is missing or at fault.
     ///
     /// Key generation and blame need every party to hold the same messages. Over point-to-point
     /// links, send this to each peer, and call `finish` only if all of theirs equal it. A
-    /// difference ends the run, but does not show whose fault it is.
+    /// difference ends the run, but does not show whose fault it is. A valid
+    /// [signature](crate::blame::Testimonies::signature) needs no such check.
     #[doc(alias = "broadcast")]
     fn echo(&self) -> Result<[u8; 32], Error>;
 }

@@ -15,7 +15,8 @@ const ROOM_FOR_A_RUN: u64 = 64 << 10;
 /// A share in an owner-only file, encrypted if there is a passphrase, as `lattice sign` keeps it.
 ///
 /// Its ledger is the file of the same name with `.ledger` added. One that is lost is made again
-/// only under [`Budget::Max`], since that would refill any other budget.
+/// only under [`Budget::Max`], since that would refill any other budget. Keep nothing else in it,
+/// as it is [pruned](FileLedger::prune).
 pub struct ShareFile {
     path: PathBuf,
     share: KeyShare,

@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 use lattice_wire::PartyId;
 use signature::{SignatureEncoding, Signer, Verifier};
 
-/// A party's ordinary signing key, with the public keys of all parties. See [`SignerNotary`].
+use crate::{Error, Misuse};
+
+/// A party's ordinary signing key, with the public keys of the others. See [`SignerNotary`].
 ///
 /// The two rounds of signing may cross an untrusted relay, so every message is signed. A signature
 /// that convinces one party must convince all, because blame shows it around.
@@ -15,8 +17,8 @@ pub trait Notary: Send + Sync {
     /// domain-separated hash that covers the key, the run, the step and the message.
     fn sign(&self, statement: &[u8; 32]) -> Vec<u8>;
 
-    /// What the rounds call, so that a key in a device can fail without a panic.
-    fn try_sign(&self, statement: &[u8; 32]) -> Result<Vec<u8>, signature::Error> {
+    /// What the rounds call, so that a key in a device can fail, or refuse to sign as this party.
+    fn try_sign(&self, _me: PartyId, statement: &[u8; 32]) -> Result<Vec<u8>, Error> {
         Ok(self.sign(statement))
     }
 
@@ -26,7 +28,8 @@ pub trait Notary: Send + Sync {
 
 /// A [`Notary`] for any scheme with the [`signature`] traits, whose signatures have the type `S`.
 ///
-/// It signs `gks23 notary` followed by the statement, so the key may serve other purposes too.
+/// It signs `gks23 notary` followed by the statement, so the key may also serve purposes whose
+/// messages never begin that way.
 pub struct SignerNotary<K, V, S> {
     key: K,
     verifiers: Vec<V>,
@@ -53,8 +56,11 @@ where
         self.key.sign(&labelled(statement)).to_vec()
     }
 
-    fn try_sign(&self, statement: &[u8; 32]) -> Result<Vec<u8>, signature::Error> {
-        Ok(self.key.try_sign(&labelled(statement))?.to_vec())
+    fn try_sign(&self, me: PartyId, statement: &[u8; 32]) -> Result<Vec<u8>, Error> {
+        let signature = self.key.try_sign(&labelled(statement)).map_err(Error::Notary)?.to_vec();
+        // The others would drop the message, and could only report us as silent.
+        let is_ours = self.verifies(me, statement, &signature);
+        is_ours.then_some(signature).ok_or(Misuse::OtherNotary(me).into())
     }
 
     fn verifies(&self, signer: PartyId, statement: &[u8; 32], signature: &[u8]) -> bool {

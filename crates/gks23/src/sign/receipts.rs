@@ -16,7 +16,7 @@ const MAX_SIGNATURE_LEN: usize = 8192;
 pub(crate) const MAX_TRAILER_LEN: usize = MAX_SIGNATURE_LEN + 2;
 
 /// Shows that a party sent the message with this hash.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Receipt {
     pub(crate) hash: Digest,
     signature: Vec<u8>,
@@ -62,9 +62,11 @@ impl ReceiptLog {
         statement.field(self.request.hash).field(step.name()).party(sender).field(message).digest()
     }
 
+    /// Our own receipts come back in blame, and a notary need not hold our own public key.
     fn is_genuine(&self, step: Step, sender: PartyId, receipt: &Receipt) -> bool {
         let statement = self.statement(step, sender, &receipt.hash);
-        self.notary.verifies(sender, &statement, &receipt.signature)
+        self.receipts.get(&(step, sender)) == Some(receipt)
+            || self.notary.verifies(sender, &statement, &receipt.signature)
     }
 
     /// Writes and signs our own message.
@@ -76,19 +78,13 @@ impl ReceiptLog {
     ) -> Result<Vec<u8>, Error> {
         let (step, mut message) = (inbox.envelope.step, inbox.send(me, body));
         let hash = inbox.hash_of(me).expect("just sent");
-        let statement = self.statement(step, me, &hash);
-        let signature = self.notary.try_sign(&statement).map_err(Error::Notary)?;
-        if signature.len() > MAX_SIGNATURE_LEN {
-            return Err(
-                Misuse::LongSignature { len: signature.len(), limit: MAX_SIGNATURE_LEN }.into()
-            );
-        }
-        // The others would drop the message, and could only report us as silent.
-        if !self.notary.verifies(me, &statement, &signature) {
-            return Err(Misuse::OtherNotary(me).into());
+        let signature = self.notary.try_sign(me, &self.statement(step, me, &hash))?;
+        let (len, limit) = (signature.len(), MAX_SIGNATURE_LEN);
+        if len > limit {
+            return Err(Misuse::LongSignature { len, limit }.into());
         }
         message.extend(&signature);
-        message.extend((signature.len() as u16).to_le_bytes());
+        message.extend((len as u16).to_le_bytes());
         self.receipts.insert((step, me), Receipt { hash, signature });
         Ok(message)
     }
