@@ -19,7 +19,8 @@ async fn party(listener: TcpListener, identity: Identity, roster: Roster) -> Res
     let mut driver = Driver::new(network.topic("keygen")?);
     let unconfirmed = driver.keygen(parameters, setup, system_rng()).await?;
 
-    // The others will rely on our share, so it is on disk before we confirm.
+    // The others will rely on our share, so it is on disk before we confirm. A real party
+    // keeps it on a disk that lasts, and that no snapshot of its machine rolls back.
     let home = tempfile::tempdir()?;
     let (mut file, ledger) = ShareFile::create(&home.path().join("share"), &unconfirmed, None)?;
     let ledger = Arc::new(Mutex::new(ledger));

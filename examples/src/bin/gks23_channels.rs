@@ -21,9 +21,10 @@ use gks23::rand_core::Rng;
 use gks23::sign::{Counts, Notary, Request, Round1, Round2, SignerNotary};
 use gks23::signature::{self, SignatureEncoding, Signer, Verifier};
 use gks23::{
-    Budget, FileLedger, KeyShare, Message, MessageDigest, Parameters, PartyId, Round, RunId, Setup,
+    Budget, KeyShare, Ledger, Message, MessageDigest, Parameters, PartyId, Round, RunId, Setup,
     Signature, system_rng,
 };
+use lattice_store::Zeroizing;
 
 type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
@@ -43,6 +44,7 @@ fn main() -> Result<()> {
 }
 
 fn party(mut links: Links, key: IdentityKey, identities: &[Vec<u8>]) -> Result<()> {
+    // A real party keeps this on a disk that lasts, and that no snapshot of its machine rolls back.
     let home = tempfile::tempdir()?;
     let path = home.path().join("share.key");
     make_key(&links, identities, &path)?;
@@ -94,20 +96,22 @@ fn sign(
     share: &KeyShare,
     request: &Request,
     notary: Arc<dyn Notary>,
-    ledger: &mut FileLedger,
+    ledger: &mut impl Ledger,
 ) -> Result<Signature> {
     swap_counts(links, share, ledger)?;
-    let round1 = links.exchange(Round1::new(share, request, notary, ledger, &mut system_rng())?)?;
-    let round2 = links.exchange(round1.finish(ledger)?)?;
-    swap_counts(links, share, ledger)?;
+    let round1 = links.exchange(Round1::new(share, request, notary, ledger, &mut system_rng())?);
+    let round2 = links.exchange(round1.finish(ledger)?);
+    // A unit of the budget is spent, so from here on no failure may cost a signature that we hold.
+    let _ = swap_counts(links, share, ledger);
     conclude(links, round2)
 }
 
 /// Brings a ledger that came from a backup up to date. The budget `max` has no counts.
-fn swap_counts(links: &Links, share: &KeyShare, ledger: &mut FileLedger) -> Result<()> {
+fn swap_counts(links: &Links, share: &KeyShare, ledger: &mut impl Ledger) -> Result<()> {
     let Some(mut counts) = Counts::new(share, ledger)? else { return Ok(()) };
     for (peer, message) in links.swap(|peer| Ok(counts.message_for(peer)?))? {
-        counts.absorb(peer, &message)?;
+        // A false message changes nothing, and must not make us forget the true ones.
+        let _ = counts.absorb(peer, &message);
     }
     Ok(counts.finish(ledger)?)
 }
@@ -115,18 +119,29 @@ fn swap_counts(links: &Links, share: &KeyShare, ledger: &mut FileLedger) -> Resu
 /// `round2.combine()` alone would give our signature. But a cheater may have spoiled another
 /// signer's, so all testify, and go on to the proofs if nobody has one.
 fn conclude(links: &Links, round2: Round2) -> Result<Signature> {
-    let defence = match links.broadcast(Testimonies::new(round2)?)?.finish()? {
-        Progress::Signed { signature, .. } => return Ok(signature),
+    let testimonies = links.exchange(Testimonies::new(round2)?);
+    // A valid signature speaks for itself, even if a cheater would stop the broadcast.
+    if testimonies.signature().is_none() {
+        links.compare_echoes(&testimonies)?;
+    }
+    let defence = match testimonies.finish()? {
+        Progress::Signed { signature, culprits } => {
+            culprits.iter().for_each(|(party, fault)| eprintln!("{party} {fault}"));
+            return Ok(signature);
+        }
         Progress::Continue(defence) => defence,
     };
     match links.broadcast(defence)?.finish()? {
         Progress::Signed { signature, .. } => Ok(signature),
-        Progress::Continue(disclosure) => Err(links.exchange(disclosure)?.finish().into()),
+        Progress::Continue(disclosure) => Err(links.exchange(disclosure).finish().into()),
     }
 }
 
+/// A message on its way. It is wiped afterwards, since an opening is a secret.
+type Bytes = Zeroizing<Vec<u8>>;
+
 /// Both directions of the channel to one peer.
-type Duplex = (Sender<Vec<u8>>, Receiver<Vec<u8>>);
+type Duplex = (Sender<Bytes>, Receiver<Bytes>);
 
 /// One party's transport.
 struct Links {
@@ -147,17 +162,22 @@ impl Links {
         all
     }
 
-    /// A link that carries a stream would also refuse more than `Round::max_len` bytes.
-    fn receive(&self, peer: PartyId) -> Result<Vec<u8>> {
-        Ok(self.peers[&peer].1.recv_timeout(TIMEOUT).map_err(|_| format!("{peer} is missing"))?)
+    /// A peer that has left shows when we wait for its own message.
+    fn send(&self, peer: PartyId, message: Vec<u8>) {
+        let _ = self.peers[&peer].0.send(message.into());
     }
 
-    /// Sends each peer a message of its own, and takes one from each.
-    fn swap(&self, to: impl Fn(PartyId) -> Result<Vec<u8>>) -> Result<BTreeMap<PartyId, Vec<u8>>> {
-        for (&peer, (sender, _)) in &self.peers {
-            sender.send(to(peer)?).map_err(|_| format!("{peer} has left"))?;
+    /// A link that carries a stream would also refuse more than `Round::max_len` bytes.
+    fn receive(&self, peer: PartyId) -> Option<Bytes> {
+        self.peers[&peer].1.recv_timeout(TIMEOUT).ok()
+    }
+
+    /// Sends each peer a message of its own, and takes one from each that answers.
+    fn swap(&self, to: impl Fn(PartyId) -> Result<Vec<u8>>) -> Result<BTreeMap<PartyId, Bytes>> {
+        for &peer in self.peers.keys() {
+            self.send(peer, to(peer)?);
         }
-        self.peers.keys().map(|&peer| Ok((peer, self.receive(peer)?))).collect()
+        Ok(self.peers.keys().filter_map(|&peer| Some((peer, self.receive(peer)?))).collect())
     }
 
     /// An identifier with fresh randomness from every party, so that nobody can replay an old run.
@@ -165,32 +185,39 @@ impl Links {
         let mut ours = [0; 32];
         system_rng().fill_bytes(&mut ours);
         let mut all = self.swap(|_| Ok(ours.to_vec()))?;
-        all.insert(self.me, ours.to_vec());
+        all.insert(self.me, ours.to_vec().into());
         let parts = all.values().flat_map(|part| digest(&SHA256, part).as_ref().to_vec());
         Ok(RunId::from_bytes(digest(&SHA256, &Vec::from_iter(parts)).as_ref().try_into()?))
     }
 
-    /// One step: sends our message, if we have one, and absorbs those of the other senders.
-    fn exchange<R: Round>(&self, started: (R, impl Into<Option<Vec<u8>>>)) -> Result<R> {
-        let (mut state, message) = (started.0, started.1.into());
-        for (peer, (sender, _)) in &self.peers {
-            let sent = message.clone().map(|message| sender.send(message)).transpose();
-            sent.map_err(|_| format!("{peer} has left"))?;
+    /// One step: sends our message, if we have one, and absorbs those of the other senders. The
+    /// state remembers who cheated and who is missing, and its `finish` names them.
+    fn exchange<R: Round>(&self, (mut state, message): (R, impl Into<Option<Vec<u8>>>)) -> R {
+        if let Some(message) = message.into() {
+            self.peers.keys().for_each(|&peer| self.send(peer, message.clone()));
         }
         for sender in state.missing() {
-            state.absorb(sender, &self.receive(sender)?)?;
+            if let Some(Err(error)) = self.receive(sender).map(|bytes| state.absorb(sender, &bytes))
+            {
+                eprintln!("{error}");
+            }
         }
-        Ok(state)
+        state
     }
 
-    /// The same, and then makes sure that every party got what we got.
-    fn broadcast<R: Round>(&self, started: (R, impl Into<Option<Vec<u8>>>)) -> Result<R> {
-        let state = self.exchange(started)?;
+    /// Makes sure that every party got what we got. Silence is no agreement.
+    fn compare_echoes(&self, state: &impl Round) -> Result<()> {
         let ours = state.echo()?;
-        if self.swap(|_| Ok(ours.to_vec()))?.values().any(|theirs| *theirs != ours) {
-            return Err(format!("{}: the parties hold different messages", state.step()).into());
+        let echoes = self.swap(|_| Ok(ours.to_vec()))?;
+        if echoes.values().filter(|theirs| theirs[..] == ours).count() < self.peers.len() {
+            return Err(format!("{}: not all parties hold the same messages", state.step()).into());
         }
-        Ok(state)
+        Ok(())
+    }
+
+    fn broadcast<R: Round>(&self, started: (R, impl Into<Option<Vec<u8>>>)) -> Result<R> {
+        let state = self.exchange(started);
+        self.compare_echoes(&state).map(|()| state)
     }
 }
 
@@ -232,5 +259,60 @@ impl From<&[u8]> for MlDsaSignature {
 impl From<MlDsaSignature> for Vec<u8> {
     fn from(signature: MlDsaSignature) -> Self {
         signature.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gks23::{MemoryLedger, local};
+
+    use super::*;
+
+    #[test]
+    fn the_parties_make_a_key_and_sign() -> Result<()> {
+        main()
+    }
+
+    #[test]
+    fn a_signer_that_leaves_after_round_2_does_not_cost_the_signature() -> Result<()> {
+        let (parameters, rng) = (Parameters::new(2, 2, Budget::One)?, &mut system_rng());
+        let ledgers = |_| Ok(MemoryLedger::new());
+        let mut parties = local::keygen(parameters, Setup::CommonString, ledgers, rng, &mut ())?;
+        let (mut bob, mut alice) = (parties.remove(1), parties.remove(0));
+        let (run, digest) = (RunId::from_bytes([1; 32]), MessageDigest::of(RELEASE));
+        let request = &Request::new(alice.share.group(), run, PartyId::all(2), digest)?;
+        let (mut links, notaries) = (Links::between(2), &local::notaries(parameters, rng));
+        let his = links.remove(1);
+        let leave_early = move || -> Result<()> {
+            let (ledger, notary) = (&mut bob.ledger, notaries[1].clone());
+            swap_counts(&his, &bob.share, ledger)?;
+            let started = Round1::new(&bob.share, request, notary, ledger, &mut system_rng())?;
+            his.exchange(his.exchange(started).finish(ledger)?);
+            Ok(())
+        };
+        let signature = thread::scope(|scope| {
+            scope.spawn(leave_early);
+            sign(&links[0], &alice.share, request, notaries[0].clone(), &mut alice.ledger)
+        });
+        Ok(alice.share.public_key().verify(RELEASE, &signature?)?)
+    }
+
+    #[test]
+    fn a_missing_or_different_echo_stops_a_broadcast() -> Result<()> {
+        let (parameters, run) = (Parameters::new(2, 2, Budget::One)?, RunId::from_bytes([1; 32]));
+        let dkg = Dkg::new(parameters, Setup::CommonString, &["alice", "bob"], run)?;
+        for echo in [None, Some(vec![0; 32])] {
+            let mut links = Links::between(2);
+            let (his, hers) = (links.remove(1), links.remove(0));
+            his.send(hers.me, dkg.start(his.me, &mut system_rng())?.1);
+            echo.into_iter().for_each(|echo| his.send(hers.me, echo));
+            drop(his);
+            let (Start::CommonString(state), message) = dkg.start(hers.me, &mut system_rng())?
+            else {
+                unreachable!("this set-up tosses no coins");
+            };
+            assert!(hers.broadcast((state, message)).unwrap_err().to_string().contains("not all"));
+        }
+        Ok(())
     }
 }
