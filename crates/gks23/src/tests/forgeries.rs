@@ -1,8 +1,7 @@
-//! Signatures that satisfy the equation, and that only the norm check can stop, and damaged ones.
+//! Signatures that satisfy the equation, and that only the norm check can stop.
 
 use lattice_core::ring::{Coeff, Poly};
 
-use super::mutations::mutants;
 use super::{dealt_key, rng};
 use crate::primitives::{Challenge, expand_a, short_combination};
 use crate::{Budget, Message, MessageDigest, Parameters, PublicKey, Signature};
@@ -48,18 +47,5 @@ fn the_bound_is_exact_and_covers_all_three_polynomials() {
             assert!(!verifies(&[(poly, 0, bound + 1)]));
             assert!(!verifies(&[(poly, 0, bound), ((poly + 1) % 3, 7, -1)]));
         }
-    }
-}
-
-#[test]
-fn mangled_encodings_are_refused_or_canonical() {
-    fn check<M: Message>(name: &str) {
-        for bytes in mutants(&std::fs::read(format!("tests/golden/{name}-v1.bin")).unwrap(), 500) {
-            assert!(M::from_bytes(&bytes).ok().is_none_or(|value| value.to_bytes() == bytes));
-        }
-    }
-    for ring in ["small", "large"] {
-        check::<PublicKey>(&format!("{ring}-public-key"));
-        check::<Signature>(&format!("{ring}-signature"));
     }
 }

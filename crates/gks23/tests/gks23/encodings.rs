@@ -7,6 +7,9 @@ use gks23::{
     Budget, GroupRecord, KeyShare, Message, Misuse, Parameters, PublicKey, RingSize, Setup,
     Signature,
 };
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
 
 use crate::{MESSAGE, misuse, signed};
 
@@ -166,6 +169,36 @@ fn a_signature_has_one_encoding() {
     assert!(Signature::from_bytes(&padded).is_ok());
     *padded.last_mut().unwrap() |= 0x80;
     assert!(refusal(padded).contains("are not zero"));
+}
+
+fn decodes_canonically<M: Message>(bytes: &[u8]) -> bool {
+    M::from_bytes(bytes).ok().is_none_or(|value| value.to_bytes() == bytes)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(23),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn mangled_encodings_are_refused_or_canonical(
+        ring in 0..2_usize,
+        at in any::<Index>(),
+        is_early in any::<bool>(),
+        removed in prop_oneof![Just(None), (0..40_usize).prop_map(Some)],
+        patch in prop::collection::vec(prop_oneof![Just(0), Just(255), any::<u8>()], 0..40),
+    ) {
+        let [key, signature] = GOLDEN[ring].map(|bytes| {
+            let start = at.index(if is_early { 60 } else { bytes.len() });
+            let end = (start + removed.unwrap_or(patch.len())).min(bytes.len());
+            [&bytes[..start], &patch, &bytes[end..]].concat()
+        });
+        prop_assert!(decodes_canonically::<PublicKey>(&key));
+        prop_assert!(decodes_canonically::<Signature>(&signature));
+    }
 }
 
 #[test]
