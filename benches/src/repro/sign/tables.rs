@@ -15,8 +15,8 @@ const METHOD: &str = "Ours are CPU time on one core, for all parties together as
     with encoding, hashing and every proof.";
 const ONE_KEY: &str = "But for 3 of 5, each of our sizes has one key, and proofs retry at random.";
 const COUNTS: &str = "Counts are of operations on two ring elements, by all parties. Ours are \
-    worked out from the parameters, with one attempt at each proof, and in brackets are those outside \
-    the proofs.";
+    **computed by formula, not measured**, with one attempt at each proof, and in brackets are those \
+    outside the proofs.";
 
 /// The two things that are timed, in the order of the thesis's arrays.
 pub(super) const JOBS: [&str; 2] = ["Key generation", "Signing"];
@@ -109,9 +109,9 @@ impl Tables<'_> {
                 "Thesis: time",
                 "Ours",
                 "Thesis: products",
-                "Ours",
+                "Ours, computed",
                 "Thesis: sums",
-                "Ours",
+                "Ours, computed",
             ];
             self.report.table(
                 &format!("{} by size, 365 signatures (table {number})", JOBS[job]),
@@ -163,7 +163,7 @@ impl Tables<'_> {
                 products.push(curve(&|setting| operations(setting, job, |of| of.total)[0] as f64));
             }
         }
-        let each = ["Per party", "Products", "Sums"];
+        let each = ["Per party", "Products, computed", "Sums, computed"];
         self.report.table(
             title,
             &[&["Size", "Set-up", JOBS[0]][..], &each, &[JOBS[1]], &each].concat(),
@@ -176,7 +176,7 @@ impl Tables<'_> {
         );
         let y_label = "seconds, all parties";
         self.report.plot(name, Plot { title, x_label, y_label, series: times })?;
-        let (name, y_label) = (format!("{name}-products"), "ring products, all parties");
+        let (name, y_label) = (format!("{name}-products"), "computed ring products, all parties");
         self.report.plot(&name, Plot { title, x_label, y_label, series: products })
     }
 
