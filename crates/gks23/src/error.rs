@@ -57,14 +57,7 @@ impl Error {
     pub fn culprits(&self) -> Vec<PartyId> {
         match self {
             Self::Aborted(abort) => abort.culprits(),
-            Self::Misuse(_)
-            | Self::Stray { .. }
-            | Self::Spoiled
-            | Self::BadSignature
-            | Self::Unconfirmed
-            | Self::StaleRun
-            | Self::Ledger(_)
-            | Self::Notary(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 }

@@ -89,12 +89,4 @@ pub use signature;
 pub use verify::{MessageDigest, MessageHasher, PublicKey, Signature};
 
 #[cfg(feature = "serde")]
-mod serde_impls {
-    use lattice_wire::impl_serde;
-
-    impl_serde!(crate::Parameters);
-    impl_serde!(crate::PublicKey);
-    impl_serde!(crate::Signature);
-    impl_serde!(crate::GroupRecord);
-    impl_serde!(crate::KeyShare);
-}
+lattice_wire::impl_serde!(Parameters, PublicKey, Signature, GroupRecord, KeyShare);

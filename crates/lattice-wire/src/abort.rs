@@ -1,5 +1,6 @@
 //! Identifiable abort: a failed run names the parties who stopped it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::PartyId;
@@ -32,13 +33,8 @@ pub enum Abort<F> {
 impl<F> Abort<F> {
     /// The parties that are shown to have cheated, in order and each once.
     pub fn culprits(&self) -> Vec<PartyId> {
-        let mut parties: Vec<PartyId> = match self {
-            Self::Missing { .. } => Vec::new(),
-            Self::Cheated { culprits, .. } => culprits.iter().map(|(party, _)| *party).collect(),
-        };
-        parties.sort_unstable();
-        parties.dedup();
-        parties
+        let Self::Cheated { culprits, .. } = self else { return Vec::new() };
+        Vec::from_iter(BTreeSet::from_iter(culprits.iter().map(|(party, _)| *party)))
     }
 }
 

@@ -17,7 +17,7 @@ pub fn deserialize<'de, M: Message, D: Deserializer<'de>>(from: D) -> Result<M, 
 /// Implements `Serialize` and `Deserialize` for a [`Message`](crate::Message) through its canonical
 /// encoding: hex in text formats and bytes in binary ones, with every check of `from_bytes`.
 ///
-/// It needs this crate's `serde` feature. Write `impl_serde!(PublicKey)`, or
+/// It needs this crate's `serde` feature. Write `impl_serde!(PublicKey, Signature)`, or
 /// `impl_serde!([D: Domain] Poly<D>)` for a generic type.
 #[macro_export]
 macro_rules! impl_serde {
@@ -40,7 +40,7 @@ macro_rules! impl_serde {
             }
         }
     };
-    ($type:ty) => {
-        $crate::impl_serde!([] $type);
+    ($($type:ty),+) => {
+        $($crate::impl_serde!([] $type);)+
     };
 }

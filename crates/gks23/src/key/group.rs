@@ -163,7 +163,7 @@ impl Message for GroupRecord {
 
     fn read_body(ring: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let public_key = PublicKey::read_body(ring, reader)?;
-        let (parameters, seed) = (public_key.parameters(), *public_key.crs_seed());
+        let (parameters, seed) = (public_key.parameters(), public_key.0.crs_seed);
         let (rings, everyone) = (parameters.ring().rings(), parameters.everyone());
         let id = reader.array()?;
         let contents = Contents {

@@ -122,6 +122,26 @@ impl KeyShare {
         let (sent, received) = (&sent[peer.index()], &received[peer.index()]);
         if self.party() < peer { [sent, received] } else { [received, sent] }
     }
+
+    /// Reads the record, the party and its seeds, which are all of version 1.
+    fn read_secrets(ring: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let group = GroupRecord::read_body(ring, reader)?;
+        let parameters = group.parameters();
+        let me = PartyId::read(reader, parameters.parties())?;
+        let mut read = |is_right: &dyn Fn(PartyId, &Seed) -> bool| {
+            let mut seeds = vec![Seed::default(); parameters.parties().into()];
+            for (other, seed) in parameters.everyone().zip(&mut seeds) {
+                seed.copy_from_slice(reader.bytes(32)?);
+                if !is_right(other, seed) {
+                    return Err(DecodeError::invalid("the share is damaged: a secret is wrong"));
+                }
+            }
+            Ok(seeds)
+        };
+        let sent = read(&|holder, seed| group.is_dealt(me, holder, seed))?;
+        let received = read(&|dealer, seed| group.is_dealt(dealer, me, seed))?;
+        Ok(Self::new(group, me, Seeds { sent, received }))
+    }
 }
 
 impl signature::Keypair for KeyShare {
@@ -180,27 +200,5 @@ impl Message for KeyShare {
 
     fn read_older_body(header: Header<'_>, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         Self::read_secrets(header.parameter_set, reader)
-    }
-}
-
-impl KeyShare {
-    /// Reads the record, the party and its seeds, which are all of version 1.
-    fn read_secrets(ring: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let group = GroupRecord::read_body(ring, reader)?;
-        let parameters = group.parameters();
-        let me = PartyId::read(reader, parameters.parties())?;
-        let mut read = |is_right: &dyn Fn(PartyId, &Seed) -> bool| {
-            let mut seeds = vec![Seed::default(); parameters.parties().into()];
-            for (other, seed) in parameters.everyone().zip(&mut seeds) {
-                seed.copy_from_slice(reader.bytes(32)?);
-                if !is_right(other, seed) {
-                    return Err(DecodeError::invalid("the share is damaged: a secret is wrong"));
-                }
-            }
-            Ok(seeds)
-        };
-        let sent = read(&|holder, seed| group.is_dealt(me, holder, seed))?;
-        let received = read(&|dealer, seed| group.is_dealt(dealer, me, seed))?;
-        Ok(Self::new(group, me, Seeds { sent, received }))
     }
 }

@@ -44,7 +44,7 @@ use crate::{Error, Misuse, Parameters, Setup};
 #[doc(alias = "keygen", alias = "DKGen")]
 pub struct Dkg {
     parameters: Parameters,
-    setup: Setup,
+    pub(crate) setup: Setup,
     base: Digest,
 }
 
@@ -73,11 +73,6 @@ impl Dkg {
     /// The parameters.
     pub fn parameters(&self) -> Parameters {
         self.parameters
-    }
-
-    /// The set-up.
-    pub fn setup(&self) -> Setup {
-        self.setup
     }
 
     /// Starts as party `me`, and gives its first broadcast. No later step needs a generator.

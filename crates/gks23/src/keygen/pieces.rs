@@ -89,11 +89,8 @@ impl Pieces {
             commitments: sums.commitments,
             opening_hashes: sums.opening_hashes,
         };
-        Ok(Unconfirmed(KeyShare::new(
-            GroupRecord::new(participant.crs, contents),
-            participant.me,
-            seeds,
-        )))
+        let group = GroupRecord::new(participant.crs, contents);
+        Ok(Unconfirmed(KeyShare::new(group, participant.me, seeds)))
     }
 }
 

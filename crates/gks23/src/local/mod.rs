@@ -55,14 +55,9 @@ pub fn keygen<L: Ledger>(
     let states = lockstep.round(Step::Confirmation, states, |party, state| {
         state.confirm(&mut ledgers[party.index()])
     })?;
-    let shares = lockstep.each(Step::Confirmation, states, |party, state| {
-        state.finish(&mut ledgers[party.index()])
-    })?;
-    Ok(shares
-        .into_iter()
-        .zip(ledgers)
-        .map(|(share, ledger)| Shareholder { share, ledger })
-        .collect())
+    lockstep.each(Step::Confirmation, states.into_iter().zip(ledgers), |_, (state, mut ledger)| {
+        Ok(Shareholder { share: state.finish(&mut ledger)?, ledger })
+    })
 }
 
 /// Runs the steps up to the key commitments, with or without the coin toss.
@@ -71,7 +66,7 @@ fn commit(
     dkg: &Dkg,
     rng: &mut (impl CryptoRng + ?Sized),
 ) -> Result<Vec<Commitments>, Error> {
-    let first = if dkg.setup() == Setup::CoinToss { Step::TossHash } else { Step::Commitment };
+    let first = if dkg.setup == Setup::CoinToss { Step::TossHash } else { Step::Commitment };
     let (mut tossing, mut committing) = (Vec::new(), Vec::new());
     for (start, message) in lockstep.each(first, 0.., |party, _| dkg.start(party, rng))? {
         match start {

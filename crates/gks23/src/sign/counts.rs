@@ -23,7 +23,7 @@ const VERSION: u8 = 1;
 pub struct Counts {
     share: KeyShare,
     spent: u64,
-    peers: BTreeMap<PartyId, Count>,
+    pub(crate) peers: BTreeMap<PartyId, Count>,
 }
 
 impl Counts {
@@ -115,13 +115,5 @@ fn raise(counts: &mut BTreeMap<PartyId, Count>, peer: PartyId, count: Count) {
 impl fmt::Debug for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Counts").field("spent", &self.spent).finish_non_exhaustive()
-    }
-}
-
-#[cfg(test)]
-impl Counts {
-    /// Claims that a peer has spent this much, under the code of whatever count we hold.
-    pub(crate) fn inflate(&mut self, peer: PartyId, spent: u64) {
-        self.peers.entry(peer).or_default().spent = spent;
     }
 }

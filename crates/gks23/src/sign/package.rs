@@ -149,7 +149,7 @@ impl SigningPackage {
     }
 }
 
-fn scaled(mut poly: Poly<Coeff>, factor: i128) -> Poly<Coeff> {
+pub(crate) fn scaled(mut poly: Poly<Coeff>, factor: i128) -> Poly<Coeff> {
     poly.scale(factor);
     poly
 }

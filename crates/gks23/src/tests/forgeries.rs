@@ -13,7 +13,7 @@ fn the_keyless_forgery_is_refused() {
         let (ring, digest) = (key.parameters().ring(), MessageDigest::of(b"pay"));
         let commitment = Poly::<Coeff>::uniform(&ring.rings().signature, &mut rng(1));
         let challenge = key.challenge(&digest, &commitment);
-        let e2 = &commitment + &Challenge::expand(ring, &challenge).times(key.y());
+        let e2 = &commitment + &Challenge::expand(ring, &challenge).times(&key.0.y);
         let e2: Vec<i64> = e2.centred().unwrap().iter().map(|&x| x as i64).collect();
         let zero = vec![0; e2.len()];
         let forgery = Signature { ring, challenge, response: [zero.clone(), e2, zero] };

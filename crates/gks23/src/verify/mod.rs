@@ -17,13 +17,13 @@ use crate::{Error, Parameters};
 /// The key that verifies a group's signatures. It keeps no state, and clones are cheap.
 #[derive(Clone)]
 #[doc(alias = "VerifyingKey")]
-pub struct PublicKey(Arc<Inner>);
+pub struct PublicKey(pub(crate) Arc<Inner>);
 
-struct Inner {
+pub(crate) struct Inner {
     parameters: Parameters,
     /// The seed of every common ring element, which no party chose.
-    crs_seed: Digest,
-    y: Poly<Coeff>,
+    pub(crate) crs_seed: Digest,
+    pub(crate) y: Poly<Coeff>,
     a: Poly<Ntt>,
     fingerprint: Digest,
 }
@@ -66,20 +66,12 @@ impl PublicKey {
 
     /// `a·e1 + e2 + h·e3 - c·y`, the nonce commitment that a signature stands for.
     pub(crate) fn commitment(&self, digest: &MessageDigest, signature: &Signature) -> Poly<Coeff> {
-        let ring = self.y().ring();
+        let ring = self.0.y.ring();
         let [e1, e2, e3] = signature.response.each_ref().map(|e| Poly::from_small(ring, e));
         let mut products = e1.into_ntt() * &self.0.a;
         products.add_product(&self.commitment_key(digest), &e3.into_ntt());
         let c = Challenge::expand(signature.ring, &signature.challenge);
-        products.into_coeff() + &e2 - &c.times(self.y())
-    }
-
-    pub(crate) fn y(&self) -> &Poly<Coeff> {
-        &self.0.y
-    }
-
-    pub(crate) fn crs_seed(&self) -> &Digest {
-        &self.0.crs_seed
+        products.into_coeff() + &e2 - &c.times(&self.0.y)
     }
 
     /// `h`, the commitment key, which is new for each message (thesis, section 4.2.1).

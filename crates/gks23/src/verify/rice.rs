@@ -20,11 +20,6 @@ pub struct Signature {
 impl Signature {
     /// No encoding is longer: a coefficient takes under 53 bits on average.
     pub const MAX_LEN: usize = Header::encoded_len(Self::KIND) + 32 + 3 * (1 + 2048 * 53 / 8);
-
-    /// The ring of the key that made it.
-    pub fn ring(&self) -> RingSize {
-        self.ring
-    }
 }
 
 impl fmt::Debug for Signature {

@@ -2,18 +2,12 @@
 
 use super::*;
 use crate::proof::relations::PadCommitment;
-use crate::sign::Combiner;
 use crate::tests::mutations::{mutants, mutants_taken, sealed_mutants_taken};
 use lattice_wire::Writer;
 
 /// A combiner to which party 2 has sent a wrong share.
 fn cheated_combiner(fixture: &Fixture, mut seconds: Vec<Vec<u8>>) -> Round2 {
-    let mut combiner = Combiner::new(&fixture.request, fixture.notaries[2].clone());
-    deliver(
-        &mut combiner,
-        &Vec::from_iter(fixture.start_all().into_iter().map(|(_, first)| first)),
-    );
-    let mut combiner = combiner.finish().unwrap();
+    let mut combiner = fixture.combiner();
     seconds[CHEATER] = spoiled_response(fixture);
     deliver(&mut combiner, &seconds);
     combiner

@@ -2,16 +2,15 @@
 
 mod evidence;
 
-use lattice_core::ring::Vector;
 use lattice_wire::Reader;
 
 use super::*;
 use crate::proof::reckless::recklessly;
 use crate::sign::package::{Offer, Response};
-use crate::sign::tests::{Fixture, respond};
+use crate::sign::tests::{Fixture, respond, spoil, with_false_pad};
 use crate::sign::{Round2, SignerSecrets};
 use crate::tests::{assert_misses, assert_names, deliver, exchange, golden, nudged, party};
-use crate::{Budget, Error, KeyShare, Message, Misuse, ProofKind, Round, Step};
+use crate::{Budget, Error, Misuse, ProofKind, Round, Step};
 
 const CHEATER: usize = 1;
 
@@ -21,10 +20,6 @@ fn pair() -> Fixture {
 
 fn trio() -> Fixture {
     Fixture::dealt(3, 5, Budget::Year)
-}
-
-fn spoil(response: &mut Response) {
-    response.share = Vector::new(vec![response.share[0].clone(), nudged(&response.share[1])]);
 }
 
 /// The second messages, before they are delivered.
@@ -148,11 +143,7 @@ fn flooding_that_overflows_the_modulus() {
 
 /// The cheater pads from a seed that party 1 never dealt, and proves everything about that pad.
 fn disputes(fixture: &Fixture) -> Vec<(Disclosures, Option<Vec<u8>>)> {
-    let other_pad = |signer: &mut SignerSecrets, _: &mut Offer| {
-        let mut copy = KeyShare::from_bytes(&signer.share.to_bytes()).unwrap();
-        std::sync::Arc::get_mut(&mut copy.inner).unwrap().seeds.received[0][0] ^= 1;
-        signer.share = copy;
-    };
+    let other_pad = |it: &mut SignerSecrets, _: &mut Offer| it.share = with_false_pad(&it.share);
     let defences = exchange(defend(exchange(responses(fixture, other_pad, |_| ()))));
     defences.into_iter().map(|state| go_on(state.finish())).collect()
 }

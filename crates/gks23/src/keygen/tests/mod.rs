@@ -325,6 +325,6 @@ fn complaints_that_are_answered_name_nobody() {
     let s: Vec<i64> = s.into_iter().map(|s| s as i64).collect();
     let variance = s.iter().map(|s| s * s).sum::<i64>() / 2048;
     assert!((3 * 169 - variance).abs() < 50, "the key is not the sum of three pieces");
-    assert!(shares[0].group().crs().public_half(&s) == *shares[0].public_key().y());
+    assert!(shares[0].group().crs().public_half(&s) == shares[0].public_key().0.y);
     assert_signs_exactly(&shares);
 }

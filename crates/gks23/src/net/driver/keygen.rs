@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 
 use super::rounds::{offload, with_ledger};
 use super::{Driver, Error, VERSION};
-use crate::keygen::{Commitments, Dealings, Dkg, Start, Unconfirmed};
+use crate::keygen::{Dealings, Dkg, Start, Unconfirmed};
 use crate::{KeyShare, Misuse, Parameters, Setup, Step};
 
 /// The terms of a key generation, to which the caller may add a timeout and an address.
@@ -29,28 +29,30 @@ impl<T: Transport> Driver<T> {
         &mut self,
         parameters: Parameters,
         setup: Setup,
-        rng: impl CryptoRng + Send + 'static,
-    ) -> Result<Unconfirmed, Error> {
-        let outcome = self.make_key(parameters, setup, rng).await;
-        self.conclude(outcome).await
-    }
-
-    async fn make_key(
-        &mut self,
-        parameters: Parameters,
-        setup: Setup,
         mut rng: impl CryptoRng + Send + 'static,
     ) -> Result<Unconfirmed, Error> {
-        let (me, dkg) = (self.transport.group().me(), self.dkg(parameters, setup)?);
-        self.begin()?;
-        let state = self.commit(offload(move || dkg.start(me, &mut rng)).await?).await?;
-        let (mut state, dealing) = offload(|| state.finish()).await?;
-        self.swap_openings(&mut state).await?;
-        let state = self.broadcast((state, dealing)).await?;
-        let state = self.broadcast(offload(|| state.finish()).await?).await?;
-        let state = self.broadcast(offload(|| state.finish()).await?).await?;
-        let state = self.broadcast(offload(|| state.finish()).await?).await?;
-        Ok(offload(|| state.finish()).await?)
+        let steps = async {
+            let (me, dkg) = (self.transport.group().me(), self.dkg(parameters, setup)?);
+            self.begin()?;
+            let started = match offload(move || dkg.start(me, &mut rng)).await? {
+                (Start::CommonString(state), message) => (state, message),
+                (Start::CoinToss(state), message) => {
+                    let state = self.broadcast((state, message)).await?;
+                    let state = self.broadcast(state.finish()?).await?;
+                    offload(|| state.finish()).await?
+                }
+            };
+            let state = self.broadcast(started).await?;
+            let (mut state, dealing) = offload(|| state.finish()).await?;
+            self.swap_openings(&mut state).await?;
+            let state = self.broadcast((state, dealing)).await?;
+            let state = self.broadcast(offload(|| state.finish()).await?).await?;
+            let state = self.broadcast(offload(|| state.finish()).await?).await?;
+            let state = self.broadcast(offload(|| state.finish()).await?).await?;
+            Ok(offload(|| state.finish()).await?)
+        };
+        let outcome = steps.await;
+        self.conclude(outcome).await
     }
 
     /// Waits until all have stored the same key, and then opens the share's budget in the ledger.
@@ -80,19 +82,6 @@ impl<T: Transport> Driver<T> {
         self.check_fresh()?;
         let identities: Vec<_> = members.iter().map(|member| member.public.to_bytes()).collect();
         Dkg::new(parameters, setup, &identities, self.run())
-    }
-
-    /// Runs the steps up to the key commitments, with or without the coin toss.
-    async fn commit(&mut self, (start, message): (Start, Vec<u8>)) -> Result<Commitments, Error> {
-        let started = match start {
-            Start::CommonString(state) => (state, message),
-            Start::CoinToss(state) => {
-                let state = self.broadcast((state, message)).await?;
-                let state = self.broadcast(state.finish()?).await?;
-                offload(|| state.finish()).await?
-            }
-        };
-        self.broadcast(started).await
     }
 
     async fn swap_openings(&mut self, state: &mut Dealings) -> Result<(), Error> {

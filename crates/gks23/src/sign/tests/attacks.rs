@@ -3,16 +3,13 @@
 use lattice_core::ring::{Coeff, Poly, Vector};
 
 use super::{Fixture, challenge, nonce};
-use crate::sign::package::{Response, SigningPackage};
+use crate::sign::package::{self, Response, SigningPackage};
 use crate::sign::{Round1, Round2, SignerSecrets};
 use crate::tests::{dealt_key, decode, interpolate, party, phase, signing_key};
 use crate::{Budget, KeyShare, PartyId, Round};
 
 fn scaled(pair: Vector<Coeff>, factor: i128) -> Vector<Coeff> {
-    pair.map(|mut part| {
-        part.scale(factor);
-        part
-    })
+    pair.map(|part| package::scaled(part, factor))
 }
 
 fn gcd(a: i128, b: i128) -> i128 {

@@ -1,7 +1,6 @@
 //! What signers remember of each other, and what a liar or a relay can do with it.
 
 use lattice_store::Ledger;
-use lattice_wire::Message;
 
 use super::*;
 use crate::MemoryLedger;
@@ -70,7 +69,7 @@ fn a_peer_cannot_raise_a_count_or_pass_off_its_own() {
     assert!(bob.hear(1, &alice.message_for(2)));
     for claim in [4, 365, u64::MAX] {
         let mut liar = bob.counts();
-        liar.inflate(party(1), claim);
+        liar.peers.entry(party(1)).or_default().spent = claim;
         assert!(!alice.hear(2, &liar.message_for(party(1)).unwrap()));
     }
     // Alice now holds Bob's count of 300, which he hands back as hers.

@@ -17,7 +17,7 @@ use crate::tests::{
     assert_misses, assert_names, dealt_key, deliver, exchange, ledger, nudged, pair_mod_q, party,
     rng, signing_key,
 };
-use crate::{Budget, Fault, KeyShare, ProofKind, Round, local};
+use crate::{Budget, Fault, KeyShare, Message, ProofKind, Round, local};
 
 /// A run whose signers a test moves by hand.
 pub(crate) struct Fixture {
@@ -58,6 +58,14 @@ impl Fixture {
         self.request.signers.iter().map(|&me| self.start(me, 1, |_, _| ())).collect()
     }
 
+    /// Party 3 as a combiner that has had all first messages.
+    pub(crate) fn combiner(&self) -> Round2 {
+        let mut combiner = Combiner::new(&self.request, self.notaries[2].clone());
+        let firsts = Vec::from_iter(self.start_all().into_iter().map(|(_, first)| first));
+        deliver(&mut combiner, &firsts);
+        combiner.finish().unwrap()
+    }
+
     /// Signs other bytes in a party's name.
     pub(crate) fn resign(&self, step: Step, me: PartyId, body: &[u8]) -> Vec<u8> {
         let mut log = receipts::ReceiptLog::new(&self.request, self.notaries[me.index()].clone());
@@ -76,6 +84,17 @@ pub(crate) fn respond(state: Round1, cheat: impl FnOnce(&mut Response)) -> (Roun
     let mut response = state.signer.respond(&round2.package, &state.signer.pads(&round2.package));
     cheat(&mut response);
     round2.join(state.signer, response).unwrap()
+}
+
+pub(crate) fn spoil(response: &mut Response) {
+    response.share = Vector::new(vec![response.share[0].clone(), nudged(&response.share[1])]);
+}
+
+/// A copy of the share whose seed from party 1 is one that party 1 never dealt.
+pub(crate) fn with_false_pad(share: &KeyShare) -> KeyShare {
+    let mut share = KeyShare::from_bytes(&share.to_bytes()).unwrap();
+    Arc::get_mut(&mut share.inner).unwrap().seeds.received[0][0] ^= 1;
+    share
 }
 
 fn run(fixture: &Fixture) -> Vec<Round2> {
@@ -182,15 +201,8 @@ fn flooding_reaches_the_decrypted_value() {
 fn a_broken_generator_still_gives_each_run_and_party_its_own_nonce() {
     let shares = dealt_key(2, 3, Budget::Year);
     let draw = |me: usize, signers: [u16; 2]| {
-        nonce(
-            &SignerSecrets::draw(
-                &shares[me],
-                &Fixture::new(&shares, signers).request,
-                0,
-                &mut rng(0),
-            )
-            .0,
-        )
+        let request = Fixture::new(&shares, signers).request;
+        nonce(&SignerSecrets::draw(&shares[me], &request, 0, &mut rng(0)).0)
     };
     assert!(draw(0, [1, 2])[0] != draw(0, [1, 3])[0] && draw(0, [1, 2])[0] != draw(1, [1, 2])[0]);
 }
@@ -254,19 +266,14 @@ fn signed_messages_of_the_wrong_length_are_named() {
 #[test]
 fn a_combiner_gets_the_signature_and_misses_a_silent_signer() {
     let fixture = Fixture::dealt(2, 3, Budget::Year);
-    let mut combiner = Combiner::new(&fixture.request, fixture.notaries[2].clone());
-    let started = fixture.start_all();
-    deliver(&mut combiner, &started.iter().map(|(_, first)| first.clone()).collect::<Vec<_>>());
-    let mut combiner = combiner.finish().unwrap();
-
+    let (mut combiner, started) = (fixture.combiner(), fixture.start_all());
     let seconds: Vec<_> = exchange(started).into_iter().map(|s| respond(s, |_| ()).1).collect();
     combiner.absorb(party(1), &seconds[0]).unwrap();
     assert_misses(combiner.combine(), 2);
     combiner.absorb(party(2), &seconds[1]).unwrap();
     assert_eq!(combiner.combine().unwrap(), run(&fixture)[0].combine().unwrap());
 
-    let share = &mut combiner.responses.get_mut(&party(2)).unwrap().share;
-    *share = Vector::new(vec![nudged(&share[0]), share[1].clone()]);
+    spoil(combiner.responses.get_mut(&party(2)).unwrap());
     assert!(matches!(combiner.combine(), Err(Error::Spoiled)));
     let testimony = crate::blame::Testimonies::new(combiner);
     assert!(matches!(testimony, Err(Error::Misuse(Misuse::CombinerInBlame))));

@@ -14,10 +14,6 @@ fn networks() -> [Network; 3] {
     Network::in_memory(3, &options).unwrap().try_into().unwrap()
 }
 
-fn bob() -> PartyId {
-    PartyId::from_number(2).unwrap()
-}
-
 fn tag(round: u64, step: u16) -> Tag {
     Tag { round, step }
 }
@@ -94,7 +90,7 @@ async fn keygen(
 /// What Alice and Bob get when Carol sends Bob nothing from this tag on.
 async fn keygen_with_bob_cut_off(from: Tag) -> [Result<KeyShare, Error>; 2] {
     let ([a, b, c], ledger) = (networks(), Arc::default());
-    let carol = withholding(&c, move |to, tag| to == bob() && tag >= from);
+    let carol = withholding(&c, move |to, tag| to == party(2) && tag >= from);
     let (a, b, _) = tokio::join!(
         keygen(driver(&a), &ledger),
         keygen(driver(&b), &ledger),
@@ -108,7 +104,7 @@ async fn a_party_cut_off_early_in_key_generation_is_not_reported_alone() {
     // The key commitment, its echo, and the opening.
     for from in [tag(1, 0), tag(1, 1), tag(2, 0)] {
         let [at_alice, at_bob] = keygen_with_bob_cut_off(from).await.map(Result::unwrap_err);
-        assert_eq!(at_alice.missing(), [bob(), cheater()], "{at_alice}");
+        assert_eq!(at_alice.missing(), [party(2), cheater()], "{at_alice}");
         assert_eq!(at_bob.missing(), [cheater()], "{at_bob}");
     }
 }
@@ -139,12 +135,6 @@ async fn a_topic_serves_one_key_generation() {
     assert!(matches!(misuse(keygen(driver(&alone), &ledger).await), Misuse::UsedTopic { .. }));
 }
 
-fn with_pad(share: &KeyShare, is_false: bool) -> KeyShare {
-    let mut share = KeyShare::from_bytes(&share.to_bytes()).unwrap();
-    Arc::get_mut(&mut share.inner).unwrap().seeds.received[0][0] ^= u8::from(is_false);
-    share
-}
-
 /// What Alice and Bob get when Carol holds back these messages. If her pad with Alice is false,
 /// the run goes through every step of blame.
 async fn sign_withheld(
@@ -152,7 +142,7 @@ async fn sign_withheld(
     withholds: impl Fn(PartyId, Tag) -> bool + Send + Sync + 'static,
 ) -> [Result<Signed, Error>; 2] {
     let [alice, bob, carol] = TestSigner::on(networks());
-    let share = with_pad(&carol.share, false_pad);
+    let share = if false_pad { with_false_pad(&carol.share) } else { carol.share.clone() };
     let cheat = withholding(&carol.network, withholds);
     let cheat = cheat.sign(&share, digest(), &carol.ledger, system_rng());
     let (at_alice, at_bob, _) = tokio::join!(alice.sign(), bob.sign(), cheat);
@@ -161,15 +151,18 @@ async fn sign_withheld(
 
 #[tokio::test(start_paused = true)]
 async fn a_signer_that_is_cut_off_is_not_reported_alone() {
-    let outcomes = sign_withheld(false, |to, _| to == bob()).await;
+    let outcomes = sign_withheld(false, |to, _| to == party(2)).await;
     let [at_alice, at_bob] = outcomes.map(Result::unwrap_err);
-    assert_eq!((at_alice.missing(), at_bob.missing()), (vec![bob(), cheater()], vec![cheater()]));
+    assert_eq!(
+        (at_alice.missing(), at_bob.missing()),
+        (vec![party(2), cheater()], vec![cheater()])
+    );
     let text = at_alice.to_string();
     assert!(text.starts_with("round 2: party 2 stopped, saying: party 3 ("), "{text}");
 
     // Round 2, the outcomes, the testimony by itself and in its broadcast, and the echo.
     for from in [tag(2, 0), tag(3, 0), tag(4, 0), tag(5, 0), tag(5, 1)] {
-        for outcome in sign_withheld(true, move |to, tag| to == bob() && tag >= from).await {
+        for outcome in sign_withheld(true, move |to, tag| to == party(2) && tag >= from).await {
             assert_lists_carol(&outcome.unwrap_err());
         }
     }
@@ -255,7 +248,7 @@ async fn cheating_is_reported_beside_a_valid_signature() {
 async fn no_seed_is_shown_until_all_hold_the_same_defences() {
     for is_echoed in [true, false] {
         let [alice, bob, carol] = TestSigner::on(networks());
-        let (share, has_shown) = (with_pad(&carol.share, true), Arc::new(Mutex::new(false)));
+        let (share, has_shown) = (with_false_pad(&carol.share), Arc::new(Mutex::new(false)));
         let watched = has_shown.clone();
         let at_alice = withholding(&alice.network, move |_, tag| {
             *watched.lock().unwrap() |= tag.round == 7;
@@ -276,7 +269,7 @@ async fn a_receipt_needs_its_senders_whole_signature_and_no_more() {
     let [alice, _, carol] = networks().map(|network| RosterNotary(network.group().clone()));
     let signature = carol.sign(&[1; 32]);
     assert!(alice.verifies(cheater(), &[1; 32], &signature));
-    assert!(!alice.verifies(bob(), &[1; 32], &signature));
+    assert!(!alice.verifies(party(2), &[1; 32], &signature));
     assert!(!alice.verifies(cheater(), &[2; 32], &signature));
     assert!(!alice.verifies(cheater(), &[1; 32], &[&signature[..], &[0]].concat()));
 }

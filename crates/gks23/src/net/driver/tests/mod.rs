@@ -12,10 +12,9 @@ use lattice_wire::{Abort, Message, PartyId};
 use super::{Driver, Error, Signed, keygen_options, signing_options};
 use crate::blame::{Progress, Testimonies};
 use crate::keygen::Start;
-use crate::sign::package::Response;
-use crate::sign::tests::respond;
+use crate::sign::tests::{respond, spoil, with_false_pad};
 use crate::sign::{Counts, Request, Round1, Round2};
-use crate::tests::{dealt_key, ledger};
+use crate::tests::{dealt_key, ledger, party};
 use crate::{
     Budget, Fault, KeyShare, MemoryLedger, MessageDigest, Misuse, Parameters, ProofKind, RingSize,
     Round, Setup, Signature, Step, system_rng,
@@ -32,7 +31,7 @@ fn digest() -> MessageDigest {
 }
 
 fn cheater() -> PartyId {
-    PartyId::from_number(3).unwrap()
+    party(3)
 }
 
 async fn listen() -> (Roster, [(TcpListener, Identity); 3]) {
@@ -96,10 +95,6 @@ impl TestSigner {
     fn spent(&self) -> u64 {
         BUDGET - self.share.remaining(&mut *self.ledger.lock().unwrap()).unwrap()
     }
-}
-
-fn spoil(response: &mut Response) {
-    response.share = -response.share.clone();
 }
 
 /// Sends party 1 one message, and party 2 another.
@@ -274,7 +269,7 @@ async fn a_signer_that_lies_about_counts_burns_nothing_and_has_nobody_named() {
     let [alice, bob, carol] = TestSigner::all().await;
     let cheat = async {
         let (mut driver, mut counts) = (driver(&carol.network), carol.counts());
-        PartyId::all(2).for_each(|peer| counts.inflate(peer, BUDGET));
+        PartyId::all(2).for_each(|peer| counts.peers.entry(peer).or_default().spent = BUDGET);
         let round = driver.round(0, Counts::MESSAGE_LEN);
         drop(round.exchange(&driver.transport, |peer| counts.message_for(peer).unwrap()).unwrap());
         let (share, ledger) = (&carol.share, &mut ledger(&carol.share));
