@@ -83,37 +83,20 @@ impl Claim {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[doc(alias = "double signing")]
 pub struct Equivocation {
-    run: RunId,
-    topic: String,
-    round: u64,
-    claims: [Claim; 2],
+    /// In which run.
+    pub run: RunId,
+    /// On which topic.
+    pub topic: String,
+    /// In which round.
+    pub round: u64,
+    /// Of one sender, in the order of their digests.
+    pub(crate) claims: [Claim; 2],
 }
 
 impl Equivocation {
-    /// Both claims must have been checked, be of one sender, and differ in their digests.
-    pub(crate) fn new(run: RunId, topic: &str, round: u64, mut claims: [Claim; 2]) -> Self {
-        claims.sort_by_key(|claim| claim.digest);
-        Self { run, topic: topic.to_owned(), round, claims }
-    }
-
     /// Who is accused.
     pub fn sender(&self) -> PartyId {
         self.claims[0].sender
-    }
-
-    /// In which run.
-    pub fn run(&self) -> RunId {
-        self.run
-    }
-
-    /// On which topic.
-    pub fn topic(&self) -> &str {
-        &self.topic
-    }
-
-    /// In which round.
-    pub fn round(&self) -> u64 {
-        self.round
     }
 
     /// Whether the holder of the accused's key in this roster really signed both.

@@ -171,22 +171,7 @@ pub enum Fault {
 impl Fault {
     /// Whether the peer misbehaved. The other faults may be the network's, or an operator's slip.
     pub fn is_cheating(&self) -> bool {
-        match self {
-            Self::TooLarge { .. } | Self::Malformed(_) | Self::Equivocated(_) => true,
-            Self::Unreachable { .. }
-            | Self::NotConnected { .. }
-            | Self::WrongKey { .. }
-            | Self::RefusedUs
-            | Self::Mismatch { .. }
-            | Self::Unready
-            | Self::Silent
-            | Self::Slow
-            | Self::NotReading
-            | Self::Closed
-            | Self::Skipped
-            | Self::Stopped(_)
-            | Self::Cancelled => false,
-        }
+        matches!(self, Self::TooLarge { .. } | Self::Malformed(_) | Self::Equivocated(_))
     }
 
     pub(crate) fn malformed(what: &str) -> Self {

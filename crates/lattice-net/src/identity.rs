@@ -229,6 +229,4 @@ impl fmt::Debug for Fingerprint {
 }
 
 #[cfg(feature = "serde")]
-lattice_wire::impl_serde!(Identity);
-#[cfg(feature = "serde")]
-lattice_wire::impl_serde!(PublicIdentity);
+lattice_wire::impl_serde!(Identity, PublicIdentity);

@@ -54,17 +54,10 @@ impl Mesh {
 enum Mode {
     /// Everyone or nobody, and no link twice.
     Once,
-    LongLived {
-        quorum: usize,
-    },
+    /// A quorum, and lost links are made again.
+    LongLived,
     /// Each link for itself, with no joint start.
     Survey,
-}
-
-impl Mode {
-    fn is_long_lived(self) -> bool {
-        matches!(self, Self::LongLived { .. })
-    }
 }
 
 /// What all tasks of one party's mesh share.
@@ -116,7 +109,7 @@ pub(crate) async fn start(
     roster: &Roster,
     options: &Options,
 ) -> Result<Mesh, Error> {
-    let mode = options.quorum.map_or(Mode::Once, |quorum| Mode::LongLived { quorum });
+    let mode = options.quorum.map_or(Mode::Once, |_| Mode::LongLived);
     let (context, mut mesh, mut supervisor) =
         prepare(listener, identity, roster, options, mode).await?;
     let founders = supervisor.start().await?;

@@ -28,6 +28,10 @@ fn identity(number: u16) -> Identity {
     Identity::from_seed(&[number as u8; 32])
 }
 
+fn tls(number: u16) -> Tls {
+    Tls::new(&identity(number))
+}
+
 fn options() -> Options {
     Options::new("test", 1).timeout(Duration::from_secs(3600)).patience(Duration::ZERO)
 }
@@ -79,11 +83,7 @@ impl Loopback {
     }
 
     async fn call(&self, from: u16, to: u16) -> Connection {
-        Tls::new(&identity(from))
-            .call(self.dial(to).await, identity(to).public())
-            .await
-            .ok()
-            .unwrap()
+        tls(from).call(self.dial(to).await, identity(to).public()).await.ok().unwrap()
     }
 
     /// Also gives the callee's nonce.
@@ -125,7 +125,7 @@ async fn only_fault(joining: JoinHandle<Result<Network, Error>>) -> Fault {
 async fn the_version_group_and_suite_are_what_we_claim() {
     // Each end in turn meets a peer that would rather use something weaker.
     for lax in 0..2 {
-        let mut ends = [2, 1].map(|number| Tls::new(&identity(number)));
+        let mut ends = [2, 1].map(tls);
         let provider = Arc::make_mut(&mut ends[lax].provider);
         provider.kx_groups.insert(0, kx_group::X25519);
         provider.cipher_suites.insert(0, cipher_suite::TLS13_AES_128_GCM_SHA256);
@@ -157,14 +157,11 @@ async fn either_end_refuses_a_classical_exchange_no_key_and_a_borrowed_key() {
             |tls| tls.key = Arc::new(CertifiedKey::new(Vec::new(), tls.key.key.clone())),
             "NoCertificatesPresented",
         ),
-        (
-            |tls| Arc::make_mut(&mut tls.key).key = Tls::new(&identity(9)).key.key.clone(),
-            "BadSignature",
-        ),
+        (|tls| Arc::make_mut(&mut tls.key).key = self::tls(9).key.key.clone(), "BadSignature"),
     ];
     for (spoil, causes) in cheats {
         for cheat in 0..2 {
-            let mut ends = [2, 1].map(|number| Tls::new(&identity(number)));
+            let mut ends = [2, 1].map(tls);
             spoil(&mut ends[cheat]);
             let outcomes = Loopback::new(2, options()).handshake(&ends[0], &ends[1]).await;
             let Err(Refusal::Other(error)) = &outcomes[1 - cheat] else {
@@ -180,7 +177,7 @@ async fn either_end_refuses_a_classical_exchange_no_key_and_a_borrowed_key() {
 
 #[tokio::test]
 async fn another_members_key_does_not_pass_for_the_callees() {
-    let [caller, callee] = [2, 3].map(|number| Tls::new(&identity(number)));
+    let [caller, callee] = [2, 3].map(tls);
     let [called, _] = Loopback::new(3, options()).handshake(&caller, &callee).await;
     assert!(matches!(called, Err(Refusal::TheirKey(key)) if key == *identity(3).public()));
 }
@@ -191,7 +188,7 @@ async fn an_alert_from_nobody_in_particular_is_no_refusal_of_our_key() {
     let (socket, mut stranger) =
         (loopback.dial(1).await, loopback.listener(1).accept().await.unwrap().0);
     stranger.write_all(&[21, 3, 3, 0, 2, 2, 49]).await.unwrap();
-    let called = Tls::new(&identity(2)).call(socket, identity(1).public()).await;
+    let called = tls(2).call(socket, identity(1).public()).await;
     assert!(matches!(called, Err(Refusal::Other(_))));
 }
 
@@ -320,8 +317,7 @@ async fn a_peer_that_keeps_hanging_up_is_called_ever_less_often() {
     let hang_up = async {
         for _ in 0..5 {
             let socket = listener.accept().await.unwrap().0;
-            let (mut connection, _) =
-                Tls::new(&identity(1)).answer(socket, &loopback.roster).await.ok().unwrap();
+            let (mut connection, _) = tls(1).answer(socket, &loopback.roster).await.ok().unwrap();
             messages::write(&mut connection, &loopback.hello(1)).await.unwrap();
             messages::read::<Hello>(&mut connection).await.unwrap().unwrap();
             status(&mut connection).await;

@@ -159,18 +159,6 @@ impl Pins {
         let allowed = self.allowed.contains(self.shown.get_or_init(|| key));
         Ok(allowed.then_some(()).ok_or(CertificateError::ApplicationVerificationFailure)?)
     }
-
-    fn check_signature(
-        &self,
-        message: &[u8],
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let valid = |key: &PublicIdentity| {
-            signed.scheme == SCHEME && key.verifies(message, signed.signature())
-        };
-        let valid = self.shown.get().is_some_and(valid);
-        Ok(valid.then(HandshakeSignatureValid::assertion).ok_or(CertificateError::BadSignature)?)
-    }
 }
 
 /// The methods that the two verifier traits have in common.
@@ -191,7 +179,11 @@ macro_rules! signature_methods {
             _: &CertificateDer<'_>,
             signed: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, rustls::Error> {
-            self.check_signature(message, signed)
+            let key = self.shown.get().filter(|_| signed.scheme == SCHEME);
+            let valid = key.is_some_and(|key| key.verifies(message, signed.signature()));
+            Ok(valid
+                .then(HandshakeSignatureValid::assertion)
+                .ok_or(CertificateError::BadSignature)?)
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::StreamExt;
-use futures_util::stream::{self, FuturesUnordered};
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use lattice_wire::{PartyId, Reader};
 use tokio::time::{Instant, timeout};
 
@@ -46,10 +45,9 @@ pub async fn check(
     let mut awaited: Vec<PartyId> = network.group().peers().collect();
     awaiting(&awaited);
     let (mut running, mut results) = (FuturesUnordered::new(), Vec::new());
-    let mut settled = stream::poll_fn(|cx| settled.poll_recv(cx)).fuse();
     loop {
         tokio::select! {
-            Some((peer, linked)) = settled.next() => {
+            Some((peer, linked)) = settled.recv() => {
                 awaited.retain(|&other| other != peer);
                 awaiting(&awaited);
                 running.push(measure(&network, peer, linked));

@@ -3,7 +3,6 @@
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 use std::{fmt, io};
 
 use bytes::Bytes;
@@ -37,36 +36,33 @@ pub struct Stream {
 }
 
 /// Times how long one direction has made no progress.
-struct Stall {
-    timeout: Duration,
-    timer: Option<Pin<Box<Sleep>>>,
-}
+type Stall = Option<Pin<Box<Sleep>>>;
 
-impl Stall {
+impl Endpoint {
     fn limit<T>(
-        &mut self,
+        &self,
+        stall: &mut Stall,
         cx: &mut Context<'_>,
         poll: Poll<Result<T, Fault>>,
         fault: Fault,
-    ) -> Poll<Result<T, Fault>> {
+    ) -> Poll<Result<T, Error>> {
         let result = match poll {
             Poll::Ready(result) => result,
             Poll::Pending => {
-                let timer = self.timer.get_or_insert_with(|| Box::pin(sleep(self.timeout)));
+                let timer = stall.get_or_insert_with(|| Box::pin(sleep(self.timeout)));
                 ready!(timer.as_mut().poll(cx));
                 Err(fault)
             }
         };
-        self.timer = None;
-        Poll::Ready(result)
+        *stall = None;
+        Poll::Ready(result.map_err(|fault| self.error(fault)))
     }
 }
 
 impl Stream {
     pub(super) fn new(endpoint: Endpoint, substream: Substream) -> Self {
         substream.grant(endpoint.window);
-        let [reading, writing] = [(); 2].map(|()| Stall { timeout: endpoint.timeout, timer: None });
-        Self { endpoint, substream, reading, writing, backlog: 0, finished: false }
+        Self { endpoint, substream, reading: None, writing: None, backlog: 0, finished: false }
     }
 
     /// The other end.
@@ -76,14 +72,14 @@ impl Stream {
 
     /// Queues bytes, once less than a mebibyte of earlier ones is unsent.
     pub async fn send(&mut self, bytes: impl Into<Bytes>) -> Result<(), Error> {
-        self.writing.timer = None;
+        self.writing = None;
         poll_fn(|cx| self.poll_room(cx)).await?;
         self.queue(bytes.into())
     }
 
     /// The next bytes, in pieces of no particular size, or `None` at the end. Cancelling loses none.
     pub async fn receive(&mut self) -> Result<Option<Bytes>, Error> {
-        self.reading.timer = None;
+        self.reading = None;
         poll_fn(|cx| self.poll_piece(cx, usize::MAX)).await
     }
 
@@ -99,16 +95,16 @@ impl Stream {
         most: usize,
     ) -> Poll<Result<Option<Bytes>, Error>> {
         let piece = self.substream.poll_read(cx, most, self.endpoint.window);
-        self.reading.limit(cx, piece, Fault::Silent).map_err(|fault| self.endpoint.error(fault))
+        self.endpoint.limit(&mut self.reading, cx, piece, Fault::Silent)
     }
 
     fn poll_room(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Error>> {
         let (room, unsent) =
             (self.substream.poll_room(cx, SEND_BUFFER).map(Ok), self.substream.unsent());
         if std::mem::replace(&mut self.backlog, unsent) != unsent {
-            self.writing.timer = None;
+            self.writing = None;
         }
-        self.writing.limit(cx, room, Fault::NotReading).map_err(|fault| self.endpoint.error(fault))
+        self.endpoint.limit(&mut self.writing, cx, room, Fault::NotReading)
     }
 
     fn queue(&self, bytes: Bytes) -> Result<(), Error> {

@@ -45,11 +45,6 @@ struct PartyTable {
     stake: Option<Spanned<toml::Value>>,
 }
 
-impl Roster {
-    /// The most bytes of text that are parsed.
-    pub const MAX_TEXT_LEN: usize = 16 << 20;
-}
-
 impl FromStr for Roster {
     type Err = RosterError;
 

@@ -55,6 +55,8 @@ impl std::fmt::Display for Member {
 impl Roster {
     /// The most parties in a roster.
     pub const MAX_PARTIES: usize = 2048;
+    /// The most bytes of text that are parsed.
+    pub const MAX_TEXT_LEN: usize = 16 << 20;
 
     /// An empty roster.
     pub fn new() -> Self {

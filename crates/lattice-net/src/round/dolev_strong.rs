@@ -66,20 +66,13 @@ impl<'a, T: Transport, S: Store> DolevStrong<'a, T, S> {
 
     async fn send_and_receive(&mut self, message: Option<&[u8]>) -> Result<(), Error> {
         let group = self.steps.transport.group();
-        match message.map(|message| self.steps.announce(message)) {
-            Some((claim, message)) => {
-                self.keep(Held { claim, endorsements: Vec::new() }, message)?
-            }
-            None if self.steps.round.is_sender(group.me()) => {
-                self.steps.post(group.peers(), 0, Bytes::new())
-            }
-            None => {}
+        if let Some((claim, message)) = message.map(|message| self.steps.announce(message)) {
+            self.keep(Held { claim, endorsements: Vec::new() }, message)?;
+        } else if self.steps.round.is_sender(group.me()) {
+            self.steps.post(group.peers(), 0, Bytes::new());
         }
-        let mut inbox = self.steps.gather(
-            self.steps.other_senders(),
-            0,
-            Signature::LEN + self.steps.round.limit,
-        );
+        let limit = Signature::LEN + self.steps.round.limit;
+        let mut inbox = self.steps.gather(self.steps.other_senders(), 0, limit);
         while let Some((sender, signed)) = inbox.next().await {
             if signed.as_ref().is_ok_and(Bytes::is_empty) {
                 continue;
@@ -108,12 +101,8 @@ impl<'a, T: Transport, S: Store> DolevStrong<'a, T, S> {
     /// Gives the lists that differ from ours.
     async fn compare_lists(&mut self, relay: u16) -> BTreeMap<PartyId, DigestList> {
         let (group, step) = (self.steps.transport.group(), 2 * relay - 1);
-        let ours: DigestList = self
-            .held
-            .values()
-            .flatten()
-            .map(|held| (held.claim.sender, held.claim.digest))
-            .collect();
+        let claims = self.held.values().flatten().map(|held| &held.claim);
+        let ours: DigestList = claims.map(|claim| (claim.sender, claim.digest)).collect();
         let mut writer = Writer::new();
         for (sender, digest) in &ours {
             writer.u16(sender.number()).bytes(&digest.0);
@@ -125,11 +114,8 @@ impl<'a, T: Transport, S: Store> DolevStrong<'a, T, S> {
 
         // Those who hold what we hold need nothing from us, and have nothing for us.
         let mut lists = BTreeMap::new();
-        let mut inbox = self.steps.gather(
-            self.listening.clone(),
-            step,
-            2 * group.parties().len() * LIST_ENTRY_LEN,
-        );
+        let limit = 2 * group.parties().len() * LIST_ENTRY_LEN;
+        let mut inbox = self.steps.gather(self.listening.clone(), step, limit);
         while let Some((peer, list)) = inbox.next().await {
             let differing = list.and_then(|list| {
                 let latest = self.listed.entry(peer).or_default();
@@ -162,16 +148,11 @@ impl<'a, T: Transport, S: Store> DolevStrong<'a, T, S> {
         };
         for held in self.held.values().flatten().filter(fresh) {
             let Claim { sender, digest, .. } = held.claim;
-            let holds = |party: &PartyId| {
-                lists.get(party).is_none_or(|list| list.contains(&(sender, digest)))
+            let holds = |party: &&PartyId| {
+                **party != sender
+                    && lists.get(party).is_none_or(|list| list.contains(&(sender, digest)))
             };
-            let holders: Vec<PartyId> = self
-                .listening
-                .iter()
-                .copied()
-                .filter(|&party| party != sender)
-                .filter(holds)
-                .collect();
+            let holders: Vec<PartyId> = self.listening.iter().filter(holds).copied().collect();
             let ours_to_serve = |&(&peer, list): &(&PartyId, &DigestList)| {
                 // Counting on from the peer spreads the work over the holders.
                 let rank = |party: PartyId| party.number().wrapping_sub(peer.number());

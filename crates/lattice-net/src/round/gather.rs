@@ -13,7 +13,7 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use lattice_wire::PartyId;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Round, Tag, Transport};
+use super::{Steps, Tag, Transport};
 use crate::Fault;
 
 type FromSender<T> = (PartyId, Result<T, Fault>);
@@ -57,21 +57,21 @@ enum Event {
     Fetched(FromSender<Bytes>),
 }
 
-impl<'a, T: Transport> Gather<'a, T> {
-    pub(super) fn new(
-        transport: &'a T,
-        round: &Round,
+impl<'a, T: Transport> Steps<'a, T> {
+    pub(super) fn gather(
+        &self,
+        from: impl IntoIterator<Item = PartyId>,
         step: u16,
         limit: usize,
-        deadline: Instant,
-    ) -> Self {
+    ) -> Gather<'a, T> {
+        let (round, transport) = (&self.round, self.transport);
         let (room, parties) = (round.budget.max(limit), transport.group().parties().len());
         let at_once = (room / limit.max(1)).min(parties);
-        Self {
+        let mut gather = Gather {
             transport,
             tag: Tag { round: round.number, step },
             limit,
-            deadline,
+            deadline: self.deadline(step),
             share: round.timeout * at_once as u32 / parties as u32,
             silent: BTreeSet::new(),
             arrivals: FuturesUnordered::new(),
@@ -83,9 +83,13 @@ impl<'a, T: Transport> Gather<'a, T> {
             lent: 0,
             congestion: Duration::ZERO,
             shares_left: BTreeMap::new(),
-        }
+        };
+        gather.expect(from);
+        gather
     }
+}
 
+impl<'a, T: Transport> Gather<'a, T> {
     /// Waits for one more message from each of these, who have none outstanding.
     pub(super) fn expect(&mut self, senders: impl IntoIterator<Item = PartyId>) {
         let (transport, tag) = (self.transport, self.tag);

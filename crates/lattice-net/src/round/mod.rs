@@ -138,17 +138,6 @@ impl<'a, T: Transport> Steps<'a, T> {
         to.into_iter().for_each(|peer| self.transport.post(peer, tag, message.clone(), expires));
     }
 
-    fn gather(
-        &self,
-        from: impl IntoIterator<Item = PartyId>,
-        step: u16,
-        limit: usize,
-    ) -> Gather<'a, T> {
-        let mut gather = Gather::new(self.transport, &self.round, step, limit, self.deadline(step));
-        gather.expect(from);
-        gather
-    }
-
     fn log_end(&self) {
         debug!(topic = self.transport.name(), round = self.round.number, "round ended");
     }

@@ -51,8 +51,10 @@ impl<T: Transport> Steps<'_, T> {
         valid.then_some(()).ok_or_else(|| Fault::malformed("a signature is not valid"))
     }
 
-    pub(super) fn evidence(&self, claims: [Claim; 2]) -> Equivocation {
-        let run = self.transport.group().run();
-        Equivocation::new(run, self.transport.name(), self.round.number, claims)
+    /// Both claims must have been checked, be of one sender, and differ in their digests.
+    pub(super) fn evidence(&self, mut claims: [Claim; 2]) -> Equivocation {
+        claims.sort_by_key(|claim| claim.digest);
+        let (run, topic) = (self.transport.group().run(), self.transport.name().to_owned());
+        Equivocation { run, topic, round: self.round.number, claims }
     }
 }

@@ -69,7 +69,7 @@ impl Supervisor {
         let mut tasks = JoinSet::new();
         let status = match mode {
             Mode::Survey => StartStatus::Started(Founders::from_iter([])),
-            Mode::Once | Mode::LongLived { .. } => StartStatus::Waiting,
+            Mode::Once | Mode::LongLived => StartStatus::Waiting,
         };
         let mut supervisor = Self {
             listener: tasks.spawn(greet::answer_all((listener, context.clone()))),
@@ -100,7 +100,7 @@ impl Supervisor {
         match event {
             Event::Knocked(peer, nonce) => {
                 let old = self.peers[&peer].present.as_ref();
-                if self.mode.is_long_lived() && old.is_some_and(|old| old.nonce != nonce) {
+                if self.mode == Mode::LongLived && old.is_some_and(|old| old.nonce != nonce) {
                     self.end_session(peer, Fault::Closed);
                 }
             }
@@ -124,7 +124,7 @@ impl Supervisor {
     }
 
     fn begin_session(&mut self, party: PartyId, connection: Connection, nonce: Nonce) {
-        let long_lived = self.mode.is_long_lived();
+        let long_lived = self.mode == Mode::LongLived;
         let Some(peer) = self.peers.get_mut(&party).filter(|peer| long_lived || !peer.ever_linked)
         else {
             return;
@@ -176,7 +176,7 @@ impl Supervisor {
         // A peer that was linked may simply have finished before we began.
         let decisive = !peer.ever_linked;
         self.note(party, fault, decisive);
-        if self.mode.is_long_lived() {
+        if self.mode == Mode::LongLived {
             self.call(party);
         }
     }

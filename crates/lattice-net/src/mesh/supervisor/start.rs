@@ -69,17 +69,14 @@ impl Supervisor {
     /// Those who should have called us may still hold a link to an earlier process of ours.
     fn knock(&mut self) {
         for (&party, peer) in self.peers.range(self.context.group.me()..) {
-            if self.mode.is_long_lived() && peer.present.is_none() {
+            if self.mode == Mode::LongLived && peer.present.is_none() {
                 self.tasks.spawn(greet::knock(self.context.clone(), party));
             }
         }
     }
 
     fn quorum(&self) -> usize {
-        match self.mode {
-            Mode::LongLived { quorum } => quorum,
-            Mode::Once | Mode::Survey => self.peers.len() + 1,
-        }
+        self.context.options.quorum.unwrap_or(self.peers.len() + 1)
     }
 
     fn founders(&self) -> Option<Founders> {
@@ -91,7 +88,7 @@ impl Supervisor {
         if let Some(founders) = self.founders() {
             // A linked peer may have begun the run with us and others whom we have yet to hear.
             let counted_on = !stuck && self.present().any(|(_, present)| present.linked);
-            if !self.mode.is_long_lived() || counted_on || self.can_gather(&founders) {
+            if self.mode != Mode::LongLived || counted_on || self.can_gather(&founders) {
                 return false;
             }
             let told: Vec<PartyId> = self.present().map(|(party, _)| party).collect();
@@ -115,7 +112,7 @@ impl Supervisor {
         let trusted = |founders: &&Founders| {
             let witnesses = started.clone().filter(|other| other.digest == founders.digest);
             (self.proposed.contains(&founders.digest) && self.can_gather(founders))
-                || (self.mode.is_long_lived() && witnesses.count() + 1 >= self.quorum())
+                || (self.mode == Mode::LongLived && witnesses.count() + 1 >= self.quorum())
         };
         started.clone().find(trusted).cloned()
     }
@@ -159,7 +156,7 @@ impl Supervisor {
     }
 
     fn is_ready(&self, founders: &Founders, patient: bool, hurried: bool) -> bool {
-        let Mode::LongLived { quorum } = self.mode else {
+        let Some(quorum) = self.context.options.quorum else {
             return self.peers.values().all(|peer| peer.ever_linked);
         };
         let linked = self.present().filter(|(_, present)| present.linked).count();
@@ -172,7 +169,7 @@ impl Supervisor {
     /// Those who are connected are only named if the absent do not explain the wait.
     fn to_blame_for_timeout(&self) -> Vec<(PartyId, Fault)> {
         let mut faults = self.faults(|peer| {
-            peer.present.is_none() && (self.mode.is_long_lived() || !peer.ever_linked)
+            peer.present.is_none() && (self.mode == Mode::LongLived || !peer.ever_linked)
         });
         if self.peers.len() - faults.len() + 1 >= self.quorum() {
             let ours = self.status.borrow().clone();

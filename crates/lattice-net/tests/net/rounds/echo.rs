@@ -46,7 +46,7 @@ async fn an_equivocator_is_named_with_evidence_even_if_it_falls_silent() {
             let faults = named(&outcome.unwrap_err());
             let [(3, Fault::Equivocated(evidence))] = &faults[..] else { panic!("{faults:?}") };
             assert!(evidence.verify(&ROSTER));
-            let about = (evidence.sender(), evidence.run(), evidence.topic(), evidence.round());
+            let about = (evidence.sender(), evidence.run, &*evidence.topic, evidence.round);
             assert_eq!(about, (party(3), RUN, TOPIC, 1));
         }
     }

@@ -29,7 +29,7 @@ fn convict(first: Vec<u8>, second: Vec<u8>) -> bool {
 #[test]
 fn the_golden_evidence_still_convicts() {
     let evidence = Equivocation::from_bytes(GOLDEN).unwrap();
-    let about = (evidence.sender(), evidence.run(), evidence.topic(), evidence.round());
+    let about = (evidence.sender(), evidence.run, &*evidence.topic, evidence.round);
     assert_eq!(about, (party(3), RUN, TOPIC, 1));
     assert!(evidence.verify(&ROSTER) && evidence.to_bytes() == GOLDEN);
     for message in [b"one", b"two"] {
