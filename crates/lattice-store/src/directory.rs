@@ -173,13 +173,6 @@ impl DirLock {
 #[derive(Debug)]
 pub(crate) struct Locked(pub(crate) File);
 
-impl Locked {
-    pub(crate) fn wait_for(file: File) -> io::Result<Self> {
-        file.lock()?;
-        Ok(Self(file))
-    }
-}
-
 impl Drop for Locked {
     fn drop(&mut self) {
         // Closing is not enough while a child that another thread forked shares the descriptor.

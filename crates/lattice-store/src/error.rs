@@ -93,10 +93,6 @@ impl Error {
         )
     }
 
-    pub(crate) fn malformed(reason: impl Into<String>) -> Self {
-        DecodeError::invalid(reason.into()).into()
-    }
-
     pub(crate) fn invalid_input(reason: &'static str) -> Self {
         io::Error::new(io::ErrorKind::InvalidInput, reason).into()
     }

@@ -36,15 +36,8 @@ impl<R: Rules> Board<R> {
         if known.is_none() {
             state.admit(&record, (self.clock)())?;
             let (Inspection { id, file, mark, .. }, time) = (record, state.clock);
-            let row = StoredRecord {
-                position,
-                id,
-                leaf,
-                time,
-                file: file.map(|it| it.name),
-                mark,
-                bytes,
-            };
+            let file = file.map(|file| file.name);
+            let row = StoredRecord { position, id, leaf, time, file, mark, bytes };
             state.push(&row, &self.files)?;
             state.pending.push(row);
             self.max_record_len.store(state.rules.max_record_len(), Ordering::Relaxed);

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::network::{self, NetworkRun};
 use super::shares::GivenShare;
-use super::{check_output, digest_of, fingerprint, numbers, publish};
+use super::{check_output, digest_of, fingerprint, publish};
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files;
@@ -223,7 +223,7 @@ impl Job<'_> {
             "signature": out,
             "digest": digest.to_string(),
             "fingerprint": fingerprint,
-            "signers": numbers(signers),
+            "signers": Vec::from_iter(signers.iter().map(|signer| signer.number())),
             "cheaters": [],
         });
         for (member, value) in failure.iter().flat_map(Failure::to_json) {

@@ -120,7 +120,3 @@ fn describe(key: &PublicKey) -> (String, Value) {
     });
     (format!("parameters:  {parameters}\nfingerprint: {fingerprint}"), object)
 }
-
-fn numbers(parties: &[gks23::PartyId]) -> Vec<u16> {
-    parties.iter().map(|party| party.number()).collect()
-}

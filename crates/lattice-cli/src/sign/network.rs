@@ -48,8 +48,7 @@ impl NetworkRun<'_> {
         let Party { identity, roster, me, parties, listen, timeout } = self.party;
         let peers = parties.iter().copied().filter(|&peer| peer != me.party);
         self.console.note(format_args!(
-            "{} waits on {listen}, for up to {} s, for {}",
-            self.name(me.party),
+            "{me} waits on {listen}, for up to {} s, for {}",
             timeout.as_secs_f64(),
             self.names(peers),
         ));
@@ -76,17 +75,14 @@ impl NetworkRun<'_> {
         outcome
     }
 
-    fn name(&self, party: PartyId) -> String {
-        self.party.member(party).to_string()
-    }
-
     fn names(&self, parties: impl Iterator<Item = PartyId>) -> String {
         parties.map(|party| &*self.party.member(party).name).collect::<Vec<_>>().join(", ")
     }
 
     /// A sentence about each party, under its name in the roster.
     pub(super) fn charges(&self, faults: &[(PartyId, impl Display)]) -> String {
-        let charge = |(party, fault): &(PartyId, _)| format!("{} {fault}", self.name(*party));
+        let charge =
+            |(party, fault): &(PartyId, _)| format!("{} {fault}", self.party.member(*party));
         faults.iter().map(charge).collect::<Vec<_>>().join("; ")
     }
 
@@ -100,7 +96,7 @@ impl NetworkRun<'_> {
             // The link is authentic and the terms were compared, so no honest party sends this.
             Error::Protocol(gks23::Error::Stray { step, sender, reason, .. }) => {
                 cheaters.push(sender);
-                let name = self.name(sender);
+                let name = self.party.member(sender);
                 Failure::check(format_args!("{step}: {name} sent a false message: {reason}"))
             }
             Error::Protocol(error) => error.into(),

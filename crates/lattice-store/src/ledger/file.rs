@@ -75,7 +75,8 @@ impl FileLedger {
     /// that was replaced while we waited for its lock.
     fn lock(&self) -> io::Result<Locked> {
         loop {
-            let file = Locked::wait_for(File::options().read(true).write(true).open(&self.path)?)?;
+            let file = File::options().read(true).write(true).open(&self.path)?;
+            let file = file.lock().map(|()| Locked(file))?;
             if Handle::from_file(file.0.try_clone()?)? == Handle::from_path(&self.path)? {
                 return Ok(file);
             }

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
-use lattice_wire::{Blake3, Header, Kind, Reader, Transcript, Writer};
+use lattice_wire::{Blake3, DecodeError, Header, Kind, Reader, Transcript, Writer};
 
 use super::{MAX_VALUE_LEN, Slot, USED};
 use crate::{Error, ErrorKind};
@@ -47,7 +47,7 @@ impl Disk for File {
 }
 
 /// What has been read of the file so far. The caller holds the file's lock during each call.
-#[cfg_attr(test, derive(Clone))]
+#[derive(Clone, Default)]
 pub(super) struct Journal {
     records: HashMap<Slot, Box<[u8]>>,
     end: u64,
@@ -97,14 +97,7 @@ impl JournalEntry {
 
 impl Journal {
     pub(super) fn new() -> Self {
-        Self {
-            records: HashMap::new(),
-            end: ENTRIES_START as u64,
-            link: [0; 32],
-            synced_mark: None,
-            waste: 0,
-            skips_used: false,
-        }
+        Self { end: ENTRIES_START as u64, ..Self::default() }
     }
 
     /// One that leaves the marks of `use_once` out of its records, and so out of its successor.
@@ -215,9 +208,8 @@ impl Journal {
         let mut next = Self::new();
         next.catch_up(disk)?;
         if next.generation() <= self.generation() {
-            return Err(Error::malformed(
-                "the ledger was cut short or replaced while it was in use",
-            ));
+            let reason = "the ledger was cut short or replaced while it was in use";
+            return Err(DecodeError::invalid(reason).into());
         }
         *self = next;
         Ok(())
@@ -250,8 +242,8 @@ impl Journal {
         self.waste += dropped.map_or(0, |record| entry_len(&record));
     }
 
-    fn damaged(&self) -> Error {
-        Error::malformed(format!(
+    fn damaged(&self) -> DecodeError {
+        DecodeError::invalid(format!(
             "the ledger is damaged or cut short after byte {}, so all that it guards counts as spent",
             self.end
         ))
