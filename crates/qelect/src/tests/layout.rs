@@ -1,9 +1,10 @@
 //! Fairness and the size of the sample, against exact arithmetic.
 
-use lattice_core::rand_core::Rng;
 use lattice_core::ring::Poly;
 use lattice_core::sample;
 use num_bigint::BigUint;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use super::support::{chi_square, committee, elect, group, party, rng, state_of};
 use crate::election::layout::{SlotLayout, offset, owners};
@@ -28,18 +29,21 @@ fn over_all_offsets_cells_follow_stakes_exactly() {
     }
 }
 
-#[test]
-fn any_stakes_get_their_cells_to_within_one() {
-    let mut rng = rng(1);
-    for others in (1..2048).step_by(66) {
-        let stake = |_| [0, u64::MAX, rng.next_u64()][rng.next_u32() as usize % 3];
-        let stakes = Vec::from_iter((0..others).map(stake).chain([1]));
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn any_stakes_get_their_cells_to_within_one(
+        stakes in prop::collection::vec(prop_oneof![Just(0), Just(u64::MAX), any::<u64>()], 1..2048),
+        draw: [u8; 32],
+    ) {
+        let stakes = [&stakes[..], &[1]].concat();
         let total: u128 = stakes.iter().map(|&stake| u128::from(stake)).sum();
-        let (mut counts, offset) = (vec![0; stakes.len()], offset(&[others as u8; 32], total));
-        owners(&stakes, offset).iter().for_each(|owner| counts[owner.index()] += 1);
+        let mut counts = vec![0; stakes.len()];
+        owners(&stakes, offset(&draw, total)).iter().for_each(|owner| counts[owner.index()] += 1);
         for (&stake, count) in stakes.iter().zip(counts) {
             let exact = u128::from(stake) * CELLS as u128;
-            assert!((exact / total..=exact.div_ceil(total)).contains(&count));
+            prop_assert!((exact / total..=exact.div_ceil(total)).contains(&count));
         }
     }
 }

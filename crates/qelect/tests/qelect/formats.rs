@@ -9,7 +9,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use lattice_core::Backend;
-use qelect::rand_core::Rng;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use qelect::{DecodeError, Message, Phase, Protocol, PublicKey, Record, SecretKey, State, Store};
 
 use crate::host::Chain;
@@ -133,20 +134,21 @@ fn wrong_lengths_kinds_and_versions_are_named_and_reserve_no_memory() {
     check_decoder::<State>("state");
 }
 
-#[test]
-fn any_damage_to_a_secret_key_or_state_is_refused() {
-    let mut rng = rng(1);
-    for case in 0..96 {
-        let mut damaged = |name| {
-            let (mut bytes, any) = (RUN.stored[name].clone(), rng.next_u32() as usize);
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn any_damage_to_a_secret_key_or_state_is_refused(index: prop::sample::Index, edge: bool, bit in 0..8_u8) {
+        let damaged = |name| {
+            let mut bytes = RUN.stored[name].clone();
             // The ends hold most of the structure.
             let length = bytes.len();
-            let index = if case < 48 { length - 700 + any % 1000 } else { any };
-            bytes[index % length] ^= 1 << (case % 8);
+            let index = if edge { (length - 700 + index.index(1000)) % length } else { index.index(length) };
+            bytes[index] ^= 1 << bit;
             bytes
         };
-        assert!(SecretKey::from_bytes(&damaged("secret key")).is_err());
-        assert!(State::from_bytes(&damaged("state")).is_err());
+        prop_assert!(SecretKey::from_bytes(&damaged("secret key")).is_err());
+        prop_assert!(State::from_bytes(&damaged("state")).is_err());
     }
 }
 

@@ -1,9 +1,11 @@
+use num_bigint::BigInt;
+use proptest::prelude::*;
 use serde_json::Value;
 
 use super::field::Element;
 use super::keys::encode;
 use super::{Left, Matrix, PeerKey, Right, SecretKey, poly, sample};
-use crate::tests::support::{bytes, cases, coefficient, integer, q, sha3};
+use crate::tests::support::{bytes, cases, coefficient, integer, q, seeded, sha3};
 
 fn assert_is(actual: &[u8], case: &Value, field: &str) {
     assert_eq!(hex::encode(actual), case[field], "{field}");
@@ -71,15 +73,22 @@ fn comparisons_copy_the_authors_signed_limbs() {
     }
 }
 
-#[test]
-fn the_field_matches_big_integers() {
-    let mut residues = Vec::from_iter((0..30).map(|seed| integer(&sha3(&[seed])) % q()));
-    let near_zero = [0, 1, 2, 254, 255, 256, 300].into_iter().flat_map(|small| [small, -small]);
-    residues.extend(near_zero.map(|small: i32| (q() + small) % q()));
-    for (a, b) in residues.iter().flat_map(|a| residues.iter().map(move |b| (a, b))) {
-        let [x, y] = [a, b].map(|value| Element::from_bytes(&coefficient(value)));
-        assert_eq!((x + y).to_bytes(), coefficient(&(a + b)));
-        assert_eq!((x - y).to_bytes(), coefficient(&(a - b)));
-        assert_eq!((x * y).to_bytes(), coefficient(&(a * b)));
+/// Random residues, and those next to 0 and `q`.
+fn residue() -> impl Strategy<Value = BigInt> {
+    prop_oneof![
+        any::<[u8; 27]>().prop_map(|bytes| integer(&bytes) % q()),
+        (-300..300).prop_map(|small: i32| (q() + small) % q()),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn the_field_matches_big_integers(a in residue(), b in residue()) {
+        let [x, y] = [&a, &b].map(|value| Element::from_bytes(&coefficient(value)));
+        prop_assert_eq!((x + y).to_bytes(), coefficient(&(&a + &b)));
+        prop_assert_eq!((x - y).to_bytes(), coefficient(&(&a - &b)));
+        prop_assert_eq!((x * y).to_bytes(), coefficient(&(&a * &b)));
     }
 }

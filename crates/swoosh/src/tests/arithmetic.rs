@@ -6,8 +6,9 @@ use lattice_core::arith::Modulus;
 use lattice_core::rand_core::Rng;
 use lattice_core::sample::AesPrg;
 use num_bigint::BigInt;
+use proptest::prelude::*;
 
-use super::support::{ENGINES, coefficient, integer, integers, packed, q, schoolbook};
+use super::support::{ENGINES, coefficient, integer, integers, packed, q, schoolbook, seeded};
 use crate::arith::limbs::{Limbs, P};
 use crate::expand::Noise;
 use crate::params::{DEGREE, NOISE_BYTES, POLY_BYTES, PolyBytes, PolyWords, RANK};
@@ -96,15 +97,20 @@ fn reduction_and_rounding_are_right_at_every_edge() {
     check_reduction(&values);
 }
 
-#[test]
-fn any_limbs_reduce_as_big_integers_do() {
-    let mut rng = AesPrg::new(&[2; 32]);
-    let mut limb = |largest: i64| {
-        let any = (rng.next_u64() % (2 * largest as u64 + 1)) as i64 - largest;
-        [any, largest, -largest, any % 2][rng.next_u32() as usize % 4]
-    };
-    for _ in 0..32 {
-        let value = |_| (from_fn(|_| limb(LARGEST_LIMB)), from_fn(|_| limb(1 << 36)));
-        check_reduction(&Vec::from_iter((0..DEGREE).map(value)));
+fn limb(largest: i64) -> impl Strategy<Value = i64> {
+    prop_oneof![-largest..=largest, Just(largest), Just(-largest), -1..=1i64]
+}
+
+proptest! {
+    #![proptest_config(seeded(32))]
+
+    #[test]
+    fn any_limbs_reduce_as_big_integers_do(
+        values in prop::collection::vec(
+            (prop::array::uniform(limb(LARGEST_LIMB)), prop::array::uniform(limb(1 << 36))),
+            DEGREE,
+        ),
+    ) {
+        check_reduction(&values);
     }
 }

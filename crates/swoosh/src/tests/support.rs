@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use lattice_core::Backend;
 use num_bigint::{BigInt, Sign};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use sha3::{Digest, Sha3_256};
 
@@ -31,6 +32,10 @@ pub(crate) fn bytes<T: TryFrom<Vec<u8>, Error: std::fmt::Debug>>(hex: &Value) ->
 
 pub(crate) fn sha3(bytes: &[u8]) -> [u8; 32] {
     Sha3_256::digest(bytes).into()
+}
+
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 pub(crate) fn q() -> BigInt {

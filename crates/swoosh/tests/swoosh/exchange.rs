@@ -1,14 +1,23 @@
 use std::collections::HashSet;
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use swoosh::{Message, PeerKey, PublicKey, SecretKey, system_rng};
 
 use crate::{key, on_small_stack, peer};
 
-#[test]
-fn any_two_users_agree() {
-    for n in 0..24 {
-        let ([a, b], a_name, b_name) = ([n, !n].map(key), vec![n; n.into()], [!n; 9]);
-        assert_eq!(a.derive(&a_name, &peer(&b), &b_name), b.derive(&b_name, &peer(&a), &a_name));
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_two_users_agree(seeds: [[u8; 32]; 2], a_name: Vec<u8>, b_name: Vec<u8>) {
+        let [a, b] = seeds.each_ref().map(SecretKey::from_seed);
+        prop_assert_eq!(a.derive(&a_name, &peer(&b), &b_name), b.derive(&b_name, &peer(&a), &a_name));
     }
 }
 
