@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
-use lattice_core::rand_core::{CryptoRng, SeedableRng};
+use lattice_core::rand_core::CryptoRng;
 use lattice_core::sample::AesPrg;
-use lattice_core::{random_seed, system_rng};
+use lattice_core::{SecretVec, random_seed, system_rng};
 use lattice_net::{Network, RunId};
 
 use self::deliver::{conclude, deliver};
@@ -57,8 +57,9 @@ impl Party {
         Self { settings, budget: DEFAULT_BUDGET, randomness, on_progress: None }
     }
 
-    /// Draws all randomness from this generator, which clones share, in place of the system's.
-    /// Jobs draw in no fixed order, so a seed does not make a run repeatable.
+    /// Mixes this generator, which clones share, into the system's randomness.
+    ///
+    /// Either one is enough for secrecy. A seed that is used twice repeats no pad and no run.
     pub fn rng(self, rng: impl CryptoRng + Send + 'static) -> Self {
         Self { randomness: seeded_by(rng), ..self }
     }
@@ -154,12 +155,14 @@ impl Party {
     }
 }
 
-/// Each job gets a fast generator of its own, whose key also depends on its purpose.
+/// Each job gets a fast generator of its own. Its key depends on the system's randomness too, since
+/// pads and masks that serve in two runs hide nothing.
 fn seeded_by(rng: impl CryptoRng + Send + 'static) -> Randomness {
     let rng = Mutex::new(rng);
     Arc::new(move |purpose| {
-        let seed = random_seed(&mut *lock(&rng));
-        Box::new(AesPrg::from_seed(blake3::derive_key(purpose, &*seed)))
+        let (given, mut key) = (random_seed(&mut *lock(&rng)), random_seed(&mut system_rng()));
+        *key = blake3::derive_key(purpose, &SecretVec::concat(&[&given[..], &key[..]]));
+        Box::new(AesPrg::new(&key))
     })
 }
 

@@ -88,7 +88,7 @@ fn observe(settings: &Settings, sets: &[Set], tap: impl Fn(usize) -> Tap) -> Vec
     let timeout = Duration::from_secs(if stalls { 1 } else { 3600 });
     let party = Party::new(settings.clone());
     let run = async |(network, (set, tap)): (Network, (&Set, &Arc<Tap>))| {
-        let endpoint = tap.endpoint(network);
+        let endpoint = tap.endpoint(&party, network);
         let run = async {
             if !tap.is_stepped {
                 return party.run_on(endpoint, set, None).await;

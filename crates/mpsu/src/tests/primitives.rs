@@ -112,12 +112,9 @@ fn the_network_has_waksmans_number_of_switches() {
 }
 
 #[test]
-fn a_party_draws_from_the_generator_that_it_was_given_and_its_clones_draw_on() {
-    let seeded = || Party::new(announced()).rng(AesPrg::new(&[3; 32]));
-    let (party, draw) = (seeded(), |party: Party, purpose| (party.randomness)(purpose).next_u64());
-    let first = draw(party.clone(), "salt");
-    assert_eq!(first, draw(seeded(), "salt"));
-    assert!(first != draw(party, "salt") && first != draw(seeded(), "okvs"));
+fn a_generator_that_repeats_itself_repeats_no_draw() {
+    let party = Party::new(announced()).rng(Constant(3));
+    assert_ne!((party.randomness)("okvs").next_u64(), (party.randomness)("okvs").next_u64());
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::convert::Infallible;
 use std::sync::Mutex;
 
 use lattice_core::rand_core::{TryCryptoRng, TryRng, utils};
+use lattice_core::random_seed;
 use lattice_core::sample::AesPrg;
-use lattice_core::{random_seed, system_rng};
 use lattice_net::tokio::sync::Notify;
 use lattice_net::{Bytes, Channel};
 
@@ -107,9 +107,10 @@ impl Tap {
         Self { is_stepped: true, ..Self::default() }
     }
 
-    pub(super) fn endpoint(self: &Arc<Self>, network: Network) -> Endpoint {
-        let (for_draws, tap) = (self.clone(), self.clone());
-        let mut endpoint = Endpoint::new(network, Arc::new(move |purpose| for_draws.rng(purpose)));
+    pub(super) fn endpoint(self: &Arc<Self>, party: &Party, network: Network) -> Endpoint {
+        let (for_draws, tap, real) = (self.clone(), self.clone(), party.randomness.clone());
+        let randomness = Arc::new(move |purpose| for_draws.rng(purpose, real(purpose)));
+        let mut endpoint = Endpoint::new(network, randomness);
         endpoint.adapter = Box::new(move |channel, name| match name {
             "status" => Arc::new(channel),
             _ => Arc::new(Tapped { channel, name: name.to_owned(), tap: tap.clone() }),
@@ -117,8 +118,8 @@ impl Tap {
         endpoint
     }
 
-    fn rng(&self, purpose: &'static str) -> Generator {
-        let seed = random_seed(&mut system_rng());
+    fn rng(&self, purpose: &'static str, mut real: Generator) -> Generator {
+        let seed = random_seed(&mut real);
         lock(&self.view).seeds.insert(purpose, *seed);
         match self.weakness {
             Some((broken, byte)) if broken == purpose => Box::new(Constant(byte)),
@@ -171,7 +172,7 @@ impl Duplex for Tapped {
     }
 }
 
-struct Constant(u8);
+pub(super) struct Constant(pub(super) u8);
 
 impl TryRng for Constant {
     type Error = Infallible;
