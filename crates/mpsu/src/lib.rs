@@ -12,7 +12,7 @@
 //! | Batch secret-shared private membership test (ssPMT) | `online::sspmt` |
 //! | SK-MPSU as published, with its mss-ROT | `online::mssrot` |
 //! | SK-MPSU with a keep bit, the default | `online::{keep, sk}` |
-//! | SecretVec-shared shuffle | `offline::shuffle`, `online::shuffle` |
+//! | Secret-shared shuffle | `offline::shuffle`, `online::shuffle` |
 //! | PK-MPSU, with multi-key rerandomisable ElGamal | `online::{pk, elgamal}` |
 //! | One party; all in one process; one with a prepared [`Batch`] | `party`; `local`; `net` |
 //!

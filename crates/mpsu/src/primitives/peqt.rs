@@ -201,7 +201,7 @@ impl Receiver {
     }
 }
 
-/// HashedItem `t` has a one at each place whose bit `t` is clear.
+/// Entry `t` has a one at each place whose bit `t` is clear.
 const PLACES_WITH_BIT_CLEAR: [u128; 7] = {
     let (mut masks, mut bit) = ([0; 7], 0);
     while bit < 7 {
