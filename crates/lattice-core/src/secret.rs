@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 use rand_core::CryptoRng;
-use zeroize::Zeroizing;
+use zeroize::{Zeroize, Zeroizing};
 
 /// Draws 32 bytes that are wiped on drop.
 pub fn random_seed(rng: &mut (impl CryptoRng + ?Sized)) -> Zeroizing<[u8; 32]> {
@@ -81,15 +81,23 @@ impl<T: Pod> Default for SecretVec<T> {
 }
 
 impl<T: Pod> From<Vec<T>> for SecretVec<T> {
-    fn from(values: Vec<T>) -> Self {
+    /// Wipes the spare capacity, which may hold values that were removed.
+    fn from(mut values: Vec<T>) -> Self {
+        values.spare_capacity_mut().zeroize();
         Self(values)
     }
 }
 
 impl<T: Pod> FromIterator<T> for SecretVec<T> {
-    /// For iterators that know their length, so that the vector never moves.
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
-        Self(Vec::from_iter(values))
+        let values = values.into_iter();
+        let (least, most) = values.size_hint();
+        let mut secret = Self::with_capacity(least);
+        match most == Some(least) {
+            true => secret.0.extend(values),
+            false => values.for_each(|value| secret.push(value)),
+        }
+        secret
     }
 }
 

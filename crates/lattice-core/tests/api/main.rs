@@ -10,6 +10,8 @@ mod regev;
 mod rgsw;
 mod ring;
 mod sampling;
+#[cfg(target_os = "linux")]
+mod secret;
 mod signed_packing;
 mod threshold;
 
