@@ -1,6 +1,7 @@
 //! Runs the real passes on upper bounds in place of values, which covers every input at once.
 //!
-//! The vectors are modelled by arrays, so every CPU checks the bounds of every kernel.
+//! The vectors are modelled by arrays, so every CPU checks the bounds of every kernel. The order of
+//! the work, the slacks and the offsets are the kernels' own. What a butterfly adds is a model.
 
 use std::array::from_fn;
 
@@ -177,11 +178,11 @@ impl<S: Simd<Vector = Lanes>, G: Growth> Butterflies<S> for Bounds<S, G> {
     }
 }
 
-fn check<S: Simd<Vector = Lanes>>(simd: S, growth: impl Growth) {
+fn check<S: Simd<Vector = Lanes>, const K: usize>(simd: S, growth: impl Growth) {
     for degree in (least_degree::<S>().ilog2()..=15).map(|log| 1 << log) {
         let unused = Twiddles { forward: vec![0; degree], inverse: vec![0; degree] };
         let passes =
-            Passes::<S, _, 2>::new(Bounds(simd, growth), &Modulus::new(3).unwrap(), &unused);
+            Passes::<S, _, K>::new(Bounds(simd, growth), &Modulus::new(3).unwrap(), &unused);
         for direction in [Kernel::forward, Kernel::inverse] {
             let mut bounds = vec![0; degree];
             direction(&passes, &mut bounds);
@@ -192,9 +193,9 @@ fn check<S: Simd<Vector = Lanes>>(simd: S, growth: impl Growth) {
 
 #[test]
 fn no_input_can_outgrow_the_lanes() {
-    check(Model::<{ Avx2::LOG_LANES }>, Doubles);
-    check(Model::<{ Avx512::LOG_LANES }>, Doubles);
-    check(Model::<{ Avx512::LOG_LANES }>, Integers);
+    check::<_, 2>(Model::<{ Avx2::LOG_LANES }>, Doubles);
+    check::<_, 4>(Model::<{ Avx512::LOG_LANES }>, Doubles);
+    check::<_, 4>(Model::<{ Avx512::LOG_LANES }>, Integers);
     // Fifteen layers of the largest product, whose multiplicand is a little over 3.
     const { assert!(FORWARD_OFFSET as f64 > 15.0 * (1.0 + 3.1 / 2.0)) };
 }
