@@ -238,17 +238,16 @@ impl DealingSum {
     ) -> Self {
         let zero = |holder| (holder, Mutex::new(Poly::zero(&RINGS.narrow)));
         let sums = BTreeMap::from_iter(holders.map(zero));
+        let reach = sums.last_key_value().map_or(0, |(last, _)| last.index() + 1);
         let deal = |(&dealer, coin): (&PartyId, &Coin)| {
             let Dealing { key_piece, dealt, commitment } = Dealing::new(setting, dealer, coin);
             for (holder, sum) in &sums {
                 *sum.lock().expect(UNPOISONED) += &dealt[holder.index()].key_share;
             }
             each(&key_piece);
-            let kept = if sums.contains_key(&dealer) { &dealt[..] } else { &[] };
-            (
-                (dealer, commitment),
-                (dealer, Vec::from_iter(kept.iter().map(|d| d.pair_half.clone()))),
-            )
+            let kept = if sums.contains_key(&dealer) { &dealt[..reach] } else { &[] };
+            let halves = Vec::from_iter(kept.iter().map(|dealt| dealt.pair_half.clone()));
+            ((dealer, commitment), (dealer, halves))
         };
         let (commitments, pair_halves) = coins.par_iter().map(deal).unzip();
         let sums = sums.into_iter().map(|(j, sum)| (j, sum.into_inner().expect(UNPOISONED)));
