@@ -5,7 +5,7 @@ const LINE_WORDS: usize = 8;
 
 /// Words that start on a cache line, so that no vector straddles two. They are wiped on drop.
 pub(crate) struct AlignedWords {
-    padded: Vec<u64>,
+    padded: crate::SecretVec<u64>,
     start: usize,
 }
 
@@ -14,7 +14,7 @@ impl AlignedWords {
         let mut padded = vec![0; len + LINE_WORDS - 1];
         let start = first_line(&padded);
         padded.truncate(start + len);
-        Self { padded, start }
+        Self { padded: padded.into(), start }
     }
 }
 
@@ -28,7 +28,7 @@ impl Clone for AlignedWords {
         let start = first_line(&padded);
         padded.resize(start, 0);
         padded.extend_from_slice(self);
-        Self { padded, start }
+        Self { padded: padded.into(), start }
     }
 }
 
@@ -45,11 +45,5 @@ impl DerefMut for AlignedWords {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u64] {
         &mut self.padded[self.start..]
-    }
-}
-
-impl Drop for AlignedWords {
-    fn drop(&mut self) {
-        crate::wipe(&mut self.padded);
     }
 }

@@ -13,7 +13,9 @@ pub(crate) fn mul_matrix(
 ) {
     assert!(y.len() == x.len() && matrix.iter().all(|entry| entry.len() == x.len()));
     #[cfg(target_arch = "x86_64")]
-    if vector::mul_matrix(backend, q, [x, y], matrix) {
+    if x.len() & 7 == 0
+        && super::simd::on_widest!(backend, |s| vector::mul_matrix(s, q, [x, y], matrix))
+    {
         return;
     }
     let [a, b, c, d] = matrix;
@@ -26,25 +28,11 @@ pub(crate) fn mul_matrix(
 
 #[cfg(target_arch = "x86_64")]
 mod vector {
-    use super::{Backend, Modulus};
-    use crate::kernel::simd::{Avx2, Avx512, FloatModulus, Simd};
+    use super::Modulus;
+    use crate::kernel::simd::{FloatModulus, Simd};
 
-    /// Whether a vector kernel did the work.
-    pub(super) fn mul_matrix(
-        backend: Backend,
-        q: &Modulus,
-        pair: [&mut [u64]; 2],
-        matrix: [&[u64]; 4],
-    ) -> bool {
-        pair[0].len() & 7 == 0
-            && match (Avx512::new(backend), Avx2::new(backend)) {
-                (Some(simd), _) => mul_with(simd, q, pair, matrix),
-                (_, Some(simd)) => mul_with(simd, q, pair, matrix),
-                _ => false,
-            }
-    }
-
-    fn mul_with<S: Simd>(
+    /// Whether it did the work.
+    pub(super) fn mul_matrix<S: Simd>(
         s: S,
         q: &Modulus,
         [x, y]: [&mut [u64]; 2],

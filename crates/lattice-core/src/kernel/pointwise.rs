@@ -44,7 +44,9 @@ pub(crate) fn apply(
         Scale(_) | Neg => {}
     }
     #[cfg(target_arch = "x86_64")]
-    if vector::apply(backend, modulus, target, operation) {
+    if target.len() & 7 == 0
+        && super::simd::on_widest!(backend, |s| vector::apply(s, modulus, target, operation))
+    {
         return;
     }
     portable(modulus, target, operation);
@@ -75,25 +77,11 @@ fn portable(q: &Modulus, target: &mut [u64], operation: Operation<'_>) {
 
 #[cfg(target_arch = "x86_64")]
 mod vector {
-    use super::{Backend, Modulus, Operation};
-    use crate::kernel::simd::{Avx2, Avx512, FloatModulus, Simd};
+    use super::{Modulus, Operation};
+    use crate::kernel::simd::{FloatModulus, Simd};
 
-    /// Whether a vector kernel did the work. None does products modulo primes above 2^50.
-    pub(super) fn apply(
-        backend: Backend,
-        q: &Modulus,
-        target: &mut [u64],
-        operation: Operation<'_>,
-    ) -> bool {
-        target.len() & 7 == 0
-            && match (Avx512::new(backend), Avx2::new(backend)) {
-                (Some(simd), _) => apply_with(simd, q, target, operation),
-                (_, Some(simd)) => apply_with(simd, q, target, operation),
-                _ => false,
-            }
-    }
-
-    fn apply_with<S: Simd>(
+    /// Whether it did the work. It does no products modulo primes above 2^50.
+    pub(super) fn apply<S: Simd>(
         s: S,
         modulus: &Modulus,
         target: &mut [u64],

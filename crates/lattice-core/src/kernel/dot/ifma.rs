@@ -1,6 +1,6 @@
 //! Eight slots at a time. The low and the high 52 bits of the products are summed apart.
 
-use std::arch::x86_64::*;
+use std::arch::x86_64::__m512i;
 
 use super::{Arithmetic, Kernel};
 use crate::kernel::simd::{Avx512, Simd};
@@ -31,11 +31,6 @@ impl Arithmetic for Ifma {
     }
 
     #[inline(always)]
-    fn enter(self, residues: &[u64]) -> __m512i {
-        self.simd.load(residues)
-    }
-
-    #[inline(always)]
     fn load(self, words: &[u64]) -> __m512i {
         self.simd.load(words)
     }
@@ -53,20 +48,16 @@ impl Arithmetic for Ifma {
 
     #[inline(always)]
     fn mul_add(self, [low, high]: Self::Sum, a: __m512i, b: __m512i) -> Self::Sum {
-        // SAFETY: the token proves IFMA.
-        unsafe { [_mm512_madd52lo_epu64(low, a, b), _mm512_madd52hi_epu64(high, a, b)] }
+        [self.simd.add_low_52(low, a, b), self.simd.add_high_52(high, a, b)]
     }
 
     /// The products sum to less than `32 q^2 < 2^52 * 8q`, so the difference is below `9q`.
     #[inline(always)]
     fn finish(self, [low, high]: Self::Sum, residues: &mut [u64]) {
         let (s, zero) = (self.simd, self.simd.splat(0));
-        // SAFETY: the token proves IFMA.
-        let mut x = unsafe {
-            let quotient = _mm512_madd52lo_epu64(zero, low, s.splat(self.inverse));
-            let multiple = _mm512_madd52hi_epu64(zero, quotient, s.splat(self.q));
-            s.sub(s.add(high, _mm512_srli_epi64::<52>(low)), multiple)
-        };
+        let quotient = s.add_low_52(zero, low, s.splat(self.inverse));
+        let multiple = s.add_high_52(zero, quotient, s.splat(self.q));
+        let mut x = s.sub(s.add(high, s.shift_right(low, s.splat(52))), multiple);
         for shift in [3, 2, 1, 0] {
             x = s.subtract_if_reached(x, s.splat(self.q << shift));
         }

@@ -45,8 +45,6 @@ trait Arithmetic: Copy {
 
     /// Runs `work`, which must be `#[inline(always)]`, with this back end's instructions.
     fn enable(self, work: impl FnOnce());
-    /// From `LANES` residues in `[0, q)`.
-    fn enter(self, residues: &[u64]) -> Self::Factor;
     fn load(self, words: &[u64]) -> Self::Factor;
     fn store(self, words: &mut [u64], factor: Self::Factor);
     /// The start of a sum that will have exactly `terms` products.
@@ -54,6 +52,12 @@ trait Arithmetic: Copy {
     fn mul_add(self, sum: Self::Sum, a: Self::Factor, b: Self::Factor) -> Self::Sum;
     /// Writes `LANES` residues in `[0, q)`.
     fn finish(self, sum: Self::Sum, residues: &mut [u64]);
+
+    /// From `LANES` residues in `[0, q)`.
+    #[inline(always)]
+    fn enter(self, residues: &[u64]) -> Self::Factor {
+        self.load(residues)
+    }
 }
 
 /// A back end with its constants for one prime.
@@ -101,7 +105,7 @@ macro_rules! with_arithmetic {
             } else if let Some($math) = fma::Fma::new($kernel) {
                 break 'chosen $body;
             }
-            let $math = portable::Portable::new($kernel);
+            let $math = portable::Portable(*$kernel);
             break 'chosen $body;
         }
     };

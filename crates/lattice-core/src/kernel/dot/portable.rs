@@ -1,19 +1,9 @@
 //! One slot at a time, summed in 128 bits and reduced by Montgomery's method.
 
 use super::{Arithmetic, Kernel};
-use crate::modulus::Modulus;
 
 #[derive(Clone, Copy)]
-pub(super) struct Portable {
-    modulus: Modulus,
-    inverse: u64,
-}
-
-impl Portable {
-    pub(super) fn new(kernel: &Kernel) -> Self {
-        Self { modulus: kernel.modulus, inverse: kernel.inverse }
-    }
-}
+pub(super) struct Portable(pub(super) Kernel);
 
 impl Arithmetic for Portable {
     const LANES: usize = 1;
@@ -24,11 +14,6 @@ impl Arithmetic for Portable {
     #[inline(always)]
     fn enable(self, work: impl FnOnce()) {
         work();
-    }
-
-    #[inline(always)]
-    fn enter(self, residues: &[u64]) -> u64 {
-        residues[0]
     }
 
     #[inline(always)]
@@ -54,8 +39,8 @@ impl Arithmetic for Portable {
     /// The sum is below `32 q^2`, so its high word is below `q`.
     #[inline(always)]
     fn finish(self, sum: u128, residues: &mut [u64]) {
-        let quotient = (sum as u64).wrapping_mul(self.inverse);
-        let multiple = u128::from(quotient) * u128::from(self.modulus.value());
-        residues[0] = self.modulus.sub((sum >> 64) as u64, (multiple >> 64) as u64);
+        let quotient = (sum as u64).wrapping_mul(self.0.inverse);
+        let multiple = u128::from(quotient) * u128::from(self.0.modulus.value());
+        residues[0] = self.0.modulus.sub((sum >> 64) as u64, (multiple >> 64) as u64);
     }
 }

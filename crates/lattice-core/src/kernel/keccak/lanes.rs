@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use crate::kernel::simd::{Avx2, Avx512, Simd};
+use crate::kernel::simd::{Avx2, Avx512, Simd, operations};
 
 /// An instruction set with `N` lanes.
 pub(super) trait Lanes<const N: usize>: Simd {
@@ -54,15 +54,9 @@ impl Lanes<4> for Avx2 {
         unsafe { _mm256_or_si256(_mm256_sllv_epi64(a, left), _mm256_srlv_epi64(a, right)) }
     }
 
-    #[inline(always)]
-    fn xor3(self, a: __m256i, b: __m256i, c: __m256i) -> __m256i {
-        self.xor(a, self.xor(b, c))
-    }
-
-    #[inline(always)]
-    fn chi(self, a: __m256i, b: __m256i, c: __m256i) -> __m256i {
-        // SAFETY: the token proves AVX2.
-        self.xor(a, unsafe { _mm256_andnot_si256(b, c) })
+    operations! {
+        fn xor3(a, b, c) = _mm256_xor_si256(a, _mm256_xor_si256(b, c));
+        fn chi(a, b, c) = _mm256_xor_si256(a, _mm256_andnot_si256(b, c));
     }
 }
 
@@ -103,15 +97,8 @@ impl Lanes<8> for Avx512 {
         unsafe { _mm512_rolv_epi64(a, self.splat(bits)) }
     }
 
-    #[inline(always)]
-    fn xor3(self, a: __m512i, b: __m512i, c: __m512i) -> __m512i {
-        // SAFETY: the token proves AVX-512F.
-        unsafe { _mm512_ternarylogic_epi64::<0x96>(a, b, c) }
-    }
-
-    #[inline(always)]
-    fn chi(self, a: __m512i, b: __m512i, c: __m512i) -> __m512i {
-        // SAFETY: the token proves AVX-512F.
-        unsafe { _mm512_ternarylogic_epi64::<0xd2>(a, b, c) }
+    operations! {
+        fn xor3(a, b, c) = _mm512_ternarylogic_epi64::<0x96>(a, b, c);
+        fn chi(a, b, c) = _mm512_ternarylogic_epi64::<0xd2>(a, b, c);
     }
 }

@@ -4,7 +4,7 @@
 //! within 2^51, where a reduction centres exactly.
 
 use super::{Factor, MAX_PRIMES, Output, Prime, Radix};
-use crate::kernel::simd::{Avx2, Avx512, FloatModulus, Simd, each};
+use crate::kernel::simd::{FloatModulus, Simd, each, on_widest};
 
 /// Vectors in flight.
 const K: usize = 4;
@@ -20,11 +20,7 @@ pub(super) fn run(
     output: Output<'_>,
 ) -> bool {
     len & (8 * K - 1) == 0
-        && match (Avx512::new(radix.backend), Avx2::new(radix.backend)) {
-            (Some(simd), _) => run_with(simd, radix, from, to, len, output).is_some(),
-            (_, Some(simd)) => run_with(simd, radix, from, to, len, output).is_some(),
-            _ => false,
-        }
+        && on_widest!(radix.backend, |s| run_with(s, radix, from, to, len, output).is_some())
 }
 
 /// Primes with their arithmetic, on the stack.

@@ -14,6 +14,7 @@ macro_rules! operations {
         }
     )*};
 }
+pub(super) use operations;
 
 mod avx2;
 mod avx512;
@@ -42,6 +43,19 @@ macro_rules! each {
     }};
 }
 pub(super) use each;
+
+/// Tries a kernel on a back end's widest vectors, and says whether it did the work.
+macro_rules! on_widest {
+    ($backend:expr, |$simd:ident| $did_the_work:expr) => {{
+        use $crate::kernel::simd::{Avx2, Avx512};
+        match (Avx512::new($backend), Avx2::new($backend)) {
+            (Some($simd), _) => $did_the_work,
+            (_, Some($simd)) => $did_the_work,
+            _ => false,
+        }
+    }};
+}
+pub(super) use on_widest;
 
 /// An instruction set. A value of the type proves that the CPU has it.
 pub(super) trait Simd: Copy + Send + Sync + std::panic::RefUnwindSafe + 'static {

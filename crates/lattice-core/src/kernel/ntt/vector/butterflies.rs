@@ -25,8 +25,6 @@ pub(super) trait Butterflies<S: Simd>:
     fn simd(self) -> S;
     /// A residue as this arithmetic multiplies by it, and its precomputed quotient by `q`.
     fn prepare(modulus: &Modulus, w: u64) -> (u64, u64);
-    /// From residues in `[0, q)` to the working form.
-    fn enter<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
     /// Shrinks the values that a layer does not multiply, if the butterflies let them grow.
     fn relieve<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
     /// `x + wy` and `x - wy`.
@@ -35,10 +33,20 @@ pub(super) trait Butterflies<S: Simd>:
     fn inverse<const K: usize>(self, halves: Halves<S, K>, w: Twiddle<S, K>) -> Halves<S, K>;
     /// `wx`
     fn scale<const K: usize>(self, x: Vectors<S, K>, w: Twiddle<S, K>) -> Vectors<S, K>;
-    /// From the working form to residues in `[0, q)`.
-    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
-    /// The same for a fresh product, which is nearly reduced already.
+    /// [`leave`](Self::leave) for a fresh product, which is nearly reduced already.
     fn leave_product<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K>;
+
+    /// From residues in `[0, q)` to the working form.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn enter<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
+        x
+    }
+
+    /// From the working form to residues in `[0, q)`.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
+        self.leave_product(self.relieve(x))
+    }
 
     /// Two layers on the quarters `a, b | c, d`, which end as `a, c | b, d`. With `ENTER` they
     /// start as residues.

@@ -92,11 +92,6 @@ impl Butterflies<Avx512> for Ifma {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
-        x
-    }
-
-    #[cfg_attr(not(unoptimised), inline(always))]
     fn relieve<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
         let (s, x) = (self.simd, self.fold(x));
         each!(s, K, |i| s.and(x[i], s.splat(LOW_52)))
@@ -149,11 +144,6 @@ impl Butterflies<Avx512> for Ifma {
     #[cfg_attr(not(unoptimised), inline(always))]
     fn scale<const K: usize>(self, x: Zmm<K>, w: Twiddle<Avx512, K>) -> Zmm<K> {
         self.mul(self.fold(self.offset(x, 1)), w)
-    }
-
-    #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave<const K: usize>(self, x: Zmm<K>) -> Zmm<K> {
-        self.leave_product(self.relieve(x))
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]

@@ -53,11 +53,6 @@ impl<S: Simd> Butterflies<S> for FloatModulus<S> {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
-        self.leave(self.reduce(x))
-    }
-
-    #[cfg_attr(not(unoptimised), inline(always))]
     fn leave_product<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.leave(x)
     }

@@ -62,11 +62,6 @@ impl<S: Simd> Butterflies<S> for Wide<S> {
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
-        x
-    }
-
-    #[cfg_attr(not(unoptimised), inline(always))]
     fn relieve<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         x
     }

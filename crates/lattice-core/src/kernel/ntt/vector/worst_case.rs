@@ -170,9 +170,6 @@ impl<S: Simd<Vector = Lanes>, G: Growth> Butterflies<S> for Bounds<S, G> {
     fn scale<const K: usize>(self, x: Vectors<S, K>, _: Twiddle<S, K>) -> Vectors<S, K> {
         self.map(x, G::SUM, G::product)
     }
-    fn leave<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
-        self.leave_product(self.relieve(x))
-    }
     fn leave_product<const K: usize>(self, x: Vectors<S, K>) -> Vectors<S, K> {
         self.map(x, G::LEAVING, |_| 0.0)
     }
