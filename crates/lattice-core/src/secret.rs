@@ -164,3 +164,24 @@ macro_rules! redacted_debug {
         }
     };
 }
+
+/// Implements `ConstantTimeEq` by a comparison, and `==` by that.
+macro_rules! constant_time_equality {
+    ($name:ident $(<$t:ident: $bound:path>)?, |$this:ident, $other:ident| $is_equal:expr) => {
+        impl$(<$t: $bound>)? subtle::ConstantTimeEq for $name$(<$t>)? {
+            fn ct_eq(&self, $other: &Self) -> subtle::Choice {
+                let $this = self;
+                $is_equal
+            }
+        }
+
+        impl$(<$t: $bound>)? PartialEq for $name$(<$t>)? {
+            fn eq(&self, other: &Self) -> bool {
+                subtle::ConstantTimeEq::ct_eq(self, other).into()
+            }
+        }
+
+        impl$(<$t: $bound>)? Eq for $name$(<$t>)? {}
+    };
+}
+pub(crate) use constant_time_equality;

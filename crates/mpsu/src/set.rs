@@ -1,6 +1,5 @@
 //! Sets of byte strings, which are the inputs and the result.
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -210,11 +209,7 @@ impl PartialEq for Set {
 
 impl Eq for Set {}
 
-impl fmt::Debug for Set {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Set").finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Set);
 
 impl Message for Set {
     const KIND: Kind = Kind::new("set of items");

@@ -1,7 +1,6 @@
 use std::ops::{Deref, Mul};
 
 use lattice_wire::{Message, Sha3, Transcript};
-use subtle::{Choice, ConstantTimeEq};
 
 use super::{Coeff, Domain, Ntt, Poly, Ring};
 use crate::sample::AesPrg;
@@ -138,27 +137,9 @@ impl Mul<&Matrix> for &Vector<Ntt> {
     }
 }
 
-/// Derived equality would stop at the first entry that differs, and so show which one that is.
-macro_rules! constant_time_equality {
-    ([$($generics:tt)*] $type:ty) => {
-        impl<$($generics)*> ConstantTimeEq for $type {
-            fn ct_eq(&self, other: &Self) -> Choice {
-                self.0.ct_eq(&other.0)
-            }
-        }
-
-        impl<$($generics)*> PartialEq for $type {
-            fn eq(&self, other: &Self) -> bool {
-                self.ct_eq(other).into()
-            }
-        }
-
-        impl<$($generics)*> Eq for $type {}
-    };
-}
-
-constant_time_equality!([D: Domain] Vector<D>);
-constant_time_equality!([] Matrix);
+// Derived equality would stop at the first entry that differs, and so show which one that is.
+crate::secret::constant_time_equality!(Vector<D: Domain>, |a, b| a.0.ct_eq(&b.0));
+crate::secret::constant_time_equality!(Matrix, |a, b| a.0.ct_eq(&b.0));
 
 fn sum_of_products<'a>(
     ring: &Ring,

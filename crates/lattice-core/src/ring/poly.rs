@@ -2,7 +2,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use rand_core::CryptoRng;
-use subtle::{Choice, ConstantTimeEq};
+use subtle::Choice;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::{Ring, Scalar};
@@ -269,21 +269,11 @@ impl Poly<Ntt> {
     }
 }
 
-impl<D: Domain> ConstantTimeEq for Poly<D> {
-    fn ct_eq(&self, other: &Self) -> Choice {
-        let pairs = self.words.iter().zip(other.words.iter());
-        let difference = pairs.fold(0, |bits, (a, b)| bits | (a ^ b));
-        Choice::from(u8::from(self.ring == other.ring)) & difference.ct_eq(&0)
-    }
-}
-
-impl<D: Domain> PartialEq for Poly<D> {
-    fn eq(&self, other: &Self) -> bool {
-        self.ct_eq(other).into()
-    }
-}
-
-impl<D: Domain> Eq for Poly<D> {}
+crate::secret::constant_time_equality!(Poly<D: Domain>, |this, other| {
+    let pairs = this.words.iter().zip(other.words.iter());
+    let difference = pairs.fold(0, |bits, (a, b)| bits | (a ^ b));
+    Choice::from(u8::from(this.ring == other.ring)) & difference.ct_eq(&0)
+});
 
 impl<D: Domain> ZeroizeOnDrop for Poly<D> {}
 

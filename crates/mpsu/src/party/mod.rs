@@ -5,7 +5,6 @@ pub(crate) mod handshake;
 pub(crate) mod pace;
 mod report;
 
-use std::fmt;
 use std::future::ready;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -171,9 +170,4 @@ pub(crate) fn report(endpoint: &Endpoint, plan: &Plan, start: Instant) -> Report
     Report { bounds: plan.bounds().to_vec(), elapsed: start.elapsed(), offline, online }
 }
 
-impl fmt::Debug for Party {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { settings, budget, .. } = self;
-        write!(f, "Party {{ settings: {settings:?}, budget: {budget}, .. }}")
-    }
-}
+lattice_core::redacted_debug!(Party, |party| { settings: party.settings, budget: party.budget });

@@ -1,7 +1,5 @@
 //! Batches of correlated OTs (COT), and the random OTs (ROT) that are hashed from them.
 
-use std::fmt;
-
 use zeroize::Zeroizing;
 
 use super::{Cots, ReceiverVoles, SenderVoles, Voles};
@@ -160,11 +158,7 @@ macro_rules! counted {
             }
         }
 
-        impl fmt::Debug for $batch {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_struct(stringify!($batch)).field("len", &self.len()).finish_non_exhaustive()
-            }
-        }
+        lattice_core::redacted_debug!($batch, |batch| { len: batch.len() });
     )*};
 }
 

@@ -24,8 +24,6 @@
 
 mod setup;
 
-use std::fmt;
-
 pub use setup::{OFFER_LEN, Offered, REVERSAL_COTS, answer_len, reversal_len};
 use zeroize::Zeroizing;
 
@@ -131,11 +129,7 @@ macro_rules! either_end {
             }
         }
 
-        impl fmt::Debug for $end {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_struct(stringify!($end)).field("mode", &self.mode()).finish_non_exhaustive()
-            }
-        }
+        lattice_core::redacted_debug!($end, |end| { mode: end.mode() });
     )*};
 }
 

@@ -3,8 +3,6 @@
 //! Each message opens with a header, whose parameter set is the mode, and the digest of the domain
 //! that it answers. Both ends add a nonce to the domain, so its keys are fresh in a repeated run.
 
-use std::fmt;
-
 use lattice_core::SecretVec;
 use lattice_core::sample::AesPrg;
 use lattice_wire::{Header, Kind, Reader, Writer};
@@ -118,11 +116,7 @@ impl Offered {
     }
 }
 
-impl fmt::Debug for Offered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Offered").field("mode", &self.config.mode).finish_non_exhaustive()
-    }
-}
+lattice_core::redacted_debug!(Offered, |offered| { mode: offered.config.mode });
 
 impl Receiver {
     /// Answers an offer. The receiver is ready at once.

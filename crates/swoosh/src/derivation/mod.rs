@@ -1,6 +1,5 @@
 //! Shared-key derivation: an inner product, a common offset, and reconciliation by rounding.
 
-use std::fmt;
 use std::sync::OnceLock;
 
 use lattice_core::arith::dot::DotMatrix;
@@ -40,11 +39,7 @@ impl PeerKey {
     }
 }
 
-impl fmt::Debug for PeerKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("PeerKey").field(&self.key).finish()
-    }
-}
+lattice_core::redacted_debug!(PeerKey, |peer| { key: peer.key });
 
 impl SecretKey {
     /// The key shared with `peer`, who passes the same two identities the other way round.

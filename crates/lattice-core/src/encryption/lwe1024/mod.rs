@@ -31,7 +31,6 @@ mod encoding;
 mod public;
 mod secret;
 
-use subtle::{Choice, ConstantTimeEq};
 use zeroize::ZeroizeOnDrop;
 
 use super::regev::Parameters;
@@ -78,19 +77,7 @@ impl SharedKey {
     }
 }
 
-impl ConstantTimeEq for SharedKey {
-    fn ct_eq(&self, other: &Self) -> Choice {
-        self.as_bytes().ct_eq(other.as_bytes())
-    }
-}
-
-impl PartialEq for SharedKey {
-    fn eq(&self, other: &Self) -> bool {
-        self.ct_eq(other).into()
-    }
-}
-
-impl Eq for SharedKey {}
+crate::secret::constant_time_equality!(SharedKey, |a, b| a.as_bytes().ct_eq(b.as_bytes()));
 
 impl ZeroizeOnDrop for SharedKey {}
 
