@@ -45,11 +45,8 @@ impl ParameterError {
         least: usize,
         most: usize,
     ) -> Result<(), Self> {
-        if (least..=most).contains(&value) {
-            Ok(())
-        } else {
-            Err(Self::OutOfRange { name, value, least, most })
-        }
+        let error = Self::OutOfRange { name, value, least, most };
+        if (least..=most).contains(&value) { Ok(()) } else { Err(error) }
     }
 }
 

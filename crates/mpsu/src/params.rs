@@ -127,6 +127,7 @@ impl Bounds {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
+#[must_use]
 pub struct Settings {
     /// What the items are, such as `domain`, in at most 64 bytes. It is only compared.
     pub item_type: String,
@@ -154,25 +155,21 @@ impl Settings {
     }
 
     /// Chooses the protocol.
-    #[must_use]
     pub fn variant(self, variant: Variant) -> Self {
         Self { variant, ..self }
     }
 
     /// Chooses the bounds.
-    #[must_use]
     pub fn bounds(self, bounds: Bounds) -> Self {
         Self { bounds, ..self }
     }
 
     /// Chooses who learns the union.
-    #[must_use]
     pub fn recipients(self, recipients: Recipients) -> Self {
         Self { recipients, ..self }
     }
 
     /// Allows or forbids silent oblivious transfer. It is allowed by default.
-    #[must_use]
     pub fn silent_ot(self, silent_ot: bool) -> Self {
         Self { silent_ot, ..self }
     }

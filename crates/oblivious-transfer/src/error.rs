@@ -8,12 +8,8 @@ use lattice_wire::DecodeError;
 pub enum Error {
     /// The message is too short or too long for the call.
     #[error("an oblivious transfer message has {found} bytes, but {expected} were expected")]
-    Length {
-        /// The length that the call needs.
-        expected: usize,
-        /// The length of the message.
-        found: usize,
-    },
+    #[allow(missing_docs, reason = "the message says what the fields hold")]
+    Length { expected: usize, found: usize },
     /// A setup message is of another kind or version, or holds a forbidden value.
     #[error("bad oblivious transfer message: {0}")]
     Decode(#[from] DecodeError),

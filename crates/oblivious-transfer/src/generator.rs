@@ -11,6 +11,9 @@ use crate::{Error, Mode};
 /// A request for more than this is a mistake, and below it no length overflows.
 const MAX_REQUEST: u64 = 1 << 40;
 
+/// A batch, and the message for the other end.
+pub(crate) type Extended<T> = Result<(T, Vec<u8>), Error>;
+
 pub(crate) enum Extension {
     SoftSpoken(SoftSpoken),
     Silent { cots: Box<SilentCots>, voles: Option<Box<SilentVoles>> },
@@ -76,17 +79,13 @@ impl Generator {
         if self.speaks() { (0, len) } else { (len, 0) }
     }
 
-    pub(crate) fn cots(&mut self, count: usize, incoming: &[u8]) -> Result<(Cots, Vec<u8>), Error> {
+    pub(crate) fn cots(&mut self, count: usize, incoming: &[u8]) -> Extended<Cots> {
         let mut wire = self.wire(count, 0, incoming)?;
         self.cots_served += count as u64;
         Ok((self.extend(count, &mut wire), wire.outgoing))
     }
 
-    pub(crate) fn voles(
-        &mut self,
-        count: usize,
-        incoming: &[u8],
-    ) -> Result<(Voles, Vec<u8>), Error> {
+    pub(crate) fn voles(&mut self, count: usize, incoming: &[u8]) -> Extended<Voles> {
         let mut wire = self.wire(0, count, incoming)?;
         let (mode, first) = (self.mode(), self.voles_served);
         self.voles_served += count as u64;

@@ -105,7 +105,7 @@ impl SoftSpoken {
         for (nibble, leaves) in self.leaves.chunks(LEAVES).enumerate() {
             let streams = bytemuck::cast_slice_mut(&mut self.streams).as_chunks_mut::<STREAM>().0;
             leaves.iter().zip(&mut *streams).for_each(|(leaf, out)| leaf.stream(counter, out));
-            self.engine.backend().vectorise(
+            self.engine.backend.vectorise(
                 #[inline(always)]
                 || fold(streams),
             );

@@ -154,14 +154,11 @@ impl<W: Write> Printer<'_, W> {
     }
 
     fn end(&mut self, ending: Ending) -> Result<Status, Failure> {
-        let mut charges = Vec::from_iter(
-            self.equivocators
-                .iter()
-                .map(|&party| (party, json!("equivocated"), EQUIVOCATED.to_owned())),
-        );
+        let equivocated = |&party| (party, json!("equivocated"), EQUIVOCATED.to_owned());
+        let mut charges = Vec::from_iter(self.equivocators.iter().map(equivocated));
         if let Ending::Retired(blamed) = &ending {
             charges.extend(
-                blamed.iter().map(|(party, fault)| (*party, json!(fault), fault.to_string())),
+                blamed.iter().map(|&(party, fault)| (party, json!(fault), fault.to_string())),
             );
         } else if charges.is_empty() {
             return Ok(Status::Success);

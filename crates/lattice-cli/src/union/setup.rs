@@ -178,10 +178,8 @@ impl Setup {
 
     pub(super) fn participant(&self) -> Party {
         let participant = Party::new(self.settings.clone());
-        self.memory
-            .map(|mib| mib.saturating_mul(1 << 20))
-            .into_iter()
-            .fold(participant, Party::budget)
+        let budget = self.memory.map(|mib| mib.saturating_mul(1 << 20));
+        budget.into_iter().fold(participant, Party::budget)
     }
 }
 

@@ -58,11 +58,8 @@ impl NttPlan {
 
     pub(crate) fn check(modulus: &Modulus, degree: usize) -> Result<(), ParameterError> {
         Self::check_degree(degree)?;
-        if modulus.value() & (2 * degree as u64 - 1) != 1 {
-            Err(ParameterError::NoRoot { modulus: modulus.value(), degree })
-        } else {
-            Ok(())
-        }
+        let has_root = modulus.value() & (2 * degree as u64 - 1) == 1;
+        has_root.then_some(()).ok_or(ParameterError::NoRoot { modulus: modulus.value(), degree })
     }
 
     pub(crate) fn check_degree(degree: usize) -> Result<(), ParameterError> {

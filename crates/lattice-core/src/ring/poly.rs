@@ -176,17 +176,12 @@ impl<D: Domain> Poly<D> {
     }
 
     /// Transforms in place, unless the domain stays the same.
-    pub(crate) fn into_domain<To: Domain>(self) -> Poly<To> {
-        self.transform(match To::TAG {
-            tag if tag == D::TAG => |_, _| {},
-            <Ntt as sealed::Domain>::TAG => NttPlan::forward,
-            _ => NttPlan::inverse,
-        })
-    }
-
-    fn transform<To: Domain>(mut self, each: fn(&NttPlan, &mut [u64])) -> Poly<To> {
+    pub(crate) fn into_domain<To: Domain>(mut self) -> Poly<To> {
         let ring = self.ring.clone();
-        ring.plans().iter().zip(self.rows_mut()).for_each(|(plan, (_, row))| each(plan, row));
+        if To::TAG != D::TAG {
+            let each = if Self::IS_TRANSFORMED { NttPlan::inverse } else { NttPlan::forward };
+            ring.plans().iter().zip(self.rows_mut()).for_each(|(plan, (_, row))| each(plan, row));
+        }
         Poly { ring, words: self.words, domain: PhantomData }
     }
 }
@@ -251,7 +246,7 @@ impl Poly<Coeff> {
 
     /// Transforms in place.
     pub fn into_ntt(self) -> Poly<Ntt> {
-        self.transform(NttPlan::forward)
+        self.into_domain()
     }
 }
 
@@ -265,7 +260,7 @@ impl Poly<Ntt> {
 
     /// Transforms back in place.
     pub fn into_coeff(self) -> Poly<Coeff> {
-        self.transform(NttPlan::inverse)
+        self.into_domain()
     }
 }
 

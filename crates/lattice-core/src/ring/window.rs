@@ -24,7 +24,7 @@ pub struct Window {
     whole: Ring,
     ring: Ring,
     log_step: u32,
-    parts: usize,
+    pub(crate) parts: usize,
 }
 
 impl Window {
@@ -47,11 +47,6 @@ impl Window {
     /// The ring of the parts.
     pub fn ring(&self) -> &Ring {
         &self.ring
-    }
-
-    /// The number of parts.
-    pub(crate) fn parts(&self) -> usize {
-        self.parts
     }
 
     /// The chosen coefficients.

@@ -17,7 +17,7 @@ const BATCH: usize = 128;
 /// If `bound` is 0.
 pub fn uniform(rng: &mut (impl CryptoRng + ?Sized), bound: u64, out: &mut [u64]) {
     assert!(bound > 0, "no value is below a bound of 0");
-    let mut scratch = Scratch::<{ 24 * BATCH }>::new();
+    let mut scratch = Scratch([0; 24 * BATCH]);
     for values in out.chunks_mut(BATCH) {
         let bytes = &mut scratch.0[..24 * values.len()];
         rng.fill_bytes(bytes);
@@ -40,7 +40,7 @@ pub fn uniform_vartime(rng: &mut (impl CryptoRng + ?Sized), bound: u64, out: &mu
     let bits = u64::BITS - (bound - 1).leading_zeros();
     let mask = u64::MAX.unbounded_shr(u64::BITS - bits);
     let width = bits.div_ceil(8).max(1) as usize;
-    let mut scratch = Scratch::<{ 8 * BATCH }>::new();
+    let mut scratch = Scratch([0; 8 * BATCH]);
     let mut kept = 0;
     while kept < out.len() {
         let candidates = (out.len() - kept).min(BATCH);
@@ -62,7 +62,7 @@ pub fn ternary(rng: &mut (impl CryptoRng + ?Sized), out: &mut [i8]) {
     // Rounding up adds under 3^8 / 2^32 to a fraction, too little to reach its eighth digit.
     const RECIPROCAL: u64 = (1_u64 << 32).div_ceil(EIGHT_DIGITS);
 
-    let mut scratch = Scratch::<1024>::new();
+    let mut scratch = Scratch([0; 1024]);
     for values in out.chunks_mut(2048) {
         let bytes = &mut scratch.0[..32 * values.len().div_ceil(64)];
         rng.fill_bytes(bytes);
@@ -99,7 +99,7 @@ pub(crate) fn centred_binomial_on<T: From<i8>>(
     out: &mut [T],
 ) {
     let width = noise::bytes_per_value(eta);
-    let mut scratch = Scratch::<{ 2048 + noise::SLACK }>::new();
+    let mut scratch = Scratch([0; 2048 + noise::SLACK]);
     for values in out.chunks_mut(2048 >> width.next_power_of_two().ilog2()) {
         rng.fill_bytes(&mut scratch.0[..width * values.len()]);
         noise::count_ones_centred(backend, &scratch.0, eta, values);
@@ -117,7 +117,7 @@ pub fn boxed(rng: &mut (impl CryptoRng + ?Sized), bits: u32, out: &mut [i128]) {
     assert!(bits < i128::BITS, "a box of {bits} bits and a sign does not fit in 128 bits");
     let width = (bits + 1).div_ceil(8) as usize;
     let spare = i128::BITS - 1 - bits;
-    let mut scratch = Scratch::<{ 16 * BATCH }>::new();
+    let mut scratch = Scratch([0; 16 * BATCH]);
     for values in out.chunks_mut(BATCH) {
         rng.fill_bytes(&mut scratch.0[..width * values.len()]);
         for (index, value) in values.iter_mut().enumerate() {
@@ -134,7 +134,7 @@ pub fn boxed_i64(rng: &mut (impl CryptoRng + ?Sized), bits: u32, out: &mut [i64]
     assert!(bits < i64::BITS, "a box of {bits} bits and a sign does not fit in 64 bits");
     let width = (bits + 1).div_ceil(8) as usize;
     let spare = i64::BITS - 1 - bits;
-    let mut scratch = Scratch::<{ 8 * 1024 }>::new();
+    let mut scratch = Scratch([0; 8 * 1024]);
     for values in out.chunks_mut(1024) {
         rng.fill_bytes(&mut scratch.0[..width * values.len()]);
         for (index, value) in values.iter_mut().enumerate() {

@@ -37,12 +37,6 @@ pub use prg::{AesPrg, Blake3Prg, ShakePrg};
 /// Random bytes in transit, wiped on drop.
 struct Scratch<const N: usize>([u8; N]);
 
-impl<const N: usize> Scratch<N> {
-    fn new() -> Self {
-        Self([0; N])
-    }
-}
-
 impl<const N: usize> Drop for Scratch<N> {
     fn drop(&mut self) {
         crate::wipe(&mut self.0);

@@ -71,10 +71,6 @@ struct Buffered<S> {
 }
 
 impl<S: Keystream> Buffered<S> {
-    fn new(seed: &[u8; 32]) -> Self {
-        Self { source: S::new(seed), page: Scratch::new(), used: PAGE }
-    }
-
     #[inline]
     fn read(&mut self, out: &mut [u8]) {
         match self.page.0[self.used..].get(..out.len()) {
@@ -111,7 +107,7 @@ macro_rules! generator {
         impl $name {
             /// Starts the stream of `seed`. Each purpose needs a seed of its own.
             pub fn new(seed: &[u8; 32]) -> Self {
-                Self(Buffered::new(seed))
+                Self(Buffered { source: Keystream::new(seed), page: Scratch([0; PAGE]), used: PAGE })
             }
         }
 

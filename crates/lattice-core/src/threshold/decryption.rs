@@ -74,8 +74,7 @@ impl Decryption {
     /// Both seed the generator alike, from a key of theirs alone, the ciphertext and the whole set.
     pub fn pad(&self, holder: usize, peer: usize, rng: &mut (impl CryptoRng + ?Sized)) -> Pad {
         assert_ne!(holder, peer, "nothing would cancel a holder's pad with itself");
-        let value =
-            Vector::from_fn(self.window.parts(), |_| Poly::uniform(self.window.ring(), rng));
+        let value = Vector::from_fn(self.window.parts, |_| Poly::uniform(self.window.ring(), rng));
         Pad { value, is_added: holder < peer }
     }
 
@@ -119,7 +118,7 @@ impl Decryption {
     }
 
     fn flood_len(&self) -> usize {
-        self.window.parts() * self.window.ring().degree()
+        self.window.parts * self.window.ring().degree()
     }
 }
 

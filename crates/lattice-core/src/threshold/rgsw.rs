@@ -204,12 +204,8 @@ impl ExternalProduct {
                     fields.unpack(backend, &mut block[..width])?;
                 }
                 let pair = [&mut body[at..][..width], &mut mask[at..][..width]];
-                pair::mul_matrix(
-                    backend,
-                    q,
-                    pair,
-                    blocks.0.each_ref().map(|block| &block[..width]),
-                );
+                let matrix = blocks.0.each_ref().map(|block| &block[..width]);
+                pair::mul_matrix(backend, q, pair, matrix);
             }
             Ok(())
         })

@@ -159,12 +159,9 @@ impl PublicKey {
     /// Draws the ephemeral secret, the mask's error and the body's error, in that order.
     pub fn randomness(&self, rng: &mut (impl CryptoRng + ?Sized)) -> Randomness {
         let (ring, noise) = (self.scheme.ring(), self.scheme.noise);
-        let ephemeral = Noise::Ternary.draw(ring, rng);
-        Randomness {
-            ephemeral,
-            mask_error: noise.draw(ring, rng),
-            body_error: noise.draw(ring, rng),
-        }
+        let [ephemeral, mask_error, body_error] =
+            [Noise::Ternary, noise, noise].map(|noise| noise.draw(ring, rng));
+        Randomness { ephemeral, mask_error, body_error }
     }
 
     /// Encrypts zero, in either domain. Add the plaintext to the body.

@@ -161,7 +161,7 @@ impl Batch {
     fn verify(&mut self) -> Result<(), lattice_store::Error> {
         let (start, checksum) = (self.file.stream_position()?, self.checksum);
         let mut buffer = SecretVec::default();
-        for _ in 0..self.manifest.plan.shards() {
+        for _ in 0..self.manifest.plan.shards {
             self.read_record(&mut buffer)?;
         }
         if self.file.read(&mut [0])? > 0 {
@@ -231,7 +231,7 @@ impl Prepared for Batch {
         };
         Box::pin(async move {
             let batch = on_disk(move || self.mark_spent()).await?;
-            let shards = batch.manifest.plan.shards();
+            let shards = batch.manifest.plan.shards;
             Ok(stream::try_unfold((batch, SecretVec::default()), next).take(shards).boxed())
         })
     }

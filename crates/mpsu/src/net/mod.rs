@@ -76,7 +76,7 @@ impl Party {
             let mut batch = on_disk(move || NewBatch::create(&directory, manifest)).await?;
             let mut made = offline::shards(endpoint, &plan).await?.try_buffered(in_flight).boxed();
             self.report_progress(true, 0, &plan);
-            for done in 1..=plan.shards() {
+            for done in 1..=plan.shards {
                 let (_, material) = made.try_next().await?.expect("each shard is made");
                 batch = on_disk(move || batch.append(&material).map(|()| batch)).await?;
                 self.report_progress(true, done, &plan);

@@ -32,7 +32,7 @@ pub(crate) async fn shards<'a>(
     endpoint: &'a Endpoint,
     plan: &'a Arc<Plan>,
 ) -> Result<Inputs<'a>, Error> {
-    let comms = endpoint.open_shards(plan.shards())?;
+    let comms = endpoint.open_shards(plan.shards)?;
     let generators = OtGenerators::start(endpoint, plan).await?;
     let next = move |(generators, mut comms): (OtGenerators<'a>, IntoIter<Comm<'a>>)| async move {
         let Some(comm) = comms.next() else { return Ok(None) };

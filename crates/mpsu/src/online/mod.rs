@@ -84,7 +84,7 @@ impl Online {
         salt: [u8; 32],
         set: &Set,
     ) -> Result<Arc<Self>, Error> {
-        let (sizes, items) = ((plan.shards(), plan.capacity(comm.me)), set.clone());
+        let (sizes, items) = ((plan.shards, plan.capacity(comm.me)), set.clone());
         let (key, bound) = (derive(&salt, "items", &[]), plan.bounds()[comm.me]);
         let (max_length, mut rng) = (plan.settings.max_length, comm.rng("fillers"));
         let split = move || hashing::split((&items, bound), (&key, max_length), sizes, &mut rng);

@@ -122,7 +122,7 @@ impl Party {
             let in_flight = pace::in_flight(&comm, plan, self.budget, id.is_none()).await?;
             let inputs = match batch {
                 Some(batch) => {
-                    let comms = stream::iter(endpoint.open_shards(plan.shards())?);
+                    let comms = stream::iter(endpoint.open_shards(plan.shards)?);
                     let stored = batch.spend(&comm).await?.zip(comms);
                     stored.map(|(read, comm)| Ok(ready(Ok((comm, read?))).boxed())).boxed()
                 }
@@ -147,9 +147,9 @@ impl Party {
     }
 
     pub(crate) fn report_progress(&self, preparing: bool, done: usize, plan: &Plan) {
-        tracing::debug!(preparing, done, total = plan.shards(), "shards finished");
+        tracing::debug!(preparing, done, total = plan.shards, "shards finished");
         if let Some(callback) = &self.on_progress {
-            callback(Progress { preparing, done, total: plan.shards() });
+            callback(Progress { preparing, done, total: plan.shards });
         }
     }
 }

@@ -23,8 +23,8 @@ pub(crate) async fn in_flight(
     with_offline: bool,
 ) -> Result<usize, Error> {
     let fitting = (budget / plan.shard_memory(comm.me, with_offline)).max(1);
-    if plan.shards() <= FEW_SHARDS {
-        return Ok(fitting.min(plan.shards()));
+    if plan.shards <= FEW_SHARDS {
+        return Ok(fitting.min(plan.shards));
     }
     let start = Instant::now();
     let echo = async |peer: usize| {

@@ -27,7 +27,8 @@ pub(crate) const BYTES_PER_POINT: usize = 30;
 pub struct Plan {
     pub(crate) settings: Settings,
     bounds: Vec<usize>,
-    shards: usize,
+    /// How many small unions the run is split into.
+    pub(crate) shards: usize,
     capacities: Vec<usize>,
     /// The leader has no table, and so no bins.
     bins: Vec<usize>,
@@ -71,11 +72,6 @@ impl Plan {
     /// The bound on each party's set.
     pub fn bounds(&self) -> &[usize] {
         &self.bounds
-    }
-
-    /// How many small unions the run is split into.
-    pub(crate) fn shards(&self) -> usize {
-        self.shards
     }
 
     pub(crate) fn parties(&self) -> usize {

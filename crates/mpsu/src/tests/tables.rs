@@ -175,7 +175,7 @@ fn each_capacity_is_the_least_that_overflows_rarely_enough() {
     let ln = Factorials::up_to(1 << 20);
     for bounds in [&[1 << 20; 3][..], &[1 << 20; 10], &[(1 << 14) + 1, 40, 100], &[1 << 16; 2]] {
         let plan = Plan::new(&Settings::new("test", 8), bounds).unwrap();
-        let (shards, chance) = (plan.shards() as f64, 1.0 / plan.shards() as f64);
+        let (shards, chance) = (plan.shards as f64, 1.0 / plan.shards as f64);
         for (party, &bound) in bounds.iter().enumerate() {
             let exactly = |count: usize| {
                 let misses = (bound - count) as f64 * (-chance).ln_1p();

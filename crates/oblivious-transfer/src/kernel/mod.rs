@@ -65,7 +65,7 @@ impl BitXor for Quad {
 /// A back end together with the widest AES and carry-less instructions that the CPU adds to it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Engine {
-    backend: Backend,
+    pub(crate) backend: Backend,
     unit: Unit,
 }
 
@@ -97,9 +97,5 @@ impl Engine {
             simd::Vaes512::detect(backend).map(Unit::Vaes512),
         ];
         units.into_iter().flatten().map(move |unit| Self { backend, unit })
-    }
-
-    pub(crate) fn backend(self) -> Backend {
-        self.backend
     }
 }

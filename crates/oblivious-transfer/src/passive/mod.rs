@@ -28,7 +28,7 @@ pub use setup::{OFFER_LEN, Offered, REVERSAL_COTS, answer_len, reversal_len};
 use zeroize::Zeroizing;
 
 use crate::correlation::End;
-use crate::generator::Generator;
+use crate::generator::{Extended, Generator};
 use crate::{Block, Error, Mode, ReceiverCots, ReceiverVoles, SenderCots, SenderVoles};
 
 /// The end that holds Δ. Its secrets are wiped on drop.
@@ -43,7 +43,7 @@ impl Sender {
     ///
     /// # Errors
     /// Unless `incoming` has the length that [`cots_incoming_len`](Self::cots_incoming_len) gives.
-    pub fn cots(&mut self, count: usize, incoming: &[u8]) -> Result<(SenderCots, Vec<u8>), Error> {
+    pub fn cots(&mut self, count: usize, incoming: &[u8]) -> Extended<SenderCots> {
         let (cots, outgoing) = self.0.cots(count, incoming)?;
         Ok((SenderCots { cots, delta: self.delta() }, outgoing))
     }
@@ -55,11 +55,7 @@ impl Sender {
     ///
     /// # Errors
     /// Unless `incoming` has the length that [`voles_incoming_len`](Self::voles_incoming_len) gives.
-    pub fn voles(
-        &mut self,
-        count: usize,
-        incoming: &[u8],
-    ) -> Result<(SenderVoles, Vec<u8>), Error> {
+    pub fn voles(&mut self, count: usize, incoming: &[u8]) -> Extended<SenderVoles> {
         let (voles, outgoing) = self.0.voles(count, incoming)?;
         Ok((SenderVoles { voles, delta: self.delta() }, outgoing))
     }
@@ -75,11 +71,7 @@ impl Receiver {
     ///
     /// # Errors
     /// Unless `incoming` has the length that [`cots_incoming_len`](Self::cots_incoming_len) gives.
-    pub fn cots(
-        &mut self,
-        count: usize,
-        incoming: &[u8],
-    ) -> Result<(ReceiverCots, Vec<u8>), Error> {
+    pub fn cots(&mut self, count: usize, incoming: &[u8]) -> Extended<ReceiverCots> {
         let (cots, outgoing) = self.0.cots(count, incoming)?;
         Ok((ReceiverCots { cots }, outgoing))
     }
@@ -88,11 +80,7 @@ impl Receiver {
     ///
     /// # Errors
     /// Unless `incoming` has the length that [`voles_incoming_len`](Self::voles_incoming_len) gives.
-    pub fn voles(
-        &mut self,
-        count: usize,
-        incoming: &[u8],
-    ) -> Result<(ReceiverVoles, Vec<u8>), Error> {
+    pub fn voles(&mut self, count: usize, incoming: &[u8]) -> Extended<ReceiverVoles> {
         let (voles, outgoing) = self.0.voles(count, incoming)?;
         Ok((ReceiverVoles { voles }, outgoing))
     }

@@ -48,13 +48,8 @@ impl PublicKey {
         sum: Poly<Ntt>,
     ) -> Self {
         let wide = threshold::PublicKey::new(scheme(&id), sum);
-        Self(Arc::new(JointKey {
-            committee,
-            id,
-            dealers,
-            narrow: wide.restrict(&RINGS.narrow),
-            wide,
-        }))
+        let narrow = wide.restrict(&RINGS.narrow);
+        Self(Arc::new(JointKey { committee, id, dealers, wide, narrow }))
     }
 
     /// The sizes that it was made for.

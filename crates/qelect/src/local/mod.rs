@@ -168,10 +168,8 @@ impl Group {
         let signers = online.iter().filter(|member| signs(&member.validator)).count();
         if signers < self.committee.threshold().into() {
             let step = format!("an election needs {} key holders", self.committee.threshold());
-            return Err(Error::missing(
-                step,
-                offline.iter().map(|m| m.validator.party()).collect(),
-            ));
+            let absent = offline.iter().map(|member| member.validator.party()).collect();
+            return Err(Error::missing(step, absent));
         }
         self.elect_watched(online[0].validator.state().next_slot(), stakes, |_, _| {})
     }

@@ -39,12 +39,8 @@ impl Parameters {
     ) -> Result<Self, ParameterError> {
         let ring = Ring::new(degree, [modulus])?;
         ParameterError::check_range("the degree", degree, 8, NttPlan::MAX_DEGREE)?;
-        ParameterError::check_range(
-            "the rank",
-            rank,
-            1,
-            1 << ((Self::LOG_MAX_MATRIX - degree.ilog2()) >> 1),
-        )?;
+        let largest_rank = 1 << ((Self::LOG_MAX_MATRIX - degree.ilog2()) >> 1);
+        ParameterError::check_range("the rank", rank, 1, largest_rank)?;
         ParameterError::check_range("eta", eta as usize, 1, 32)?;
         let bits = modulus.bits();
         Ok(Self { ring, rank, eta, message_bits: 1, u_bits: bits, v_bits: bits })

@@ -42,14 +42,14 @@ impl Parameters {
         ParameterError::check_range("the number of components", components, 1, 256)?;
         ParameterError::check_range("the number of bits in a component", bits, 1, 8)?;
         check_multiple("the number of message bits", components * bits, 8)?;
-        Self { dimension, components, bits, key_eta: eta, coin_eta: check_eta(eta)? }
-            .with_key_eta(eta)
+        Self { dimension, components, bits, key_eta: eta, coin_eta: eta }.with_key_eta(eta)
     }
 
     /// Gives the key's secret and error a width of their own. The sum of `k` keys of width `η` is
     /// distributed as one key of width `k · η`.
     pub fn with_key_eta(self, eta: u32) -> Result<Self, ParameterError> {
-        Ok(Self { key_eta: check_eta(eta)?, ..self })
+        ParameterError::check_range("eta", eta as usize, 1, 32)?;
+        Ok(Self { key_eta: eta, ..self })
     }
 
     /// Bytes in a message.
@@ -109,10 +109,6 @@ impl Parameters {
         let parameters = Self::new(dimension, components, bits.into(), coin_eta.into())?;
         Ok(parameters.with_key_eta(key_eta.into())?)
     }
-}
-
-fn check_eta(eta: u32) -> Result<u32, ParameterError> {
-    ParameterError::check_range("eta", eta as usize, 1, 32).map(|()| eta)
 }
 
 fn check_multiple(name: &'static str, value: usize, factor: usize) -> Result<(), ParameterError> {

@@ -86,7 +86,7 @@ impl Encryptor {
         coins: &[[u8; 32]],
         mut sink: impl FnMut(usize, Encryption<'_>),
     ) {
-        let (parameters, backend) = (self.parameters, self.stacked.backend());
+        let (parameters, backend) = (self.parameters, self.stacked.backend);
         let Parameters { dimension, components, coin_eta, .. } = parameters;
         assert_eq!(messages.len(), coins.len() * parameters.message_len());
         let rows = parameters.stacked_rows();

@@ -53,7 +53,7 @@ impl DerefMut for Residues {
 
 /// A matrix in the order that its back end reads.
 pub(crate) struct Matrix {
-    backend: Backend,
+    pub(crate) backend: Backend,
     rows: usize,
     columns: usize,
     entries: Residues,
@@ -81,10 +81,6 @@ impl Matrix {
             strips::interleave(&mut matrix);
         }
         matrix
-    }
-
-    pub(crate) fn backend(&self) -> Backend {
-        self.backend
     }
 
     /// Adds the product with each of `count` vectors to its sum. Both lie end to end.
