@@ -51,46 +51,13 @@ mod vector {
     }
 
     impl<S: Simd> Job<S> {
-        /// Makes `4 * N` messages, one in each lane. `out` needs room for the spill.
+        /// The inputs of vector `i`: one message in all lanes if `LONG`, or else one in each.
         #[cfg_attr(not(unoptimised), inline(always))]
-        fn short<const N: usize>(&self, inner: &[Block], first: u64, out: &mut [u8]) {
-            let (simd, inner) = (self.simd, &inner.as_chunks().0[..N]);
-            for column in (0..self.width.div_ceil(16)).rev() {
-                let tweak = simd.splat(&((column as Block) << 64 | Block::from(first)));
-                let mut tweaks = simd.add_halves(tweak, simd.load(&[0, 1, 2, 3]));
-                let mut states = [tweaks; N];
-                for i in 0..N {
-                    states[i] = simd.xor(simd.load(&inner[i]), tweaks);
-                    tweaks = simd.add_halves(tweaks, simd.splat(&4));
-                }
-                states = encrypt(simd, &self.round_keys, states);
-                for i in 0..N {
-                    states[i] = simd.xor(states[i], simd.load(&inner[i]));
-                }
-                simd.scatter_blocks(states, self.width, &mut out[16 * column..]);
-            }
+        fn input<const LONG: bool>(&self, inner: &[Block], i: usize) -> S::Vector {
+            if LONG { self.simd.splat(&inner[i]) } else { self.simd.load(&inner.as_chunks().0[i]) }
         }
 
-        /// Makes `N` messages, 64 bytes at a time. `out` needs room for the spill.
-        #[cfg_attr(not(unoptimised), inline(always))]
-        fn long<const N: usize>(&self, inner: &[Block], first: u64, out: &mut [u8]) {
-            let (simd, inner) = (self.simd, &inner[..N]);
-            for part in (0..self.width.div_ceil(64)).rev() {
-                let tweak = simd.splat(&((4 * part as Block) << 64 | Block::from(first)));
-                let mut tweaks = simd.add_halves(tweak, simd.load(&[0, 1 << 64, 2 << 64, 3 << 64]));
-                let mut states = [tweaks; N];
-                for i in 0..N {
-                    states[i] = simd.xor(simd.splat(&inner[i]), tweaks);
-                    tweaks = simd.add_halves(tweaks, simd.splat(&1));
-                }
-                states = encrypt(simd, &self.round_keys, states);
-                for i in 0..N {
-                    states[i] = simd.xor(states[i], simd.splat(&inner[i]));
-                }
-                simd.scatter(states, self.width, &mut out[64 * part..]);
-            }
-        }
-
+        /// Makes the messages of `N` vectors. `out` needs room for the spill.
         #[cfg_attr(not(unoptimised), inline(always))]
         fn step<const N: usize, const LONG: bool>(
             &self,
@@ -98,10 +65,26 @@ mod vector {
             first: u64,
             out: &mut [u8],
         ) {
-            if LONG {
-                self.long::<N>(inner, first, out)
-            } else {
-                self.short::<N>(inner, first, out)
+            // A vector holds this many messages, and this many blocks of each.
+            let (messages, blocks) = if LONG { (1, 4) } else { (4, 1) };
+            let lanes = if LONG { &[0, 1 << 64, 2 << 64, 3 << 64] } else { &[0, 1, 2, 3] };
+            let (simd, inner) = (self.simd, &inner[..messages * N]);
+            for part in (0..self.width.div_ceil(16 * blocks)).rev() {
+                let tweak = simd.splat(&(((blocks * part) as Block) << 64 | Block::from(first)));
+                let mut tweaks = simd.add_halves(tweak, simd.load(lanes));
+                let mut states = [tweaks; N];
+                for (i, state) in states.iter_mut().enumerate() {
+                    *state = simd.xor(self.input::<LONG>(inner, i), tweaks);
+                    tweaks = simd.add_halves(tweaks, simd.splat(&(messages as Block)));
+                }
+                states = encrypt(simd, &self.round_keys, states);
+                for (i, state) in states.iter_mut().enumerate() {
+                    *state = simd.xor(*state, self.input::<LONG>(inner, i));
+                }
+                match LONG {
+                    true => simd.scatter(states, self.width, &mut out[64 * part..]),
+                    false => simd.scatter_blocks(states, self.width, &mut out[16 * part..]),
+                }
             }
         }
 

@@ -29,7 +29,7 @@ use zeroize::Zeroizing;
 
 use crate::correlation::End;
 use crate::generator::{Extended, Generator};
-use crate::{Block, Error, Mode, ReceiverCots, ReceiverVoles, SenderCots, SenderVoles};
+use crate::{Block, Mode, ReceiverCots, ReceiverVoles, SenderCots, SenderVoles};
 
 /// The end that holds Δ. Its secrets are wiped on drop.
 #[doc(alias = "OT extension")]

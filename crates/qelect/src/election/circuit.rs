@@ -44,17 +44,8 @@ enum Rotors {
     Checked,
 }
 
-struct Summed {
-    mixers: Vec<Mixer>,
-    sample_sum: Ticket,
-    table: Ciphertext<Coeff>,
-}
-
-struct Mixer {
-    party: PartyId,
-    digest: Digest,
-    rotor_digest: Digest,
-}
+/// The circuit before any rotor, with the mixers in their turns' order, and the rotors' digests.
+type Summed = (Evaluated, Vec<Digest>);
 
 impl Circuit<'_> {
     /// Gives `None` if there are too few mixers.
@@ -72,7 +63,7 @@ impl Circuit<'_> {
     }
 
     fn sum(&self, store: &mut dyn Store, rotors: Rotors) -> Result<Option<Summed>, Error> {
-        let mut mixers = Vec::new();
+        let (mut mixers, mut rotor_digests) = (Vec::new(), Vec::new());
         let (mut samples, mut table) = (Poly::zero(&RINGS.ticket), Ciphertext::zero(&RINGS.narrow));
         let mut rest = self.candidates;
         while mixers.len() < self.needed {
@@ -87,24 +78,24 @@ impl Circuit<'_> {
             }
             samples += &front.sample;
             table += &front.table;
-            mixers.push(Mixer { party, digest: front.digest, rotor_digest: front.rotor_digest });
+            mixers.push((party, front.digest));
+            rotor_digests.push(front.rotor_digest);
         }
         let sample_sum = Ticket::new(&samples);
         let tags = self.layout.tags(&sample_sum);
         table.body += &encode(&RINGS.narrow, self.layout.fill(|owner, _| tags[owner.index()]));
-        Ok(Some(Summed { mixers, sample_sum, table }))
+        Ok(Some((Evaluated { mixers, sample_sum, ciphertext: table }, rotor_digests)))
     }
 
     /// The store may give other bytes this time, so each rotor is held against its digest.
     fn rotate(&self, store: &mut dyn Store, summed: Summed) -> Result<Evaluated, Error> {
-        let Summed { mixers, sample_sum, table: mut ciphertext } = summed;
+        let (Evaluated { mut mixers, sample_sum, mut ciphertext }, rotor_digests) = summed;
         let mut product = ExternalProduct::new(&RINGS.narrow, &RINGS.wide);
-        for mixer in &mixers {
-            announced_rotor(&store.fetch(self.step, mixer.party)?, &mixer.rotor_digest)
+        for (&(sender, _), digest) in mixers.iter().zip(&rotor_digests) {
+            announced_rotor(&store.fetch(self.step, sender)?, digest)
                 .and_then(|mut rotor| product.apply_packed(&mut ciphertext, &mut rotor).ok())
-                .ok_or(Error::Unavailable { step: self.step, sender: mixer.party })?;
+                .ok_or(Error::Unavailable { step: self.step, sender })?;
         }
-        let mut mixers = Vec::from_iter(mixers.iter().map(|mixer| (mixer.party, mixer.digest)));
         mixers.sort_unstable();
         Ok(Evaluated { mixers, sample_sum, ciphertext })
     }

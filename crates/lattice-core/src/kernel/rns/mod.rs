@@ -93,7 +93,9 @@ impl Radix {
         };
         assert!(from.len() == self.primes.len() * len && to.len() == rows * len);
         #[cfg(target_arch = "x86_64")]
-        if vector::run(self, from, to, len, output) {
+        if super::simd::on_widest!(self.backend, |s| {
+            vector::run(s, self, from, to, len, output).is_some()
+        }) {
             return;
         }
         portable::run(self, from, to, len, output);

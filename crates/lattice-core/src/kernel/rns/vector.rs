@@ -4,24 +4,12 @@
 //! within 2^51, where a reduction centres exactly.
 
 use super::{Factor, MAX_PRIMES, Output, Prime, Radix};
-use crate::kernel::simd::{FloatModulus, Simd, each, on_widest};
+use crate::kernel::simd::{FloatModulus, Simd, each};
 
 /// Vectors in flight.
 const K: usize = 4;
 
 type Vectors<S> = [<S as Simd>::Vector; K];
-
-/// Whether a vector kernel did the work.
-pub(super) fn run(
-    radix: &Radix,
-    from: &[u64],
-    to: &mut [u64],
-    len: usize,
-    output: Output<'_>,
-) -> bool {
-    len & (8 * K - 1) == 0
-        && on_widest!(radix.backend, |s| run_with(s, radix, from, to, len, output).is_some())
-}
 
 /// Primes with their arithmetic, on the stack.
 type Floats<'a, S> = [(FloatModulus<S>, &'a [Factor]); MAX_PRIMES];
@@ -34,7 +22,8 @@ fn floats<S: Simd>(s: S, primes: &[Prime]) -> Option<Floats<'_, S>> {
     Some(floats)
 }
 
-fn run_with<S: Simd>(
+/// `None` if the length or a prime does not suit it.
+pub(super) fn run<S: Simd>(
     s: S,
     radix: &Radix,
     from: &[u64],
@@ -42,6 +31,9 @@ fn run_with<S: Simd>(
     len: usize,
     output: Output<'_>,
 ) -> Option<()> {
+    if len & (8 * K - 1) != 0 {
+        return None;
+    }
     let primes = &floats(s, &radix.primes)?[..radix.primes.len()];
     let (targets, inverses) = match output {
         Output::Digits => (&radix.primes[..], None),
