@@ -77,7 +77,7 @@ pub enum NetworkFault {
     #[error("HTTP status {0}, which is no board's answer")]
     HttpStatus(u16),
     /// A board is there, and says that it has no such path.
-    #[error("{0}")]
+    #[error("{0}; check the URL, and that the board is no older than this client")]
     WrongPath(String),
 }
 

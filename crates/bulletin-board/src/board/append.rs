@@ -47,7 +47,7 @@ impl<R: Rules> Board<R> {
         let proof = state.tree.inclusion_proof(position, checkpoint.statement.size);
         let proof = proof.expect("the checkpoint covers the record");
         drop((state, upload));
-        info!(position, repeated = known.is_some(), "record appended");
+        info!(position, "record {}", if known.is_some() { "repeated" } else { "appended" });
         Ok(Posted { position, repeated: known.is_some(), proof, checkpoint })
     }
 

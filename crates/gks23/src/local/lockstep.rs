@@ -66,7 +66,7 @@ impl Lockstep<'_> {
             }
         }
         if !states[0].senders().is_empty() {
-            tracing::debug!(%step, parties = states.len(), "exchange ended");
+            tracing::info!(%step, parties = states.len(), "exchange ended");
             self.observer.exchanged(step);
         }
         Ok(states)

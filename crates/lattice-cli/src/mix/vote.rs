@@ -66,7 +66,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     let ballot = (!resend).then_some(arguments.ballot.as_path());
     let inputs = [Some(arguments.credential.as_path()), ballot, protection.input()];
     files::check_inputs(inputs.into_iter().flatten())?;
-    if out.is_none() && !dry_run {
+    if let Some(out) = out {
+        board.require_outside(out)?;
+    } else if !dry_run {
         board.remote()?;
     }
     let credential = read_credential(&arguments.credential)?;
@@ -115,6 +117,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     };
     if let Some(path) = wallet.trace_path() {
         text += &format!("\n{} can trace it, and proves how you voted.", path.display());
+    } else if *keep_secret {
+        text += "\nIt was sealed earlier, without --keep-secret, so it cannot be traced.";
     }
     let shown = |path: &PathBuf| path.to_string_lossy().into_owned();
     let json = json!({

@@ -4,7 +4,7 @@
 //!
 //! | Rule | Check | Blamed |
 //! |---|---|---|
-//! | 1 | Checkpoints agree, and every record was admissible where it stands. | The board, or an official with two records for one slot |
+//! | 1 | Checkpoints agree, and every record was admissible where it stands. | The board, or an official with two records for one step |
 //! | 2 | Parents, item sizes, order and counts are right. | The author |
 //! | 3 | Gate and explicit secrets give the posted keys. | The auditor |
 //! | 4 | Wire secrets give the posted wires. | The auditor |

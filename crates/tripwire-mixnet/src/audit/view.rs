@@ -199,7 +199,10 @@ impl View {
             // No copy is behind a length that its log can never reach.
             None if self.log.most_records().is_some_and(|most| most < other.size()) => Fault::Fork,
             None => {
-                let reason = format!("it is older than a checkpoint of {} records", other.size());
+                let reason = format!(
+                    "it is older than a checkpoint of {} records; fetch a newer export",
+                    other.size()
+                );
                 return Err(Error::damaged(FileName::Log, reason));
             }
         };

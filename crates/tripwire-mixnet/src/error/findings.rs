@@ -58,7 +58,7 @@ pub enum Fault {
     Malformed,
     #[error("a record is in the log twice")]
     Repeated,
-    #[error("two different records are signed for one slot")]
+    #[error("two different records are signed for one step")]
     TwoRecords,
     #[error("a record acts on something that is not in this log")]
     ForeignParent,

@@ -113,6 +113,10 @@ pub enum Misuse {
     NoLedger(PathBuf),
     #[error("{}: it holds the keys of another role, which are never overwritten", .0.display())]
     OtherRole(PathBuf),
+    #[error("{}: its keys were made without a passphrase; make new ones in another directory", .0.display())]
+    NotEncrypted(PathBuf),
+    #[error("{}: an extra file damages an export, so choose a place outside it", .0.display())]
+    InsideExport(PathBuf),
     #[error("{}: it is not the administrator's", .0.display())]
     NotTheAdministrator(PathBuf),
     #[error("{}: it has joined no election", .0.display())]

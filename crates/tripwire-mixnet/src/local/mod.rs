@@ -174,7 +174,8 @@ pub(crate) fn act_and_post<S: ArchiveMut>(
     board: &mut Board<S>,
     now: u64,
 ) -> Result<Option<u64>, Error> {
-    tracing::debug!(party = %office.party(), record = ?step.record_type(), "step begun");
+    let record = step.record_type().map(tracing::field::display);
+    tracing::info!(party = %office.party(), record, "step begun");
     let entry = step.record_type().and_then(|kind| FileName::file_of(kind, office.party()));
     let mut file = entry.map(|entry| board.store().draft(entry)).transpose()?;
     let made = match &mut file {

@@ -49,6 +49,7 @@ impl Remote {
         let posted = self.post(ballot)?;
         let (position, repeated) = (posted.position, posted.repeated);
         let receipt = posted.into_receipt(ballot, manifest)?;
+        tracing::info!(position, repeated, "receipt checked");
         if repeated && reading::is_aborted(&self.client, receipt.checkpoint().size(), manifest)? {
             return Err(Fault::Phase.into());
         } else if !may_replace {

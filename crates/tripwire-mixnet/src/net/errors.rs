@@ -95,7 +95,7 @@ impl Conflict {
 
 impl Error {
     pub(super) fn conflict(blame: Blame, signed: &[Checkpoint], proof: Vec<Hash>) -> Self {
-        tracing::warn!(fault = ?blame.fault, "the board's checkpoints conflict");
+        tracing::warn!(fault = %blame.fault, "the board's checkpoints conflict");
         let notes = signed.iter().map(Checkpoint::to_note).collect();
         Self::Conflict(Box::new(Conflict { blame, proof, saved: None, notes }))
     }

@@ -54,6 +54,8 @@ impl OfficialDir {
         };
         if official.role() != role {
             return Err(Misuse::OtherRole(path.to_owned()).into());
+        } else if passphrase.is_some() && official.passphrase.is_none() {
+            return Err(Misuse::NotEncrypted(path.to_owned()).into());
         }
         let public = armor::encode(&official.verifying_key());
         replace_file(path.join(Self::PUBLIC_KEY), public.as_bytes(), Access::Public)?;

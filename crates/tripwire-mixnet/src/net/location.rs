@@ -43,6 +43,18 @@ impl Location {
         }
     }
 
+    /// Refuses a file that would lie in this export, whose audit would then find it damaged.
+    pub fn require_outside(&self, path: &Path) -> Result<(), Error> {
+        let Self::Export(export) = self else { return Ok(()) };
+        let folder = || std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
+        match path.canonicalize().ok().or_else(folder).zip(export.canonicalize().ok()) {
+            Some((real, root)) if real.starts_with(&root) => {
+                Err(Misuse::InsideExport(path.into()).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The export itself, or the board brought into `mirror`, or else into a temporary directory.
     /// With a `pinned` election, a stranger who answers at the URL cannot stage a conflict.
     pub fn copy(

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use lattice_store::{Access, create_file};
 use lattice_wire::now;
+use tracing::field::display;
 use zeroize::Zeroizing;
 
 use super::bundle::Draft;
@@ -147,6 +148,7 @@ impl OfficialDir {
         board: &Location,
         out: &Path,
     ) -> Result<Delivery, Error> {
+        board.require_outside(out)?;
         self.run(step, board, Some(out))
     }
 
@@ -176,8 +178,8 @@ impl OfficialDir {
         out: Option<&Path>,
     ) -> Result<Delivery, Error> {
         let mut office = self.office(self.manifest()?)?;
-        let (party, record) = (office.party(), step.record_type());
-        tracing::info!(%party, ?record, "step begun");
+        let (party, record) = (office.party(), step.record_type().map(display));
+        tracing::info!(%party, record, "step begun");
         if let Step::Abort(_) = step {
             office.official().halt(&HaltCause::Aborted)?;
             self.erase()?;
@@ -188,7 +190,7 @@ impl OfficialDir {
         let has_mixed = is_logged && matches!(step, Step::Mix) && party.role == Role::Server;
         // Whatever stopped the step is the error to report, even if the ledger now fails too.
         let is_halted = office.official().is_halted().unwrap_or(false);
-        tracing::info!(%party, ?record, is_logged, is_halted, "step ended");
+        tracing::info!(%party, record, is_done = delivery.is_ok(), is_logged, is_halted, "step ended");
         if has_mixed || is_halted {
             self.erase()?;
         }

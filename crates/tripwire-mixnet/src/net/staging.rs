@@ -83,7 +83,8 @@ impl Staging {
     }
 
     pub(super) fn damaged(&self, reason: impl std::fmt::Display) -> Error {
-        Error::damaged(self.path_of(FileName::Log).display(), reason)
+        let advice = format_args!("{reason}; move this copy of the board aside, and try again");
+        Error::damaged(self.path_of(FileName::Log).display(), advice)
     }
 
     pub(super) fn was_killed(&self) -> bool {

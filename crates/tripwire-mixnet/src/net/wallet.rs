@@ -106,8 +106,10 @@ impl<'a> Wallet<'a> {
 
     /// Writes the ballot to `out` instead. It counts only once [`Bundle::cast`] has succeeded.
     pub fn vote_offline(&mut self, choice: Choice<'_>, out: &Path) -> Result<Bundle, Error> {
+        // First, so that a path that cannot be written costs no ballot.
+        let draft = Draft::start(out)?;
         let bundle = self.prepare(choice, None)?;
-        Draft::start(out)?.finish(&bundle.manifest, &bundle.contribution).map(|()| bundle)
+        draft.finish(&bundle.manifest, &bundle.contribution).map(|()| bundle)
     }
 
     /// Whether it has sealed no ballot yet.
@@ -211,6 +213,7 @@ impl<'a> Wallet<'a> {
         let made = Contribution { record, ..Contribution::default() };
         Draft::start(&self.ballot_path(number))?.finish(self.election.manifest(), &made)?;
         self.sealed = number;
+        tracing::info!(number, "ballot sealed and saved");
         Ok(())
     }
 

@@ -59,7 +59,7 @@ impl<'de> serde::Deserialize<'de> for RecordId {
     }
 }
 
-/// What a record is for. An official has one slot for each type that its role posts.
+/// What a record is for. An official signs one of each type that its role posts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]

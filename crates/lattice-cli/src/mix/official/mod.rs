@@ -9,7 +9,7 @@ use clap::Subcommand;
 use serde_json::json;
 use tripwire_mixnet::net::{Delivery, Location, OfficialDir, Remote};
 use tripwire_mixnet::roles::{Official, Step};
-use tripwire_mixnet::{Record, Role};
+use tripwire_mixnet::{Error, Record, Role};
 
 use self::keys::StateArgs;
 use super::input::{description, evidence, voters};
@@ -211,6 +211,9 @@ fn take_step(
         console.note(format_args!(
             "The keys with which {party} could open ballots are erased. Destroy their backups now."
         ));
+    }
+    if let (Step::Abort(_), Err(Error::Network(_))) = (step, &delivery) {
+        console.note("You have halted for good. Run this again to post the abort.");
     }
     let (fate, id, position, bundle) = match delivery? {
         Delivery::AlreadyLogged => ("already in the log".to_owned(), None, None, None),

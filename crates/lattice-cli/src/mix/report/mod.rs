@@ -15,6 +15,7 @@ use lattice_store::{Access, AtomicFile, replace_file};
 use maud::Render;
 use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::audit::Subject;
+use tripwire_mixnet::net::Location;
 use tripwire_mixnet::{Fingerprint, Verdict};
 
 use self::page::{OPENING, Page};
@@ -34,13 +35,11 @@ impl Destination {
     /// Refuses a path before the audit, which may take hours. `export` is what will be audited.
     pub(super) fn check(&self, export: Option<&Path>) -> Result<(), Failure> {
         let Some(path) = &self.report else { return Ok(()) };
-        let refuse = |reason| Err(Failure::input(reason).about(path.display()));
+        export.map(|export| Location::Export(export.into()).require_outside(path)).transpose()?;
         if files::is_standard_input(path) {
             return Err(Failure::input("--report needs a file name"));
-        } else if export.is_some_and(|export| is_inside(path, export)) {
-            return refuse("an extra file damages an export, so put the report outside it");
         } else if path.is_file() && !is_replaceable(path)? {
-            return refuse("it already exists, and is not an earlier report");
+            return Err(files::refuse(path, "it already exists, and is not an earlier report"));
         }
         drop(AtomicFile::replace(path, Access::Public)?);
         Ok(())
@@ -66,12 +65,6 @@ impl Destination {
         console.note(format_args!("The report is in {}.", path.display()));
         Ok(())
     }
-}
-
-fn is_inside(path: &Path, directory: &Path) -> bool {
-    let existing = || std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
-    let place = path.canonicalize().ok().or_else(existing);
-    place.zip(directory.canonicalize().ok()).is_some_and(|(place, root)| place.starts_with(root))
 }
 
 /// Whether the file is empty or an earlier report, so that a slip of the hand costs no key.

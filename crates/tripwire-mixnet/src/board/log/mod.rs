@@ -276,8 +276,8 @@ impl Log {
         let shape = self.shape();
         let (gates_opens_and_releases, lists, result) = (3 * shape.auditors, shape.steps(), 1);
         let aborts = shape.steps() + 2;
-        let slots = gates_opens_and_releases + lists + result + aborts;
-        Some(self.sole(RecordType::Close)?.after.size + slots as u64)
+        let steps = gates_opens_and_releases + lists + result + aborts;
+        Some(self.sole(RecordType::Close)?.after.size + steps as u64)
     }
 
     /// What a `start` record lists.
@@ -287,7 +287,7 @@ impl Log {
         setup.flatten().map(|post| post.id).collect()
     }
 
-    /// The slots of the current phase that are still empty, whether or not anyone has aborted.
+    /// The steps of the current phase that are still due, whether or not anyone has aborted.
     pub(crate) fn due(&self) -> Vec<(RecordType, Party)> {
         use RecordType::*;
         let administrator = |kind| vec![(kind, Party::ADMINISTRATOR)];
@@ -303,9 +303,9 @@ impl Log {
                 .into_iter()
                 .chain(shape.mixers().map(|mixer| vec![(List, mixer)]))
                 .chain([auditors(Open), auditors(Release), administrator(Result)]);
-        let unfilled = phases.find_map(|mut slots: Vec<_>| {
-            slots.retain(|&(kind, author)| self.post(kind, author).is_none());
-            (!slots.is_empty()).then_some(slots)
+        let unfilled = phases.find_map(|mut steps: Vec<_>| {
+            steps.retain(|&(kind, author)| self.post(kind, author).is_none());
+            (!steps.is_empty()).then_some(steps)
         });
         unfilled.unwrap_or_default()
     }
