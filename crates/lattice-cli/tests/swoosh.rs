@@ -1,114 +1,68 @@
 //! `lattice swoosh`, run as a user runs it.
 
-use std::fs;
-
-use assert_cmd::Command;
 use lattice_core::Backend;
-use serde_json::Value;
 use swoosh::{Message, SecretKey};
-use tempfile::TempDir;
 
-/// What a big-integer model gives for the keys of [`KeyDir::new`], as `alice` and `bob`.
+use crate::harness::*;
+
+/// What a big-integer model gives for the keys of [`key_pairs`], as `alice` and `bob`.
 const SHARED: &str = "f919e3c153d2afe61362e35381a43b49938d3ef7b4c2d27c39695db33d7ecb1f\n";
 const AS_ALICE: &str = "swoosh derive --name alice --peer-name bob";
 
-/// A directory to run commands in.
-struct KeyDir(TempDir);
-
-impl KeyDir {
-    /// Holds `alice.key`, `alice.pub`, `bob.key` and `bob.pub`.
-    fn new() -> Self {
-        let dir = Self(TempDir::new().unwrap());
-        for (name, seed) in [("alice", 1), ("bob", 2)] {
-            let key = SecretKey::from_seed(&[seed; 32]);
-            dir.write(&format!("{name}.key"), &key.to_bytes());
-            dir.write(&format!("{name}.pub"), &key.public_key().to_bytes());
-        }
-        dir
+/// Holds `alice.key`, `alice.pub`, `bob.key` and `bob.pub`.
+fn key_pairs() -> Scratch {
+    let dir = Scratch::new();
+    for (name, seed) in [("alice", 1), ("bob", 2)] {
+        let key = SecretKey::from_seed(&[seed; 32]);
+        dir.write(&format!("{name}.key"), key.to_bytes());
+        dir.write(&format!("{name}.pub"), key.public_key().to_bytes());
     }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn write(&self, name: &str, bytes: &[u8]) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn file_count(&self) -> usize {
-        fs::read_dir(&self.0).unwrap().count()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lattice"));
-        command.current_dir(&self.0).args(line.split(' '));
-        command
-    }
-
-    fn output(&self, line: &str) -> String {
-        String::from_utf8(self.command(line).assert().success().get_output().stdout.clone())
-            .unwrap()
-    }
-
-    fn json(&self, line: &str) -> Value {
-        self.output(&format!("{line} --json")).parse().unwrap()
-    }
-
-    #[track_caller]
-    fn assert_refused(&self, line: &str, message: &str) {
-        let refusal = self.command(line).assert().code(2).stdout("");
-        let said = String::from_utf8_lossy(&refusal.get_output().stderr);
-        assert!(said.contains(message), "`{line}` said: {said}");
-    }
+    dir
 }
 
 #[test]
 fn both_sides_print_the_known_key_on_every_back_end() {
-    let dir = KeyDir::new();
+    let dir = key_pairs();
     for backend in Backend::available() {
         for line in [
             "swoosh derive --secret alice.key --peer bob.pub --name alice --peer-name bob",
             "swoosh derive --secret bob.key --peer alice.pub --name bob --peer-name alice",
         ] {
-            let mut command = dir.command(line);
-            command.env("LATTICE_BACKEND", backend.name()).assert().success().stdout(SHARED);
+            let derive = Process::spawn(dir.command(line).env("LATTICE_BACKEND", backend.name()));
+            assert_eq!(derive.ends_with(0).stdout, SHARED);
         }
     }
 }
 
 #[test]
 fn a_new_pair_agrees_with_a_peer_and_keeps_its_secret_private() {
-    let dir = KeyDir::new();
-    let made = dir.json("swoosh keygen --secret new.key --public new.pub");
-    let ours = dir.json("swoosh derive --secret new.key --peer bob.pub");
-    let theirs = dir.json("swoosh derive --secret bob.key --peer new.pub");
+    let dir = key_pairs();
+    let made = dir.json("swoosh keygen --secret new.key --public new.pub", 0);
+    let ours = dir.json("swoosh derive --secret new.key --peer bob.pub", 0);
+    let theirs = dir.json("swoosh derive --secret bob.key --peer new.pub", 0);
     assert_eq!(ours["shared_key"].as_str().unwrap().len(), 64);
     assert_eq!(ours["shared_key"], theirs["shared_key"]);
     assert_eq!(made["fingerprint"].as_str().unwrap(), theirs["peer_fingerprint"]);
-    let other = dir.json("swoosh keygen --secret other.key --public other.pub");
+    let other = dir.json("swoosh keygen --secret other.key --public other.pub", 0);
     assert_ne!(made["fingerprint"], other["fingerprint"]);
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let permissions = fs::metadata(dir.0.path().join("new.key")).unwrap().permissions();
-        assert_eq!(permissions.mode() & 0o777, 0o600);
-    }
+    assert_eq!(dir.mode("new.key"), 0o600);
 }
 
 #[test]
 fn either_key_may_come_from_standard_input_but_not_both() {
-    let dir = KeyDir::new();
+    let dir = key_pairs();
     for (files, input) in [("- --peer bob.pub", "alice.key"), ("alice.key --peer -", "bob.pub")] {
-        let mut command = dir.command(&format!("{AS_ALICE} --secret {files}"));
-        command.write_stdin(dir.read(input)).assert().success().stdout(SHARED);
+        let line = format!("{AS_ALICE} --secret {files}");
+        assert_eq!(dir.run_with_input(&line, &dir.read(input), 0).stdout, SHARED);
     }
-    dir.assert_refused("swoosh derive --secret - --peer -", "only one file can be -");
-    dir.assert_refused("swoosh derive --secret alice.key --peer -", "standard input: truncated");
+    dir.refuses("swoosh derive --secret - --peer -", 2, "only one file can be -");
+    dir.refuses("swoosh derive --secret alice.key --peer -", 2, "standard input: truncated");
 }
 
 #[test]
 fn keygen_overwrites_nothing_and_leaves_no_half_pair() {
-    let dir = KeyDir::new();
+    let dir = key_pairs();
     let before = [dir.read("alice.key"), dir.read("alice.pub")];
     for (files, message) in [
         ("alice.key --public new.pub", "alice.key: it already exists"),
@@ -118,19 +72,19 @@ fn keygen_overwrites_nothing_and_leaves_no_half_pair() {
         ("new.key --public -", "needs a file name"),
         ("new.key --public new.pub --passphrase", "use --passphrase-file"),
     ] {
-        dir.assert_refused(&format!("swoosh keygen --secret {files}"), message);
+        dir.refuses(&format!("swoosh keygen --secret {files}"), 2, message);
     }
     assert!(before == [dir.read("alice.key"), dir.read("alice.pub")]);
-    assert_eq!(dir.file_count(), 4);
+    assert_eq!(dir.entries("").len(), 4);
 }
 
 #[test]
 fn a_bad_key_is_refused_with_its_file_and_its_fault() {
-    let dir = KeyDir::new();
+    let dir = key_pairs();
     let (public, mut secret) = (dir.read("bob.pub"), dir.read("alice.key"));
     dir.write("short.pub", &public[..public.len() - 1]);
-    dir.write("long.pub", &[&public[..], b"\n"].concat());
-    dir.write("high.pub", &[&public[..public.len() - 1], &[0x40]].concat());
+    dir.write("long.pub", [&public[..], b"\n"].concat());
+    dir.write("high.pub", [&public[..public.len() - 1], &[0x40]].concat());
     dir.write("notes.txt", b"hello\n");
     dir.write("short.key", &secret[..40]);
     secret[40] ^= 1;
@@ -154,30 +108,30 @@ fn a_bad_key_is_refused_with_its_file_and_its_fault() {
         ("short.key", "bob.pub", "short.key: truncated"),
         ("flipped.key", "bob.pub", "flipped.key: damaged"),
     ] {
-        dir.assert_refused(&format!("swoosh derive --secret {secret} --peer {peer}"), message);
+        dir.refuses(&format!("swoosh derive --secret {secret} --peer {peer}"), 2, message);
     }
 }
 
 #[test]
 fn a_key_that_should_be_encrypted_and_is_not_is_refused() {
-    let dir = KeyDir::new();
+    let dir = key_pairs();
     dir.write("phrase", b"secret\n");
     let derive = format!("{AS_ALICE} --peer bob.pub --passphrase-file phrase --secret");
-    dir.assert_refused(&format!("{derive} alice.key"), "alice.key: it is not encrypted");
-    dir.assert_refused(&format!("{derive} alice.pub"), "alice.pub: wrong kind");
+    dir.refuses(&format!("{derive} alice.key"), 2, "alice.key: it is not encrypted");
+    dir.refuses(&format!("{derive} alice.pub"), 2, "alice.pub: wrong kind");
 }
 
 #[test]
 fn a_passphrase_guards_the_secret_however_its_file_was_saved() {
-    let dir = KeyDir::new();
+    let dir = key_pairs();
     dir.write("phrase", "blå häst\n".as_bytes());
-    dir.output("swoosh keygen --secret new.key --public new.pub --passphrase-file phrase");
-    let expected = dir.output("swoosh derive --secret bob.key --peer new.pub");
+    dir.run("swoosh keygen --secret new.key --public new.pub --passphrase-file phrase", 0);
+    let expected = dir.prints("swoosh derive --secret bob.key --peer new.pub", 0);
 
     let derive = "swoosh derive --secret new.key --peer bob.pub";
-    let mut piped = dir.command(&format!("{derive} --passphrase-file -"));
-    piped.write_stdin("\u{feff}blå häst\r\n\r\n").assert().success().stdout(expected);
-    dir.assert_refused(derive, "new.key: a passphrase is needed");
+    let (piped, input) = (format!("{derive} --passphrase-file -"), "\u{feff}blå häst\r\n\r\n");
+    assert_eq!(dir.run_with_input(&piped, input.as_bytes(), 0).stdout, expected);
+    dir.refuses(derive, 2, "new.key: a passphrase is needed");
     for (contents, message) in [
         (&b"another"[..], "new.key: wrong passphrase"),
         ("blå häst \n".as_bytes(), "ends with a space"),
@@ -186,22 +140,22 @@ fn a_passphrase_guards_the_secret_however_its_file_was_saved() {
         (b"\xff\xfeb\0l\0", "phrase: a passphrase file must be UTF-8"),
     ] {
         dir.write("phrase", contents);
-        dir.assert_refused(&format!("{derive} --passphrase-file phrase"), message);
+        dir.refuses(&format!("{derive} --passphrase-file phrase"), 2, message);
     }
 }
 
 #[test]
 fn every_help_page_says_passively_secure() {
-    let dir = KeyDir(TempDir::new().unwrap());
+    let dir = Scratch::new();
     for line in ["swoosh -h", "swoosh --help", "swoosh keygen -h", "swoosh derive -h"] {
-        assert!(dir.output(line).contains("passively secure"), "{line}");
+        assert!(dir.prints(line, 0).contains("passively secure"), "{line}");
     }
 }
 
 #[test]
 fn the_demonstration_passes_and_writes_nothing() {
-    let dir = KeyDir(TempDir::new().unwrap());
-    assert!(dir.output("demo swoosh").contains("ok: Alice and Bob hold the same key"));
-    assert_eq!(dir.json("demo swoosh")["demos"][0]["protocol"], "swoosh");
-    assert_eq!(dir.file_count(), 0);
+    let dir = Scratch::new();
+    assert!(dir.prints("demo swoosh", 0).contains("ok: Alice and Bob hold the same key"));
+    assert_eq!(dir.json("demo swoosh", 0)["demos"][0]["protocol"], "swoosh");
+    assert_eq!(dir.entries("").len(), 0);
 }

@@ -7,13 +7,14 @@ use tripwire_mixnet::net::{Posted, Remote};
 use tripwire_mixnet::roles::Election;
 use tripwire_mixnet::{Audit, Error, Record, Verdict};
 
-use crate::site::Site;
+use super::election::*;
+use crate::harness::*;
 
 const SETUP_RECORDS: u64 = 5;
 
 /// Each receipt's ballot is in its place, and the audit finds a log that extends every receipt.
 fn assert_honoured(
-    site: &Site,
+    dir: &Scratch,
     board: &Remote,
     election: &Election,
     receipts: &[(&Record, Posted)],
@@ -23,15 +24,15 @@ fn assert_honoured(
         assert_eq!(board.record(receipt.position).unwrap(), **ballot);
         audit = audit.checkpoint(receipt.checkpoint.clone());
     }
-    let verdict = audit.verify(&board.mirror(site.path("mirror")).unwrap()).unwrap();
+    let verdict = audit.verify(&board.mirror(dir.path("mirror")).unwrap()).unwrap();
     assert!(matches!(verdict, Verdict::Incomplete(_)), "{verdict:?}");
 }
 
 #[test]
 fn a_board_that_is_killed_among_posts_keeps_every_receipted_ballot() {
-    let site = Site::new();
-    let mut board = site.serve();
-    let (election, ballots) = site.open_vote(&board.remote, 400);
+    let dir = Scratch::new();
+    let mut board = dir.serve("board");
+    let (election, ballots) = open_vote(&dir, &board.remote, 400);
     let (mut receipts, mut interrupted) = (Vec::<(&Record, Posted)>::new(), 0);
     for patience in [1, 2, 5, 11, 23, 37, 50, usize::MAX] {
         let is_waiting = |ballot: &&Record| receipts.iter().all(|(done, _)| done != ballot);
@@ -52,13 +53,13 @@ fn a_board_that_is_killed_among_posts_keeps_every_receipted_ballot() {
             }
             drop(sender);
             receipts.extend(answers.iter().take(patience));
-            board.child.kill().unwrap();
+            board.process.kill();
         });
         receipts.extend(answers);
         interrupted += usize::from(receipts.len() < ballots.len());
         drop(board);
-        board = site.serve();
-        assert_honoured(&site, &board.remote, &election, &receipts);
+        board = dir.serve("board");
+        assert_honoured(&dir, &board.remote, &election, &receipts);
     }
     assert!(interrupted > 0 && receipts.len() == ballots.len());
     assert_eq!(board.greeting["records"], SETUP_RECORDS + 400);
@@ -67,10 +68,10 @@ fn a_board_that_is_killed_among_posts_keeps_every_receipted_ballot() {
 #[cfg(unix)]
 #[test]
 fn a_disk_that_takes_no_more_gives_an_error_and_leaves_the_board_whole() {
-    let site = Site::new();
+    let dir = Scratch::new();
     // Its files cannot grow beyond 2,000 blocks of 512 bytes.
-    let board = site.serve_within("-f 2000");
-    let (election, ballots) = site.open_vote(&board.remote, 150);
+    let mut board = serve_within(&dir, "-f 2000", "board");
+    let (election, ballots) = open_vote(&dir, &board.remote, 150);
     let (mut receipts, mut refusals) = (Vec::new(), Vec::new());
     for ballot in &ballots {
         match board.remote.post(ballot) {
@@ -84,14 +85,14 @@ fn a_disk_that_takes_no_more_gives_an_error_and_leaves_the_board_whole() {
     // Reading goes on, and shows nothing that is not durable.
     let size = board.remote.checkpoint().unwrap().unwrap().size();
     assert_eq!(size, SETUP_RECORDS + receipts.len() as u64);
-    assert_honoured(&site, &board.remote, &election, &receipts);
-    let said = board.kill();
+    assert_honoured(&dir, &board.remote, &election, &receipts);
+    let said = board.kill().stderr;
     assert!(said.contains("warning: a request failed: board/board.sqlite: "), "{said}");
 
-    let board = site.serve();
+    let board = dir.serve("board");
     for ballot in &ballots {
         receipts.push((ballot, board.remote.post(ballot).unwrap()));
     }
     assert_eq!(board.remote.checkpoint().unwrap().unwrap().size(), SETUP_RECORDS + 150);
-    assert_honoured(&site, &board.remote, &election, &receipts);
+    assert_honoured(&dir, &board.remote, &election, &receipts);
 }

@@ -3,12 +3,13 @@
 use std::io::Write;
 use std::net::TcpStream;
 
-use crate::site::Site;
+use super::election::*;
+use crate::harness::*;
 
 #[test]
 fn stalled_bodies_neither_exhaust_the_board_nor_keep_others_out() {
-    let site = Site::new();
-    let board = site.serve_within("-v 2097152");
+    let dir = Scratch::new();
+    let board = serve_within(&dir, "-v 2097152", "board");
     let address = board.remote.url().trim_start_matches("http://");
     // A buffer that doubles has taken 8 MiB by then.
     let body = vec![0; (4 << 20) + 1];
@@ -20,6 +21,6 @@ fn stalled_bodies_neither_exhaust_the_board_nor_keep_others_out() {
         stream
     };
     let _stalled: Vec<_> = (0..400).map(stall).collect();
-    let (_, ballots) = site.open_vote(&board.remote, 1);
+    let (_, ballots) = open_vote(&dir, &board.remote, 1);
     assert_eq!(board.remote.post(&ballots[0]).unwrap().position, 5);
 }

@@ -2,100 +2,62 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use lattice_net::{Identity, Message, Roster};
 use serde_json::Value;
-use tempfile::TempDir;
-use tokio::net::TcpSocket;
+
+use crate::harness::{Process, Scratch, WATCHDOG};
 
 /// No load makes a validator late with these, so only a lost link can end a wait.
 pub(crate) const PATIENT: &str = "--timeout 600 --step-timeout 600";
-/// Turns a hang into a failure that shows what each validator said.
-const WATCHDOG: Duration = Duration::from_secs(300);
 
-/// Party `N` is called `vN`, and has the files `N.id`, `N.state`, `N.out` and `N.err`.
+/// Party `N` is called `vN`, and has the files `vN.id`, `N.state`, `N.out` and `N.err`.
 pub(crate) struct Committee {
-    folder: TempDir,
-    pub(crate) size: usize,
-    running: BTreeMap<usize, Child>,
-    /// No other test can be given these. On Linux a party can listen on a port while it is held.
-    _ports: Vec<TcpSocket>,
+    running: BTreeMap<usize, Process>,
+    pub(crate) dir: Scratch,
+    size: usize,
 }
 
 impl Committee {
     pub(crate) fn new(size: usize) -> Self {
-        let (folder, mut roster, mut ports) = (TempDir::new().unwrap(), Roster::new(), Vec::new());
-        for party in 1..=size {
-            let (identity, port) =
-                (Identity::from_seed(&[party as u8; 32]), TcpSocket::new_v4().unwrap());
-            port.set_reuseaddr(true).unwrap();
-            port.bind(([127, 0, 0, 1], 0).into()).unwrap();
-            let address = port.local_addr().unwrap().into();
-            roster.add(&format!("v{party}"), address, identity.public().clone()).unwrap();
-            fs::write(folder.path().join(format!("{party}.id")), identity.to_bytes()).unwrap();
-            ports.extend(cfg!(target_os = "linux").then_some(port));
-        }
-        fs::write(folder.path().join("roster.toml"), roster.to_string()).unwrap();
-        Self { folder, size, running: BTreeMap::new(), _ports: ports }
+        let names = ["v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8"];
+        Self { running: BTreeMap::new(), dir: Scratch::new().with_roster(&names[..size]), size }
     }
 
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    pub(crate) fn text(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap_or_default()
-    }
-
-    pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.path(name), bytes).unwrap();
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lattice"));
-        command.current_dir(&self.folder).args(line.split_whitespace()).stdin(Stdio::null());
-        command
-    }
-
-    /// Runs a command to its end, and gives its output, or its error if it is meant to fail.
-    #[track_caller]
-    pub(crate) fn expect(&self, status: i32, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        let [result, notes] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-        assert_eq!(output.status.code(), Some(status), "`{line}` said: {result}{notes}");
-        if status == 0 { result } else { notes }
+    /// Empty until the party starts.
+    pub(crate) fn log(&self, name: &str) -> String {
+        fs::read_to_string(self.dir.path(name)).unwrap_or_default()
     }
 
     pub(crate) fn run_line(party: usize, flags: &str) -> String {
-        format!("elect run --roster roster.toml --id {party}.id --state {party}.state {flags}")
+        format!("elect run --roster r.toml --id v{party}.id --state {party}.state {flags}")
     }
 
     /// What a restarted party prints is added to what it printed before.
     pub(crate) fn start(&mut self, parties: impl IntoIterator<Item = usize>, flags: &str) {
         for party in parties {
             let log = |end| {
-                File::options().create(true).append(true).open(self.path(&format!("{party}.{end}")))
+                File::options()
+                    .create(true)
+                    .append(true)
+                    .open(self.dir.path(&format!("{party}.{end}")))
             };
-            let mut command = self.command(&Self::run_line(party, flags));
+            let mut command = self.dir.command(&Self::run_line(party, flags));
             command.stdout(log("out").unwrap()).stderr(log("err").unwrap());
-            assert!(self.running.insert(party, command.spawn().unwrap()).is_none());
+            assert!(self.running.insert(party, Process::spawn(&mut command)).is_none());
         }
     }
 
-    /// With SIGKILL, on Unix.
+    /// All are killed before any is waited for.
     pub(crate) fn kill(&mut self, parties: impl IntoIterator<Item = usize>) {
-        let mut children =
+        let mut victims =
             Vec::from_iter(parties.into_iter().filter_map(|p| self.running.remove(&p)));
-        children.iter_mut().for_each(|child| _ = child.kill());
-        children.iter_mut().for_each(|child| _ = child.wait());
+        victims.iter_mut().for_each(|victim| _ = victim.child.kill());
     }
 
     pub(crate) fn lines(&self, party: usize) -> Vec<Value> {
-        let text = self.text(&format!("{party}.out"));
+        let text = self.log(&format!("{party}.out"));
         let whole = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         whole.map(|line| line.parse().unwrap()).collect()
     }
@@ -110,7 +72,7 @@ impl Committee {
 
     fn logs(&self) -> String {
         let log =
-            |p| format!("{p}, at slot {}:\n{}", self.reached(p), self.text(&format!("{p}.err")));
+            |p| format!("{p}, at slot {}:\n{}", self.reached(p), self.log(&format!("{p}.err")));
         (1..=self.size).map(log).collect()
     }
 
@@ -130,7 +92,8 @@ impl Committee {
     #[track_caller]
     pub(crate) fn wait_until(&mut self, holds: impl Fn(&Self) -> bool) {
         self.poll(|committee| {
-            let has_ended = committee.running.values_mut().any(|c| c.try_wait().unwrap().is_some());
+            let has_ended =
+                committee.running.values_mut().any(|p| p.child.try_wait().unwrap().is_some());
             assert!(!has_ended, "a validator has ended\n{}", committee.logs());
             holds(committee).then_some(())
         });
@@ -148,10 +111,10 @@ impl Committee {
     /// Gives the party's last word on standard error.
     #[track_caller]
     pub(crate) fn ends_with(&mut self, party: usize, status: i32) -> String {
-        let ended = self.poll(|all| all.running.get_mut(&party).unwrap().try_wait().unwrap());
+        let ended = self.poll(|all| all.running.get_mut(&party).unwrap().child.try_wait().unwrap());
         self.running.remove(&party);
         assert_eq!(ended.code(), Some(status), "party {party}\n{}", self.logs());
-        self.text(&format!("{party}.err")).lines().last().unwrap_or_default().to_owned()
+        self.log(&format!("{party}.err")).lines().last().unwrap_or_default().to_owned()
     }
 
     #[track_caller]
@@ -181,11 +144,5 @@ impl Committee {
             }
         }
         agreed
-    }
-}
-
-impl Drop for Committee {
-    fn drop(&mut self) {
-        self.kill(1..=self.size);
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::committee::{Committee, PATIENT};
+use super::committee::{Committee, PATIENT};
 
 /// The slots never end here, so however slow the restart, there are some left to take part in.
 fn one_is_killed_half_way(size: usize, slots: u64) {
@@ -67,7 +67,7 @@ fn sixty_kills_of_one_or_most_or_all() {
 fn a_kill_during_key_generation_leaves_one_key() {
     let mut committee = Committee::new(3);
     committee.start(1..=3, PATIENT);
-    committee.wait_until(|committee| committee.text("2.err").contains("take part"));
+    committee.wait_until(|committee| committee.log("2.err").contains("take part"));
     committee.kill([2]);
     committee.start([2], PATIENT);
     committee.wait_for_all(2);
@@ -82,7 +82,7 @@ fn a_majority_resumes_with_a_validator_that_was_far_behind() {
     committee.wait_for_all(1);
     committee.kill([3]);
     committee.wait_for_all(committee.furthest() + 3);
-    committee.wait_until(|all| fs::read_dir(all.path("2.state/messages")).unwrap().count() > 2);
+    committee.wait_until(|all| fs::read_dir(all.dir.path("2.state/messages")).unwrap().count() > 2);
     committee.kill([1, 2]);
     committee.start([2, 3], &flags);
     committee.wait_for_all(committee.furthest() + 4);
@@ -92,23 +92,23 @@ fn a_majority_resumes_with_a_validator_that_was_far_behind() {
 #[test]
 fn a_validator_that_lost_its_directory_leads_again_and_is_not_blamed() {
     let (mut committee, flags) = (Committee::new(3), format!("{PATIENT} --lanes 2 --stakes s.csv"));
-    committee.write("s.csv", "v1,0\nv2,0\nv3,1\n");
+    committee.dir.write("s.csv", "v1,0\nv2,0\nv3,1\n");
     committee.start(1..=3, &flags);
     committee.wait_for_all(1);
     committee.kill(1..=3);
-    fs::remove_dir_all(committee.path("3.state")).unwrap();
+    fs::remove_dir_all(committee.dir.path("3.state")).unwrap();
     committee.start(1..=3, &flags);
     committee.wait_for_all(committee.furthest() + 6);
 
-    assert!(committee.text("3.err").contains("we can lead but not sign"));
+    assert!(committee.log("3.err").contains("we can lead but not sign"));
     assert_eq!(committee.agreed().last().unwrap()["claimed"], true);
 }
 
 #[test]
 fn a_finished_run_goes_on_under_the_same_key() {
     let mut committee = Committee::new(3);
-    committee.write("s.csv", "\u{feff}Name;Stake\r\nV3;0\r\nv1;0\r\nv2;7\r\n");
-    committee.write("passphrase", "correct horse\n");
+    committee.dir.write("s.csv", "\u{feff}Name;Stake\r\nV3;0\r\nv1;0\r\nv2;7\r\n");
+    committee.dir.write("passphrase", "correct horse\n");
     let flags =
         format!("{PATIENT} --stakes s.csv --threshold 1 --invited 1 --slot-time 0.01 --memory 0");
     for slots in [2, 2, 3] {
@@ -119,10 +119,11 @@ fn a_finished_run_goes_on_under_the_same_key() {
         assert!((1..=3).all(|party| committee.lines(party).len() == slots));
     }
     assert!(committee.agreed().iter().all(|line| line["leader"] == 2 && line["claimed"] == true));
-    assert_eq!(fs::read_dir(committee.path("1.state/messages")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(committee.dir.path("1.state/messages")).unwrap().count(), 0);
 
-    let refusal = |extra| committee.expect(2, &Committee::run_line(3, &format!("{flags} {extra}")));
+    let refusal =
+        |extra| committee.dir.run(&Committee::run_line(3, &format!("{flags} {extra}")), 2).stderr;
     assert!(refusal("").contains("3.state: it was made with a passphrase, and none was given"));
-    committee.write("passphrase", "battery staple\n");
+    committee.dir.write("passphrase", "battery staple\n");
     assert!(refusal("--state-passphrase-file passphrase").contains(".key: wrong passphrase"));
 }

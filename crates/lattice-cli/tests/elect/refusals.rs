@@ -2,17 +2,13 @@
 
 use std::fs;
 
-use crate::committee::{Committee, PATIENT};
-
-#[track_caller]
-fn assert_says(said: &str, expected: &str) {
-    assert!(said.contains(expected), "expected {expected:?} in: {said}");
-}
+use super::committee::{Committee, PATIENT};
+use crate::harness::assert_says;
 
 #[test]
 fn a_minority_ends_with_status_3_and_names_the_silent() {
     let committee = Committee::new(3);
-    let error = committee.expect(3, &Committee::run_line(2, "--timeout 0.5"));
+    let error = committee.dir.run(&Committee::run_line(2, "--timeout 0.5"), 3).stderr;
     assert_says(&error, "party 1 (v1) cannot be reached");
     assert_says(&error, "party 3 (v3) has not connected");
 }
@@ -35,9 +31,9 @@ fn a_majority_below_the_threshold_ends_with_status_3_and_names_the_silent() {
 #[test]
 fn other_stakes_or_settings_are_named() {
     let mut committee = Committee::new(2);
-    committee.write("s.csv", "v1,1\nv2,2\n");
+    committee.dir.write("s.csv", "v1,1\nv2,2\n");
     committee.start([1], "--timeout 600");
-    committee.wait_until(|committee| committee.text("1.err").contains("listens on"));
+    committee.wait_until(|committee| committee.log("1.err").contains("listens on"));
     for (flags, expected) in [
         ("--stakes s.csv", "party 1 (v1) disagrees on the parameter stakes: it has 2 in all"),
         (
@@ -46,10 +42,10 @@ fn other_stakes_or_settings_are_named() {
         ),
     ] {
         let line = Committee::run_line(2, &format!("--timeout 4 {flags}"));
-        assert_says(&committee.expect(2, &line), expected);
-        fs::remove_dir_all(committee.path("2.state")).unwrap();
+        assert_says(&committee.dir.run(&line, 2).stderr, expected);
+        fs::remove_dir_all(committee.dir.path("2.state")).unwrap();
     }
-    let second = committee.expect(2, &Committee::run_line(1, ""));
+    let second = committee.dir.run(&Committee::run_line(1, ""), 2).stderr;
     assert_says(&second, "1.state: in use by another process");
 }
 
@@ -58,63 +54,60 @@ fn a_damaged_or_foreign_state_directory_is_refused() {
     let mut committee = Committee::new(2);
     committee.start(1..=2, &format!("{PATIENT} --slots 1"));
     committee.finish();
-    let refusal = |flags| committee.expect(2, &Committee::run_line(1, flags));
+    let refusal = |flags| committee.dir.run(&Committee::run_line(1, flags), 2).stderr;
 
-    let names =
-        fs::read_dir(committee.path("1.state")).unwrap().map(|entry| entry.unwrap().file_name());
-    let key = names.map(|name| name.into_string().unwrap()).find(|name| name.ends_with(".key"));
+    let key = committee.dir.entries("1.state").into_iter().find(|name| name.ends_with(".key"));
     for name in ["state", "ledger", &key.unwrap()].map(|name| format!("1.state/{name}")) {
-        let (path, whole) = (committee.path(&name), fs::read(committee.path(&name)).unwrap());
+        let whole = committee.dir.read(&name);
         #[cfg(unix)]
-        assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+        assert_eq!(committee.dir.mode(&name), 0o600);
         let mut flipped = whole.clone();
         flipped[whole.len() / 2] ^= 1;
         for damaged in [&flipped, &whole[..whole.len() / 2], &[]] {
-            committee.write(&name, damaged);
+            committee.dir.write(&name, damaged);
             assert_says(&refusal(""), &name);
         }
-        fs::remove_file(&path).unwrap();
+        committee.dir.remove(&name);
         assert_says(&refusal(""), &format!("{name}: no such file"));
-        committee.write(&name, whole);
+        committee.dir.write(&name, whole);
     }
 
-    committee.write("s.csv", "v1,1\nv2,2\n");
+    committee.dir.write("s.csv", "v1,1\nv2,2\n");
     assert_says(&refusal("--lanes 2"), "1.state: it was made with the lanes 1, not 2");
     assert_says(&refusal("--stakes s.csv"), "it was made with the stakes 2 in all");
     assert_says(&refusal("--state-passphrase-file 1.out"), "it was made without a passphrase");
-    let line = "elect run --roster roster.toml --id 2.id --state";
-    assert_says(&committee.expect(2, &format!("{line} 1.state")), "it belongs to party 1");
-    assert_says(&committee.expect(2, &format!("{line} .")), "is not empty");
-    assert_eq!(committee.expect(0, &Committee::run_line(1, "--slots 1")), "");
-    committee.write("roster.toml", committee.text("roster.toml").replace("\"v2\"", "\"other\""));
+    let line = "elect run --roster r.toml --id v2.id --state";
+    assert_says(&committee.dir.run(&format!("{line} 1.state"), 2).stderr, "it belongs to party 1");
+    assert_says(&committee.dir.run(&format!("{line} ."), 2).stderr, "is not empty");
+    assert_eq!(committee.dir.prints(&Committee::run_line(1, "--slots 1"), 0), "");
+    committee.dir.write("r.toml", committee.dir.text("r.toml").replace("\"v2\"", "\"other\""));
     assert_says(&refusal(""), "it was made with the roster");
 }
 
 #[test]
 fn stakes_come_from_the_file_or_else_the_roster() {
     let committee = Committee::new(2);
-    let (plain, line) = (committee.text("roster.toml"), "elect stakes --roster roster.toml");
+    let (plain, line) = (committee.dir.text("r.toml"), "elect stakes --roster r.toml");
     let stakes = |flags| {
-        let json: serde_json::Value =
-            committee.expect(0, &format!("{line} --json {flags}")).parse().unwrap();
+        let json = committee.dir.json(&format!("{line} {flags}"), 0);
         [0, 1].map(|index| json["parties"][index]["stake"].as_u64().unwrap())
     };
     let give = |first: &str, second: &str| {
         let roster = plain.replace("\"v1\"", &format!("\"v1\"\n{first}"));
-        committee.write("roster.toml", roster.replace("\"v2\"", &format!("\"v2\"\n{second}")));
+        committee.dir.write("r.toml", roster.replace("\"v2\"", &format!("\"v2\"\n{second}")));
     };
     assert_eq!(stakes(""), [1, 1]);
     give("stake = 3_000", "stake = 0");
     assert_eq!(stakes(""), [3000, 0]);
-    committee.write("s.csv", "validator,weight\nV2,18446744073709551615\n1,4\n");
+    committee.dir.write("s.csv", "validator,weight\nV2,18446744073709551615\n1,4\n");
     assert_eq!(stakes("--stakes s.csv"), [4, u64::MAX]);
-    assert_says(&committee.expect(0, &format!("{line} --stakes s.csv")), "<0.01%");
+    assert_says(&committee.dir.prints(&format!("{line} --stakes s.csv"), 0), "<0.01%");
 
-    committee.write("s.csv", "name,stake\nv1,1\nv3,1\n");
-    let error = committee.expect(2, &format!("{line} --stakes s.csv"));
+    committee.dir.write("s.csv", "name,stake\nv1,1\nv3,1\n");
+    let error = committee.dir.run(&format!("{line} --stakes s.csv"), 2).stderr;
     assert_says(&error, "s.csv: line 3: the roster has no party \"v3\"");
     give("stake = 3", "");
-    assert_says(&committee.expect(2, line), "party 2 (v2) has no stake");
+    assert_says(&committee.dir.run(line, 2).stderr, "party 2 (v2) has no stake");
     give("stake = -3", "stake = 1");
-    assert_says(&committee.expect(2, line), "roster.toml: line 5: a stake is a whole number");
+    assert_says(&committee.dir.run(line, 2).stderr, "r.toml: line 5: a stake is a whole number");
 }

@@ -2,12 +2,11 @@
 
 use serde_json::json;
 
-use crate::port::Port;
-use crate::site::Site;
+use crate::harness::*;
 
 #[test]
 fn bad_input_and_wrong_usage_print_an_error() {
-    let site = Site::new();
+    let dir = Scratch::new();
     for (line, reason) in [
         ("id show absent", "absent"),
         ("roster show absent", "absent"),
@@ -20,18 +19,16 @@ fn bad_input_and_wrong_usage_print_an_error() {
         ("sign keygen --no-such-flag", "--no-such-flag"),
         ("swoosh keygen", "--secret"),
     ] {
-        let object = site.run(&format!("lattice {line} --json"), 2).json();
+        let object = dir.json(line, 2);
         assert!(object["error"].as_str().unwrap().contains(reason), "{line}: {object}");
         assert_eq!(object["ok"], false);
-        assert_eq!(site.run(&format!("lattice {line}"), 2).result, "");
+        assert_eq!(dir.prints(line, 2), "");
     }
 }
 
 #[test]
 fn an_absent_party_is_listed_as_missing() {
-    let ports = [Port::on_loopback(), Port::on_loopback()];
-    let site = Site::new().with_roster(&ports);
-    site.write("list", "a.example\n");
+    let dir = Scratch::new().with_roster(&NAMES[..2]).with("list", "a.example\n");
     for line in [
         "net check",
         "sign keygen -t 2 --out keys",
@@ -40,7 +37,7 @@ fn an_absent_party_is_listed_as_missing() {
         "union prepare --out batch --type domain --max-items 4",
     ] {
         let party = "--roster r.toml --id alice.id --timeout 0.2 --json";
-        let object = site.run(&format!("lattice {line} {party}"), 3).json();
+        let object = dir.run(&format!("{line} {party}"), 3).json();
         assert!(object["error"].as_str().unwrap().contains("bob"), "{line}: {object}");
         assert_eq!(object["missing"], json!([2]), "{line}");
     }

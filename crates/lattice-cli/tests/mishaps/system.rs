@@ -1,7 +1,6 @@
 //! A generator of zeros and a disk without modes are refused, before they can expose a secret.
 
-use crate::port::Port;
-use crate::site::Site;
+use crate::harness::*;
 
 const NEW_SECRETS: [&str; 5] = [
     "id new --out out/key",
@@ -11,11 +10,11 @@ const NEW_SECRETS: [&str; 5] = [
     "union prepare --roster r.toml --id alice.id --timeout 0.2 --type ip --max-items 4 --out out/batch",
 ];
 
-fn site_with_shim(ports: &[Port; 2]) -> Site {
-    let site = Site::new().with_roster(ports);
-    site.write("shim.c", include_str!("shim.c"));
-    site.run("mkdir out && cc -shared -fPIC shim.c -o shim.so", 0);
-    site
+fn with_shim() -> Scratch {
+    let dir = Scratch::new().with_roster(&NAMES[..2]);
+    dir.build_shim();
+    dir.run_shell("mkdir out", 0);
+    dir
 }
 
 fn broken(fault: &str, line: &str) -> String {
@@ -24,34 +23,32 @@ fn broken(fault: &str, line: &str) -> String {
 
 #[test]
 fn a_generator_of_zeros_makes_no_key() {
-    let ports = [Port::on_loopback(), Port::on_loopback()];
-    let site = site_with_shim(&ports);
+    let dir = with_shim();
     for line in NEW_SECRETS {
-        site.assert_fails(&broken("zeros", line), 3, "returns only zeros");
+        assert_says(&dir.run_shell(&broken("zeros", line), 3).stderr, "returns only zeros");
     }
-    assert!(site.entries("out").is_empty());
+    assert!(dir.entries("out").is_empty());
 }
 
 #[test]
 fn a_secret_needs_a_passphrase_where_modes_are_ignored() {
-    let ports = [Port::on_loopback(), Port::on_loopback()];
-    let site = site_with_shim(&ports);
+    let dir = with_shim();
     for fault in ["fat", "private-fat"] {
         for line in NEW_SECRETS {
-            site.assert_fails(&broken(fault, line), 2, "ignores file modes");
-            assert!(site.entries("out").is_empty(), "{line}");
+            assert_says(&dir.run_shell(&broken(fault, line), 2).stderr, "ignores file modes");
+            assert!(dir.entries("out").is_empty(), "{line}");
         }
     }
-    site.write("passphrase", "plum orchard");
-    site.run(&broken("fat", "id new --out out/id --passphrase-file passphrase"), 0);
-    site.run(&broken("fat", &format!("{} --passphrase-file passphrase", NEW_SECRETS[2])), 0);
+    dir.write("passphrase", "plum orchard");
+    dir.run_shell(&broken("fat", "id new --out out/id --passphrase-file passphrase"), 0);
+    dir.run_shell(&broken("fat", &format!("{} --passphrase-file passphrase", NEW_SECRETS[2])), 0);
     let validator = format!("{} --state-passphrase-file passphrase", NEW_SECRETS[3]);
-    site.assert_fails(&broken("fat", &validator), 3, "bob");
+    assert_says(&dir.run_shell(&broken("fat", &validator), 3).stderr, "bob");
 }
 
 #[test]
 fn a_write_past_the_size_limit_is_a_disk_fault_and_leaves_nothing() {
-    let site = Site::new();
-    site.run("ulimit -f 8; lattice swoosh keygen --secret key --public key.pub", 3);
-    assert!(site.entries("").is_empty());
+    let dir = Scratch::new();
+    dir.run_shell("ulimit -f 8; lattice swoosh keygen --secret key --public key.pub", 3);
+    assert!(dir.entries("").is_empty());
 }

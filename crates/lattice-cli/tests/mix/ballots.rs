@@ -4,12 +4,13 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::local::{SMALL, TestDir};
+use super::local::{SMALL, with_brought_files, with_club};
+use crate::harness::Scratch;
 
 /// Runs an election, and returns its ballots as in `Ada,Bo 2:Bo>Ada`.
 #[track_caller]
-fn counted(dir: &TestDir, input: &str) -> String {
-    dir.prints(&format!("local {input} --out board {SMALL}"), 0);
+fn counted(dir: &Scratch, input: &str) -> String {
+    dir.run(&format!("local {input} --out board {SMALL}"), 0);
     let export = dir.json("export board", 0);
     fs::remove_dir_all(dir.path("board")).unwrap();
     let items = |list: &Value| list.as_array().unwrap().clone();
@@ -29,7 +30,7 @@ macro_rules! cases {
     ($($test:ident: $file:literal $(refused $words:literal, with $flags:literal)? => $right:literal;)*) => {$(
         #[test]
         fn $test() {
-            let dir = TestDir::with_brought_files();
+            let dir = with_brought_files();
             $(
                 for words in $words.split('|') {
                     dir.refuses(&format!("local {} --out board {SMALL}", $file), 2, words);
@@ -76,7 +77,7 @@ cases! {
 
 #[test]
 fn no_slip_or_stray_column_is_counted() {
-    let dir = TestDir::new();
+    let dir = with_club();
     for (text, flag, flags, right) in [
         (
             "Rank 1,Rank 2\nAda,Brian\nBrian,Ada\nBrain,Ada\n",
@@ -97,32 +98,32 @@ fn no_slip_or_stray_column_is_counted() {
 
 #[test]
 fn the_columns_and_candidates_are_told() {
-    let dir = TestDir::with_brought_files();
+    let dir = with_brought_files();
     let output = dir.run(&format!("local form-extra-columns.csv --out board {SMALL} --json"), 0);
-    let said = String::from_utf8(output.stderr).unwrap();
+    let said = &output.stderr;
     for words in
         ["ranks: `Chair [Ada]`, `Chair [Brian]`", "Candidates: `Ada`, `Brian`", "`Username`"]
     {
         assert!(said.contains(words), "{said}");
     }
-    let mut result: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let mut result = output.json();
     let input = result.as_object_mut().unwrap().remove("input").unwrap();
     assert_eq!(result, dir.json("verify board", 0));
     assert_eq!(input["candidates"], json!(["Ada", "Brian"]));
     assert_eq!(input["columns"]["preferences"], json!(["Chair [Ada]", "Chair [Brian]"]));
     assert_eq!(input["columns"]["ignored"], json!(["Timestamp", "Username", "Are you a member?"]));
     assert_eq!(dir.json("local form-extra-columns.csv --dry-run --out unused", 0), input);
-    assert!(!dir.path("unused").exists());
+    assert!(!dir.exists("unused"));
 }
 
 #[test]
 fn exports_suit_other_programs() {
-    let dir = TestDir::new();
+    let dir = with_club();
     dir.write("a.csv", "\"Ada \"\"Countess\"\" King\",Bo\n1,2\n");
-    dir.prints(&format!("local a.csv --out board {SMALL}"), 0);
+    dir.run(&format!("local a.csv --out board {SMALL}"), 0);
     let blt = dir.run("export board --format blt --seats 1", 0);
-    assert_eq!(blt.stdout, b"2 1\n1 1 2 0\n0\n\"Ada 'Countess' King\"\n\"Bo\"\n\"Untitled\"\n");
-    assert!(String::from_utf8_lossy(&blt.stderr).contains("BLT cannot hold"));
+    assert_eq!(blt.stdout, "2 1\n1 1 2 0\n0\n\"Ada 'Countess' King\"\n\"Bo\"\n\"Untitled\"\n");
+    assert!(blt.stderr.contains("BLT cannot hold"));
     let preflib = dir.prints("export board --format preflib", 0);
     assert!(preflib.starts_with("# FILE NAME: ballots.soc\n") && preflib.contains("TYPE: soc\n"));
 }

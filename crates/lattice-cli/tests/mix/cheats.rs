@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use sha3::{Digest, Sha3_256};
 use tripwire_mixnet::Record;
-use tripwire_mixnet::net::Remote;
 use tripwire_mixnet::onion::Listing;
 
-use crate::harness::*;
+use super::election::*;
 
 /// Ada has a receipt, which the auditor and an observer have seen the log hold. Then the board goes
 /// back to before her ballot.
@@ -89,7 +88,7 @@ fn a_receipt_from_a_hidden_log_stops_the_release() {
 
 /// Posts the server's list with one junk item in place of all, built from the documented formats.
 fn post_cheating_list(test: &TestElection) {
-    let remote = Remote::new(&test.board.url).unwrap();
+    let remote = &test.board.remote;
     let before = remote.record(remote.checkpoint().unwrap().unwrap().size() - 1).unwrap();
     let item = vec![0; 1088 + 16 + 7];
     let Listing { count, item_len, root } = Listing::of(&item, item.len());
@@ -100,7 +99,7 @@ fn post_cheating_list(test: &TestElection) {
     let length = (body.len() as u32).to_le_bytes();
     let mut bytes = [start, &author, parent.as_bytes(), &length, &body].concat();
 
-    let keyring = std::fs::read(test.path("server-1/keyring")).unwrap();
+    let keyring = test.read("server-1/keyring");
     let signing = &keyring[keyring.len() - 3 * 32..][..32];
     let seed = Sha3_256::digest([b"\x07signing", signing].concat());
     bytes.extend(bulletin_board::SigningKey::from_seed(&seed.into()).sign(&bytes));

@@ -1,10 +1,9 @@
 //! Parties and boards that are killed, or run out of disk.
 
-use std::fs;
-use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
+use super::election::*;
 use crate::harness::*;
 
 /// Ever longer pauses, so that kills fall all over a command however fast the machine is.
@@ -14,35 +13,24 @@ fn pauses() -> impl Iterator<Item = Duration> {
 
 /// Runs a command until it outlives its kill. No run may fail. Gives the number of kills.
 fn outlive_kills(test: &TestElection, line: &str) -> usize {
-    outlive(|| test.command(line))
-}
-
-fn outlive(command: impl Fn() -> Command) -> usize {
     let finished = pauses().position(|pause| {
-        let mut command = command();
-        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut process = Process::spawn(&mut test.lattice(line));
         sleep(pause);
-        child.kill().unwrap();
-        let output = child.wait_with_output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        let is_done = output.status.success() || said.contains("you have already voted");
-        assert!(is_done || output.status.code().is_none(), "{command:?}\n{said}");
+        process.kill();
+        let Output { status, stderr, .. } = process.finish();
+        let is_done = status == Some(0) || stderr.contains("you have already voted");
+        assert!(is_done || status.is_none(), "{line}\n{stderr}");
         is_done
     });
     finished.unwrap()
 }
 
-/// Runs a command that may write no file of over so many blocks.
-fn with_small_disk(test: &TestElection, line: &str, blocks: u32) -> std::process::Output {
-    let mut shell = Command::new("sh");
-    shell.arg("-c").arg(format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" \"$@\""));
-    shell.arg(LATTICE).args(test.words(line)).current_dir(test.path("")).output().unwrap()
-}
-
 #[test]
 fn every_command_carries_on_after_being_killed() {
     let test = TestElection::new("");
-    let kills = |lines: &[&str]| lines.iter().map(|line| outlive_kills(&test, line)).sum::<usize>();
+    let kills = |lines: &[&str]| {
+        lines.iter().map(|line| outlive_kills(&test, &format!("mix {line}"))).sum::<usize>()
+    };
     let before = kills(&INIT) + kills(&SETUP);
     test.hand_out_credentials();
     let after = kills(&[&vote("ada", "alder"), &vote("bo", "cedar")]) + kills(&COUNT);
@@ -56,25 +44,16 @@ fn every_command_carries_on_after_being_killed() {
 fn a_first_start_an_export_and_a_download_carry_on_after_being_killed() {
     let mut test = TestElection::voting("");
     for (number, pause) in pauses().take(12).enumerate() {
-        let directory = test.path(&format!("new-{number}"));
-        let mut serve = Command::new(LATTICE);
-        serve.args(["board", "serve", "--listen", "127.0.0.1:0", "--dir"]).arg(&directory);
-        let mut child = serve.stdout(Stdio::null()).spawn().unwrap();
+        let directory = format!("new-{number}");
+        let mut first = Process::spawn(&mut test.lattice(&format!("{SERVE} {directory}")));
         sleep(pause);
-        child.kill().and_then(|()| child.wait()).unwrap();
-        drop(BoardProcess::serve(&directory));
-        let mut names = fs::read_dir(directory).unwrap().map(|it| it.unwrap().file_name());
-        assert!(!names.any(|name| name.to_string_lossy().ends_with(".tmp")));
+        first.kill();
+        drop(test.serve(&directory));
+        assert!(!test.entries(&directory).iter().any(|name| name.ends_with(".tmp")));
     }
-    outlive_kills(&test, "fetch $BOARD fetched");
+    outlive_kills(&test, "mix fetch $BOARD fetched");
     test.board.kill();
-    outlive(|| {
-        let mut export = Command::new(LATTICE);
-        export
-            .args(["board", "export", "--dir", "board", "--out", "out"])
-            .current_dir(test.path(""));
-        export
-    });
+    outlive_kills(&test, "board export --dir board --out out");
     assert_eq!(test.json("verify fetched", 4), test.json("verify out", 4));
 }
 
@@ -84,14 +63,13 @@ fn a_board_that_is_killed_under_each_command_loses_nothing() {
     let votes = VOTERS.map(|voter| vote(voter, "birch"));
     for line in votes.iter().map(String::as_str).chain(COUNT) {
         for pause in pauses().step_by(3).skip(1) {
-            let mut command = test.command(line);
-            let child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+            let mut process = test.start(line);
             sleep(pause);
             test.switch_board("board");
-            let output = child.wait_with_output().unwrap();
-            match output.status.code() {
+            let output = process.finish();
+            match output.status {
                 Some(0) => break,
-                code => assert_eq!(code, Some(3), "{}", String::from_utf8_lossy(&output.stderr)),
+                code => assert_eq!(code, Some(3), "{}", output.stderr),
             }
         }
     }
@@ -107,10 +85,8 @@ fn a_full_disk_is_named_and_spoils_nothing() {
     let test = TestElection::voting("");
     for line in [&vote("ada", "alder"), COUNT[0], COUNT[1], COUNT[2]] {
         for blocks in [0, 8] {
-            let output = with_small_disk(&test, line, blocks);
-            let said = String::from_utf8_lossy(&output.stderr);
-            let state = line.rsplit(' ').next().unwrap();
-            assert!(output.status.code() == Some(3) && said.contains(state), "{line}\n{said}");
+            let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec lattice mix {line}");
+            assert_says(&test.run_shell(&script, 3).stderr, line.rsplit(' ').next().unwrap());
         }
         test.run(line, 0);
     }
@@ -132,12 +108,12 @@ fn a_server_that_began_on_one_input_never_shuffles_another() {
     test.run("fetch $BOARD without-bo", 0);
 
     let shuffle = |export| format!("shuffle {export} --state server-1 --out {export}.bundle");
-    outlive_kills(&test, &shuffle("with-bo"));
+    outlive_kills(&test, &format!("mix {}", shuffle("with-bo")));
     let first = test.json("show with-bo.bundle", 0);
-    fs::remove_file(test.path("with-bo.bundle")).unwrap();
+    test.remove("with-bo.bundle");
     assert_eq!(test.json(&shuffle("with-bo"), 0)["record"], first["record"]);
     test.run(&shuffle("without-bo"), 1);
     test.run(COUNT[2], 1);
-    assert!(!test.path("without-bo.bundle").exists());
+    assert!(!test.exists("without-bo.bundle"));
     assert_eq!(test.json("status $BOARD", 4)["next"][0]["party"]["role"], "server");
 }

@@ -1,13 +1,11 @@
 //! The files of an election that was stopped before its mix, as the first release stored them.
 
-use std::path::Path;
-
-use crate::harness::*;
+use super::election::*;
 
 #[test]
 fn stored_files_still_open_and_their_server_gives_the_same_list() {
     let test = TestElection::new("");
-    copy_tree(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/mix/golden-v1"), &test.path(""));
+    test.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mix/golden-v1"), "");
     assert_eq!(test.json("show election.toml", 0), test.json("show server-1/manifest", 0));
     assert_eq!(
         test.json("show ada.txt", 0)["fingerprint"],
@@ -19,11 +17,10 @@ fn stored_files_still_open_and_their_server_gives_the_same_list() {
     assert_eq!(resent["record"], test.json("show ada/receipt-1.txt", 0)["record"]);
 
     test.run("credentials export voters.csv --state authority --out credentials.csv", 0);
-    assert!(test.read("credentials.csv").contains(&test.read("ada.txt")));
+    assert!(test.text("credentials.csv").contains(&test.text("ada.txt")));
     test.run("shuffle export --state server-1 --out again.bundle", 0);
     assert_eq!(test.json("show again.bundle", 0), test.json("show list.bundle", 0));
     // They differ only in the last signature, which is randomised.
-    let [old, new] =
-        ["list.bundle", "again.bundle"].map(|name| std::fs::read(test.path(name)).unwrap());
+    let [old, new] = ["list.bundle", "again.bundle"].map(|name| test.read(name));
     assert!(old[..old.len() - 2420] == new[..new.len() - 2420]);
 }

@@ -3,11 +3,11 @@
 use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bulletin_board::{Checkpoint, SigningKey};
 
+use super::election::*;
 use crate::harness::*;
 
 fn litter(test: &TestElection, directory: &str) {
@@ -20,8 +20,7 @@ fn litter(test: &TestElection, directory: &str) {
 }
 
 fn hidden(test: &TestElection, directory: &str) -> Vec<String> {
-    let names = fs::read_dir(test.path(directory)).unwrap().map(|it| it.unwrap().file_name());
-    names.map(|name| name.into_string().unwrap()).filter(|name| name.contains("lattice-")).collect()
+    test.entries(directory).into_iter().filter(|name| name.contains("lattice-")).collect()
 }
 
 #[test]
@@ -32,7 +31,7 @@ fn litter_damages_no_directory_and_changes_no_verdict() {
     }
     test.all(&INIT);
     litter(&test, "auditor-1/board");
-    drop(BoardProcess::serve(&test.path("second")));
+    drop(test.serve("second"));
     test.all(&SETUP);
     test.hand_out_credentials();
     test.vote("ada", "alder");
@@ -57,17 +56,17 @@ fn the_lines_of_witnesses_are_ignored() {
     test.all(&[&COUNT[..], &["fetch $BOARD export"]].concat());
     let verdict = test.json("verify export", 0);
     for name in ["checkpoint", "checkpoint-start", "checkpoint-close", "checkpoint-result"] {
-        let note = test.read(&format!("export/{name}"));
+        let note = test.text(&format!("export/{name}"));
         let statement = Checkpoint::from_bytes(note.as_bytes()).unwrap().statement;
         let stranger = SigningKey::from_seed(&[9; 32]);
         let ed25519 = format!("\u{2014} witness.example {}", BASE64_STANDARD.encode([1; 76]));
         let namesake = statement.sign(&statement.origin, &stranger, 1);
         let last = statement.sign("other.example", &stranger, 1);
         let note = note.replace("\n\n", &format!("\n\n{ed25519}\n{namesake}\n"));
-        test.write(&format!("export/{name}"), &format!("{note}{last}\n"));
+        test.write(&format!("export/{name}"), format!("{note}{last}\n"));
     }
     assert_eq!(test.json("verify export", 0), verdict);
-    test.write("pasted", &test.read("export/checkpoint").replace('\n', " \r\n"));
+    test.write("pasted", test.text("export/checkpoint").replace('\n', " \r\n"));
     assert_eq!(test.json("verify $BOARD --evidence pasted", 0), verdict);
     assert_eq!(test.json("verify $BOARD --mirror export", 0), verdict);
     test.run("cosign export --state auditor-1 --out none.bundle", 0);
@@ -77,16 +76,16 @@ fn the_lines_of_witnesses_are_ignored() {
 fn a_backup_whose_ledger_is_empty_or_stale_fails() {
     let test = TestElection::new("");
     test.all(&INIT);
-    let unused = fs::read(test.path("auditor-1/ledger")).unwrap();
+    let unused = test.read("auditor-1/ledger");
     test.all(&SETUP[..4]);
     let check = |state| format!("check-key $BOARD --state {state}");
     for (ledger, reason) in [
         (unused, "does not know of the `keys`"),
-        (fs::read(test.path("server-1/ledger")).unwrap(), "does not know of the `keys`"),
+        (test.read("server-1/ledger"), "does not know of the `keys`"),
         (Vec::new(), "bad/ledger: "),
     ] {
         test.copy("auditor-1", "bad");
-        fs::write(test.path("bad/ledger"), ledger).unwrap();
+        test.write("bad/ledger", ledger);
         test.refuses(&check("bad"), 1, reason);
     }
 
@@ -98,15 +97,12 @@ fn a_backup_whose_ledger_is_empty_or_stale_fails() {
 #[test]
 fn wires_that_no_disk_holds_are_refused_before_the_work() {
     let test = TestElection::new("");
-    let description = test.read("election.toml").replace("tripwires = 2", "tripwires = 4000000000");
-    test.write("election.toml", &description.replace("mlkem768", "lwe1024"));
+    let description = test.text("election.toml").replace("tripwires = 2", "tripwires = 4000000000");
+    test.write("election.toml", description.replace("mlkem768", "lwe1024"));
     test.all(&[&INIT[..], &SETUP[..5]].concat());
     // Should the check be missing, the limit on a file's size stops the command.
-    let mut shell = Command::new("sh");
-    shell.args(["-c", "trap '' XFSZ; ulimit -f 20000; exec \"$0\" \"$@\"", LATTICE]);
-    let output = shell.args(test.words(SETUP[6])).current_dir(test.path("")).output().unwrap();
-    let said = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(3) && said.contains("000000000 bytes there"), "{said}");
+    let script = format!("trap '' XFSZ; ulimit -f 20000; exec lattice mix {}", SETUP[6]);
+    assert_says(&test.run_shell(&script, 3).stderr, "000000000 bytes there");
     assert!(hidden(&test, "auditor-1").is_empty());
 }
 
@@ -118,13 +114,10 @@ fn an_interrupt_leaves_nothing_hidden_and_a_retry_clears_up_after_a_kill() {
         for signal in ["INT", "TERM", "KILL"] {
             let silent = TcpListener::bind("127.0.0.1:0").unwrap();
             let url = format!("http://{}", silent.local_addr().unwrap());
-            let stalled = line.replace("$BOARD", &url);
-            let mut child = test.command(&stalled).stderr(Stdio::null()).spawn().unwrap();
+            let mut stalled = test.start(&line.replace("$BOARD", &url));
             let _asked = silent.accept().unwrap();
             assert_eq!(hidden(&test, "").len(), 1);
-            let kill = format!("kill -{signal} {}", child.id());
-            assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-            assert_eq!(child.wait().unwrap().code(), None);
+            assert!(stalled.signal(signal) && stalled.finish().status.is_none());
             if signal == "KILL" {
                 test.run(line, status);
             }
@@ -136,22 +129,16 @@ fn an_interrupt_leaves_nothing_hidden_and_a_retry_clears_up_after_a_kill() {
 #[test]
 fn where_modes_are_ignored_only_a_secret_without_a_passphrase_is_refused() {
     let test = TestElection::new("");
-    test.write("shim.c", include_str!("../mishaps/shim.c"));
-    let mut compiler = Command::new("cc");
-    compiler.args(["-shared", "-fPIC", "-o", "shim.so", "shim.c"]).current_dir(test.path(""));
-    assert!(compiler.status().unwrap().success());
+    test.build_shim();
     let on_fat = |line: &str, status| {
-        let mut command = test.command(line);
-        let output = command.env("LD_PRELOAD", test.path("shim.so")).env("SHIM", "fat").output();
-        let output = output.unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(output.status.code(), Some(status), "{line}\n{said}");
+        let script = format!("SHIM=fat LD_PRELOAD=$PWD/shim.so lattice mix {line}");
+        let said = test.run_shell(&script, status).stderr;
         assert!(status == 0 || said.contains("ignores file modes"), "{said}");
     };
     test.write("phrase", "correct horse\n");
     let locked = |line: &str| format!("{line} --passphrase-file phrase");
     on_fat(INIT[3], 2);
-    assert!(!test.path("server-1").exists());
+    assert!(!test.exists("server-1"));
     on_fat(&locked(INIT[3]), 0);
     test.all(&[&INIT[..3], &SETUP[..3]].concat());
     on_fat(&locked(SETUP[3]), 0);

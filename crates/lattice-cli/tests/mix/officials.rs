@@ -1,22 +1,20 @@
 //! The officials' commands, online and offline.
 
-use std::fs;
-
-use crate::harness::*;
+use super::election::*;
 
 /// Runs whatever `status` proposes to an official until it proposes nothing, and gives the steps.
 fn follow_status(test: &TestElection, mut take: impl FnMut(&str)) -> Vec<String> {
     let mut steps = Vec::new();
     loop {
-        let output = test.command("status $BOARD --mirror watched --json").output().unwrap();
-        let status: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        let output = test.start("status $BOARD --mirror watched --json").finish();
+        let status = output.json();
         let Some(next) = status["next"].get(0) else {
-            assert!(output.status.success() && status["phase"] == "finished", "{status}");
+            assert!(output.status == Some(0) && status["phase"] == "finished", "{status}");
             return steps;
         };
-        assert_eq!(output.status.code(), Some(4));
+        assert_eq!(output.status, Some(4));
         let (step, command) = (next["step"].as_str().unwrap(), next["command"].as_str().unwrap());
-        let line = command.strip_prefix("lattice mix ").unwrap().replace(&test.board.url, "$BOARD");
+        let line = command.strip_prefix("lattice mix ").unwrap().replace(&test.board_url, "$BOARD");
         if step == "credentials" {
             test.run(&line, 0);
             test.hand_out_credentials();
@@ -63,7 +61,7 @@ fn every_official_can_work_offline() {
         );
     });
     assert_eq!(test.tally(), ["1 2 0"]);
-    assert!(!test.path("server-1/board").exists());
+    assert!(!test.exists("server-1/board"));
 
     test.run("check-key export --state server-1", 0);
     test.run("shuffle export --state server-1 --out step.bundle", 0);
@@ -79,8 +77,8 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
     let test = TestElection::new("");
     test.all(&INIT);
     test.run("init server --state puppet", 0);
-    let agreed = test.read("election.toml");
-    test.write("wrong.toml", &agreed.replace("board/board.pub", "puppet/key.pub"));
+    let agreed = test.text("election.toml");
+    test.write("wrong.toml", agreed.replace("board/board.pub", "puppet/key.pub"));
     test.refuses("manifest $BOARD wrong.toml --state admin", 2, "this board's key is not");
     test.refuses("manifest $BOARD election.toml --state puppet", 2, "not the administrator's");
     test.refuses(SETUP[2], 4, "waiting for the administrator to post `manifest`");
@@ -90,7 +88,7 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
         ("tripwires = 2", "tripwires = 200", "the trip wires"),
         ("Cedar", "Cypress", "the contests"),
     ] {
-        test.write("wrong.toml", &agreed.replace(ours, theirs));
+        test.write("wrong.toml", agreed.replace(ours, theirs));
         test.refuses("roll $BOARD wrong.toml voters.csv --state authority", 1, difference);
         test.refuses("manifest $BOARD wrong.toml --state admin", 1, difference);
     }
@@ -99,7 +97,7 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
     test.all(&SETUP[1..4]);
 
     let other = TestElection::voting("");
-    let strayed = format!("wires {} --state auditor-1", other.board.url);
+    let strayed = format!("wires {} --state auditor-1", other.board_url);
     test.refuses(&strayed, 2, "this board holds another election");
     test.write("fewer.csv", "name\nada\n");
     test.refuses("roll $BOARD election.toml fewer.csv --state authority", 1, "already acted");
@@ -112,11 +110,11 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
 fn a_description_is_refused_by_its_line() {
     let test = TestElection::new("closes = 2099-05-06T22:00:00+01:00");
     test.all(&INIT);
-    let good = test.read("election.toml");
+    let good = test.text("election.toml");
     let shown = test.json("show election.toml", 0);
     assert_eq!(shown["terms"]["closes_at"], 4_081_784_400u64);
     assert_eq!(shown["officials"][4]["fingerprint"], test.json(INIT[3], 0)["fingerprint"]);
-    test.write("saved.toml", &format!("\u{feff}{}", good.replace('\n', "\r\n")));
+    test.write("saved.toml", format!("\u{feff}{}", good.replace('\n', "\r\n")));
     assert_eq!(test.json("show saved.toml", 0), shown);
     for (old, new, reason) in [
         ("+01:00", "", "line 2: write a time with its offset"),
@@ -130,7 +128,7 @@ fn a_description_is_refused_by_its_line() {
         ("seats = 1", "seats = 4", "cannot stand for 4 seats"),
         ("version = 1", "version = 2", "version 2 is not known"),
     ] {
-        test.write("bad.toml", &good.replace(old, new));
+        test.write("bad.toml", good.replace(old, new));
         test.refuses("show bad.toml", 2, reason);
     }
 }
@@ -158,8 +156,7 @@ fn a_backup_is_checked_and_a_servers_key_is_erased_after_its_list() {
     test.refuses(&locked("check-key $BOARD --state server-1"), 1, "erased");
     #[cfg(unix)]
     for (name, mode) in [("admin", 0o700), ("admin/keyring", 0o600), ("credentials.csv", 0o600)] {
-        use std::os::unix::fs::PermissionsExt;
-        assert_eq!(fs::metadata(test.path(name)).unwrap().permissions().mode() & 0o777, mode);
+        assert_eq!(test.mode(name), mode);
     }
 }
 
@@ -187,7 +184,7 @@ fn names_stay_text_among_the_credentials() {
     let test = TestElection::new("");
     test.write("voters.csv", "name\n=1+1\n\"Lee, \"\"Jo\"\"\"\n\"Bo;@A1\"\n＝2\n");
     test.all(&[&INIT[..], &SETUP, &SETUP[5..6]].concat());
-    let table = test.read("credentials.csv");
+    let table = test.text("credentials.csv");
     let names: Vec<_> = table.lines().map(|row| row.rsplit_once(',').unwrap().0).collect();
     assert_eq!(names, ["voter", "'=1+1", "\"Lee, \"\"Jo\"\"\"", "\"Bo;'@A1\"", "'＝2"]);
     test.write("voters.csv", "name\n=1+1\n");

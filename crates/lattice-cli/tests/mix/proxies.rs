@@ -5,7 +5,8 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use crate::harness::*;
+use super::election::*;
+use crate::harness::Process;
 
 /// It is loopback to the system, which needs no DNS for it, but a name to the client.
 const NAME: &str = "127.1";
@@ -28,7 +29,7 @@ impl Relay {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (board, heard) =
-            (test.board.url.replace("http://", ""), Arc::<Mutex<Vec<_>>>::default());
+            (test.board_url.replace("http://", ""), Arc::<Mutex<Vec<_>>>::default());
         let noted = heard.clone();
         thread::spawn(move || {
             for client in listener.incoming() {
@@ -148,10 +149,7 @@ fn status(test: &TestElection, direct: &Relay, settings: &[(&str, &str)], expect
     for variable in VARIABLES {
         command.env_remove(variable).env_remove(variable.to_lowercase());
     }
-    let output = command.envs(settings.iter().copied()).output().unwrap();
-    let said = String::from_utf8(output.stderr).unwrap();
-    assert_eq!(output.status.code(), Some(expected), "{settings:?}: {said}");
-    said
+    Process::spawn(command.envs(settings.iter().copied())).ends_with(expected).stderr
 }
 
 #[test]
@@ -238,7 +236,7 @@ fn a_voter_believes_in_no_earlier_ballot_that_it_did_not_sign() {
     });
     let again = vote("bo", "birch").replace("$BOARD", &liar.url) + " --again";
     test.refuses(&again, 3, "a ballot that this voter did not sign");
-    assert!(!test.path("bo/ballot-1.bundle").exists());
+    assert!(!test.exists("bo/ballot-1.bundle"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use ballot_files::{BallotFile, Options, Profile};
 use serde_json::json;
 
-use crate::harness::*;
+use super::election::*;
 
 const MIXERS: [&str; 6] =
     ["auditor-1", "auditor-2", "auditor-3", "server-1", "server-2", "server-3"];
@@ -29,18 +29,18 @@ fn describe(file: &BallotFile) -> String {
 #[ignore = "slow: run by cargo xtask test-slow"]
 fn real_data_of_jedburgh_goes_through_separate_processes() {
     let options = Options::default();
-    let file = BallotFile::open(crate::real_ballots("Jedburgh2012.blt"), &options).unwrap();
+    let file = BallotFile::open(super::real_ballots("Jedburgh2012.blt"), &options).unwrap();
     let (test, mut voters) = (TestElection::new(""), Vec::new());
     for (ballot, kind) in file.ballots().unwrap().map(Result::unwrap).zip(0..) {
         let name = |index: u16| file.header().contest.candidates[usize::from(index)].as_str();
         let names: Vec<_> = ballot.ranking.groups().flatten().map(name).collect();
-        test.write(&format!("ballot-{kind}"), &names.join("\n"));
+        test.write(&format!("ballot-{kind}"), names.join("\n"));
         voters.extend((0..ballot.count).map(|copy| (format!("voter-{kind}-{copy}"), kind)));
     }
     assert_eq!(voters.len(), 3238);
     let names: String = voters.iter().map(|(name, _)| format!("{name}\n")).collect();
-    test.write("voters.csv", &format!("voter\n{names}"));
-    test.write("election.toml", &describe(&file));
+    test.write("voters.csv", format!("voter\n{names}"));
+    test.write("election.toml", describe(&file));
 
     let each = |step: &str, states: &[&str]| {
         states.iter().for_each(|state| drop(test.run(&format!("{step} --state {state}"), 0)));

@@ -3,8 +3,8 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::harness::*;
-use crate::proxies::Relay;
+use super::election::*;
+use super::proxies::Relay;
 
 const ROOMY: &str = "revoting = \"last\"\nballots-per-voter = 9";
 
@@ -59,7 +59,7 @@ fn without_revoting_the_board_sees_no_second_ballot_and_no_needless_question() {
 
     test.refuses(&relayed(&from("phone", "birch --again")), 1, "credential has already voted");
     test.refuses(&relayed("post $BOARD second.bundle"), 1, "credential has already voted");
-    assert!(!test.path("phone/ballot-1.bundle").exists());
+    assert!(!test.exists("phone/ballot-1.bundle"));
     test.refuses(&relayed(&vote("bo", "alder")), 3, "is saved");
 }
 

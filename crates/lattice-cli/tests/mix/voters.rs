@@ -3,7 +3,7 @@
 use tripwire_mixnet::roles::Credential;
 use tripwire_mixnet::{Secret, system_rng};
 
-use crate::harness::*;
+use super::election::*;
 
 fn standing(test: &TestElection, place: &str, receipt: &str) -> serde_json::Value {
     test.json(&format!("check-receipt {place} {receipt}"), 0)
@@ -13,9 +13,9 @@ fn standing(test: &TestElection, place: &str, receipt: &str) -> serde_json::Valu
 fn strangers_second_ballots_and_late_ones_are_refused() {
     let test = TestElection::voting("");
     test.refuses(COUNT[0], 2, "0 voter(s) have voted, and the minimum is 1");
-    let mut forged: Credential = test.read("ada.txt").parse().unwrap();
+    let mut forged: Credential = test.text("ada.txt").parse().unwrap();
     forged.secret = Secret::generate(&mut system_rng());
-    test.write("eve.txt", &forged.to_secret_text());
+    test.write("eve.txt", forged.to_secret_text());
     test.refuses(&vote("eve", "alder"), 2, "not on the roll");
     test.write("oak", "Oak");
     test.refuses(&vote("ada", "oak"), 2, "oak: line 1: `Oak` is not a candidate");
@@ -34,15 +34,15 @@ fn strangers_second_ballots_and_late_ones_are_refused() {
 
     test.run(COUNT[0], 0);
     test.refuses(&vote("cy", "cedar"), 1, "voting has closed");
-    assert!(!test.path("cy/unconfirmed").exists());
+    assert!(!test.exists("cy/unconfirmed"));
     test.all(&COUNT[1..]);
     assert_eq!(test.tally(), ["1 1 0", "1 2 0"]);
 
     // The few proofs from a URL must say what the whole export says.
     test.run("fetch $BOARD export", 0);
     let quoted: String =
-        test.read("bo/receipt-1.txt").lines().map(|l| format!("> {l}\r\n")).collect();
-    test.write("mail", &format!("Is this counted?\r\n{quoted}Bo"));
+        test.text("bo/receipt-1.txt").lines().map(|l| format!("> {l}\r\n")).collect();
+    test.write("mail", format!("Is this counted?\r\n{quoted}Bo"));
     let counted = standing(&test, "$BOARD", "mail");
     assert_eq!(
         (&counted["ballot"], &counted["cosigners"][0]["number"]),
@@ -77,7 +77,7 @@ fn the_last_ballot_counts_up_to_the_cap_and_an_old_one_cannot_be_replayed() {
     assert_eq!(standings, ["superseded", "counted", "counted"]);
     assert_eq!(test.json("trace $BOARD ada/trace-2.secret", 0)["trace"], "arrived");
     assert_eq!(test.json("trace $BOARD bo/trace-1.secret", 1)["trace"], "unmixed");
-    assert!(!test.path("ada/trace-1.secret").exists() && !test.path("ada/unconfirmed").exists());
+    assert!(!test.exists("ada/trace-1.secret") && !test.exists("ada/unconfirmed"));
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn the_times_of_the_manifest_bind_voters_and_the_administrator() {
     let late = TestElection::voting("closes = 2001-01-01T00:00:00Z");
     late.refuses(&vote("ada", "alder"), 1, "voting has closed");
     late.refuses(
-        &format!("vote {} bo.txt alder --state bo", open.board.url),
+        &format!("vote {} bo.txt alder --state bo", open.board_url),
         1,
         "not of the election",
     );

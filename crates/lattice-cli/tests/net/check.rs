@@ -5,34 +5,24 @@ use std::thread;
 
 use serde_json::Value;
 
-use crate::desk::{Desk, Ended, NAMES, Process, identity};
-use crate::port::Port;
+use crate::harness::*;
 
-/// Only an answer from every peer ends a check with this timeout.
-const PATIENT: &str = "--timeout 600";
 /// For a check that has to time out. Its party starts last, when the others are already calling.
 const BRIEF: &str = "--timeout 4";
 
-/// A desk whose `r.toml` lists the first `count` of [`NAMES`].
-fn committee(count: usize) -> (Desk, Vec<Port>) {
-    let (desk, ports) = (Desk::new(), Vec::from_iter((0..count).map(|_| Port::on_loopback())));
-    for (name, Port { address, .. }) in NAMES.iter().zip(&ports) {
-        desk.output(&format!(
-            "roster add r.toml --name {name} --address {address} --public {name}.id.pub"
-        ));
-    }
-    (desk, ports)
+/// `r.toml` lists the first `count` of [`NAMES`], and all have identities.
+fn committee(count: usize) -> Scratch {
+    Scratch::new().with_roster(&NAMES[..count]).with_identities(&NAMES)
 }
 
-fn edit_roster(desk: &Desk, copy: &str, old: impl ToString, new: impl ToString) {
-    desk.write(copy, desk.text("r.toml").replace(&old.to_string(), &new.to_string()));
+fn edit_roster(dir: &Scratch, copy: &str, old: impl ToString, new: impl ToString) {
+    dir.write(copy, dir.text("r.toml").replace(&old.to_string(), &new.to_string()));
 }
 
 /// Returns once the party listens.
-fn join(desk: &Desk, roster: &str, name: &str, flags: &str) -> Process {
-    let mut party = desk.start(&format!("net check --roster {roster} --id {name}.id {flags}"));
-    let note = party.next_note();
-    assert!(note.contains("is listening on"), "{note}");
+fn join(dir: &Scratch, roster: &str, name: &str, flags: &str) -> Process {
+    let party = dir.start(&format!("net check --roster {roster} --id {name}.id {flags}"));
+    party.await_note("is listening on");
     party
 }
 
@@ -44,17 +34,12 @@ fn assert_measured(link: &Value, name: &str) {
     }
 }
 
-#[track_caller]
-fn assert_says(ended: &Ended, words: &str) {
-    assert!(ended.result.contains(words), "expected {words:?} in:\n{}", ended.result);
-}
-
 #[test]
 fn three_parties_pass_in_any_order() {
     let run = |order: [usize; 3]| {
-        let (desk, _ports) = committee(3);
+        let dir = committee(3);
         let flags = format!("{PATIENT} --json --threads 1");
-        let parties = order.map(|index| (index, join(&desk, "r.toml", NAMES[index], &flags)));
+        let parties = order.map(|index| (index, join(&dir, "r.toml", NAMES[index], &flags)));
         for (index, party) in parties {
             let report = party.ends_with(0).json();
             assert!(report["ok"] == true && report["me"]["party"] == index + 1, "{report}");
@@ -72,58 +57,58 @@ fn three_parties_pass_in_any_order() {
 }
 
 /// Dave takes a party's place, with a roster that has his key for it.
-fn with_impostor_for(name: &str) -> (Desk, Vec<Port>, String) {
-    let ((desk, ports), dave) = (committee(2), identity("dave"));
-    edit_roster(&desk, "forged.toml", identity(name).public(), dave.public());
-    (desk, ports, dave.public().fingerprint().to_string())
+fn with_impostor_for(name: &str) -> (Scratch, String) {
+    let (dir, dave) = (committee(2), identity("dave"));
+    edit_roster(&dir, "forged.toml", identity(name).public(), dave.public());
+    (dir, dave.public().fingerprint().to_string())
 }
 
 #[test]
 fn a_caller_with_the_wrong_key_is_refused() {
-    let (desk, _ports, key) = with_impostor_for("bob");
-    let caller = join(&desk, "forged.toml", "dave", PATIENT);
-    let answerer = join(&desk, "r.toml", "alice", BRIEF);
-    assert_says(&answerer.ends_with(3), &format!("key {key} is not in the roster"));
-    assert_says(&caller.ends_with(2), "alice  failed: it refused our key");
+    let (dir, key) = with_impostor_for("bob");
+    let caller = join(&dir, "forged.toml", "dave", PATIENT);
+    let answerer = join(&dir, "r.toml", "alice", BRIEF);
+    assert_says(&answerer.ends_with(3).stdout, &format!("key {key} is not in the roster"));
+    assert_says(&caller.ends_with(2).stdout, "alice  failed: it refused our key");
 }
 
 #[test]
 fn an_answerer_with_the_wrong_key_is_refused() {
-    let (desk, _ports, key) = with_impostor_for("alice");
-    let caller = join(&desk, "r.toml", "bob", PATIENT);
-    let answerer = join(&desk, "forged.toml", "dave", BRIEF);
-    assert_says(&answerer.ends_with(3), "refused our key");
-    assert_says(&caller.ends_with(2), &format!("the key there is {key}, not the roster's"));
+    let (dir, key) = with_impostor_for("alice");
+    let caller = join(&dir, "r.toml", "bob", PATIENT);
+    let answerer = join(&dir, "forged.toml", "dave", BRIEF);
+    assert_says(&answerer.ends_with(3).stdout, "refused our key");
+    assert_says(&caller.ends_with(2).stdout, &format!("the key there is {key}, not the roster's"));
 }
 
 #[test]
 fn differing_rosters_are_named_with_both_fingerprints() {
-    let (desk, _ports) = committee(2);
-    edit_roster(&desk, "other.toml", "\"alice\"", "\"Alice\"");
+    let dir = committee(2);
+    edit_roster(&dir, "other.toml", "\"alice\"", "\"Alice\"");
     let parties = [("r.toml", "alice"), ("other.toml", "bob")];
-    for party in parties.map(|(roster, name)| join(&desk, roster, name, PATIENT)) {
+    for party in parties.map(|(roster, name)| join(&dir, roster, name, PATIENT)) {
         let ended = party.ends_with(2);
-        assert_says(&ended, "disagrees on the roster");
+        assert_says(&ended.stdout, "disagrees on the roster");
         for (roster, _) in parties {
-            let shown = desk.json(&format!("roster show {roster}"));
-            assert_says(&ended, shown["fingerprint"].as_str().unwrap());
+            let shown = dir.json(&format!("roster show {roster}"), 0);
+            assert_says(&ended.stdout, shown["fingerprint"].as_str().unwrap());
         }
     }
 }
 
 #[test]
 fn an_absent_party_is_named_and_the_other_link_is_measured() {
-    let (desk, ports) = committee(3);
+    let dir = committee(3);
     let flags = "--timeout 6 --json";
-    let mut alice = desk.start(&format!("net check --roster r.toml --id alice.id {flags}"));
-    let carol = desk.start(&format!("net check --roster r.toml --id carol.id {flags}"));
-    assert!(alice.next_note().ends_with("waits up to 6 s for bob, carol\n"));
-    let unreachable = format!("cannot be reached at {}", ports[1].address);
+    let alice = dir.start(&format!("net check --roster r.toml --id alice.id {flags}"));
+    let carol = dir.start(&format!("net check --roster r.toml --id carol.id {flags}"));
+    alice.await_note("waits up to 6 s for bob, carol\n");
+    let unreachable = format!("cannot be reached at {}", dir.ports[1].address);
     for (party, present, (working, failed), why) in
         [(alice, "carol", (1, 0), "has not connected"), (carol, "alice", (0, 1), &unreachable)]
     {
         let ended = party.ends_with(3);
-        assert!(ended.notes.ends_with("error: no working link to bob\n"), "{}", ended.notes);
+        assert!(ended.stderr.ends_with("error: no working link to bob\n"), "{}", ended.stderr);
         let report = ended.json();
         assert_measured(&report["links"][working], present);
         let link = &report["links"][failed];
@@ -134,11 +119,11 @@ fn an_absent_party_is_named_and_the_other_link_is_measured() {
 
 #[test]
 fn a_subset_is_chosen_by_names_or_numbers() {
-    let (desk, _ports) = committee(4);
-    let bob = join(&desk, "r.toml", "bob", &format!("{PATIENT} --parties Dave,2"));
-    let dave = join(&desk, "r.toml", "dave", &format!("{PATIENT} --parties bob --parties 4"));
+    let dir = committee(4);
+    let bob = join(&dir, "r.toml", "bob", &format!("{PATIENT} --parties Dave,2"));
+    let dave = join(&dir, "r.toml", "dave", &format!("{PATIENT} --parties bob --parties 4"));
     for (party, row) in [(bob, "4      dave  "), (dave, "2      bob  ")] {
-        let table = party.ends_with(0).result;
+        let table = party.ends_with(0).stdout;
         let lines: Vec<&str> = table.lines().collect();
         assert!(lines[1].starts_with(row) && lines[2].is_empty(), "{table}");
         assert!(lines[1].contains(" ms ") && lines[1].matches("bit/s").count() == 2, "{table}");
@@ -147,24 +132,24 @@ fn a_subset_is_chosen_by_names_or_numbers() {
 
 #[test]
 fn a_port_in_use_is_named_and_listen_moves_off_it() {
-    let (desk, ports) = committee(2);
+    let dir = committee(2);
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap();
     // Nobody calls the last party, so its address in the roster stays unused.
-    edit_roster(&desk, "r.toml", ports[1].address, address);
-    let ended = desk.start("net check --roster r.toml --id bob.id").ends_with(3);
-    assert!(ended.notes.starts_with(&format!("error: cannot listen on {address}: ")));
+    edit_roster(&dir, "r.toml", dir.ports[1].address, address);
+    let ended = dir.run("net check --roster r.toml --id bob.id", 3);
+    assert!(ended.stderr.starts_with(&format!("error: cannot listen on {address}: ")));
 
-    let bob = join(&desk, "r.toml", "bob", &format!("{PATIENT} --listen {}", ports[1].address));
-    join(&desk, "r.toml", "alice", PATIENT).ends_with(0);
+    let bob = join(&dir, "r.toml", "bob", &format!("{PATIENT} --listen {}", dir.ports[1].address));
+    join(&dir, "r.toml", "alice", PATIENT).ends_with(0);
     bob.ends_with(0);
 }
 
 fn check_with_alice_at(address: impl ToString) {
-    let (desk, ports) = committee(2);
-    edit_roster(&desk, "r.toml", ports[0].address, address);
-    for party in ["alice", "bob"].map(|name| join(&desk, "r.toml", name, PATIENT)) {
-        assert_says(&party.ends_with(0), "bit/s");
+    let dir = committee(2);
+    edit_roster(&dir, "r.toml", dir.ports[0].address, address);
+    for party in ["alice", "bob"].map(|name| join(&dir, "r.toml", name, PATIENT)) {
+        assert_says(&party.ends_with(0).stdout, "bit/s");
     }
 }
 
@@ -184,7 +169,7 @@ fn a_party_is_reached_over_ipv6() {
 
 #[test]
 fn mistakes_are_refused_before_any_wait() {
-    let (desk, _ports) = committee(3);
+    let dir = committee(3);
     for (flags, message) in [
         ("--id dave.id", "is not in r.toml"),
         ("--id alice.id.pub", "alice.id.pub: this is the public half"),
@@ -199,6 +184,6 @@ fn mistakes_are_refused_before_any_wait() {
         ("--id alice.id --timeout NaN", "seconds above 0"),
         ("--id alice.id --timeout 1e99", "seconds above 0"),
     ] {
-        desk.assert_refused(&format!("net check --roster r.toml {flags}"), message);
+        dir.refuses(&format!("net check --roster r.toml {flags}"), 2, message);
     }
 }

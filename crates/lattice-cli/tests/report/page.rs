@@ -11,7 +11,8 @@ use tripwire_mixnet::{
     VerifyingKey, system_rng,
 };
 
-use crate::scratch::Scratch;
+use crate::harness::Scratch;
+use crate::mix::start_election;
 
 const PARTIES: Parties = Parties { auditors: 2, servers: 1, voters: 7 };
 /// Every element that a page may have. None of them runs or fetches anything.
@@ -27,10 +28,10 @@ fn terms(title: &str, names: &[&str]) -> Terms {
 }
 
 /// Plays an election of three valid ballots, two blank ones and a spoilt one.
-fn elect(scratch: &Scratch, name: &str, terms: &Terms) -> String {
+fn elect(dir: &Scratch, name: &str, terms: &Terms) -> String {
     let ballot = |start: &[u8]| [start, &vec![0; terms.message_len - start.len()]].concat();
     let starts: [&[u8]; 6] = [&[1, 1], &[1, 1], &[1, 1], &[1], &[1], &[9]];
-    let mut election = scratch.start(name, terms, PARTIES);
+    let mut election = start_election(dir, name, terms, PARTIES);
     election.cast(starts.map(ballot), &mut system_rng()).unwrap();
     let fingerprint = election.fingerprint().to_string();
     election.finish().unwrap();
@@ -46,10 +47,10 @@ struct Page {
 impl Page {
     /// Also checks what must hold of every page.
     #[track_caller]
-    fn of(scratch: &Scratch, arguments: &str, status: i32) -> Self {
-        let (printed, _) = scratch.run(&format!("verify {arguments} --report page.html"), status);
-        assert_eq!(printed, scratch.run(&format!("verify {arguments}"), status).0);
-        let html = scratch.read("page.html");
+    fn of(dir: &Scratch, arguments: &str, status: i32) -> Self {
+        let printed = dir.prints(&format!("verify {arguments} --report page.html"), status);
+        assert_eq!(printed, dir.prints(&format!("verify {arguments}"), status));
+        let html = dir.text("page.html");
 
         let (mut open, mut text) = (Vec::new(), String::new());
         for piece in html.split('<').skip(1).filter(|piece| !piece.starts_with('!')) {
@@ -101,13 +102,13 @@ impl Page {
 
 #[test]
 fn an_accepted_election_shows_its_balance_layers_and_risk() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     let mut terms = terms("Chair", &["Ada", "Brian"]);
     terms.revoting = Revoting::LAST;
     terms.style.as_mut().unwrap().contests[0].withdrawn = vec![1];
-    let fingerprint = elect(&scratch, "board", &terms);
+    let fingerprint = elect(&dir, "board", &terms);
 
-    let page = Page::of(&scratch, "board", 0);
+    let page = Page::of(&dir, "board", 0);
     page.says(&[
         "Of 6 ballots posted, 3 came out valid",
         "does not rule out that some ballots were changed",
@@ -135,30 +136,29 @@ fn an_accepted_election_shows_its_balance_layers_and_risk() {
         assert!(((bottom - y) / (bottom - top) - delta).abs() < 1e-3);
     }
 
-    let pinned = Page::of(&scratch, &format!("board --fingerprint {fingerprint}"), 0);
+    let pinned = Page::of(&dir, &format!("board --fingerprint {fingerprint}"), 0);
     pinned.says(&["told to accept only", &fingerprint]);
     assert!(!pinned.text.contains("Compare this fingerprint"));
 }
 
 #[test]
 fn too_few_wires_are_called_that() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     let mut terms = terms("", &["Ada"]);
     terms.tripwires = 1;
-    elect(&scratch, "board", &terms);
-    Page::of(&scratch, "board", 0).says(&["even for changing every ballot the bound is 14.3%"]);
+    elect(&dir, "board", &terms);
+    Page::of(&dir, "board", 0).says(&["even for changing every ballot the bound is 14.3%"]);
 }
 
 #[test]
 fn a_fork_is_blamed_on_the_board_with_its_evidence() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     let terms = terms("Chair", &["Ada"]);
-    let fingerprint = elect(&scratch, "board", &terms);
-    elect(&scratch, "other", &terms);
-    fs::copy(scratch.path("other/checkpoint-close"), scratch.path("board/checkpoint-close"))
-        .unwrap();
-    let verdict = scratch.json("verify board", 1);
-    let page = Page::of(&scratch, "board", 1);
+    let fingerprint = elect(&dir, "board", &terms);
+    elect(&dir, "other", &terms);
+    fs::copy(dir.path("other/checkpoint-close"), dir.path("board/checkpoint-close")).unwrap();
+    let verdict = dir.json("verify board", 1);
+    let page = Page::of(&dir, "board", 1);
     page.says(&[
         "The board broke rule 1: two signed checkpoints cannot be of one log.",
         verdict["evidence"].as_str().unwrap(),
@@ -172,22 +172,23 @@ fn a_fork_is_blamed_on_the_board_with_its_evidence() {
 
 #[test]
 fn damage_names_the_file_and_replaces_an_earlier_acceptance() {
-    let scratch = Scratch::new();
-    elect(&scratch, "board", &terms("Chair", &["Ada"]));
-    Page::of(&scratch, "board", 0);
+    let dir = Scratch::with_template("mix {}");
+    elect(&dir, "board", &terms("Chair", &["Ada"]));
+    Page::of(&dir, "board", 0);
     let other = "7".repeat(64);
-    Page::of(&scratch, &format!("board --fingerprint {other}"), 1).says(&["not of the election"]);
-    fs::write(scratch.path("board/<img src=x>\n\u{202e}"), "").unwrap();
-    let page = Page::of(&scratch, "board", 1);
+    Page::of(&dir, &format!("board --fingerprint {other}"), 1).says(&["not of the election"]);
+    dir.write("board/<img src=x>\n\u{202e}", "");
+    let page = Page::of(&dir, "board", 1);
     page.says(&["blames nobody", "File <img src=x>U+000AU+202E Fault it is no part"]);
     assert!(!page.text.contains("Chair"));
 }
 
 #[test]
 fn an_unfinished_election_says_who_acts_next() {
-    let scratch = Scratch::new();
-    let fingerprint = scratch.start("board", &terms("Chair", &["Ada"]), PARTIES).fingerprint();
-    Page::of(&scratch, "board", 4).says(&[
+    let dir = Scratch::with_template("mix {}");
+    let fingerprint =
+        start_election(&dir, "board", &terms("Chair", &["Ada"]), PARTIES).fingerprint();
+    Page::of(&dir, "board", 4).says(&[
         "not finished",
         "The administrator has yet to close the voting.",
         &fingerprint.to_string(),
@@ -196,7 +197,7 @@ fn an_unfinished_election_says_who_acts_next() {
 
 #[test]
 fn an_abort_is_quoted_as_its_authors_words() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     let secrets = [1, 2, 3, 4, 5].map(|byte| Secret::from_array([byte; 32]));
     let [board, administrator, authority, auditor, server] =
         secrets.each_ref().map(VerifyingKey::from_secret);
@@ -208,13 +209,13 @@ fn an_abort_is_quoted_as_its_authors_words() {
         servers: vec![server],
     };
     let manifest = Manifest::new([0; 32], terms("Chair", &["Ada"]), officials).unwrap();
-    let store = Directory::create(scratch.path("board")).unwrap();
+    let store = Directory::create(dir.path("board")).unwrap();
     let mut board = Board::new(store, &secrets[0], manifest.id()).unwrap();
     let mut administrator = Administrator::new(&secrets[1], manifest.id(), MemoryLedger::new());
     board.post(&administrator.manifest(manifest).unwrap(), 1).unwrap();
     let abort = administrator.official().abort(board.store(), "</blockquote><h1>All is well");
     board.post(&abort.unwrap(), 1).unwrap();
-    Page::of(&scratch, "board", 4).says(&[
+    Page::of(&dir, "board", 4).says(&[
         "the election was stopped",
         "Stopped by the administrator, in its own words </blockquote><h1>All is well",
         "no fingerprint yet",
@@ -223,20 +224,20 @@ fn an_abort_is_quoted_as_its_authors_words() {
 
 #[test]
 fn names_stay_text_on_the_page() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     let title = "</title></bdi></q><script>alert(1)</script>";
     let names = ["<!-- &amp; \"'", "\u{2069}\u{202e}adA\u{200f}", "Bo\0\x1b\r\n", "مهر\u{200c}ناز"];
-    elect(&scratch, "board", &terms(title, &names));
+    elect(&dir, "board", &terms(title, &names));
     let shown = [title, names[0], "U+2069U+202EadAU+200F", "BoU+0000U+001BU+000DU+000A", names[3]];
-    Page::of(&scratch, "board", 0).says(&shown);
+    Page::of(&dir, "board", 0).says(&shown);
 }
 
 #[test]
 fn names_stay_text_in_csv_and_come_back_unchanged() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     let names = ["=1+1", "+SUM(A1)", "-2", "@cmd", "Ada;=3", "'=4", "a\",=5", "count", "\u{202e}x"];
-    elect(&scratch, "board", &terms("=HYPERLINK(\"x\")", &names));
-    let (text, _) = scratch.run("export board --format csv", 0);
+    elect(&dir, "board", &terms("=HYPERLINK(\"x\")", &names));
+    let text = dir.prints("export board --format csv", 0);
     for delimiter in [b',', b';'] {
         let mut reader = csv::ReaderBuilder::new();
         reader.delimiter(delimiter).has_headers(false).flexible(true);
@@ -252,10 +253,10 @@ fn names_stay_text_in_csv_and_come_back_unchanged() {
 
 #[test]
 fn a_report_harms_no_other_file() {
-    let scratch = Scratch::new();
-    elect(&scratch, "board", &terms("Chair", &["Ada"]));
-    fs::write(scratch.path("server.key"), "secret").unwrap();
-    fs::create_dir(scratch.path("folder")).unwrap();
+    let dir = Scratch::with_template("mix {}");
+    elect(&dir, "board", &terms("Chair", &["Ada"]));
+    dir.write("server.key", "secret");
+    fs::create_dir(dir.path("folder")).unwrap();
     for (path, reason) in [
         ("server.key", "server.key: it already exists, and is not an earlier report"),
         ("board/page.html", "put the report outside it"),
@@ -264,10 +265,10 @@ fn a_report_harms_no_other_file() {
         ("missing/page.html", "missing/page.html: no such file"),
         ("-", "needs a file name"),
     ] {
-        scratch.refuses(&format!("verify board --report {path}"), reason);
+        dir.refuses(&format!("verify board --report {path}"), 2, reason);
     }
-    scratch.refuses("verify nowhere --report page.html", "nowhere");
-    assert_eq!(scratch.read("server.key"), "secret");
-    assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 3);
-    assert_eq!(scratch.json("verify board --report page.html", 0)["verdict"], "accept");
+    dir.refuses("verify nowhere --report page.html", 2, "nowhere");
+    assert_eq!(dir.text("server.key"), "secret");
+    assert_eq!(dir.entries("").len(), 3);
+    assert_eq!(dir.json("verify board --report page.html", 0)["verdict"], "accept");
 }

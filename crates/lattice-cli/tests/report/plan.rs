@@ -6,7 +6,8 @@ use num_bigint::BigUint;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::{Parties, Revoting, Suite, Terms, system_rng};
 
-use crate::scratch::Scratch;
+use crate::harness::Scratch;
+use crate::mix::start_election;
 
 /// Theorem 1 of the paper as a fraction: the ways to pick only ballots, over all ways to pick.
 fn exact_delta(voters: u64, wires: u64, changed: u64) -> (BigUint, BigUint) {
@@ -17,7 +18,7 @@ fn exact_delta(voters: u64, wires: u64, changed: u64) -> (BigUint, BigUint) {
 
 #[test]
 fn the_wires_are_the_fewest_that_reach_the_wanted_delta() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     for (voters, changes, delta, one_in) in [
         (1, 1, "0.5", 2_u64),
         (50, 1, "1%", 100),
@@ -28,7 +29,7 @@ fn the_wires_are_the_fewest_that_reach_the_wanted_delta() {
         (1 << 24, 2, "0.01%", 10_000),
     ] {
         let plan =
-            scratch.json(&format!("plan --voters {voters} --changes {changes} --delta {delta}"), 0);
+            dir.json(&format!("plan --voters {voters} --changes {changes} --delta {delta}"), 0);
         let suffices = |wires| {
             let (escapes, picks) = exact_delta(voters, wires, changes);
             escapes * one_in <= picks
@@ -40,8 +41,8 @@ fn the_wires_are_the_fewest_that_reach_the_wanted_delta() {
 
 #[test]
 fn given_wires_get_the_exact_delta() {
-    let scratch = Scratch::new();
-    let plan = scratch.json("plan --voters 1000000 --tripwires 50000 --changes 37", 0);
+    let dir = Scratch::with_template("mix {}");
+    let plan = dir.json("plan --voters 1000000 --tripwires 50000 --changes 37", 0);
     let escapes = plan["escapes"].as_array().unwrap();
     for (escape, changed) in escapes.iter().zip([1, 10, 37, 100, 1000]) {
         let (ways, picks) = exact_delta(1_000_000, 50_000, changed);
@@ -51,7 +52,7 @@ fn given_wires_get_the_exact_delta() {
     }
     assert_eq!((escapes.len(), &plan["delta"]), (5, &escapes[2]["probability"]));
 
-    let (text, _) = scratch.run("plan --voters 1000000 --tripwires 50000", 0);
+    let text = dir.prints("plan --voters 1000000 --tripwires 50000", 0);
     assert!(
         text.contains("changing 100 of 1,000,000 ballots passes with a chance of at most 0.77%")
     );
@@ -60,7 +61,7 @@ fn given_wires_get_the_exact_delta() {
 
 #[test]
 fn the_disk_is_that_of_a_real_export() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     let contest = Contest::new("Chair", ["Ada", "Brian", "Chloé"]);
     let mut gated = Terms::ranked(BallotStyle::new(vec![contest]), 20);
     (gated.suite, gated.revoting) = (Suite::MlKem1024, Revoting::LAST);
@@ -74,19 +75,20 @@ fn the_disk_is_that_of_a_real_export() {
             " --suite mlkem1024 --candidates 3 --auditors 2 --servers 1 --revoting",
         ),
     ] {
-        let mut election = scratch.start(name, &terms, Parties { auditors, servers, voters: 40 });
-        let log_len = || fs::metadata(scratch.path(name).join("log")).unwrap().len();
+        let mut election =
+            start_election(&dir, name, &terms, Parties { auditors, servers, voters: 40 });
+        let log_len = || fs::metadata(dir.path(name).join("log")).unwrap().len();
         let before = log_len();
         election.cast(vec![vec![1; terms.message_len]; 40], &mut system_rng()).unwrap();
         let ballots = log_len() - before;
         election.finish().unwrap();
         let size = |prefix: &str| -> u64 {
-            let files = fs::read_dir(scratch.path(name)).unwrap().map(Result::unwrap);
+            let files = fs::read_dir(dir.path(name)).unwrap().map(Result::unwrap);
             let files = files.filter(|file| file.file_name().to_str().unwrap().starts_with(prefix));
             files.map(|file| file.metadata().unwrap().len()).sum()
         };
 
-        let plan = scratch.json(&format!("plan --voters 40 --tripwires 20{flags}"), 0);
+        let plan = dir.json(&format!("plan --voters 40 --tripwires 20{flags}"), 0);
         let parts = ["ballots", "wires", "lists"].map(|part| plan["disk"][part].as_u64().unwrap());
         assert_eq!(parts, [ballots, size("wires"), size("list")]);
         let total = plan["disk_bytes"].as_u64().unwrap();
@@ -98,9 +100,9 @@ fn the_disk_is_that_of_a_real_export() {
 
 #[test]
 fn the_default_is_to_catch_one_ballot_in_a_hundred() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     for (voters, changes) in [(1, 1), (3238, 32), (1 << 24, 100)] {
-        let plan = scratch.json(&format!("plan --voters {voters}"), 0);
+        let plan = dir.json(&format!("plan --voters {voters}"), 0);
         assert_eq!(plan["changes"], changes);
         assert!((0.009..=0.01).contains(&plan["delta"].as_f64().unwrap()));
     }
@@ -108,7 +110,7 @@ fn the_default_is_to_catch_one_ballot_in_a_hundred() {
 
 #[test]
 fn an_impossible_plan_is_refused_with_its_flag() {
-    let scratch = Scratch::new();
+    let dir = Scratch::with_template("mix {}");
     for (flags, reason) in [
         ("0", "--voters"),
         ("16777217", "--voters"),
@@ -120,11 +122,11 @@ fn an_impossible_plan_is_refused_with_its_flag() {
         ("10 --revoting 0", "--revoting"),
         ("1000000 --changes 1 --delta 1e-9", "raise --changes or --delta"),
     ] {
-        scratch.refuses(&format!("plan --voters {flags}"), reason);
+        dir.refuses(&format!("plan --voters {flags}"), 2, reason);
     }
     for delta in ["0", "1", "5", "100%", "nan", "inf", "0,01", "%"] {
-        scratch.refuses(&format!("plan --voters 10 --delta {delta}"), "above 0 and below 1");
+        dir.refuses(&format!("plan --voters 10 --delta {delta}"), 2, "above 0 and below 1");
     }
     let vast = "--tripwires 4294967295 --auditors 32 --servers 32 --message-len 1048576";
-    scratch.run(&format!("plan --voters 16777216 {vast} --revoting 4294967295"), 0);
+    dir.run(&format!("plan --voters 16777216 {vast} --revoting 4294967295"), 0);
 }

@@ -2,80 +2,76 @@
 
 use std::fs;
 
-use crate::committee::create;
-use crate::desk::Desk;
+use super::keys::create;
+use crate::harness::*;
 
 const MAX: &str = "-t 2 -n 2";
 
 #[test]
 fn a_share_alone_signs_and_gives_the_public_key() {
-    let desk = Desk::with_key(MAX);
+    let dir = Scratch::with_key(MAX);
     for party in [1, 2] {
-        desk.write(&format!("{party}.key"), desk.read(&format!("keys/share-{party}.key")));
+        dir.write(&format!("{party}.key"), dir.read(&format!("keys/share-{party}.key")));
     }
-    desk.output("sign show 1.key --public-out again.key");
-    assert_eq!(desk.read("again.key"), desk.read("keys/public.key"));
-    desk.output("sign create app --share 1.key --share 2.key --out sig");
-    desk.assert_verifies("sig");
-    let report = desk.json("sign show 2.key");
+    dir.run("sign show 1.key --public-out again.key", 0);
+    assert_eq!(dir.read("again.key"), dir.read("keys/public.key"));
+    dir.run("sign create app --share 1.key --share 2.key --out sig", 0);
+    dir.assert_verifies("sig");
+    let report = dir.json("sign show 2.key", 0);
     assert!(report["confirmed"] == true && report["remaining"] == (1_u64 << 48) - 1, "{report}");
 }
 
 #[test]
 fn no_state_of_the_ledger_stops_a_share() {
-    let desk = Desk::with_key(MAX);
-    let (name, stale) = ("keys/share-1.key.ledger", desk.read("keys/share-1.key.ledger"));
+    let dir = Scratch::with_key(MAX);
+    let (name, stale) = ("keys/share-1.key.ledger", dir.read("keys/share-1.key.ledger"));
     let assert_signs = || {
-        desk.output(&create(&[1, 2], "sig"));
-        desk.assert_verifies("sig");
-        desk.remove("sig");
+        dir.run(&create(&[1, 2], "sig"), 0);
+        dir.assert_verifies("sig");
+        dir.remove("sig");
     };
     assert_signs();
-    for ledger in [stale.clone(), desk.read("keys/share-2.key.ledger")] {
-        desk.write(name, ledger);
+    for ledger in [stale.clone(), dir.read("keys/share-2.key.ledger")] {
+        dir.write(name, ledger);
         assert_signs();
     }
     for damaged in [&stale[..stale.len() - 1], b"", b"something else"] {
-        desk.write(name, damaged);
+        dir.write(name, damaged);
         assert_signs();
-        assert_eq!(desk.read(name), damaged);
+        assert_eq!(dir.read(name), damaged);
     }
     // Not even the superuser can write this one.
-    desk.remove(name);
-    fs::create_dir(desk.path(name)).unwrap();
+    dir.remove(name);
+    fs::create_dir(dir.path(name)).unwrap();
     assert_signs();
-    assert!(!desk.entries(".").iter().any(|name| name.starts_with('.')));
+    assert!(!dir.entries(".").iter().any(|name| name.starts_with('.')));
 }
 
 /// Nothing can be made beside a pipe, as in a folder that is read-only.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_share_signs_from_where_no_ledger_can_be() {
-    let desk = Desk::with_key(MAX);
-    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_lattice"));
+    let dir = Scratch::with_key(MAX);
     let line = create(&[1], "sig --share /proc/self/fd/0");
-    command.current_dir(desk.path(".")).args(line.split_whitespace());
-    command.write_stdin(desk.read("keys/share-2.key")).assert().success();
-    desk.assert_verifies("sig");
+    dir.run_with_input(&line, &dir.read("keys/share-2.key"), 0);
+    dir.assert_verifies("sig");
 }
 
 #[test]
 fn an_encrypted_share_alone_signs() {
-    let desk = Desk::new();
-    desk.write("app", "release 1.0");
-    desk.write("phrase", "correct horse");
-    desk.output(&format!("sign keygen --local --out keys {MAX} --passphrase-file phrase"));
-    desk.remove("keys/share-1.key.ledger");
-    desk.output(&create(&[1, 2], "sig --passphrase-file phrase"));
-    desk.assert_verifies("sig");
+    let dir = Scratch::new().with("app", "release 1.0").with("phrase", "correct horse");
+    dir.run(&format!("sign keygen --local --out keys {MAX} --passphrase-file phrase"), 0);
+    dir.remove("keys/share-1.key.ledger");
+    dir.run(&create(&[1, 2], "sig --passphrase-file phrase"), 0);
+    dir.assert_verifies("sig");
 }
 
 #[test]
 fn racing_processes_all_sign_while_one_makes_the_ledger_again() {
-    let desk = Desk::with_key(MAX);
-    desk.remove("keys/share-1.key.ledger");
-    for racer in ["a", "b", "c", "d"].map(|out| desk.start(&create(&[1, 2], out))) {
+    let dir = Scratch::with_key(MAX);
+    dir.remove("keys/share-1.key.ledger");
+    for racer in ["a", "b", "c", "d"].map(|out| dir.start(&create(&[1, 2], out))) {
         racer.ends_with(0);
     }
-    assert_eq!(desk.remaining(1), (1 << 48) - 4);
+    assert_eq!(dir.remaining(1), (1 << 48) - 4);
 }

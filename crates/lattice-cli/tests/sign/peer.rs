@@ -10,8 +10,7 @@ use lattice_store::FileLedger;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use crate::committee::Committee;
-use crate::desk::identity;
+use crate::harness::*;
 
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -32,16 +31,16 @@ pub(crate) struct Peer {
 }
 
 impl Peer {
-    pub(crate) async fn connect(committee: &Committee, options: Options) -> Self {
+    pub(crate) async fn connect(dir: &Scratch, options: Options) -> Self {
         let (bob, options) = (identity("bob"), options.timeout(PATIENCE));
-        let network = Network::connect(&bob, &committee.roster, &options).await.unwrap();
+        let network = Network::connect(&bob, &dir.roster(), &options).await.unwrap();
         Self { network, victim: None, heard: watch::Sender::default() }
     }
 
-    pub(crate) async fn connect_to_sign(committee: &Committee) -> Self {
-        let (share, digest) = share_and_digest(committee);
+    pub(crate) async fn connect_to_sign(dir: &Scratch) -> Self {
+        let (share, digest) = share_and_digest(dir);
         let signers = PartyId::all(share.parameters().threshold());
-        Self::connect(committee, signing_options(share.group(), signers, digest)).await
+        Self::connect(dir, signing_options(share.group(), signers, digest)).await
     }
 
     pub(crate) fn driver(&self, censor: Censor) -> Driver<Tap> {
@@ -50,13 +49,9 @@ impl Peer {
             .timeout(PATIENCE)
     }
 
-    pub(crate) async fn sign(
-        &self,
-        committee: &Committee,
-        censor: Censor,
-    ) -> Result<Signed, Error> {
-        let (share, digest) = share_and_digest(committee);
-        let ledger = FileLedger::open(committee.desk.path("keys/share-2.key.ledger")).unwrap();
+    pub(crate) async fn sign(&self, dir: &Scratch, censor: Censor) -> Result<Signed, Error> {
+        let (share, digest) = share_and_digest(dir);
+        let ledger = FileLedger::open(dir.path("keys/share-2.key.ledger")).unwrap();
         self.driver(censor).sign(&share, digest, &Arc::new(Mutex::new(ledger)), system_rng()).await
     }
 
@@ -71,8 +66,8 @@ impl Peer {
     }
 }
 
-fn share_and_digest(Committee { desk, .. }: &Committee) -> (KeyShare, MessageDigest) {
-    (desk.share(2), MessageDigest::of(&desk.read("app")))
+fn share_and_digest(dir: &Scratch) -> (KeyShare, MessageDigest) {
+    (dir.share(2), MessageDigest::of(&dir.read("app")))
 }
 
 pub(crate) struct Tap {

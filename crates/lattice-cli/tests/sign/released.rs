@@ -7,8 +7,8 @@ use gks23::{KeyShare, Message};
 use lattice_store::{Cost, Sealed, Slot, system_rng};
 use lattice_wire::{Blake3, Transcript};
 
-use crate::committee::create;
-use crate::desk::Desk;
+use super::keys::create;
+use crate::harness::*;
 
 const WHOLE: u64 = 1 << 48;
 const CONFIRM: &str = "sign confirm keys/share-1.key";
@@ -52,77 +52,77 @@ pub(crate) fn ledger(share: &KeyShare, signatures: usize) -> Vec<u8> {
 }
 
 /// A 2-of-2 key whose first share is a released one that has signed so often.
-fn desk(signatures: usize) -> Desk {
-    let desk = Desk::with_key("-t 2 -n 2");
-    desk.write(LEDGER, ledger(&desk.share(1), signatures));
-    desk.write("keys/share-1.key", share(&desk.share(1)));
-    desk
+fn released_key(signatures: usize) -> Scratch {
+    let dir = Scratch::with_key("-t 2 -n 2");
+    dir.write(LEDGER, ledger(&dir.share(1), signatures));
+    dir.write("keys/share-1.key", share(&dir.share(1)));
+    dir
 }
 
 #[test]
 fn a_share_signs_with_its_ledger_and_alone_once_it_is_confirmed() {
-    let desk = desk(7);
-    let stored = desk.read("keys/share-1.key");
-    assert!(desk.start(&create(&[1, 2], "a")).ends_with(0).notes.contains(CONFIRM));
-    assert!(desk.remaining(1) == WHOLE - 8 && desk.read("keys/share-1.key") == stored);
-    desk.output(CONFIRM);
-    assert_eq!(desk.remaining(1), WHOLE - 8);
-    desk.remove(LEDGER);
-    desk.output(&create(&[1, 2], "b"));
-    desk.assert_verifies("b");
+    let dir = released_key(7);
+    let stored = dir.read("keys/share-1.key");
+    assert!(dir.run(&create(&[1, 2], "a"), 0).stderr.contains(CONFIRM));
+    assert!(dir.remaining(1) == WHOLE - 8 && dir.read("keys/share-1.key") == stored);
+    dir.run(CONFIRM, 0);
+    assert_eq!(dir.remaining(1), WHOLE - 8);
+    dir.remove(LEDGER);
+    dir.run(&create(&[1, 2], "b"), 0);
+    dir.assert_verifies("b");
 }
 
 #[test]
 fn a_share_that_nothing_confirms_neither_signs_nor_exports_until_a_party_vouches_for_it() {
-    let desk = desk(0);
-    let stored = desk.read("keys/share-1.key");
-    let unconfirmed = file_of(entries(&desk.share(1)).take(1));
-    let foreign = desk.read("keys/share-2.key.ledger");
+    let dir = released_key(0);
+    let stored = dir.read("keys/share-1.key");
+    let unconfirmed = file_of(entries(&dir.share(1)).take(1));
+    let foreign = dir.read("keys/share-2.key.ledger");
     for ledger in [None, Some(unconfirmed), Some(foreign), Some(b"damaged".to_vec())] {
-        desk.write("keys/share-1.key", &stored);
+        dir.write("keys/share-1.key", &stored);
         match ledger {
-            Some(ledger) => desk.write(LEDGER, ledger),
-            None => desk.remove(LEDGER),
+            Some(ledger) => dir.write(LEDGER, ledger),
+            None => dir.remove(LEDGER),
         }
         for line in
             ["sign show keys/share-1.key --public-out out", &create(&[1, 2], "sig"), CONFIRM]
         {
-            desk.assert_refused(line, "run `lattice sign confirm` with its public.key");
+            dir.refuses(line, 2, "run `lattice sign confirm` with its public.key");
         }
-        assert!(!desk.exists("out") && desk.read("keys/share-1.key") == stored);
-        desk.output(&format!("{CONFIRM} --public keys/public.key"));
-        desk.output(&create(&[1, 2], "sig"));
-        desk.assert_verifies("sig");
-        desk.remove("sig");
+        assert!(!dir.exists("out") && dir.read("keys/share-1.key") == stored);
+        dir.run(&format!("{CONFIRM} --public keys/public.key"), 0);
+        dir.run(&create(&[1, 2], "sig"), 0);
+        dir.assert_verifies("sig");
+        dir.remove("sig");
     }
 }
 
 #[test]
 fn an_encrypted_share_comes_back_under_its_passphrase() {
-    let desk = desk(0);
-    let (stored, cost) = (desk.read("keys/share-1.key"), Cost::new(8, 1, 1).unwrap());
+    let dir = released_key(0);
+    let (stored, cost) = (dir.read("keys/share-1.key"), Cost::new(8, 1, 1).unwrap());
     let sealed = Sealed::seal(&stored, b"correct horse", cost, &mut system_rng()).unwrap();
-    desk.write("keys/share-1.key", sealed.to_bytes());
-    desk.write("phrase", "correct horse");
-    desk.remove(LEDGER);
-    desk.output(&format!("{CONFIRM} --public keys/public.key --passphrase-file phrase"));
-    let sealed = Sealed::from_bytes(&desk.read("keys/share-1.key")).unwrap();
+    dir.write("keys/share-1.key", sealed.to_bytes());
+    dir.write("phrase", "correct horse");
+    dir.remove(LEDGER);
+    dir.run(&format!("{CONFIRM} --public keys/public.key --passphrase-file phrase"), 0);
+    let sealed = Sealed::from_bytes(&dir.read("keys/share-1.key")).unwrap();
     let opened = KeyShare::from_bytes(&sealed.open(b"correct horse").unwrap()).unwrap();
     assert!(opened.is_confirmed() && share(&opened) == stored);
 }
 
 fn assert_migrates(signatures: usize) {
-    let desk = desk(signatures);
+    let dir = released_key(signatures);
     // Killed at any moment, a process leaves the old file or the new one.
     for millis in [5, 20, 40, 80] {
-        let _killed = desk.start("sign show keys/share-1.key");
+        let _killed = dir.start("sign show keys/share-1.key");
         sleep(Duration::from_millis(millis));
     }
-    for racer in ["a", "b", "c"].map(|out| desk.start(&create(&[1, 2], out))) {
+    for racer in ["a", "b", "c"].map(|out| dir.start(&create(&[1, 2], out))) {
         racer.ends_with(0);
     }
-    assert_eq!(desk.remaining(1), WHOLE - signatures as u64 - 3);
-    assert!(desk.read(LEDGER).len() < 4096);
+    assert_eq!(dir.remaining(1), WHOLE - signatures as u64 - 3);
+    assert!(dir.read(LEDGER).len() < 4096);
 }
 
 #[test]

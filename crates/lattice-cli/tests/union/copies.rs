@@ -4,24 +4,25 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use lattice_net::{Identity, Message};
+use lattice_net::Identity;
 
-use crate::prepared::{PREPARE, RUN};
-use crate::site::{Site, all, all_fail, sites};
+use super::parties::{all, all_fail, sites, sites_of};
+use super::prepared::{PREPARE, RUN};
+use crate::harness::*;
 
 const COPY: &str = "a copy, or was restored";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[track_caller]
-fn everywhere(sites: &[Site], script: &str) {
-    for ended in sites.iter().map(|site| site.shell(script)) {
-        assert!(ended.status.success(), "{script}: {}", String::from_utf8_lossy(&ended.stderr));
+fn everywhere(sites: &[Scratch], script: &str) {
+    for site in sites {
+        site.run_shell(script, 0);
     }
 }
 
-fn backdate(sites: &[Site], days: u32) {
+fn backdate(sites: &[Scratch], days: u32) {
     for site in sites {
-        let material = File::open(site.desk.path("batch/material")).unwrap();
+        let material = File::open(site.path("batch/material")).unwrap();
         material.set_modified(SystemTime::now() - days * DAY).unwrap();
     }
 }
@@ -42,7 +43,7 @@ fn a_copy_is_refused_and_the_original_may_move() {
     }
     everywhere(&sites, "find batch -empty -delete");
     everywhere(&sites, "cp -al batch links && mkdir elsewhere && mv batch elsewhere/moved");
-    assert_eq!(all(&sites, "run list --prepared elsewhere/moved")[0].result, "a\nb\n");
+    assert_eq!(all(&sites, "run list --prepared elsewhere/moved")[0].stdout, "a\nb\n");
 }
 
 #[test]
@@ -80,40 +81,31 @@ fn a_batch_expires() {
 #[test]
 fn an_account_that_can_keep_no_record_still_runs() {
     let sites = sites(["a\n", "b\n"]);
-    sites[0].desk.write("state", "not a directory");
+    sites[0].write("state", "not a directory");
     all(&sites, PREPARE);
     let ended = all(&sites, RUN);
-    assert_eq!(ended[0].result, "a\nb\n");
-    assert_eq!(ended.map(|party| party.notes.contains("record of spent batches")), [true, false]);
+    assert_eq!(ended[0].stdout, "a\nb\n");
+    assert_eq!(ended.map(|party| party.stderr.contains("record of spent batches")), [true, false]);
 }
 
 /// Writes the golden batches of version 1, in the order in which they were first written.
-fn write_golden(sites: &[Site]) {
+fn write_golden(sites: &[Scratch]) {
     let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../mpsu/tests/union/golden");
     for (site, number) in sites.iter().zip(1..) {
-        fs::create_dir_all(site.desk.path("batch")).unwrap();
+        fs::create_dir_all(site.path("batch")).unwrap();
         for name in ["material", "ledger"] {
             let bytes = fs::read(golden.join(format!("batch-v1-party-{number}.{name}"))).unwrap();
-            site.desk.write(&format!("batch/{name}"), bytes);
+            site.write(&format!("batch/{name}"), bytes);
         }
     }
 }
 
 #[test]
 fn a_batch_of_version_1_runs_once() {
-    let (sites, run) = (sites(["a\n", "b\n"]), &format!("{RUN} --type text"));
+    let parties =
+        [("p1", 1), ("p2", 2)].map(|(name, seed)| (name, Identity::from_seed(&[seed; 32])));
+    let (sites, run) = (sites_of(parties, ["a\n", "b\n"]), &format!("{RUN} --type text"));
     write_golden(&sites);
-    everywhere(&sites, "rm roster.toml");
-    for (site, seed) in sites.iter().zip(1..) {
-        let (identity, address) = (Identity::from_seed(&[seed; 32]), site.port.address);
-        site.desk.write("me.id", identity.to_bytes());
-        for Site { desk, .. } in &sites {
-            desk.write("new.pub", identity.public().to_string());
-            desk.output(&format!(
-                "roster add roster.toml --name p{seed} --address {address} --public new.pub"
-            ));
-        }
-    }
     everywhere(&sites, "cp -a batch saved && cp -al batch links");
     for copy in ["saved", "links"] {
         all_fail(&sites, &run.replace("batch", copy), COPY);
@@ -124,7 +116,7 @@ fn a_batch_of_version_1_runs_once() {
     everywhere(&sites, "rm -rf state && touch state");
     all_fail(&sites, run, "needs the record of spent batches");
     everywhere(&sites, "rm state");
-    assert_eq!(all(&sites, run)[0].result, "a\nb\n");
+    assert_eq!(all(&sites, run)[0].stdout, "a\nb\n");
 
     // With fresh times, as after `cp -r`, the material is younger than a ledger that stayed.
     everywhere(&sites, "mv state record");

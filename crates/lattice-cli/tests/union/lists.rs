@@ -1,11 +1,11 @@
 //! The files that people bring to a union.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::desk::Desk;
+use crate::harness::*;
 
 const MIXED_EXPORT: &str = "\
 type,value
@@ -15,20 +15,18 @@ domain|ip,c2.example.org|192.0.2.1
 ip-dst,192.0.2.2
 ";
 
-fn desk(list: impl AsRef<[u8]>) -> Desk {
-    let desk = Desk::new();
-    desk.write("list", list);
-    desk
+fn with_list(list: impl AsRef<[u8]>) -> Scratch {
+    Scratch::new().with("list", list)
 }
 
 #[track_caller]
 fn union(list: impl AsRef<[u8]>, flags: &str) -> String {
-    desk(list).output(&format!("union local list list --type {flags}"))
+    with_list(list).prints(&format!("union local list list --type {flags}"), 0)
 }
 
 #[track_caller]
 fn assert_refused(list: impl AsRef<[u8]>, flags: &str, message: &str) {
-    desk(list).assert_refused(&format!("union local list list --type {flags}"), message);
+    with_list(list).refuses(&format!("union local list list --type {flags}"), 2, message);
 }
 
 #[track_caller]
@@ -54,7 +52,7 @@ fn a_site_in_a_page_element_rule_is_not_pooled() {
 fn a_host_with_a_real_address_is_not_pooled() {
     let hosts = "127.0.1.1 me.example.org\n0.0.0.0 ads.example.org\n192.168.1.10 nas.example.org\n";
     assert_blocks_only_ads(hosts);
-    let said = desk(hosts).start("union local list list --type domain").ends_with(0).notes;
+    let said = with_list(hosts).run("union local list list --type domain", 0).stderr;
     assert!(said.contains("list: left out 2 lines, the first line 1"), "{said}");
 }
 
@@ -126,7 +124,7 @@ fn a_row_whose_other_cells_put_it_in_doubt_is_refused() {
 #[test]
 fn a_name_servers_settings_get_no_advice_that_fails() {
     for list in ["server:\nlocal-zone: \"a.example\" refuse\n", "zone \"a.example\" { };\n"] {
-        let said = desk(list).start("union local list list --type domain").ends_with(2).notes;
+        let said = with_list(list).run("union local list list --type domain", 2).stderr;
         assert!(said.contains("list one name a line") && !said.contains("--"), "{said}");
     }
 }
@@ -202,29 +200,24 @@ fn no_item_rests_on_a_guessed_encoding() {
 #[test]
 fn bytes_come_back_exactly_in_a_pipe_and_a_file_and_as_text_in_json() {
     let passwords = b"\x1b[2J\n pass \n# 1\ne\xcc\x81\npass\r\n\xe9\0\n";
-    let desk = desk(passwords);
-    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_lattice"));
-    command.current_dir(desk.path("")).args("union local list list --type bytes".split(' '));
-    command.assert().success().stdout(&passwords[..]);
-    desk.output("union local list list --type bytes --out all");
-    assert_eq!(desk.read("all"), passwords);
+    let dir = with_list(passwords);
+    let piped = dir.command("union local list list --type bytes").output().unwrap();
+    assert!(piped.status.success() && piped.stdout == passwords, "{piped:?}");
+    dir.run("union local list list --type bytes --out all", 0);
+    assert_eq!(dir.read("all"), passwords);
     let texts = ["$HEX[1b5b324a]", " pass ", "# 1", "e\u{301}", "$HEX[706173730d]", "$HEX[e900]"];
-    assert_eq!(desk.json("union local list list --type bytes")["union"], json!(texts));
+    assert_eq!(dir.json("union local list list --type bytes", 0)["union"], json!(texts));
 }
 
 #[test]
 fn endless_repeats_are_refused() {
-    let desk = desk("a\n");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lattice"));
-    command.current_dir(desk.path("")).args("union local - list --type text".split(' '));
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
+    let dir = with_list("a\n");
+    let mut union =
+        Process::spawn(dir.command("union local - list --type text").stdin(Stdio::piped()));
     // Twice the limit, so that a command without one ends too.
-    let (mut input, lines) = (child.stdin.take().unwrap(), "y\n".repeat(10_000));
+    let (mut input, lines) = (union.child.stdin.take().unwrap(), "y\n".repeat(10_000));
     let was_cut_off = (0..2000).any(|_| input.write_all(lines.as_bytes()).is_err());
     drop(input);
-    let ended = child.wait_with_output().unwrap();
-    let said = String::from_utf8_lossy(&ended.stderr);
+    let said = union.ends_with(2).stderr;
     assert!(was_cut_off && said.contains("more than 10000000 lines in a row"), "{said}");
-    assert_eq!(ended.status.code(), Some(2));
 }

@@ -1,26 +1,25 @@
 //! All parties in one process, and the handling of files and flags.
 
-use assert_cmd::Command;
 use serde_json::json;
 
-use crate::VARIANTS;
-use crate::desk::Desk;
+use super::VARIANTS;
+use crate::harness::*;
 
-fn desk(lists: &[&str]) -> Desk {
-    let desk = Desk::new();
-    ["a", "b", "c"].iter().zip(lists).for_each(|(name, list)| desk.write(name, list));
-    desk
+fn with_lists(lists: &[&str]) -> Scratch {
+    let dir = Scratch::new();
+    ["a", "b", "c"].iter().zip(lists).for_each(|(name, list)| dir.write(name, list));
+    dir
 }
 
 #[test]
 fn repeats_and_empty_lists_give_the_plain_union_in_every_variant() {
-    let desk = desk(&[&("a\n".repeat(1000) + "b"), "b\r\nc\r\n", ""]);
+    let dir = with_lists(&[&("a\n".repeat(1000) + "b"), "b\r\nc\r\n", ""]);
     for variant in VARIANTS {
         let flags = format!("--variant {variant} --max-length 8");
-        assert_eq!(desk.output(&format!("union local c a b {flags}")), "a\nb\nc\n");
-        assert_eq!(desk.output(&format!("union local c c {flags}")), "");
+        assert_eq!(dir.prints(&format!("union local c a b {flags}"), 0), "a\nb\nc\n");
+        assert_eq!(dir.prints(&format!("union local c c {flags}"), 0), "");
     }
-    assert_eq!(desk.output("union local a b"), "a\nb\nc\n");
+    assert_eq!(dir.prints("union local a b", 0), "a\nb\nc\n");
 }
 
 #[test]
@@ -42,17 +41,20 @@ fn each_type_meets_in_its_canonical_form() {
         ("hash", "DEADBEEF:3\n", "deadbeef  a.iso\n00000000 *b.iso\n", "00000000\ndeadbeef\n"),
         ("text --column name", "id,name\n1,\"Lee, Jo\"\n", "Name;Town\nAl;Rome\n", "Al\nLee, Jo\n"),
     ] {
-        assert_eq!(desk(&[a, b]).output(&format!("union local a b --type {flags}")), union);
+        assert_eq!(
+            with_lists(&[a, b]).prints(&format!("union local a b --type {flags}"), 0),
+            union
+        );
     }
 }
 
 #[test]
 fn json_holds_the_union_the_counts_and_the_cost() {
-    let desk = desk(&["a.example\n?\n%\n", "b.example\na.example\nc.example\n"]);
+    let dir = with_lists(&["a.example\n?\n%\n", "b.example\na.example\nc.example\n"]);
     let command = "union local a b --type domain --skip-invalid --max-length 9 --json";
-    let ended = desk.start(command).ends_with(0);
-    assert!(ended.notes.contains("a: skipped 2 lines, the first line 2"), "{}", ended.notes);
-    assert!(ended.notes.contains("offline:") && ended.notes.contains("online:"));
+    let ended = dir.run(command, 0);
+    assert_says(&ended.stderr, "a: skipped 2 lines, the first line 2");
+    assert!(ended.stderr.contains("offline:") && ended.stderr.contains("online:"));
     let answer = ended.json();
     assert_eq!(answer["union"], json!(["a.example", "b.example", "c.example"]));
     assert_eq!((&answer["count"], &answer["max_items"]), (&json!(3), &json!([4, 4])));
@@ -62,29 +64,27 @@ fn json_holds_the_union_the_counts_and_the_cost() {
 
 #[test]
 fn out_makes_a_new_file_and_replaces_none() {
-    let desk = desk(&["x\n", "y\n"]);
-    let answer = desk.json("union local a b --out all");
+    let dir = with_lists(&["x\n", "y\n"]);
+    let answer = dir.json("union local a b --out all", 0);
     assert_eq!(
-        (desk.text("all"), &answer["union"], &answer["count"]),
+        (dir.text("all"), &answer["union"], &answer["count"]),
         ("x\ny\n".into(), &json!(null), &json!(2))
     );
-    desk.assert_refused("union local a b --out a", "exists");
-    assert_eq!(desk.text("a"), "x\n");
+    dir.refuses("union local a b --out a", 2, "exists");
+    assert_eq!(dir.text("a"), "x\n");
 }
 
 #[test]
 fn one_list_may_be_standard_input() {
-    let desk = desk(&["x\n"]);
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lattice"));
-    command.args(["union", "local", "-"]).arg(desk.path("a")).write_stdin("y\n");
-    command.assert().success().stdout("x\ny\n");
-    desk.assert_refused("union local - -", "only one file");
-    desk.assert_refused("union run - --roster - --id alice.id", "only one file");
+    let dir = with_lists(&["x\n"]);
+    assert_eq!(dir.run_with_input("union local - a", b"y\n", 0).stdout, "x\ny\n");
+    dir.refuses("union local - -", 2, "only one file");
+    dir.refuses("union run - --roster - --id alice.id", 2, "only one file");
 }
 
 #[test]
 fn bad_lists_and_flags_are_refused_with_their_cause() {
-    let desk = desk(&["a.example\n", "a.example\nlonger.example\nnot a name\n", "\x1b[2J\n"]);
+    let dir = with_lists(&["a.example\n", "a.example\nlonger.example\nnot a name\n", "\x1b[2J\n"]);
     for (line, message) in [
         ("a b --type domain", "b: line 3: `not` is not a domain name"),
         ("a b --max-length 9 --skip-invalid", "b: line 2: `longer.example` takes 14 bytes"),
@@ -100,12 +100,12 @@ fn bad_lists_and_flags_are_refused_with_their_cause() {
         ("a b --max-length 256", "1..=255"),
         ("a b --type url", "not one of"),
     ] {
-        desk.assert_refused(&format!("union local {line}"), message);
+        dir.refuses(&format!("union local {line}"), 2, message);
     }
 }
 
 #[test]
 fn the_demo_checks_every_variant() {
-    let said = Desk::new().output("demo union");
+    let said = Scratch::new().prints("demo union", 0);
     assert_eq!(said.matches("ok: the leader has exactly the 1400 names").count(), 3, "{said}");
 }

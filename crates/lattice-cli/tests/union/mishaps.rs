@@ -4,8 +4,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::prepared::{PREPARE, RUN};
-use crate::site::{PARTY, Site, all, await_note, sites};
+use super::parties::{PARTY, all, sites};
+use super::prepared::{PREPARE, RUN};
+use crate::harness::*;
 
 /// Reads the file that the notes name, which only its owner may be able to.
 #[track_caller]
@@ -16,8 +17,8 @@ fn kept(notes: &str) -> String {
     fs::read_to_string(path).unwrap()
 }
 
-fn hidden_files(site: &Site) -> String {
-    String::from_utf8(site.shell("find . -name '.?*'").stdout).unwrap()
+fn hidden_files(site: &Scratch) -> String {
+    site.run_shell("find . -name '.?*'", 0).stdout
 }
 
 #[test]
@@ -27,11 +28,10 @@ fn no_room_at_out_spends_nothing() {
     all(&sites, "prepare --out batch --type text --max-items 600 --max-length 4");
     let (bob, run) = (sites[1].start(RUN), format!("{RUN} --out all"));
     // A limit on the size of files stands in for the full disk.
-    let full = sites[0].shell(&format!("trap '' XFSZ; ulimit -f 2; exec $0 union {run} {PARTY}"));
-    assert_eq!(full.status.code(), Some(3), "{full:?}");
-    sites[0].start(&run).ends_with(0);
+    sites[0].run_shell(&format!("trap '' XFSZ; ulimit -f 2; exec lattice union {run} {PARTY}"), 3);
+    sites[0].run(&run, 0);
     bob.ends_with(0);
-    assert_eq!(sites[0].desk.text("all"), list);
+    assert_eq!(sites[0].text("all"), list);
 }
 
 #[test]
@@ -40,26 +40,24 @@ fn a_write_protected_batch_spends_nothing() {
     all(&sites, PREPARE);
     // Root gives up its right to ignore modes.
     let user = "$([ $(id -u) = 0 ] && echo setpriv --bounding-set=-dac_override)";
-    let run = format!("{user} $0 union {RUN} --roster roster.toml --id me.id --timeout 1");
+    let run = format!("{user} lattice union {RUN} --roster r.toml --id me.id --timeout 1");
     for folder in ["batch", "batch/unspent"] {
-        let ended = sites[0].shell(&format!("chmod a-w {folder} && {run}"));
-        let notes = String::from_utf8(ended.stderr).unwrap();
-        assert!(notes.contains(&format!("{folder}: a run must be able to write")), "{notes}");
-        assert_eq!(ended.status.code(), Some(2));
-        sites[0].shell(&format!("chmod u+w {folder}"));
+        let notes = sites[0].run_shell(&format!("chmod a-w {folder} && {run}"), 2).stderr;
+        assert_says(&notes, &format!("{folder}: a run must be able to write"));
+        sites[0].run_shell(&format!("chmod u+w {folder}"), 0);
     }
-    assert_eq!(all(&sites, RUN)[0].result, "a\nb\n");
+    assert_eq!(all(&sites, RUN)[0].stdout, "a\nb\n");
 }
 
 #[test]
 fn a_union_that_cannot_reach_out_after_all_is_kept() {
     let ([alice, bob], run) = (sites(["a\n", "b\n"]), "run list --type text --max-items 1");
-    let mut leader = alice.start(&format!("{run} --out all"));
-    await_note(&mut leader, "waits on");
-    alice.desk.write("all", "taken");
-    bob.start(run).ends_with(0);
-    assert_eq!(kept(&leader.ends_with(2).notes), "a\nb\n");
-    assert_eq!(alice.desk.text("all"), "taken");
+    let leader = alice.start(&format!("{run} --out all"));
+    leader.await_note("waits on");
+    alice.write("all", "taken");
+    bob.run(run, 0);
+    assert_eq!(kept(&leader.ends_with(2).stderr), "a\nb\n");
+    assert_eq!(alice.text("all"), "taken");
 }
 
 #[test]
@@ -74,19 +72,19 @@ fn a_union_that_standard_output_does_not_take_is_kept() {
         let sites = sites(["a\n", "b\n"]);
         all(&sites, PREPARE);
         let _bob = sites[1].start(RUN);
-        let ended = sites[0].shell(&format!("{before} exec $0 union {RUN} {PARTY} {after}"));
-        let notes = String::from_utf8(ended.stderr).unwrap();
-        assert_eq!((ended.status.code(), &*kept(&notes)), (Some(status), "a\nb\n"), "{notes}");
+        let script = format!("{before} exec lattice union {RUN} {PARTY} {after}");
+        let notes = sites[0].run_shell(&script, status).stderr;
+        assert_eq!(kept(&notes), "a\nb\n");
         assert!(notes.contains("batch/union-"), "{notes}");
     }
 }
 
 /// Runs a command, and sends it a signal once it has a hidden file of some size.
-fn interrupt(site: &Site, command: &str, signal: &str) {
+fn interrupt(site: &Scratch, command: &str, signal: &str) {
     let is_writing = "[ -n \"$(find . -name '.lattice-*' -type f -size +1)\" ]";
     let watch = format!("while kill -0 $$ && ! {is_writing}; do sleep 0.02; done");
-    let script = format!("({watch}; kill -{signal} $$) & exec $0 union {command} {PARTY}");
-    assert!(!site.shell(&script).status.success());
+    let script = format!("({watch}; kill -{signal} $$) & exec lattice union {command} {PARTY}");
+    assert_ne!(Process::spawn(&mut site.shell(&script)).finish().status, Some(0));
 }
 
 #[test]
@@ -110,6 +108,6 @@ fn an_interrupted_run_leaves_nothing_at_out() {
         interrupt(&sites[0], &format!("{run} --out all"), signal);
         assert_eq!(hidden_files(&sites[0]).is_empty(), signal == "INT");
         all(&sites, &format!("{run} --out all"));
-        assert_eq!((&*sites[0].desk.text("all"), &*hidden_files(&sites[0])), ("a\nb\n", ""));
+        assert_eq!((&*sites[0].text("all"), &*hidden_files(&sites[0])), ("a\nb\n", ""));
     }
 }

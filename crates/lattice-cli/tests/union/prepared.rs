@@ -1,7 +1,7 @@
 //! Offline material, which serves one run.
 
-use crate::VARIANTS;
-use crate::site::{PARTY, all, all_fail, assert_fails, sites};
+use super::VARIANTS;
+use super::parties::{all, all_fail, assert_fails, sites};
 
 pub(crate) const PREPARE: &str = "prepare --out batch --type text --max-items 4 --max-length 8";
 pub(crate) const RUN: &str = "run list --prepared batch";
@@ -30,10 +30,10 @@ fn a_batch_brings_its_terms_and_serves_once_in_every_variant() {
 #[test]
 fn a_run_that_cannot_start_spends_nothing() {
     let sites = sites(["a\n", "b\n"]);
-    let desk = &sites[0].desk;
+    let dir = &sites[0];
     all(&sites, PREPARE);
     all(&sites, &PREPARE.replace("batch", "other"));
-    desk.write("long", "1\n2\n3\n4\n5\n");
+    dir.write("long", "1\n2\n3\n4\n5\n");
     for (command, message) in [
         (PREPARE, "use another name, or remove it"),
         ("run long --prepared batch", "long: line 5"),
@@ -43,15 +43,15 @@ fn a_run_that_cannot_start_spends_nothing() {
         ("run list --prepared batch --no-silent-ot", "prepared for another --no-silent-ot"),
         ("run list --prepared missing", "missing"),
     ] {
-        desk.assert_refused(&format!("union {command} {PARTY}"), message);
+        dir.refuses(command, 2, message);
     }
     for party in [sites[0].start(RUN), sites[1].start("run list --prepared other")] {
         assert_fails(party, 2, "disagrees on the prepared batch");
     }
-    assert_eq!(all(&sites, RUN)[0].result, "a\nb\n");
+    assert_eq!(all(&sites, RUN)[0].stdout, "a\nb\n");
 
-    let material = desk.read("other/material");
-    desk.write("other/material", &material[..material.len() - 1]);
+    let material = dir.read("other/material");
+    dir.write("other/material", &material[..material.len() - 1]);
     assert_fails(sites[0].start("run list --prepared other"), 2, "damaged");
 }
 
@@ -60,15 +60,15 @@ fn a_batch_without_a_type_leaves_it_to_its_run() {
     let sites = sites(["0.0.0.0 a.example # ours\n", "b.example\n"]);
     assert!(all(&sites, "prepare --out batch --max-items 4 --json")[0].json()["type"].is_null());
     all_fail(&sites, RUN, "give --type");
-    assert_eq!(all(&sites, &format!("{RUN} --type domain"))[0].result, "a.example\nb.example\n");
+    assert_eq!(all(&sites, &format!("{RUN} --type domain"))[0].stdout, "a.example\nb.example\n");
 }
 
 #[test]
 fn the_text_that_version_1_stored_by_default_is_no_type() {
     let [site, _] = sites(["0.0.0.0 a.example # ours\n", ""]);
-    std::fs::create_dir(site.desk.path("batch")).unwrap();
-    site.desk.write("batch/material", include_bytes!("golden/batch-v1-no-type.material"));
-    site.desk.write("batch/ledger", include_bytes!("golden/batch-v1-no-type.ledger"));
+    std::fs::create_dir(site.path("batch")).unwrap();
+    site.write("batch/material", include_bytes!("golden/batch-v1-no-type.material"));
+    site.write("batch/ledger", include_bytes!("golden/batch-v1-no-type.ledger"));
     assert_fails(site.start(RUN), 2, "give --type");
 }
 
@@ -77,7 +77,7 @@ fn a_run_says_if_the_bounds_of_its_batch_differ() {
     for (bounds, differ) in [("4,4", false), ("4,2", true)] {
         let sites = sites(["a\n", "b\n"]);
         all(&sites, &PREPARE.replace('4', &format!("{bounds} --announce-sizes")));
-        assert_eq!(all(&sites, RUN).map(|end| end.notes.contains("bounds differ")), [differ; 2]);
+        assert_eq!(all(&sites, RUN).map(|end| end.stderr.contains("bounds differ")), [differ; 2]);
     }
 }
 
@@ -88,12 +88,12 @@ fn of_two_processes_with_one_batch_one_spends_it() {
     all(&sites, PREPARE);
     // These find their batches unspent, and then wait for their lists.
     let late = sites.each_ref().map(|site| {
-        site.shell("mkfifo pipe");
+        site.run_shell("mkfifo pipe", 0);
         let party = site.start("run pipe --prepared batch");
-        (party, std::fs::File::create(site.desk.path("pipe")).unwrap())
+        (party, std::fs::File::create(site.path("pipe")).unwrap())
     });
-    assert_eq!(all(&sites, RUN)[0].result, "a\nb\n");
-    for (status, ended) in late.map(|(party, _list)| party).map(|party| party.finish()) {
-        assert!(status != Some(0) && ended.notes.contains("is spent"), "{}", ended.notes);
+    assert_eq!(all(&sites, RUN)[0].stdout, "a\nb\n");
+    for ended in late.map(|(party, _list)| party).map(|mut party| party.finish()) {
+        assert!(ended.status != Some(0) && ended.stderr.contains("is spent"), "{}", ended.stderr);
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::{env, fs, path::Path};
 
-use lattice_net::{Network, Roster};
+use lattice_net::Network;
 use mpsu::{Bounds, Party, Set, Settings};
 use serde_json::json;
 
-use crate::VARIANTS;
-use crate::desk::identity;
-use crate::site::{PARTY, all, all_fail, assert_fails, await_note, sites};
+use super::VARIANTS;
+use super::parties::{all, all_fail, assert_fails, sites};
+use crate::harness::*;
 
 const LISTS: [&str; 3] = ["b\nd\n", "", "a\nb\nc\n"];
 const RUN: &str = "run list --type text --max-items 4";
@@ -23,17 +23,17 @@ fn only_the_leader_prints_the_union_in_every_variant() {
             &sites,
             &format!("run list --type text --variant {variant} --max-length 8 --max-items 10"),
         );
-        assert!(ended.iter().all(|party| !party.notes.contains("warning")));
-        assert_eq!(ended.map(|party| party.result), [UNION, "", ""]);
+        assert!(ended.iter().all(|party| !party.stderr.contains("warning")));
+        assert_eq!(ended.map(|party| party.stdout), [UNION, "", ""]);
     }
 }
 
 #[test]
 fn everyone_gets_the_union_on_request() {
     let sites = sites(LISTS);
-    sites[1].desk.assert_refused(&format!("union {RUN} --out all {PARTY}"), "only alice learns");
+    sites[1].refuses(&format!("{RUN} --out all"), 2, "only alice learns");
     all(&sites, &format!("{RUN} --everyone --out all --no-silent-ot --memory 1"));
-    assert_eq!(sites.map(|site| site.desk.text("all")), [UNION; 3]);
+    assert_eq!(sites.map(|site| site.text("all")), [UNION; 3]);
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn the_first_of_a_subset_leads() {
     let sites = sites(LISTS);
     let command = "run list --parties bob,carol --type text --announce-sizes --max-items 1,3";
     let parties = [1, 2].map(|at| sites[at].start(command));
-    assert_eq!(parties.map(|party| party.ends_with(0).result), ["a\nb\nc\n", ""]);
+    assert_eq!(parties.map(|party| party.ends_with(0).stdout), ["a\nb\nc\n", ""]);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
         let command =
             "run list --type text --everyone --out all --max-items 1048576 --max-length 8 --json";
         let mut parties = Vec::from(sites.each_ref().map(|site| site.start(command)));
-        parties.iter_mut().for_each(|party| await_note(party, "linked to"));
+        parties.iter().for_each(|party| _ = party.await_note("linked to"));
         drop(parties.remove(victim));
         for answer in parties.into_iter().map(|party| party.ends_with(3).json()) {
             let error = answer["error"].as_str().unwrap();
@@ -124,7 +124,7 @@ fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
             let missing = if is_hearsay { json!([]) } else { json!([victim + 1]) };
             assert_eq!(answer["missing"], missing, "{answer}");
         }
-        assert!(sites.iter().all(|site| !site.desk.path("all").exists()));
+        assert!(sites.iter().all(|site| !site.exists("all")));
     }
 }
 
@@ -132,9 +132,9 @@ fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
 fn an_absent_party_is_named() {
     let [alice, _bob] = sites(["a\n", "b\n"]);
     for command in [RUN, "prepare --out batch --max-items 4"] {
-        let line = format!("union {command} --roster roster.toml --id me.id --timeout 1 --json");
-        let ended = alice.desk.start(&line).ends_with(3);
-        assert!(ended.notes.contains("(bob)"), "{}", ended.notes);
+        let line = format!("union {command} --roster r.toml --id me.id --timeout 1 --json");
+        let ended = Process::spawn(&mut alice.lattice(&line)).ends_with(3);
+        assert_says(&ended.stderr, "(bob)");
         assert_eq!(ended.json()["missing"], json!([2]));
     }
 }
@@ -142,7 +142,7 @@ fn an_absent_party_is_named() {
 #[test]
 fn a_party_that_stops_with_a_reason_is_not_missing() {
     let [alice, _bob] = sites(["a\n", ""]);
-    let roster: Roster = alice.desk.text("roster.toml").parse().unwrap();
+    let roster = alice.roster();
     let leader = alice.start(&format!("{RUN} --json"));
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let network = Network::connect(&identity("bob"), &roster, &mpsu::options()).await.unwrap();
@@ -156,7 +156,7 @@ fn a_party_that_stops_with_a_reason_is_not_missing() {
 #[test]
 fn bytes_from_another_program_are_printed_as_text() {
     let [alice, _bob] = sites(["a.example\n", ""]);
-    let roster: Roster = alice.desk.text("roster.toml").parse().unwrap();
+    let roster = alice.roster();
     let set = Set::new(["b.example", "c.example\n\x1b[2J"]).unwrap();
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let run = |flags: &str| {
@@ -171,10 +171,10 @@ fn bytes_from_another_program_are_printed_as_text() {
     };
     let ended = run("");
     assert_eq!(
-        ended.result,
+        ended.stdout,
         "a.example\nb.example\n# not canonical domain: c.example\\n\\x1b[2J\n"
     );
-    assert!(ended.notes.contains("warning: left out 1 item"), "{}", ended.notes);
+    assert_says(&ended.stderr, "warning: left out 1 item");
     let answer = run("--json").json();
     assert_eq!(answer["union"], json!(["a.example", "b.example"]));
     assert_eq!(answer["not_canonical"], json!([hex::encode("c.example\n\x1b[2J")]));
@@ -198,6 +198,6 @@ fn real_data_blocklists_give_their_union_in_every_variant() {
     for variant in VARIANTS {
         let command = format!("run list --type domain --max-items 20000 --variant {variant}");
         let [alice, ..] = all(&sites, &command);
-        assert!(alice.result.lines().eq(expected.iter().copied()), "{variant}");
+        assert!(alice.stdout.lines().eq(expected.iter().copied()), "{variant}");
     }
 }

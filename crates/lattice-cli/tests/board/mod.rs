@@ -1,7 +1,7 @@
 //! `lattice board`, run as an operator runs it.
 
 mod crashes;
+mod election;
 #[cfg(target_os = "linux")]
 mod load;
 mod operator;
-mod site;

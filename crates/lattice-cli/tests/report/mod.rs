@@ -2,4 +2,3 @@
 
 mod page;
 mod plan;
-mod scratch;

@@ -1,0 +1,135 @@
+//! An election whose board and parties are processes, in one temporary directory.
+
+use std::ops::Deref;
+
+use crate::harness::*;
+
+pub(crate) const VOTERS: [&str; 3] = ["ada", "bo", "cy"];
+pub(crate) const REVOTING: &str = "revoting = \"last\"\nballots-per-voter = 2";
+
+/// One auditor and one server, in the suite with the cheapest keys.
+const DESCRIPTION: &str = r#"
+tripwires = 2
+min-ballots = 1
+suite = "mlkem768"
+
+[officials]
+board = "board/board.pub"
+administrator = "admin/key.pub"
+authority = "authority/key.pub"
+auditors = ["auditor-1/key.pub"]
+servers = ["server-1/key.pub"]
+
+[[contest]]
+title = "Tree"
+seats = 1
+candidates = ["Alder", "Birch", "Cedar"]
+"#;
+
+pub(crate) const INIT: [&str; 4] = [
+    "init administrator --state admin",
+    "init authority --state authority",
+    "init auditor --state auditor-1",
+    "init server --state server-1",
+];
+pub(crate) const SETUP: [&str; 7] = [
+    "manifest $BOARD election.toml --state admin",
+    "roll $BOARD election.toml voters.csv --state authority",
+    "keys $BOARD election.toml --state auditor-1",
+    "keys $BOARD election.toml --state server-1",
+    "start $BOARD --state admin",
+    "credentials $BOARD voters.csv --state authority --out credentials.csv",
+    "wires $BOARD --state auditor-1",
+];
+/// Without re-voting.
+pub(crate) const COUNT: [&str; 7] = [
+    "close $BOARD --state admin",
+    "shuffle $BOARD --state auditor-1",
+    "shuffle $BOARD --state server-1",
+    "open $BOARD --state auditor-1",
+    "release $BOARD --state auditor-1",
+    "result $BOARD --state admin",
+    "cosign $BOARD --state auditor-1",
+];
+
+/// A directory whose command lines follow `lattice mix`, and in which `$BOARD` is the board.
+pub(crate) struct TestElection {
+    pub(crate) board: BoardProcess,
+    dir: Scratch,
+}
+
+impl Deref for TestElection {
+    type Target = Scratch;
+
+    fn deref(&self) -> &Scratch {
+        &self.dir
+    }
+}
+
+impl TestElection {
+    /// An empty board, a list of voters, and a description with these further terms.
+    pub(crate) fn new(terms: &str) -> Self {
+        let mut dir = Scratch::with_template("mix {}");
+        let board = dir.serve("board");
+        dir.board_url = board.url().into();
+        let test = Self { board, dir };
+        test.write("election.toml", format!("version = 1\n{terms}{DESCRIPTION}"));
+        test.write("voters.csv", format!("name\n{}\n", VOTERS.join("\n")));
+        for tree in ["alder", "birch", "cedar"] {
+            test.write(tree, tree);
+        }
+        test
+    }
+
+    /// The same, with the vote open and each voter's credential in `NAME.txt`.
+    pub(crate) fn voting(terms: &str) -> Self {
+        let test = Self::new(terms);
+        test.all(&INIT);
+        test.all(&SETUP);
+        test.hand_out_credentials();
+        test
+    }
+
+    pub(crate) fn hand_out_credentials(&self) {
+        for row in self.text("credentials.csv").lines().skip(1) {
+            self.write(&format!("{}.txt", row.split(',').next().unwrap()), row);
+        }
+    }
+
+    /// Kills the board, and serves this directory instead.
+    pub(crate) fn switch_board(&mut self, directory: &str) {
+        self.board.kill();
+        self.board = self.serve(directory);
+        self.dir.board_url = self.board.url().into();
+    }
+
+    /// Copies the board's directory as it is now, and goes on with the original.
+    pub(crate) fn clone_board(&mut self, copy: &str) {
+        self.board.kill();
+        self.copy("board", copy);
+        self.switch_board("board");
+    }
+
+    #[track_caller]
+    pub(crate) fn all(&self, lines: &[&str]) {
+        for line in lines {
+            self.run(line, 0);
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn vote(&self, voter: &str, tree: &str) {
+        self.run(&vote(voter, tree), 0);
+    }
+
+    /// The ballots of the accepted election, as lines of a BLT file.
+    #[track_caller]
+    pub(crate) fn tally(&self) -> Vec<String> {
+        let blt = self.prints("export $BOARD", 0);
+        blt.lines().skip(1).take_while(|&line| line != "0").map(str::to_owned).collect()
+    }
+}
+
+pub(crate) fn vote(voter: &str, tree: &str) -> String {
+    format!("vote $BOARD {voter}.txt {tree} --state {voter}")
+}
