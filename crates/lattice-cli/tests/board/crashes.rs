@@ -69,8 +69,9 @@ fn a_board_that_is_killed_among_posts_keeps_every_receipted_ballot() {
 #[test]
 fn a_disk_that_takes_no_more_gives_an_error_and_leaves_the_board_whole() {
     let dir = Scratch::new();
-    // Its files cannot grow beyond 2,000 blocks of 512 bytes.
-    let mut board = serve_within(&dir, "-f 2000", "board");
+    // Its files cannot grow beyond 2,000 blocks of 512 bytes, and its name would steer a terminal.
+    let (name, escaped) = ("'\x1b[2J\u{202e}board'", r"\u{1b}[2J\u{202e}board");
+    let mut board = serve_within(&dir, "-f 2000", &format!("{name} -v"));
     let (election, ballots) = open_vote(&dir, &board.remote, 150);
     let (mut receipts, mut refusals) = (Vec::new(), Vec::new());
     for ballot in &ballots {
@@ -86,10 +87,11 @@ fn a_disk_that_takes_no_more_gives_an_error_and_leaves_the_board_whole() {
     let size = board.remote.checkpoint().unwrap().unwrap().size();
     assert_eq!(size, SETUP_RECORDS + receipts.len() as u64);
     assert_honoured(&dir, &board.remote, &election, &receipts);
-    let said = board.kill().stderr;
-    assert!(said.contains("warning: a request failed: board/board.sqlite: "), "{said}");
+    let ended = board.kill();
+    assert_says(&ended.stderr, &format!("warning: a request failed: {escaped}/board.sqlite: "));
+    ended.assert_events(&[&format!("record not stored error={escaped}/board.sqlite: ")], &[]);
 
-    let board = dir.serve("board");
+    let board = dir.serve(name);
     for ballot in &ballots {
         receipts.push((ballot, board.remote.post(ballot).unwrap()));
     }

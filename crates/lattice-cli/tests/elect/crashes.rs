@@ -5,6 +5,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::committee::{Committee, PATIENT};
+use crate::harness::Output;
 
 /// The slots never end here, so however slow the restart, there are some left to take part in.
 fn one_is_killed_half_way(size: usize, slots: u64) {
@@ -114,12 +115,16 @@ fn a_finished_run_goes_on_under_the_same_key() {
     for slots in [2, 2, 3] {
         committee.start(1..=2, &format!("{flags} --slots {slots}"));
         committee
-            .start([3], &format!("{flags} --slots {slots} --state-passphrase-file passphrase"));
+            .start([3], &format!("{flags} --slots {slots} --state-passphrase-file passphrase -vv"));
         committee.finish();
         assert!((1..=3).all(|party| committee.lines(party).len() == slots));
     }
     assert!(committee.agreed().iter().all(|line| line["leader"] == 2 && line["claimed"] == true));
-    assert_eq!(fs::read_dir(committee.dir.path("1.state/messages")).unwrap().count(), 0);
+    assert!(committee.dir.entries("1.state/messages").is_empty());
+    let logged = |name| Output { status: None, stdout: String::new(), stderr: committee.log(name) };
+    let events = ["made a key", "closed a round", "audited a slot slot=3"];
+    logged("3.err").assert_events(&events, &[b"correct horse", &committee.dir.read("v3.id")]);
+    assert_eq!(logged("1.err").events(), "");
 
     let refusal =
         |extra| committee.dir.run(&Committee::run_line(3, &format!("{flags} {extra}")), 2).stderr;

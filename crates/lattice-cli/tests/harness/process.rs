@@ -10,11 +10,16 @@ use std::{iter, thread};
 use serde_json::Value;
 use tripwire_mixnet::net::Remote;
 
+use super::assert_says;
+
 /// Turns a hang into a failure. It is less than `PATIENT`, so no test passes by waiting for that.
 pub(crate) const WATCHDOG: Duration = Duration::from_secs(500);
 
 /// A pipe that a thread drains, so that it never holds the child up.
-struct Lines(Mutex<Receiver<Vec<u8>>>);
+struct Lines {
+    coming: Mutex<Receiver<Vec<u8>>>,
+    seen: String,
+}
 
 impl Lines {
     fn of(pipe: Option<impl Read + Send + 'static>) -> Self {
@@ -27,17 +32,20 @@ impl Lines {
                 }
             });
         }
-        Self(Mutex::new(lines))
+        Self { coming: Mutex::new(lines), seen: String::new() }
     }
 
-    fn next(&self) -> Option<String> {
-        let line = self.0.lock().unwrap().recv_timeout(WATCHDOG);
-        assert_ne!(line, Err(RecvTimeoutError::Timeout), "the command hangs");
-        line.ok().map(|line| String::from_utf8(line).unwrap())
+    fn next(&mut self) -> Option<String> {
+        let line = self.coming.get_mut().unwrap().recv_timeout(WATCHDOG);
+        assert_ne!(line, Err(RecvTimeoutError::Timeout), "the command hangs after: {}", self.seen);
+        let line = String::from_utf8(line.ok()?).unwrap();
+        self.seen += &line;
+        Some(line)
     }
 
-    fn rest(&self) -> String {
-        iter::from_fn(|| self.next()).collect()
+    fn all(&mut self) -> String {
+        while self.next().is_some() {}
+        self.seen.clone()
     }
 }
 
@@ -57,17 +65,11 @@ impl Process {
         Self { child, words, stdout, stderr }
     }
 
-    /// Takes lines from standard error up to one that has this text, and gives that one.
+    /// Waits for a line of standard error that has this text, and gives it.
     #[track_caller]
-    pub(crate) fn await_note(&self, text: &str) -> String {
-        let mut seen = String::new();
-        while let Some(note) = self.stderr.next() {
-            if note.contains(text) {
-                return note;
-            }
-            seen += &note;
-        }
-        panic!("{:?} ended without saying {text:?}: {seen}", self.words);
+    pub(crate) fn await_note(&mut self, text: &str) -> String {
+        let note = iter::from_fn(|| self.stderr.next()).find(|note| note.contains(text));
+        note.unwrap_or_else(|| panic!("it ended without saying {text:?}: {}", self.stderr.seen))
     }
 
     #[cfg(unix)]
@@ -84,9 +86,9 @@ impl Process {
     /// Also checks, for every run of every test, that events appear only under `-v`.
     #[track_caller]
     pub(crate) fn finish(&mut self) -> Output {
-        let (stdout, stderr) = (self.stdout.rest(), self.stderr.rest());
+        let (stdout, stderr) = (self.stdout.all(), self.stderr.all());
         let output = Output { status: self.child.wait().unwrap().code(), stdout, stderr };
-        let is_verbose = self.words.iter().any(|word| word.starts_with("-v"));
+        let is_verbose = self.words.join(" ").contains(" -v");
         assert!(is_verbose || output.events().is_empty(), "{:?}: {}", self.words, output.stderr);
         output
     }
@@ -127,6 +129,21 @@ impl Output {
             |rest: &&str| ["WARN ", "INFO ", "DEBUG "].iter().any(|l| rest.starts_with(l));
         lines.map(|(_time, rest)| rest.trim_start()).filter(is_event).collect()
     }
+
+    /// There is each expected event, and none has a piece of a secret as text, hex or numbers.
+    #[track_caller]
+    pub(crate) fn assert_events(&self, expected: &[&str], secrets: &[&[u8]]) {
+        let events = self.events();
+        expected.iter().for_each(|event| assert_says(&events, event));
+        let events = events.to_lowercase();
+        for piece in secrets.iter().flat_map(|secret| secret.chunks_exact(secret.len().min(12))) {
+            let numbers = format!("{piece:?}").replace(['[', ']'], "");
+            let text = String::from_utf8_lossy(piece).to_lowercase();
+            for spelling in [text, hex::encode(piece), numbers] {
+                assert!(!events.contains(&spelling), "{spelling:?} is in:\n{events}");
+            }
+        }
+    }
 }
 
 /// A `board serve --json` that has begun to listen.
@@ -138,10 +155,10 @@ pub(crate) struct BoardProcess {
 
 impl BoardProcess {
     pub(crate) fn spawn(command: &mut Command) -> Self {
-        let process = Process::spawn(command);
+        let mut process = Process::spawn(command);
         let greeting = process.stdout.next().and_then(|line| line.parse::<Value>().ok());
         let greeting = greeting.filter(|greeting| greeting["url"].is_string());
-        let greeting = greeting.unwrap_or_else(|| panic!("{}", process.stderr.rest()));
+        let greeting = greeting.unwrap_or_else(|| panic!("{}", process.stderr.all()));
         let remote = Remote::new(greeting["url"].as_str().unwrap()).unwrap();
         Self { process, greeting, remote }
     }

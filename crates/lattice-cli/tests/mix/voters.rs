@@ -1,7 +1,7 @@
 //! Voting, voting again, receipts, and each refusal while honest voting goes on.
 
 use tripwire_mixnet::roles::Credential;
-use tripwire_mixnet::{Secret, system_rng};
+use tripwire_mixnet::{Message, Secret, system_rng};
 
 use super::election::*;
 
@@ -78,6 +78,33 @@ fn the_last_ballot_counts_up_to_the_cap_and_an_old_one_cannot_be_replayed() {
     assert_eq!(test.json("trace $BOARD ada/trace-2.secret", 0)["trace"], "arrived");
     assert_eq!(test.json("trace $BOARD bo/trace-1.secret", 1)["trace"], "unmixed");
     assert!(!test.exists("ada/trace-1.secret") && !test.exists("ada/unconfirmed"));
+}
+
+#[test]
+fn events_follow_an_election_and_hold_no_credential_choice_or_passphrase() {
+    let mut test = TestElection::new("");
+    test.switch_board("board -vv");
+    test.write("phrase", "correct horse\n");
+    test.all(&INIT);
+    let run = |line: &str| test.run(&format!("{line} -vv --json"), 0);
+    let mut steps = Vec::from(SETUP.map(run));
+    test.hand_out_credentials();
+    let voter = run(&(vote("ada", "cedar") + " --keep-secret --passphrase-file phrase"));
+    steps.extend(COUNT.map(run));
+
+    let credential = test.text("ada.txt");
+    let secret = credential.parse::<Credential>().unwrap().secret.to_bytes();
+    let keyring = test.read("auditor-1/keyring");
+    let secrets: [&[u8]; 5] =
+        [credential.as_bytes(), &secret, &keyring, b"cedar", b"correct horse"];
+    for output in steps.iter().chain([&voter]) {
+        output.assert_events(&[], &secrets);
+        assert!(output.json().is_object());
+    }
+    let shuffle = &steps[SETUP.len() + 2];
+    shuffle.assert_events(&["step begun party=mix server 1", "mirror updated", "keys erased"], &[]);
+    let events = ["serving address=127.0.0.1:", "record appended position=6", "checkpoint signed"];
+    test.board.kill().assert_events(&events, &secrets);
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn edit_roster(dir: &Scratch, copy: &str, old: impl ToString, new: impl ToString
 
 /// Returns once the party listens.
 fn join(dir: &Scratch, roster: &str, name: &str, flags: &str) -> Process {
-    let party = dir.start(&format!("net check --roster {roster} --id {name}.id {flags}"));
+    let mut party = dir.start(&format!("net check --roster {roster} --id {name}.id {flags}"));
     party.await_note("is listening on");
     party
 }
@@ -38,10 +38,14 @@ fn assert_measured(link: &Value, name: &str) {
 fn three_parties_pass_in_any_order() {
     let run = |order: [usize; 3]| {
         let dir = committee(3);
-        let flags = format!("{PATIENT} --json --threads 1");
+        let flags = format!("{PATIENT} --json --threads 1 -v");
         let parties = order.map(|index| (index, join(&dir, "r.toml", NAMES[index], &flags)));
         for (index, party) in parties {
-            let report = party.ends_with(0).json();
+            let ended = party.ends_with(0);
+            let secret = dir.read(&format!("{}.id", NAMES[index]));
+            ended.assert_events(&["link up peer=", "closing the run"], &[&secret]);
+            assert!(!ended.events().contains("DEBUG"), "{}", ended.stderr);
+            let report = ended.json();
             assert!(report["ok"] == true && report["me"]["party"] == index + 1, "{report}");
             let peers = (0..3).filter(|&peer| peer != index);
             for (position, peer) in peers.enumerate() {
@@ -100,7 +104,7 @@ fn differing_rosters_are_named_with_both_fingerprints() {
 fn an_absent_party_is_named_and_the_other_link_is_measured() {
     let dir = committee(3);
     let flags = "--timeout 6 --json";
-    let alice = dir.start(&format!("net check --roster r.toml --id alice.id {flags}"));
+    let mut alice = dir.start(&format!("net check --roster r.toml --id alice.id {flags}"));
     let carol = dir.start(&format!("net check --roster r.toml --id carol.id {flags}"));
     alice.await_note("waits up to 6 s for bob, carol\n");
     let unreachable = format!("cannot be reached at {}", dir.ports[1].address);

@@ -201,7 +201,7 @@ async fn a_signer_that_vanishes_is_missing_and_not_blamed() {
 #[tokio::test]
 async fn a_signature_whose_path_is_taken_meanwhile_is_kept_elsewhere() {
     let dir = pair("one");
-    let alice = start_alice(&dir);
+    let mut alice = start_alice(&dir);
     assert!(alice.await_note("").starts_with("signing app"));
     dir.write("sig", "mine");
     let bob = Peer::connect_to_sign(&dir).await;

@@ -61,14 +61,19 @@ fn a_coin_toss_key_with_an_encrypted_share_signs() {
     let flags = ["--passphrase-file phrase", ""];
     let both = |command: &dyn Fn(usize) -> String| {
         let start =
-            |i| dir.start(&as_party(i, &format!("{} {} {PATIENT}", command(i), flags[i - 1])));
+            |i| dir.start(&as_party(i, &format!("{} {} {PATIENT} -vv", command(i), flags[i - 1])));
         [1, 2].map(start).map(|party| party.ends_with(0))
     };
-    both(&|i| format!("sign keygen -t 2 --budget year --setup coin-toss --out k{i}"));
+    let [keygen, _] =
+        both(&|i| format!("sign keygen -t 2 --budget year --setup coin-toss --out k{i}"));
     dir.refuses("sign show k1/share-1.key", 2, "a passphrase is needed");
-    let [alice, _] = both(&|i| format!("sign create app --share k{i}/share-{i}.key --out {i}.sig"));
+    let [alice, bob] =
+        both(&|i| format!("sign create app --share k{i}/share-{i}.key --out {i}.sig"));
     let digest = gks23::MessageDigest::of(b"release 1.0");
     assert!(alice.stderr.contains(&format!("signing app, whose digest is {digest}")));
+    keygen.assert_events(&["all parties confirmed the key"], &[b"correct horse"]);
+    alice.assert_events(&["the signature is valid"], &[b"correct horse"]);
+    bob.assert_events(&["exchange begins", "message came"], &[&dir.read("k2/share-2.key")]);
     dir.run("sign verify app --public k2/public.key --signature 1.sig", 0);
 }
 

@@ -52,7 +52,7 @@ fn a_write_protected_batch_spends_nothing() {
 #[test]
 fn a_union_that_cannot_reach_out_after_all_is_kept() {
     let ([alice, bob], run) = (sites(["a\n", "b\n"]), "run list --type text --max-items 1");
-    let leader = alice.start(&format!("{run} --out all"));
+    let mut leader = alice.start(&format!("{run} --out all"));
     leader.await_note("waits on");
     alice.write("all", "taken");
     bob.run(run, 0);

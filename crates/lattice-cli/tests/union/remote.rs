@@ -37,6 +37,16 @@ fn everyone_gets_the_union_on_request() {
 }
 
 #[test]
+fn events_follow_a_run_and_hold_no_item() {
+    let items = ["secret.example", "private.example"];
+    for ended in all(&sites(items), "run list --type domain --max-items 4 --everyone --json -vv") {
+        let events = ["agreed on the settings", "shards finished", "every party has finished"];
+        ended.assert_events(&events, &items.map(str::as_bytes));
+        assert_eq!(ended.json()["union"], json!([items[1], items[0]]));
+    }
+}
+
+#[test]
 fn the_first_of_a_subset_leads() {
     let sites = sites(LISTS);
     let command = "run list --parties bob,carol --type text --announce-sizes --max-items 1,3";
@@ -114,7 +124,7 @@ fn a_killed_party_ends_the_others_with_its_name_and_no_union() {
         let command =
             "run list --type text --everyone --out all --max-items 1048576 --max-length 8 --json";
         let mut parties = Vec::from(sites.each_ref().map(|site| site.start(command)));
-        parties.iter().for_each(|party| _ = party.await_note("linked to"));
+        parties.iter_mut().for_each(|party| _ = party.await_note("linked to"));
         drop(parties.remove(victim));
         for answer in parties.into_iter().map(|party| party.ends_with(3).json()) {
             let error = answer["error"].as_str().unwrap();
@@ -143,12 +153,15 @@ fn an_absent_party_is_named() {
 fn a_party_that_stops_with_a_reason_is_not_missing() {
     let [alice, _bob] = sites(["a\n", ""]);
     let roster = alice.roster();
-    let leader = alice.start(&format!("{RUN} --json"));
+    let leader = alice.start(&format!("{RUN} --json -vv"));
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let network = Network::connect(&identity("bob"), &roster, &mpsu::options()).await.unwrap();
-        network.abort(mpsu::Error::BadRow.to_string()).await;
+        network.abort(format!("{}\x1b[2J\u{202e}\nforged", mpsu::Error::BadRow)).await;
     });
-    let answer = leader.ends_with(3).json();
+    let ended = leader.ends_with(3);
+    ended.assert_events(&["link up peer=2"], &[]);
+    assert!(!ended.stderr.contains(['\x1b', '\u{202e}']) && !ended.stderr.contains("\nforged"));
+    let answer = ended.json();
     assert!(answer["error"].as_str().unwrap().contains("(bob) stopped, saying"), "{answer}");
     assert_eq!(answer["missing"], json!([]));
 }
