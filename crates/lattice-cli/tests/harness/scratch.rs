@@ -18,7 +18,7 @@ pub(crate) struct Scratch {
     template: String,
     /// What `$BOARD` stands for.
     pub(crate) board_url: String,
-    /// Those of `r.toml`.
+    /// Reserved until the test ends, such as those of `r.toml`.
     pub(crate) ports: Vec<Port>,
 }
 

@@ -70,9 +70,7 @@ impl TestElection {
     /// An empty board, a list of voters, and a description with these further terms.
     pub(crate) fn new(terms: &str) -> Self {
         let mut dir = Scratch::with_template("mix {}");
-        let board = dir.serve("board");
-        dir.board_url = board.url().into();
-        let test = Self { board, dir };
+        let test = Self { board: serve(&mut dir, "board"), dir };
         test.write("election.toml", format!("version = 1\n{terms}{DESCRIPTION}"));
         test.write("voters.csv", format!("name\n{}\n", VOTERS.join("\n")));
         for tree in ["alder", "birch", "cedar"] {
@@ -99,8 +97,7 @@ impl TestElection {
     /// Kills the board, and serves this directory instead.
     pub(crate) fn switch_board(&mut self, directory: &str) {
         self.board.kill();
-        self.board = self.serve(directory);
-        self.dir.board_url = self.board.url().into();
+        self.board = serve(&mut self.dir, directory);
     }
 
     /// Copies the board's directory as it is now, and goes on with the original.
@@ -128,6 +125,16 @@ impl TestElection {
         let blt = self.prints("export $BOARD", 0);
         blt.lines().skip(1).take_while(|&line| line != "0").map(str::to_owned).collect()
     }
+}
+
+/// The port stays reserved, so that whoever still calls a killed board finds no other test's.
+fn serve(dir: &mut Scratch, folder: &str) -> BoardProcess {
+    let port = Port::on_loopback();
+    let line = format!("board serve --json --listen {} --dir {folder}", port.address);
+    let board = BoardProcess::spawn(&mut dir.lattice(&line));
+    dir.ports.push(port);
+    dir.board_url = board.url().into();
+    board
 }
 
 pub(crate) fn vote(voter: &str, tree: &str) -> String {
