@@ -31,6 +31,12 @@ fn one_is_killed_half_way(size: usize, slots: u64) {
 }
 
 #[test]
+fn four_validators_agree_on_eight_slots_though_one_is_killed_half_way() {
+    one_is_killed_half_way(4, 8);
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
 fn eight_validators_agree_on_twenty_slots_though_one_is_killed_half_way() {
     one_is_killed_half_way(8, 20);
 }
