@@ -111,30 +111,31 @@ fn a_validator_that_lost_its_directory_leads_again_and_is_not_blamed() {
     assert_eq!(committee.agreed().last().unwrap()["claimed"], true);
 }
 
+/// Of three, two could hold the last slot while the third is still opening its key.
 #[test]
 fn a_finished_run_goes_on_under_the_same_key() {
-    let mut committee = Committee::new(3);
-    committee.dir.write("s.csv", "\u{feff}Name;Stake\r\nV3;0\r\nv1;0\r\nv2;7\r\n");
+    let mut committee = Committee::new(2);
+    committee.dir.write("s.csv", "\u{feff}Name;Stake\r\nV2;7\r\nv1;0\r\n");
     committee.dir.write("passphrase", "correct horse\n");
     let flags =
         format!("{PATIENT} --stakes s.csv --threshold 1 --invited 1 --slot-time 0.01 --memory 0");
     for slots in [2, 2, 3] {
-        committee.start(1..=2, &format!("{flags} --slots {slots}"));
+        committee.start([1], &format!("{flags} --slots {slots}"));
         committee
-            .start([3], &format!("{flags} --slots {slots} --state-passphrase-file passphrase -vv"));
+            .start([2], &format!("{flags} --slots {slots} --state-passphrase-file passphrase -vv"));
         committee.finish();
-        assert!((1..=3).all(|party| committee.lines(party).len() == slots));
+        assert!((1..=2).all(|party| committee.lines(party).len() == slots));
     }
     assert!(committee.agreed().iter().all(|line| line["leader"] == 2 && line["claimed"] == true));
     assert!(committee.dir.entries("1.state/messages").is_empty());
     let logged = |name| Output { status: None, stdout: String::new(), stderr: committee.log(name) };
     let events = ["made a key", "closed a round", "audited a slot slot=3"];
-    logged("3.err").assert_events(&events, &[b"correct horse", &committee.dir.read("v3.id")]);
+    logged("2.err").assert_events(&events, &[b"correct horse", &committee.dir.read("v2.id")]);
     assert_eq!(logged("1.err").events(), "");
 
     let refusal =
-        |extra| committee.dir.run(&Committee::run_line(3, &format!("{flags} {extra}")), 2).stderr;
-    assert!(refusal("").contains("3.state: it was made with a passphrase, and none was given"));
+        |extra| committee.dir.run(&Committee::run_line(2, &format!("{flags} {extra}")), 2).stderr;
+    assert!(refusal("").contains("2.state: it was made with a passphrase, and none was given"));
     committee.dir.write("passphrase", "battery staple\n");
     assert!(refusal("--state-passphrase-file passphrase").contains(".key: wrong passphrase"));
 }
