@@ -1,9 +1,10 @@
 //! `--verbose`: the libraries' `tracing` events, on standard error.
 
-use std::io;
+use std::{fmt, io};
 
 use safe_text::printable;
 use tracing::Level;
+use tracing::field::Field;
 use tracing_subscriber::field::MakeExt;
 use tracing_subscriber::fmt::format;
 
@@ -13,19 +14,27 @@ pub(crate) fn print_events(verbosity: u8) {
         1 => Level::INFO,
         _ => Level::DEBUG,
     };
-    // Fields hold names and reasons that other parties chose.
-    let fields = format::debug_fn(|out, field, value| {
-        let value = printable(&format!("{value:?}"));
-        match field.name() {
-            "message" => out.write_str(&value),
-            name => write!(out, "{name}={value}"),
-        }
-    });
     // Only the fuzzer, which calls `main` again, finds a subscriber in place.
     let _ = tracing_subscriber::fmt()
         .with_max_level(level)
-        .fmt_fields(fields.delimited(" "))
+        .fmt_fields(format::debug_fn(write_field).delimited(" "))
         .log_internal_errors(false)
         .with_writer(io::stderr)
         .try_init();
+}
+
+/// Fields hold names and reasons that other parties chose.
+fn write_field(out: &mut format::Writer<'_>, name: &Field, value: &dyn fmt::Debug) -> fmt::Result {
+    let value = printable(&format!("{value:?}"));
+    if name.name() == "message" { out.write_str(&value) } else { write!(out, "{name}={value}") }
+}
+
+#[test]
+fn a_field_stays_on_its_line() {
+    let span = tracing::subscriber::with_default(tracing_subscriber::fmt().finish(), || {
+        tracing::info_span!("", reason = 0)
+    });
+    let (name, mut line) = (span.field("reason").unwrap(), String::new());
+    write_field(&mut format::Writer::new(&mut line), &name, &format_args!("a\n\x1b[2J")).unwrap();
+    assert_eq!(line, r"reason=a\n\u{1b}[2J");
 }

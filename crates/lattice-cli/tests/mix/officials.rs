@@ -66,6 +66,11 @@ fn every_official_can_work_offline() {
     test.run("check-key export --state server-1", 0);
     test.run("shuffle export --state server-1 --out step.bundle", 0);
     test.refuses("check-key export --state server-1", 1, "erased");
+    test.refuses("shuffle export --state server-1 --out export/step.bundle", 2, "outside it");
+    test.refuses("vote export ada.txt alder --state ada --out export/b.bundle", 2, "outside it");
+    test.write("late-phrase", "correct horse");
+    let encrypt = "init server --state server-1 --passphrase-file late-phrase";
+    test.refuses(encrypt, 2, "made without a passphrase");
     test.refuses("shuffle export --state server-1", 2, "add --out");
     test.refuses("cosign export --state auditor-1 --out auditor-1/keyring", 2, "never overwritten");
     test.refuses("post $BOARD auditor-1/keyring", 2, "mix keyring");
@@ -167,7 +172,7 @@ fn an_abort_holds_without_the_board_and_halts_everyone_who_sees_it() {
     test.all(&COUNT[..2]);
     let abort = "abort $BOARD --state auditor-1 --reason fire\x1b[2J";
     test.board.kill();
-    test.refuses(abort, 3, "are erased");
+    assert!(test.refuses(abort, 3, "are erased").contains("halted for good"));
     test.switch_board("board");
     test.refuses(COUNT[4], 4, "waiting for mix server 1");
     test.run(abort, 0);

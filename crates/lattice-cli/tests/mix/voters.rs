@@ -112,13 +112,29 @@ fn a_sealed_ballot_is_sent_unchanged_and_never_passed_off_as_another() {
     let test = TestElection::voting("");
     let sealed = test.json(&(vote("ada", "alder") + " --out lost.bundle"), 0);
     test.refuses(&vote("ada", "birch"), 2, "--resend sends it");
+    let traced = vote("ada", "alder") + " --keep-secret --out lost.bundle";
+    assert!(test.prints(&traced, 0).contains("cannot be traced"));
     assert_eq!(test.json(&vote("ada", "alder"), 0)["record"], sealed["record"]);
     assert_eq!(
         test.json("vote $BOARD ada.txt --state ada --resend", 0)["record"],
         sealed["record"]
     );
+    test.refuses(&(vote("bo", "alder") + " --out voters.csv"), 2, "never overwritten");
     test.refuses("vote $BOARD bo.txt --state bo --resend", 2, "no ballot to send");
     assert_eq!(test.json("status $BOARD", 4)["ballots"], 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_vote_that_could_not_print_is_repeated_and_a_refusal_asks_no_passphrase() {
+    let test = TestElection::voting("");
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    assert_eq!(
+        test.command(&vote("ada", "alder")).stdout(full).output().unwrap().status.code(),
+        Some(3)
+    );
+    test.vote("ada", "alder");
+    test.refuses(&(vote("ada", "birch") + " --keep-secret --passphrase"), 2, "already voted");
 }
 
 #[test]

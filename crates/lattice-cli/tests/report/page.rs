@@ -259,8 +259,8 @@ fn a_report_harms_no_other_file() {
     fs::create_dir(dir.path("folder")).unwrap();
     for (path, reason) in [
         ("server.key", "server.key: it already exists, and is not an earlier report"),
-        ("board/page.html", "put the report outside it"),
-        ("folder/../board/log", "put the report outside it"),
+        ("board/page.html", "choose a place outside it"),
+        ("folder/../board/log", "choose a place outside it"),
         ("folder", "folder: not a regular file"),
         ("missing/page.html", "missing/page.html: no such file"),
         ("-", "needs a file name"),
