@@ -60,13 +60,16 @@ fn leaking_functions(probe: &Path, backend: &str) -> anyhow::Result<BTreeSet<Str
 /// Each report is a stack, and its first frame of ours answers for it. A report with no such frame
 /// stands for itself, so that it fails the check.
 fn culprits(log: &str) -> BTreeSet<String> {
-    let culprit = |report: &str| {
-        let mut frames = report.lines().filter_map(|line| Some(line.split_once(": ")?.1));
+    let culprit = |report: &[&str]| {
+        let mut frames = report.iter().filter_map(|line| Some(line.split_once(": ")?.1));
         let ours = frames.find(|frame| is_ours(frame));
         let function = ours.map(|frame| frame.rsplit_once(" (").map_or(frame, |(name, _)| name));
-        function.unwrap_or(report).to_owned()
+        function.map_or_else(|| report.join("\n"), str::to_owned)
     };
-    log.split("== \n").filter(|report| !report.trim().is_empty()).map(culprit).collect()
+    // Every line begins with `==PID== `, and one with nothing more ends a report.
+    let lines: Vec<&str> = log.lines().collect();
+    let reports = lines.split(|line| line.ends_with("== "));
+    reports.filter(|report| !report.is_empty()).map(culprit).collect()
 }
 
 #[test]
@@ -82,5 +85,5 @@ fn no_report_is_dropped() {
     let found = culprits(&(report("swoosh::derive") + &report("rayon::join")));
     assert!(found.len() == 2 && found.contains("swoosh::derive"), "{found:?}");
     assert!(found.iter().any(|culprit| culprit.contains("rayon::join")));
-    assert!(culprits("").is_empty());
+    assert!(culprits("==7== \n==7== \n").is_empty());
 }
