@@ -19,7 +19,7 @@ fn posts_and_refusals_are_reported_and_records_are_not() {
         "board opened records=0",
         &format!("serving address={}", server.address()),
         "checkpoint signed size=1",
-        "record appended position=0 repeated=false",
+        "record appended position=0",
         r#"record refused cause=Rule("binary")"#,
         "request refused status=422",
     ] {
