@@ -175,5 +175,5 @@ fn every_kind_of_target_can_be_missed() {
     assert_eq!(verdicts(&[200.0, 201.0].map(|ours| row(ours).at_most(2.0))), [true, false]);
     let shaped = [89.0, 100.0, 111.0, f64::NAN].map(|ours| row(ours).within(0.1));
     assert_eq!(verdicts(&shaped), [false, true, false, false]);
-    assert_eq!(verdicts(&[0.5e9, 2e9].map(|ours| row(ours).rate(1.0, 1.0))), [true, false]);
+    assert_eq!(verdicts(&[0.5e9, 2e9].map(|ours| row(ours).rate(1e3, 1e3))), [true, false]);
 }
