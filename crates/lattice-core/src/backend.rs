@@ -88,6 +88,7 @@ impl Backend {
         self.0.name()
     }
 
+    #[cfg(target_arch = "x86_64")]
     pub(crate) fn isa(self) -> Isa {
         self.0
     }
