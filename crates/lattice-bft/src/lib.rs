@@ -1,0 +1,1 @@
+//! An ordered log for state machine replication.
