@@ -43,13 +43,26 @@ impl Identity {
         &self.0.public
     }
 
-    /// Callers keep their uses apart: TLS signs text that opens with 64 spaces, and runs sign text
-    /// that opens with a label.
+    /// Signs a statement that belongs to no run. Each use takes a label of its own, and the message
+    /// must bind whatever keeps it from being replayed. Within a run, use
+    /// [`Group::sign`](crate::Group::sign).
+    pub fn sign_statement(&self, label: &str, message: &[u8]) -> Signature {
+        self.sign(&statement(label, message))
+    }
+
+    /// Callers keep their uses apart: TLS signs text that opens with 64 spaces, and runs and
+    /// statements sign text that opens with two different labels.
     pub(crate) fn sign(&self, message: &[u8]) -> Signature {
         let mut signature = vec![0; Signature::LEN];
         self.0.pair.sign(message, &mut signature).expect("the buffer holds a signature");
         Signature(signature.into())
     }
+}
+
+fn statement(label: &str, message: &[u8]) -> Vec<u8> {
+    let digest =
+        Transcript::<Blake3>::new("lattice-net statement").field(label).field(message).digest();
+    [&b"lattice-net statement 1"[..], &digest].concat()
 }
 
 impl Message for Identity {
@@ -81,7 +94,7 @@ impl fmt::Debug for Identity {
 ///
 /// As text it is its encoding in Base64. Parsing ignores white space, a byte-order mark, comments
 /// from `#` to the end of a line, and the final `=`.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PublicIdentity(Arc<[u8]>);
 
 impl PublicIdentity {
@@ -93,6 +106,12 @@ impl PublicIdentity {
     /// A short name for the key, for people to compare.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint::of(Transcript::new("lattice-net identity").field(&self.0))
+    }
+
+    /// Whether this key's holder made the signature, with [`Identity::sign_statement`].
+    #[must_use]
+    pub fn verifies_statement(&self, label: &str, message: &[u8], signature: &Signature) -> bool {
+        self.verifies(&statement(label, message), signature.as_bytes())
     }
 
     pub(crate) fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
@@ -172,8 +191,9 @@ impl fmt::Debug for PublicIdentity {
     }
 }
 
-/// An ML-DSA-65 signature, from [`Group::sign`](crate::Group::sign).
-#[derive(Clone, PartialEq, Eq)]
+/// An ML-DSA-65 signature, from [`Group::sign`](crate::Group::sign) or
+/// [`Identity::sign_statement`].
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Signature(Arc<[u8]>);
 
 impl Signature {

@@ -39,6 +39,7 @@
 //! | Equivocation | Proof that a sender signed two messages | [`Equivocation`] |
 //! | Transport | Those rounds over a broker or gossip | [`Transport`] |
 //! | Quorum | Start without everyone, and let parties rejoin | [`Options::quorum`] |
+//! | Standing mesh | Links that outlive runs, among peers that change | [`StandingMesh`] |
 //! | Traffic shaping | Slow the links down, or count their bytes | [`Shape`], [`Traffic`] |
 //!
 //! Every wait has a time limit, and every error names the parties behind it. Links and rounds emit
@@ -64,6 +65,7 @@ pub use identity::{Fingerprint, Identity, PublicIdentity, Signature};
 pub use lattice_wire::{DecodeError, Message, PartyId, RunId, system_rng};
 pub use limits::MAX_MESSAGE_LEN;
 pub use link::{Shape, Traffic};
+pub use mesh::{LinkEvent, LinkEvents, StandingMesh, TrafficClass};
 pub use network::{Channel, LinkReport, Network, Stream, Topic, check};
 pub use options::Options;
 pub use roster::{Address, Member, Roster, RosterError, RosterErrorKind};

@@ -6,22 +6,20 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lattice_wire::PartyId;
 use tokio::net::{TcpListener, TcpStream, lookup_host};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use super::messages::{self, Hello, Nonce};
-use super::tls::{Connection, Refusal};
-use super::{Event, MeshContext};
-use crate::{Fault, Member};
+use super::tls::{Connection, Refusal, Tls};
+use crate::{Address, Error, Fault, Member, Options, PublicIdentity};
 
 /// Unfinished handshakes beyond one for each party. Past that, one makes way for each new one.
 const SPARE_HANDSHAKES: usize = 128;
 /// For one of a host's addresses, before the next is tried.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// For our first handshake with a peer, which may be half-open. It doubles whenever it runs out.
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_millis(400);
 
@@ -29,102 +27,147 @@ pub(super) fn longer(pause: Duration) -> Duration {
     (2 * pause).clamp(FIRST_PAUSE, LONGEST_PAUSE)
 }
 
-/// Calls a peer until it has greeted us, and reports each failure on the way.
-pub(super) async fn call(context: Arc<MeshContext>, peer: PartyId, mut pause: Duration) {
-    let member = &context.group.roster().members()[peer.index()];
-    let address = || member.address.to_string();
-    let unreachable = |cause: String| Fault::Unreachable { address: address(), cause };
-    let mut limit = HANDSHAKE_TIMEOUT;
-    loop {
-        sleep(pause).await;
-        pause = longer(pause);
-        let attempt = timeout(context.options.timeout, call_once(&context, member, &mut limit));
-        let (fault, decisive) = match attempt.await {
-            Ok(Ok(Ok((connection, nonce)))) => {
-                return context.report(Event::Greeted(peer, connection, nonce)).await;
-            }
+pub(super) fn unanswered() -> io::Error {
+    io::Error::other("it does not answer")
+}
+
+/// A connection, and the nonce of the process at its other end.
+pub(super) type Greeted = (Connection, Nonce);
+
+/// Why a peer was not greeted.
+pub(super) struct Failure {
+    pub(super) fault: Fault,
+    /// The fault would only repeat if we tried again.
+    pub(super) decisive: bool,
+}
+
+/// Our key and our settings.
+pub(super) struct Greeter {
+    pub(super) tls: Tls,
+    pub(super) hello: Hello,
+    pub(super) timeout: Duration,
+}
+
+impl Greeter {
+    /// One attempt. `limit` starts as [`HANDSHAKE_TIMEOUT`], and is kept between attempts.
+    pub(super) async fn call(
+        &self,
+        member: &Member,
+        limit: &mut Duration,
+    ) -> Result<Greeted, Failure> {
+        let address = || member.address.to_string();
+        let unreachable =
+            |cause: io::Error| Fault::Unreachable { address: address(), cause: cause.to_string() };
+        let (fault, decisive) = match timeout(self.timeout, self.dial(member, limit)).await {
+            Ok(Ok(Ok(greeted))) => return Ok(greeted),
             Ok(Ok(Err(fault))) => (fault, true),
             Ok(Err(Refusal::OurKey)) => (Fault::RefusedUs, true),
             Ok(Err(Refusal::TheirKey(key))) => {
                 (Fault::WrongKey { address: address(), found: key.fingerprint() }, true)
             }
-            Ok(Err(Refusal::Other(error))) => (unreachable(error.to_string()), false),
-            Err(_) => (unreachable(unanswered().to_string()), false),
+            Ok(Err(Refusal::Other(error))) => (unreachable(error), false),
+            Err(_) => (unreachable(unanswered()), false),
         };
-        context.report(Event::Failed { peer, fault, decisive }).await;
+        Err(Failure { fault, decisive })
     }
-}
 
-/// Greets a peer that should call us, and hangs up.
-pub(super) async fn knock(context: Arc<MeshContext>, peer: PartyId) {
-    let (member, mut limit) = (&context.group.roster().members()[peer.index()], HANDSHAKE_TIMEOUT);
-    let _ = timeout(context.options.timeout, call_once(&context, member, &mut limit)).await;
-}
-
-type Greeting = Result<(Connection, Nonce), Fault>;
-
-pub(super) fn unanswered() -> io::Error {
-    io::Error::other("it does not answer")
-}
-
-async fn call_once(
-    context: &MeshContext,
-    member: &Member,
-    limit: &mut Duration,
-) -> Result<Greeting, Refusal> {
-    let mut error = io::Error::other("its name has no address");
-    for address in lookup_host(member.address.as_str()).await? {
-        match timeout(CONNECT_TIMEOUT, TcpStream::connect(address)).await {
-            Ok(Ok(socket)) => match timeout(*limit, context.tls.call(socket, &member.public)).await
-            {
-                Ok(connection) => return Ok(greet(context, connection?).await?),
-                Err(_) => (error, *limit) = (unanswered(), 2 * *limit),
-            },
-            Ok(Err(refused)) => error = refused,
-            Err(_) => error = unanswered(),
+    /// Greets a caller who has proved its key.
+    pub(super) async fn answer(&self, connection: Connection) -> Result<Greeted, Failure> {
+        match timeout(self.timeout, self.greet(connection)).await {
+            Ok(Ok(greeted)) => greeted.map_err(|fault| Failure { fault, decisive: true }),
+            Ok(Err(_)) => Err(Failure { fault: Fault::Closed, decisive: true }),
+            Err(_) => Err(Failure { fault: Fault::Silent, decisive: false }),
         }
     }
-    Err(error.into())
+
+    async fn dial(
+        &self,
+        member: &Member,
+        limit: &mut Duration,
+    ) -> Result<Result<Greeted, Fault>, Refusal> {
+        let mut error = io::Error::other("its name has no address");
+        for address in lookup_host(member.address.as_str()).await? {
+            match timeout(CONNECT_TIMEOUT, TcpStream::connect(address)).await {
+                Ok(Ok(socket)) => {
+                    match timeout(*limit, self.tls.call(socket, &member.public)).await {
+                        Ok(connection) => return Ok(self.greet(connection?).await?),
+                        Err(_) => (error, *limit) = (unanswered(), 2 * *limit),
+                    }
+                }
+                Ok(Err(refused)) => error = refused,
+                Err(_) => error = unanswered(),
+            }
+        }
+        Err(error.into())
+    }
+
+    async fn greet(&self, mut connection: Connection) -> io::Result<Result<Greeted, Fault>> {
+        // If our key was refused, the write may fail, but only the read says why.
+        let written = messages::write(&mut connection, &self.hello).await;
+        let theirs = messages::read::<Hello>(&mut connection).await?;
+        written?;
+        Ok(theirs
+            .and_then(|theirs| self.hello.compare(&theirs).map(|()| (connection, theirs.nonce))))
+    }
 }
 
-async fn greet(context: &MeshContext, mut connection: Connection) -> io::Result<Greeting> {
-    // If our key was refused, the write may fail, but only the read says why.
-    let written = messages::write(&mut connection, &context.hello).await;
-    let theirs = messages::read::<Hello>(&mut connection).await?;
-    written?;
-    Ok(theirs
-        .and_then(|theirs| context.hello.compare(&theirs).map(|()| (connection, theirs.nonce))))
+/// A mesh, as its listener sees it.
+pub(super) trait Host: Send + Sync + 'static {
+    fn greeter(&self) -> &Greeter;
+
+    /// The keys that may call now.
+    fn callers(&self) -> Vec<PublicIdentity>;
+
+    /// Hears of a caller who is not one of them.
+    fn turned_away(&self, hint: String) -> impl Future<Output = ()> + Send;
+
+    /// Takes a caller who has proved its key, and is yet to be greeted.
+    fn welcome(self: Arc<Self>, caller: Caller) -> impl Future<Output = ()> + Send;
+}
+
+pub(super) struct Caller {
+    pub(super) key: PublicIdentity,
+    pub(super) from: IpAddr,
+    pub(super) connection: Connection,
+}
+
+/// Our own address, or the one that the options put in its place.
+pub(super) async fn listen(address: &Address, options: &Options) -> Result<TcpListener, Error> {
+    let address = options.listen.as_ref().unwrap_or(address);
+    let bound = TcpListener::bind(address.as_str()).await;
+    bound.map_err(|cause| Error::Listen { address: address.to_string(), cause })
 }
 
 /// Answers callers for ever, each in a task of its own, so that none can hold up another.
 ///
 /// A caller that has proved its key has a place of its own, from which no stranger can push it.
-pub(super) async fn answer_all(pair: (TcpListener, Arc<MeshContext>)) {
-    // A pair drops in order, so the listener is closed by the time the context has gone.
-    let (listener, context) = &pair;
-    let (mut handshakes, mut unproved) = (JoinSet::new(), Unproved::default());
+pub(super) async fn answer_all(pair: (TcpListener, Arc<impl Host>)) {
+    // A pair drops in order, so the listener is closed by the time the host has gone.
+    let (listener, host) = &pair;
+    let (mut handshakes, mut unproved) = (JoinSet::<Option<Caller>>::new(), Unproved::default());
     let (mut greetings, mut proved) = (JoinSet::new(), HashMap::new());
-    let room = SPARE_HANDSHAKES + context.group.parties().len();
     loop {
         tokio::select! {
             biased;
             Some(_) = greetings.join_next() => {}
             Some(done) = handshakes.join_next() => {
-                if let Ok(Some((party, from, connection))) = done {
-                    let greeting = greetings.spawn(welcome(context.clone(), party, from, connection));
-                    proved.insert(party, greeting).inspect(AbortHandle::abort);
+                if let Ok(Some(caller)) = done {
+                    let key = caller.key.clone();
+                    let greeting = greetings.spawn(host.clone().welcome(caller));
+                    proved.insert(key, greeting).inspect(AbortHandle::abort);
                 }
             }
             accepted = listener.accept() => match accepted {
                 Ok((socket, from)) => {
-                    let from = from.ip().to_canonical();
-                    unproved.make_room(room);
-                    unproved.0.push_back((from, handshakes.spawn(identify(context.clone(), socket, from))));
+                    let (from, callers) = (from.ip().to_canonical(), host.callers());
+                    unproved.make_room(SPARE_HANDSHAKES + callers.len());
+                    let handshake = handshakes.spawn(identify(host.clone(), socket, from, callers));
+                    unproved.0.push_back((from, handshake));
                 }
                 Err(error) => {
                     // We may be out of descriptors.
                     unproved.make_room(SPARE_HANDSHAKES / 8);
-                    context.report(Event::TurnedAway(format!("we could not take a call: {error}"))).await;
+                    host.turned_away(format!("we could not take a call: {error}")).await;
                     sleep(FIRST_PAUSE).await;
                 }
             },
@@ -153,14 +196,15 @@ impl Unproved {
 }
 
 async fn identify(
-    context: Arc<MeshContext>,
+    host: Arc<impl Host>,
     socket: TcpStream,
     from: IpAddr,
-) -> Option<(PartyId, IpAddr, Connection)> {
-    let roster = context.group.roster();
-    let answered = timeout(context.options.timeout, context.tls.answer(socket, roster)).await;
+    callers: Vec<PublicIdentity>,
+) -> Option<Caller> {
+    let greeter = host.greeter();
+    let answered = timeout(greeter.timeout, greeter.tls.answer(socket, callers)).await;
     let hint = match answered.ok()? {
-        Ok((connection, key)) => return Some((roster.holder_of(&key)?.party, from, connection)),
+        Ok((connection, key)) => return Some(Caller { key, from, connection }),
         Err(Refusal::TheirKey(key)) => {
             let key = key.fingerprint();
             format!("we refused a caller from {from}, whose key {key} is not in the roster")
@@ -173,20 +217,6 @@ async fn identify(
         // Scanners and half-open connections say nothing about our peers.
         Err(Refusal::Other(_)) => return None,
     };
-    context.report(Event::TurnedAway(hint)).await;
+    host.turned_away(hint).await;
     None
-}
-
-async fn welcome(context: Arc<MeshContext>, peer: PartyId, from: IpAddr, connection: Connection) {
-    let event = match timeout(context.options.timeout, greet(&context, connection)).await {
-        _ if context.group.check_peer(peer).is_err() => {
-            Event::TurnedAway(format!("{peer} called from {from}, and is not our peer in this run"))
-        }
-        Ok(Ok(Ok((_, nonce)))) if peer < context.group.me() => Event::Knocked(peer, nonce),
-        Ok(Ok(Ok((connection, nonce)))) => Event::Greeted(peer, connection, nonce),
-        Ok(Ok(Err(fault))) => Event::Failed { peer, fault, decisive: true },
-        Ok(Err(_)) => Event::Failed { peer, fault: Fault::Closed, decisive: true },
-        Err(_) => Event::Failed { peer, fault: Fault::Silent, decisive: false },
-    };
-    context.report(event).await;
 }

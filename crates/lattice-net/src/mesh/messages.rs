@@ -66,12 +66,33 @@ impl Hello {
             ("parties", numbers.join(",")),
             ("quorum", options.quorum.map_or("none".to_owned(), |quorum| quorum.to_string())),
         ];
-        let mut settings = Vec::from(common.map(|(name, value)| (name.to_owned(), value)));
+        let room = MAX_PARAMETERS_LEN + common[3].1.len();
+        Self::with_parameters(&common, options, nonce, room)
+    }
+
+    /// The peers of a standing mesh need not have the same roster.
+    pub(super) fn standing(options: &Options, nonce: Nonce) -> Result<Self, Error> {
+        let common = [
+            ("protocol", options.protocol.clone()),
+            ("protocol's version", options.version.to_string()),
+            ("kind of mesh", "standing".to_owned()),
+        ];
+        Self::with_parameters(&common, options, nonce, MAX_PARAMETERS_LEN)
+    }
+
+    fn with_parameters(
+        common: &[(&str, String)],
+        options: &Options,
+        nonce: Nonce,
+        room: usize,
+    ) -> Result<Self, Error> {
+        let mut settings: Vec<_> =
+            common.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
         for (name, value) in &options.parameters {
             settings.push((format!("parameter {name}"), value.clone()));
         }
         let hello = Self { settings, nonce };
-        if hello.body_len() > MAX_PARAMETERS_LEN + hello.settings[3].1.len() {
+        if hello.body_len() > room {
             return Err(UsageError::ParametersTooLong.into());
         }
         Ok(hello)

@@ -1,9 +1,11 @@
 //! A full mesh: one TLS link between each pair of parties, and their agreement on a fresh run.
 
+mod calls;
 mod greet;
 mod links;
 pub(crate) mod messages;
 mod session;
+mod standing;
 mod supervisor;
 #[cfg(test)]
 mod tests;
@@ -16,11 +18,13 @@ use std::sync::Arc;
 use lattice_wire::{PartyId, RunId, system_rng};
 pub(crate) use links::{FAREWELL, Links};
 use rand_core::Rng;
+pub use standing::{LinkEvent, LinkEvents, StandingMesh, TrafficClass};
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tracing::info;
 
+use self::greet::Greeter;
 use self::messages::{Founders, Hello, Nonce};
 use self::supervisor::Supervisor;
 use crate::link::{Link, Meter};
@@ -65,8 +69,7 @@ struct MeshContext {
     /// Its run is not yet known.
     group: Group,
     options: Options,
-    hello: Hello,
-    tls: tls::Tls,
+    greeter: Greeter,
     meter: Arc<Meter>,
     events: mpsc::Sender<Event>,
     /// Lets the mesh wait until the last of these tasks has gone.
@@ -99,7 +102,7 @@ impl MeshContext {
     }
 
     fn run_id(&self, founders: &Founders) -> RunId {
-        self.hello.run_id(self.group.roster(), founders)
+        self.greeter.hello.run_id(self.group.roster(), founders)
     }
 }
 
@@ -114,7 +117,7 @@ pub(crate) async fn start(
         prepare(listener, identity, roster, options, mode).await?;
     let founders = supervisor.start().await?;
     mesh.group.run = context.run_id(&founders);
-    mesh.group.joined_late = !founders.has(context.group.me(), context.hello.nonce);
+    mesh.group.joined_late = !founders.has(context.group.me(), context.greeter.hello.nonce);
     info!(run = %mesh.group.run, joined_late = mesh.group.joined_late, "run started");
     mesh.tasks.spawn(supervisor.keep());
     Ok(mesh)
@@ -146,19 +149,15 @@ async fn prepare(
     let hello = Hello::new(&group, options, nonce())?;
     let listener = match listener {
         Some(listener) => listener,
-        None => {
-            let address =
-                options.listen.as_ref().unwrap_or(&roster.members()[group.me().index()].address);
-            let bound = TcpListener::bind(address.as_str()).await;
-            bound.map_err(|cause| Error::Listen { address: address.to_string(), cause })?
-        }
+        None => greet::listen(&roster.members()[group.me().index()].address, options).await?,
     };
     info!(me = group.me().number(), address = listener.local_addr().ok().map(display), "listening");
     let mesh = Mesh::unlinked(group.clone(), options);
     let (events, inbox) = mpsc::channel(64);
-    let (options, tls, meter) = (options.clone(), tls::Tls::new(identity), mesh.meter.clone());
+    let greeter = Greeter { tls: tls::Tls::new(identity), hello, timeout: options.timeout };
+    let (options, meter) = (options.clone(), mesh.meter.clone());
     let _alive = mesh.alive.subscribe();
-    let context = Arc::new(MeshContext { group, options, hello, tls, meter, events, _alive });
+    let context = Arc::new(MeshContext { group, options, greeter, meter, events, _alive });
     let supervisor = Supervisor::new(context.clone(), inbox, listener, mode, mesh.links.clone());
     Ok((context, mesh, supervisor))
 }

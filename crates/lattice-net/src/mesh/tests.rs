@@ -28,6 +28,10 @@ fn identity(number: u16) -> Identity {
     Identity::from_seed(&[number as u8; 32])
 }
 
+fn keys(roster: &Roster) -> Vec<crate::PublicIdentity> {
+    roster.members().iter().map(|member| member.public.clone()).collect()
+}
+
 fn tls(number: u16) -> Tls {
     Tls::new(&identity(number))
 }
@@ -98,7 +102,7 @@ impl Loopback {
     async fn handshake(&self, caller: &Tls, callee: &Tls) -> [Result<Connection, Refusal>; 2] {
         let (listener, expected) = (self.listener(1), identity(1));
         let answer =
-            async { callee.answer(listener.accept().await.unwrap().0, &self.roster).await };
+            async { callee.answer(listener.accept().await.unwrap().0, keys(&self.roster)).await };
         let (called, answered) =
             tokio::join!(caller.call(self.dial(1).await, expected.public()), answer);
         [called, answered.map(|(connection, _)| connection)]
@@ -317,7 +321,8 @@ async fn a_peer_that_keeps_hanging_up_is_called_ever_less_often() {
     let hang_up = async {
         for _ in 0..5 {
             let socket = listener.accept().await.unwrap().0;
-            let (mut connection, _) = tls(1).answer(socket, &loopback.roster).await.ok().unwrap();
+            let (mut connection, _) =
+                tls(1).answer(socket, keys(&loopback.roster)).await.ok().unwrap();
             messages::write(&mut connection, &loopback.hello(1)).await.unwrap();
             messages::read::<Hello>(&mut connection).await.unwrap().unwrap();
             status(&mut connection).await;

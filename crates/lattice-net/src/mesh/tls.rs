@@ -17,7 +17,7 @@ use tokio::net::TcpStream;
 use tokio_rustls::{TlsAcceptor, TlsConnector, TlsStream};
 
 use crate::link::{BATCH_LEN, Socket, socket};
-use crate::{Identity, PublicIdentity, Roster};
+use crate::{Identity, PublicIdentity};
 
 pub(super) type Connection = Box<TlsStream<Socket>>;
 
@@ -89,13 +89,13 @@ impl Tls {
         Ok(Box::new(stream.into()))
     }
 
-    /// Answers any holder of a key in the roster, and gives that key.
+    /// Answers any holder of one of these keys, and gives that key.
     pub(super) async fn answer(
         &self,
         tcp: TcpStream,
-        roster: &Roster,
+        callers: Vec<PublicIdentity>,
     ) -> Result<(Connection, PublicIdentity), Refusal> {
-        let pins = Pins::new(roster.members().iter().map(|member| member.public.clone()).collect());
+        let pins = Pins::new(callers);
         let mut config = ServerConfig::builder_with_provider(self.provider.clone())
             .with_protocol_versions(VERSIONS)
             .expect("the provider has TLS 1.3")

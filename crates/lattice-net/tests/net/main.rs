@@ -6,5 +6,6 @@ mod events;
 mod names;
 mod rounds;
 mod shaping;
+mod standing;
 mod support;
 mod whole_runs;

@@ -16,7 +16,7 @@ use tracing::{debug, warn};
 use super::messages::{Founders, Nonce, StartStatus};
 use super::session::{News, PeerSession};
 use super::tls::Connection;
-use super::{Event, Links, MeshContext, Mode, greet};
+use super::{Event, Links, MeshContext, Mode, calls, greet};
 use crate::Fault;
 
 pub(super) struct Supervisor {
@@ -119,7 +119,7 @@ impl Supervisor {
 
     fn call(&mut self, peer: PartyId) {
         if peer < self.context.group.me() {
-            self.tasks.spawn(greet::call(self.context.clone(), peer, self.peers[&peer].pause));
+            self.tasks.spawn(calls::call(self.context.clone(), peer, self.peers[&peer].pause));
         }
     }
 

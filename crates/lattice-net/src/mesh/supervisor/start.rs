@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{Present, Supervisor};
 use crate::mesh::messages::{Founders, StartStatus};
-use crate::mesh::{FAREWELL, Mode, greet};
+use crate::mesh::{FAREWELL, Mode, calls};
 use crate::{Error, Fault};
 
 /// What a connected peer gets, beyond its own patience, to fall in with a quorum.
@@ -70,7 +70,7 @@ impl Supervisor {
     fn knock(&mut self) {
         for (&party, peer) in self.peers.range(self.context.group.me()..) {
             if self.mode == Mode::LongLived && peer.present.is_none() {
-                self.tasks.spawn(greet::knock(self.context.clone(), party));
+                self.tasks.spawn(calls::knock(self.context.clone(), party));
             }
         }
     }
@@ -126,7 +126,7 @@ impl Supervisor {
         if others.iter().filter(|(_, present)| !present.set_aside).count() + 1 >= needed {
             others.retain(|(_, present)| !present.set_aside);
         }
-        let own = (self.context.group.me(), self.context.hello.nonce);
+        let own = (self.context.group.me(), self.context.greeter.hello.nonce);
         let founders: Founders =
             others.iter().map(|(party, present)| (*party, present.nonce)).chain([own]).collect();
         let proposal = StartStatus::Proposing(founders.digest);
