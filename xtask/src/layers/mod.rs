@@ -18,19 +18,20 @@ const PROTOCOLS: [&str; 5] = ["swoosh", "tripwire-mixnet", "gks23", "qelect", "m
 const CRATES: [&[&str]; 5] = [
     &["lattice-wire", "safe-text"],
     &["lattice-core", "lattice-store", "lattice-net", "text-files"],
-    &["oblivious-transfer", "bulletin-board", "ballot-files", "list-files"],
+    &["oblivious-transfer", "bulletin-board", "ballot-files", "list-files", "lattice-bft"],
     &PROTOCOLS,
     &["lattice-cli"],
 ];
 
 /// What a protocol's phases leave to `local` and `net`.
-const IO: [&str; 7] = [
+const IO: [&str; 8] = [
     "std::fs",
     "std::net",
     "std::env",
     "rustix::",
     "tokio::",
     "lattice_net::",
+    "lattice_bft::net",
     "lattice_wire::now",
 ];
 

@@ -1,0 +1,12 @@
+//! The log under simulated faults.
+
+mod cheats;
+mod crashes;
+mod formats;
+mod history;
+mod light;
+mod members;
+mod net;
+mod schedules;
+mod support;
+mod tally;
