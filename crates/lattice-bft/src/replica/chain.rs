@@ -179,7 +179,7 @@ impl<A: Application> Replica<A> {
     pub(super) fn move_to(&mut self, tip: Tip) {
         // A founder that takes the first snapshot stays at height 1, and must remember its votes.
         self.undecided.take_if(|_| (tip.height, tip.domain) != (self.tip.height, self.tip.domain));
-        self.tip = tip;
+        (self.tip, self.is_hurried) = (tip, false);
         self.mempool.review(|transaction| step_of(&self.state, transaction));
         self.review_peers();
         self.release_held();

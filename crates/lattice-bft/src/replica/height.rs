@@ -113,7 +113,7 @@ impl<A: Application> Replica<A> {
         let pending: Vec<_> = self.pending().map(|(_, transaction)| transaction).collect();
         if self.height() == 0
             || self.state.members() != self.members()
-            || (!pending.is_empty() && self.state.is_urgent(&pending))
+            || (!pending.is_empty() && (self.is_hurried || self.state.is_urgent(&pending)))
         {
             return true;
         }

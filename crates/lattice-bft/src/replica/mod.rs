@@ -64,6 +64,7 @@ pub struct Replica<A: Application> {
     /// What the peers last heard of us.
     announced: Progress,
     offered_at: Duration,
+    is_hurried: bool,
 
     inbox: VecDeque<(NodeId, Input)>,
     outbox: Vec<Transmission>,
@@ -109,6 +110,7 @@ impl<A: Application> Replica<A> {
             peers: BTreeMap::new(),
             announced: Progress::default(),
             offered_at: Duration::ZERO,
+            is_hurried: false,
             inbox: VecDeque::new(),
             outbox: Vec::new(),
             events: VecDeque::new(),

@@ -63,6 +63,14 @@ impl<A: Application> Replica<A> {
         }
     }
 
+    /// Treats what is pending as urgent until the next block, for a reason that
+    /// [`Application::is_urgent`] cannot see, such as a lost link.
+    pub fn hurry(&mut self) {
+        if !std::mem::replace(&mut self.is_hurried, true) {
+            self.wake_now();
+        }
+    }
+
     pub(super) fn admit(&mut self, envelope: Envelope) {
         let Some(chain) = self.chain() else { return };
         let (signed, verifier) = (envelope.open(chain), self.keys().verifier());

@@ -87,17 +87,14 @@ fn all_may_crash_at_once() {
 /// Shows that the simulation would notice, were the write-ahead log not replayed.
 #[test]
 #[should_panic(expected = "twice")]
-fn without_its_write_ahead_log_a_proposer_signs_twice() {
+fn without_its_write_ahead_log_a_replica_signs_twice() {
     for seed in 0..100 {
         let mut net = running(seed, 3);
-        let (name, turn) = ("log/wal", height(&net, 0) + 3);
-        let proposer = (turn % 3) as usize;
-        net.run_until(AGES, |net| height(net, proposer) + 1 >= turn);
-        let before = net.storage(proposer).read(name).unwrap().unwrap();
-        net.run_until(AGES, |net| net.storage(proposer).read(name).unwrap().unwrap() != before);
-        net.kill(proposer);
-        net.storage(proposer).write(name, &before).unwrap();
-        net.start(proposer);
+        let old = net.storage(0).read("log/wal").unwrap().unwrap();
+        net.run_for(SECOND * seed as u32 / 100);
+        net.kill(0);
+        net.storage(0).write("log/wal", &old).unwrap();
+        net.start(0);
         net.run_for(10 * SECOND);
     }
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::support::*;
-use super::tally::Command;
+use super::tally::{CAN_WAIT, Command, entry};
 use crate::{Event, Memory};
 
 /// Gives how many double signers were reported.
@@ -96,6 +96,41 @@ fn an_idle_log_makes_no_block_and_sends_nothing() {
     let before = (height(&net, 0), net.received(0));
     net.run_for(AGES);
     assert_eq!((height(&net, 0), net.received(0)), before);
+}
+
+#[test]
+fn what_is_not_urgent_lingers_unless_it_is_hurried() {
+    let mut net = Net::new(3);
+    for index in 0..4 {
+        net.add(program(index, first(4), |config| config.linger = 30 * SECOND));
+        net.command(index, Command::Pace(None));
+    }
+    for (number, is_hurried) in [(0, false), (1, true)] {
+        net.run_for(10 * SECOND);
+        let (start, replica_0) = (net.now(), &mut net.node_mut(0).unwrap().replica);
+        assert!(replica_0.submit(entry(number, CAN_WAIT)));
+        is_hurried.then(|| replica_0.hurry());
+        assert!(net.run_until(AGES, |net| replica(net, 1).state().count(keys(0).id()) > number));
+        assert_eq!((net.now() - start).as_secs(), if is_hurried { 0 } else { 30 });
+    }
+}
+
+#[test]
+fn a_forwarded_transaction_reaches_those_whom_its_author_cannot() {
+    let mut net = Net::new(3);
+    for index in 0..4 {
+        net.add(program(index, first(4), |config| config.linger = AGES));
+        net.command(index, Command::Pace(None));
+    }
+    net.run_for(10 * SECOND);
+    net.cut(0, 3);
+    assert!(net.node_mut(0).unwrap().replica.submit(entry(0, CAN_WAIT)));
+    net.run_for(10 * SECOND);
+    assert_eq!(replica(&net, 3).pending().count(), 0);
+    let digest = replica(&net, 1).pending().next().unwrap().1.digest();
+    net.node_mut(1).unwrap().replica.forward(&digest);
+    net.run_for(SECOND);
+    assert_eq!(replica(&net, 3).pending().next().unwrap().1.digest(), digest);
 }
 
 #[test]

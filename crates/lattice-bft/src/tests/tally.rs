@@ -23,6 +23,9 @@ struct_codec!(Entry { number, members, note });
 /// A note that passes `step`, and fails `verify`.
 pub(super) const FORBIDDEN: &[u8] = b"forbidden";
 
+/// A note that is not urgent.
+pub(super) const CAN_WAIT: &[u8] = b"can wait";
+
 pub(super) fn entry(number: u64, note: &[u8]) -> Bytes {
     Entry { number, members: None, note: Bytes::copy_from_slice(note) }.encode().into()
 }
@@ -57,6 +60,10 @@ impl Application for Tally {
 
     fn verify(&self, transaction: &Transaction, _: &Verifier) -> bool {
         !transaction.body().ends_with(FORBIDDEN)
+    }
+
+    fn is_urgent(&self, pending: &[&Transaction]) -> bool {
+        !pending.iter().all(|transaction| transaction.body().ends_with(CAN_WAIT))
     }
 
     fn execute(&mut self, block: Block<'_>) -> Execution<Digest> {
