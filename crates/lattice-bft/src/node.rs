@@ -104,6 +104,7 @@ impl<N: Node> Runner<N> {
         commands: Vec<N::Command>,
     ) -> Result<(), N::Error> {
         (self.cx.now, self.cx.wake) = (now, None);
+        self.node.replica().set_time(now);
         if !self.cx.stops {
             commands
                 .into_iter()

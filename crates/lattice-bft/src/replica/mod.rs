@@ -230,6 +230,11 @@ impl<A: Application> Replica<A> {
         &self.config
     }
 
+    /// For what the owner does before its next poll.
+    pub(crate) fn set_time(&mut self, now: Duration) {
+        self.now = now;
+    }
+
     pub(crate) fn receive(&mut self, from: NodeId, event: LinkEvent) {
         self.inbox.push_back((from, Input::Link(event)));
         self.wake_now();

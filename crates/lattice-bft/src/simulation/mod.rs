@@ -215,7 +215,9 @@ impl<N: Node> Simulation<N> {
     /// As [`node`](Self::node). The node runs as soon as the simulation goes on.
     pub fn node_mut(&mut self, process: usize) -> Option<&mut N> {
         self.wake(process, self.now);
-        self.processes[process].runner.as_mut().map(|runner| &mut runner.node)
+        let node = &mut self.processes[process].runner.as_mut()?.node;
+        node.replica().set_time(self.now);
+        Some(node)
     }
 
     /// All that a process has emitted, across its restarts.

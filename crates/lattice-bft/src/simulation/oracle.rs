@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use lattice_net::TrafficClass;
+use malachitebft_core_consensus::HIDDEN_LOCK_ROUND;
 
 use crate::codec::{Codec, Digest};
 use crate::consensus::Turn;
-use crate::header::BlockHash;
+use crate::header::{BlockHash, Phase};
 use crate::keys::ChainId;
 use crate::members::NodeId;
 use crate::message::{Packet, Progress, Transmission};
@@ -43,6 +44,11 @@ impl Oracle {
                     let Some((_, turn, digest)) = gossip.statement().filter(|it| it.0 == id) else {
                         continue;
                     };
+                    // From there on a replica also passes on the proposal that it locks, which
+                    // may be its twin's.
+                    if turn.1 == Phase::Propose && turn.0 >= HIDDEN_LOCK_ROUND {
+                        continue;
+                    }
                     let height = gossip.height();
                     let earlier = *self.signed.entry((height, process, turn)).or_insert(digest);
                     assert!(

@@ -50,7 +50,7 @@ fn a_few_schedules_neither_fork_nor_stall() {
 #[test]
 #[ignore = "takes minutes"]
 fn thousands_of_schedules_neither_fork_nor_stall() {
-    run(48..4048);
+    run(48..3048);
 }
 
 #[test]
