@@ -13,6 +13,7 @@ pages! {
     readme: "README.md",
     architecture: "docs/architecture.md",
     ballot_files: "docs/ballot-files.md",
+    bft: "docs/bft.md",
     board: "docs/board.md",
     cli: "docs/cli.md",
     core: "docs/core.md",

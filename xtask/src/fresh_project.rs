@@ -51,8 +51,8 @@ fn run_alone(library: &str, markdown: &str, fence: &str) -> anyhow::Result<()> {
     .with_context(|| format!("the example of {library}"))?;
     let tree = read(cargo(["tree", "--manifest-path"]).arg(&manifest))?;
     let networked = tree.contains("tokio") || tree.contains("rustls");
-    let needs_it = ["lattice-net", "mpsu"].contains(&library);
-    ensure!(networked == needs_it, "only lattice-net and mpsu may pull in networking");
+    let needs_it = ["lattice-net", "lattice-bft", "mpsu"].contains(&library);
+    ensure!(networked == needs_it, "only lattice-net, lattice-bft and mpsu may pull in networking");
     eprintln!("{library} works alone");
     Ok(())
 }

@@ -29,6 +29,8 @@ enum Target {
     Stored,
     /// Ledgers and prepared union batches
     Ledgers,
+    /// A damaged file of the ordered log
+    Log,
     /// The audit of a damaged election
     Export,
     /// Rosters, stakes, descriptions, voter lists, ballots, receipts and bundles

@@ -5,8 +5,8 @@
 //! Fewer than a third of the members may be down or corrupt. Signatures are ML-DSA-65.
 //!
 //! ```
-//! use lattice_bft::{Application, Block, DecodeError, Execution, Members, Transaction};
-//! use lattice_wire::{Reader, Writer};
+//! use lattice_bft::{Application, Block, Execution, Members, Transaction};
+//! use lattice_bft::{DecodeError, Reader, Writer};
 //!
 //! /// Counts the blocks in which somebody said the next number.
 //! struct Count {
@@ -81,7 +81,7 @@ pub use codec::Digest;
 pub use error::{Error, Refusal};
 pub use keys::{ChainId, Keys, Verifier};
 pub use lattice_net::{Bytes, Identity, PartyId, PublicIdentity, Roster, Signature};
-pub use lattice_wire::{DecodeError, Message};
+pub use lattice_wire::{DecodeError, Message, Reader, Writer};
 pub use light::{Certificate, Handover, LightClient};
 pub use members::{Members, NodeId};
 pub use node::{Context, Node};

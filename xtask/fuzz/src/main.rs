@@ -7,6 +7,7 @@ mod commands;
 mod damage;
 mod election;
 mod files;
+mod log;
 mod samples;
 mod signing;
 mod stored;
@@ -25,6 +26,7 @@ static TARGET: LazyLock<fn(&[u8])> =
         "notices" => notices,
         "stored" => |input| stored::run(Damage::new(input)),
         "ledgers" => |input| files::ledgers(Damage::new(input)),
+        "log" => |input| log::run(Damage::new(input)),
         "export" => |input| files::export(Damage::new(input)),
         "commands" => |input| commands::run(Damage::new(input)),
         "keygen" => |input| signing::keygen(Damage::new(input)),
@@ -40,8 +42,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| TARGET(input));
 
 /// The short messages whose decoders are private, since only a peer's link or signature reaches them.
 fn notices(input: &[u8]) {
-    const DECODERS: [fn(&[u8]); 5] = [
+    const DECODERS: [fn(&[u8]); 6] = [
         bulletin_board::fuzz_decoders,
+        lattice_bft::fuzzing::fuzz_decoders,
         lattice_net::fuzzing::fuzz_decoders,
         mpsu::fuzzing::decoders,
         qelect::net::fuzz_decoders,

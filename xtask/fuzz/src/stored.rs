@@ -74,6 +74,8 @@ fn golden_files() -> Vec<Sample> {
         file::<gks23::PublicKey>("gks23/tests/golden/large-public-key-v1.bin"),
         file::<gks23::Signature>("gks23/tests/golden/small-signature-v1.bin"),
         file::<gks23::Signature>("gks23/tests/golden/large-signature-v1.bin"),
+        file::<lattice_bft::Certificate>("lattice-bft/tests/golden/v1/certificate"),
+        file::<lattice_bft::Handover>("lattice-bft/tests/golden/v1/handover"),
         file::<lattice_net::Identity>("lattice-net/tests/golden/secret-identity-v1.bin"),
         file::<lattice_net::Equivocation>("lattice-net/tests/net/rounds/equivocation.v1.bin"),
         file::<lattice_store::Sealed>("lattice-store/tests/store/golden/sealed-v1.hex"),
