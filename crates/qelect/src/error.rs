@@ -57,16 +57,9 @@ pub enum Error {
     /// The ledger failed, or refused a message that contradicts an earlier one. Send nothing.
     #[error("the ledger: {0}")]
     Ledger(#[from] lattice_store::Error),
-    /// These parties saw another key generation than we did, or say so.
-    #[error("key generation: another transcript was confirmed by {}", list(.0))]
-    Disagreement(Vec<PartyId>),
     /// Other parties stopped the run.
     #[error(transparent)]
     Aborted(#[from] Abort<Fault>),
-}
-
-fn list(parties: &[PartyId]) -> String {
-    Vec::from_iter(parties.iter().map(PartyId::to_string)).join(", ")
 }
 
 impl Error {
@@ -122,8 +115,6 @@ pub enum Mismatch {
     Diverged,
     #[error("the roster and the committee differ in size")]
     RosterSize,
-    #[error("the validators signed a state that does not parse")]
-    UnreadableState,
 }
 
 /// Why a claim is refused.
@@ -158,7 +149,7 @@ pub enum Fault {
     /// A mixer's message does not follow from the coin in its escrow.
     #[error("sent a message that does not follow from the coin in its escrow")]
     WrongEscrow,
-    /// A dealer's piece of the key, or its shares, do not follow from its coin.
+    /// A dealer's piece of the key, or a share that it sealed, does not follow from its coin.
     #[error("made a dealing that does not follow from its coin")]
     WrongDealing,
     /// A signer's share is further from the truth than flooding allows.

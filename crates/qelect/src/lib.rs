@@ -50,7 +50,7 @@
 //! - The circuit, parameters, messages and audits are ours, and have **no security proof**. This
 //!   code has not been audited.
 //! - Fewer parties than the threshold may be corrupt. The host supplies signed broadcast on which
-//!   honest parties agree by each deadline, and private channels for key generation.
+//!   honest parties agree by each deadline. The module `net` brings its own, from an ordered log.
 //! - **Malformed messages are detected, not prevented.** One cheater can steal or void an election,
 //!   and is named after the slot. So a claim is a [`ProvisionalClaim`] until then, and the host must
 //!   punish those who are blamed.

@@ -4,10 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::{fmt, io};
 
-use lattice_core::wipe;
 use lattice_store::Ledger;
 use lattice_wire::PartyId;
-use zeroize::Zeroizing;
 
 use crate::{Committee, Error, Step};
 
@@ -18,8 +16,6 @@ pub enum Outgoing {
     Nothing,
     /// One message for everybody, itself included.
     Broadcast(Vec<u8>),
-    /// A secret for each of these parties, itself included. Only the `Deal` phase has these.
-    Private(Vec<(PartyId, Zeroizing<Vec<u8>>)>),
 }
 
 impl From<Option<Vec<u8>>> for Outgoing {
@@ -33,7 +29,6 @@ impl fmt::Debug for Outgoing {
         match self {
             Self::Nothing => f.write_str("Nothing"),
             Self::Broadcast(message) => write!(f, "Broadcast({} bytes)", message.len()),
-            Self::Private(messages) => write!(f, "Private({} messages)", messages.len()),
         }
     }
 }
@@ -80,12 +75,12 @@ pub trait Store {
     /// The parties whose message met this step's deadline, in any order.
     fn senders(&mut self, step: Step) -> io::Result<Vec<PartyId>>;
 
-    /// One of those messages, or `None` if it is not at hand. In round 1 only the mixers that count
-    /// are asked for, so the others need never be fetched.
+    /// One of those messages, or `None` if it is not at hand. In round 1 of a slot only the mixers
+    /// that count are asked for, so the others need never be fetched.
     fn message(&mut self, step: Step, sender: PartyId) -> io::Result<Option<Cow<'_, [u8]>>>;
 }
 
-/// A [`Store`] in memory. It wipes private messages when it lets go of them.
+/// A [`Store`] in memory.
 #[derive(Default)]
 pub struct MemoryStore {
     steps: BTreeMap<Step, BTreeMap<PartyId, Vec<u8>>>,
@@ -99,15 +94,12 @@ impl MemoryStore {
 
     /// Keeps a message, in place of any earlier one of this step and sender.
     pub fn insert(&mut self, step: Step, sender: PartyId, message: Vec<u8>) {
-        let earlier = self.steps.entry(step).or_default().insert(sender, message);
-        wipe_if_private(step, earlier);
+        self.steps.entry(step).or_default().insert(sender, message);
     }
 
     /// Drops all messages of a slot.
     pub fn forget(&mut self, slot: u64) {
-        for (step, messages) in self.steps.extract_if(.., |step, _| step.slot == slot) {
-            wipe_if_private(step, messages.into_values());
-        }
+        self.steps.retain(|step, _| step.slot != slot);
     }
 
     pub(crate) fn get(&self, step: Step, sender: PartyId) -> Option<&[u8]> {
@@ -116,20 +108,6 @@ impl MemoryStore {
 
     pub(crate) fn list(&self, step: Step) -> Vec<PartyId> {
         self.steps.get(&step).into_iter().flat_map(BTreeMap::keys).copied().collect()
-    }
-}
-
-fn wipe_if_private(step: Step, messages: impl IntoIterator<Item = Vec<u8>>) {
-    if step.phase.is_private() {
-        messages.into_iter().for_each(|mut message| wipe(&mut message));
-    }
-}
-
-impl Drop for MemoryStore {
-    fn drop(&mut self) {
-        for (step, messages) in std::mem::take(&mut self.steps) {
-            wipe_if_private(step, messages.into_values());
-        }
     }
 }
 
@@ -172,7 +150,6 @@ impl dyn Store + '_ {
         mut accept: impl FnMut(PartyId, &[u8]) -> Option<T>,
     ) -> Result<Vec<(PartyId, T)>, Error> {
         let senders = self.members(step, committee)?;
-        // A list that grew would leave copies of dealt secrets behind.
         let mut accepted = Vec::with_capacity(senders.len());
         for sender in senders {
             let value = accept(sender, &self.fetch(step, sender)?);

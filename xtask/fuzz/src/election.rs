@@ -13,8 +13,7 @@ use crate::samples::{cheater, rng};
 
 const STAKES: [u64; 3] = [1, 1000, 1];
 const MAX_STEPS: usize = 24;
-const KEY_GENERATION: [Phase; 5] =
-    [Phase::Commit, Phase::Publish, Phase::Deal, Phase::Complain, Phase::Confirm];
+const KEY_GENERATION: [Phase; 3] = [Phase::Enrol, Phase::Deal, Phase::Mix];
 const ELECTION: [Phase; 4] = [Phase::Mix, Phase::Decrypt, Phase::Claim, Phase::Open];
 
 fn committee() -> Committee {
@@ -84,21 +83,16 @@ fn drive<P: Protocol>(
         let (step, mut mail) = (seats[0].1.step(), Vec::new());
         for (sender, machine, ledger, store) in &mut seats {
             match machine.outgoing(ledger, store) {
-                Ok(Outgoing::Broadcast(message)) => mail.push((*sender, None, message)),
-                Ok(Outgoing::Private(all)) => {
-                    mail.extend(
-                        all.iter().map(|(to, message)| (*sender, Some(*to), message.to_vec())),
-                    );
-                }
+                Ok(Outgoing::Broadcast(message)) => mail.push((*sender, message)),
                 Err(error) => assert_eq!(*sender, cheater(), "{error}"),
                 Ok(Outgoing::Nothing) => {}
             }
         }
-        for (sender, to, mut message) in mail {
+        for (sender, mut message) in mail {
             if sender == cheater() && step.phase == phase {
                 message = damage.apply(&message);
             }
-            for (.., store) in seats.iter_mut().filter(|seat| to.is_none_or(|to| to == seat.0)) {
+            for (.., store) in &mut seats {
                 store.insert(step, sender, message.clone());
             }
         }

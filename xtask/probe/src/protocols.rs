@@ -98,22 +98,12 @@ fn drive<P: Protocol>(mut machines: [P; 2]) -> Outcome<[P::Output; 2]> {
     loop {
         let step = machines[0].step();
         for (at, sender) in pair().into_iter().enumerate() {
-            let mail = match machines[at].outgoing(&mut ledgers[at], &mut stores[at])? {
-                Outgoing::Nothing => Vec::new(),
-                Outgoing::Broadcast(message) => vec![(None, message)],
-                Outgoing::Private(all) => {
-                    all.iter().map(|(to, message)| (Some(*to), message.to_vec())).collect()
-                }
-            };
-            for (to, message) in mail {
-                if at == 0 {
-                    mark("defined", &message)?;
-                }
-                for reader in pair().into_iter().filter(|&reader| to.is_none_or(|to| to == reader))
-                {
-                    stores[reader.index()].insert(step, sender, message.clone());
-                }
+            let sent = machines[at].outgoing(&mut ledgers[at], &mut stores[at])?;
+            let Outgoing::Broadcast(message) = sent else { continue };
+            if at == 0 {
+                mark("defined", &message)?;
             }
+            stores.iter_mut().for_each(|store| store.insert(step, sender, message.clone()));
         }
         let [first, second] = [0, 1].map(|at| machines[at].deadline(&mut stores[at]));
         if let (Some(first), Some(second)) = (first?, second?) {

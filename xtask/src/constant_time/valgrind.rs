@@ -14,10 +14,13 @@ use crate::shell::{not_installed, read};
 
 /// Functions that branch on a value which derives from a secret but is published, or which
 /// is independent of every secret that is kept.
-const MAY_BRANCH: [&str; 3] = [
+const MAY_BRANCH: [&str; 5] = [
     "lattice_core::secret::declassify",
     "lattice_core::sample::gaussian::keep_accepted",
     "oblivious_transfer::base::Chooser::key",
+    // ML-KEM samples its matrix from the public key, and a share's tag is right or is complained of.
+    "qelect::dkg::sealed::OpeningKey::expanded",
+    "qelect::dkg::sealed::Route::decrypt",
 ];
 
 /// Valgrind hides AVX-512, so that back end is not covered.

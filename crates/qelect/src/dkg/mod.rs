@@ -1,33 +1,30 @@
 //! Distributed key generation (DKG): every party deals, the key is the sum, and a trial tests it.
 
+pub(crate) mod dealer;
+pub(crate) mod messages;
 mod rounds;
+pub(crate) mod sealed;
 
 use lattice_core::rand_core::CryptoRng;
 use lattice_core::random_seed;
 use lattice_core::ring::Poly;
 use lattice_store::Ledger;
-use lattice_wire::{Abort, Message, PartyId, RunId};
+use lattice_wire::{Abort, PartyId, RunId};
 
-use self::rounds::Rounds;
+use self::dealer::Dealer;
+use self::messages::{Deal, Enrolment};
+use self::rounds::{DEAL, ENROL, Rounds};
+use self::sealed::Complaint;
 use crate::election::Progress;
 use crate::election::layout::SlotLayout;
 use crate::election::speak::Speaker;
 use crate::keys::dealing::Setting;
 use crate::keys::ticket::{Registered, Ticket, Tickets};
-use crate::params::{DKG_PHASES, RINGS};
-use crate::wire::{Digest, Envelope, find, hash};
+use crate::params::RINGS;
 use crate::{
-    Committee, Error, Fault, KeyAudit, Mismatch, Outgoing, Phase, Protocol, PublicKey, SecretKey,
-    State, Step, Store, Validator, Verdict,
+    Committee, Error, Fault, KeyAudit, Mismatch, Outgoing, Protocol, PublicKey, SecretKey, State,
+    Step, Store, Validator, Verdict,
 };
-
-const CONFIRMATION: Envelope = Envelope::new("qelect confirmation");
-
-fn step_of(phase: Phase) -> Step {
-    let number =
-        DKG_PHASES.iter().position(|&each| each == phase).expect("a step before the trial");
-    Step { slot: Step::KEY_GENERATION, number: number as u32, phase }
-}
 
 /// An election among blank tickets. Its audit tests the key, and its coins are the first beacon.
 pub(crate) fn trial(key: &PublicKey) -> Progress {
@@ -38,30 +35,35 @@ pub(crate) fn trial(key: &PublicKey) -> Progress {
     Progress::new(key.clone(), layout.expect("each party has a stake and a ticket"))
 }
 
+/// Puts the tickets that a party enrolled for `key` into their lanes.
+pub(crate) fn register(lanes: &mut [Tickets], party: PartyId, tickets: &[Ticket], key: &PublicKey) {
+    for (lane, ticket) in lanes.iter_mut().zip(tickets) {
+        lane[party.index()] = Some(Registered { ticket: ticket.clone(), origin: *key.id() });
+    }
+}
+
 /// One party's side of making a key and the first tickets. Drive it as a [`Protocol`].
 ///
-/// Parties that are silent or caught out before the confirmation are left out of the key, and at
-/// least a threshold must remain. The [`Validator`] comes only after all who remain have confirmed
-/// one transcript, and a trial election has passed its audit.
+/// Shares travel sealed in the broadcasts, so no channel need be private, and a party that is late
+/// gives nothing away. Those who are silent are left out of the key, and at least a threshold must
+/// remain. The [`Validator`] comes only after a trial election has passed its audit.
 ///
-/// It has no stored form. After [`Error::Aborted`], [`Error::Disagreement`] or a crash of many
-/// parties, start again with a new [`RunId`].
+/// It has no stored form. After [`Error::Aborted`] or a crash of many parties, start again with a
+/// new [`RunId`], and keep the messages of whoever was blamed out of the store.
 #[doc(alias("DKG", "keygen"))]
 pub struct KeyGeneration {
     /// Given up with the output.
     pub(crate) key: Option<SecretKey>,
     /// By lane. Those of an earlier key at first.
     tickets: Vec<Tickets>,
+    pub(crate) rounds: Box<Rounds>,
     step: Step,
-    pub(crate) stage: DkgStage,
+    stage: DkgStage,
 }
 
-pub(crate) enum DkgStage {
-    Dealing(Box<Rounds>),
-    Confirming {
-        key: PublicKey,
-        transcript: Digest,
-    },
+enum DkgStage {
+    Enrol,
+    Deal,
     Trial(Box<Progress>),
     /// The trial was void.
     Audit(Box<KeyAudit>),
@@ -79,12 +81,13 @@ impl KeyGeneration {
         rng: &mut (impl CryptoRng + ?Sized),
     ) -> Result<Self, Error> {
         committee.check_member(me)?;
-        let rounds = Rounds::new(Setting::new(committee, roster, &run), me, random_seed(rng));
+        let dealer = Dealer::new(Setting::new(committee, roster, &run), me, random_seed(rng));
         Ok(Self {
             key: Some(SecretKey::without_share(me, rng)),
             tickets: vec![vec![None; committee.parties().into()]; committee.lanes().into()],
-            step: step_of(Phase::Commit),
-            stage: DkgStage::Dealing(Box::new(rounds)),
+            rounds: Box::new(Rounds::new(dealer)),
+            step: ENROL,
+            stage: DkgStage::Enrol,
         })
     }
 
@@ -94,11 +97,11 @@ impl KeyGeneration {
     /// their old secret keys.
     pub fn keeping_tickets_of(mut self, earlier: &State) -> Result<Self, Error> {
         let tickets = earlier.latest_tickets();
-        let (DkgStage::Dealing(rounds), 0) = (&self.stage, self.step.number) else {
+        if !matches!(self.stage, DkgStage::Enrol) {
             return Err(Mismatch::AlreadyStarted.into());
-        };
+        }
         // The absent would mix again with coins that they have opened.
-        if rounds.setting.key_id == *earlier.key().id() {
+        if self.rounds.dealer.setting.key_id == *earlier.key().id() {
             return Err(Mismatch::SameRun.into());
         }
         if (tickets.len(), tickets[0].len()) != (self.tickets.len(), self.tickets[0].len()) {
@@ -108,46 +111,39 @@ impl KeyGeneration {
         Ok(self)
     }
 
-    /// Moves on from a step that has been heard.
-    fn advance(&mut self) -> Result<Option<Validator>, Error> {
-        match std::mem::replace(&mut self.stage, DkgStage::Ended) {
-            DkgStage::Dealing(rounds) => {
-                rounds.check_quorum(self.step.phase)?;
-                self.step = step_of(DKG_PHASES[self.step.number as usize + 1]);
-                self.stage = match self.step.phase {
-                    Phase::Confirm => self.adopt(&rounds),
-                    _ => DkgStage::Dealing(rounds),
-                };
+    fn close_step(&mut self, store: &mut dyn Store) -> Result<Option<Validator>, Error> {
+        match (&mut self.stage, &mut self.key) {
+            (DkgStage::Enrol, Some(key)) => {
+                self.rounds.hear_enrolments(key.party(), store)?;
+                (self.step, self.stage) = (DEAL, DkgStage::Deal);
             }
-            DkgStage::Confirming { key, .. } => self.resume_trial(Box::new(trial(&key))),
-            DkgStage::Trial(trial) if trial.end.is_none() => self.resume_trial(trial),
-            DkgStage::Trial(trial) => return self.end_trial(*trial),
-            DkgStage::Audit(audit) => {
-                (self.step, self.stage) = (audit.step(), DkgStage::Audit(audit))
+            (DkgStage::Deal, Some(key)) => {
+                let joint = self.rounds.hear_deals(key, store)?;
+                for (party, enrolled) in &self.rounds.enrolled {
+                    register(&mut self.tickets, *party, &enrolled.tickets, &joint);
+                }
+                let trial = Box::new(trial(&joint));
+                (self.step, self.stage) = (trial.step(), DkgStage::Trial(trial));
             }
-            DkgStage::Ended => return Err(Error::Ended),
+            (DkgStage::Trial(trial), _) => {
+                let blamed = self.rounds.hear_complaints(&trial.key, self.step, store)?;
+                if !blamed.is_empty() {
+                    return Err(cheated(blamed));
+                }
+                trial.deadline(store)?;
+                self.step = trial.step();
+                if trial.end.is_some() {
+                    let trial = Progress::clone(trial);
+                    return self.end_trial(trial);
+                }
+            }
+            (DkgStage::Audit(audit), _) => match audit.deadline(store)? {
+                Some(blamed) => return Err(cheated(blamed)),
+                None => self.step = audit.step(),
+            },
+            _ => return Err(Error::Ended),
         }
         Ok(None)
-    }
-
-    fn adopt(&mut self, rounds: &Rounds) -> DkgStage {
-        let (key, holding) = rounds.finish();
-        if let Some(secret) = &mut self.key {
-            secret.holding = holding;
-        }
-        for (party, tickets) in &rounds.tickets {
-            for (lane, ticket) in self.tickets.iter_mut().zip(tickets) {
-                lane[party.index()] =
-                    Some(Registered { ticket: ticket.clone(), origin: *key.id() });
-            }
-        }
-        let state = State::new(key.clone(), key.first_beacon(), self.tickets.clone());
-        let transcript = hash("qelect v1 key transcript").field(state.to_bytes()).digest();
-        DkgStage::Confirming { key, transcript }
-    }
-
-    fn resume_trial(&mut self, trial: Box<Progress>) {
-        (self.step, self.stage) = (trial.step(), DkgStage::Trial(trial));
     }
 
     fn end_trial(&mut self, trial: Progress) -> Result<Option<Validator>, Error> {
@@ -155,6 +151,7 @@ impl KeyGeneration {
         let end = end.ok_or(Error::Ended)?;
         match end.verdict {
             Verdict::Final(_) => {
+                self.stage = DkgStage::Ended;
                 let state = State::new(trial.key, end.beacon, std::mem::take(&mut self.tickets));
                 Validator::new(key, state).map(Some)
             }
@@ -173,24 +170,6 @@ fn cheated(culprits: Vec<(PartyId, Fault)>) -> Error {
     Abort::Cheated { step: "the trial election".to_owned(), culprits }.into()
 }
 
-/// The outer error leaves the step open, and the inner one ends the run.
-fn hear_confirmations(
-    key: &PublicKey,
-    transcript: &Digest,
-    store: &mut dyn Store,
-) -> Result<Result<(), Error>, Error> {
-    let step = step_of(Phase::Confirm);
-    let confirmed = store.gather(step, key.committee(), |_, message| {
-        CONFIRMATION.open(key.id(), message, |reader| Ok(reader.array()? == transcript)).ok()
-    })?;
-    let holders = |answer| Vec::from_iter(key.holders().filter(|&j| find(&confirmed, j) == answer));
-    Ok(match (holders(Some(&false)), holders(None)) {
-        (others, _) if !others.is_empty() => Err(Error::Disagreement(others)),
-        (_, silent) if !silent.is_empty() => Err(Error::missing(step, silent)),
-        _ => Ok(()),
-    })
-}
-
 impl Protocol for KeyGeneration {
     type Output = Validator;
 
@@ -200,9 +179,11 @@ impl Protocol for KeyGeneration {
 
     fn max_message_len(&self) -> usize {
         match &self.stage {
-            DkgStage::Dealing(rounds) => rounds.max_message_len(self.step.phase),
-            DkgStage::Confirming { .. } => CONFIRMATION.len(32),
-            DkgStage::Trial(trial) => trial.max_message_len(),
+            DkgStage::Enrol => {
+                Enrolment::ENVELOPE.len(Enrolment::body_len(&self.rounds.dealer.setting.committee))
+            }
+            DkgStage::Deal => Deal::ENVELOPE.len(Deal::body_len(self.rounds.enrolled.len())),
+            DkgStage::Trial(trial) => trial.max_message_len().max(Complaint::MESSAGE_LEN),
             DkgStage::Audit(audit) => audit.max_message_len(),
             DkgStage::Ended => 0,
         }
@@ -214,31 +195,23 @@ impl Protocol for KeyGeneration {
         store: &mut dyn Store,
     ) -> Result<Outgoing, Error> {
         match (&mut self.stage, &self.key) {
-            (DkgStage::Dealing(rounds), Some(key)) => Ok(rounds.speak(self.step.phase, key)),
-            (DkgStage::Confirming { key: joint, transcript }, Some(key)) => {
-                let confirm = || CONFIRMATION.seal(joint.id(), 32, |w| _ = w.bytes(transcript));
-                Ok(key.has_share_of(joint).then(confirm).into())
-            }
-            (DkgStage::Trial(election), Some(key)) => {
-                Ok(Speaker { key, election }.speak(None, ledger, store)?.into())
-            }
+            (DkgStage::Enrol, Some(key)) => Ok(Outgoing::Broadcast(self.rounds.dealer.enrol(key))),
+            (DkgStage::Deal, Some(key)) => Ok(self.rounds.deal(key).into()),
+            (DkgStage::Trial(election), Some(key)) => match &self.rounds.complaint {
+                Some(complaint) => Ok(Outgoing::Broadcast(complaint.clone())),
+                None => Ok(Speaker { key, election }.speak(None, ledger, store)?.into()),
+            },
             (DkgStage::Audit(audit), _) => audit.outgoing(ledger, store),
             _ => Err(Error::Ended),
         }
     }
 
     fn deadline(&mut self, store: &mut dyn Store) -> Result<Option<Validator>, Error> {
-        let may_go_on = match &mut self.stage {
-            DkgStage::Dealing(rounds) => Ok(rounds.hear(self.step.phase, store)?),
-            DkgStage::Confirming { key, transcript } => hear_confirmations(key, transcript, store)?,
-            DkgStage::Trial(trial) => Ok(trial.deadline(store)?),
-            DkgStage::Audit(audit) => {
-                audit.deadline(store)?.map_or(Ok(()), |all| Err(cheated(all)))
-            }
-            DkgStage::Ended => Err(Error::Ended),
-        };
-        may_go_on.inspect_err(|_| self.stage = DkgStage::Ended)?;
-        self.advance()
+        let closed = self.close_step(store);
+        if let Err(Error::Aborted(_)) = closed {
+            self.stage = DkgStage::Ended;
+        }
+        closed
     }
 }
 

@@ -89,7 +89,7 @@ impl Prepared {
     /// The digest that the message has.
     pub(crate) fn digest(&self, layout: &SlotLayout) -> Digest {
         let body_len = BODY_LEN - ROTOR_LEN;
-        front_digest(&MIX.seal(&layout.id, body_len, |writer| self.write_front(layout, writer)))
+        digest_of(&MIX.seal(&layout.id, body_len, |writer| self.write_front(layout, writer)))
     }
 
     fn write_front(&self, layout: &SlotLayout, writer: &mut Writer) {
@@ -108,8 +108,9 @@ pub(crate) fn rotor_bytes(rotor: &Rgsw) -> Vec<u8> {
     writer.finish()
 }
 
-fn front_digest(front: &[u8]) -> Digest {
-    hash("qelect v1 mix digest").field(front).digest()
+/// The digest of a message, which needs only its front.
+pub(crate) fn digest_of(message: &[u8]) -> Digest {
+    hash("qelect v1 mix digest").field(&message[..FRONT_LEN]).digest()
 }
 
 pub(crate) fn rotor_digest(rotor: &[u8]) -> Digest {
@@ -134,7 +135,7 @@ impl Front {
             let body = Poly::read(RINGS.escrow.window().ring(), reader)?;
             let escrow = Escrow { body, mask: poly(reader)? };
             reader.bytes(ROTOR_LEN)?;
-            let digest = front_digest(&message[..FRONT_LEN]);
+            let digest = digest_of(message);
             Ok(Self { digest, rotor_digest, sample, table, escrow })
         })
     }

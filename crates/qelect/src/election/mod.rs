@@ -26,7 +26,7 @@ use self::record::{Closed, Heard};
 pub(crate) use self::round_one::Mixed;
 use self::token::{Notice, Token};
 use crate::keys::ticket::{Registered, Ticket, Tickets};
-use crate::params::DKG_PHASES;
+use crate::params::DKG_STEPS;
 use crate::wire::{Digest, find};
 use crate::{
     ClaimError, Error, Mismatch, Phase, ProvisionalClaim, PublicKey, Record, Step, Store, Verdict,
@@ -115,7 +115,7 @@ impl Progress {
     }
 
     pub(crate) fn step(&self) -> Step {
-        let before = if self.is_trial() { DKG_PHASES.len() as u32 } else { 0 };
+        let before = if self.is_trial() { DKG_STEPS } else { 0 };
         Step { slot: self.layout.slot, number: before + self.log.len() as u32, phase: self.phase }
     }
 
@@ -139,7 +139,7 @@ impl Progress {
         self.close(Closed::Heard(heard))
     }
 
-    fn close(&mut self, mut closed: Closed) -> Result<(), Error> {
+    pub(crate) fn close(&mut self, mut closed: Closed) -> Result<(), Error> {
         if self.end.is_some() {
             return Err(BAD_RECORD);
         }

@@ -14,27 +14,32 @@ pub(crate) struct MixSummary {
     /// The key holders that sent anything, by number.
     pub(crate) ready: Vec<PartyId>,
     pub(crate) sample_sum: Ticket,
-    pub(crate) ciphertext: Digest,
+    /// The digest of the circuit's result, which the mixers' digests fix. A log of validators does
+    /// without it, since only signers run the circuit there.
+    pub(crate) ciphertext: Option<Digest>,
 }
 
 impl MixSummary {
     pub(crate) fn encoded_len(&self) -> usize {
-        8 + self.mixers.len() * (2 + 32) + self.ready.len() * 2 + Ticket::ENCODED_LEN + 32
+        8 + self.mixers.len() * (2 + 32)
+            + self.ready.len() * 2
+            + Ticket::ENCODED_LEN
+            + self.ciphertext.map_or(0, |digest| digest.len())
     }
 
     pub(crate) fn write(&self, writer: &mut Writer) {
         write_by_party(writer, &self.mixers, |digest, writer| _ = writer.bytes(digest));
         write_parties(writer, &self.ready);
         self.sample_sum.write(writer);
-        writer.bytes(&self.ciphertext);
+        writer.bytes(self.ciphertext.as_slice().as_flattened());
     }
 
-    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read(reader: &mut Reader<'_>, has_digest: bool) -> Result<Self, DecodeError> {
         Ok(Self {
             mixers: read_by_party(reader, |reader| reader.array().copied())?,
             ready: read_parties(reader)?,
             sample_sum: Ticket::read(reader)?,
-            ciphertext: *reader.array()?,
+            ciphertext: has_digest.then(|| reader.array().copied()).transpose()?,
         })
     }
 }
@@ -113,7 +118,9 @@ impl Message for Record {
         for step in &self.steps {
             match step {
                 Closed::TooFewMixers => _ = writer.u8(0),
-                Closed::Mixed(summary) => summary.write(writer.u8(1)),
+                Closed::Mixed(summary) => {
+                    summary.write(writer.u8(if summary.ciphertext.is_some() { 1 } else { 3 }));
+                }
                 Closed::Heard(heard) => {
                     write_by_party(writer.u8(2), heard, |m, writer| _ = writer.prefixed(m));
                 }
@@ -130,7 +137,7 @@ impl Message for Record {
         let stakes = (0..parties).map(|_| reader.u64()).collect::<Result<_, _>>()?;
         let steps = (0..reader.count(i32::MAX as usize, 1)?).map(|_| match reader.u8()? {
             0 => Ok(Closed::TooFewMixers),
-            1 => Ok(Closed::Mixed(Box::new(MixSummary::read(reader)?))),
+            kind @ (1 | 3) => Ok(Closed::Mixed(Box::new(MixSummary::read(reader, kind == 1)?))),
             2 => read_by_party(reader, |reader| Ok(reader.prefixed(MESSAGE_LIMIT)?.to_vec()))
                 .map(Closed::Heard),
             other => Err(DecodeError::invalid(format!("unknown kind of step {other}"))),

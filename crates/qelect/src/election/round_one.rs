@@ -64,7 +64,7 @@ impl Progress {
             mixers: evaluated.mixers.clone(),
             ready: senders,
             sample_sum: evaluated.sample_sum.clone(),
-            ciphertext: ciphertext_digest(&evaluated.ciphertext),
+            ciphertext: Some(ciphertext_digest(&evaluated.ciphertext)),
         })))?;
         self.target = Some(cut(evaluated));
         Ok(())
@@ -116,7 +116,8 @@ impl Progress {
         let is_summarised = |evaluated: &Evaluated| {
             evaluated.mixers == mixed.summary.mixers
                 && evaluated.sample_sum == mixed.summary.sample_sum
-                && ciphertext_digest(&evaluated.ciphertext) == mixed.summary.ciphertext
+                && (mixed.summary.ciphertext)
+                    .is_none_or(|digest| digest == ciphertext_digest(&evaluated.ciphertext))
         };
         if let Some(evaluated) = circuit.evaluate(store)?.filter(is_summarised) {
             return Ok(cut(evaluated));

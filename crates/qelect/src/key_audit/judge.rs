@@ -16,7 +16,7 @@ use crate::params::{FLOOD, RINGS, is_within};
 use crate::wire::Coin;
 use crate::{Error, Fault, PublicKey, Store, Verdict};
 
-pub(super) fn judge(
+pub(crate) fn judge(
     key: &PublicKey,
     coins: &BTreeMap<PartyId, Coin>,
     disputes: &[Progress],
@@ -30,10 +30,8 @@ pub(super) fn judge(
     }
     let attempts = disputes.iter().flat_map(|election| &election.decrypted);
     let signers = attempts.flat_map(|(attempt, _)| attempt.signers.iter().copied());
-    let scheme = key.wide().scheme().clone();
-    let setting = Setting { committee: *key.committee(), key_id: *key.id(), scheme };
     let secret = Mutex::new(Poly::zero(&RINGS.narrow));
-    let dealt = DealingSum::new(&setting, coins, signers, |piece| {
+    let dealt = DealingSum::new(&Setting::of(key), coins, signers, |piece| {
         let term = secret_of(piece);
         *secret.lock().expect(UNPOISONED) += &term;
     });

@@ -1,6 +1,6 @@
 //! The key audit, which makes an abort identifiable: it opens the dealers' coins, and so the key.
 
-mod judge;
+pub(crate) mod judge;
 
 use std::collections::BTreeMap;
 

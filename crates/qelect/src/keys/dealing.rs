@@ -16,14 +16,15 @@ use rayon::prelude::*;
 use zeroize::Zeroizing;
 
 use super::scheme;
-use crate::Committee;
 use crate::params::{DEGREE, RINGS, packed_len};
 use crate::wire::{Coin, Digest, Expand, hash, read_coin};
+use crate::{Committee, PublicKey};
 
 /// The longest Merkle path.
 const MAX_PATH: usize = Committee::MAX_PARTIES.ilog2() as usize;
 
 /// What all dealings of one key have in common.
+#[derive(Clone)]
 pub(crate) struct Setting {
     pub(crate) committee: Committee,
     pub(crate) key_id: Digest,
@@ -37,6 +38,10 @@ impl Setting {
         id.number(committee.invited().into()).number(committee.lanes().into());
         let key_id = id.field(run.as_bytes()).digest();
         Self { committee, key_id, scheme: scheme(&key_id) }
+    }
+
+    pub(crate) fn of(key: &PublicKey) -> Self {
+        Self { committee: *key.committee(), key_id: *key.id(), scheme: key.wide().scheme().clone() }
     }
 }
 

@@ -9,7 +9,7 @@ use lattice_core::rand_core::CryptoRng;
 use lattice_core::random_seed;
 use lattice_core::ring::{Ntt, Poly};
 use lattice_core::threshold::{self, Noise, Scheme};
-use lattice_wire::{DecodeError, Kind, Message, PartyId, Reader, Writer};
+use lattice_wire::{Blake3, DecodeError, Kind, Message, PartyId, Reader, Transcript, Writer};
 
 use self::dealing::{CoinShare, Commitment};
 use crate::params::{ETA, RINGS};
@@ -191,26 +191,37 @@ impl SecretKey {
         self.holding.as_ref().filter(|holding| holding.key_id == *key.id())
     }
 
+    /// A hash of the seed, for one use.
+    pub(crate) fn derive(&self, label: &'static str) -> Transcript<Blake3> {
+        let mut derived = hash(label);
+        derived.field(self.seed.as_slice());
+        derived
+    }
+
     /// The coin of the ticket that is registered in the key generation or election `origin`.
     pub(crate) fn ticket_coin(&self, lane: u16, origin: &Digest) -> Coin {
-        hash("qelect v1 ticket coin")
-            .field(self.seed.as_slice())
-            .number(lane.into())
-            .field(origin)
-            .coin()
+        self.derive("qelect v1 ticket coin").number(lane.into()).field(origin).coin()
     }
 
     pub(crate) fn mixing_coin(&self, key: &PublicKey, slot: u64) -> Coin {
-        hash("qelect v1 mixing coin")
-            .field(self.seed.as_slice())
-            .field(key.id())
-            .number(slot)
-            .coin()
+        self.derive("qelect v1 mixing coin").field(key.id()).number(slot).coin()
+    }
+
+    /// The coin of its dealing in a log. A key audit opens it, and nothing else follows from it.
+    #[cfg(feature = "net")]
+    pub(crate) fn dealing_coin(&self, key_id: &Digest) -> Coin {
+        self.derive("qelect v2 dealing coin").field(key_id).coin()
+    }
+
+    /// A copy without any share.
+    #[cfg(feature = "net")]
+    pub(crate) fn seed_only(&self) -> Self {
+        Self { party: self.party, seed: self.seed.clone(), holding: None }
     }
 
     /// The source of the flooding of the share with this context, and of no other.
     pub(crate) fn flood_source(&self, context: &Digest) -> impl CryptoRng + use<> {
-        hash("qelect v1 flooding").field(self.seed.as_slice()).field(context).expand()
+        self.derive("qelect v1 flooding").field(context).expand()
     }
 }
 

@@ -16,14 +16,12 @@ use crate::{Committee, Error, MemoryStore, Mismatch, Outgoing, Phase, Protocol, 
 pub(crate) struct Host {
     pub(crate) ledger: MemoryLedger,
     pub(crate) costs: Costs,
-    private: MemoryStore,
     counted: BTreeSet<(Step, PartyId)>,
 }
 
 impl Host {
     pub(crate) fn new(party: PartyId) -> Self {
-        let (ledger, private) = (MemoryLedger::new(), MemoryStore::new());
-        Self { ledger, costs: Costs::new(party), private, counted: BTreeSet::new() }
+        Self { ledger: MemoryLedger::new(), costs: Costs::new(party), counted: BTreeSet::new() }
     }
 
     /// Ends a run, and keeps only the ledger.
@@ -39,9 +37,8 @@ impl Host {
         broadcasts: &MemoryStore,
         call: impl FnOnce(&mut MemoryLedger, &mut dyn Store) -> T,
     ) -> T {
-        let (me, private, counted) = (self.costs.party, &self.private, &mut self.counted);
-        let (mut view, start) =
-            (View { me, broadcasts, private, counted, received: 0 }, Instant::now());
+        let (me, counted) = (self.costs.party, &mut self.counted);
+        let (mut view, start) = (View { me, broadcasts, counted, received: 0 }, Instant::now());
         let result = call(&mut self.ledger, &mut view);
         let cost = self.costs.of(phase);
         cost.time += start.elapsed();
@@ -50,28 +47,21 @@ impl Host {
     }
 }
 
-/// One party's store: everybody's broadcasts, and what was sent to it alone.
+/// One party's store: everybody's broadcasts, with a count of what it reads.
 struct View<'a> {
     me: PartyId,
     broadcasts: &'a MemoryStore,
-    private: &'a MemoryStore,
     counted: &'a mut BTreeSet<(Step, PartyId)>,
     received: u64,
 }
 
-impl<'a> View<'a> {
-    fn source(&self, step: Step) -> &'a MemoryStore {
-        if step.phase.is_private() { self.private } else { self.broadcasts }
-    }
-}
-
 impl Store for View<'_> {
     fn senders(&mut self, step: Step) -> io::Result<Vec<PartyId>> {
-        Ok(self.source(step).list(step))
+        Ok(self.broadcasts.list(step))
     }
 
     fn message(&mut self, step: Step, sender: PartyId) -> io::Result<Option<Cow<'_, [u8]>>> {
-        let message = self.source(step).get(step, sender);
+        let message = self.broadcasts.get(step, sender);
         if sender != self.me && self.counted.insert((step, sender)) {
             self.received += message.map_or(0, |message| message.len() as u64);
         }
@@ -98,13 +88,10 @@ impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
         let speak = |(machine, host): &mut (P, &mut Host)| {
             let sent =
                 host.call(phase, broadcasts, |ledger, store| machine.outgoing(ledger, store))?;
-            let lengths = match &sent {
-                Outgoing::Nothing => Vec::new(),
-                Outgoing::Broadcast(message) => vec![message.len()],
-                Outgoing::Private(messages) => messages.iter().map(|(_, m)| m.len()).collect(),
-            };
-            debug_assert!(lengths.iter().all(|&length| length <= machine.max_message_len()));
-            host.costs.of(phase).sent += lengths.iter().sum::<usize>() as u64;
+            if let Outgoing::Broadcast(message) = &sent {
+                debug_assert!(message.len() <= machine.max_message_len());
+                host.costs.of(phase).sent += message.len() as u64;
+            }
             Ok((host.costs.party, sent))
         };
         self.seats.par_iter_mut().map(speak).collect()
@@ -114,17 +101,8 @@ impl<P: Protocol<Output: Send> + Send> Bus<'_, P> {
     pub(crate) fn deliver(&mut self, sent: Sent) -> Vec<Result<Option<P::Output>, Error>> {
         let step = self.step();
         for (sender, outgoing) in sent {
-            match outgoing {
-                Outgoing::Nothing => {}
-                Outgoing::Broadcast(message) => self.broadcasts.insert(step, sender, message),
-                Outgoing::Private(messages) => {
-                    for (to, mut message) in messages {
-                        let seat = self.seats.iter_mut().find(|(_, host)| host.costs.party == to);
-                        if let Some((_, host)) = seat {
-                            host.private.insert(step, sender, std::mem::take(&mut *message));
-                        }
-                    }
-                }
+            if let Outgoing::Broadcast(message) = outgoing {
+                self.broadcasts.insert(step, sender, message);
             }
         }
         let broadcasts = &*self.broadcasts;

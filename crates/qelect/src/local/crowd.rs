@@ -31,7 +31,7 @@ use crate::{Committee, Error, MemoryStore, Phase, PublicKey, SecretKey, State, S
 /// | Work | How it is done |
 /// |---|---|
 /// | A dealing, with its commitment | By each key holder |
-/// | Sending dealt shares, checking their proofs, complaints and confirmation | **Skipped** |
+/// | Sealing dealt shares, checking their proofs, and complaints | **Skipped** |
 /// | Tickets, recognition and the claim | By each party |
 /// | Round 1 messages | By each mixer that counts; the others' would not be read, and are **skipped** |
 /// | Decryption shares | By each signer |

@@ -91,7 +91,7 @@ impl Group {
         let seeds = Vec::from_iter(online.map(|party| (party, random_seed(rng))));
         let start = |(party, seed): &(PartyId, Coin)| {
             let mut host = Host::new(*party);
-            let machine = host.call(Phase::Commit, &MemoryStore::new(), |_, _| {
+            let machine = host.call(Phase::Enrol, &MemoryStore::new(), |_, _| {
                 KeyGeneration::new(committee, ROSTER, run, *party, &mut AesPrg::new(seed))
             })?;
             Ok((machine, host))

@@ -2,17 +2,21 @@
 
 use std::time::Duration;
 
-use lattice_net::{Address, Options, Roster};
-use lattice_wire::{DecodeError, Reader, Writer};
+use lattice_bft::{Config, Keys, Members};
+use lattice_net::{Address, Options, Roster, Shape};
 
-use crate::wire::{Digest, hash};
+use super::machine::BUDGET;
+use super::terms::{MAX_VALIDATORS, Terms, check_sizes};
 use crate::{Committee, Error, Step};
 
-const PROTOCOL_VERSION: u32 = 1;
+const PROTOCOL_VERSION: u32 = 2;
 /// Longer times are cut to this, so that no deadline overflows the clock.
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
+const NEVER: u64 = Step::KEY_AUDIT - 1;
 
-/// How to run a validator. All but the last three settings must be the same for all.
+/// How to run a validator.
+///
+/// All must give the same committee, stakes, last slot, slot time, step timeout and `payloads`.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Settings {
@@ -21,36 +25,45 @@ pub struct Settings {
     pub(super) last_slot: u64,
     pub(super) slot_time: Duration,
     pub(super) step_timeout: Duration,
+    pub(super) payloads: bool,
+    pub(super) change: Option<Terms>,
     pub(super) timeout: Duration,
     listen: Option<Address>,
+    shape: Option<Shape>,
     pub(super) memory: usize,
+    /// Tests lower it, to see a key wear out.
+    pub(super) budget: u32,
 }
 
 impl Settings {
-    /// With one stake for each party. A state directory keeps both for good, because stakes that
-    /// changed after a lane's coins were opened could steer its next election.
+    /// The most validators. Votes grow with the square of their number, and a new key with the cube.
+    pub const MAX_VALIDATORS: u16 = MAX_VALIDATORS;
+
+    /// With one stake for each party.
+    ///
+    /// The threshold must be at least 2, and above the number that may be faulty, which is under a
+    /// third. Validators times lanes is at most 256. The committee's invited mixers are ignored,
+    /// since only a threshold of validators mix.
     pub fn new(committee: Committee, stakes: Vec<u64>) -> Result<Self, Error> {
-        if stakes.len() != committee.parties().into() {
-            return Err(Error::StakeCount { found: stakes.len(), parties: committee.parties() });
-        }
-        if stakes.iter().all(|&stake| stake == 0) {
-            return Err(Error::NoStake);
-        }
         Ok(Self {
-            committee,
+            committee: check_sizes(committee, &stakes)?,
             stakes,
-            last_slot: Step::KEY_AUDIT - 1,
+            last_slot: NEVER,
             slot_time: Duration::ZERO,
             step_timeout: Duration::from_secs(10),
+            payloads: false,
+            change: None,
             timeout: Duration::from_secs(60),
             listen: None,
+            shape: None,
             memory: 64 << 20,
+            budget: BUDGET,
         })
     }
 
     /// Stops after this slot. By default the slots never end.
     pub fn last_slot(self, slot: u64) -> Self {
-        Self { last_slot: slot.min(Step::KEY_AUDIT - 1), ..self }
+        Self { last_slot: slot.min(NEVER), ..self }
     }
 
     /// How long a leader has between its claim and the audit. The default is no time.
@@ -64,8 +77,32 @@ impl Settings {
         Self { step_timeout: timeout.min(LONGEST_WAIT), ..self }
     }
 
-    /// The longest wait for enough validators, or for a sign of life on a link: a minute by default.
-    /// Before key generation, up to half of it is spent waiting for all.
+    /// Whether a leader claims only once its host has given it a [payload](super::Handle::payload).
+    /// A slot whose leader is away then takes the whole step timeout.
+    pub fn payloads(self, payloads: bool) -> Self {
+        Self { payloads, ..self }
+    }
+
+    /// Votes for another roster, threshold or stakes, which take over once a quorum has voted for
+    /// the same and they have made a key. The threshold is a majority by default.
+    ///
+    /// A validator that joins gives the present roster to [`Node::open`](super::Node::open), and the
+    /// one that names it here.
+    pub fn change(
+        self,
+        roster: Roster,
+        threshold: Option<u16>,
+        stakes: Vec<u64>,
+    ) -> Result<Self, Error> {
+        let members = members_of(&roster)?;
+        let committee =
+            Committee::new(members.count() as u16)?.with_lanes(self.committee.lanes())?;
+        let committee = committee.with_threshold(threshold.unwrap_or(committee.threshold()))?;
+        Ok(Self { change: Some(Terms::new(members, committee, stakes)?), ..self })
+    }
+
+    /// How long the first start looks for the other validators, a minute by default. Up to half of
+    /// it is spent waiting for all. Later on, a standstill of this length only brings a warning.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: timeout.min(LONGEST_WAIT), ..self }
     }
@@ -75,79 +112,55 @@ impl Settings {
         Self { listen: Some(address), ..self }
     }
 
-    /// The bytes of received broadcasts that stay in memory, 64 MiB by default. The rest go to disk.
+    /// Gives the links a delay and a bandwidth, for measurements.
+    pub fn shape(self, shape: Shape) -> Self {
+        Self { shape: Some(shape), ..self }
+    }
+
+    /// The bytes of other mixers' messages that stay in memory, 64 MiB by default. The rest are read
+    /// from disk again.
     pub fn memory(self, bytes: usize) -> Self {
         Self { memory: bytes, ..self }
     }
 
-    /// The most validators that may be faulty. Below half, a late one cannot get another result.
-    pub(super) fn faults(&self) -> usize {
-        (usize::from(self.committee.parties()) - 1) / 2
+    /// How long anything may wait that closes no step.
+    pub(super) fn linger(&self) -> Duration {
+        self.step_timeout / 10
     }
 
-    pub(super) fn quorum(&self) -> usize {
-        usize::from(self.committee.parties()) - self.faults()
+    pub(super) fn terms(&self, roster: &Roster) -> Result<Terms, Error> {
+        Terms::new(members_of(roster)?, self.committee, self.stakes.clone())
     }
 
-    /// By then an honest validator has voted: the broadcast's timeouts, one for a private exchange,
-    /// one for closing the steps, and one for the skew of the start.
-    pub(super) fn longest_round(&self) -> Duration {
-        self.step_timeout * (2 * self.faults() as u32 + 5) + self.slot_time
+    pub(super) fn log(&self, keys: Keys, terms: &Terms, seed: [u8; 32]) -> Config {
+        let mut config = Config::new(keys, terms.members.clone(), seed);
+        config.guests = self.change.as_ref().map(|change| change.members.clone());
+        config.founding = terms.named().map(|(name, value)| (name.to_owned(), value)).into();
+        (config.linger, config.patience) = (self.linger(), self.timeout);
+        config.round_timeout = config.round_timeout.min(self.step_timeout / 2);
+        config
     }
 
-    pub(super) fn terms(&self, roster: &Roster) -> KeyBinding {
-        let mut stakes = hash("qelect v1 net stakes");
-        self.stakes.iter().for_each(|&stake| _ = stakes.number(stake));
-        let total = self.stakes.iter().map(|&stake| u128::from(stake)).sum::<u128>();
-        KeyBinding([
-            roster.fingerprint().to_string(),
-            self.committee.threshold().to_string(),
-            self.committee.invited().to_string(),
-            self.committee.lanes().to_string(),
-            format!("{total} in all (digest {})", hex::encode(&stakes.digest()[..16])),
-        ])
-    }
-
-    pub(super) fn options(&self, roster: &Roster) -> Options {
+    /// The roster, threshold and stakes can change, so the log compares those.
+    pub(super) fn links(&self) -> Options {
         let last_slot = match self.last_slot {
-            slot if slot == Step::KEY_AUDIT - 1 => "none".to_owned(),
+            NEVER => "none".to_owned(),
             slot => slot.to_string(),
         };
-        let mut options = Options::new("qelect", PROTOCOL_VERSION)
+        let options = Options::new("qelect", PROTOCOL_VERSION)
+            .parameter("lanes", self.committee.lanes())
             .parameter("last slot", last_slot)
             .parameter("slot time", format_args!("{:?}", self.slot_time))
             .parameter("step timeout", format_args!("{:?}", self.step_timeout))
-            .quorum(self.quorum())
+            .parameter("use of payloads", self.payloads)
             .timeout(self.timeout);
-        // The network compares the rosters itself.
-        for (name, value) in self.terms(roster).named().skip(1) {
-            options = options.parameter(name, value);
-        }
-        self.listen.iter().cloned().fold(options, Options::listen)
+        let options = self.listen.iter().cloned().fold(options, Options::listen);
+        self.shape.iter().cloned().fold(options, Options::shape)
     }
 }
 
-/// What a key and its state directory are bound to, in the words that an error shows.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct KeyBinding([String; 5]);
-
-impl KeyBinding {
-    pub(super) fn named(&self) -> impl Iterator<Item = (&'static str, &String)> {
-        ["roster", "threshold", "invited mixers", "lanes", "stakes"].into_iter().zip(&self.0)
-    }
-
-    pub(super) fn digest(&self) -> Digest {
-        let mut digest = hash("qelect v1 net terms");
-        self.0.iter().for_each(|term| _ = digest.field(term));
-        digest.digest()
-    }
-
-    pub(super) fn write(&self, writer: &mut Writer) {
-        self.0.iter().for_each(|term| _ = writer.prefixed(term.as_bytes()));
-    }
-
-    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let mut next = || reader.text(255).map(str::to_owned);
-        Ok(Self([next()?, next()?, next()?, next()?, next()?]))
-    }
+fn members_of(roster: &Roster) -> Result<Members, Error> {
+    let count = roster.members().len() as u64;
+    Error::check_range("the number of validators", count, 2, MAX_VALIDATORS)?;
+    Ok(Members::new(roster).expect("a log takes more members than that"))
 }

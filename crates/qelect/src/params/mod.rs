@@ -9,7 +9,7 @@ use lattice_core::ring::{Coeff, Poly, Ring, Window};
 use lattice_core::threshold::{Decryption, Flooding};
 use zeroize::Zeroizing;
 
-pub(crate) use self::steps::DKG_PHASES;
+pub(crate) use self::steps::DKG_STEPS;
 pub use self::steps::{Phase, Step};
 
 pub(crate) const MAX_PARTIES: u16 = 2048;

@@ -8,18 +8,11 @@ use std::fmt;
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Phase {
-    /// Key generation: dealers commit to their dealings.
-    Commit,
-    /// Key generation: dealers publish their pieces of the key, and their tickets.
-    Publish,
-    /// Key generation: each dealer sends each party its shares, **privately**.
+    /// Key generation: parties commit to their dealings, and publish their tickets and the keys
+    /// that their shares are to be sealed to.
+    Enrol,
+    /// Key generation: dealers publish their pieces of the key, and a sealed share for each party.
     Deal,
-    /// Key generation: parties list the dealers whose shares were missing or unproven.
-    Complain,
-    /// Key generation: dealers publish the shares that were complained of.
-    Answer,
-    /// Key generation: the key holders confirm one transcript.
-    Confirm,
     /// Round 1: mixers send their tables and rotors. It repeats until there are enough.
     Mix,
     /// Round 2: signers decrypt the token. It repeats until a whole set has answered.
@@ -37,20 +30,11 @@ pub enum Phase {
 }
 
 impl Phase {
-    /// Whether its messages go over private channels, and not by broadcast.
-    pub fn is_private(self) -> bool {
-        self == Self::Deal
-    }
-
     /// One word in lower case, as `serde` spells it.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Commit => "commit",
-            Self::Publish => "publish",
+            Self::Enrol => "enrol",
             Self::Deal => "deal",
-            Self::Complain => "complain",
-            Self::Answer => "answer",
-            Self::Confirm => "confirm",
             Self::Mix => "mix",
             Self::Decrypt => "decrypt",
             Self::Claim => "claim",
@@ -96,6 +80,5 @@ impl fmt::Display for Step {
     }
 }
 
-/// The steps of the DKG, in order. Those of its trial election are numbered after them.
-pub(crate) const DKG_PHASES: [Phase; 6] =
-    [Phase::Commit, Phase::Publish, Phase::Deal, Phase::Complain, Phase::Answer, Phase::Confirm];
+/// The steps of the DKG. Those of its trial election are numbered after them.
+pub(crate) const DKG_STEPS: u32 = 2;

@@ -1,19 +1,17 @@
 //! Key generation with dealers that fail or cheat.
 
 use lattice_core::ring::Poly;
-use lattice_wire::{Abort, Message, RunId};
+use lattice_wire::{Abort, Message, RunId, Writer};
 
 use super::support::{
     committee, elect, key_audit, message_mut, party, rng, set_message, state_of, void,
 };
-use crate::dkg::DkgStage;
+use crate::dkg::sealed::{Complaint, OpeningKey, Route, SEALED_LEN, SealedShare};
 use crate::keys::dealing::{Dealing, Setting, secret_of};
 use crate::local::Group;
 use crate::local::bus::{Bus, Host, Sent};
 use crate::params::RINGS;
-use crate::{
-    Committee, Error, Fault, KeyGeneration, MemoryStore, Outgoing, PartyId, Phase, Protocol,
-};
+use crate::{Committee, Error, Fault, KeyGeneration, Outgoing, PartyId, Phase};
 
 fn start(committee: Committee) -> Vec<(KeyGeneration, Host)> {
     let run = RunId::from_bytes([5; 32]);
@@ -36,11 +34,11 @@ fn generate_with_dealing(
     spoil: impl FnOnce(&Setting, &mut Dealing),
 ) -> Result<Group, Error> {
     let mut started = start(committee);
-    let DkgStage::Dealing(rounds) = &mut started[1].0.stage else { panic!("it has only begun") };
-    let mut dealing = rounds.dealing.take().unwrap();
-    spoil(&rounds.setting, &mut dealing);
-    rounds.dealing =
-        Some(Dealing::commit(&rounds.setting, party(2), dealing.key_piece, dealing.dealt));
+    let dealer = &mut started[1].0.rounds.dealer;
+    let mut dealing = dealer.dealing.take().unwrap();
+    spoil(&dealer.setting, &mut dealing);
+    dealer.dealing =
+        Some(Dealing::commit(&dealer.setting, party(2), dealing.key_piece, dealing.dealt));
     Group::from_key_generations(committee, started, |_, _| {}, &mut rng(0))
 }
 
@@ -67,64 +65,56 @@ fn holders(mut group: Group) -> Vec<u16> {
     state.key().holders().map(PartyId::number).collect()
 }
 
-fn dealt_to(sent: &mut Sent, dealer: u16, holder: u16) -> &mut Vec<u8> {
-    let Outgoing::Private(messages) = &mut sent[party(dealer).index()].1 else { panic!("private") };
-    &mut messages.iter_mut().find(|(to, _)| *to == party(holder)).unwrap().1
+/// What a dealer sealed for a holder, when three have enrolled.
+fn sealed_for(sent: &mut Sent, dealer: u16, holder: u16) -> &mut SealedShare {
+    let deal = message_mut(sent, party(dealer));
+    let first = deal.len() - 3 * SEALED_LEN;
+    &mut deal[first..].as_chunks_mut().0[party(holder).index()]
+}
+
+/// A party's key for a dealer's shares, in a run that `start` began.
+fn opening_key(holder: u16, dealer: u16) -> (Setting, OpeningKey) {
+    let (machine, _) = start(committee(3, 2)).swap_remove(party(holder).index());
+    let setting = machine.rounds.dealer.setting.clone();
+    let key = OpeningKey::new(&setting, machine.key.as_ref().unwrap(), party(dealer));
+    (setting, key)
 }
 
 #[test]
-fn an_answered_complaint_keeps_the_dealer_and_gives_the_share() {
-    // Nothing, a changed share, pair key, share of the coin and path, and another party's shares.
-    for damage in [None, Some(1000), Some(102_470), Some(102_500), Some(102_600), Some(0)] {
-        let mut answers = 0;
-        let group = generate(committee(3, 2), |phase, sent| match (phase, damage) {
-            (Phase::Deal, None) => dealt_to(sent, 1, 2).clear(),
-            (Phase::Deal, Some(0)) => *dealt_to(sent, 1, 2) = dealt_to(sent, 1, 3).clone(),
-            (Phase::Deal, Some(index)) => dealt_to(sent, 1, 2)[index] ^= 1,
-            (Phase::Answer, _) => answers = message_mut(sent, party(1)).len() / 100_000,
+fn a_wrong_sealed_share_is_blamed_on_its_dealer_alone() {
+    // The encapsulation, the ciphertext, the tag, and another party's share.
+    for damage in [Some(10), Some(5000), Some(SEALED_LEN - 1), None] {
+        let failed = generate(committee(3, 2), |phase, sent| match (phase, damage) {
+            (Phase::Deal, Some(index)) => sealed_for(sent, 1, 2)[index] ^= 1,
+            (Phase::Deal, None) => *sealed_for(sent, 1, 2) = *sealed_for(sent, 1, 3),
             _ => {}
         });
-        assert_eq!((holders(group.unwrap()), answers), (vec![1, 2, 3], 1));
+        assert_eq!(culprits(failed), [(party(1), Fault::WrongDealing)]);
     }
 }
 
 #[test]
-fn a_dealer_without_a_full_and_proven_answer_is_left_out() {
-    let answers: [fn(&mut Vec<u8>); 3] = [
-        Vec::clear,
-        |answer| answer[1000] ^= 1,
-        |answer| {
-            answer.truncate(57 + (answer.len() - 57) / 2);
-            answer[53] = 1;
-        },
-    ];
-    for spoil in answers {
-        let group = generate(committee(5, 3), |phase, sent| match phase {
-            Phase::Deal => [2, 4].into_iter().for_each(|holder| dealt_to(sent, 1, holder).clear()),
-            Phase::Answer => spoil(message_mut(sent, party(1))),
-            _ => {}
-        });
-        assert_eq!(holders(group.unwrap()), [2, 3, 4, 5]);
-    }
+fn a_share_that_is_well_sealed_and_not_committed_to_is_blamed() {
+    let mut started = start(committee(3, 2));
+    let dealing = started[1].0.rounds.dealer.dealing.as_mut().unwrap();
+    dealing.dealt[2].key_share = Poly::zero(&RINGS.narrow);
+    let failed = Group::from_key_generations(committee(3, 2), started, |_, _| {}, &mut rng(0));
+    assert_eq!(culprits(failed), [(party(2), Fault::WrongDealing)]);
 }
 
 #[test]
-fn a_dealer_never_publishes_enough_shares_to_give_its_secret_away() {
-    let group = generate(committee(4, 2), |phase, sent| match phase {
-        Phase::Deal => [2, 4].into_iter().for_each(|holder| dealt_to(sent, 1, holder).clear()),
-        Phase::Answer => assert_eq!(sent[0].1, Outgoing::Nothing),
-        _ => {}
-    });
-    assert_eq!(holders(group.unwrap()), [2, 3, 4]);
-}
-
-#[test]
-fn the_shares_of_a_party_that_was_late_are_not_published() {
-    // By dealer and holder: party 4 hears nobody in time, or nobody hears it and it misses one.
-    for lost in [&[(1, 4), (2, 4), (3, 4)][..], &[(4, 1), (4, 2), (4, 3), (1, 4)]] {
-        let group = generate(committee(4, 2), |phase, sent| match phase {
-            Phase::Deal => lost.iter().for_each(|&(from, to)| dealt_to(sent, from, to).clear()),
-            Phase::Answer => assert!(sent.iter().all(|(_, answer)| *answer == Outgoing::Nothing)),
+fn a_false_complaint_blames_nobody() {
+    // Party 2 complains of party 1: of a right share, with another seed, and of other bytes.
+    for (key_for, damage) in [(1, 0), (3, 0), (1, 1)] {
+        let ((setting, key), mut complaint) = (opening_key(2, key_for), None);
+        let group = generate(committee(3, 2), |phase, sent| match phase {
+            Phase::Deal => {
+                let sealed = &mut sealed_for(sent, 1, 2).clone();
+                sealed[5000] ^= damage;
+                let key = key.clone();
+                complaint = Some(Complaint { dealer: party(1), key, sealed }.message(&setting));
+            }
+            Phase::Mix => set_message(sent, party(2), complaint.clone()),
             _ => {}
         });
         assert_eq!(holders(group.unwrap()), [1, 2, 3]);
@@ -132,19 +122,74 @@ fn the_shares_of_a_party_that_was_late_are_not_published() {
 }
 
 #[test]
-fn dealers_that_have_crashed_do_not_make_the_others_look_late() {
-    let group = generate(committee(4, 2), |phase, sent| {
-        if phase >= Phase::Deal {
-            [1, 3].into_iter().for_each(|number| set_message(sent, party(number), None));
+fn the_complaint_of_a_copied_share_does_not_open_the_original() {
+    let (mut original, mut complaint) = (Vec::new(), Vec::new());
+    let failed = generate(committee(3, 2), |phase, sent| match phase {
+        Phase::Deal => {
+            original = sealed_for(sent, 3, 2).to_vec();
+            sealed_for(sent, 1, 2).copy_from_slice(&original);
+        }
+        Phase::Mix => complaint = message_mut(sent, party(2)).clone(),
+        _ => {}
+    });
+    assert_eq!(culprits(failed), [(party(1), Fault::WrongDealing)]);
+
+    let (setting, right_key) = opening_key(2, 3);
+    let commitment = start(committee(3, 2))[2].0.rounds.dealer.commitment();
+    let route = Route { setting: &setting, dealer: party(3), holder: party(2) };
+    let opens = |key| route.open(key, &commitment, original[..].try_into().unwrap()).is_some();
+    let published = Complaint::parse(&setting, &complaint).unwrap().key;
+    assert!(opens(&right_key) && !opens(&published));
+}
+
+#[test]
+fn lateness_publishes_no_share() {
+    let mut secrets = Vec::new();
+    for (machine, _) in start(committee(3, 2)) {
+        for dealt in &machine.rounds.dealer.dealing.as_ref().unwrap().dealt {
+            let mut writer = Writer::new();
+            dealt.write(&mut writer);
+            secrets.extend([writer.finish()[..32].to_vec(), dealt.pair_half.to_vec()]);
+        }
+    }
+    for (late_in, expected) in
+        [(Phase::Enrol, &[1, 3][..]), (Phase::Deal, &[1, 3]), (Phase::Mix, &[1, 2, 3])]
+    {
+        let group = generate(committee(3, 2), |phase, sent| {
+            for (_, outgoing) in sent.iter().filter(|_| phase != Phase::Mix) {
+                let Outgoing::Broadcast(message) = outgoing else { continue };
+                assert!(
+                    !message
+                        .windows(32)
+                        .any(|bytes| secrets.iter().any(|s| s[0] == bytes[0] && s == bytes))
+                );
+            }
+            if phase == late_in {
+                set_message(sent, party(2), None);
+            }
+        });
+        assert_eq!(holders(group.unwrap()), expected);
+    }
+}
+
+#[test]
+fn a_malformed_sealing_key_costs_only_its_owner_a_share() {
+    let group = generate(committee(3, 2), |phase, sent| {
+        if phase == Phase::Enrol {
+            let enrolment = message_mut(sent, party(2));
+            let in_last_key = enrolment.len() - 100;
+            enrolment[in_last_key..].fill(0xff);
         }
     });
-    assert_eq!(holders(group.unwrap()), [2, 4]);
+    let group = group.unwrap();
+    let has_share = group.validators().map(|v| v.secret_key().has_share_of(v.state().key()));
+    assert!(has_share.eq([true, false, true]));
 }
 
 #[test]
 fn a_dealer_cannot_change_its_piece_after_seeing_the_others() {
     let group = generate(committee(3, 2), |phase, sent| {
-        if phase == Phase::Publish {
+        if phase == Phase::Deal {
             *message_mut(sent, party(3)) = message_mut(sent, party(1)).clone();
         }
     });
@@ -153,7 +198,7 @@ fn a_dealer_cannot_change_its_piece_after_seeing_the_others() {
 
 #[test]
 fn a_party_that_falls_silent_is_left_out_while_a_threshold_remains() {
-    for from in [Phase::Commit, Phase::Publish, Phase::Deal, Phase::Complain] {
+    for from in [Phase::Enrol, Phase::Deal] {
         let silence = |phase, sent: &mut Sent| {
             if phase >= from {
                 set_message(sent, party(2), None);
@@ -164,61 +209,6 @@ fn a_party_that_falls_silent_is_left_out_while_a_threshold_remains() {
         assert!(
             matches!(failed, Error::Aborted(Abort::Missing { parties, .. }) if parties == [party(2)])
         );
-    }
-}
-
-#[test]
-fn no_key_is_released_until_all_holders_confirm() {
-    let failed = generate(committee(3, 2), |phase, sent| {
-        if phase == Phase::Confirm {
-            set_message(sent, party(2), None);
-        }
-    });
-    assert!(
-        matches!(failed, Err(Error::Aborted(Abort::Missing { parties, .. })) if parties == [party(2)])
-    );
-}
-
-#[test]
-fn parties_that_saw_different_runs_all_fail() {
-    // Party 1 cheats party 2, and the broadcast keeps the complaint from party 3.
-    let mut parties =
-        Vec::from_iter(start(committee(3, 2)).into_iter().map(|p| (p, MemoryStore::new())));
-    loop {
-        let step = parties[0].0.0.step();
-        let speak = |((machine, host), store): &mut ((KeyGeneration, Host), MemoryStore)| {
-            (host.costs.party, machine.outgoing(&mut host.ledger, store).unwrap())
-        };
-        let mut sent = Vec::from_iter(parties.iter_mut().map(speak));
-        match step.phase {
-            Phase::Deal => dealt_to(&mut sent, 1, 2).clear(),
-            Phase::Answer => set_message(&mut sent, party(1), None),
-            _ => {}
-        }
-        for (me, (_, store)) in PartyId::all(3).zip(&mut parties) {
-            for (sender, outgoing) in &sent {
-                let message = match outgoing {
-                    Outgoing::Broadcast(_) if step.phase == Phase::Complain && me == party(3) => {
-                        let Outgoing::Broadcast(no_complaint) = &sent[2].1 else {
-                            panic!("a list")
-                        };
-                        no_complaint.clone()
-                    }
-                    Outgoing::Broadcast(message) => message.clone(),
-                    Outgoing::Private(messages) => messages[me.index()].1.to_vec(),
-                    Outgoing::Nothing => continue,
-                };
-                store.insert(step, *sender, message);
-            }
-        }
-        let closed = Vec::from_iter(parties.iter_mut().map(|((m, _), store)| m.deadline(store)));
-        if step.phase == Phase::Confirm {
-            assert!(matches!(&closed[1], Err(Error::Disagreement(with)) if *with == [party(3)]));
-            assert!(matches!(&closed[2], Err(Error::Disagreement(with)) if *with == [party(2)]));
-            let ((machine, _), store) = &mut parties[2];
-            return assert!(matches!(machine.deadline(store), Err(Error::Ended)));
-        }
-        assert!(closed.iter().all(|closed| matches!(closed, Ok(None))));
     }
 }
 
@@ -284,16 +274,11 @@ fn a_bad_share_that_the_trial_misses_is_blamed_on_its_dealer_later() {
 }
 
 #[test]
-fn a_party_that_is_no_dealer_cannot_complain_or_stand_in_for_one() {
-    let mut group = generate(committee(4, 2), |phase, sent| match phase {
-        Phase::Commit => set_message(sent, party(4), None),
-        Phase::Deal => dealt_to(sent, 1, 2).clear(),
-        // A second complaint would leave party 1 out.
-        Phase::Complain => {
-            let copy = message_mut(sent, party(2)).clone();
-            set_message(sent, party(4), Some(copy));
+fn a_party_that_is_no_dealer_cannot_stand_in_for_one() {
+    let mut group = generate(committee(4, 2), |phase, sent| {
+        if phase == Phase::Enrol {
+            set_message(sent, party(4), None);
         }
-        _ => {}
     })
     .unwrap();
     assert_eq!(state_of(&group).key().holders().len(), 3);

@@ -65,7 +65,7 @@ fn a_signer_signs_no_summary_that_the_messages_refute() {
     let mut group = Group::generate(committee(2, 2), &mut rng(1)).unwrap();
     let before = state_of(&group).clone();
     let forgeries: [fn(&mut MixSummary); 2] = [
-        |summary| summary.ciphertext[0] ^= 1,
+        |summary| summary.ciphertext = Some([0; 32]),
         |summary| summary.sample_sum = Ticket::from_coin(party(1), 0, &[0; 32]).0,
     ];
     elect(&mut group, &[1, 1], |view| {

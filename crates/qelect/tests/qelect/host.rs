@@ -12,25 +12,20 @@ pub(crate) fn run_key_generation(
     mut machines: Vec<(PartyId, KeyGeneration)>,
     mut watch: impl FnMut(Step, &[u8]),
 ) -> Vec<Validator> {
-    let mut stores = Vec::from_iter(machines.iter().map(|(party, _)| (*party, MemoryStore::new())));
+    let mut stores = Vec::from_iter(machines.iter().map(|_| MemoryStore::new()));
     let (mut ledger, mut validators) = (MemoryLedger::new(), Vec::new());
     while validators.is_empty() {
         for (index, (sender, machine)) in machines.iter_mut().enumerate() {
-            let sent = machine.outgoing(&mut ledger, &mut stores[index].1).unwrap();
-            assert!(sent == machine.outgoing(&mut ledger, &mut stores[index].1).unwrap());
-            for (to, store) in &mut stores {
-                let message: &[u8] = match &sent {
-                    Outgoing::Nothing => continue,
-                    Outgoing::Broadcast(message) => message,
-                    Outgoing::Private(all) => &all.iter().find(|(j, _)| j == to).unwrap().1,
-                };
-                assert_eq!(matches!(sent, Outgoing::Private(_)), machine.step().phase.is_private());
-                assert!(message.len() <= machine.max_message_len());
-                watch(machine.step(), message);
-                store.insert(machine.step(), *sender, message.to_vec());
+            let sent = machine.outgoing(&mut ledger, &mut stores[index]).unwrap();
+            assert!(sent == machine.outgoing(&mut ledger, &mut stores[index]).unwrap());
+            let Outgoing::Broadcast(message) = sent else { continue };
+            assert!(message.len() <= machine.max_message_len());
+            for store in &mut stores {
+                watch(machine.step(), &message);
+                store.insert(machine.step(), *sender, message.clone());
             }
         }
-        for ((_, machine), (_, store)) in machines.iter_mut().zip(&mut stores) {
+        for ((_, machine), store) in machines.iter_mut().zip(&mut stores) {
             validators.extend(machine.deadline(store).unwrap());
         }
     }
