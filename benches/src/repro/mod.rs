@@ -55,10 +55,12 @@ enum Source {
     Sign(sign::Options),
     #[command(hide = true)]
     SignParty(sign::PartyOptions),
-    /// Qelect: one party's time and traffic by committee size, and the rounds of 128 parties
+    /// Qelect: one party's time and traffic by committee size, the rounds of 128 parties, or whole validators
     Elect(elect::Options),
     #[command(hide = true)]
     ElectSigner(elect::SignerOptions),
+    #[command(hide = true)]
+    ElectValidator(elect::ValidatorOptions),
     /// Private set union: time and bytes by set size, parties, threads and network, or our targets
     Union(union::Options),
     #[command(hide = true)]
@@ -84,6 +86,7 @@ impl Arguments {
             Source::SignParty(options) => sign::play(options),
             Source::Elect(options) => elect::run(options, &report()?),
             Source::ElectSigner(options) => elect::play(options),
+            Source::ElectValidator(options) => elect::play_validator(options),
             Source::Union(options) => union::run(options, &report()?),
             Source::UnionPlayer(options) => union::play(options),
         }

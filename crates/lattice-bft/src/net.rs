@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
@@ -58,7 +58,8 @@ pub async fn start<N: Node>(
 
     let ((orders, inbox), (outbox, events)) =
         (mpsc::unbounded_channel(), mpsc::channel(UNREAD_EVENTS));
-    let handle = Handle { orders, mesh: Arc::new(mesh), status: Arc::new(Mutex::new(status)) };
+    let (mesh, status) = (Arc::new(mesh), Arc::new(Mutex::new(status)));
+    let handle = Handle { orders, mesh, status, last_absent: Arc::default() };
     let driver = Driver {
         runner: Runner::new(node),
         handle: handle.clone(),
@@ -70,9 +71,10 @@ pub async fn start<N: Node>(
         ids: HashMap::new(),
     };
     let (ended, end) = oneshot::channel();
-    let (mesh, runtime) = (handle.mesh.clone(), driver.runtime.clone());
+    let (Handle { mesh, last_absent, .. }, runtime) = (handle.clone(), driver.runtime.clone());
     thread::spawn(move || {
         let outcome = catch_unwind(AssertUnwindSafe(|| driver.run()));
+        last_absent.get_or_init(|| mesh.absent());
         runtime.spawn(async move {
             mesh.close(FAREWELL).await;
             let _ = ended.send(outcome);
@@ -130,6 +132,7 @@ pub struct Handle<N: Node> {
     orders: mpsc::UnboundedSender<Order<N>>,
     mesh: Arc<StandingMesh>,
     status: Arc<Mutex<Status>>,
+    last_absent: Arc<OnceLock<Vec<PeerFault>>>,
 }
 
 /// The bytes of all messages since the start, without the framing of links and of TLS.
@@ -163,15 +166,20 @@ impl<N: Node> Handle<N> {
         Traffic { sent: traffic.sent.values().sum(), received: traffic.received.values().sum() }
     }
 
-    /// The peers that have no link, and why.
+    /// The peers that have no link, or had none when the node ended, and why.
     pub fn absent(&self) -> Vec<PeerFault> {
-        self.mesh.absent()
+        self.last_absent.get().cloned().unwrap_or_else(|| self.mesh.absent())
     }
 }
 
 impl<N: Node> Clone for Handle<N> {
     fn clone(&self) -> Self {
-        Self { orders: self.orders.clone(), mesh: self.mesh.clone(), status: self.status.clone() }
+        Self {
+            orders: self.orders.clone(),
+            mesh: self.mesh.clone(),
+            status: self.status.clone(),
+            last_absent: self.last_absent.clone(),
+        }
     }
 }
 

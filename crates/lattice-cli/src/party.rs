@@ -56,22 +56,29 @@ impl Arguments {
         [self.roster.as_path(), &self.id].into_iter().chain(self.passphrase_file.as_deref())
     }
 
-    pub(crate) fn load(self) -> Result<Party, Failure> {
+    pub(crate) fn load(&self) -> Result<Party, Failure> {
+        self.load_or_join(None)
+    }
+
+    /// As [`load`](Self::load), for a party that may be only in the roster to come.
+    pub(crate) fn load_or_join(&self, next: Option<&Roster>) -> Result<Party, Failure> {
         let passphrase_file = self.passphrase_file.as_deref();
         files::check_inputs(self.inputs())?;
         let roster = roster::read(&self.roster)?;
         let parties = self.chosen(&roster).map_err(|failure| failure.about("--parties"))?;
         let identity = id::read_identity(&self.id, passphrase_file)?;
-        let me = roster.holder_of(identity.public()).cloned().ok_or_else(|| {
-            let (key, roster) = (identity.public().fingerprint(), files::name(&self.roster));
-            Failure::input(format_args!("its key, {key}, is not in {}", roster.display()))
-                .about(files::name(&self.id).display())
-        })?;
-        if !parties.contains(&me.party) {
+        let member = roster.holder_of(identity.public());
+        let me =
+            member.or_else(|| next?.holder_of(identity.public())).cloned().ok_or_else(|| {
+                let (key, roster) = (identity.public().fingerprint(), files::name(&self.roster));
+                Failure::input(format_args!("its key, {key}, is not in {}", roster.display()))
+                    .about(files::name(&self.id).display())
+            })?;
+        if member.is_some() && !parties.contains(&me.party) {
             let reason = format!("the list must include you, {me}");
             return Err(Failure::input(reason).about("--parties"));
         }
-        let listen = self.listen.unwrap_or_else(|| me.address.clone());
+        let listen = self.listen.clone().unwrap_or_else(|| me.address.clone());
         Ok(Party { identity, roster, me, parties, listen, timeout: self.timeout })
     }
 

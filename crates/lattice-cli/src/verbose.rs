@@ -6,7 +6,10 @@ use safe_text::printable;
 use tracing::Level;
 use tracing::field::Field;
 use tracing_subscriber::field::MakeExt;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
 
 pub(crate) fn print_events(verbosity: u8) {
     let level = match verbosity {
@@ -20,6 +23,9 @@ pub(crate) fn print_events(verbosity: u8) {
         .fmt_fields(format::debug_fn(write_field).delimited(" "))
         .log_internal_errors(false)
         .with_writer(io::stderr)
+        .finish()
+        // Malachite would add a line for every vote.
+        .with(Targets::new().with_default(level).with_target("arc_malachitebft", Level::WARN))
         .try_init();
 }
 

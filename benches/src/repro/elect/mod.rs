@@ -3,12 +3,14 @@
 mod local;
 mod rounds;
 mod signer;
+mod validators;
 
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
 use qelect::Committee;
 
 pub(super) use self::signer::{Options as SignerOptions, play};
+pub(super) use self::validators::{Options as ValidatorOptions, play as play_validator};
 use super::Report;
 use super::net::PUBLISHED_PARTIES;
 use crate::net::PRESETS;
@@ -32,9 +34,28 @@ pub(super) struct Options {
     /// The links that stand for the appendix's four regions
     #[arg(long, default_value = "wan-400m", value_parser = PossibleValuesParser::new(PRESETS.map(|(name, _)| name)))]
     network: String,
+    /// Instead, run whole validators as processes, as in 4,8 [default: 4,8,32, and then --long-run]
+    #[arg(long, value_name = "LIST", num_args = 0.., value_delimiter = ',', value_parser = value_parser!(u16).range(2..=64))]
+    validators: Option<Vec<u16>>,
+    /// Instead, compare four validators' memory and disk after 300 slots and after 3,000
+    #[arg(long)]
+    long_run: bool,
 }
 
 pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
+    match options.validators.as_deref() {
+        Some([]) => {
+            return validators::costs(&[4, 8, 32], report)
+                .and_then(|()| validators::growth(report));
+        }
+        Some(counts) => validators::costs(counts, report)?,
+        None => {}
+    }
+    if options.long_run {
+        return validators::growth(report);
+    } else if options.validators.is_some() {
+        return Ok(());
+    }
     let (committee, parties) =
         if report.full() { (Committee::MAX_PARTIES, PUBLISHED_PARTIES) } else { (512, 32) };
     println!("\n{VARIANT}");

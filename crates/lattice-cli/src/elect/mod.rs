@@ -1,8 +1,13 @@
 //! `lattice elect`
 
+mod certificates;
 pub(crate) mod local;
+mod metrics;
+mod payloads;
+mod printer;
 mod run;
 mod stakes;
+mod verify;
 
 use qelect::{Abort, Committee, Error};
 
@@ -25,13 +30,15 @@ enum Command {
     Local(local::Arguments),
     Run(Box<run::Arguments>),
     Stakes(stakes::Arguments),
+    Verify(verify::Arguments),
 }
 
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
     match arguments.command {
         Command::Local(arguments) => local::run(&arguments, console),
-        Command::Run(arguments) => run::run(*arguments, console),
+        Command::Run(arguments) => run::run(&arguments, console),
         Command::Stakes(arguments) => stakes::run(&arguments, console),
+        Command::Verify(arguments) => verify::run(&arguments, console),
     }
 }
 

@@ -1,39 +1,45 @@
 //! `lattice elect run`
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lattice_net::{PartyId, Roster};
-use qelect::net::{Ending, Error, Event, Node, Settings, SlotResult};
-use serde_json::{Value, json};
+use lattice_net::{PeerFault, Roster};
+use qelect::net::{Error, Node, Settings};
 
-use super::{Sizes, stakes};
+use super::certificates::Folder;
+use super::printer::Printer;
+use super::{Sizes, metrics, payloads, stakes};
 use crate::console::Console;
 use crate::failure::{Failure, Status};
-use crate::{files, party};
+use crate::party::Party;
+use crate::{files, party, roster};
 
 /// Run one validator, and print a line of JSON for each slot
 ///
 /// The first start makes the key with the others. After a crash, start it again with the same
-/// command. Over half of the validators must be up, honest and in time.
+/// command. Slots go on while over two thirds of the validators are up and honest.
 #[derive(clap::Args)]
 #[command(after_help = "\
-All validators give the same roster, stakes, sizes, --slots, --slot-time and --step-timeout.
+All validators give the same roster, stakes, --threshold, --lanes, --slots, --slot-time,
+--step-timeout and --payloads.
 
-Example:
-  lattice elect run --roster roster.toml --id alice.id --state alice.state --slots 20")]
-#[command(mut_arg("parties", |flag| flag.hide(true)))]
+Examples:
+  lattice elect run --roster roster.toml --id alice.id --state alice.state --slots 20
+  lattice elect run --roster roster.toml --id alice.id --state alice.state --events --payloads
+  lattice elect run --roster roster.toml --id erin.id --state erin.state --next-roster five.toml")]
+#[command(mut_arg("parties", |flag| flag.hide(true)), mut_arg("invited", |flag| flag.hide(true)))]
+#[command(mut_arg("timeout", |flag| flag.help(TIMEOUT_HELP)))]
 pub(super) struct Arguments {
     #[command(flatten)]
     party: party::Arguments,
-    /// Where this validator keeps its key and progress; never restore it from a backup
+    /// Where this validator keeps its keys and its copy of the log
     #[arg(long, value_name = "DIR")]
     state: PathBuf,
-    /// Encrypt the key in the state directory under a passphrase, typed at the terminal
+    /// Encrypt the keys in the state directory under a passphrase, typed at the terminal
     #[arg(long, conflicts_with = "state_passphrase_file")]
     state_passphrase: bool,
-    /// Encrypt the key in the state directory under the one line of FILE (- for standard input)
+    /// Encrypt the keys in the state directory under the one line of FILE (- for standard input)
     #[arg(long, value_name = "FILE")]
     state_passphrase_file: Option<PathBuf>,
     /// A CSV file of names and stakes (- for standard input) [default: the roster's, or equal ones]
@@ -50,139 +56,148 @@ pub(super) struct Arguments {
     /// The time for one step's work and delivery; nobody waits it out once all have spoken
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = party::seconds)]
     step_timeout: Duration,
-    /// Received broadcasts beyond this many mebibytes wait on disk
+    /// Received messages beyond this many mebibytes wait on disk
     #[arg(long, value_name = "MIB", default_value_t = 64)]
     memory: u32,
+    /// Also print when we are to lead, which is secret until we claim, and each claim and key
+    #[arg(long)]
+    events: bool,
+    /// Claim a slot only with a digest from standard input: {"slot":7,"payload":"64 hex digits"}
+    #[arg(long)]
+    payloads: bool,
+    /// Write each slot's certificate and each handover there, for `lattice elect verify`
+    #[arg(long, value_name = "DIR")]
+    certificates: Option<PathBuf>,
+    /// Serve Prometheus metrics at http://ADDRESS/metrics, as in 127.0.0.1:9100
+    #[arg(long, value_name = "ADDRESS")]
+    metrics: Option<String>,
+    #[command(flatten)]
+    change: Change,
 }
 
-pub(super) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
-    let own_inputs = [&arguments.stakes, &arguments.state_passphrase_file];
-    let own_inputs = own_inputs.into_iter().flatten().map(PathBuf::as_path);
-    files::check_inputs(arguments.party.inputs().chain(own_inputs))?;
-    let party = arguments.party.load()?;
-    let roster = &party.roster;
-    if party.parties.len() != roster.members().len() {
-        let reason = "the committee is the whole roster; those who are away need not be left out";
-        return Err(Failure::input(reason).about("--parties"));
+const TIMEOUT_HELP: &str =
+    "The longest wait for the others at the first start; after that, the wait before a warning";
+
+/// What this validator votes to change. It takes effect once a quorum votes for the same.
+#[derive(clap::Args)]
+struct Change {
+    /// Vote to go on with this roster; one who joins gives it beside the present --roster
+    #[arg(long, value_name = "FILE")]
+    next_roster: Option<PathBuf>,
+    /// Vote to go on with the stakes in this CSV file
+    #[arg(long, value_name = "FILE")]
+    next_stakes: Option<PathBuf>,
+    /// Vote to go on with this threshold [default: --threshold if that is given, or a majority]
+    #[arg(long, value_name = "T")]
+    next_threshold: Option<u16>,
+}
+
+impl Arguments {
+    fn check_inputs(&self) -> Result<(), Failure> {
+        let Change { next_roster, next_stakes, .. } = &self.change;
+        let own = [&self.stakes, &self.state_passphrase_file, next_roster, next_stakes];
+        let own = own.into_iter().flatten().map(PathBuf::as_path);
+        let inputs = Vec::from_iter(self.party.inputs().chain(own));
+        if self.payloads && inputs.iter().any(|path| files::is_standard_input(path)) {
+            return Err(Failure::input("no file can be - (standard input)").about("--payloads"));
+        }
+        files::check_inputs(inputs)
     }
-    let committee = arguments.sizes.committee(roster.members().len() as u16)?;
-    let settings =
-        Settings::new(committee, stakes::of_roster(roster, arguments.stakes.as_deref())?)?
-            .last_slot(arguments.slots.unwrap_or(u64::MAX))
-            .slot_time(arguments.slot_time.unwrap_or_default())
-            .step_timeout(arguments.step_timeout)
+
+    fn settings(&self, party: &Party, next_roster: Option<Roster>) -> Result<Settings, Failure> {
+        let roster = &party.roster;
+        if party.parties.len() != roster.members().len() {
+            let reason =
+                "the committee is the whole roster; those who are away need not be left out";
+            return Err(Failure::input(reason).about("--parties"));
+        }
+        let committee =
+            Sizes { invited: None, ..self.sizes }.committee(roster.members().len() as u16)?;
+        let stakes = stakes::of_roster(roster, self.stakes.as_deref())?;
+        let settings = Settings::new(committee, stakes.clone())?
+            .last_slot(self.slots.unwrap_or(u64::MAX))
+            .slot_time(self.slot_time.unwrap_or_default())
+            .step_timeout(self.step_timeout)
             .timeout(party.timeout)
             .listen(party.listen.clone())
-            .memory((arguments.memory as usize).saturating_mul(1 << 20));
-    let is_new = lattice_store::list_dir(&arguments.state).unwrap_or_default().is_empty();
-    let passphrase = match &arguments.state_passphrase_file {
-        Some(path) => Some(files::read_passphrase(path)?),
-        None if !arguments.state_passphrase => None,
-        None if is_new => Some(files::ask_twice()?),
-        None => Some(files::ask("Passphrase of the state directory: ")?),
-    };
+            .memory((self.memory as usize).saturating_mul(1 << 20))
+            .payloads(self.payloads);
+        let Change { next_stakes, next_threshold, .. } = &self.change;
+        if next_roster.is_none() && next_stakes.is_none() && next_threshold.is_none() {
+            return Ok(settings);
+        }
+        let next_stakes =
+            stakes::next(stakes, next_roster.as_ref(), roster, next_stakes.as_deref())?;
+        let threshold = next_threshold.or(self.sizes.threshold);
+        let changed =
+            settings.change(next_roster.unwrap_or(roster.clone()), threshold, next_stakes);
+        changed.map_err(|error| Failure::from(error).about("the next roster, stakes and threshold"))
+    }
+
+    fn passphrase(&self) -> Result<Option<files::Passphrase>, Failure> {
+        let is_new = lattice_store::list_dir(&self.state).unwrap_or_default().is_empty();
+        match &self.state_passphrase_file {
+            Some(path) => files::read_passphrase(path).map(Some),
+            None if !self.state_passphrase => Ok(None),
+            None if is_new => files::ask_twice().map(Some),
+            None => files::ask("Passphrase of the state directory: ").map(Some),
+        }
+    }
+}
+
+pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
+    arguments.check_inputs()?;
+    let next_roster = arguments.change.next_roster.as_deref().map(roster::read).transpose()?;
+    let party = arguments.party.load_or_join(next_roster.as_ref())?;
+    let settings = arguments.settings(&party, next_roster)?;
+    let listener = arguments.metrics.as_deref().map(metrics::listen).transpose()?;
+    let certificates = arguments.certificates.as_deref().map(Folder::open).transpose()?;
+    let passphrase = arguments.passphrase()?;
     let secret = passphrase.as_ref().map(|passphrase| passphrase.as_bytes());
-    let node = Node::open(&arguments.state, &party.identity, roster, settings, secret)?;
+    let node = Node::open(&arguments.state, &party.identity, &party.roster, settings, secret)
+        .map_err(|error| in_directory(error, &arguments.state))?;
     drop(passphrase);
 
-    console.note(format_args!("{} listens on {}", name(roster, party.me.party), party.listen));
-    let mut printer = Printer { console, roster, out: io::stdout(), equivocators: Vec::new() };
-    let ending = node.run(|event| printer.tell(event));
-    match ending {
+    let handle = node.handle();
+    let mut printer = Printer::new(console, io::stdout(), arguments.events, certificates);
+    console.note(format_args!("{} listens on {}", party.me, party.listen));
+    if let count @ ..4 = party.roster.members().len() {
+        console.note(format_args!("all {count} validators must be up; with four, one may be down"));
+    }
+    if let Some(listener) = listener {
+        let address = metrics::serve(listener, handle.clone())?;
+        console.note(format_args!("metrics are at http://{address}/metrics"));
+    }
+    if arguments.payloads {
+        payloads::read_in_background(handle.clone());
+    }
+    let ending = node.run(|event| printer.tell(event, || handle.absent()));
+    match (ending, printer.take_failure()) {
+        (_, Some(failure)) => Err(failure),
         // A reader that stops early, as `head` does, is no fault.
-        Err(Error::Host(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Status::Success),
-        ending => printer.end(ending?),
-    }
-}
-
-fn name(roster: &Roster, party: PartyId) -> String {
-    roster.members()[party.index()].to_string()
-}
-
-struct Printer<'a, W> {
-    console: &'a Console,
-    roster: &'a Roster,
-    out: W,
-    equivocators: Vec<PartyId>,
-}
-
-impl<W: Write> Printer<'_, W> {
-    fn line(&mut self, value: &Value) -> io::Result<()> {
-        self.out.write_all(format!("{value}\n").as_bytes())?;
-        self.out.flush()
-    }
-
-    fn tell(&mut self, event: Event) -> io::Result<()> {
-        let (roster, members) = (self.roster, self.roster.members());
-        let note = match event {
-            Event::Slot(SlotResult { slot, election, leader, audited_here, .. }) => {
-                return self.line(&json!({
-                    "slot": slot,
-                    "election": hex::encode(election),
-                    "leader": leader.map(|leader| leader.party().number()),
-                    "name": leader.map(|leader| &members[leader.party().index()].name),
-                    "claimed": leader.is_some_and(|leader| leader.claimed()),
-                    "audited_here": audited_here,
-                }));
-            }
-            Event::Seated(seated) => {
-                format!("{} of {} validators take part", seated.len(), members.len())
-            }
-            Event::Absent(party, fault) => format!("{} {fault}", name(roster, party)),
-            Event::Unseated(reason) => format!("joining again, after {reason}"),
-            Event::Key { key, has_share, .. } => {
-                let (id, holders) = (hex::encode(&key.id()[..8]), key.holders().len());
-                let ours =
-                    if has_share { "" } else { "; we have none, so we can lead but not sign" };
-                format!("the key is {id}, with {holders} shares{ours}")
-            }
-            Event::Skipped(slots) => {
-                format!(
-                    "slots {} to {} ended too long ago to be listed",
-                    slots.start,
-                    slots.end - 1
-                )
-            }
-            Event::Equivocated(evidence) if !self.equivocators.contains(&evidence.sender()) => {
-                self.equivocators.push(evidence.sender());
-                format!("warning: {} {EQUIVOCATED}", name(roster, evidence.sender()))
-            }
-            _ => return Ok(()),
-        };
-        self.console.note(note);
-        Ok(())
-    }
-
-    fn end(&mut self, ending: Ending) -> Result<Status, Failure> {
-        let equivocated = |&party| (party, json!("equivocated"), EQUIVOCATED.to_owned());
-        let mut charges = Vec::from_iter(self.equivocators.iter().map(equivocated));
-        if let Ending::Retired(blamed) = &ending {
-            charges.extend(
-                blamed.iter().map(|&(party, fault)| (party, json!(fault), fault.to_string())),
-            );
-        } else if charges.is_empty() {
-            return Ok(Status::Success);
+        (Err(Error::Host(error)), _) if error.kind() == io::ErrorKind::BrokenPipe => {
+            Ok(Status::Success)
         }
-        let (roster, is_retired) = (self.roster, ending != Ending::Finished);
-        let entry = |(party, fault, _): &(PartyId, Value, _)| json!({ "party": party.number(), "name": roster.members()[party.index()].name, "fault": fault });
-        let blamed = Value::from_iter(charges.iter().map(entry));
-        // Under `--json` the failure's own object is this last line.
-        if !self.console.wants_json() {
-            self.line(&json!({ "retired": is_retired, "blamed": blamed }))
-                .map_err(|error| Failure::system(error).about("standard output"))?;
+        (Err(Error::Stalled { silent, .. }), _) if !silent.is_empty() => {
+            Err(stalled(&handle.absent()))
         }
-        let sentences =
-            charges.iter().map(|(party, _, what)| format!("{} {what}", name(roster, *party)));
-        let sentences = sentences.chain(is_retired.then(|| RETIRED.to_owned()));
-        let cheaters = charges.iter().map(|&(party, ..)| party);
-        let failure = Failure::check(Vec::from_iter(sentences).join("; ")).cheaters(cheaters);
-        Err(failure.with("retired", is_retired).with("blamed", blamed))
+        (ending, _) => printer.end(ending.map_err(|error| in_directory(error, &arguments.state))?),
     }
 }
 
-const EQUIVOCATED: &str = "signed two different messages for one round";
-const RETIRED: &str =
-    "the key is retired: take the blamed out of the roster, and start with new state directories";
+/// A wrong key or an address that does not answer says more than silence.
+fn stalled(absent: &[PeerFault]) -> Failure {
+    let reasons = String::from_iter(absent.iter().map(|fault| format!("; {fault}")));
+    let faults = absent.iter().map(|absent| (absent.party, &absent.fault));
+    party::failure(format_args!("too few validators are up to start the log{reasons}"), faults)
+}
+
+/// The log knows its files only by their names within the state directory.
+fn in_directory(error: Error, state: &Path) -> Failure {
+    let is_the_logs = matches!(error, Error::Log(_));
+    let failure = Failure::from(error);
+    if is_the_logs { failure.about(state.display()) } else { failure }
+}
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
@@ -190,43 +205,22 @@ impl From<Error> for Failure {
             Error::Protocol(error) => error.into(),
             Error::Network(error) => error.into(),
             Error::Storage(error) => error.into(),
-            Error::Directory { .. } => Self::input(error),
-            Error::Stalled { ref silent, .. } => Self::system(&error).missing(silent.clone()),
+            Error::Log(error) => error.into(),
+            Error::Directory { .. } | Error::Differs(_) => Self::input(error),
             _ => Self::system(error),
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use lattice_net::Identity;
-    use qelect::Fault;
-
-    use super::*;
-
-    #[test]
-    fn blame_is_printed_by_name_and_ends_with_status_1() {
-        let mut roster = Roster::new();
-        for (seed, name) in [(1, "alice"), (2, "bob")] {
-            let (address, identity) = (format!("{name}:1"), Identity::from_seed(&[seed; 32]));
-            roster.add(name, address.parse().unwrap(), identity.public().clone()).unwrap();
+impl From<lattice_bft::Error> for Failure {
+    fn from(error: lattice_bft::Error) -> Self {
+        use lattice_bft::Error::{Damaged, Diverged, Fork, Net, Store, TooManyMembers};
+        match error {
+            Store(error) => error.into(),
+            Net(error) => error.into(),
+            Fork { .. } | Diverged { .. } => Self::check(error),
+            Damaged { .. } | TooManyMembers { .. } => Self::input(error),
+            _ => Self::system(error),
         }
-        let (console, bob) = (&Console::new(false), roster.members()[1].party);
-        let mut printer =
-            Printer { console, roster: &roster, out: Vec::new(), equivocators: vec![] };
-        assert_eq!(printer.end(Ending::Finished).unwrap(), Status::Success);
-
-        let failure = printer.end(Ending::Retired(vec![(bob, Fault::WrongShare)])).unwrap_err();
-        assert_eq!(failure.status(), Status::CheckFailed);
-        assert!(
-            failure.to_string().starts_with("party 2 (bob) sent a wrong decryption share; the key")
-        );
-        let blamed = json!([{ "party": 2, "name": "bob", "fault": "wrong_share" }]);
-        let line: Value = serde_json::from_slice(&printer.out).unwrap();
-        assert_eq!(line, json!({ "retired": true, "blamed": blamed }));
-        assert_eq!(failure.to_json()["blamed"], blamed);
-
-        printer.equivocators.push(bob);
-        assert_eq!(printer.end(Ending::Finished).unwrap_err().status(), Status::CheckFailed);
     }
 }

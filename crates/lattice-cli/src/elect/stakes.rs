@@ -59,6 +59,26 @@ pub(super) fn of_roster(roster: &Roster, file: Option<&Path>) -> Result<Vec<u64>
     }
 }
 
+/// The stakes after a change. Unequal ones never become equal because a file was forgotten.
+pub(super) fn next(
+    present: Vec<u64>,
+    next_roster: Option<&Roster>,
+    roster: &Roster,
+    file: Option<&Path>,
+) -> Result<Vec<u64>, Failure> {
+    let has_none = |roster: &Roster| roster.members().iter().all(|member| member.stake.is_none());
+    match (next_roster, file) {
+        (None, None) => Ok(present),
+        (Some(next), None)
+            if has_none(next) && present.iter().any(|&stake| stake != present[0]) =>
+        {
+            let reason = "it has no stakes, and the present ones are not equal; give --next-stakes";
+            Err(Failure::input(reason).about("--next-roster"))
+        }
+        _ => of_roster(next_roster.unwrap_or(roster), file),
+    }
+}
+
 /// Whom a file may name.
 pub(super) enum Validators<'a> {
     Numbered(u16),

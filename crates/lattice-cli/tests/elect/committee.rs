@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use lattice_net::Roster;
 use serde_json::Value;
 
 use crate::harness::{Process, Scratch, WATCHDOG};
 
 /// No load makes a validator late with these, so only a lost link can end a wait.
 pub(crate) const PATIENT: &str = "--timeout 600 --step-timeout 600";
+/// For faults that only a timeout mends. A late validator may then miss a claim or a key.
+pub(crate) const BRISK: &str = "--timeout 600 --step-timeout 4";
 
 /// Party `N` is called `vN`, and has the files `vN.id`, `N.state`, `N.out` and `N.err`.
 pub(crate) struct Committee {
@@ -30,12 +34,24 @@ impl Committee {
         fs::read_to_string(self.dir.path(name)).unwrap_or_default()
     }
 
+    /// A `%` in the flags stands for the party's number.
     pub(crate) fn run_line(party: usize, flags: &str) -> String {
-        format!("elect run --roster r.toml --id v{party}.id --state {party}.state {flags}")
+        let roster = if flags.contains("--roster") { "" } else { "--roster r.toml" };
+        let flags = flags.replace('%', &party.to_string());
+        format!("elect run {roster} --id v{party}.id --state {party}.state {flags}")
     }
 
     /// What a restarted party prints is added to what it printed before.
     pub(crate) fn start(&mut self, parties: impl IntoIterator<Item = usize>, flags: &str) {
+        self.start_with(parties, flags, |_, _| {});
+    }
+
+    pub(crate) fn start_with(
+        &mut self,
+        parties: impl IntoIterator<Item = usize>,
+        flags: &str,
+        adjust: impl Fn(usize, &mut Command),
+    ) {
         for party in parties {
             let log = |end| {
                 File::options()
@@ -44,6 +60,7 @@ impl Committee {
                     .open(self.dir.path(&format!("{party}.{end}")))
             };
             let mut command = self.dir.command(&Self::run_line(party, flags));
+            adjust(party, &mut command);
             command.stdout(log("out").unwrap()).stderr(log("err").unwrap());
             assert!(self.running.insert(party, Process::spawn(&mut command)).is_none());
         }
@@ -56,7 +73,31 @@ impl Committee {
         victims.iter_mut().for_each(|victim| _ = victim.child.kill());
     }
 
+    pub(crate) fn child(&mut self, party: usize) -> &mut Child {
+        &mut self.running.get_mut(&party).unwrap().child
+    }
+
+    /// Writes a roster of some of the parties.
+    pub(crate) fn write_roster(
+        &self,
+        name: &str,
+        all: &Roster,
+        parties: impl IntoIterator<Item = usize>,
+    ) {
+        let tables = parties.into_iter().map(|party| all.members()[party - 1].to_toml());
+        self.dir.write(name, format!("version = 1\n{}", String::from_iter(tables)));
+    }
+
+    /// The lines about slots that have ended.
     pub(crate) fn lines(&self, party: usize) -> Vec<Value> {
+        self.all_lines(party).into_iter().filter(|line| line["election"].is_string()).collect()
+    }
+
+    pub(crate) fn events(&self, party: usize, kind: &str) -> Vec<Value> {
+        self.all_lines(party).into_iter().filter(|line| line["event"] == kind).collect()
+    }
+
+    pub(crate) fn all_lines(&self, party: usize) -> Vec<Value> {
         let text = self.log(&format!("{party}.out"));
         let whole = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         whole.map(|line| line.parse().unwrap()).collect()
@@ -77,7 +118,7 @@ impl Committee {
     }
 
     #[track_caller]
-    fn poll<T>(&mut self, mut found: impl FnMut(&mut Self) -> Option<T>) -> T {
+    pub(crate) fn poll<T>(&mut self, mut found: impl FnMut(&mut Self) -> Option<T>) -> T {
         let start = Instant::now();
         loop {
             if let Some(value) = found(self) {
@@ -135,7 +176,6 @@ impl Committee {
                 line.as_object_mut().unwrap().remove("audited_here").unwrap();
                 let slot = line["slot"].as_u64().unwrap() as usize;
                 assert!(slot <= reached + 1, "party {party} skipped slot {}", reached + 1);
-                assert_eq!(line["name"], format!("v{}", line["leader"].as_u64().unwrap()));
                 reached = reached.max(slot);
                 if slot > agreed.len() {
                     agreed.push(line.clone());

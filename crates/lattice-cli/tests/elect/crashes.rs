@@ -4,6 +4,8 @@ use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::committee::{Committee, PATIENT};
 use crate::harness::Output;
 
@@ -18,8 +20,8 @@ fn one_is_killed_half_way(size: usize, slots: u64) {
 
     committee.start([victim], PATIENT);
     committee.wait_for_all(slots);
-    // With only a threshold left, no slot ends without the restarted validator's share.
-    committee.kill((1..=size).filter(|&party| party != victim).take(size - (size / 2 + 1)));
+    // With only a quorum left, no block is decided without the restarted validator's vote.
+    committee.kill((1..=size).filter(|&party| party != victim).take(size - (2 * size / 3 + 1)));
     committee.wait_for_all(committee.furthest() + 2);
 
     let agreed = committee.agreed();
@@ -74,51 +76,99 @@ fn sixty_kills_of_one_or_most_or_all() {
 fn a_kill_during_key_generation_leaves_one_key() {
     let mut committee = Committee::new(3);
     committee.start(1..=3, PATIENT);
-    committee.wait_until(|committee| committee.log("2.err").contains("take part"));
+    committee.wait_until(|committee| committee.dir.exists("2.state/log/snapshot"));
     committee.kill([2]);
     committee.start([2], PATIENT);
     committee.wait_for_all(2);
     assert!(committee.agreed().len() >= 2);
 }
 
-/// Party 3 is away while round 1 is held for the slots ahead, and then has to sign for them.
+/// Party 4 is away while the slots ahead are mixed, and then has to sign for them.
 #[test]
-fn a_majority_resumes_with_a_validator_that_was_far_behind() {
-    let (mut committee, flags) = (Committee::new(3), format!("{PATIENT} --lanes 3"));
-    committee.start(1..=3, &flags);
+fn a_quorum_resumes_with_a_validator_that_was_far_behind() {
+    let (mut committee, flags) = (Committee::new(4), format!("{PATIENT} --lanes 3"));
+    committee.start(1..=4, &flags);
     committee.wait_for_all(1);
-    committee.kill([3]);
+    committee.kill([4]);
     committee.wait_for_all(committee.furthest() + 3);
-    committee.wait_until(|all| fs::read_dir(all.dir.path("2.state/messages")).unwrap().count() > 2);
-    committee.kill([1, 2]);
-    committee.start([2, 3], &flags);
+    committee.kill(1..=3);
+    committee.start(2..=4, &flags);
     committee.wait_for_all(committee.furthest() + 4);
     assert!(committee.agreed().len() > 7);
 }
 
 #[test]
-fn a_validator_that_lost_its_directory_leads_again_and_is_not_blamed() {
-    let (mut committee, flags) = (Committee::new(3), format!("{PATIENT} --lanes 2 --stakes s.csv"));
-    committee.dir.write("s.csv", "v1,0\nv2,0\nv3,1\n");
-    committee.start(1..=3, &flags);
+fn a_validator_that_lost_its_directory_gets_a_new_share_and_leads_again() {
+    let (mut committee, flags) =
+        (Committee::new(4), format!("{PATIENT} --events --lanes 2 --stakes s.csv"));
+    committee.dir.write("s.csv", "v1,0\nv2,0\nv3,1\nv4,0\n");
+    committee.start(1..=4, &flags);
     committee.wait_for_all(1);
-    committee.kill(1..=3);
+    committee.kill(1..=4);
     fs::remove_dir_all(committee.dir.path("3.state")).unwrap();
-    committee.start(1..=3, &flags);
-    committee.wait_for_all(committee.furthest() + 6);
+    committee.start(1..=4, &flags);
+    committee.wait_until(|all| all.events(3, "key").iter().any(|key| key["reason"] == "rekey"));
+    committee.wait_for_all(committee.furthest() + 3);
 
-    assert!(committee.log("3.err").contains("we can lead but not sign"));
+    assert_eq!(committee.events(3, "key").pop().unwrap()["holders"], json!([1, 2, 3, 4]));
     assert_eq!(committee.agreed().last().unwrap()["claimed"], true);
 }
 
-/// Of three, two could hold the last slot while the third is still opening its key.
+#[test]
+fn at_three_two_restored_directories_wait_for_the_newest() {
+    let mut committee = Committee::new(3);
+    committee.start(1..=3, PATIENT);
+    committee.wait_for_all(1);
+    committee.kill(1..=3);
+    (1..=2)
+        .for_each(|party| committee.dir.copy(format!("{party}.state"), format!("{party}.backup")));
+    committee.start(1..=3, PATIENT);
+    committee.wait_for_all(committee.furthest() + 3);
+    committee.kill(1..=3);
+    for party in 1..=2 {
+        fs::remove_dir_all(committee.dir.path(&format!("{party}.state"))).unwrap();
+        committee.dir.copy(format!("{party}.backup"), format!("{party}.state"));
+    }
+    // An outage that lasts beyond --timeout ends nobody.
+    let furthest = committee.furthest();
+    committee.start(1..=2, "--timeout 2 --step-timeout 600");
+    committee.wait_until(|all| all.log("1.err").matches("still waiting").count() >= 2);
+    assert!(
+        committee.log("1.err").contains("party 3 (v3)") && committee.furthest() <= furthest + 1
+    );
+
+    committee.start([3], PATIENT);
+    committee.wait_for_all(furthest + 3);
+    assert!(committee.agreed().len() as u64 >= furthest + 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_start_with_the_date_a_day_ahead_leaves_no_trace() {
+    let mut committee = Committee::new(2);
+    committee.dir.build_shim();
+    let date = |prefix| committee.dir.run_shell(&format!("{prefix} date +%s"), 0).stdout;
+    let [today, tomorrow] = ["", "SHIM=tomorrow LD_PRELOAD=./shim.so"]
+        .map(|it| date(it).trim().parse::<u64>().unwrap());
+    assert!(tomorrow >= today + 24 * 3600);
+    for is_ahead in [true, false] {
+        committee.start_with(1..=2, PATIENT, |party, command| {
+            if is_ahead && party == 1 {
+                command.env("SHIM", "tomorrow").env("LD_PRELOAD", "./shim.so");
+            }
+        });
+        committee.wait_for_all(0);
+        committee.kill(1..=2);
+    }
+    assert!(committee.agreed().len() >= 2);
+}
+
 #[test]
 fn a_finished_run_goes_on_under_the_same_key() {
     let mut committee = Committee::new(2);
     committee.dir.write("s.csv", "\u{feff}Name;Stake\r\nV2;7\r\nv1;0\r\n");
     committee.dir.write("passphrase", "correct horse\n");
-    let flags =
-        format!("{PATIENT} --stakes s.csv --threshold 1 --invited 1 --slot-time 0.01 --memory 0");
+    let flags = format!("{PATIENT} --stakes s.csv --invited 1 --slot-time 0.01 --memory 0");
     for slots in [2, 2, 3] {
         committee.start([1], &format!("{flags} --slots {slots}"));
         committee
@@ -129,7 +179,7 @@ fn a_finished_run_goes_on_under_the_same_key() {
     assert!(committee.agreed().iter().all(|line| line["leader"] == 2 && line["claimed"] == true));
     assert!(committee.dir.entries("1.state/messages").is_empty());
     let logged = |name| Output { status: None, stdout: String::new(), stderr: committee.log(name) };
-    let events = ["made a key", "closed a round", "audited a slot slot=3"];
+    let events = ["caught up", "decided"];
     logged("2.err").assert_events(&events, &[b"correct horse", &committee.dir.read("v2.id")]);
     assert_eq!(logged("1.err").events(), "");
 

@@ -1,31 +1,18 @@
 //! What stops a validator, and what it then says.
 
-use std::fs;
+use serde_json::json;
 
 use super::committee::{Committee, PATIENT};
 use crate::harness::assert_says;
 
 #[test]
-fn a_minority_ends_with_status_3_and_names_the_silent() {
+fn a_first_start_without_a_quorum_ends_with_status_3_and_names_the_silent() {
     let committee = Committee::new(3);
-    let error = committee.dir.run(&Committee::run_line(2, "--timeout 0.5"), 3).stderr;
-    assert_says(&error, "party 1 (v1) cannot be reached");
-    assert_says(&error, "party 3 (v3) has not connected");
-}
-
-#[test]
-fn a_majority_below_the_threshold_ends_with_status_3_and_names_the_silent() {
-    let (mut committee, flags) = (Committee::new(3), "--threshold 3 --step-timeout 600");
-    committee.start(1..=3, &format!("{flags} --timeout 600"));
-    committee.wait_for_all(1);
-    committee.kill([1, 3]);
-    committee.start([1], &format!("{flags} --timeout 4"));
-    assert_says(&committee.ends_with(1, 3), "party 3 (v3)");
-
-    // Party 2 has waited all along.
-    committee.start([1, 3], &format!("{flags} --timeout 600"));
-    committee.wait_for_all(0);
-    assert!(committee.agreed().len() >= 2);
+    let output = committee.dir.run(&Committee::run_line(2, "--timeout 3 --json"), 3);
+    assert_says(&output.stderr, "all 3 validators must be up; with four, one may be down");
+    assert_says(&output.stderr, "party 1 (v1) ");
+    assert_says(&output.stderr, "party 3 (v3) ");
+    assert_eq!(output.json()["missing"], json!([1, 3]));
 }
 
 #[test]
@@ -35,18 +22,46 @@ fn other_stakes_or_settings_are_named() {
     committee.start([1], "--timeout 600");
     committee.wait_until(|committee| committee.log("1.err").contains("listens on"));
     for (flags, expected) in [
-        ("--stakes s.csv", "party 1 (v1) disagrees on the parameter stakes: it has 2 in all"),
+        ("--stakes s.csv", "party 1 (v1) differs in the stakes: it has 2 in all"),
         (
             "--slots 5",
-            "party 1 (v1) disagrees on the parameter last slot: it has none, and we have 5",
+            "party 1 (v1) differs in the parameter last slot: it has none, and we have 5",
         ),
     ] {
         let line = Committee::run_line(2, &format!("--timeout 4 {flags}"));
         assert_says(&committee.dir.run(&line, 2).stderr, expected);
-        fs::remove_dir_all(committee.dir.path("2.state")).unwrap();
     }
     let second = committee.dir.run(&Committee::run_line(1, ""), 2).stderr;
     assert_says(&second, "1.state: in use by another process");
+
+    // The one that waited is none the worse for it.
+    committee.start([2], "--timeout 600");
+    committee.wait_for_all(1);
+}
+
+#[test]
+fn flags_that_cannot_work_are_refused_before_anything_is_written() {
+    let committee = Committee::new(5);
+    let (dir, all) = (&committee.dir, committee.dir.roster());
+    committee.write_roster("r.toml", &all, 1..=4);
+    committee.write_roster("three.toml", &all, 1..=3);
+    dir.write("s.csv", "v1,1\nv2,2\nv3,3\nv4,4\n");
+    for (party, flags, reason) in [
+        (1, "--threshold 1", "the threshold"),
+        (1, "--payloads --stakes -", "--payloads: no file can be -"),
+        (1, "--stakes s.csv --next-roster three.toml", "give --next-stakes"),
+        (
+            1,
+            "--next-roster three.toml --next-stakes s.csv",
+            "line 4: the roster has no party \"v4\"",
+        ),
+        (1, "--threshold 4 --next-roster three.toml", "the next roster, stakes and threshold: "),
+        (1, "--certificates s.csv", "s.csv: "),
+        (5, "--next-roster three.toml", "is not in r.toml"),
+    ] {
+        dir.refuses(&Committee::run_line(party, flags), 2, reason);
+        assert!(!dir.exists(&format!("{party}.state")), "{flags}");
+    }
 }
 
 #[test]
@@ -56,32 +71,34 @@ fn a_damaged_or_foreign_state_directory_is_refused() {
     committee.finish();
     let refusal = |flags| committee.dir.run(&Committee::run_line(1, flags), 2).stderr;
 
-    let key = committee.dir.entries("1.state").into_iter().find(|name| name.ends_with(".key"));
-    for name in ["state", "ledger", &key.unwrap()].map(|name| format!("1.state/{name}")) {
-        let whole = committee.dir.read(&name);
+    let files = committee.dir.entries("1.state").into_iter().filter(|name| name != ".lock");
+    let files = files.filter(|name| committee.dir.path("1.state").join(name).is_file());
+    for name in files.chain(["log/snapshot".to_owned()]) {
+        let (path, whole) =
+            (format!("1.state/{name}"), committee.dir.read(&format!("1.state/{name}")));
         #[cfg(unix)]
-        assert_eq!(committee.dir.mode(&name), 0o600);
+        assert_eq!(committee.dir.mode(&path), 0o600);
         let mut flipped = whole.clone();
         flipped[whole.len() / 2] ^= 1;
         for damaged in [&flipped, &whole[..whole.len() / 2], &[]] {
-            committee.dir.write(&name, damaged);
-            assert_says(&refusal(""), &name);
+            committee.dir.write(&path, damaged);
+            let said = refusal("");
+            assert!(said.contains("1.state") && said.contains(&name), "{said}");
         }
-        committee.dir.remove(&name);
-        assert_says(&refusal(""), &format!("{name}: no such file"));
-        committee.dir.write(&name, whole);
+        committee.dir.write(&path, whole);
     }
 
     committee.dir.write("s.csv", "v1,1\nv2,2\n");
-    assert_says(&refusal("--lanes 2"), "1.state: it was made with the lanes 1, not 2");
-    assert_says(&refusal("--stakes s.csv"), "it was made with the stakes 2 in all");
+    assert_says(&refusal("--lanes 2"), "1.state: it runs with the lanes 1, not 2");
+    assert_says(&refusal("--stakes s.csv"), "it runs with the stakes 2 in all");
     assert_says(&refusal("--state-passphrase-file 1.out"), "it was made without a passphrase");
     let line = "elect run --roster r.toml --id v2.id --state";
-    assert_says(&committee.dir.run(&format!("{line} 1.state"), 2).stderr, "it belongs to party 1");
-    assert_says(&committee.dir.run(&format!("{line} ."), 2).stderr, "is not empty");
+    committee.dir.refuses(&format!("{line} 1.state"), 2, "it belongs to another validator");
+    committee.dir.refuses(&format!("{line} ."), 2, "state");
+    assert!(!committee.dir.exists("log"));
     assert_eq!(committee.dir.prints(&Committee::run_line(1, "--slots 1"), 0), "");
     committee.dir.write("r.toml", committee.dir.text("r.toml").replace("\"v2\"", "\"other\""));
-    assert_says(&refusal(""), "it was made with the roster");
+    assert_says(&refusal(""), "it runs with the roster");
 }
 
 #[test]
