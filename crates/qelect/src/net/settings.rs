@@ -31,8 +31,9 @@ pub struct Settings {
     listen: Option<Address>,
     shape: Option<Shape>,
     pub(super) memory: usize,
-    /// Tests lower it, to see a key wear out.
+    /// Tests lower these two, to see a key wear out and old blocks go.
     pub(super) budget: u32,
+    pub(super) snapshot_interval: u64,
 }
 
 impl Settings {
@@ -58,6 +59,7 @@ impl Settings {
             shape: None,
             memory: 64 << 20,
             budget: BUDGET,
+            snapshot_interval: 256,
         })
     }
 
@@ -137,6 +139,7 @@ impl Settings {
         config.guests = self.change.as_ref().map(|change| change.members.clone());
         config.founding = terms.named().map(|(name, value)| (name.to_owned(), value)).into();
         (config.linger, config.patience) = (self.linger(), self.timeout);
+        config.snapshot_interval = self.snapshot_interval;
         config.round_timeout = config.round_timeout.min(self.step_timeout / 2);
         config
     }

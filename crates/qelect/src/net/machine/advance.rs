@@ -53,7 +53,6 @@ impl Machine {
             self.results.pop_front();
         }
         self.results.push_back(result);
-        self.last_result_height = self.height;
     }
 
     /// It closes as Enrol does.
@@ -91,6 +90,7 @@ impl Machine {
         for result in ended.results {
             output.results.push(result.to_leaf());
             self.record(result);
+            self.last_result_height = now.height;
         }
     }
 
@@ -180,7 +180,7 @@ impl Machine {
             return Some(Reason::Change);
         }
         let Some(live) = &self.live else { return Some(Reason::First) };
-        // Heights pass slowly or not at all while there are no elections.
+        // Heights pass slowly or not at all without elections, other than between two slots.
         let is_still = || live.is_idle() || live.steps().any(|step| step.is_stuck());
         if self.has_blamed_holder(live) {
             Some(Reason::Blame)

@@ -11,7 +11,7 @@ use crate::net::released::{History, Released};
 use crate::net::terms::{Terms, witnesses};
 
 #[derive(Clone)]
-pub(super) struct Import {
+pub(in crate::net) struct Import {
     pub(super) tries: Tries,
     pub(super) posts: BTreeMap<PartyId, Option<History>>,
 }
@@ -34,7 +34,7 @@ impl Import {
     }
 
     /// `None` if the post is invalid.
-    pub(super) fn read(terms: &Terms, contents: &[u8]) -> Option<Option<History>> {
+    pub(in crate::net) fn read(terms: &Terms, contents: &[u8]) -> Option<Option<History>> {
         let Some(released) = Option::<Released>::decode(contents).ok()? else { return Some(None) };
         let roster = terms.members.roster();
         released.is_signed(roster).then(|| released.history(roster).ok()).flatten().map(Some)

@@ -8,7 +8,7 @@ pub(super) mod audit;
 pub(super) mod dkg;
 pub(super) mod election;
 pub(super) mod epoch;
-mod import;
+pub(super) mod import;
 mod lane;
 pub(super) mod step;
 mod transactions;
@@ -73,7 +73,7 @@ pub(super) struct Machine {
 
     /// The last ones, for validators that return.
     pub(super) results: VecDeque<SlotResult>,
-    /// The height of the last of them.
+    /// The height of the last one that a header is to certify.
     pub(super) last_result_height: u64,
 }
 

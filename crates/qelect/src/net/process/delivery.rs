@@ -53,24 +53,24 @@ fn is_needed(machine: &Machine, id: MixId) -> bool {
     })
 }
 
+fn is_to_come(machine: &Machine, id: MixId) -> bool {
+    let present = machine.live.as_ref().map_or(0, |live| live.number);
+    id.epoch > present || (id.epoch == present && id.slot > machine.last_slot())
+}
+
 impl Delivery {
     pub(super) fn new(spool: Spool) -> Self {
         let (early, sending, wanted, served) = Default::default();
         Self { spool, early, sending, wanted, served }
     }
 
-    /// Holds a message until the next [`receive`](Self::receive).
-    pub(super) fn queue(&mut self, from: NodeId, id: MixId, message: Bytes, machine: &Machine) {
-        let (queue, lanes) = (self.early.entry(from).or_default(), machine.terms.committee.lanes());
+    /// Holds a message until [`receive`](Self::receive) finds its election.
+    pub(super) fn queue(&mut self, from: NodeId, id: MixId, message: Bytes, lanes: u16) {
         if message.len() == MESSAGE_LEN {
-            queue.push_back((id, message));
+            let queue = self.early.entry(from).or_default();
+            queue.push_front((id, message));
+            queue.truncate(usize::from(lanes) + 1);
         }
-        let is_early = |(id, _): &(MixId, Bytes)| find(machine, *id).is_none();
-        if queue.iter().filter(|entry| is_early(entry)).count() > lanes.into() {
-            queue.remove(queue.iter().position(is_early).unwrap_or(0));
-        }
-        // Answers to our requests come many at a time, and none is early.
-        queue.truncate(usize::from(lanes) * (machine.terms.threshold() + 1));
     }
 
     /// Stores the queued messages whose elections have begun, and signs their receipts.
@@ -82,9 +82,7 @@ impl Delivery {
                     Some((epoch, election)) => {
                         self.accept(turn, from, (id, epoch, election), message)?
                     }
-                    None if id.epoch >= machine.epochs || id.slot > machine.last_slot() => {
-                        queue.push_back((id, message))
-                    }
+                    None if is_to_come(machine, id) => queue.push_back((id, message)),
                     None => {}
                 }
             }

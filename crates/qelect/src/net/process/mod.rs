@@ -198,7 +198,8 @@ impl Process {
     fn hear_note(&mut self, from: NodeId, note: Note, now: Duration) -> Result<(), Error> {
         match note {
             Note::Mix(id, message) => {
-                self.speaker.delivery.queue(from, id, message, self.replica.state())
+                self.speaker.delivery.queue(from, id, message, self.settings.committee.lanes());
+                self.act(now, |speaker, turn| speaker.delivery.receive(turn))?;
             }
             Note::Pass(subject) => self.note_pass(from, subject),
             Note::Want(id) => _ = self.act(now, |speaker, turn| speaker.serve(turn, from, id))?,

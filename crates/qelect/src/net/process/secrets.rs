@@ -31,8 +31,9 @@ pub(in crate::net) struct Secrets {
     rng: Box<dyn CryptoRng + Send>,
     /// By the epoch that each was drawn for.
     pub(in crate::net) seeds: BTreeMap<u64, SecretKey>,
-    /// By epoch, once worked out.
-    parts: BTreeMap<u64, Part>,
+    /// Once worked out, by epoch and by the seed that it names for us. That changes after the trial
+    /// if we keep our old tickets.
+    parts: BTreeMap<(u64, Option<u64>), Part>,
     /// The epochs and dealers whose sealed shares are on disk.
     shares: BTreeSet<(u64, u64)>,
 }
@@ -135,23 +136,22 @@ impl Secrets {
     }
 
     pub(in crate::net) fn part(&mut self, epoch: &Epoch) -> Result<&Part, Error> {
-        if !self.parts.contains_key(&epoch.number) {
-            let part = self.work_out(epoch)?;
-            self.parts.insert(epoch.number, part);
+        let party = epoch.terms.members.party(self.me);
+        let name = (epoch.number, party.and_then(|party| epoch.seeds.get(&party).copied()));
+        if !self.parts.contains_key(&name) {
+            let seed = name.1.and_then(|number| self.seeds.get(&number));
+            let seed = seed.filter(|seed| Some(seed.party()) == party);
+            let part = seed.map(|seed| self.work_out(epoch, seed)).transpose()?;
+            self.parts.insert(name, part.unwrap_or_default());
         }
-        Ok(&self.parts[&epoch.number])
+        Ok(&self.parts[&name])
     }
 
     pub(super) fn has_share(&mut self, epoch: &Epoch) -> Result<bool, Error> {
         Ok(self.part(epoch)?.key.as_ref().is_some_and(|key| key.has_share_of(&epoch.key)))
     }
 
-    fn work_out(&self, epoch: &Epoch) -> Result<Part, Error> {
-        let party = epoch.terms.members.party(self.me);
-        let seed = party.and_then(|party| self.seeds.get(epoch.seeds.get(&party)?));
-        let Some(seed) = seed.filter(|seed| Some(seed.party()) == party) else {
-            return Ok(Part::default());
-        };
+    fn work_out(&self, epoch: &Epoch, seed: &SecretKey) -> Result<Part, Error> {
         let (me, mut key) = (seed.party(), seed.seed_only());
         let Some(&commitment) = epoch.key.commitment(me) else {
             return Ok(Part { key: Some(key), complaint: None });
@@ -189,7 +189,7 @@ impl Secrets {
             .live
             .as_ref()
             .and_then(|live| live.seeds.get(&live.terms.members.party(self.me)?));
-        self.parts.retain(|&epoch, _| !is_over(epoch));
+        self.parts.retain(|&(epoch, _), _| !is_over(epoch));
         for (epoch, _) in
             self.seeds.extract_if(.., |epoch, _| is_over(*epoch) && of_tickets != Some(epoch))
         {

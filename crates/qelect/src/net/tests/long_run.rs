@@ -1,0 +1,45 @@
+//! Memory and disk level off.
+
+use lattice_bft::Storage;
+
+use super::world::{World, settings};
+use crate::net::Settings;
+
+/// The most bytes on disk over the second half of so many slots, and the bytes that a process holds.
+fn footprint(world: &mut World, last_slot: u64) -> (u64, u64) {
+    let mut disk = 0;
+    while world.machine(0).last_slot() < last_slot {
+        world.run_slots(&[0, 1], 1);
+        (0..2).for_each(|process| drop(world.sim.take_events(process)));
+        if world.machine(0).last_slot() >= last_slot / 2 {
+            disk = disk.max(world.sim.storage(0).size());
+        }
+    }
+    assert!(world.sim.storage(0).list("").unwrap().len() <= 3, "the file `state`, and two seeds");
+    // Process 1 has run since the start. Ending it frees all that it holds.
+    let freed = -allocation_counter::measure(|| world.sim.kill(1)).bytes_current;
+    (disk, freed as u64)
+}
+
+/// `growth` is what the state may still gain after the short run, in its window of results.
+fn assert_levels_off(settings: &Settings, short: u64, growth: u64) {
+    let [(disk, memory), (long_disk, long_memory)] =
+        [short, 10 * short].map(|slots| footprint(&mut World::new(1, settings), slots));
+    println!("after {short} slots: {disk} bytes on disk, {memory} in memory");
+    println!("after {} slots: {long_disk} bytes on disk, {long_memory} in memory", 10 * short);
+    assert!(memory > 500_000, "it holds a key at least");
+    assert!(long_disk <= disk + disk / 20 + growth && long_memory <= memory + memory / 20 + growth);
+}
+
+#[test]
+fn memory_and_disk_level_off_across_keys_and_snapshots() {
+    let mut settings = settings(&[1; 2]);
+    (settings.snapshot_interval, settings.budget) = (8, 6);
+    assert_levels_off(&settings, 16, 144 * 400);
+}
+
+#[test]
+#[ignore = "slow: run by cargo xtask test-slow"]
+fn memory_and_disk_level_off_over_a_hundred_thousand_slots() {
+    assert_levels_off(&settings(&[1; 2]), 10_000, 0);
+}
