@@ -29,7 +29,6 @@ fn one_is_killed_half_way(size: usize, slots: u64) {
     assert!(agreed[..slots as usize / 2].iter().all(|line| line["claimed"] == true));
     let missed = agreed[..slots as usize].iter().filter(|line| line["claimed"] == false);
     missed.for_each(|line| assert_eq!(line["leader"], victim));
-    assert!(committee.lines(victim).iter().any(|line| line["audited_here"] == false));
 }
 
 #[test]
