@@ -1,6 +1,6 @@
 //! The valid transactions that are not yet ordered.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::block::MAX_BLOCK_LEN;
@@ -25,12 +25,14 @@ pub(crate) struct Mempool<S> {
     by_digest: BTreeMap<Digest, usize>,
     by_step: BTreeMap<(NodeId, S), usize>,
     bytes: BTreeMap<NodeId, usize>,
+    /// The pending steps for which the author has signed something else too.
+    conflicts: BTreeSet<(NodeId, S)>,
 }
 
 impl<S: Ord + Clone> Mempool<S> {
     pub(crate) fn new() -> Self {
-        let (queue, by_digest, by_step, bytes) = Default::default();
-        Self { queue, by_digest, by_step, bytes }
+        let (queue, by_digest, by_step, bytes, conflicts) = Default::default();
+        Self { queue, by_digest, by_step, bytes, conflicts }
     }
 
     pub(crate) fn all(&self) -> &[Pending<S>] {
@@ -43,6 +45,11 @@ impl<S: Ord + Clone> Mempool<S> {
 
     pub(crate) fn has_step(&self, author: NodeId, step: &S) -> bool {
         self.by_step.contains_key(&(author, step.clone()))
+    }
+
+    /// Says whether this is the first since the last block, so that a cheater cannot flood a log.
+    pub(crate) fn note_conflict(&mut self, author: NodeId, step: S) -> bool {
+        self.conflicts.insert((author, step))
     }
 
     /// Says whether it is pending and was not offered before.

@@ -40,6 +40,8 @@ pub(super) struct Peer {
     /// The requests that it did not answer well, and until when it is left alone for that.
     pub(super) failures: u32,
     pub(super) rests_until: Duration,
+    /// When we last asked it for blocks. Peers take turns, so that a slow one cannot hold us back.
+    pub(super) asked_at: Duration,
     /// Each with the height that we must reach first, and its size.
     held: VecDeque<(u64, Box<Packet>, usize)>,
     held_bytes: usize,

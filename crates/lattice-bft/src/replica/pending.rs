@@ -75,10 +75,8 @@ impl<A: Application> Replica<A> {
         let Some(chain) = self.chain() else { return };
         let (signed, verifier) = (envelope.open(chain), self.keys().verifier());
         let (author, digest) = (signed.transaction.author(), signed.transaction.digest());
-        if self.mempool.get(&digest).is_some() {
-            return;
-        }
-        let step = step_of(&self.state, &signed.transaction);
+        let is_new = self.mempool.get(&digest).is_none();
+        let step = step_of(&self.state, &signed.transaction).filter(|_| is_new);
         let is_wanted = self.undecided.as_ref().is_some_and(|undecided| undecided.lacks(&digest));
         let key = author_key(&self.state, author).filter(|_| step.is_some() || is_wanted);
         if !key.is_some_and(|key| signed.is_by(key, chain, &verifier)) {
@@ -89,7 +87,8 @@ impl<A: Application> Replica<A> {
         }
         match step {
             Some(step) if self.mempool.has_step(author, &step) => {
-                self.events.push_back(Event::SignedTwice { author });
+                let is_news = self.mempool.note_conflict(author, step);
+                self.events.extend(is_news.then_some(Event::SignedTwice { author }));
             }
             Some(step) if self.state.verify(&signed.transaction, &verifier) => {
                 let offered = author == self.keys().id();

@@ -46,7 +46,8 @@ impl<A: Application> Replica<A> {
             peer.progress.chain == Some(chain) && Some(peer.progress.height) > ours
         });
         let now = self.now;
-        let best = ahead.min_by_key(|(_, peer)| (peer.rests_until.max(now), peer.failures));
+        let best =
+            ahead.min_by_key(|(_, peer)| (peer.rests_until.max(now), peer.failures, peer.asked_at));
         let Some((&id, peer)) = best else { return };
         let (lead, failures, rests_until) =
             (peer.progress.height - self.height(), peer.failures, peer.rests_until);
@@ -63,6 +64,7 @@ impl<A: Application> Replica<A> {
             self.tell(id, &Packet::Fetch(ours, held.count() as u32));
             let deadline = now + self.config.round_timeout * (2 << failures.min(6));
             self.fetching.request = Some((id, deadline));
+            self.peers.entry(id).and_modify(|peer| peer.asked_at = now);
             self.is_due(deadline);
         }
     }

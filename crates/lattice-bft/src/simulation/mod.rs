@@ -4,6 +4,7 @@
 //! the log forks or if a process that has kept its disk signs two votes in one round.
 
 mod faults;
+mod identities;
 mod network;
 mod oracle;
 
@@ -13,47 +14,15 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lattice_net::{Identity, Roster};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
+pub use self::identities::{identity, keys, members, verifier};
 use self::network::{Delivery, Network};
 use self::oracle::Oracle;
-use crate::keys::{Keys, Scheme, Verifier};
 use crate::members::{Members, NodeId};
 use crate::node::{Node, Runner};
 use crate::storage::Memory;
-
-/// A fixed identity, which is no secret.
-pub fn identity(index: usize) -> Identity {
-    let mut seed = [0x5a; 32];
-    seed[..8].copy_from_slice(&(index as u64).to_le_bytes());
-    Identity::from_seed(&seed)
-}
-
-/// The keys of that identity, with signatures that cost nothing and that anyone could forge.
-pub fn keys(index: usize) -> Keys {
-    Keys::with_scheme(identity(index), Scheme::Forgeable)
-}
-
-/// What accepts those signatures.
-pub fn verifier() -> Verifier {
-    Verifier(Scheme::Forgeable)
-}
-
-/// Those identities as members named `node0`, `node1` and so on.
-///
-/// # Panics
-/// If there are none or too many, or if one is given twice.
-pub fn members(indices: impl IntoIterator<Item = usize>) -> Members {
-    let mut roster = Roster::new();
-    for index in indices {
-        let address = format!("node{index}.invalid:1").parse().expect("it is an address");
-        let added = roster.add(&format!("node{index}"), address, identity(index).public().clone());
-        added.expect("no index is given twice");
-    }
-    Members::new(&roster).expect("their number is allowed")
-}
 
 /// What a process is given at each start.
 #[derive(Debug)]

@@ -15,11 +15,11 @@ use crate::transaction::Envelope;
 use crate::{Application, Bytes, ChainId, Event, Memory, Message, Storage};
 
 /// Makes process 0 hear this from member 3.
-fn inject(net: &mut Net, bytes: impl Into<Bytes>) {
+pub(super) fn inject(net: &mut Net, bytes: impl Into<Bytes>) {
     net.tell(0, keys(3).id(), LinkEvent::Message(TrafficClass::Control, bytes.into()));
 }
 
-fn record(net: &mut Net) -> Rc<RefCell<Vec<Bytes>>> {
+pub(super) fn record(net: &mut Net) -> Rc<RefCell<Vec<Bytes>>> {
     let heard = Rc::new(RefCell::new(Vec::new()));
     let tap = heard.clone();
     net.set_tap(move |_, to, bytes| tap.borrow_mut().extend((to == 0).then(|| bytes.clone())));
@@ -54,10 +54,10 @@ fn two_transactions_for_one_step_are_reported_and_one_is_ordered() {
     let (author, next) = (keys(3).id(), replica(&net, 3).state().count(keys(3).id()));
     let cheat = &mut net.node_mut(3).unwrap().replica;
     assert!(cheat.submit(entry(next, b"one")) && !cheat.submit(entry(next, b"two")));
-    cheat.submit_unchecked(entry(next, b"two"));
+    (0..5).for_each(|_| cheat.submit_unchecked(entry(next, b"two")));
     cheat.propose_invalid(entry(next, b"three"));
     advance(&mut net, 0..3, 8);
-    assert!(net.events(0).contains(&Event::SignedTwice { author }));
+    assert_eq!(net.events(0).iter().filter(|it| **it == Event::SignedTwice { author }).count(), 1);
     assert_eq!(replica(&net, 0).state().count(author), next + 1);
 }
 

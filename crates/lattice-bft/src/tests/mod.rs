@@ -2,6 +2,7 @@
 
 mod cheats;
 mod crashes;
+mod forgeries;
 mod formats;
 mod history;
 mod light;
