@@ -15,7 +15,7 @@
 //! | One party, slot after slot | `validator` | [`Validator`], [`Election`], [`State`], [`Ledger`] |
 //! | Distributed key generation (DKG), which ends in a trial election | `dkg` | [`KeyGeneration`] |
 //! | All parties in one process | [`local`] | |
-//! | One party on the network, with its state directory | `net` | |
+//! | One party on the network, as a replicated state machine | `net` | |
 //!
 //! A validator does no I/O and has no clock. The host runs one loop for everything:
 //!
@@ -57,7 +57,7 @@
 //!
 //! # Features
 //!
-//! - `net`: the module `net`, which runs a validator over `lattice-net` with a state directory.
+//! - `net`: the module `net`, which runs a validator on an ordered log, with a state directory.
 //! - `serde`: `Serialize` and `Deserialize` for keys, states and records, through their [`Message`]
 //!   encodings, and `Serialize` for results.
 

@@ -18,6 +18,7 @@ fn footprint(world: &mut World, last_slot: u64) -> (u64, u64) {
     assert!(world.sim.storage(0).list("").unwrap().len() <= 3, "the file `state`, and two seeds");
     // Process 1 has run since the start. Ending it frees all that it holds.
     let freed = -allocation_counter::measure(|| world.sim.kill(1)).bytes_current;
+    println!("after {last_slot} slots: at most {disk} bytes on disk, and {freed} in memory");
     (disk, freed as u64)
 }
 
@@ -25,8 +26,6 @@ fn footprint(world: &mut World, last_slot: u64) -> (u64, u64) {
 fn assert_levels_off(settings: &Settings, short: u64, growth: u64) {
     let [(disk, memory), (long_disk, long_memory)] =
         [short, 10 * short].map(|slots| footprint(&mut World::new(1, settings), slots));
-    println!("after {short} slots: {disk} bytes on disk, {memory} in memory");
-    println!("after {} slots: {long_disk} bytes on disk, {long_memory} in memory", 10 * short);
     assert!(memory > 500_000, "it holds a key at least");
     assert!(long_disk <= disk + disk / 20 + growth && long_memory <= memory + memory / 20 + growth);
 }

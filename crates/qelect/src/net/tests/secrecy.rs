@@ -126,9 +126,16 @@ fn cut_link(count: usize, one: usize, other: usize) {
     let (mut world, all) =
         (World::new(one as u64, &settings(&vec![1; count])), Vec::from_iter(0..count));
     let tap = Wiretap::new(&mut world, count);
-    // To found a log takes a quorum of links, which at three is all of them.
-    world.until(&all, |machine| count > 3 || machine.height > 0);
+    // Three need all of their links, so they wait in the middle of the key until it is mended.
+    world.until(&[0], |machine| {
+        count > 3 || machine.dkg.as_ref().is_some_and(|it| !it.enrolled.is_empty())
+    });
     world.sim.cut(one, other);
+    if count == 3 {
+        world.sim.run_for(seconds(120));
+        assert!(world.machine(0).live.is_none());
+        world.sim.mend(one, other);
+    }
     world.run_slots(&all, 2);
     world.check_clean(&all);
     tap.check(&world, 0);
