@@ -86,7 +86,8 @@ impl Settings {
     }
 
     /// Votes for another roster, threshold or stakes, which take over once a quorum has voted for
-    /// the same and they have made a key. The threshold is a majority by default.
+    /// the same and they have made a key. The threshold is a majority by default. A restart
+    /// without a change takes the vote back, unless a quorum has been reached.
     ///
     /// A validator that joins gives the present roster to [`Node::open`](super::Node::open), and the
     /// one that names it here.

@@ -12,6 +12,7 @@ use crate::keys::dealing::Setting;
 use crate::keys::ticket::Ticket;
 use crate::net::codec::Field;
 use crate::net::terms::Terms;
+use crate::wire::Digest;
 use crate::{Fault, Step};
 
 impl Machine {
@@ -28,6 +29,11 @@ impl Machine {
         self.terms.members.party(author)?;
         let height = self.votes.get(&author).map_or(self.votes_since, |(height, _)| *height);
         self.next.is_none().then_some(Subject { kind: Kind::Change, epoch: 0, slot: 0, height })
+    }
+
+    /// The digest of the terms that a member wants. A vote for the present ones takes back another.
+    pub(in crate::net) fn vote_of(&self, member: NodeId) -> Digest {
+        self.votes.get(&member).map_or_else(|| self.terms.digest(), |(_, digest)| *digest)
     }
 
     /// The subject under which a party may replace its flagged ticket in a lane.
@@ -88,7 +94,7 @@ impl Machine {
             Kind::Ticket => Ticket::decode(contents).is_ok(),
             Kind::Change => {
                 let next = Terms::decode(contents).ok()?;
-                next.digest() != self.terms.digest()
+                next.digest() != self.vote_of(transaction.author())
                     && next.committee.lanes() == self.terms.committee.lanes()
             }
             Kind::Complaint => {
@@ -154,7 +160,7 @@ impl Machine {
         let digest = next.digest();
         self.votes.insert(author, (self.height, digest));
         let equal = self.votes.values().filter(|(_, other)| *other == digest);
-        if equal.count() >= self.terms.members.quorum() {
+        if equal.count() >= self.terms.members.quorum() && digest != self.terms.digest() {
             (self.next, self.failures) = (Some(next), 0);
         }
     }

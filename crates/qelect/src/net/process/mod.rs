@@ -5,7 +5,8 @@
 
 mod delivery;
 pub(super) mod directory;
-mod notes;
+mod inputs;
+pub(super) mod notes;
 mod reporter;
 mod requests;
 pub(super) mod secrets;
@@ -19,7 +20,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use lattice_bft::{Context, Keys, NodeId, Replica, Storage};
+use lattice_bft::{Context, Keys, Replica, Storage};
 use lattice_core::rand_core::CryptoRng;
 use lattice_core::random_seed;
 
@@ -36,9 +37,9 @@ use self::turn::{Passes, Turn};
 use self::watch::Watch;
 use super::codec::Field;
 use super::error::Error;
-use super::event::{Difference, Ending, Event, Metrics};
+use super::event::{Ending, Event, Metrics};
+use super::machine::Machine;
 use super::machine::step::{Kind, Subject};
-use super::machine::{Machine, Output};
 use super::settings::Settings;
 use super::terms::Terms;
 use crate::wire::Digest;
@@ -110,12 +111,8 @@ impl Process {
             .released
             .as_deref()
             .filter(|it| state.history.is_some() && it.is_signed(terms.members.roster()));
-        let proposal = settings.change.clone().filter(|to| *to != terms).map(|to| Proposal {
-            from: terms.clone(),
-            digest: to.digest(),
-            to,
-            not_before: Duration::ZERO,
-        });
+        let to = settings.change.as_ref().unwrap_or(&terms).clone();
+        let proposal = Proposal { from: terms.clone(), to, not_before: Duration::ZERO };
         let speaker = Speaker {
             secrets: Secrets::open(path, wanted.owner, storage.clone(), passphrase, rng)?,
             delivery: Delivery::new(Spool::open(storage.clone(), settings.memory)?),
@@ -143,81 +140,6 @@ impl Process {
             #[cfg(test)]
             cheat: None,
         })
-    }
-
-    fn hear(&mut self, event: lattice_bft::Event<Output>, now: Duration) -> Result<(), Error> {
-        use lattice_bft::Event as Log;
-        match event {
-            Log::Executed { output, .. } => {
-                output.shares.iter().try_for_each(|share| self.speaker.secrets.keep(share))?;
-                if output.has_change_lapsed && self.replica.is_caught_up() {
-                    tracing::warn!("a change has lapsed, since its roster made no key");
-                    self.reporter.events.push(Event::ChangeLapsed);
-                    self.speaker
-                        .proposal
-                        .iter_mut()
-                        .for_each(|it| it.not_before = now + self.settings.timeout);
-                }
-                self.follow()?;
-            }
-            Log::Certified(certificates) => self.reporter.certify(certificates, &self.settings),
-            Log::Message { from, bytes } => {
-                Note::parse(&bytes).map_or(Ok(()), |note| self.hear_note(from, note, now))?
-            }
-            Log::Linked(peer) => {
-                self.speaker.delivery.relink(peer);
-                for &subject in self.passes.get(&self.replica.keys().id()).into_iter().flatten() {
-                    self.replica.send(peer, Note::Pass(subject).to_bytes());
-                }
-            }
-            Log::Unlinked(peer) => {
-                self.passes.remove(&peer);
-                self.reporter.events.extend(self.member(peer).map(Event::Absent));
-            }
-            Log::SignedTwice { author } => {
-                self.reporter.metrics.equivocations += 1;
-                self.reporter.events.extend(self.member(author).map(Event::Equivocated));
-            }
-            Log::Mismatch { peer, name, ours, theirs } => {
-                let difference =
-                    self.member(peer).map(|member| Difference { member, name, ours, theirs });
-                self.reporter.events.extend(difference.clone().map(Event::Mismatch));
-                self.watch.difference = difference;
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// Tells the host what the state now holds.
-    fn follow(&mut self) -> Result<(), Error> {
-        lock(&self.shared.state).follow_import(self.replica.state())?;
-        self.reporter.follow(&self.replica, &mut self.speaker.secrets, &self.settings)
-    }
-
-    fn hear_note(&mut self, from: NodeId, note: Note, now: Duration) -> Result<(), Error> {
-        match note {
-            Note::Mix(id, message) => {
-                self.speaker.delivery.queue(from, id, message, self.settings.committee.lanes());
-                self.act(now, |speaker, turn| speaker.delivery.receive(turn))?;
-            }
-            Note::Pass(subject) => self.note_pass(from, subject),
-            Note::Want(id) => _ = self.act(now, |speaker, turn| speaker.serve(turn, from, id))?,
-            Note::Receipt(id, receipt) => {
-                self.act(now, |speaker, turn| {
-                    speaker.delivery.hear_receipt(turn, from, id, receipt);
-                    Ok(())
-                })?;
-            }
-        }
-        Ok(())
-    }
-
-    fn note_pass(&mut self, from: NodeId, subject: Subject) {
-        let passes = self.passes.entry(from).or_default();
-        passes.push_front(subject);
-        // A step in each lane, a key audit and a new key, for us and for a peer that is ahead.
-        passes.truncate(2 * (usize::from(self.settings.committee.lanes()) + 2));
     }
 
     /// Lets `decide` look at the state, if we may sign, and does what it decides. Gives whether

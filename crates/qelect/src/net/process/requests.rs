@@ -11,14 +11,12 @@ use crate::net::codec::Field;
 use crate::net::error::Error;
 use crate::net::machine::step::{Kind, Subject};
 use crate::net::terms::Terms;
-use crate::wire::Digest;
 
-/// The change that our operator wants.
+/// The terms that our operator wants. If they are the present ones, we take back any earlier vote.
 pub(super) struct Proposal {
     /// It is proposed only while these hold, or it would undo a later change.
     pub(super) from: Terms,
     pub(super) to: Terms,
-    pub(super) digest: Digest,
     /// After a lapse, other causes of a new key get their turn.
     pub(super) not_before: Duration,
 }
@@ -63,10 +61,12 @@ impl Speaker {
                 }
             }
         }
-        if let Some(Proposal { from, to, digest, not_before }) = &self.proposal
+        let Proposal { from, to, not_before } = &self.proposal;
+        // Most of the time nobody wants a change, and no digest need be worked out.
+        if (from != to || machine.votes.contains_key(&me))
             && let Some(subject) = machine.change_subject(me).filter(is_new)
-            && machine.votes.get(&me).is_none_or(|(_, voted)| voted != digest)
             && machine.terms == *from
+            && machine.vote_of(me) != to.digest()
             && turn.has_come(*not_before)
         {
             requests.push((subject, to.encode()));

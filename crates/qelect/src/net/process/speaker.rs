@@ -32,7 +32,7 @@ pub(in crate::net) struct Speaker {
     pub(super) payloads: BTreeMap<u64, Digest>,
     /// The contents of our `Import`.
     pub(super) checkpoint: Vec<u8>,
-    pub(super) proposal: Option<Proposal>,
+    pub(super) proposal: Proposal,
 }
 
 pub(super) enum Speech {

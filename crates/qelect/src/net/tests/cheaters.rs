@@ -1,13 +1,10 @@
-//! Validators that cheat or withhold, and what the others make of it.
+//! Validators that cheat, and what the others make of it.
 
-use std::sync::{Arc, Mutex};
-
-use super::world::{World, is_in, party, posts, seconds, settings, withhold};
+use super::world::{World, party, posts, settings, withhold};
+use crate::Fault;
 use crate::dkg::sealed::SEALED_LEN;
 use crate::net::machine::step::{Kind, Subject};
-use crate::net::process::Note;
 use crate::net::{Ending, Reason, SlotResult};
-use crate::{Fault, Step};
 
 const HONEST: [usize; 3] = [0, 1, 2];
 
@@ -129,104 +126,6 @@ fn too_few_unblamed_end_the_run_until_a_change() {
     assert_eq!(void_slots(&assert_healed(&mut world, Fault::WrongCoin)), 1);
 }
 
-/// The first slots after a key, with whatever `meddle` sets up once the key is made.
-fn slots_after(meddle: impl FnOnce(&mut World)) -> (World, Vec<SlotResult>) {
-    let mut world = World::new(5, &settings(&[1, 1, 1, 0]));
-    world.until(&[3], |machine| machine.live.is_some());
-    meddle(&mut world);
-    world.run_slots(&HONEST, 4);
-    let results = world.check_clean(&HONEST)[..4].to_vec();
-    assert!(results.iter().all(|result| result.leader.unwrap().claimed()));
-    (world, results)
-}
-
-#[test]
-fn a_cheating_proposer_or_a_stingy_mixer_changes_no_leader() {
-    let (_, expected) = slots_after(|_| {});
-    let (_, results) = slots_after(|world| {
-        let is_claim =
-            |body: &[u8]| Subject::split(body).is_some_and(|(it, _)| it.kind == Kind::Claim);
-        // Three of four proposers, so that every claim meets one.
-        for process in 1..4 {
-            world.sim.node_mut(process).unwrap().replica.censor(move |it| is_claim(it.body()));
-        }
-    });
-    assert_eq!(results, expected);
-
-    let (_, results) = slots_after(|world| {
-        let forged = Subject { kind: Kind::Claim, epoch: 1, slot: 1, height: 0 }.with(b"mine");
-        world.sim.node_mut(3).unwrap().replica.propose_invalid(forged.into());
-    });
-    assert_eq!(results, expected);
-
-    // Each mixer reaches one other, which makes `w` with itself. The third signer must fetch.
-    let wants = Arc::new(Mutex::new(0));
-    let (_, results) = slots_after(|world| {
-        let (mut reached, wants) = (std::collections::BTreeMap::new(), wants.clone());
-        world.sim.set_filter(move |from, to, note| match Note::parse(note) {
-            Ok(Note::Mix(id, _)) if id.mixer == party(from) => {
-                *reached.entry(id).or_insert(to) == to
-            }
-            Ok(Note::Want(_)) => {
-                *wants.lock().unwrap() += 1;
-                true
-            }
-            _ => true,
-        });
-    });
-    assert!(results == expected && *wants.lock().unwrap() >= 4 * 3);
-}
-
-#[test]
-fn a_signer_or_mixer_that_withholds_changes_no_leader() {
-    let (_, expected) = slots_after(|_| {});
-    for kind in [Kind::Decrypt, Kind::Open] {
-        let first = Arc::new(Mutex::new(None));
-        let (world, results) = slots_after(|world| {
-            let first = first.clone();
-            world.hook(3, move |_, actions| {
-                withhold(actions, |it| {
-                    it.kind == kind && *first.lock().unwrap().get_or_insert(it.slot) == it.slot
-                });
-            });
-        });
-        // From then on it is last in the queue, so later slots have other mixers.
-        let slot = first.lock().unwrap().unwrap() as usize;
-        assert_eq!(results[..slot], expected[..slot]);
-        assert!(world.sim.now() > seconds(10));
-    }
-}
-
-#[test]
-fn a_holder_that_withholds_cannot_block_its_own_replacement() {
-    let cases =
-        [(Kind::Decrypt, false), (Kind::Decrypt, true), (Kind::Recover, true), (Kind::Mix, true)];
-    for (withheld, is_in_slot) in cases {
-        // The first key is made without process 2, so it needs all three of its holders.
-        let mut world = World::new(6, &settings(&[1; 4]));
-        world.sim.kill(2);
-        world.hook(3, move |_, actions| {
-            withhold(actions, |Subject { kind, epoch, slot, .. }| {
-                let is_target = kind == withheld || (kind, withheld) == (Kind::Open, Kind::Recover);
-                epoch == 1 && is_target && (slot != Step::KEY_GENERATION) == is_in_slot
-            });
-        });
-        match is_in_slot {
-            true => world.until(&[0], |machine| is_in(machine, withheld)),
-            false => world.until(&[0], |machine| machine.trial.is_some()),
-        }
-        world.sim.start(2);
-        world.until_holders(&[0, 1, 2, 3], 1);
-        world.run_slots(&HONEST, 2);
-
-        // Whoever could have seen a token gets no second draw.
-        let results = world.check(&HONEST);
-        let is_void = is_in_slot && withheld != Kind::Mix;
-        assert_eq!((results[0].leader.is_none(), results[0].epoch == 1), (is_void, is_void));
-        assert!(void_slots(&results[1..]) == 0 && world.blamed(0).is_empty());
-    }
-}
-
 #[test]
 fn a_member_that_keeps_asking_for_keys_waits_ever_longer() {
     let mut world = World::new(7, &settings(&[1; 4]));
@@ -237,8 +136,8 @@ fn a_member_that_keeps_asking_for_keys_waits_ever_longer() {
             .transactions
             .extend(subject.filter(|_| !is_pending).map(|subject| subject.with(&[])));
     });
-    world.until(&[0], |machine| machine.live.as_ref().is_some_and(|live| live.number == 7));
+    world.until(&[0], |machine| machine.live.as_ref().is_some_and(|live| live.number == 6));
     let results = world.check_clean(&HONEST);
-    // The sixth request waits 64 heights, and a slot takes four.
-    assert!(results.iter().filter(|result| result.epoch == 6).count() >= 15);
+    // The fifth request waits 32 heights, and a slot takes four.
+    assert!(results.iter().filter(|result| result.epoch == 5).count() >= 7);
 }

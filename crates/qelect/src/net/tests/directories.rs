@@ -4,6 +4,8 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::{fs, thread};
 
+use crate::net::machine::Machine;
+use lattice_bft::Application;
 use lattice_bft::simulation::identity;
 use lattice_net::Roster;
 use tempfile::TempDir;
@@ -175,4 +177,17 @@ fn stored_forms_keep_their_bytes() {
         flipped("LTWK.qelect validator".len()),
         Err(DecodeError::UnknownVersion { found: 3, .. })
     ));
+}
+
+/// Two validators in the middle of a slot and of their second key. Headers certify its digest.
+#[test]
+fn a_snapshot_keeps_its_bytes_and_its_digest() {
+    let golden = include_bytes!("../../../tests/golden/snapshot-v1.bin");
+    let machine = Machine::restore(golden).unwrap();
+    assert!(machine.snapshot() == golden);
+    assert_eq!(
+        hex::encode(machine.digest()),
+        "56d035e5a28cd64e1632f675d4c988b5b0c5cfa46f880d5139af3194b44e3f1e"
+    );
+    assert_eq!((machine.last_slot(), machine.epochs, machine.steps().len()), (1, 2, 2));
 }

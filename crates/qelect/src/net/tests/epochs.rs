@@ -3,7 +3,7 @@
 use lattice_bft::{Memory, Storage};
 use lattice_wire::Message;
 
-use super::world::{World, roster, seconds, settings};
+use super::world::{World, party, roster, seconds, settings};
 use crate::SecretKey;
 use crate::election::speak::TicketOpening;
 use crate::net::{Conflict, Ending, Error, Event, Reason};
@@ -67,14 +67,12 @@ fn the_first_key_waits_half_of_the_timeout_for_all() {
 #[test]
 fn a_spent_budget_brings_a_new_key_and_an_absent_member_keeps_its_tickets() {
     let mut settings = settings(&[0, 0, 0, 1]);
-    settings.budget = 12;
+    settings.budget = 7;
     let mut world = World::new(3, &settings);
     world.run_slots(&ALL, 1);
     assert_rekeys(&mut world, &ALL, Reason::Budget, |_| {});
     // The trial counts, and the slots under way end.
-    assert!(
-        (11..=13).contains(&world.results(0).iter().filter(|result| result.epoch == 1).count())
-    );
+    assert!((6..=8).contains(&world.results(0).iter().filter(|result| result.epoch == 1).count()));
 
     // It stays out of the next key, asks for none, and still claims.
     world.hook(3, |_, actions| {
@@ -100,9 +98,17 @@ fn one_joins_one_leaves_and_the_stakes_change() {
         world.add(4, roster(0..4), &join, Memory::new());
         // Two votes are no quorum.
         (1..3).for_each(|process| world.restart(process, |line| line.settings = join.clone()));
-        world.run_slots(&ALL, 6);
-        assert!(world.machine(0).next.is_none() && world.machine(0).votes.len() == 2);
+        world.until(&[0], |machine| machine.votes.len() == 2);
+        assert!(world.machine(0).next.is_none());
+        // Nor are three, of which one was taken back.
+        world.restart(2, |line| line.settings = settings(&[1; 4]));
+        world.until(&[0], |machine| {
+            machine.vote_of(machine.terms.id(party(2))) == machine.terms.digest()
+        });
         world.restart(3, |line| line.settings = join.clone());
+        world.until(&[0], |machine| machine.votes.len() == 3);
+        assert!(world.machine(0).next.is_none());
+        world.restart(2, |line| line.settings = join.clone());
     });
     assert_eq!(world.results(0).last().unwrap().name.as_deref(), Some("v4"));
 

@@ -2,6 +2,7 @@
 
 mod certificates;
 mod cheaters;
+mod delays;
 mod directories;
 mod epochs;
 mod forgeries;
