@@ -38,6 +38,7 @@ impl OpeningKey {
         Self(seed)
     }
 
+    /// The search for secret branches excuses it by name, since ML-KEM samples a public matrix.
     #[inline(never)]
     fn expanded(&self) -> Box<DecapsulationKey> {
         DecapsulationKey::from_seed((*self.0).into()).into()
@@ -84,6 +85,10 @@ impl Route<'_> {
     }
 
     /// `None` if the share fails its tag, its parsing or its Merkle path.
+    ///
+    /// It branches on that verdict, which a complaint publishes. The search for secret branches
+    /// excuses it by name.
+    #[inline(never)]
     pub(crate) fn open(
         &self,
         key: &OpeningKey,
@@ -95,7 +100,6 @@ impl Route<'_> {
         Dealt::read(&self.setting.committee, self.holder, commitment, &mut reader).ok()
     }
 
-    #[inline(never)]
     fn decrypt(&self, key: &OpeningKey, sealed: &SealedShare) -> Option<SecretVec> {
         let (encapsulation, rest) = sealed.split_first_chunk::<ENCAPSULATION_LEN>()?;
         let (ciphertext, tag) = rest.split_last_chunk::<TAG_LEN>()?;
