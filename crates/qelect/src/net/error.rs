@@ -76,4 +76,9 @@ pub enum Conflict {
          imported; keep it, and join with an empty directory"
     )]
     NotImported { last_slot: u64 },
+    #[error(
+        "its state from release 0.1.0 has too many tickets to be imported; start all validators \
+         with empty directories"
+    )]
+    TooLarge,
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lattice_bft::{NodeId, Storage};
+use lattice_bft::{NodeId, Storage, Transaction};
 use lattice_store::ErrorKind;
 use lattice_wire::{DecodeError, Header, Kind, Reader};
 
@@ -109,6 +109,10 @@ impl StateFile {
                         stored: released.binding.roster,
                         given,
                     }));
+                }
+                // It must fit into one transaction, or the log would wait for it for ever.
+                if bytes.len() > Transaction::MAX_BODY_LEN {
+                    return Err(file.refuse(Conflict::TooLarge));
                 }
                 let owner = terms
                     .members

@@ -212,3 +212,21 @@ fn a_checkpoint_needs_the_signatures_of_half_of_this_roster() {
     let other = settings(&[1; 4]).terms(&roster([0, 1, 2, 4])).unwrap();
     assert!(!is_valid(&other, signed(|_| {})));
 }
+
+#[test]
+fn a_directory_of_another_validator_or_roster_or_of_too_many_tickets_is_refused_at_once() {
+    let refusal = |identity, roster, released: Released| {
+        let (mut world, disk) = (World::empty(1), Memory::new());
+        disk.write("state", &Contents::encode(1, &released)).unwrap();
+        world.add(identity, roster, &settings(&[1; 4]), disk);
+        match world.sim.error(0) {
+            Some(Error::Directory { reason, .. }) => reason.clone(),
+            other => panic!("{other:?}"),
+        }
+    };
+    assert_eq!(refusal(1, roster(0..4), decode(GOLDEN)), Conflict::OtherValidator);
+    let other_roster = refusal(0, roster([0, 1, 2, 4]), decode(GOLDEN));
+    assert!(matches!(other_roster, Conflict::OtherTerms { name: "roster", .. }));
+    let large = signed(|released| released.checkpoint.state = vec![0; 15 << 20].into());
+    assert_eq!(refusal(0, roster(0..4), large), Conflict::TooLarge);
+}
