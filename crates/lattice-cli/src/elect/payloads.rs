@@ -5,6 +5,7 @@ use std::thread;
 
 use qelect::net::Handle;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::console::Console;
 
@@ -13,7 +14,7 @@ const FORM: &str = r#"write {"slot":7,"payload":"64 hex digits"}"#;
 
 #[derive(Deserialize)]
 struct Line {
-    slot: u64,
+    slot: Value,
     payload: String,
 }
 
@@ -58,7 +59,10 @@ fn parse(text: &[u8]) -> Result<(u64, [u8; 32]), String> {
         let reason = error.to_string();
         reason.rsplit_once(" at line ").map_or(reason.as_str(), |(reason, _)| reason).to_owned()
     })?;
-    let mut digest = [0; 32];
+    // Programs quote 64-bit numbers to keep them whole, or write every number with a point.
+    let digits = slot.as_str().map_or_else(|| slot.to_string(), str::to_owned);
+    let slot = digits.strip_suffix(".0").unwrap_or(&digits).parse();
+    let (slot, mut digest) = (slot.map_err(|_| "the slot is not a whole number")?, [0; 32]);
     hex::decode_to_slice(payload.strip_prefix("0x").unwrap_or(&payload), &mut digest)
         .map_err(|_| "the payload is not a 32-byte digest in hex")?;
     Ok((slot, digest))
@@ -81,6 +85,16 @@ mod tests {
     }
 
     #[test]
+    fn a_slot_may_be_quoted_or_have_a_point() {
+        let slot = |text: &str| {
+            let line = format!(r#"{{"slot":{text},"payload":"{}"}}"#, "00".repeat(32));
+            parse(line.as_bytes()).ok().map(|(slot, _)| slot)
+        };
+        assert_eq!(["7", "7.0", "\"7\""].map(slot), [Some(7); 3]);
+        assert_eq!(["7.5", "-7", "null", "\"0x7\""].map(slot), [None; 4]);
+    }
+
+    #[test]
     fn a_bad_line_is_named_and_the_next_is_read() {
         let good = |slot: u8, digits: &str| format!(r#"{{"slot":{slot},"payload":"{digits}"}}"#);
         let (lower, upper) = ("ab".repeat(32), format!("0x{}", "CD".repeat(32)));
@@ -89,7 +103,7 @@ mod tests {
             String::new(),
             good(2, "ab"),
             "x".repeat(10_000),
-            r#"{"slot":-1}"#.to_owned(),
+            r#"{"slot":1}"#.to_owned(),
             good(3, &upper),
         ];
         let found = lines(&text.join("\n"));
@@ -99,7 +113,7 @@ mod tests {
         let expected = [
             (3, "the payload is not a 32-byte digest in hex"),
             (4, "it has over 4096 bytes"),
-            (5, "invalid value: integer `-1`, expected u64"),
+            (5, "missing field `payload`"),
         ];
         assert_eq!(
             Vec::from_iter(refusals),
