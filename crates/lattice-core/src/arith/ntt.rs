@@ -12,7 +12,8 @@ use crate::{Backend, ParameterError};
 ///
 /// Primes below 2^50 take the fastest kernels, above all those that
 /// [`ntt_primes`](super::ntt_primes) lists first. Slices that start on a 64-byte boundary suit
-/// them best. A [`Poly`](crate::ring::Poly) is always so aligned.
+/// them best. A [`Poly`](crate::ring::Poly) is always so aligned, and so are
+/// [`AlignedWords`](super::AlignedWords).
 ///
 /// ```
 /// use lattice_core::arith::{Modulus, NttPlan};

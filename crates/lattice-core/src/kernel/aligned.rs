@@ -4,13 +4,15 @@ const LINE_BYTES: usize = 64;
 const LINE_WORDS: usize = 8;
 
 /// Words that start on a cache line, so that no vector straddles two. They are wiped on drop.
-pub(crate) struct AlignedWords {
+#[expect(missing_debug_implementations, reason = "it may hold secrets")]
+pub struct AlignedWords {
     padded: crate::SecretVec<u64>,
     start: usize,
 }
 
 impl AlignedWords {
-    pub(crate) fn zeroed(len: usize) -> Self {
+    /// `len` zeros.
+    pub fn zeroed(len: usize) -> Self {
         let mut padded = vec![0; len + LINE_WORDS - 1];
         let start = first_line(&padded);
         padded.truncate(start + len);

@@ -251,6 +251,14 @@ impl Poly<Coeff> {
 }
 
 impl Poly<Ntt> {
+    /// The polynomial at `1 / X`. A product with it is the transpose of a product with `self`.
+    #[must_use]
+    pub fn conjugate(mut self) -> Self {
+        // Opposite ends of a transform hold the values at inverse roots.
+        self.rows_mut().for_each(|(_, row)| row.reverse());
+        self
+    }
+
     /// Adds `a * b`.
     pub fn add_product(&mut self, a: &Self, b: &Self) {
         self.assert_same_ring(a);

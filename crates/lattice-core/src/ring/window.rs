@@ -49,6 +49,21 @@ impl Window {
         &self.ring
     }
 
+    /// The ring that the coefficients are chosen from.
+    pub fn whole_ring(&self) -> &Ring {
+        &self.whole
+    }
+
+    /// The number of parts.
+    pub fn parts(&self) -> usize {
+        self.parts
+    }
+
+    /// The distance between a part's coefficients in the whole polynomial.
+    pub fn step(&self) -> usize {
+        1 << self.log_step
+    }
+
     /// The chosen coefficients.
     pub fn cut(&self, poly: &Poly<Coeff>) -> Vector<Coeff> {
         assert_eq!(*poly.ring(), self.whole, "the polynomial is not from the window's ring");

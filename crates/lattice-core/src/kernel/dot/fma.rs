@@ -62,6 +62,11 @@ impl Arithmetic for Fma {
         self.simd.store(words, factor);
     }
 
+    #[inline(always)]
+    fn splat(self, word: u64) -> __m256i {
+        self.simd.splat(word)
+    }
+
     /// Each term will bring the bits of `LOW_OFFSET` with it, so they are taken off in advance.
     #[inline(always)]
     fn start(self, terms: usize) -> Self::Sum {

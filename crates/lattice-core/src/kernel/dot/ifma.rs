@@ -40,6 +40,11 @@ impl Arithmetic for Ifma {
         self.simd.store(words, factor);
     }
 
+    #[inline(always)]
+    fn splat(self, word: u64) -> __m512i {
+        self.simd.splat(word)
+    }
+
     /// The extra `q` keeps Montgomery's difference positive.
     #[inline(always)]
     fn start(self, _terms: usize) -> Self::Sum {

@@ -4,9 +4,10 @@
 //! the transform as fit in a vector, and a band is four rows or the last few. A product thus reads
 //! the matrix once, from start to end.
 //!
-//! - `passes` orders the work, whatever the arithmetic.
+//! - `passes` orders the work, whatever the arithmetic, and `combine` does so for plain rows.
 //! - `portable` sums in 128 bits, `ifma` in two 52-bit halves, and `fma` in a double and an integer.
 
+mod combine;
 #[cfg(target_arch = "x86_64")]
 mod fma;
 #[cfg(target_arch = "x86_64")]
@@ -47,6 +48,8 @@ trait Arithmetic: Copy {
     fn enable(self, work: impl FnOnce());
     fn load(self, words: &[u64]) -> Self::Factor;
     fn store(self, words: &mut [u64], factor: Self::Factor);
+    /// One stored word in every lane.
+    fn splat(self, word: u64) -> Self::Factor;
     /// The start of a sum that will have exactly `terms` products.
     fn start(self, terms: usize) -> Self::Sum;
     fn mul_add(self, sum: Self::Sum, a: Self::Factor, b: Self::Factor) -> Self::Sum;
@@ -57,6 +60,16 @@ trait Arithmetic: Copy {
     #[inline(always)]
     fn enter(self, residues: &[u64]) -> Self::Factor {
         self.load(residues)
+    }
+
+    /// Stores a factor times the radix, given the radix's square.
+    #[inline(always)]
+    fn store_scaled(self, words: &mut [u64], mut factor: Self::Factor, square: Self::Factor) {
+        if Self::RADIX_BITS > 0 {
+            self.finish(self.mul_add(self.start(1), factor, square), words);
+            factor = self.enter(words);
+        }
+        self.store(words, factor);
     }
 }
 
@@ -83,6 +96,17 @@ pub(crate) enum DotCall<'a> {
         entries: usize,
     },
     Multiply(Product<'a>),
+    Combine(Combination<'a>),
+}
+
+/// `sums += weights × rows`, for `count` sums and `terms` rows whose width is a multiple of 8.
+pub(crate) struct Combination<'a> {
+    pub(crate) sums: &'a mut [u64],
+    pub(crate) weights: &'a [u64],
+    pub(crate) rows: &'a [u64],
+    pub(crate) count: usize,
+    pub(crate) terms: usize,
+    pub(crate) width: usize,
 }
 
 /// Each side is a stored vector, and the place for its product with the matrix.

@@ -1,6 +1,6 @@
 //! The order of work. The rows of a band advance together, since one sum is a chain of latencies.
 
-use super::{Arithmetic, BAND, DotCall, MAX_TERMS, Product, padded};
+use super::{Arithmetic, BAND, DotCall, MAX_TERMS, Product, combine, padded};
 
 /// How many words ahead a two-sided product fetches, as its matrix may have left the cache.
 const FETCH_AHEAD: usize = 1024;
@@ -13,17 +13,16 @@ pub(super) fn run<A: Arithmetic>(math: A, radix_squared: u64, task: DotCall<'_>)
                 let scale = math.enter(&[radix_squared; 8]);
                 for (group, residues) in values.chunks_exact(A::LANES).enumerate() {
                     let place = &mut words[(group * entries + entry) * A::LANES..];
-                    let mut factor = math.enter(residues);
-                    if scaled && A::RADIX_BITS > 0 {
-                        math.finish(math.mul_add(math.start(1), factor, scale), place);
-                        factor = math.enter(place);
+                    match scaled {
+                        true => math.store_scaled(place, math.enter(residues), scale),
+                        false => math.store(place, math.enter(residues)),
                     }
-                    math.store(place, factor);
                 }
             },
         ),
         DotCall::Multiply(product) if product.left.is_some() => multiply::<A, true>(math, product),
         DotCall::Multiply(product) => multiply::<A, false>(math, product),
+        DotCall::Combine(combination) => combine::run(math, radix_squared, combination),
     }
 }
 

@@ -27,6 +27,11 @@ impl Arithmetic for Portable {
     }
 
     #[inline(always)]
+    fn splat(self, word: u64) -> u64 {
+        word
+    }
+
+    #[inline(always)]
     fn start(self, _terms: usize) -> u128 {
         0
     }

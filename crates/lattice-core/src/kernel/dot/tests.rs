@@ -2,8 +2,8 @@ use rand_chacha::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
 
 use crate::Backend;
-use crate::arith::Modulus;
 use crate::arith::dot::DotPlan;
+use crate::arith::{Modulus, Pointwise};
 
 const DEGREE: usize = 16;
 /// The least prime, a small one, a 49-bit one, and the two that matter just below 2^50.
@@ -74,6 +74,46 @@ fn the_largest_sums_of_either_sign_are_exact() {
             let unscale = modulus.inverse(modulus.pow(2, radix_bits));
             let in_vector = |slot: usize| modulus.mul(extremes[slot % 4], unscale);
             check(q, (32, 32), |slot| extremes[slot / 4], in_vector);
+        }
+    }
+}
+
+fn check_combinations(q: u64, [count, terms, width]: [usize; 3], mut draw: impl FnMut() -> u64) {
+    let [sums, weights, rows] = [count * width, count * terms, terms * width]
+        .map(|len| Vec::from_iter((0..len).map(|_| draw())));
+    let expected = sums.iter().enumerate().map(|(i, &sum)| {
+        let weights = weights[i / width * terms..][..terms].iter();
+        let column = rows.iter().skip(i % width).step_by(width);
+        let products = weights.zip(column).map(|(&a, &b)| a as u128 * b as u128 % q as u128);
+        ((products.sum::<u128>() + sum as u128) % q as u128) as u64
+    });
+    let expected: Vec<u64> = expected.collect();
+    for backend in Backend::available() {
+        let (math, mut sums) = (Pointwise::new(Modulus::new(q).unwrap(), backend), sums.clone());
+        math.add_combinations(&mut sums, &weights, &rows, width);
+        assert_eq!(sums, expected, "{backend}: {count} × {terms} × {width} modulo {q}");
+    }
+}
+
+#[test]
+fn combinations_of_rows_match_wide_sums() {
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    for q in PRIMES.into_iter().chain([(1 << 61) - 1]) {
+        for shape in [[1, 1, 8], [2, 0, 8], [3, 31, 24], [4, 32, 8], [6, 70, 16], [5, 33, 13]] {
+            check_combinations(q, shape, || rng.next_u64() % q);
+        }
+        let modulus = Modulus::new(q).unwrap();
+        for extreme in [q / 2, q / 2 + 1, q - 1] {
+            for radix_bits in [0, 52, 64] {
+                // The sums and rows are extreme, and so are the weights once they are stored.
+                let weight = modulus.mul(extreme, modulus.inverse(modulus.pow(2, radix_bits)));
+                let mut entries =
+                    [[extreme; 8], [weight; 8], [weight; 8], [weight; 8], [weight; 8]]
+                        .into_iter()
+                        .flatten()
+                        .chain(std::iter::repeat(extreme));
+                check_combinations(q, [1, 32, 8], || entries.next().unwrap());
+            }
         }
     }
 }
