@@ -32,6 +32,7 @@ pages! {
     net: "docs/net.md",
     oblivious_transfer: "docs/oblivious-transfer.md",
     performance: "docs/performance.md",
+    proofs: "docs/proofs.md",
     qelect: "docs/qelect.md",
     sampling: "docs/sampling.md",
     security: "docs/security.md",
