@@ -9,17 +9,22 @@ use lattice_core::arith::Modulus;
 use lattice_core::arith::dot::DotPlan;
 use lattice_core::{Backend, hash};
 use swoosh::reference::{self, Left, Matrix, Right};
-use swoosh::{Message, PeerKey, PublicKey, SecretKey};
+use swoosh::{Message, ParameterSet, PeerKey, ProvenKey, PublicKey, SecretKey, system_rng};
 
 fn default_profile(criterion: &mut Criterion) {
-    let ours = SecretKey::from_seed(&[1; 32]);
-    let theirs = SecretKey::from_seed(&[2; 32]).public_key().clone();
+    let keygen = |seed| SecretKey::from_seed_in(ParameterSet::default(), &[seed; 32]);
+    let (ours, proven) = (keygen(1), keygen(2).prove(&mut system_rng()));
+    let (theirs, proven) = (proven.public_key(), proven.to_bytes());
     let published = theirs.to_bytes();
     let peer = || PeerKey::assume_honest(theirs.clone());
     let derive = |peer: &PeerKey| ours.derive(black_box(b"alice"), peer, b"bob");
 
     let mut group = criterion.benchmark_group("swoosh");
-    group.bench_function("keygen", |b| b.iter(|| SecretKey::from_seed(black_box(&[3; 32]))));
+    group.bench_function("keygen", |b| b.iter(|| keygen(black_box(3))));
+    group.bench_function("prove", |b| b.iter(|| ours.prove(&mut system_rng())));
+    group.bench_function("verify", |b| {
+        b.iter(|| PeerKey::verify(ProvenKey::from_bytes(black_box(&proven))?))
+    });
     group.bench_function("decode", |b| b.iter(|| PublicKey::from_bytes(black_box(&published))));
     group.bench_function("derive-decoded", |b| {
         b.iter_batched_ref(peer, |peer| derive(peer), BatchSize::PerIteration);

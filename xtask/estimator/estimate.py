@@ -43,10 +43,12 @@ def modulus(*steps: int) -> int:
 
 
 def swoosh() -> Iterator[Claim]:
-    key = lwe(8192, 2**214 - 255, 8192, ND.CenteredBinomial(1))
-    yield Claim("swoosh", 126.6, key)
-    yield Claim("swoosh, quantum", 120.3, key, QUANTUM)
-    yield Claim("swoosh, core-SVP", 95.8, key, CORE_SVP)
+    sets = ((2**214 - 255, 126.6, 120.3, 95.8), (2**168 - 1467, 164.1, 156.1, 135.2))
+    for number, (q, default, quantum, core_svp) in enumerate(sets):
+        key = lwe(8192, q, 8192, ND.CenteredBinomial(1))
+        yield Claim(f"swoosh {number}", default, key)
+        yield Claim(f"swoosh {number}, quantum", quantum, key, QUANTUM)
+        yield Claim(f"swoosh {number}, core-SVP", core_svp, key, CORE_SVP)
 
 
 def mix_net() -> Iterator[Claim]:

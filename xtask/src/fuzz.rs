@@ -27,6 +27,8 @@ enum Target {
     Notices,
     /// The public encodings of keys, ciphertexts, signatures and states
     Stored,
+    /// A damaged Swoosh key or proof, through the verifier
+    Proofs,
     /// Ledgers and prepared union batches
     Ledgers,
     /// A damaged file of the ordered log

@@ -4,6 +4,7 @@ mod core;
 mod elect;
 mod mix;
 mod net;
+mod proof;
 mod sign;
 mod swoosh;
 mod union;
@@ -23,6 +24,8 @@ const SETTING: &str = "setting";
 pub enum Group {
     /// The NTT against `tfhe-ntt`
     Core,
+    /// The proof system against `jali`, and its growth against `N log N`
+    Proof,
     /// Swoosh against one X25519 exchange
     Swoosh,
     /// The `lwe1024` KEM against ML-KEM and FrodoKEM
@@ -42,6 +45,7 @@ impl Group {
     pub fn method(self) -> &'static str {
         match self {
             Self::Core => core::METHOD,
+            Self::Proof => proof::METHOD,
             Self::Swoosh => swoosh::METHOD,
             Self::Mix => mix::METHOD,
             Self::Net => net::METHOD,
@@ -55,6 +59,7 @@ impl Group {
     pub fn run(self, report: &mut dyn FnMut(Row)) -> anyhow::Result<()> {
         match self {
             Self::Core => core::run(report),
+            Self::Proof => return proof::run(report),
             Self::Swoosh => swoosh::run(report),
             Self::Mix => mix::run(report),
             Self::Net => return net::run(report),
@@ -82,6 +87,15 @@ pub struct Row {
     least_ratio: Option<f64>,
     #[serde(flatten)]
     rate: Option<Rate>,
+    #[serde(flatten)]
+    sizes: Option<Sizes>,
+}
+
+/// What each side produces.
+#[derive(Debug, Serialize)]
+struct Sizes {
+    ours_bytes: usize,
+    peer_bytes: usize,
 }
 
 /// Our operations in a second, and the least that they should be on this back end.
@@ -103,6 +117,7 @@ impl Row {
             target_ratio: None,
             least_ratio: None,
             rate: None,
+            sizes: None,
         }
     }
 
@@ -140,6 +155,10 @@ impl Row {
         Self { rate: Some(Rate { per_second, target_per_second: target / allowance() }), ..self }
     }
 
+    fn bytes(self, ours_bytes: usize, peer_bytes: usize) -> Self {
+        Self { sizes: Some(Sizes { ours_bytes, peer_bytes }), ..self }
+    }
+
     /// Sets how far our time may be from the peer's either way, as a fraction of it.
     fn within(self, tolerance: f64) -> Self {
         Self { least_ratio: Some(1.0 - tolerance), ..self.at_most(1.0 + tolerance) }
@@ -148,7 +167,8 @@ impl Row {
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { case, backend, ours_ns, peer, peer_ns, target_ratio, least_ratio, rate } = self;
+        let Self { case, backend, ours_ns, peer, peer_ns, target_ratio, least_ratio, rate, sizes } =
+            self;
         let ratio = ours_ns / peer_ns;
         write!(f, "{case:<22} {backend:<8} {:>10.2} µs", ours_ns / 1e3)?;
         write!(f, "   {peer:<16} {:>10.2} µs   ratio {ratio:>7.3}", peer_ns / 1e3)?;
@@ -158,6 +178,9 @@ impl fmt::Display for Row {
         }
         if ratio < 1.0 && *peer != SETTING {
             write!(f, " ({:.2}× as fast)", ratio.recip())?;
+        }
+        if let Some(Sizes { ours_bytes, peer_bytes }) = sizes {
+            write!(f, "   {ours_bytes} bytes against {peer_bytes}")?;
         }
         if let Some(Rate { per_second, target_per_second }) = rate {
             let [ours, target] = [per_second, target_per_second].map(|rate| rate / 1e6);

@@ -61,16 +61,21 @@ pub(crate) fn create_key_pair(
     (public_path, public): (&Path, &[u8]),
     protection: &Protection,
 ) -> Result<(), Failure> {
-    // `create_pair` has the last word, but nobody should type a passphrase only to be refused.
-    for path in [secret_path, public_path] {
-        if is_standard_input(path) {
-            return Err(Failure::input("- means standard input; a new key needs a file name"));
-        } else if path.symlink_metadata().is_ok() {
-            return Err(lattice_store::Error::from(ErrorKind::Exists).at(path).into());
-        }
-    }
+    check_new(secret_path)?;
+    check_new(public_path)?;
     let secret = seal(secret.to_secret_bytes(), protection.passphrase()?.as_ref())?;
     Ok(create_pair(secret_path, &secret, public_path, public)?)
+}
+
+/// Creating the file has the last word, but nobody should type a passphrase only to be refused.
+pub(crate) fn check_new(path: &Path) -> Result<(), Failure> {
+    if is_standard_input(path) {
+        Err(Failure::input("- means standard input; a new key needs a file name"))
+    } else if path.symlink_metadata().is_ok() {
+        Err(lattice_store::Error::from(ErrorKind::Exists).at(path).into())
+    } else {
+        Ok(())
+    }
 }
 
 pub(crate) fn read_public<M: Message>(path: &Path) -> Result<M, Failure> {

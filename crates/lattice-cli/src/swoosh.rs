@@ -1,23 +1,25 @@
 //! `lattice swoosh`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use lattice_store::{Access, Sealed, create_file};
 use serde_json::json;
-use swoosh::{Message, PeerKey, SecretKey, system_rng};
+use swoosh::{Message, ParameterSet, PeerKey, ProvenKey, PublicKey, SecretKey, system_rng};
 use zeroize::Zeroizing;
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};
-use crate::files::{self, Protection};
+use crate::files::{self, KEY_LIMIT, Protection};
 
-/// Non-interactive key exchange (passively secure)
+/// Non-interactive key exchange
 ///
 /// Two users who hold each other's public keys derive the same 32 bytes without sending a message.
-/// Swoosh is only passively secure: use it with peer keys that you know were generated honestly.
+/// Each public key carries a proof that it is well formed, so a crafted one cannot expose a secret.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   lattice swoosh keygen --secret alice.key --public alice.pub
+  lattice swoosh show bob.pub
   lattice swoosh derive --secret alice.key --peer bob.pub")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -26,19 +28,32 @@ pub(crate) struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Make a key pair for the passively secure exchange, and print its fingerprint
+    /// Make a secret key and its proven public key, and print their fingerprint
     #[command(
         after_help = "Example:\n  lattice swoosh keygen --secret alice.key --public alice.pub"
     )]
     Keygen(Keygen),
-    /// Print the key shared with a peer, in hex (passively secure)
+    /// Write a proven public key for a secret key that you already have
+    #[command(after_help = PROVE_HELP)]
+    Prove(Prove),
+    /// Print a key's parameter set and fingerprint, and whether its proof holds
+    #[command(after_help = "Example:\n  lattice swoosh show bob.pub")]
+    Show(Show),
+    /// Check a peer's proof, and print the key that you share, in hex
     #[command(after_help = DERIVE_HELP)]
     Derive(Derive),
 }
 
+const PROVE_HELP: &str = "\
+The fingerprint and all shared keys stay as they were. Use this for a public key that has no proof,
+or that was lost.
+
+Example:
+  lattice swoosh prove --secret alice.key --public alice-proven.pub";
+
 const DERIVE_HELP: &str = "\
-The peer's key must have been generated honestly, and no check can show that. Whoever can make you
-derive with crafted keys, and learn whether the results work, can recover your secret key.
+A proof shows that a key is well formed, and not whose it is. Compare the fingerprint that
+`lattice swoosh show` prints with its owner's, over a channel that you trust.
 
 Example (both print the same key):
   lattice swoosh derive --secret alice.key --peer bob.pub --name alice --peer-name bob
@@ -52,15 +67,59 @@ struct Keygen {
     /// The new public key's file; it must not exist
     #[arg(long, value_name = "FILE")]
     public: PathBuf,
+    /// The parameter set: 1, or 0 for peers with keys of that weaker set
+    #[arg(long, value_name = "0|1", default_value_t, value_parser = parse_set)]
+    set: ParameterSet,
     #[command(flatten)]
     protection: Protection,
 }
 
+fn parse_set(text: &str) -> Result<ParameterSet, &'static str> {
+    ParameterSet::ALL.into_iter().find(|set| set.to_string() == text).ok_or("choose 0 or 1")
+}
+
 #[derive(clap::Args)]
-struct Derive {
+struct OwnKey {
     /// Your secret key (- for standard input)
     #[arg(long, value_name = "FILE")]
     secret: PathBuf,
+    /// Read an encrypted secret key's passphrase from FILE, instead of asking (- for standard input)
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+}
+
+impl OwnKey {
+    fn inputs(&self) -> impl Iterator<Item = &Path> {
+        [self.secret.as_path()].into_iter().chain(self.passphrase_file.as_deref())
+    }
+
+    fn read(&self) -> Result<SecretKey, Failure> {
+        files::read_secret(&self.secret, self.passphrase_file.as_deref())
+    }
+}
+
+#[derive(clap::Args)]
+struct Prove {
+    #[command(flatten)]
+    own: OwnKey,
+    /// The proven public key's file; it must not exist
+    #[arg(long, value_name = "FILE")]
+    public: PathBuf,
+}
+
+#[derive(clap::Args)]
+struct Show {
+    /// A public or a secret key (- for standard input)
+    file: PathBuf,
+    /// Read an encrypted secret key's passphrase from FILE, instead of asking (- for standard input)
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct Derive {
+    #[command(flatten)]
+    own: OwnKey,
     /// The peer's public key (- for standard input)
     #[arg(long, value_name = "FILE")]
     peer: PathBuf,
@@ -70,41 +129,108 @@ struct Derive {
     /// The peer's identity, exactly as they give it to --name [default: empty]
     #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
     peer_name: String,
-    /// Read an encrypted secret key's passphrase from FILE, instead of asking (- for standard input)
-    #[arg(long, value_name = "FILE")]
-    passphrase_file: Option<PathBuf>,
+    /// Accept a public key that has no proof. If it was crafted, it can expose your secret key
+    #[arg(long)]
+    assume_honest: bool,
 }
 
 pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Failure> {
     match arguments.command {
         Command::Keygen(arguments) => keygen(&arguments, console)?,
+        Command::Prove(arguments) => prove(&arguments, console)?,
+        Command::Show(arguments) => return show(&arguments, console),
         Command::Derive(arguments) => derive(&arguments, console)?,
     }
     Ok(Status::Success)
 }
 
 fn keygen(
-    Keygen { secret, public, protection }: &Keygen,
+    Keygen { secret, public, set, protection }: &Keygen,
     console: &Console,
 ) -> Result<(), Failure> {
-    let key = SecretKey::generate(&mut system_rng());
-    files::create_key_pair((secret, &key), (public, &key.public_key().to_bytes()), protection)?;
+    let key = SecretKey::generate_in(*set, &mut system_rng());
+    let proven = key.prove(&mut system_rng()).to_bytes();
+    files::create_key_pair((secret, &key), (public, &proven), protection)?;
+    report_pair(key.public_key(), secret, public, console)
+}
+
+fn prove(Prove { own, public }: &Prove, console: &Console) -> Result<(), Failure> {
+    files::check_inputs(own.inputs())?;
+    files::check_new(public)?;
+    let key = own.read()?;
+    create_file(public, &key.prove(&mut system_rng()).to_bytes(), Access::Public)?;
+    report_pair(key.public_key(), &own.secret, public, console)
+}
+
+fn report_pair(
+    key: &PublicKey,
+    secret: &Path,
+    public: &Path,
+    console: &Console,
+) -> Result<(), Failure> {
     let (secret, public) = (secret.to_string_lossy(), public.to_string_lossy());
-    let fingerprint = hex::encode(key.public_key().fingerprint());
+    let (set, fingerprint) = (key.set().number(), hex::encode(key.fingerprint()));
+    if key.set() == ParameterSet::Set0 {
+        console.note("note: set 0 is below NIST level 1; `keygen` makes a stronger key by default");
+    }
     console.result(
         format_args!("secret key:  {secret}\npublic key:  {public}\nfingerprint: {fingerprint}"),
-        &json!({ "secret": secret, "public": public, "fingerprint": fingerprint }),
+        &json!({ "secret": secret, "public": public, "set": set, "fingerprint": fingerprint }),
     )
 }
 
-fn derive(arguments: &Derive, console: &Console) -> Result<(), Failure> {
-    let Derive { secret, peer, name, peer_name, passphrase_file } = arguments;
+fn show(Show { file, passphrase_file }: &Show, console: &Console) -> Result<Status, Failure> {
     let passphrase_file = passphrase_file.as_deref();
-    files::check_inputs([secret.as_path(), peer].into_iter().chain(passphrase_file))?;
-    let peer = PeerKey::assume_honest(files::read_public(peer)?);
-    let secret: SecretKey = files::read_secret(secret, passphrase_file)?;
+    files::check_inputs([file.as_path()].into_iter().chain(passphrase_file))?;
+    let bytes = files::read(file, KEY_LIMIT)?;
+    let (kind, key, holds) = match files::kind_of(&bytes) {
+        Some(kind) if kind == PublicKey::KIND.name() => {
+            (PublicKey::KIND, files::decode::<PublicKey>(file, &bytes)?, None)
+        }
+        Some(kind) if [SecretKey::KIND, Sealed::KIND].iter().any(|k| k.name() == kind) => {
+            let secret: SecretKey = files::open_secret(file, bytes, passphrase_file)?;
+            (SecretKey::KIND, secret.public_key().clone(), None)
+        }
+        _ => {
+            let proven: ProvenKey = files::decode(file, &bytes)?;
+            (ProvenKey::KIND, proven.public_key().clone(), Some(PeerKey::verify(proven).is_ok()))
+        }
+    };
 
-    let shared = secret.derive(name.as_bytes(), &peer, peer_name.as_bytes());
+    let (proof, meaning) = match holds {
+        Some(true) => ("valid", ""),
+        Some(false) => ("invalid", " (the key is damaged or crafted)"),
+        None if kind == SecretKey::KIND => ("none", " (a secret key needs none)"),
+        None => ("none", " (its owner can add one with `lattice swoosh prove`)"),
+    };
+    let level = if key.set() == ParameterSet::Set0 { "below" } else { "above" };
+    let (set, fingerprint) = (key.set().number(), hex::encode(key.fingerprint()));
+    console.result(
+        format_args!(
+            "kind:        {kind}\nset:         {set} ({level} NIST level 1)\n\
+             fingerprint: {fingerprint}\nproof:       {proof}{meaning}"
+        ),
+        &json!({
+            "ok": holds != Some(false),
+            "kind": kind.name(),
+            "set": set,
+            "fingerprint": fingerprint,
+            "proof": proof,
+        }),
+    )?;
+    Ok(if holds == Some(false) { Status::CheckFailed } else { Status::Success })
+}
+
+fn derive(arguments: &Derive, console: &Console) -> Result<(), Failure> {
+    let Derive { own, peer: path, name, peer_name, assume_honest } = arguments;
+    files::check_inputs(own.inputs().chain([path.as_path()]))?;
+    let (peer, secret) = (read_peer(path, *assume_honest)?, own.read()?);
+
+    let shared = secret.derive(name.as_bytes(), &peer, peer_name.as_bytes()).map_err(|error| {
+        let advice = "whoever has the key of set 0 should make a new one with `lattice swoosh \
+                      keygen`, or else the other a second key with `--set 0`";
+        files::refuse(path, format_args!("{error}; {advice}"))
+    })?;
     let shared = Zeroizing::new(hex::encode(shared.as_bytes()));
     let [fingerprint, peer_fingerprint] =
         [secret.public_key(), peer.public_key()].map(|key| hex::encode(key.fingerprint()));
@@ -119,4 +245,20 @@ fn derive(arguments: &Derive, console: &Console) -> Result<(), Failure> {
             "peer_fingerprint": peer_fingerprint,
         }),
     )
+}
+
+/// A proof that is there is always checked, whatever the user assumes.
+fn read_peer(path: &Path, assume_honest: bool) -> Result<PeerKey, Failure> {
+    let bytes = files::read(path, KEY_LIMIT)?;
+    if files::kind_of(&bytes) != Some(PublicKey::KIND.name()) {
+        let verified = PeerKey::verify(files::decode(path, &bytes)?);
+        return verified.map_err(|error| Failure::check(error).about(files::name(path).display()));
+    }
+    let bare = files::decode(path, &bytes)?;
+    assume_honest.then(|| PeerKey::assume_honest(bare)).ok_or_else(|| {
+        let reason = "this key has no proof, and a crafted one could expose your secret key. Ask \
+                      its owner to run `lattice swoosh prove`, which keeps the fingerprint and the \
+                      shared keys, or give --assume-honest if you trust the owner and this copy";
+        files::refuse(path, reason)
+    })
 }

@@ -1,5 +1,5 @@
-//! Swoosh, a **passively secure** (semi-honest) non-interactive key exchange (NIKE) from Module-LWE,
-//! by Gajland, de Kock, Quaresma, Malavolta and Schwabe (USENIX Security 2024).
+//! Swoosh, an actively secure non-interactive key exchange (NIKE) from Module-LWE, by Gajland,
+//! de Kock, Quaresma, Malavolta and Schwabe (USENIX Security 2024).
 //!
 //! Two users who know each other's public keys derive the same 32 bytes without sending a message.
 //! There are no rounds to drive, so this crate has no `local` and no `net`. We worked from the
@@ -7,38 +7,38 @@
 //!
 //! | Term | Module | Item |
 //! |---|---|---|
-//! | The ring, rank and modulus | `params` | |
+//! | The ring, rank and moduli | `params` | [`ParameterSet`] |
 //! | The public matrix, the noise and the random oracles | `expand` | |
 //! | Module products | `arith` | |
 //! | Key generation | `keygen` | [`SecretKey`], [`PublicKey`] |
+//! | The zero-knowledge proof that a key is well formed | `proof` | [`ProvenKey`], [`SecretKey::prove`] |
 //! | Shared-key derivation and reconciliation | `derivation` | [`PeerKey`], [`SecretKey::derive`] |
 //! | Passive-Swoosh as its authors wrote it | `reference` | |
 //!
 //! ```
-//! use swoosh::{Message, PeerKey, PublicKey, SecretKey};
+//! use swoosh::{Message, PeerKey, ProvenKey, SecretKey};
 //!
-//! let alice = SecretKey::generate(&mut swoosh::system_rng());
-//! let bob = SecretKey::generate(&mut swoosh::system_rng());
+//! let mut rng = swoosh::system_rng();
+//! let (alice, bob) = (SecretKey::generate(&mut rng), SecretKey::generate(&mut rng));
 //!
-//! // Each publishes a key once, and trusts that the other's came from `generate`.
-//! let published = bob.public_key().to_bytes();
-//! let bobs_key = PeerKey::assume_honest(PublicKey::from_bytes(&published)?);
-//! let alices_key = PeerKey::assume_honest(alice.public_key().clone());
+//! // Each publishes a proven key once, and verifies the other's once.
+//! let [from_alice, from_bob] = [&alice, &bob].map(|key| key.prove(&mut rng).to_bytes());
+//! let bobs_key = PeerKey::verify(ProvenKey::from_bytes(&from_bob)?)?;
+//! let alices_key = PeerKey::verify(ProvenKey::from_bytes(&from_alice)?)?;
 //!
-//! let at_alice = alice.derive(b"alice", &bobs_key, b"bob");
-//! let at_bob = bob.derive(b"bob", &alices_key, b"alice");
+//! let at_alice = alice.derive(b"alice", &bobs_key, b"bob")?;
+//! let at_bob = bob.derive(b"bob", &alices_key, b"alice")?;
 //! assert_eq!(at_alice.as_bytes(), at_bob.as_bytes());
-//! # Ok::<(), swoosh::DecodeError>(())
+//! # Ok::<(), swoosh::Error>(())
 //! ```
 //!
 //! # Security
 //!
-//! - **Every peer key must have been generated honestly.** Whoever can make you derive with crafted
-//!   keys, and learn whether the results work, can recover your secret key. Neither decoding nor a
-//!   signature shows that a key is well formed. See [`PeerKey::assume_honest`].
+//! - A proof shows that a key is well formed, so that deriving with it cannot expose your secret.
+//!   It does not show whose key it is: compare [fingerprints](PublicKey::fingerprint).
 //! - Keys are static: there is no forward secrecy, and a pair always derives the same key.
-//! - The parameters are **below NIST level 1**.
-//! - This code has not been audited.
+//! - The default parameter set is above NIST level 1, and set 0 is below it.
+//! - The proof system is our own, and this code has not been audited.
 //!
 //! # Features
 //!
@@ -53,6 +53,7 @@ mod error;
 mod expand;
 mod keygen;
 mod params;
+mod proof;
 #[cfg(feature = "reference")]
 pub mod reference;
 #[cfg(test)]
@@ -63,4 +64,7 @@ pub use error::Error;
 pub use keygen::SecretKey;
 pub use keygen::public_key::PublicKey;
 pub use lattice_core::{rand_core, system_rng};
+pub use lattice_proof::Check;
 pub use lattice_wire::{DecodeError, Message};
+pub use params::ParameterSet;
+pub use proof::ProvenKey;

@@ -8,6 +8,7 @@ mod damage;
 mod election;
 mod files;
 mod log;
+mod proofs;
 mod samples;
 mod signing;
 mod stored;
@@ -25,6 +26,7 @@ static TARGET: LazyLock<fn(&[u8])> =
         "lists" => text::lists,
         "notices" => notices,
         "stored" => |input| stored::run(Damage::new(input)),
+        "proofs" => |input| proofs::run(Damage::new(input)),
         "ledgers" => |input| files::ledgers(Damage::new(input)),
         "log" => |input| log::run(Damage::new(input)),
         "export" => |input| files::export(Damage::new(input)),

@@ -78,6 +78,7 @@ fn golden_files() -> Vec<Sample> {
         file::<lattice_bft::Handover>("lattice-bft/tests/golden/v1/handover"),
         file::<lattice_net::Identity>("lattice-net/tests/golden/secret-identity-v1.bin"),
         file::<lattice_net::Equivocation>("lattice-net/tests/net/rounds/equivocation.v1.bin"),
+        file::<lattice_proof::Proof>("lattice-proof/tests/golden/proof-v1.bin"),
         file::<lattice_store::Sealed>("lattice-store/tests/store/golden/sealed-v1.hex"),
         file::<mpsu::Set>("mpsu/tests/union/golden/set-v1.bin"),
         file::<tripwire_mixnet::Manifest>(&format!("{MIX}/server-1/manifest")),
@@ -87,6 +88,7 @@ fn golden_files() -> Vec<Sample> {
 
 fn protocols() -> Vec<Sample> {
     let swoosh = swoosh::SecretKey::from_seed(&[3; 32]);
+    let newer = swoosh::SecretKey::generate(&mut rng(3));
     let matrix = reference::Matrix::from_seed(&[3; 32]);
     let left = reference::SecretKey::<reference::Left>::from_seed(&matrix, &[3; 32]);
     let secret = tripwire_mixnet::Secret::from_array([3; 32]);
@@ -95,6 +97,10 @@ fn protocols() -> Vec<Sample> {
     vec![
         of(&swoosh),
         of(swoosh.public_key()),
+        of(&swoosh.prove(&mut rng(3))),
+        of(&newer),
+        of(newer.public_key()),
+        of(&newer.prove(&mut rng(3))),
         of(&left),
         of(left.public_key()),
         of(lattice_net::Identity::from_seed(&[3; 32]).public()),

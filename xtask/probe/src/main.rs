@@ -41,17 +41,18 @@ fn main() -> Outcome {
     }
     encryption(rng)?;
     key_exchange(rng)?;
+    proof(rng)?;
     union::run(rng)?;
     protocols::run(rng)?;
     planted_leak(seed);
     Ok(())
 }
 
-/// Asks the parent to change what Valgrind thinks of some bytes, which from here would need
+/// Asks the parent to change what Valgrind thinks of some memory, which from here would need
 /// `unsafe` code. The parent answers by making the file that the argument names.
-fn mark(state: &str, bytes: &[u8]) -> Outcome {
+fn mark<T>(state: &str, values: &[T]) -> Outcome {
     let done = PathBuf::from(std::env::args_os().nth(1).ok_or("expected a file to wait for")?);
-    println!("{state} {:p} {}", bytes.as_ptr(), bytes.len());
+    println!("{state} {:p} {}", values.as_ptr(), size_of_val(values));
     while std::fs::remove_file(&done).is_err() {
         std::hint::spin_loop();
     }
@@ -144,11 +145,27 @@ fn encryption(rng: &mut AesPrg) -> Outcome {
 }
 
 fn key_exchange(rng: &mut AesPrg) -> Outcome {
-    let secret = swoosh::SecretKey::generate(rng);
-    // The public fingerprints decide who takes which role.
-    mark("defined", secret.public_key().fingerprint())?;
-    let peer = swoosh::SecretKey::from_seed(&[0; 32]).public_key().clone();
-    black_box(secret.derive(b"a", &swoosh::PeerKey::assume_honest(peer), b"b"));
+    for set in swoosh::ParameterSet::ALL {
+        let secret = swoosh::SecretKey::generate_in(set, rng);
+        // The public fingerprints decide who takes which role.
+        mark("defined", secret.public_key().fingerprint())?;
+        let peer = swoosh::SecretKey::from_seed_in(set, &[0; 32]).public_key().clone();
+        black_box(secret.derive(b"a", &swoosh::PeerKey::assume_honest(peer), b"b")?);
+        black_box(secret.prove(rng));
+    }
+    Ok(())
+}
+
+/// Swoosh's witness is ternary, so this adds wide integers and narrow sums.
+fn proof(rng: &mut AesPrg) -> Outcome {
+    let (ring, mut witness) = (Ring::new(64, ntt_primes(50, 64).take(2))?, [0; 64]);
+    sample::boxed(rng, 90, &mut witness);
+    let target = Poly::from_signed(&ring, &witness).into_ntt();
+    mark("defined", target.residues())?;
+    let mut relation = lattice_proof::Relation::new("probe", b"");
+    let unknown = relation.unknown(64, 1 << 90);
+    relation.require(unknown, &target)?;
+    black_box(lattice_proof::prove(&relation, &[&witness], rng)?);
     Ok(())
 }
 

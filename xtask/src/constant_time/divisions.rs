@@ -8,7 +8,10 @@ use super::{build_probe, is_ours, judge};
 use crate::shell::read;
 
 /// Functions that divide public values only.
-const MAY_DIVIDE: [&str; 1] = ["lattice_core::modulus::public_reciprocal"];
+const MAY_DIVIDE: [&str; 2] = [
+    "lattice_core::modulus::public_reciprocal",
+    "lattice_core::arith::pointwise::public_row_count",
+];
 
 /// Built for size, a slice's length is divided by its block size with an instruction. Each entry is
 /// the end of a function's name, and the block size that it may divide by.

@@ -25,10 +25,11 @@ fn build_probe(profile: &str) -> anyhow::Result<PathBuf> {
 }
 
 fn is_ours(function: &str) -> bool {
-    const CRATES: [&str; 8] = [
+    const CRATES: [&str; 9] = [
         "ct_probe::",
         "gks23::",
         "lattice_core::",
+        "lattice_proof::",
         "mpsu::",
         "oblivious_transfer::",
         "qelect::",

@@ -17,11 +17,28 @@ pub(super) fn check(site: &Site) -> anyhow::Result<()> {
     site.alike("roster show roster.toml")?;
     site.alike("id show alice.id --public")?;
     site.alike(&format!("id show sealed.id {SEALED}"))?;
-    site.alike("swoosh derive --secret alice.key --peer bob.pub")?;
-    site.alike(&format!("swoosh derive --secret bob.key --peer alice.pub {SEALED}"))?;
+    key_exchange(site)?;
     signatures(site)?;
     leaders(site)?;
     union(site)
+}
+
+/// Released keys give the same shared key as they are, and once they are proven.
+fn key_exchange(site: &Site) -> anyhow::Result<()> {
+    let secrets = ["alice.key".to_owned(), format!("bob.key {SEALED}")];
+    for (own, peer, name) in [(0, 1, "bob"), (1, 0, "alice")] {
+        site.run(
+            Today,
+            &format!("swoosh prove --public {name}.proven --secret {}", secrets[peer]),
+        )?;
+        let derive = format!("swoosh derive --secret {} --peer {name}", secrets[own]);
+        let then = site.run(Released, &format!("{derive}.pub"))?;
+        for ending in ["pub --assume-honest", "proven"] {
+            let now = site.run(Today, &format!("{derive}.{ending}"))?;
+            ensure!(now == then, "`lattice {derive}.{ending}` gives another key");
+        }
+    }
+    Ok(())
 }
 
 /// A line for each party, in which `NAME` and `NUMBER` are its own.

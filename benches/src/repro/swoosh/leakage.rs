@@ -4,7 +4,7 @@
 use std::hint::black_box;
 
 use swoosh::rand_core::Rng;
-use swoosh::{PeerKey, SecretKey, system_rng};
+use swoosh::{ParameterSet, PeerKey, SecretKey, system_rng};
 
 use super::Report;
 use crate::swoosh::Pair;
@@ -17,7 +17,7 @@ pub(super) fn run(samples: usize, report: &Report) {
         let mut seed = [0; 32];
         system_rng().fill_bytes(&mut seed);
         let seed = seed.map(|byte| byte * u8::from(!is_fixed));
-        time(|| SecretKey::from_seed(black_box(&seed)))
+        time(|| SecretKey::from_seed_in(ParameterSet::default(), black_box(&seed)))
     });
 
     // The role is public and picks other memory, so every key here is left of the peer.
@@ -25,14 +25,15 @@ pub(super) fn run(samples: usize, report: &Report) {
     keys.sort_by_key(|key| *key.public_key().fingerprint());
     let peer = PeerKey::assume_honest(keys[POOL + 1].public_key().clone());
     let pools = [&keys[..POOL], &vec![keys[POOL].clone(); POOL]];
-    let fixed_result = keys[POOL].derive(b"", &peer, b"");
+    let exchange = |key: &SecretKey| key.derive(b"", &peer, b"").expect("the sets are equal");
+    let fixed_result = exchange(&keys[POOL]);
     let derive = |plants_leak: bool| {
         largest_t(samples, |is_fixed| {
             // A fresh copy and an untimed call give both classes the same addresses and caches.
             let key = pools[usize::from(is_fixed)][system_rng().next_u32() as usize % POOL].clone();
-            black_box(key.derive(b"", &peer, b""));
+            black_box(exchange(&key));
             time(|| {
-                let shared = key.derive(b"", &peer, b"");
+                let shared = exchange(&key);
                 if plants_leak {
                     let difference = shared.as_bytes()[0] ^ fixed_result.as_bytes()[0];
                     (0..4 * u32::from(difference)).for_each(|step| _ = black_box(step));

@@ -8,7 +8,7 @@ use std::time::Instant;
 use ml_kem::kem::{Decapsulate, Encapsulate, Kem};
 use ml_kem::{KeyExport, MlKem768};
 use swoosh::reference::{self, Left, Matrix, Right};
-use swoosh::{PublicKey, system_rng};
+use swoosh::system_rng;
 
 use super::{Plot, Report};
 use crate::swoosh::{Pair, x25519_exchange};
@@ -48,18 +48,25 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
     let gigahertz = clock_gigahertz();
     let pair = Pair::default();
     let ours = Scheme {
-        name: "Swoosh, default profile".into(),
+        name: "Swoosh, set 1, bare keys".into(),
         keygen: least_ns(Pair::keygen),
         derive: least_ns(|| pair.derive_new()),
-        public_key_len: PublicKey::ENCODED_LEN,
+        public_key_len: pair.bare.len(),
         message_len: 0,
     };
     let prepared = Scheme {
-        name: "Swoosh, default profile, prepared peer".into(),
+        name: "Swoosh, set 1, prepared peer".into(),
         derive: least_ns(|| pair.derive_prepared()),
         ..ours
     };
-    let measured = [reference_profile(), ours, prepared, x25519(), ml_kem()];
+    let proven = Scheme {
+        name: "Swoosh, set 1, proven keys".into(),
+        keygen: ours.keygen + least_ns(|| pair.prove()),
+        derive: ours.derive + least_ns(|| pair.verify()),
+        public_key_len: pair.proven.len(),
+        message_len: 0,
+    };
+    let measured = [reference_profile(), ours, prepared, proven, x25519(), ml_kem()];
 
     let cycles = |count: f64| format!("{:.3}", count / 1e6);
     let published = PUBLISHED.map(|(source, keygen, derive)| {
@@ -72,7 +79,7 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
         vec![name.clone(), keygen, derive, keygen_us, derive_us, public_key_len.to_string()]
     });
     report.table(
-        "Passively secure Swoosh: cycles and sizes",
+        "Swoosh: cycles and sizes",
         &["Scheme", "Keygen, M cycles", "Derive, M cycles", "Keygen, µs", "Derive, µs", "Public key, B"],
         &published.into_iter().chain(ours).collect::<Vec<_>>(),
         &format!(
@@ -80,8 +87,10 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
              without TurboBoost or Hyper-threading. We have the paper's figures only as reported. \
              The appendix gives the medians of a sample run of a debug build. The other rows are \
              least times here, and their cycles are those times at an estimated {gigahertz:.2} GHz. \
-             A default-profile key holds both roles, and the others one; its derivation also \
-             decodes and checks the peer's key, and binds both names. The first key of this process \
+             A key of set 1 holds both roles, and the others one; its derivation also \
+             decodes and checks the peer's key, and binds both names. Only the row of proven keys \
+             is actively secure: it adds proving to key generation, and verifying to derivation. \
+             The first key of this process \
              took {first_key:.1?}, as it also expands the matrix. ML-KEM is interactive: its derive \
              is an encapsulation and a decapsulation, with a message between them.\n\n{CLAIMS}"
         ),

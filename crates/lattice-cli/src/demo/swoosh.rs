@@ -1,35 +1,43 @@
 //! `lattice demo swoosh`
 
-use swoosh::{Message, PeerKey, PublicKey, SecretKey, system_rng};
+use swoosh::{Error, Message, PeerKey, ProvenKey, SecretKey, system_rng};
 
 use super::Demo;
 use crate::failure::Failure;
 
 pub(super) fn run(demo: &mut Demo<'_>) -> Result<(), Failure> {
-    demo.say("Swoosh: a shared key without a message (passively secure)")?;
+    demo.say("Swoosh: a shared key without a message")?;
     let generate = || Ok(SecretKey::generate(&mut system_rng()));
     let alice = demo.step("Alice expands the public matrix and makes a key pair", generate)?;
     let bob = demo.step("Bob makes a key pair", generate)?;
     let carol = demo.step("Carol makes a key pair", generate)?;
 
-    let [from_alice, from_bob] = [&alice, &bob].map(|key| key.public_key().to_bytes());
-    let meet = |ours: &SecretKey, name: &[u8], published: &[u8], peer_name: &[u8]| {
-        let peer =
-            PeerKey::assume_honest(PublicKey::from_bytes(published).map_err(Failure::check)?);
-        Ok((ours.derive(name, &peer, peer_name), peer))
-    };
-    let (at_alice, bobs_key) = demo.step(
-        &format!("Alice derives from the {} bytes of Bob's public key", from_bob.len()),
-        || meet(&alice, b"alice", &from_bob, b"bob"),
+    let publish = |key: &SecretKey| Ok(key.prove(&mut system_rng()).to_bytes());
+    let from_alice = demo.step("Alice proves that her key is well formed", || publish(&alice))?;
+    let mut from_bob = demo.step("Bob proves the same of his", || publish(&bob))?;
+
+    let verify = |published: &[u8]| PeerKey::verify(ProvenKey::from_bytes(published)?);
+    let bobs_key = demo.step(
+        &format!("Alice verifies the {} bytes of Bob's proven key", from_bob.len()),
+        || verify(&from_bob).map_err(Failure::check),
     )?;
-    let (at_bob, _) =
-        demo.step("Bob derives from Alice's", || meet(&bob, b"bob", &from_alice, b"alice"))?;
+    let alices_key =
+        demo.step("Bob verifies Alice's", || verify(&from_alice).map_err(Failure::check))?;
+
+    let derive = |ours: &SecretKey, name: &str, peer: &PeerKey, peer_name: &str| {
+        ours.derive(name.as_bytes(), peer, peer_name.as_bytes()).map_err(Failure::check)
+    };
+    let at_alice = demo.step("Alice derives", || derive(&alice, "alice", &bobs_key, "bob"))?;
+    let at_bob = demo.step("Bob derives", || derive(&bob, "bob", &alices_key, "alice"))?;
     let renamed = demo.step("Alice derives again under another name", || {
-        Ok(alice.derive(b"alice at work", &bobs_key, b"bob"))
+        derive(&alice, "alice at work", &bobs_key, "bob")
     })?;
 
     demo.check("Alice and Bob hold the same key", at_alice == at_bob)?;
     demo.check("another name gives another key", renamed != at_alice)?;
-    let at_carol = carol.derive(b"alice", &bobs_key, b"bob");
-    demo.check("Carol gets another key, even under Alice's name", at_carol != at_alice)
+    let at_carol = derive(&carol, "alice", &bobs_key, "bob")?;
+    demo.check("Carol gets another key, even under Alice's name", at_carol != at_alice)?;
+    from_bob[1000] ^= 1;
+    let is_refused = matches!(verify(&from_bob), Err(Error::BadProof(_)));
+    demo.check("a key with one bit changed is refused", is_refused)
 }

@@ -63,6 +63,7 @@ fn read<M: Message>(path: &Path) -> Result<M, Failure> {
         Sealed::KIND,
         Identity::KIND,
         PublicIdentity::KIND,
+        swoosh::ProvenKey::KIND,
         swoosh::PublicKey::KIND,
         swoosh::SecretKey::KIND,
     ];

@@ -1,32 +1,33 @@
-//! The module arithmetic of the default profile, on one back end.
+//! The module arithmetic of the default profile, for one set on one back end.
 
 pub(crate) mod limbs;
 
-use std::array::from_fn;
 use std::sync::OnceLock;
 
+use lattice_core::Backend;
 use lattice_core::arith::dot::{DotMatrix, DotPlan, DotVector};
-use lattice_core::arith::{Modulus, NttPlan};
-use lattice_core::{Backend, SecretVec};
+use lattice_core::arith::{AlignedWords, Modulus, NttPlan};
 
-use self::limbs::{LIMBS, Limbs, P};
-use crate::expand::{self, Noise};
-use crate::params::{DEGREE, POLY_BYTES, PolyBytes, PolyWords, RANK};
+use self::limbs::{Limbs, MAX_LIMBS, P};
+use crate::expand::{self, Noise, Oracles};
+use crate::params::{DEGREE, ParameterSet, PolyWords, RANK};
 
 const VALID: &str = "the parameters are within the limits of lattice-core";
 
 pub(crate) struct Engine {
+    pub(crate) set: ParameterSet,
     pub(crate) backend: Backend,
     ntt: NttPlan,
     dot: DotPlan,
-    /// Each limb of the public matrix, transformed: 12.6 MB that only key generation needs.
-    matrix: OnceLock<[DotMatrix; LIMBS]>,
+    /// Each limb of the public matrix, transformed. It takes 2.1 MB a limb, and deriving needs none.
+    matrix: OnceLock<Vec<DotMatrix>>,
 }
 
 impl Engine {
-    pub(crate) fn new(backend: Backend) -> Self {
+    pub(crate) fn new(set: ParameterSet, backend: Backend) -> Self {
         let p = Modulus::new(P).expect(VALID);
         Self {
+            set,
             backend,
             ntt: NttPlan::with_backend(p, DEGREE, backend).expect(VALID),
             dot: DotPlan::new(p, DEGREE, backend).expect(VALID),
@@ -34,19 +35,26 @@ impl Engine {
         }
     }
 
-    pub(crate) fn active() -> &'static Self {
-        static ACTIVE: OnceLock<Engine> = OnceLock::new();
-        ACTIVE.get_or_init(|| Self::new(Backend::active()))
+    pub(crate) fn active(set: ParameterSet) -> &'static Self {
+        static ACTIVE: [OnceLock<Engine>; 2] = [const { OnceLock::new() }; 2];
+        ACTIVE[usize::from(set.number())].get_or_init(|| Self::new(set, Backend::active()))
+    }
+
+    pub(crate) fn oracles(&self) -> Oracles {
+        Oracles { set: self.set, backend: self.backend }
     }
 
     pub(crate) fn transform_secret(&self, secret: &Noise) -> DotVector {
+        self.transform_short(|index, row| self.noise_poly(secret, index, P - 1, row))
+    }
+
+    /// A vector whose polynomials `write` gives modulo `P`. For products with it to be exact, the
+    /// coefficients of each must add up to at most 256 in size.
+    pub(crate) fn transform_short(&self, write: impl Fn(usize, &mut PolyWords)) -> DotVector {
         let mut vector = self.dot.vector(RANK).expect(VALID);
         let Limbs([row, ..]) = &mut Limbs::zero();
         for index in 0..RANK {
-            self.backend.vectorise(
-                #[inline(always)]
-                || expand::noise_poly(secret, index, P - 1, row),
-            );
+            write(index, row);
             self.ntt.forward(row);
             vector.set(index, row);
         }
@@ -54,60 +62,69 @@ impl Engine {
     }
 
     /// Half a public key, as a matrix with one row for each limb.
-    pub(crate) fn transform_public(&self, half: &[PolyBytes]) -> DotMatrix {
-        let mut matrix = self.dot.matrix(LIMBS, RANK).expect(VALID);
+    pub(crate) fn transform_public(&self, half: &[u8]) -> DotMatrix {
+        let mut matrix = self.dot.matrix(self.set.limbs(), RANK).expect(VALID);
         self.transform_limbs(half, |limb, column, values| matrix.set(limb, column, values));
         matrix
     }
 
-    /// `left × A + left error`, and then `A × right + right error`.
-    pub(crate) fn public_key(&self, secrets: &[DotVector; 2], errors: [&Noise; 2]) -> Box<[u8]> {
+    /// The encodings of `left × A + left error`, and then of `A × right + right error`.
+    pub(crate) fn both_products(
+        &self,
+        [left, right]: [&DotVector; 2],
+        errors: [&Noise; 2],
+    ) -> Box<[u8]> {
         // Every limb of both products, which would reveal the secrets.
-        let mut words = SecretVec::zeroed(LIMBS * 2 * RANK * DEGREE + SLACK);
-        let products = by_limb(&mut words);
+        let mut words = AlignedWords::zeroed(self.set.limbs() * 2 * RANK * DEGREE);
+        let products: &mut [[PolyWords; 2 * RANK]] = words.as_chunks_mut().0.as_chunks_mut().0;
         for (matrix, rows) in self.matrix().iter().zip(&mut *products) {
-            let (left, right) = rows.as_flattened_mut().split_at_mut(RANK * DEGREE);
-            matrix.mul_both_sides(&secrets[0], &secrets[1], left, right);
+            let (first, second) = rows.as_flattened_mut().split_at_mut(RANK * DEGREE);
+            matrix.mul_both_sides(left, right, first, second);
         }
 
-        let (mut key, mut sum) = (vec![[0; POLY_BYTES]; 2 * RANK], Limbs::zero());
-        for (half, (polys, error)) in key.chunks_mut(RANK).zip(errors).enumerate() {
-            for (index, poly) in polys.iter_mut().enumerate() {
-                self.backend.vectorise(
-                    #[inline(always)]
-                    || expand::noise_poly(error, index, u64::MAX, &mut sum.0[0]),
-                );
+        let (mut encoded, mut sum) = (vec![0; 2 * self.set.vector_bytes()], Limbs::zero());
+        for (half, error) in errors.into_iter().enumerate() {
+            for index in 0..RANK {
+                self.noise_poly(error, index, u64::MAX, &mut sum.0[0]);
                 sum.0[1..].fill([0; DEGREE]);
-                let product = products.each_mut().map(|rows| &mut rows[half * RANK + index]);
-                self.add_product(&mut sum, product);
-                sum.pack(poly);
+                let place = half * RANK + index;
+                self.add_product(&mut sum, products.iter_mut().map(|rows| &mut rows[place]));
+                sum.pack(self.set, &mut encoded[place * self.set.poly_bytes()..]);
             }
         }
-        key.into_flattened().into()
+        encoded.into()
     }
 
-    /// `public · secret + offset`, reduced.
-    pub(crate) fn inner_product(
+    /// Adds `public · secret` to `sum`, and reduces it.
+    pub(crate) fn add_inner_product(
         &self,
         public: &DotMatrix,
         secret: &DotVector,
-        offset: &PolyBytes,
         sum: &mut Limbs,
     ) {
         let mut product = Limbs::zero();
-        public.mul(secret, product.0.as_flattened_mut());
-        sum.unpack(offset);
-        self.add_product(sum, product.0.each_mut());
+        let rows = &mut product.0[..self.set.limbs()];
+        public.mul(secret, rows.as_flattened_mut());
+        self.add_product(sum, rows.iter_mut());
     }
 
-    fn matrix(&self) -> &[DotMatrix; LIMBS] {
+    /// Reconciliation: one bit for each reduced coefficient.
+    pub(crate) fn round(&self, sum: &Limbs, bits: &mut [u8; DEGREE >> 3]) {
+        self.vectorise(
+            #[inline(always)]
+            |set| sum.round(set, bits),
+        );
+    }
+
+    fn matrix(&self) -> &[DotMatrix] {
         self.matrix.get_or_init(|| {
-            let mut limbs = from_fn(|_| self.dot.matrix(RANK, RANK).expect(VALID));
-            let mut entries = vec![[0; POLY_BYTES]; RANK];
+            let zeros = |_| self.dot.matrix(RANK, RANK).expect(VALID);
+            let mut limbs: Vec<DotMatrix> = (0..self.set.limbs()).map(zeros).collect();
+            let mut entries = vec![0; self.set.vector_bytes()];
             for row in 0..RANK {
-                expand::matrix_row(self.backend, row as u8, &mut entries);
+                self.oracles().matrix_row(row as u8, &mut entries);
                 self.transform_limbs(&entries, |limb, column, values| {
-                    DotMatrix::set(&mut limbs[limb], row, column, values);
+                    limbs[limb].set(row, column, values);
                 });
             }
             limbs
@@ -115,36 +132,47 @@ impl Engine {
     }
 
     /// Hands `store` each limb's number, each polynomial's index and that limb's transform.
-    fn transform_limbs(
-        &self,
-        polys: &[PolyBytes],
-        mut store: impl FnMut(usize, usize, &PolyWords),
-    ) {
+    fn transform_limbs(&self, vector: &[u8], mut store: impl FnMut(usize, usize, &PolyWords)) {
         let mut limbs = Limbs::zero();
-        for (index, poly) in polys.iter().enumerate() {
-            limbs.unpack(poly);
-            for (limb, row) in limbs.0.iter_mut().enumerate() {
+        for index in 0..RANK {
+            limbs.unpack(self.set, &vector[index * self.set.poly_bytes()..]);
+            for (limb, row) in limbs.0[..self.set.limbs()].iter_mut().enumerate() {
                 self.ntt.forward(row);
                 store(limb, index, row);
             }
         }
     }
 
-    fn add_product(&self, sum: &mut Limbs, mut transformed: [&mut PolyWords; LIMBS]) {
-        transformed.iter_mut().for_each(|row| self.ntt.inverse(*row));
-        let (p, product) = (*self.ntt.modulus(), transformed.map(|row| &*row));
+    fn noise_poly(&self, noise: &Noise, index: usize, minus_one: u64, row: &mut PolyWords) {
         self.backend.vectorise(
             #[inline(always)]
-            move || sum.add_product(p, product),
+            || expand::noise_poly(noise, index, minus_one, row),
         );
     }
-}
 
-/// Spare words, so that the rows of the products can start on a cache line.
-const SLACK: usize = 7;
+    fn add_product<'a>(
+        &self,
+        sum: &mut Limbs,
+        transformed: impl Iterator<Item = &'a mut PolyWords>,
+    ) {
+        let (p, mut product) = (*self.ntt.modulus(), [&[0; DEGREE]; MAX_LIMBS]);
+        for (place, row) in product.iter_mut().zip(transformed) {
+            self.ntt.inverse(row);
+            *place = row;
+        }
+        self.vectorise(
+            #[inline(always)]
+            move |set| sum.add_product(set, p, &product),
+        );
+    }
 
-fn by_limb(products: &mut [u64]) -> &mut [[PolyWords; 2 * RANK]; LIMBS] {
-    let start = products.as_ptr().align_offset(64).min(SLACK);
-    let limbs = products[start..].as_chunks_mut().0.as_chunks_mut().0;
-    limbs.try_into().expect("the slack is less than a row")
+    /// Runs `work`, which must be `#[inline(always)]`, as compiled for this set and back end.
+    #[inline(always)]
+    fn vectorise(&self, work: impl FnOnce(ParameterSet)) {
+        let set = self.set;
+        self.backend.vectorise(
+            #[inline(always)]
+            move || set.specialise(work),
+        );
+    }
 }

@@ -8,13 +8,13 @@ use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use crate::arith::Engine;
 use crate::arith::limbs::Limbs;
-use crate::expand::{self, User};
-use crate::{PublicKey, SecretKey};
+use crate::expand::User;
+use crate::{Error, ProvenKey, PublicKey, SecretKey};
 
-/// A public key that the caller trusts to have been generated honestly.
+/// A public key that is known to be well formed, and so is safe to derive with.
 ///
-/// The first derivation prepares the half of the key that the pair uses, which takes 393 KB. Later
-/// ones are several times faster, so keep the value for a peer that you meet again.
+/// The first derivation prepares the half of the key that the pair uses. Later ones are many times
+/// faster, so keep the value for a peer that you meet again.
 #[derive(Clone)]
 pub struct PeerKey {
     key: PublicKey,
@@ -22,12 +22,21 @@ pub struct PeerKey {
 }
 
 impl PeerKey {
-    /// Accepts a key **without any proof that it is well formed**.
+    /// Accepts a key whose proof holds, and otherwise gives [`Error::BadProof`].
     ///
-    /// Swoosh is only passively secure. A crafted key makes the shared key depend on a few
-    /// coefficients of your secret, so a peer who may choose keys and see whether each result works
-    /// learns the whole secret in time. Call this only if the key's owner ran
-    /// [`SecretKey::generate`], and nobody could replace the key on its way to you.
+    /// A proof shows that the key is well formed, and not whose it is. Compare its
+    /// [fingerprint](PublicKey::fingerprint) over a channel that you trust.
+    pub fn verify(proven: ProvenKey) -> Result<Self, Error> {
+        proven.check()?;
+        Ok(Self { key: proven.key, prepared: Default::default() })
+    }
+
+    /// Accepts a key **without any proof that it is well formed**, which is only passively secure.
+    ///
+    /// A crafted key makes the shared key depend on a few coefficients of your secret, so a peer who
+    /// may choose keys and see whether each result works learns the whole secret in time. Call this
+    /// only if the key's owner ran [`SecretKey::generate`], or you have verified this very key
+    /// before, and nobody could replace it since.
     #[doc(alias("passive", "semi-honest"))]
     pub fn assume_honest(key: PublicKey) -> Self {
         Self { key, prepared: Default::default() }
@@ -44,16 +53,28 @@ lattice_core::redacted_debug!(PeerKey, |peer| { key: peer.key });
 impl SecretKey {
     /// The key shared with `peer`, who passes the same two identities the other way round.
     ///
-    /// Identities are any bytes, and may be empty. Honest users disagree with probability 2^-199.
-    /// The result is secure only against passive attackers: see [`PeerKey::assume_honest`].
+    /// Identities are any bytes, and may be empty. Honest users disagree with probability under
+    /// 2^-153. The only error is [`Error::DifferentSets`].
     #[doc(alias("NIKE", "key agreement"))]
-    pub fn derive(&self, own_identity: &[u8], peer: &PeerKey, peer_identity: &[u8]) -> SharedKey {
-        let (context, rounded) =
-            self.reconcile(Engine::active(), own_identity, peer, peer_identity);
-        SharedKey(Zeroizing::new(expand::shared_key(&context, &rounded)))
+    pub fn derive(
+        &self,
+        own_identity: &[u8],
+        peer: &PeerKey,
+        peer_identity: &[u8],
+    ) -> Result<SharedKey, Error> {
+        let (ours, theirs) = (self.public_key().set(), peer.key.set());
+        if ours != theirs {
+            return Err(Error::DifferentSets { ours, theirs });
+        }
+        let engine = Engine::active(ours);
+        let (context, rounded) = self.reconcile(engine, own_identity, peer, peer_identity);
+        Ok(SharedKey(Zeroizing::new(engine.oracles().shared_key(&context, &rounded))))
     }
 
     /// The pair's context, and the rounded bits on which they agree.
+    ///
+    /// The bits must stay private to the crate. Proofs bind no identity, so with the bits of a key
+    /// that it had copied under another name, an attacker would learn about the owner's.
     pub(crate) fn reconcile(
         &self,
         engine: &Engine,
@@ -61,22 +82,20 @@ impl SecretKey {
         peer: &PeerKey,
         peer_identity: &[u8],
     ) -> ([u8; 32], Zeroizing<[u8; 32]>) {
+        let oracles = engine.oracles();
         let us = User { digest: self.public_key().fingerprint(), identity: own_identity };
         let them = User { digest: peer.key.fingerprint(), identity: peer_identity };
         let (context, ours, theirs) = if us.is_left_of(&them) {
-            (expand::context(us, them), 0, 1)
+            (oracles.context(us, them), 0, 1)
         } else {
-            (expand::context(them, us), 1, 0)
+            (oracles.context(them, us), 1, 0)
         };
         let public =
             peer.prepared[theirs].get_or_init(|| engine.transform_public(peer.key.half(theirs)));
-        let offset = expand::offset(engine.backend, &context);
         let (mut sum, mut rounded) = (Limbs::zero(), Zeroizing::new([0; 32]));
-        engine.inner_product(public, &self.halves[ours], &offset, &mut sum);
-        engine.backend.vectorise(
-            #[inline(always)]
-            || sum.round(&mut rounded),
-        );
+        sum.unpack(engine.set, &oracles.offset(&context));
+        engine.add_inner_product(public, &self.halves[ours], &mut sum);
+        engine.round(&sum, &mut rounded);
         (context, rounded)
     }
 }

@@ -9,7 +9,7 @@ use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use self::public_key::PublicKey;
 use crate::arith::Engine;
-use crate::{Error, expand};
+use crate::{Error, ParameterSet};
 
 /// A user's secret key with its public key, on the heap and wiped on drop.
 ///
@@ -24,33 +24,48 @@ pub struct SecretKey {
 }
 
 impl SecretKey {
-    /// The length of the encoding, header included.
+    /// The length of the encoding in either set, header included.
     pub const ENCODED_LEN: usize = Header::encoded_len(Self::KIND) + 64;
 
-    /// Generates a key pair.
+    /// Generates a key pair of the default set.
     ///
-    /// The first key of a process also expands the public matrix, which then keeps 12.6 MB.
+    /// The first key of a set in a process also expands its public matrix, which then keeps 10.5 MB.
     #[doc(alias = "KeyGen")]
     pub fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
-        Self::from_seed(&lattice_core::random_seed(rng))
+        Self::generate_in(ParameterSet::default(), rng)
+    }
+
+    /// Generates a key pair of a chosen set.
+    pub fn generate_in<R: CryptoRng + ?Sized>(set: ParameterSet, rng: &mut R) -> Self {
+        Self::from_seed_in(set, &lattice_core::random_seed(rng))
+    }
+
+    /// The key pair of a seed **in set 0**, so that a stored seed always gives the same key.
+    /// For a new seed, prefer [`from_seed_in`](Self::from_seed_in) with the default set.
+    pub fn from_seed(seed: &[u8; 32]) -> Self {
+        Self::from_seed_in(ParameterSet::Set0, seed)
     }
 
     /// The key pair of a seed, which must be uniformly random and secret.
-    pub fn from_seed(seed: &[u8; 32]) -> Self {
-        Self::from_seed_on(Engine::active(), seed)
+    pub fn from_seed_in(set: ParameterSet, seed: &[u8; 32]) -> Self {
+        Self::from_seed_on(Engine::active(set), seed)
     }
 
-    /// The key to publish.
+    /// The bare public key. What you publish is the result of [`prove`](Self::prove).
     pub fn public_key(&self) -> &PublicKey {
         &self.public
     }
 
+    pub(crate) fn seed(&self) -> &[u8; 32] {
+        &self.seed
+    }
+
     pub(crate) fn from_seed_on(engine: &Engine, seed: &[u8; 32]) -> Self {
-        let [left, left_error, right, right_error] = &*expand::noise(engine.backend, seed);
+        let [left, left_error, right, right_error] = &*engine.oracles().noise(seed);
         let halves = [left, right].map(|secret| engine.transform_secret(secret));
-        let coefficients = engine.public_key(&halves, [left_error, right_error]);
-        let public =
-            PublicKey { digest: expand::key_digest(engine.backend, &coefficients), coefficients };
+        let coefficients = engine.both_products(halves.each_ref(), [left_error, right_error]);
+        let digest = engine.oracles().key_digest(&coefficients);
+        let public = PublicKey { set: engine.set, digest, coefficients };
         Self { seed: Box::new(Zeroizing::new(*seed)), halves, public }
     }
 }
@@ -58,6 +73,10 @@ impl SecretKey {
 impl Message for SecretKey {
     const KIND: Kind = Kind::new("swoosh secret key");
     const VERSION: u8 = 1;
+
+    fn parameter_set(&self) -> u8 {
+        self.public.parameter_set()
+    }
 
     fn body_len(&self) -> usize {
         64
@@ -67,9 +86,10 @@ impl Message for SecretKey {
         writer.bytes(&**self.seed).bytes(self.public.fingerprint());
     }
 
-    fn read_body(_parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read_body(parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let set = ParameterSet::try_from(parameter_set)?;
         let (seed, fingerprint) = (reader.array()?, reader.array()?);
-        let key = Self::from_seed(seed);
+        let key = Self::from_seed_in(set, seed);
         if key.public.fingerprint() != fingerprint {
             return Err(Error::DamagedSeed.into());
         }

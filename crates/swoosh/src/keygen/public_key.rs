@@ -3,40 +3,55 @@
 use std::fmt;
 
 use lattice_core::Backend;
-use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
+use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
-use crate::params::{COEFFICIENT_BYTES, DEGREE, PolyBytes, Q_BITS, Q_GAP, RANK, VECTOR_BYTES};
-use crate::{Error, expand};
+use crate::Error;
+use crate::expand::Oracles;
+use crate::params::{DEGREE, ParameterSet, RANK};
 
-/// A user's public key, on the heap. It holds both roles, so users need not agree on who is left.
+/// A user's bare public key, on the heap. It holds both roles, so users need not agree on who is left.
 ///
-/// Decoding checks that each coefficient is reduced. That does not show that the key was generated
-/// honestly, so deriving takes a [`PeerKey`](crate::PeerKey).
+/// Nothing in it shows that it was generated honestly. That takes a [`ProvenKey`](crate::ProvenKey).
 #[derive(Clone, PartialEq, Eq)]
 pub struct PublicKey {
+    pub(super) set: ParameterSet,
     pub(super) digest: [u8; 32],
     /// The left half, and then the right half.
     pub(super) coefficients: Box<[u8]>,
 }
 
 impl PublicKey {
-    /// The length of the encoding, header included.
-    pub const ENCODED_LEN: usize = Header::encoded_len(Self::KIND) + 2 * VECTOR_BYTES;
+    /// The key's parameter set.
+    pub fn set(&self) -> ParameterSet {
+        self.set
+    }
 
-    /// A collision-resistant digest of the key, for people to compare.
+    /// A collision-resistant digest of the key and its set, for people to compare.
     pub fn fingerprint(&self) -> &[u8; 32] {
         &self.digest
     }
 
     /// Half 0 is the left one.
-    pub(crate) fn half(&self, half: usize) -> &[PolyBytes] {
-        &self.coefficients.as_chunks().0[half * RANK..][..RANK]
+    pub(crate) fn half(&self, half: usize) -> &[u8] {
+        &self.coefficients[half * self.set.vector_bytes()..][..self.set.vector_bytes()]
+    }
+
+    /// From the encodings of both halves.
+    pub(crate) fn decode(set: ParameterSet, coefficients: &[u8]) -> Result<Self, Error> {
+        // Hashing comes first, because it is slow enough to hide the wait for memory.
+        let digest = Oracles { set, backend: Backend::active() }.key_digest(coefficients);
+        check_reduced(set, coefficients)?;
+        Ok(Self { set, digest, coefficients: coefficients.into() })
     }
 }
 
 impl Message for PublicKey {
     const KIND: Kind = Kind::new("swoosh public key");
     const VERSION: u8 = 1;
+
+    fn parameter_set(&self) -> u8 {
+        self.set.number()
+    }
 
     fn body_len(&self) -> usize {
         self.coefficients.len()
@@ -46,12 +61,16 @@ impl Message for PublicKey {
         writer.bytes(&self.coefficients);
     }
 
-    fn read_body(_parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let coefficients = reader.bytes(2 * VECTOR_BYTES)?;
-        // Hashing comes first, because it is slow enough to hide the wait for memory.
-        let digest = expand::key_digest(Backend::active(), coefficients);
-        check_reduced(coefficients)?;
-        Ok(Self { digest, coefficients: coefficients.into() })
+    fn read_body(parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let set = ParameterSet::try_from(parameter_set)?;
+        let key = Self::decode(set, reader.bytes(2 * set.vector_bytes())?)?;
+        // With no proof to fail, a copy that a crash filled with zeros would give a shared key
+        // that anyone can compute.
+        let poly = |index: usize| &key.coefficients[index * set.poly_bytes()..][..set.poly_bytes()];
+        match (0..2 * RANK).find(|&index| poly(index).iter().all(|&byte| byte == 0)) {
+            Some(polynomial) => Err(Error::Zeroed { polynomial }.into()),
+            None => Ok(key),
+        }
     }
 }
 
@@ -68,26 +87,26 @@ lattice_wire::impl_serde!(PublicKey);
 
 /// Refuses a coefficient of `q` or more, so that a key has one encoding.
 ///
-/// The time depends on the coefficients only if one is above `q - 2^152`.
-pub(crate) fn check_reduced(coefficients: &[u8]) -> Result<(), Error> {
-    let reaches_q = |bytes: &[u8; COEFFICIENT_BYTES]| {
-        let low = u128::from_le_bytes(*bytes.first_chunk().expect("27 bytes hold 16"));
-        let high = u128::from_le_bytes(*bytes.last_chunk().expect("27 bytes hold 16")) >> 40;
-        let carry = low.overflowing_add(Q_GAP.into()).1;
-        (high + u128::from(carry)) >> (Q_BITS - 128) != 0
+/// The time depends on the coefficients only if the top 64 bits of one reach those of `q`.
+pub(crate) fn check_reduced(set: ParameterSet, coefficients: &[u8]) -> Result<(), Error> {
+    const BYTES_0: usize = ParameterSet::Set0.coefficient_bytes();
+    const BYTES_1: usize = ParameterSet::Set1.coefficient_bytes();
+    let unreduced = match set {
+        ParameterSet::Set0 => first_unreduced::<BYTES_0>(set, coefficients.as_chunks().0),
+        ParameterSet::Set1 => first_unreduced::<BYTES_1>(set, coefficients.as_chunks().0),
     };
-    let coefficients = coefficients.as_chunks::<COEFFICIENT_BYTES>().0;
-    // The top 64 bits of `q` are 2^62 - 1, so they clear nearly every honest key by themselves.
-    let tops =
-        coefficients.iter().map(|bytes| u64::from_le_bytes(*bytes.last_chunk().expect("8 fit")));
-    if tops.fold(0, |all, top| all | top | top.wrapping_add(1)) >> 62 == 0 {
-        return Ok(());
+    unreduced.map_or(Ok(()), |index| {
+        let (polynomial, coefficient) = (index >> DEGREE.ilog2(), index & (DEGREE - 1));
+        Err(Error::Unreduced { polynomial, coefficient })
+    })
+}
+
+fn first_unreduced<const N: usize>(set: ParameterSet, coefficients: &[[u8; N]]) -> Option<usize> {
+    let top = |bytes: &[u8]| u64::from_le_bytes(*bytes.last_chunk().expect("8 fit"));
+    let q = &set.q().to_le_bytes()[..N];
+    // The top words clear nearly every honest key by themselves.
+    if coefficients.iter().fold(true, |all, bytes| all & (top(bytes) < top(q))) {
+        return None;
     }
-    match coefficients.iter().position(reaches_q) {
-        None => Ok(()),
-        Some(index) => Err(Error::Unreduced {
-            polynomial: index >> DEGREE.ilog2(),
-            coefficient: index & (DEGREE - 1),
-        }),
-    }
+    coefficients.iter().position(|bytes| bytes.iter().rev().ge(q.iter().rev()))
 }

@@ -6,9 +6,10 @@ use std::ops::{Add, Mul, Sub};
 
 use zeroize::DefaultIsZeroes;
 
-use crate::params::{COEFFICIENT_BYTES, Q_BITS, Q_GAP};
+use super::{COEFFICIENT_BYTES, SET};
 
-const TOP_BITS: u32 = Q_BITS - 192;
+const Q_GAP: u64 = SET.q_gap();
+const TOP_BITS: u32 = SET.q_bits() - 192;
 const TOP_MASK: u64 = (1 << TOP_BITS) - 1;
 
 /// Little-endian limbs. Arithmetic takes and gives values in `[0, q)`.

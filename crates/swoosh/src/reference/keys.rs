@@ -10,8 +10,9 @@ use zeroize::{ZeroizeOnDrop, Zeroizing};
 use super::field::Element;
 use super::poly::{self, Poly};
 use super::sample;
+use super::{POLY_BYTES, SET, VECTOR_BYTES};
 use crate::keygen::public_key::check_reduced;
-use crate::params::{DEGREE, POLY_BYTES, RANK, VECTOR_BYTES};
+use crate::params::{DEGREE, RANK};
 use crate::{Error, SharedKey};
 
 /// The side from which a key multiplies the matrix. An exchange needs one key of each.
@@ -262,5 +263,5 @@ fn read_exactly(bytes: &[u8], length: usize) -> Result<&[u8], Error> {
     let mut reader = Reader::new(bytes);
     reader.bytes(length)?;
     reader.finish()?;
-    check_reduced(bytes).map(|()| bytes)
+    check_reduced(SET, bytes).map(|()| bytes)
 }

@@ -33,3 +33,10 @@ mod sample;
 mod tests;
 
 pub use keys::{KeyRole, Left, Matrix, PeerKey, PublicKey, Right, SecretKey};
+
+use crate::ParameterSet;
+
+const SET: ParameterSet = ParameterSet::Set0;
+const COEFFICIENT_BYTES: usize = SET.coefficient_bytes();
+const POLY_BYTES: usize = SET.poly_bytes();
+const VECTOR_BYTES: usize = SET.vector_bytes();

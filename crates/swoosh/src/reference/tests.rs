@@ -5,7 +5,15 @@ use serde_json::Value;
 use super::field::Element;
 use super::keys::encode;
 use super::{Left, Matrix, PeerKey, Right, SecretKey, poly, sample};
-use crate::tests::support::{bytes, cases, coefficient, integer, q, seeded, sha3};
+use crate::tests::support::{Model, bytes, cases, integer, seeded, sha3};
+
+fn q() -> BigInt {
+    Model::of(super::SET).q
+}
+
+fn coefficient(value: &BigInt) -> [u8; 27] {
+    Model::of(super::SET).coefficient(value).try_into().unwrap()
+}
 
 fn assert_is(actual: &[u8], case: &Value, field: &str) {
     assert_eq!(hex::encode(actual), case[field], "{field}");

@@ -8,22 +8,37 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use sha3::{Digest, Sha3_256};
 
+use crate::ParameterSet;
 use crate::arith::Engine;
 use crate::arith::limbs::Limbs;
 use crate::expand::Noise;
-use crate::params::{POLY_BYTES, PolyBytes};
 
-/// One for each back end that this CPU runs.
-pub(crate) static ENGINES: LazyLock<Vec<Engine>> =
-    LazyLock::new(|| Backend::available().map(Engine::new).collect());
+/// One for each set, and each back end that this CPU runs.
+pub(crate) static ENGINES: LazyLock<Vec<Engine>> = LazyLock::new(|| {
+    let on_each = |set| Backend::available().map(move |backend| Engine::new(set, backend));
+    ParameterSet::ALL.into_iter().flat_map(on_each).collect()
+});
 
-pub(crate) static VECTORS: LazyLock<Value> =
-    LazyLock::new(|| include_str!("../../tests/golden/vectors.json").parse().unwrap());
+static VECTORS: LazyLock<[Value; 2]> = LazyLock::new(|| {
+    [
+        include_str!("../../tests/golden/vectors.json"),
+        include_str!("../../tests/golden/vectors-set-1.json"),
+    ]
+    .map(|text| text.parse().unwrap())
+});
 
+/// The default profile's known answers in one set.
+pub(crate) fn answers(set: ParameterSet) -> &'static Value {
+    [&VECTORS[0]["default_profile"], &VECTORS[1]][usize::from(set.number())]
+}
+
+#[cfg(feature = "reference")]
 pub(crate) fn cases(pointer: &str) -> &'static [Value] {
-    let cases = VECTORS.pointer(pointer).unwrap().as_array().unwrap();
-    assert!(!cases.is_empty());
-    cases
+    list(VECTORS[0].pointer(pointer).unwrap())
+}
+
+pub(crate) fn list(cases: &Value) -> &[Value] {
+    cases.as_array().filter(|cases| !cases.is_empty()).unwrap()
 }
 
 pub(crate) fn bytes<T: TryFrom<Vec<u8>, Error: std::fmt::Debug>>(hex: &Value) -> T {
@@ -38,35 +53,66 @@ pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-pub(crate) fn q() -> BigInt {
-    (BigInt::from(1) << 214) - 255
-}
-
 pub(crate) fn integer(bytes: &[u8]) -> BigInt {
     BigInt::from_bytes_le(Sign::Plus, bytes)
 }
 
-/// The encoding of any integer's residue.
-pub(crate) fn coefficient(value: &BigInt) -> [u8; 27] {
-    let mut bytes = ((value % q() + q()) % q()).to_bytes_le().1;
-    bytes.resize(27, 0);
-    bytes.try_into().unwrap()
+/// Arithmetic modulo one set's prime.
+pub(crate) struct Model {
+    pub(crate) q: BigInt,
+    /// The bytes of a coefficient.
+    pub(crate) len: usize,
 }
 
-/// The representative nearest to zero, which must be small.
-pub(crate) fn centred(value: &BigInt) -> i64 {
-    let half: BigInt = q() / 2;
-    (integer(&coefficient(&(value + &half))) - half).try_into().unwrap()
+impl Model {
+    pub(crate) fn of(set: ParameterSet) -> Self {
+        let (bits, gap, len) = [(214, 255, 27), (168, 1467, 21)][usize::from(set.number())];
+        Self { q: (BigInt::from(1) << bits as u8) - gap, len }
+    }
+
+    pub(crate) fn reduce(&self, value: &BigInt) -> BigInt {
+        (value % &self.q + &self.q) % &self.q
+    }
+
+    /// The encoding of any integer's residue.
+    pub(crate) fn coefficient(&self, value: &BigInt) -> Vec<u8> {
+        let mut bytes = self.reduce(value).to_bytes_le().1;
+        bytes.resize(self.len, 0);
+        bytes
+    }
+
+    /// The representative nearest to zero, which must be small.
+    pub(crate) fn centred(&self, value: &BigInt) -> i64 {
+        let half: BigInt = &self.q / 2;
+        (self.reduce(&(value + &half)) - half).try_into().unwrap()
+    }
+
+    /// Encoded coefficients, without any bits above those of `q`.
+    pub(crate) fn integers(&self, bytes: &[u8]) -> Vec<BigInt> {
+        let mask = (BigInt::from(1) << self.q.bits()) - 1;
+        bytes.chunks(self.len).map(|bytes| integer(bytes) & &mask).collect()
+    }
+
+    /// The inner product modulo `X^256 + 1`, over the integers.
+    pub(crate) fn schoolbook(&self, public: &[u8], short: &[i8]) -> Vec<BigInt> {
+        // Each coefficient is summed as four words, whose carries wait until the end.
+        let mut sum = vec![[0_i128; 4]; 512];
+        for (public, short) in self.integers(public).chunks(256).zip(short.chunks(256)) {
+            let words = Vec::from_iter(public.iter().map(|a| a.to_u64_digits().1));
+            for (j, &s) in short.iter().enumerate().filter(|&(_, &s)| s != 0) {
+                for (sum, words) in sum[j..].iter_mut().zip(&words) {
+                    sum.iter_mut().zip(words).for_each(|(sum, &a)| *sum += a as i128 * s as i128);
+                }
+            }
+        }
+        let at = |k: usize| sum[k].iter().rev().fold(BigInt::ZERO, |x, &word| (x << 64) + word);
+        (0..256).map(|k| at(k) - at(k + 256)).collect()
+    }
 }
 
-/// The coefficients of a polynomial, without their top two bits.
-pub(crate) fn integers(poly: &PolyBytes) -> Vec<BigInt> {
-    poly.chunks(27).map(|bytes| integer(bytes) % (q() + 255)).collect()
-}
-
-pub(crate) fn packed(limbs: &Limbs) -> PolyBytes {
-    let mut bytes = [0; POLY_BYTES];
-    limbs.pack(&mut bytes);
+pub(crate) fn packed(set: ParameterSet, limbs: &Limbs) -> Vec<u8> {
+    let mut bytes = vec![0; set.poly_bytes()];
+    limbs.pack(set, &mut bytes);
     bytes
 }
 
@@ -75,19 +121,15 @@ pub(crate) fn ternary(noise: &Noise) -> Vec<i8> {
     (0..8192).map(|k| bit(2 * k) - bit(2 * k + 1)).collect()
 }
 
-/// The inner product modulo `X^256 + 1`, over the integers.
-pub(crate) fn schoolbook(public: &[PolyBytes], secret: &Noise) -> Vec<BigInt> {
-    let mut sum = vec![BigInt::ZERO; 512];
-    for (public, secret) in public.iter().zip(ternary(secret).chunks(256)) {
-        for (i, a) in integers(public).iter().enumerate() {
-            for (j, s) in secret.iter().enumerate() {
-                match s {
-                    1 => sum[i + j] += a,
-                    -1 => sum[i + j] -= a,
-                    _ => {}
-                }
-            }
-        }
+/// For each index, the matrix's column and its row. The left half of a key takes the columns.
+pub(crate) fn matrix_lines(engine: &Engine) -> impl Fn(usize) -> [Vec<u8>; 2] {
+    let len = engine.set.poly_bytes();
+    let mut rows = vec![vec![0; 32 * len]; 32];
+    (0..).zip(&mut rows).for_each(|(row, entries)| engine.oracles().matrix_row(row, entries));
+    move |index| {
+        [
+            rows.iter().flat_map(|row| &row[index * len..][..len]).copied().collect(),
+            rows[index].clone(),
+        ]
     }
-    (0..256).map(|k| &sum[k] - &sum[k + 256]).collect()
 }

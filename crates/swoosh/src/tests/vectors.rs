@@ -1,50 +1,50 @@
-//! The default profile's known answers, on every back end.
+//! The default profile's known answers, in both sets and on every back end.
 
-use super::support::{ENGINES, VECTORS, bytes, cases, coefficient, integers, sha3, ternary};
-use crate::params::{POLY_BYTES, RANK};
-use crate::{PeerKey, SecretKey, expand};
+use super::support::{ENGINES, Model, answers, bytes, list, sha3, ternary};
+use crate::params::RANK;
+use crate::{ParameterSet, PeerKey, SecretKey, expand};
 
 #[test]
 fn the_matrix_comes_from_its_label() {
-    let expected = &VECTORS["default_profile"]["matrix"];
-    let expanded = ENGINES.iter().map(|engine| {
-        let mut entries = vec![[0; POLY_BYTES]; RANK * RANK];
-        for (row, entries) in (0..).zip(entries.chunks_mut(RANK)) {
-            expand::matrix_row(engine.backend, row, entries);
-        }
-        entries
-    });
-    let expanded: Vec<_> = expanded.collect();
-    assert!(expanded.iter().all(|entries| *entries == expanded[0]));
-    let table: Vec<u8> =
-        expanded[0].iter().flat_map(integers).flat_map(|x| coefficient(&x)).collect();
-    assert_eq!(hex::encode(&table[..27]), expected["first"]);
-    assert_eq!(hex::encode(&table[table.len() - 27..]), expected["last"]);
-    assert_eq!(hex::encode(sha3(&table)), expected["sha3"]);
+    for set in ParameterSet::ALL {
+        let (expected, model) = (&answers(set)["matrix"], Model::of(set));
+        let expanded = ENGINES.iter().filter(|engine| engine.set == set).map(|engine| {
+            let mut entries = vec![0; RANK * set.vector_bytes()];
+            for (row, entries) in (0..).zip(entries.chunks_mut(set.vector_bytes())) {
+                engine.oracles().matrix_row(row, entries);
+            }
+            entries
+        });
+        let expanded: Vec<_> = expanded.collect();
+        assert!(expanded.iter().all(|entries| *entries == expanded[0]));
+        let table: Vec<u8> =
+            model.integers(&expanded[0]).iter().flat_map(|x| model.coefficient(x)).collect();
+        assert_eq!(hex::encode(&table[..model.len]), expected["first"]);
+        assert_eq!(hex::encode(&table[table.len() - model.len..]), expected["last"]);
+        assert_eq!(hex::encode(sha3(&table)), expected["sha3"]);
+    }
 }
 
 #[test]
 fn keys_match() {
-    let encodings = [-1, 0, 1].map(|value| coefficient(&value.into()));
     for engine in &*ENGINES {
-        for case in cases("/default_profile/keys") {
+        let (model, backend) = (Model::of(engine.set), engine.backend);
+        let encodings = [-1, 0, 1].map(|value| model.coefficient(&value.into()));
+        for case in list(&answers(engine.set)["keys"]) {
             let seed = bytes(&case["seed"]);
-            for (n, noise) in expand::noise(engine.backend, &seed).iter().enumerate() {
-                let encoded: Vec<u8> =
-                    ternary(noise).iter().flat_map(|x| encodings[(x + 1) as usize]).collect();
-                assert_eq!(hex::encode(sha3(&encoded)), case["noise_sha3"][n]);
+            for (n, noise) in engine.oracles().noise(&seed).iter().enumerate() {
+                let encoded = ternary(noise).into_iter().flat_map(|x| &encodings[(x + 1) as usize]);
+                assert_eq!(
+                    hex::encode(sha3(&Vec::from_iter(encoded.copied()))),
+                    case["noise_sha3"][n]
+                );
             }
             let key = SecretKey::from_seed_on(engine, &seed);
             let public = key.public_key();
-            let coefficients = [public.half(0), public.half(1)].concat().into_flattened();
-            assert_eq!(
-                hex::encode(&coefficients[..27]),
-                case["public_first"],
-                "{}",
-                engine.backend
-            );
-            assert_eq!(hex::encode(sha3(&coefficients)), case["public_sha3"], "{}", engine.backend);
-            assert_eq!(hex::encode(public.fingerprint()), case["digest"], "{}", engine.backend);
+            let coefficients = [public.half(0), public.half(1)].concat();
+            assert_eq!(hex::encode(&coefficients[..model.len]), case["public_first"], "{backend}");
+            assert_eq!(hex::encode(sha3(&coefficients)), case["public_sha3"], "{backend}");
+            assert_eq!(hex::encode(public.fingerprint()), case["digest"], "{backend}");
         }
     }
 }
@@ -52,7 +52,7 @@ fn keys_match() {
 #[test]
 fn exchanges_match_from_both_sides() {
     for engine in &*ENGINES {
-        for case in cases("/default_profile/exchange") {
+        for case in list(&answers(engine.set)["exchange"]) {
             let [a, b] = ["a", "b"].map(|side| {
                 let key = SecretKey::from_seed_on(engine, &bytes(&case[format!("seed_{side}")]));
                 (key, bytes::<Vec<u8>>(&case[format!("id_{side}")]))
@@ -68,8 +68,23 @@ fn exchanges_match_from_both_sides() {
                     ours.reconcile(engine, our_identity, &peer, their_identity);
                 assert_eq!(hex::encode(context), case["ctx"]);
                 assert_eq!(hex::encode(*rounded), case["raw"], "{}", engine.backend);
-                assert_eq!(hex::encode(expand::shared_key(&context, &rounded)), case["shared_key"]);
+                let shared = engine.oracles().shared_key(&context, &rounded);
+                assert_eq!(hex::encode(shared), case["shared_key"]);
             }
+        }
+    }
+}
+
+#[test]
+fn proven_peers_give_the_same_shared_keys() {
+    for set in ParameterSet::ALL {
+        for case in list(&answers(set)["exchange"]) {
+            let [a, b] =
+                ["seed_a", "seed_b"].map(|seed| SecretKey::from_seed_in(set, &bytes(&case[seed])));
+            let [a_name, b_name] = ["id_a", "id_b"].map(|name| bytes::<Vec<u8>>(&case[name]));
+            let peer = PeerKey::verify(b.prove(&mut crate::system_rng())).unwrap();
+            let shared = a.derive(&a_name, &peer, &b_name).unwrap();
+            assert_eq!(hex::encode(shared.as_bytes()), case["shared_key"]);
         }
     }
 }

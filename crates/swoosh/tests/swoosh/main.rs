@@ -2,15 +2,19 @@
 
 mod encoding;
 mod exchange;
+mod proven;
 #[cfg(feature = "reference")]
 mod reference;
 
 use std::thread;
 
-use swoosh::{PeerKey, SecretKey};
+use num_bigint::BigInt;
+use swoosh::{ParameterSet, PeerKey, SecretKey};
+
+const HEADER_LEN: usize = 24;
 
 fn key(seed: u8) -> SecretKey {
-    SecretKey::from_seed(&[seed; 32])
+    SecretKey::from_seed_in(ParameterSet::default(), &[seed; 32])
 }
 
 fn peer(key: &SecretKey) -> PeerKey {
@@ -21,8 +25,9 @@ fn on_small_stack(work: impl FnOnce() + Send + 'static) {
     thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
 }
 
-/// `q + excess` as an encoded coefficient, for `q = 2^214 - 255`.
-fn q_plus(excess: impl Into<num_bigint::BigInt>) -> Vec<u8> {
-    let value: num_bigint::BigInt = (num_bigint::BigInt::from(1) << 214) - 255 + excess.into();
+/// `q + excess` as an encoded coefficient.
+fn q_plus(set: ParameterSet, excess: impl Into<BigInt>) -> Vec<u8> {
+    let (bits, gap) = [(214_u8, 255), (168, 1467)][usize::from(set.number())];
+    let value: BigInt = (BigInt::from(1) << bits) - gap + excess.into();
     value.to_bytes_le().1
 }

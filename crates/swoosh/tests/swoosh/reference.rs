@@ -55,12 +55,16 @@ fn a_key_of_another_role_or_profile_is_named() {
 fn raw_keys_and_tables_must_be_whole_and_reduced() {
     fn check<T>(length: usize, read: impl Fn(&[u8]) -> Result<T, Error>) -> bool {
         let ending = |last: Vec<u8>| read(&[vec![0; length - 27], last].concat()).err();
-        for unreduced in [q_plus(0), q_plus(255), vec![0xff; 27]] {
+        for unreduced in [
+            q_plus(swoosh::ParameterSet::Set0, 0),
+            q_plus(swoosh::ParameterSet::Set0, 255),
+            vec![0xff; 27],
+        ] {
             assert!(matches!(ending(unreduced), Some(Error::Unreduced { coefficient: 255, .. })));
         }
         assert!(matches!(ending(vec![0; 26]), Some(Error::Decode(DecodeError::Truncated { .. }))));
         assert_eq!(ending(vec![0; 28]), Some(DecodeError::TrailingBytes(1).into()));
-        ending(q_plus(-1)).is_none()
+        ending(q_plus(swoosh::ParameterSet::Set0, -1)).is_none()
     }
     let public = PublicKey::<Left>::from_raw(&vec![0; 221_184]).unwrap();
     assert!(check(221_184, PublicKey::<Left>::from_raw));
