@@ -60,8 +60,9 @@ impl Code {
 
     /// What evaluates polynomials of up to `len` coefficients at the opened columns.
     pub(crate) fn powers(&self, columns: &[usize; QUERIES], len: usize) -> Powers {
+        // The padding repeats opened points, since a row's value at any other would leak its cells.
         let mut points = [0; QUERY_STRIDE];
-        for (point, column) in points.iter_mut().zip(columns) {
+        for (point, column) in points.iter_mut().zip(columns.iter().cycle()) {
             let shift = self.shifts[(column >> CELLS.ilog2()) * ROW_STRIDE + 1];
             *point = self.math.modulus().mul(shift, self.cell_points[column & (CELLS - 1)]);
         }

@@ -50,6 +50,10 @@ pub enum StatementError {
     TooManyDigits,
     #[error("the modulus of sum {0} is below 2")]
     Modulus(usize),
+    #[error(
+        "the moduli of its sums multiply to less than 2^139, so a cheat could guess their errors"
+    )]
+    TooFewSums,
     #[error("the moduli of its sums have more than 512 limbs in all")]
     TooManyLimbs,
     #[error(

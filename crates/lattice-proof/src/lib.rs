@@ -21,7 +21,7 @@
 //! // Both sides build the relation, from public values alone.
 //! let mut relation = Relation::new("example key", b"alice, on 2 January");
 //! let (s, e) = (relation.unknown(1024, 1), relation.unknown(1024, 21));
-//! relation.require(&a * s + e, &b)?;
+//! let relation = relation.require(&ring, &a * s + e, &b)?;
 //!
 //! let proof = prove(&relation, &[&secret, &error], &mut rng)?;
 //! verify(&relation, &proof)?;

@@ -7,8 +7,8 @@ use lattice_wire::merkle::Hash;
 use lattice_wire::{Blake3, Transcript};
 
 use crate::params::{
-    BOUND_BITS, CAP_LEN, CELLS, COMBINATIONS, CUBIC_LEN, LINEAR_LEN, MAX_DIGITS, MAX_LIMBS, Mask,
-    P, PACKING, PATH_LEN, QUERIES, REPEATS, ROW_LEN, SALT_LEN,
+    BOUND_BITS, CAP_LEN, CELLS, COMBINATIONS, CUBIC_LEN, FOLD_BITS, LINEAR_LEN, MAX_DIGITS,
+    MAX_LIMBS, Mask, P, PACKING, PATH_LEN, QUERIES, REPEATS, ROW_LEN, SALT_LEN,
 };
 use crate::{Block, StatementError, digits};
 
@@ -65,6 +65,10 @@ impl Shape {
                 return Err(StatementError::TooManyLimbs);
             }
             sums.push(SumModulus { value, limbs: first..limbs });
+        }
+        let product = moduli.iter().fold(U256::ONE, |product, q| product.saturating_mul(q));
+        if product.bit_width() <= FOLD_BITS {
+            return Err(StatementError::TooFewSums);
         }
         let integers = blocks.iter().map(|block| block.len).sum();
         let digit_rows = digits.div_ceil(CELLS);

@@ -6,13 +6,13 @@ use lattice_core::sample::Blake3Prg;
 /// The claim that the prover knows bounded integers, the *witness*, which satisfy linear equations.
 ///
 /// [`Relation`](crate::Relation) implements this for equations over a `lattice-core` ring, and is
-/// hard to get wrong. In an implementation of your own, **soundness rests on
+/// hard to get wrong. In an implementation of your own, **soundness and secrecy both rest on
 /// [`digest`](Self::digest) and [`fold`](Self::fold)**.
 ///
 /// The equations reach the proof only through the fold, which combines them at random into a few
 /// *sums*. For `Φ(x) = u` modulo a prime, one sum draws a uniform `ρ`, and has the coefficients
 /// `Φᵀ(ρ)` and the target `⟨ρ, u⟩`. It takes as many such sums as make the prime's power reach
-/// 2^139.
+/// 2^139. For a composite modulus, only its least prime factor counts.
 pub trait Statement {
     /// Sets this kind of statement apart from all others.
     fn name(&self) -> &str;
@@ -25,7 +25,7 @@ pub trait Statement {
     /// The parts of the witness, in order.
     fn blocks(&self) -> Vec<Block>;
 
-    /// The modulus of each sum.
+    /// The modulus of each sum. Moduli that multiply to less than 2^139 are refused.
     fn moduli(&self) -> Vec<U256>;
 
     /// One sum for each modulus, as a function of the public values and `challenge` alone.
@@ -53,6 +53,6 @@ pub struct Block {
 pub enum Sum {
     /// For an odd prime below 2^62.
     Narrow { coefficients: Vec<u64>, target: u64 },
-    /// For any modulus. It is slower, above all for blocks with a bound over 1.
+    /// For a modulus of any width. It is slower, above all for blocks with a bound over 1.
     Wide { coefficients: Vec<U256>, target: U256 },
 }

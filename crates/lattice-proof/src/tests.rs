@@ -29,7 +29,9 @@ fn digits_reach_exactly_the_integers_within_the_bound() {
             assert_eq!(terms.map(|(&digit, &w)| digit as i16 * w as i16).sum::<i16>(), integer);
         }
         for beyond in [bound + 1, -bound - 1] {
-            assert_eq!(decompose(&[0, beyond]).err(), Some(Error::WitnessOutOfBounds));
+            for integers in [[0, beyond], [beyond, 0]] {
+                assert_eq!(decompose(&integers).err(), Some(Error::WitnessOutOfBounds));
+            }
         }
     }
 }
@@ -42,7 +44,8 @@ fn every_back_end_gives_the_same_bytes() {
         let ring = Ring::with_backend(2048, ntt_primes(50, 2048).take(4), backend).unwrap();
         let (mut relation, code) = (Relation::new("test", b""), Code::new(backend));
         let unknown = relation.unknown(2048, 21);
-        relation.require(unknown, &Poly::from_small(&ring, &secret).into_ntt()).unwrap();
+        let relation =
+            relation.require(&ring, unknown, &Poly::from_small(&ring, &secret).into_ntt()).unwrap();
         let proof = prove_on(&code, &relation, &[&secret], &[2; 32]).unwrap();
         assert_eq!(verify_on(&code, &relation, &proof), Ok(()), "{backend}");
         proof
@@ -109,6 +112,13 @@ fn the_masks_have_full_rank_given_the_opened_entries() {
         }
         assert_eq!(forms.len(), rank(code.math.modulus(), forms));
     }
+}
+
+#[test]
+fn no_row_is_evaluated_outside_the_opened_columns() {
+    let powers = Code::active().powers(&std::array::from_fn(|query| 100 * query), 2);
+    let (opened, padding) = powers.of(1).split_at(QUERIES);
+    assert!(!padding.is_empty() && padding.iter().all(|point| opened.contains(point)));
 }
 
 /// The manual's table, from the parameters in use.

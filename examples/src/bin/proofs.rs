@@ -26,9 +26,11 @@ fn well_formed<'a>(
     let mut relation = Relation::new("example ballot", voter.as_bytes());
     let [r, e1, e2, scores] =
         [1, NOISE.into(), NOISE.into(), LARGEST_SCORE].map(|bound| relation.unknown(DEGREE, bound));
-    relation.require(a * r + e1 * PLAINTEXT_MODULUS, mask)?;
-    relation.require(b * r + e2 * PLAINTEXT_MODULUS + scores, body)?;
-    Ok(relation)
+    relation.require(a.ring(), a * r + e1 * PLAINTEXT_MODULUS, mask)?.require(
+        a.ring(),
+        b * r + e2 * PLAINTEXT_MODULUS + scores,
+        body,
+    )
 }
 
 fn vote(

@@ -164,7 +164,7 @@ fn proof(rng: &mut AesPrg) -> Outcome {
     mark("defined", target.residues())?;
     let mut relation = lattice_proof::Relation::new("probe", b"");
     let unknown = relation.unknown(64, 1 << 90);
-    relation.require(unknown, &target)?;
+    let relation = relation.require(&ring, unknown, &target)?;
     black_box(lattice_proof::prove(&relation, &[&witness], rng)?);
     Ok(())
 }

@@ -72,7 +72,7 @@ impl RingLwe {
         let mut relation = Relation::new("benchmark", b"");
         for sample in &self.samples {
             let [s, e] = [(); 2].map(|()| relation.unknown(Self::DEGREE, 1));
-            relation.require(&self.a * s + e, sample)?;
+            relation = relation.require(self.a.ring(), &self.a * s + e, sample)?;
         }
         Ok(relation)
     }

@@ -26,7 +26,7 @@ pub(crate) struct Arguments {
 #[derive(Clone, Copy, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Protocol {
-    /// Non-interactive key exchange (passively secure)
+    /// Non-interactive key exchange
     Swoosh,
     /// An election through the verifiable mix net
     Mix,

@@ -20,7 +20,7 @@ use crate::{Error, Proof, Statement, digits};
 
 /// Proves knowledge of `witness`, which has one slice for each block or unknown of the statement.
 ///
-/// The integers may be `i8` to `i128`. A false witness is refused, in time that shows only whether
+/// The integers are of one type, from `i8` to `i128`. A false witness is refused, in time that shows only whether
 /// it was within its bounds. The coins also hash the statement and the witness, so a generator that
 /// repeats gives the same proof again, and no leak.
 pub fn prove<T: Copy + Into<i128>>(

@@ -6,11 +6,12 @@ use std::ops::{Add, Mul, Neg, Sub};
 use lattice_core::ring::{Ntt, Poly, Ring, Window};
 use lattice_wire::{Blake3, Message, Transcript};
 
-use crate::{Block, StatementError};
+use crate::StatementError;
 
 /// A secret polynomial, as [`Relation::unknown`](crate::Relation::unknown) declared it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unknown {
+    pub(super) relation: usize,
     pub(super) index: usize,
 }
 
@@ -40,28 +41,28 @@ impl<'a> Form<'a> {
     pub(super) fn check_and_hash(
         &self,
         ring: &Ring,
-        unknowns: &[Block],
+        degree_of: &impl Fn(&Unknown) -> Option<usize>,
         hash: &mut Transcript<Blake3>,
     ) -> Result<(), StatementError> {
         hash.number(self.0.len() as u64);
         self.0.iter().try_for_each(|term| match term {
-            Term::Unknown(Unknown { index }) => {
-                hash.field("unknown").number(*index as u64);
-                let fits = unknowns.get(*index).is_some_and(|block| block.len == ring.degree());
+            Term::Unknown(unknown) => {
+                hash.field("unknown").number(unknown.index as u64);
+                let fits = degree_of(unknown) == Some(ring.degree());
                 fits.then_some(()).ok_or(StatementError::Unknown)
             }
             Term::Multiple(factor, form) => {
                 hash.field("multiple").field(factor.to_le_bytes());
-                form.check_and_hash(ring, unknowns, hash)
+                form.check_and_hash(ring, degree_of, hash)
             }
             Term::Product(factor, form) if factor.ring() == ring => {
                 hash.field("product").field(factor.to_bytes());
-                form.check_and_hash(ring, unknowns, hash)
+                form.check_and_hash(ring, degree_of, hash)
             }
             Term::Cut(window, part, form) if window.ring() == ring && *part < window.parts() => {
                 hash.field("cut").field(window.whole_ring().to_bytes());
                 hash.number(window.step() as u64).number(*part as u64);
-                form.check_and_hash(window.whole_ring(), unknowns, hash)
+                form.check_and_hash(window.whole_ring(), degree_of, hash)
             }
             Term::Product(..) | Term::Cut(..) => Err(StatementError::Ring),
         })

@@ -4,9 +4,10 @@ mod fold;
 mod form;
 
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crypto_bigint::U256;
-use lattice_core::ring::{Ntt, Poly};
+use lattice_core::ring::{Ntt, Poly, Ring};
 use lattice_core::sample::Blake3Prg;
 use lattice_wire::{Blake3, Message, Transcript};
 
@@ -20,6 +21,8 @@ use crate::{Block, Statement, StatementError, Sum};
 /// One unknown may appear in several rings of its degree, and is then the same integers in each.
 #[derive(Clone)]
 pub struct Relation<'a> {
+    /// Tells our unknowns from those of other relations. It is not hashed.
+    id: usize,
     name: &'a str,
     transcript: Transcript<Blake3>,
     blocks: Vec<Block>,
@@ -32,9 +35,11 @@ impl<'a> Relation<'a> {
     /// A proof holds only under the same name and context. Anyone can repeat a proof, so the context
     /// should identify the prover and the run.
     pub fn new(name: &'a str, context: &[u8]) -> Self {
+        static NEXT_ID: AtomicUsize = AtomicUsize::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let mut transcript = Transcript::new("lattice-proof relation");
         transcript.field(context);
-        Self { name, transcript, blocks: Vec::new(), systems: Vec::new() }
+        Self { id, name, transcript, blocks: Vec::new(), systems: Vec::new() }
     }
 
     /// Declares a polynomial of `degree` coefficients, each in `[-bound, bound]`.
@@ -42,18 +47,30 @@ impl<'a> Relation<'a> {
     /// The witness lists the unknowns' coefficients in the order in which they were declared.
     pub fn unknown(&mut self, degree: usize, bound: u128) -> Unknown {
         self.blocks.push(Block { len: degree, bound });
-        Unknown { index: self.blocks.len() - 1 }
+        Unknown { relation: self.id, index: self.blocks.len() - 1 }
     }
 
-    /// Adds the equation `form = target`, in the target's ring.
+    /// Adds the equation `form = target` in `ring`.
+    ///
+    /// The ring is named, so that a target from a peer cannot bring a modulus of the peer's choice.
+    /// An error consumes the relation, which would be too weak without the equation.
     pub fn require(
-        &mut self,
+        mut self,
+        ring: &Ring,
         form: impl Into<Form<'a>>,
         target: &Poly<Ntt>,
-    ) -> Result<(), StatementError> {
-        let (form, ring) = (form.into(), target.ring());
-        let mut equation = Transcript::<Blake3>::new("lattice-proof equation");
-        form.check_and_hash(ring, &self.blocks, equation.field(target.to_bytes()))?;
+    ) -> Result<Self, StatementError> {
+        if target.ring() != ring {
+            return Err(StatementError::Ring);
+        }
+        let degree_of = |unknown: &Unknown| {
+            self.blocks
+                .get(unknown.index)
+                .filter(|_| unknown.relation == self.id)
+                .map(|block| block.len)
+        };
+        let (form, mut equation) = (form.into(), Transcript::new("lattice-proof equation"));
+        form.check_and_hash(ring, &degree_of, equation.field(target.to_bytes()))?;
         self.transcript.field(equation.digest());
 
         let found = self.systems.iter().position(|system| system.primes() == ring.moduli());
@@ -61,7 +78,7 @@ impl<'a> Relation<'a> {
             Some(index) => self.systems[index].push(form, target.clone()),
             None => self.systems.push(System::new(form, target.clone())),
         }
-        Ok(())
+        Ok(self)
     }
 }
 

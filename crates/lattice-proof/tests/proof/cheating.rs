@@ -43,7 +43,9 @@ fn a_witness_that_is_off_by_one_fails_one_check_later_for_each_adjustment() {
 #[test]
 fn every_sum_is_checked() {
     // Each statement is false modulo one of its moduli only.
-    for moduli in [[17, 19], [19, 17]] {
+    for place in [0, 35] {
+        let mut moduli = [17; 36];
+        moduli[place] = 19;
         let mut statement = Equals::new(&[(4, 100)], &moduli.map(U256::from_u8));
         let digits = statement.digits();
         statement.values[0].iter_mut().for_each(|value| *value += 17);
@@ -64,6 +66,27 @@ fn an_inner_product_that_wraps_round_fails_at_the_sums() {
         let mut statement = Equals::new(&[(100, 1)], &[WIDE]);
         statement.values[0].fill(value);
         assert_eq!(caught(&statement, &statement.digits(), wrap), Check::Sums);
+    }
+}
+
+#[test]
+fn the_range_of_the_inner_products_ends_exactly_where_a_wrap_could_begin() {
+    for digits in [100, 65537] {
+        // With no digit set, an inner product is its mask.
+        let mut statement = Equals::new(&[(digits, 1)], &[U256::MAX.shr_vartime(116)]);
+        statement.values[0].fill(0);
+        let margin = claim(&statement).margin();
+        let valid = decoded(&statement);
+        for (z, is_safe) in
+            [(margin - 1, false), (margin, true), (P - margin - 1, true), (P - margin, false)]
+        {
+            let (claim, mut proof) = (claim(&statement), valid.clone());
+            proof.z[0] = z;
+            proof.masks = claim.join(&proof.z);
+            let result = verify(&statement, &Proof::from_raw(proof.encode(&claim).concat()));
+            // Past the sums, the other messages no longer fit.
+            assert_eq!(result, Err(if is_safe { Check::Linear } else { Check::Sums }.into()));
+        }
     }
 }
 
@@ -126,7 +149,7 @@ fn stray_bits_and_wrong_lengths_fail_at_the_encoding() {
 }
 
 fn flip_bits(step: usize) {
-    let statement = Equals::new(&[(3, 1)], &[PRIME]);
+    let statement = Equals::new(&[(3, 1)], &[PRIME; 3]);
     let valid = statement.prove(1).unwrap();
     for bit in (0..8 * valid.as_raw().len()).step_by(step) {
         let mut bytes = valid.as_raw().to_vec();
@@ -155,14 +178,14 @@ fn a_proof_serves_no_other_statement() {
         statement.values.iter_mut().for_each(|block| block.fill(0));
         statement
     };
-    let (ours, other_prime) = (zero(&[(5, 3), (5, 4)], &[PRIME]), U256::from_u64(P));
+    let (ours, other_prime) = (zero(&[(5, 3), (5, 4)], &[PRIME; 3]), U256::from_u64(P));
     let proof = ours.prove(1).unwrap();
     assert_eq!(verdict(&ours, proof.as_raw()), Ok(()));
     for other in [
         Equals { name: "other", ..ours.clone() },
-        zero(&[(5, 2), (5, 4)], &[PRIME]),
-        zero(&[(4, 3), (6, 4)], &[PRIME]),
-        zero(&[(5, 3), (5, 4)], &[other_prime]),
+        zero(&[(5, 2), (5, 4)], &[PRIME; 3]),
+        zero(&[(4, 3), (6, 4)], &[PRIME; 3]),
+        zero(&[(5, 3), (5, 4)], &[PRIME, PRIME, other_prime]),
     ] {
         assert_ne!(claim(&other).first_digest(), claim(&ours).first_digest());
         assert!(verdict(&other, proof.as_raw()).is_err());

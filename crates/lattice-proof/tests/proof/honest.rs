@@ -35,7 +35,7 @@ proptest! {
         ).prop_shuffle(),
     ) {
         let blocks = Vec::from_iter(blocks.iter().map(|(len, bound, cut)| (*len, bound >> cut | 1)));
-        both_provers_give_the_same_valid_proof(&Equals::new(&blocks, &moduli));
+        both_provers_give_the_same_valid_proof(&Equals::new(&blocks, &[&moduli[..], &[PRIME; 3]].concat()));
     }
 }
 
@@ -94,6 +94,7 @@ fn a_false_witness_gets_no_proof() {
     for beyond in [12, -12, 1 << 64, i128::MAX, i128::MIN] {
         assert_eq!(with(&|witness| witness[1][99] = beyond), Error::WitnessOutOfBounds);
     }
+    assert_eq!(with(&|witness| witness[0][0] = 2), Error::WitnessOutOfBounds);
     assert_eq!(with(&|witness| witness[0][0] += 1), Error::WitnessUnsatisfying);
     assert_eq!(with(&|witness| witness[1].push(0)), Error::WitnessShape(1));
     assert_eq!(with(&|witness| witness.truncate(1)), Error::WitnessShape(1));
@@ -102,7 +103,7 @@ fn a_false_witness_gets_no_proof() {
 
 #[test]
 fn a_statement_past_the_limits_is_refused_at_once() {
-    use StatementError::{Empty, Modulus, TooManyDigits, TooManyLimbs};
+    use StatementError::{Empty, Modulus, TooFewSums, TooManyDigits, TooManyLimbs};
     let refusal = |blocks: &[(usize, u128)], moduli: &[U256]| {
         let blocks = Vec::from_iter(blocks.iter().map(|&(len, bound)| Block { len, bound }));
         Proof::len_for(&blocks, moduli).unwrap_err()
@@ -117,10 +118,13 @@ fn a_statement_past_the_limits_is_refused_at_once() {
     for modulus in [U256::ZERO, U256::ONE] {
         assert_eq!(refusal(&[(1, 1)], &[PRIME, modulus]), Modulus(1));
     }
+    for moduli in [&[PRIME; 2][..], &[U256::from_u16(3329); 11], &[U256::MAX.shr_vartime(117)]] {
+        assert_eq!(refusal(&[(1, 1)], moduli), TooFewSums);
+    }
     assert_eq!(refusal(&[(1, 1)], &[PRIME; 257]), TooManyLimbs);
 }
 
-/// Has one integer and one sum, and always gives the same fold.
+/// Has one integer, and always gives the same fold. An empty sum comes first, for its modulus.
 struct Fixed(U256, Vec<Sum>);
 
 impl Statement for Fixed {
@@ -137,11 +141,12 @@ impl Statement for Fixed {
     }
 
     fn moduli(&self) -> Vec<U256> {
-        vec![self.0]
+        vec![WIDE, self.0]
     }
 
     fn fold(&self, _: &mut Blake3Prg) -> Vec<Sum> {
-        self.1.clone()
+        let empty = Sum::Wide { coefficients: vec![U256::ZERO], target: U256::ZERO };
+        [&[empty], &self.1[..]].concat()
     }
 }
 
@@ -164,13 +169,13 @@ fn a_malformed_fold_is_the_statements_fault() {
     }
     for (fold, sum) in faulty {
         let (statement, expected) =
-            (Fixed(number(17), fold), Error::from(StatementError::Fold(sum)));
+            (Fixed(number(17), fold), Error::from(StatementError::Fold(1 + sum)));
         assert_eq!(prove(&statement, &[&[1]], &mut rng(1)), Err(expected.clone()));
         assert_eq!(verify(&statement, &proof), Err(expected));
     }
     for no_prime in [number(15), U256::from_u128((1 << 64) + 17)] {
         let result = prove(&Fixed(no_prime, vec![narrow(&[1], 1)]), &[&[1]], &mut rng(1));
-        assert_eq!(result, Err(StatementError::Fold(0).into()));
+        assert_eq!(result, Err(StatementError::Fold(1).into()));
     }
 }
 

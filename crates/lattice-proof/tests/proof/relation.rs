@@ -13,6 +13,7 @@ const UNKNOWNS: [(usize, u32); 5] = [(64, 0), (64, 2), (16, 100), (16, 100), (16
 
 #[derive(Clone)]
 struct Instance {
+    name: &'static str,
     context: &'static str,
     window: Window,
     factor: i128,
@@ -50,17 +51,17 @@ impl Instance {
             targets.push(cut - &flood + &lift(window.ring(), 4));
         }
         targets.push(f * &lift(&other, 4));
-        Self { context: "alice", window, factor, public: public.into(), targets }
+        Self { name: "test", context: "alice", window, factor, public: public.into(), targets }
     }
 
     fn relation(&self) -> Relation<'_> {
-        let mut relation = Relation::new("test", self.context.as_bytes());
+        let mut relation = Relation::new(self.name, self.context.as_bytes());
         let [x, y, e0, e1, r] = UNKNOWNS.map(|(degree, bits)| relation.unknown(degree, 1 << bits));
         let [a, b, u, f] = &self.public[..] else { unreachable!() };
         let cut = |part, e| (u * (b * x - y)).cut(&self.window, part) - e * self.factor + r;
         let forms = [a * x + y, cut(0, e0), cut(1, e1), f.clone() * r];
         for (form, target) in forms.into_iter().zip(&self.targets) {
-            relation.require(form, target).unwrap();
+            relation = relation.require(target.ring(), form, target).unwrap();
         }
         relation
     }
@@ -92,13 +93,34 @@ fn misses(relation: &Relation<'_>, witness: &[Vec<i128>]) -> usize {
 }
 
 #[test]
-fn a_true_witness_is_proved_for_its_context_alone() {
+fn a_true_witness_is_proved_for_its_name_and_context_alone_with_the_bytes_of_version_1() {
     let (instance, witness) = (Instance::new(), witness());
     let blocks = Vec::from_iter(witness.iter().map(Vec::as_slice));
     let proof = prove(&instance.relation(), &blocks, &mut rng(1)).unwrap();
     assert_eq!(verdict(&instance.relation(), proof.as_raw()), Ok(()));
-    let copied = Instance { context: "bob", ..instance };
-    assert!(matches!(verify(&copied.relation(), &proof), Err(Error::Rejected(_))));
+    assert_eq!(
+        blake3::hash(proof.as_raw()).to_string(),
+        "f1b8dba3b8b8a41441c400aac6c0b2e9561bd28cb03a80b32a8e6edb0a0b5653"
+    );
+    for other in
+        [Instance { context: "bob", ..instance.clone() }, Instance { name: "b", ..instance }]
+    {
+        assert!(matches!(verify(&other.relation(), &proof), Err(Error::Rejected(_))));
+    }
+}
+
+#[test]
+fn each_sum_and_each_equation_has_its_own_randomness() {
+    let instance = Instance::new();
+    let sums =
+        [1, 2].map(|seed| instance.relation().fold(&mut Blake3Prg::new(&[seed; 32]))).concat();
+    assert!((1..sums.len()).all(|index| !sums[..index].contains(&sums[index])));
+
+    // Under one multiplier, these errors in two equations would cancel.
+    let mut opposite = witness();
+    opposite[2][0] += 1;
+    opposite[3][0] -= 1;
+    assert_eq!(misses(&instance.relation(), &opposite), 9);
 }
 
 #[test]
@@ -137,11 +159,7 @@ fn the_digest_tells_all_forms_apart() {
         cut(1, 0),
         cut(1, 1),
     ];
-    let digests = forms.map(|form| {
-        let mut relation = empty.clone();
-        relation.require(form, &a).unwrap();
-        relation.digest()
-    });
+    let digests = forms.map(|form| empty.clone().require(&ring, form, &a).unwrap().digest());
     assert_eq!(std::collections::HashSet::from(digests).len(), digests.len());
 }
 
@@ -154,27 +172,31 @@ fn the_least_prime_sets_the_number_of_sums() {
         let ring = Ring::new(8, primes.iter().map(|&q| Modulus::new(q).unwrap())).unwrap();
         let mut relation = Relation::new("test", b"");
         let x = relation.unknown(8, 1);
-        relation.require(x, &Poly::zero(&ring)).unwrap();
-        assert_eq!(relation.moduli().len(), sums);
+        assert_eq!(relation.require(&ring, x, &Poly::zero(&ring)).unwrap().moduli().len(), sums);
     }
 }
 
 #[test]
-fn an_equation_that_does_not_fit_its_ring_is_refused_and_left_out() {
+fn an_equation_that_does_not_fit_its_ring_is_refused() {
     let Instance { window, public, targets, .. } = &Instance::new();
     let mut relation = Relation::new("test", b"");
     let [x, short] = [64, 16].map(|degree| relation.unknown(degree, 1));
-    let stranger = relation.clone().unknown(64, 1);
+    let stranger = Relation::new("test", b"").unknown(64, 1);
+    let later = relation.clone().unknown(64, 1);
     for (form, target, error) in [
         (x + short, 0, StatementError::Unknown),
         (x + stranger, 0, StatementError::Unknown),
+        (x + later, 0, StatementError::Unknown),
         (Form::from(short).cut(window, 0), 1, StatementError::Unknown),
         (&public[3] * short, 1, StatementError::Ring),
         (Form::from(x).cut(window, 0), 0, StatementError::Ring),
         (Form::from(x).cut(window, 2), 1, StatementError::Ring),
     ] {
-        assert_eq!(relation.require(form, &targets[target]), Err(error));
+        let target = &targets[target];
+        assert_eq!(relation.clone().require(target.ring(), form, target).unwrap_err(), error);
     }
+    let of_another_modulus = relation.clone().require(window.ring(), short, &targets[3]);
+    assert_eq!(of_another_modulus.unwrap_err(), StatementError::Ring);
     let nothing = prove(&relation, &[&[0; 64], &[0; 16]], &mut rng(1));
     assert_eq!(nothing, Err(StatementError::Empty.into()));
 }

@@ -22,12 +22,14 @@ pub struct PeerKey {
 }
 
 impl PeerKey {
-    /// Accepts a key whose proof holds, and otherwise gives [`Error::BadProof`].
+    /// Accepts a key whose proof holds, and otherwise gives [`Error::BadProof`] or [`Error::Zeroed`].
     ///
     /// A proof shows that the key is well formed, and not whose it is. Compare its
     /// [fingerprint](PublicKey::fingerprint) over a channel that you trust.
     pub fn verify(proven: ProvenKey) -> Result<Self, Error> {
         proven.check()?;
+        // Zero has a proof, since its secret is zero.
+        proven.key.check_not_zeroed()?;
         Ok(Self { key: proven.key, prepared: Default::default() })
     }
 

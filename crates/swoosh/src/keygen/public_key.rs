@@ -36,6 +36,14 @@ impl PublicKey {
         &self.coefficients[half * self.set.vector_bytes()..][..self.set.vector_bytes()]
     }
 
+    /// A half that a broken copy filled with zeros gives a shared key that anyone can compute.
+    pub(crate) fn check_not_zeroed(&self) -> Result<(), Error> {
+        let len = self.set.poly_bytes();
+        let is_zero =
+            |index: &usize| self.coefficients[index * len..][..len].iter().all(|&b| b == 0);
+        (0..2 * RANK).find(is_zero).map_or(Ok(()), |polynomial| Err(Error::Zeroed { polynomial }))
+    }
+
     /// From the encodings of both halves.
     pub(crate) fn decode(set: ParameterSet, coefficients: &[u8]) -> Result<Self, Error> {
         // Hashing comes first, because it is slow enough to hide the wait for memory.
@@ -64,13 +72,8 @@ impl Message for PublicKey {
     fn read_body(parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let set = ParameterSet::try_from(parameter_set)?;
         let key = Self::decode(set, reader.bytes(2 * set.vector_bytes())?)?;
-        // With no proof to fail, a copy that a crash filled with zeros would give a shared key
-        // that anyone can compute.
-        let poly = |index: usize| &key.coefficients[index * set.poly_bytes()..][..set.poly_bytes()];
-        match (0..2 * RANK).find(|&index| poly(index).iter().all(|&byte| byte == 0)) {
-            Some(polynomial) => Err(Error::Zeroed { polynomial }.into()),
-            None => Ok(key),
-        }
+        key.check_not_zeroed()?;
+        Ok(key)
     }
 }
 

@@ -116,7 +116,7 @@ impl KeyStatement<'_> {
 /// A coefficient of one polynomial of `ρ`, plus 4.
 ///
 /// Only those at 0 and 1 modulo 8 are drawn, from -4 to 3. Two such polynomials differ by an
-/// invertible element in either set, and each is no longer than a ternary one.
+/// invertible element in either set, and each one's coefficients add up to at most 256 in size.
 fn offset_coefficient(bytes: &[u8; 64], k: usize) -> u64 {
     if k & 7 < 2 { (bytes[2 * (k >> 3) + (k & 7)] & 7).into() } else { 4 }
 }

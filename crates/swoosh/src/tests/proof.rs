@@ -163,15 +163,16 @@ fn none_of_the_64_crafted_keys_becomes_a_peer() {
         let witness = [&[0_i8; 8192][..]; 4];
         let of_zero =
             lattice_proof::prove(&statement(&zero), &witness, &mut AesPrg::new(&SEED)).unwrap();
+        assert_eq!(verdict(&zero, of_zero.as_raw()), Err(Error::Zeroed { polynomial: 0 }));
         for polynomial in 0..64 {
             let mut bytes = zeros.clone();
             let place = &mut bytes[polynomial * set.poly_bytes()..][..model.len];
             place.copy_from_slice(&model.coefficient(&(&model.q / 3)));
             let key = PublicKey::decode(set, &bytes).unwrap();
             assert_eq!(verdict(&key, of_zero.as_raw()), Err(Error::BadProof(Check::Sums)));
+            let own = lattice_proof::prove(&statement(&key), &witness, &mut AesPrg::new(&SEED));
+            assert_eq!(own, Err(lattice_proof::Error::WitnessUnsatisfying));
             if polynomial == 63 {
-                let own = lattice_proof::prove(&statement(&key), &witness, &mut AesPrg::new(&SEED));
-                assert_eq!(own, Err(lattice_proof::Error::WitnessUnsatisfying));
                 let forged =
                     forge(&statement(&key), &witness.concat(), Cheat::FitSumsAndLinearTest);
                 assert_eq!(verdict(&key, &forged), Err(Error::BadProof(Check::Columns)));
