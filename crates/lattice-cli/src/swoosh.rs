@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, Sealed, create_file};
 use serde_json::json;
-use swoosh::{Message, ParameterSet, PeerKey, ProvenKey, PublicKey, SecretKey, system_rng};
+use swoosh::{
+    DecodeError, Message, ParameterSet, PeerKey, ProvenKey, PublicKey, SecretKey, system_rng,
+};
 use zeroize::Zeroizing;
 
 use crate::console::Console;
@@ -67,7 +69,7 @@ struct Keygen {
     /// The new public key's file; it must not exist
     #[arg(long, value_name = "FILE")]
     public: PathBuf,
-    /// The parameter set: 1, or 0 for peers with keys of that weaker set
+    /// The parameter set: 1, or 0 for upgraded peers who keep keys of that weaker set
     #[arg(long, value_name = "0|1", default_value_t, value_parser = parse_set)]
     set: ParameterSet,
     #[command(flatten)]
@@ -138,7 +140,7 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
     match arguments.command {
         Command::Keygen(arguments) => keygen(&arguments, console)?,
         Command::Prove(arguments) => prove(&arguments, console)?,
-        Command::Show(arguments) => return show(&arguments, console),
+        Command::Show(arguments) => show(&arguments, console)?,
         Command::Derive(arguments) => derive(&arguments, console)?,
     }
     Ok(Status::Success)
@@ -148,6 +150,13 @@ fn keygen(
     Keygen { secret, public, set, protection }: &Keygen,
     console: &Console,
 ) -> Result<(), Failure> {
+    if [secret, public].map(|path| path.extension() == Some("pub".as_ref())) == [true, false] {
+        return Err(files::refuse(secret, "this name is a public key's; are the two swapped?"));
+    } else if secret.is_file() && public.symlink_metadata().is_err() {
+        let reason = "it already exists, and is never overwritten. If it is your secret key and \
+                      its public key is missing, `lattice swoosh prove` writes that again";
+        return Err(files::refuse(secret, reason));
+    }
     let key = SecretKey::generate_in(*set, &mut system_rng());
     let proven = key.prove(&mut system_rng()).to_bytes();
     files::create_key_pair((secret, &key), (public, &proven), protection)?;
@@ -156,7 +165,10 @@ fn keygen(
 
 fn prove(Prove { own, public }: &Prove, console: &Console) -> Result<(), Failure> {
     files::check_inputs(own.inputs())?;
-    files::check_new(public)?;
+    files::check_new(public).map_err(|failure| {
+        let advice = format!("{failure}; choose a new name, which you can rename afterwards");
+        failure.saying(advice)
+    })?;
     let key = own.read()?;
     create_file(public, &key.prove(&mut system_rng()).to_bytes(), Access::Public)?;
     report_pair(key.public_key(), &own.secret, public, console)
@@ -179,63 +191,77 @@ fn report_pair(
     )
 }
 
-fn show(Show { file, passphrase_file }: &Show, console: &Console) -> Result<Status, Failure> {
+fn show(Show { file, passphrase_file }: &Show, console: &Console) -> Result<(), Failure> {
     let passphrase_file = passphrase_file.as_deref();
     files::check_inputs([file.as_path()].into_iter().chain(passphrase_file))?;
     let bytes = files::read(file, KEY_LIMIT)?;
-    let (kind, key, holds) = match files::kind_of(&bytes) {
+    let (kind, key, verdict) = match files::kind_of(&bytes) {
         Some(kind) if kind == PublicKey::KIND.name() => {
-            (PublicKey::KIND, files::decode::<PublicKey>(file, &bytes)?, None)
+            (PublicKey::KIND, decode_public::<PublicKey>(file, &bytes)?, None)
         }
         Some(kind) if [SecretKey::KIND, Sealed::KIND].iter().any(|k| k.name() == kind) => {
             let secret: SecretKey = files::open_secret(file, bytes, passphrase_file)?;
             (SecretKey::KIND, secret.public_key().clone(), None)
         }
         _ => {
-            let proven: ProvenKey = files::decode(file, &bytes)?;
-            (ProvenKey::KIND, proven.public_key().clone(), Some(PeerKey::verify(proven).is_ok()))
+            let proven: ProvenKey = decode_public(file, &bytes)?;
+            (ProvenKey::KIND, proven.public_key().clone(), Some(verify(file, proven)))
         }
     };
 
-    let (proof, meaning) = match holds {
-        Some(true) => ("valid", ""),
-        Some(false) => ("invalid", " (the key is damaged or crafted)"),
+    let (proof, meaning) = match &verdict {
+        Some(Ok(_)) => ("valid", ""),
+        Some(Err(_)) => ("invalid", ""),
         None if kind == SecretKey::KIND => ("none", " (a secret key needs none)"),
-        None => ("none", " (its owner can add one with `lattice swoosh prove`)"),
+        None => ("none", " (a bare key; its owner can add one with `lattice swoosh prove`)"),
     };
     let level = if key.set() == ParameterSet::Set0 { "below" } else { "above" };
     let (set, fingerprint) = (key.set().number(), hex::encode(key.fingerprint()));
+    let mut object = json!({
+        "ok": true, "kind": kind.name(), "set": set, "fingerprint": fingerprint, "proof": proof,
+    });
+    let failure = verdict.and_then(Result::err);
+    if let (Some(failure), Some(members)) = (&failure, object.as_object_mut()) {
+        members.extend(failure.to_json());
+    }
     console.result(
         format_args!(
             "kind:        {kind}\nset:         {set} ({level} NIST level 1)\n\
              fingerprint: {fingerprint}\nproof:       {proof}{meaning}"
         ),
-        &json!({
-            "ok": holds != Some(false),
-            "kind": kind.name(),
-            "set": set,
-            "fingerprint": fingerprint,
-            "proof": proof,
-        }),
+        &object,
     )?;
-    Ok(if holds == Some(false) { Status::CheckFailed } else { Status::Success })
+    failure.map_or(Ok(()), Err)
 }
 
 fn derive(arguments: &Derive, console: &Console) -> Result<(), Failure> {
     let Derive { own, peer: path, name, peer_name, assume_honest } = arguments;
     files::check_inputs(own.inputs().chain([path.as_path()]))?;
-    let (peer, secret) = (read_peer(path, *assume_honest)?, own.read()?);
+    let bytes = files::read(path, KEY_LIMIT)?;
+    // A proof that is there is always checked, whatever the user assumes.
+    let is_bare = files::kind_of(&bytes) == Some(PublicKey::KIND.name());
+    let peer = match is_bare {
+        true => PeerKey::assume_honest(decode_public(path, &bytes)?),
+        false => verify(path, decode_public(path, &bytes)?)?,
+    };
+    let secret = own.read()?;
+    // Across sets a proof would not help, so that is what the user hears first.
+    if is_bare && !assume_honest && secret.public_key().set() == peer.public_key().set() {
+        return Err(files::refuse(path, BARE));
+    }
 
-    let shared = secret.derive(name.as_bytes(), &peer, peer_name.as_bytes()).map_err(|error| {
-        let advice = "whoever has the key of set 0 should make a new one with `lattice swoosh \
-                      keygen`, or else the other a second key with `--set 0`";
-        files::refuse(path, format_args!("{error}; {advice}"))
-    })?;
+    let shared = secret.derive(name.as_bytes(), &peer, peer_name.as_bytes());
+    let shared = shared.map_err(|error| files::refuse(path, format_args!("{error}. {SETS}")))?;
     let shared = Zeroizing::new(hex::encode(shared.as_bytes()));
     let [fingerprint, peer_fingerprint] =
         [secret.public_key(), peer.public_key()].map(|key| hex::encode(key.fingerprint()));
     if peer_fingerprint == fingerprint {
         console.note("warning: the peer's key is your own public key");
+    } else if is_bare {
+        console.note(format_args!("note: unchecked peer key, with fingerprint {peer_fingerprint}"));
+    }
+    if name.is_empty() != peer_name.is_empty() {
+        console.note("warning: only one of --name and --peer-name is given");
     }
     console.result(
         &*shared,
@@ -247,18 +273,24 @@ fn derive(arguments: &Derive, console: &Console) -> Result<(), Failure> {
     )
 }
 
-/// A proof that is there is always checked, whatever the user assumes.
-fn read_peer(path: &Path, assume_honest: bool) -> Result<PeerKey, Failure> {
-    let bytes = files::read(path, KEY_LIMIT)?;
-    if files::kind_of(&bytes) != Some(PublicKey::KIND.name()) {
-        let verified = PeerKey::verify(files::decode(path, &bytes)?);
-        return verified.map_err(|error| Failure::check(error).about(files::name(path).display()));
-    }
-    let bare = files::decode(path, &bytes)?;
-    assume_honest.then(|| PeerKey::assume_honest(bare)).ok_or_else(|| {
-        let reason = "this key has no proof, and a crafted one could expose your secret key. Ask \
-                      its owner to run `lattice swoosh prove`, which keeps the fingerprint and the \
-                      shared keys, or give --assume-honest if you trust the owner and this copy";
-        files::refuse(path, reason)
+const BARE: &str = "this key has no proof, and a crafted one could expose your secret key. Ask its \
+    owner to run `lattice swoosh prove`, which keeps the fingerprint and the shared keys, or give \
+    --assume-honest if you trust the owner and this copy";
+const SETS: &str = "The owner of the key of set 0 should make a new one with `lattice swoosh \
+    keygen`. If they cannot, the other needs a second key, made with `--set 0`";
+const FRESH_COPY: &str = "get a fresh copy, sent as a binary file";
+
+fn decode_public<M: Message>(path: &Path, bytes: &[u8]) -> Result<M, Failure> {
+    M::from_bytes(bytes).map_err(|error| match error {
+        DecodeError::WrongKind { .. } | DecodeError::UnknownVersion { .. } => {
+            files::refuse(path, error)
+        }
+        _ => files::refuse(path, format_args!("{error}; {FRESH_COPY}")),
+    })
+}
+
+fn verify(path: &Path, proven: ProvenKey) -> Result<PeerKey, Failure> {
+    PeerKey::verify(proven).map_err(|error| {
+        Failure::check(format_args!("{error}; {FRESH_COPY}")).about(files::name(path).display())
     })
 }

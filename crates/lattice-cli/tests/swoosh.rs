@@ -68,6 +68,8 @@ fn keygen_overwrites_nothing_and_leaves_no_half_pair() {
     let before = [dir.read("alice.key"), dir.read("alice.pub")];
     for (files, message) in [
         ("alice.key --public new.pub", "alice.key: it already exists"),
+        ("alice.key --public new.pub", "`lattice swoosh prove` writes that again"),
+        ("new.pub --public new.key", "are the two swapped?"),
         ("new.key --public alice.pub", "alice.pub: it already exists"),
         ("same --public ./same", "need different paths"),
         ("new.key --public nowhere/new.pub", "nowhere/new.pub: no such file"),
@@ -156,10 +158,12 @@ fn a_bare_key_is_refused_until_it_is_proven_or_assumed_honest() {
     let derive = format!("{AS_ALICE} --secret alice.key --peer");
     let refusal = dir.refuses(&format!("{derive} bob.bare"), 2, "bob.bare: this key has no proof");
     assert!(refusal.contains("lattice swoosh prove") && refusal.contains("--assume-honest"));
-    assert_eq!(dir.prints(&format!("{derive} bob.bare --assume-honest"), 0), SHARED);
+    let assumed = dir.run(&format!("{derive} bob.bare --assume-honest"), 0);
+    assert_eq!(assumed.stdout, SHARED);
 
     let proven = dir.json("swoosh prove --secret bob.key --public new.pub", 0);
     assert_eq!(proven["fingerprint"], dir.json("swoosh show bob.bare", 0)["fingerprint"]);
+    assert_says(&assumed.stderr, proven["fingerprint"].as_str().unwrap());
     assert_eq!(dir.prints(&format!("{derive} new.pub"), 0), SHARED);
 }
 
@@ -191,10 +195,11 @@ fn a_proof_that_fails_is_status_1_under_any_flag() {
         }
         let shown = dir.json("swoosh show bad.pub", 1);
         assert_eq!((&shown["ok"], &shown["proof"]), (&false.into(), &"invalid".into()));
+        assert_says(shown["error"].as_str().unwrap(), "bad.pub: its proof does not hold");
     }
     dir.write("bad.bare", zeroed(&dir.read("bob.bare")));
     let line = "swoosh derive --secret alice.key --peer bad.bare --assume-honest";
-    dir.refuses(line, 2, "bad.bare: damaged or crafted: polynomial 32 is all zeros");
+    dir.refuses(line, 2, "bad.bare: damaged or crafted: polynomial 32 has a run of zeros");
 }
 
 #[test]
@@ -227,6 +232,7 @@ fn keys_of_different_sets_are_refused_with_a_way_out() {
             "bob.pub: your key is of parameter set 1 and the peer's of set 0",
         ),
         ("new.key --peer bob.bare --assume-honest", "--set 0"),
+        ("new.key --peer bob.bare", "--set 0"),
         (
             "bob.key --peer new.pub",
             "new.pub: your key is of parameter set 0 and the peer's of set 1",

@@ -4,7 +4,7 @@
 //! The verifier adds the limbs up itself, and no carry needs proving.
 
 use crypto_bigint::U256;
-use lattice_core::arith::{AlignedWords, Modulus, Pointwise};
+use lattice_core::arith::{AlignedWords, Modulus, Packing, Pointwise};
 use lattice_core::{Backend, declassify};
 
 use crate::params::CELLS;
@@ -155,8 +155,8 @@ fn check(sum: Sum, q: &SumModulus, len: usize, backend: Backend) -> Option<(Coef
         Sum::Narrow { coefficients, target } => {
             let low = u64::from_le_bytes(q.value.to_le_bytes().as_chunks().0[0]);
             let prime = Modulus::new(low).ok().filter(|_| q.value.bit_width() <= u64::BITS)?;
-            let largest = coefficients.iter().fold(0, |largest, &c| c.max(largest));
-            let fits = coefficients.len() == len && largest < low;
+            let fits =
+                coefficients.len() == len && Packing::below(low).check(&coefficients).is_ok();
             let math = Pointwise::new(prime, backend);
             (fits.then_some(Coefficients::Narrow(math, coefficients))?, U256::from_u64(target))
         }

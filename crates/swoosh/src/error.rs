@@ -21,7 +21,7 @@ pub enum Error {
         "unreduced: coefficient {coefficient} of polynomial {polynomial} is not below the modulus"
     )]
     Unreduced { polynomial: usize, coefficient: usize },
-    #[error("damaged or crafted: polynomial {polynomial} is all zeros")]
+    #[error("damaged or crafted: polynomial {polynomial} has a run of zeros")]
     Zeroed { polynomial: usize },
     #[error("damaged: the seed does not match its fingerprint")]
     DamagedSeed,

@@ -36,12 +36,13 @@ impl PublicKey {
         &self.coefficients[half * self.set.vector_bytes()..][..self.set.vector_bytes()]
     }
 
-    /// A half that a broken copy filled with zeros gives a shared key that anyone can compute.
+    /// Looks for the zeros that a broken copy leaves, eight coefficients at a time. A few give a wrong
+    /// shared key, and a whole half one that anyone can compute.
     pub(crate) fn check_not_zeroed(&self) -> Result<(), Error> {
-        let len = self.set.poly_bytes();
-        let is_zero =
-            |index: &usize| self.coefficients[index * len..][..len].iter().all(|&b| b == 0);
-        (0..2 * RANK).find(is_zero).map_or(Ok(()), |polynomial| Err(Error::Zeroed { polynomial }))
+        let len = 8 * self.set.coefficient_bytes();
+        let is_zero = |run: &usize| self.coefficients[run * len..][..len].iter().all(|&b| b == 0);
+        let found = (0..(2 * RANK * DEGREE) >> 3).find(is_zero);
+        found.map_or(Ok(()), |run| Err(Error::Zeroed { polynomial: (8 * run) >> DEGREE.ilog2() }))
     }
 
     /// From the encodings of both halves.

@@ -48,9 +48,12 @@ fn coefficients_must_be_below_q_in_both_halves() {
 #[test]
 fn a_bare_key_that_a_broken_copy_filled_with_zeros_is_refused() {
     let published = key(1).public_key().to_bytes();
-    for (first, count) in [(63, 1), (32, 32), (0, 32)] {
+    // The tail, each half, and one sector of a disk.
+    for (start, len, first) in
+        [(343_896, 168, 63), (172_032, 172_032, 32), (0, 172_032, 0), (8168, 512, 1)]
+    {
         let mut bytes = published.clone();
-        bytes[HEADER_LEN + 5376 * first..][..5376 * count].fill(0);
+        bytes[HEADER_LEN + start..][..len].fill(0);
         assert_eq!(PublicKey::from_bytes(&bytes), Err(Error::Zeroed { polynomial: first }.into()));
     }
 }
