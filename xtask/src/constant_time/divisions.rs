@@ -15,7 +15,7 @@ const MAY_DIVIDE: [&str; 2] = [
 
 /// Built for size, a slice's length is divided by its block size with an instruction. Each entry is
 /// the end of a function's name, and the block size that it may divide by.
-const BLOCK_SIZES: [(&str, u64); 11] = [
+const BLOCK_SIZES: [(&str, u64); 18] = [
     ("sample::distributions::uniform", 24),
     ("Avx512 as lattice_core::kernel::simd::Simd>::enable::enabled", 24),
     ("Avx2 as lattice_core::kernel::simd::Simd>::enable::enabled", 12),
@@ -24,9 +24,16 @@ const BLOCK_SIZES: [(&str, u64); 11] = [
     ("InPlaceDrop<lattice_core::ring::poly::Poly<lattice_core::ring::poly::Coeff>>>", 40),
     ("dot::Kernel::run", 3),
     ("keccak::shake128", 168),
-    ("swoosh::expand::hash", 136),
-    ("swoosh::expand::key_digest", 6912),
-    ("PublicKey::half", 6912),
+    ("Code::powers", 72),
+    ("Commitment::new", 584),
+    ("Commitment::rows", 584),
+    ("Oracles::hash", 136),
+    ("Oracles::key_digest", 5376),
+    ("Oracles::key_digest", 6912),
+    ("Oracles::matrix_row", 5376),
+    ("Oracles::matrix_row", 6912),
+    ("Oracles::offset", 672),
+    ("Oracles::offset", 864),
 ];
 
 /// This code divides by public lengths that are chosen at run time, and a disassembly cannot tell
