@@ -18,7 +18,14 @@ const PROTOCOLS: [&str; 5] = ["swoosh", "tripwire-mixnet", "gks23", "qelect", "m
 const CRATES: [&[&str]; 5] = [
     &["lattice-wire", "safe-text"],
     &["lattice-core", "lattice-store", "lattice-net", "text-files"],
-    &["lattice-proof", "oblivious-transfer", "bulletin-board", "ballot-files", "list-files", "lattice-bft"],
+    &[
+        "lattice-proof",
+        "oblivious-transfer",
+        "bulletin-board",
+        "ballot-files",
+        "list-files",
+        "lattice-bft",
+    ],
     &PROTOCOLS,
     &["lattice-cli"],
 ];
