@@ -3,9 +3,10 @@
 use lattice_bft::{Memory, Storage};
 use lattice_wire::Message;
 
-use super::world::{World, party, roster, seconds, settings};
+use super::world::{World, party, roster, seconds, settings, withhold};
 use crate::SecretKey;
 use crate::election::speak::TicketOpening;
+use crate::net::machine::step::Kind;
 use crate::net::{Conflict, Ending, Error, Event, Reason};
 
 const ALL: [usize; 4] = [0, 1, 2, 3];
@@ -76,10 +77,7 @@ fn a_spent_budget_brings_a_new_key_and_an_absent_member_keeps_its_tickets() {
 
     // It stays out of the next key, asks for none, and still claims.
     world.hook(3, |_, actions| {
-        use crate::net::machine::step::Kind;
-        super::world::withhold(actions, |subject| {
-            matches!(subject.kind, Kind::Enrol | Kind::Rekey)
-        });
+        withhold(actions, |subject| matches!(subject.kind, Kind::Enrol | Kind::Rekey));
     });
     let old = world.sim.storage(3).copy();
     world.until_holders(&[0, 1, 2], 2);
@@ -177,4 +175,21 @@ fn stakes_that_the_log_never_had_are_refused() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn an_old_key_goes_on_between_failed_attempts_until_twice_its_budget() {
+    let mut settings = settings(&[1; 2]);
+    settings.budget = 3;
+    let mut world = World::new(7, &settings);
+    world.hook(1, |_, actions| {
+        withhold(actions, |it| it.kind == Kind::Deal && (2..=5).contains(&it.epoch))
+    });
+    world.until_holders(&[0, 1], 1);
+    // Each Deal that fails doubles the timeout of the next.
+    assert_eq!((world.epoch(0), world.sim.now().as_secs() / 10), (6, 1 + 2 + 4 + 8));
+    world.run_slots(&[0, 1], 1);
+    // The trial and five slots make six decryptions.
+    assert!(world.check_clean(&[0, 1]).iter().map(|result| result.epoch).eq([1, 1, 1, 1, 1, 6]));
+    assert_eq!(world.reasons(0), [Reason::First, Reason::Budget]);
 }
