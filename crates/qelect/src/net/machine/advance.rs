@@ -111,47 +111,66 @@ impl Machine {
         }
     }
 
+    /// Each of its three stages gives the attempt back if it goes on.
     fn close_dkg(&mut self, now: Now, output: &mut Output) {
-        let Some(mut dkg) = self.dkg.take() else { return };
-        let (unblamed, least) = (self.unblamed(&dkg.terms), self.least_holders(&dkg.terms));
-        let is_complete = dkg.step(&unblamed).is_some_and(|step| step.awaited.needed == 0);
-        let is_due = is_complete || dkg.tries.as_ref().is_some_and(|tries| tries.has_expired(now));
-        if dkg.kind == Kind::Deal && is_due {
-            if dkg.sealed.len() < least {
-                self.failed_deals = self.failed_deals.saturating_add(1);
-                return self.fail(&dkg.terms, output);
-            }
-            self.trial = Some(dkg.into_trial(&unblamed));
-            return;
-        }
-        // Deal's messages are laid out by who has enrolled, so that is fixed once it opens.
-        if dkg.kind == Kind::Deal && dkg.tries.is_some() {
-            self.dkg = Some(dkg);
-            return;
-        }
+        let Some(dkg) = self.dkg.take() else { return };
+        let step = dkg.step(&self.unblamed(&dkg.terms));
+        let is_due = step.map(|step| step.awaited.needed == 0 || step.tries.has_expired(now));
+        self.dkg = match (dkg.kind, is_due) {
+            (Kind::Enrol, _) if self.is_hopeless(&dkg.terms) => None,
+            (_, Some(false)) => Some(dkg),
+            (_, None) => self.open_deal(dkg, now, output),
+            (Kind::Enrol, _) => self.close_enrol(dkg, now, output),
+            _ => self.close_deal(dkg, output),
+        };
+    }
 
-        dkg.enrolled.retain(|party, _| unblamed.contains(party));
-        if is_due && dkg.enrolled.len() >= least {
+    /// Leaves out the blamed, and says whether enough have enrolled without them.
+    fn has_enough_enrolled(&self, dkg: &mut Dkg) -> bool {
+        dkg.enrolled.retain(|&party, _| !self.is_blamed(dkg.terms.id(party)));
+        dkg.enrolled.len() >= self.least_holders(&dkg.terms)
+    }
+
+    fn close_enrol(&mut self, mut dkg: Dkg, now: Now, output: &mut Output) -> Option<Dkg> {
+        if self.has_enough_enrolled(&mut dkg) {
             (dkg.kind, dkg.tries) = (Kind::Deal, None);
-        } else if let Some(tries) = dkg.tries.as_mut().filter(|_| is_due) {
-            tries.retry(now, true);
-            if dkg.reason == Reason::Change && tries.are_spent(&dkg.terms) {
-                return self.lapse(output);
-            }
+            return self.open_deal(dkg, now, output);
         }
-        // A change that waits for this attempt may be the very thing that brings enough members.
-        let gives_way =
-            dkg.reason != Reason::Change && self.next.is_some() && dkg.kind == Kind::Enrol;
-        if self.is_hopeless(&dkg.terms) || (gives_way && is_due) {
-            return;
+        let tries = dkg.tries.as_mut()?;
+        tries.retry(now, true);
+        if dkg.reason != Reason::Change {
+            // A change that waits for this attempt may be the very thing that brings enough members.
+            return self.next.is_none().then_some(dkg);
         }
-        if dkg.kind == Kind::Deal && self.live.as_ref().is_none_or(Epoch::is_idle) {
-            if dkg.enrolled.len() < least {
-                return self.fail(&dkg.terms, output);
-            }
+        if tries.are_spent(&dkg.terms) {
+            self.lapse(output);
+            return None;
+        }
+        Some(dkg)
+    }
+
+    /// Deal waits for the elections under way and their key audit, which may blame more.
+    fn open_deal(&mut self, mut dkg: Dkg, now: Now, output: &mut Output) -> Option<Dkg> {
+        if !self.live.as_ref().is_none_or(Epoch::is_idle) {
+            return Some(dkg);
+        }
+        if self.has_enough_enrolled(&mut dkg) && !self.is_hopeless(&dkg.terms) {
             dkg.tries = Some(Tries::new(now));
+            return Some(dkg);
         }
-        self.dkg = Some(dkg);
+        self.fail(&dkg.terms, output);
+        None
+    }
+
+    fn close_deal(&mut self, dkg: Dkg, output: &mut Output) -> Option<Dkg> {
+        if dkg.sealed.len() >= self.least_holders(&dkg.terms) {
+            let unblamed = self.unblamed(&dkg.terms);
+            self.trial = Some(dkg.into_trial(&unblamed));
+        } else {
+            self.failed_deals = self.failed_deals.saturating_add(1);
+            self.fail(&dkg.terms, output);
+        }
+        None
     }
 
     /// The cause of the attempt still holds, so Enrol opens again. But new members that keep

@@ -270,7 +270,7 @@ impl Delivery {
             if !sources.is_empty() && turn.has_come(*due) {
                 turn.send(sources[*asked % sources.len()], &Note::Want(id));
                 (*due, *asked) = (turn.now + 2 * linger, *asked + 1);
-                turn.has_come(*due);
+                turn.wake_at(*due);
             }
         }
         Ok(has_all)

@@ -52,10 +52,15 @@ impl Turn<'_> {
         self.actions.notes.push((to, note.to_bytes()));
     }
 
+    /// Asks for another turn at this time.
+    pub(super) fn wake_at(&mut self, time: Duration) {
+        self.actions.wake_at = Some(self.actions.wake_at.map_or(time, |other| other.min(time)));
+    }
+
     /// Whether a time has come. If not, there is another turn when it does.
     pub(super) fn has_come(&mut self, time: Duration) -> bool {
         if time > self.now {
-            self.actions.wake_at = Some(self.actions.wake_at.map_or(time, |other| other.min(time)));
+            self.wake_at(time);
         }
         time <= self.now
     }
