@@ -30,6 +30,8 @@ pub(crate) struct Header {
     /// Who votes on this block, and on the next.
     pub(crate) members: Digest,
     pub(crate) next_members: Digest,
+    /// The height of the last handover before this block, or 0, so that none can be skipped.
+    pub(crate) last_handover: u64,
     /// The Merkle root of the parent's results, and their number.
     pub(crate) results: Digest,
     pub(crate) result_count: u32,
@@ -43,6 +45,7 @@ struct_codec!(Header {
     state,
     members,
     next_members,
+    last_handover,
     results,
     result_count
 });

@@ -133,6 +133,7 @@ impl LightClient {
         if handover.height() <= *since {
             return Err(Refusal::OutOfOrder);
         }
+        check_succession(*since, &handover.certified)?;
         handover.verify(members, &self.verifier)?;
         self.members.push((handover.height(), handover.members.clone()));
         self.chain = Some(handover.chain());
@@ -145,7 +146,8 @@ impl LightClient {
         let Certificate { result, index, path, certified } = certificate;
         let header = &certified.header;
         let later = self.members.iter().rfind(|(since, _)| *since < header.height);
-        let (_, members) = later.unwrap_or(&self.members[0]);
+        let (since, members) = later.unwrap_or(&self.members[0]);
+        check_succession(*since, certified)?;
         certified.verify(members, &self.verifier)?;
         let (index, count) = (u64::from(*index), header.result_count.into());
         if !verify_inclusion(&leaf_hash(result), index, count, path, &header.results) {
@@ -158,4 +160,11 @@ impl LightClient {
     fn check_chain(&self, chain: ChainId) -> Result<(), Refusal> {
         if self.chain.is_some_and(|ours| ours != chain) { Err(Refusal::OtherChain) } else { Ok(()) }
     }
+}
+
+/// The same members can vote twice, with others in between. Trusted ones have no known start.
+fn check_succession(since: u64, certified: &CertifiedHeader) -> Result<(), Refusal> {
+    let header = &certified.header;
+    let is_next = since == 0 || header.last_handover == since;
+    is_next.then_some(()).ok_or(Refusal::OtherMembers { height: header.height })
 }

@@ -1,6 +1,6 @@
 //! What replicas say to each other.
 
-use lattice_net::Bytes;
+use lattice_net::{Bytes, TrafficClass};
 
 use crate::block::{DecidedBlock, Snapshot};
 use crate::codec::{Digest, enum_codec, struct_codec};
@@ -42,7 +42,9 @@ pub(crate) enum Packet {
     Transaction(u64, Envelope),
     /// The sender's height, and pending transactions that it wants all to have.
     Offer(u64, Vec<Digest>),
+    /// The answer is those that the peer has, and then `Served`.
     GetTransactions(Vec<Digest>),
+    Served,
 
     /// The sender's height, if it has any history, and the number of handovers that it holds. The
     /// answer is the next thing that it needs, as one of the four below.
@@ -72,12 +74,25 @@ enum_codec!(Packet {
     11 => Nothing,
     12 => GetHeader(height),
     13 => Header(header),
+    14 => Served,
 });
 
-/// What a driver is to send. The log has a link's control class to itself, and the application
-/// has the bulk class.
+impl Packet {
+    /// Votes never wait behind what may take megabytes, nor does that get out of order.
+    pub(crate) fn class(&self) -> TrafficClass {
+        use Packet::*;
+        match self {
+            Transaction(..) | Offer(..) | Served | Blocks(_) | Handover(_) | Snapshot(_) => {
+                TrafficClass::Data
+            }
+            _ => TrafficClass::Control,
+        }
+    }
+}
+
+/// What a driver is to send. The application has a link's bulk class to itself.
 pub(crate) struct Transmission {
     pub(crate) to: crate::members::NodeId,
-    pub(crate) class: lattice_net::TrafficClass,
+    pub(crate) class: TrafficClass,
     pub(crate) bytes: Bytes,
 }

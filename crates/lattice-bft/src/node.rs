@@ -38,6 +38,9 @@ pub trait Node: Sized + Send + 'static {
     ) -> Result<(), Self::Error>;
 }
 
+/// Time for a peer that is waiting for us to get its link, if we have only just started.
+const LEAST_FAREWELL: Duration = Duration::from_secs(3);
+
 type Job<N> = Box<dyn FnOnce() -> <N as Node>::Command + Send>;
 
 /// What a driver does for a [`Node`].
@@ -70,8 +73,8 @@ impl<N: Node> Context<N> {
         self.jobs.push(Box::new(job));
     }
 
-    /// Ends the node. Its replica stays a moment longer, to serve the peers that lack its last
-    /// blocks: they might have no quorum left to decide them.
+    /// Ends the node. Its replica stays to serve the peers that lack its last blocks, which might
+    /// have no quorum left to decide them: for a few seconds, and longer while they make progress.
     pub fn stop(&mut self) {
         self.stops = true;
     }
@@ -87,15 +90,22 @@ impl<N: Node> fmt::Debug for Context<N> {
 pub(crate) struct Runner<N: Node> {
     pub(crate) node: N,
     pub(crate) cx: Context<N>,
-    /// Once the node has stopped, until when its replica serves.
-    serves_until: Option<Duration>,
+    farewell: Option<Farewell>,
+}
+
+/// The replica of a node that has stopped serves on while its peers make progress.
+struct Farewell {
+    /// The fewest blocks that they have lacked.
+    lacked: u64,
+    until: Duration,
+    latest: Duration,
 }
 
 impl<N: Node> Runner<N> {
     pub(crate) fn new(node: N) -> Self {
         let (events, jobs) = Default::default();
         let cx = Context { now: Duration::ZERO, wake: None, stops: false, events, jobs };
-        Self { node, cx, serves_until: None }
+        Self { node, cx, farewell: None }
     }
 
     pub(crate) fn turn(
@@ -114,9 +124,15 @@ impl<N: Node> Runner<N> {
         if self.cx.stops {
             let replica = self.node.replica();
             replica.retire();
-            self.cx.wake =
-                Some(*self.serves_until.get_or_insert(now + 2 * replica.config().round_timeout));
             while replica.poll(now)?.is_some() {}
+            let (config, lacked) = (replica.config(), replica.blocks_lacked());
+            let until = now + (2 * config.round_timeout).max(LEAST_FAREWELL);
+            let latest = until + config.patience;
+            let farewell = self.farewell.get_or_insert(Farewell { lacked, until, latest });
+            if lacked < farewell.lacked {
+                (farewell.lacked, farewell.until) = (lacked, until.min(farewell.latest));
+            }
+            self.cx.wake = Some(farewell.until);
         }
         Ok(())
     }
@@ -125,8 +141,7 @@ impl<N: Node> Runner<N> {
         self.node.replica().deadline().into_iter().chain(self.cx.wake).min()
     }
 
-    pub(crate) fn is_done(&mut self) -> bool {
-        self.serves_until
-            .is_some_and(|until| until <= self.cx.now || self.node.replica().are_peers_level())
+    pub(crate) fn is_done(&self) -> bool {
+        self.farewell.as_ref().is_some_and(|it| it.lacked == 0 || it.until <= self.cx.now)
     }
 }

@@ -37,6 +37,14 @@ impl Gossip {
         }
     }
 
+    pub(crate) fn signature_count(&self) -> usize {
+        match self {
+            Self::Proposal(_) | Self::Vote(_) => 1,
+            Self::Polka(polka) => polka.polka_signatures.len(),
+            Self::Round(round) => round.round_signatures.len(),
+        }
+    }
+
     /// Who signed it, in which turn, and what. Certificates have no one signer.
     pub(crate) fn statement(&self) -> Option<(NodeId, Turn, Digest)> {
         match self {

@@ -30,6 +30,7 @@ pub(super) struct Tip {
     pub(super) domain: ChainId,
     /// Who casts them.
     pub(super) members: Members,
+    last_handover: u64,
     state: Digest,
     pub(super) results: Vec<Bytes>,
     /// Of this height or, right after a snapshot, of the next.
@@ -48,6 +49,7 @@ impl Tip {
             chain: domain,
             domain,
             members: state.members().clone(),
+            last_handover: 0,
             state: state.digest(),
             results: Vec::new(),
             certified: None,
@@ -62,9 +64,10 @@ impl Tip {
         verifier: &Verifier,
     ) -> Result<(A, Self), DecodeError> {
         let header = &snapshot.next.header;
-        let is_ours =
-            store.handovers().first().is_some_and(|first| first.chain() == header.chain());
-        let members = store.members_at(header.height).filter(|_| is_ours);
+        let is_named = |it: &&Handover| {
+            it.height() == header.last_handover.max(1) && it.chain() == header.chain()
+        };
+        let members = store.handovers().iter().find(is_named).map(Handover::members);
         let members = members.ok_or_else(|| DecodeError::invalid("its handovers are missing"))?;
         (snapshot.next.verify(members, verifier))
             .map_err(|refusal| DecodeError::invalid(refusal.to_string()))?;
@@ -79,6 +82,7 @@ impl Tip {
             chain: header.chain(),
             domain: header.domain,
             members: members.clone(),
+            last_handover: header.last_handover,
             state: header.state,
             results: snapshot.results.clone(),
             certified: Some(snapshot.next.clone()),
@@ -100,6 +104,7 @@ impl<A: Application> Replica<A> {
             state: tip.state,
             members: tip.members.digest(),
             next_members: self.state.members().digest(),
+            last_handover: tip.last_handover,
             results: result_tree(&tip.results).root(),
             result_count: tip.results.len() as u32,
         }
@@ -111,6 +116,21 @@ impl<A: Application> Replica<A> {
 
     fn follows_snapshot(&self, height: u64) -> bool {
         (height - 1).is_multiple_of(self.config.snapshot_interval)
+    }
+
+    /// Whether the next block would bring a snapshot, before the driver has seen to it that the
+    /// events so far have been acted on. Those are not told again once there is a later snapshot.
+    pub(crate) fn awaits_owner(&self) -> bool {
+        self.acknowledged.is_some_and(|height| height < self.height())
+            && self.follows_snapshot(self.height() + 1)
+            && self.store.snapshot_height() < Some(self.height())
+            && !self.is_retired
+    }
+
+    /// Says that they have. Until the first call, nothing waits for one.
+    pub(crate) fn acknowledge(&mut self) {
+        self.acknowledged = Some(self.height());
+        self.wake_now();
     }
 
     /// Executes a block that an earlier process stored, and says whether there was one.
@@ -157,6 +177,7 @@ impl<A: Application> Replica<A> {
             self.events
                 .push_back(Event::Certified(Certificate::all(&certified, &self.tip.results)));
         }
+        let last_handover = if handover.is_some() { height } else { header.last_handover };
         self.events.extend(handover.map(Event::Handover));
 
         let Execution { results, output } =
@@ -168,6 +189,7 @@ impl<A: Application> Replica<A> {
             chain,
             domain: chain,
             members,
+            last_handover,
             state: self.state.digest(),
             results: results.into_iter().map(Bytes::from).collect(),
             certified: Some(certified),
@@ -181,7 +203,6 @@ impl<A: Application> Replica<A> {
         self.undecided.take_if(|_| (tip.height, tip.domain) != (self.tip.height, self.tip.domain));
         (self.tip, self.is_hurried) = (tip, false);
         self.mempool.review(|transaction| step_of(&self.state, transaction));
-        self.review_peers();
         self.release_held();
     }
 }

@@ -65,8 +65,8 @@ impl Config {
 
 /// What has happened to a replica.
 ///
-/// After a start, the blocks since its snapshot are executed again, with all their events. A crash
-/// therefore loses no event, but the owner must expect to see some twice.
+/// After a start, the blocks since its snapshot are executed again, with all their events. The
+/// owner must therefore expect to see some twice.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant says what its fields hold")]

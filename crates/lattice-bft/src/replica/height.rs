@@ -58,7 +58,11 @@ impl Undecided {
 
 impl<A: Application> Replica<A> {
     pub(super) fn hear(&mut self, from: NodeId, gossip: Gossip) -> Result<(), Error> {
-        if gossip.height() != self.height() + 1 || self.members().party(from).is_none() {
+        // Malachite would verify each vote of an overlong certificate that it has no use for.
+        if gossip.height() != self.height() + 1
+            || self.members().party(from).is_none()
+            || gossip.signature_count() > self.members().count()
+        {
             return Ok(());
         }
         self.start_height()?;
@@ -105,7 +109,7 @@ impl<A: Application> Replica<A> {
     fn has_begun(&self) -> bool {
         let (chain, height) = (self.chain(), self.height());
         let mut progress = self.linked_members().map(|peer| peer.progress);
-        self.store.wal.has(height + 1)
+        self.store.wal.has(height + 1, self.tip.domain)
             || progress.any(|it| it.started && it.height == height && it.chain == chain)
     }
 
@@ -130,7 +134,7 @@ impl<A: Application> Replica<A> {
             return Ok(());
         }
         let (height, domain) = (self.height() + 1, self.tip.domain);
-        let logged = self.store.wal.take(height);
+        let logged = self.store.wal.take(height, domain);
         let (mut transactions, mut checked) = (BTreeMap::new(), BTreeSet::new());
         for entry in &logged {
             if let Entry::Transaction(envelope) = entry {
@@ -154,7 +158,7 @@ impl<A: Application> Replica<A> {
         act(undecided, self.now);
         let (journal, outputs) = undecided.engine.take_outputs();
         if !journal.is_empty() {
-            self.store.wal.append(self.tip.height + 1, &journal)?;
+            self.store.wal.append(self.tip.height + 1, self.tip.domain, &journal)?;
         }
         outputs.publish.into_iter().for_each(|gossip| self.tell_all(&Packet::Consensus(gossip)));
         outputs.proposals.into_iter().for_each(|proposal| self.await_transactions(proposal));
@@ -185,13 +189,11 @@ impl<A: Application> Replica<A> {
     fn ask_for_transactions(&mut self) {
         let Some(mut undecided) = self.undecided.take() else { return };
         for Unchecked { proposal, lacking, ask_at, .. } in &mut undecided.unchecked {
-            if self.is_due(*ask_at) {
+            if self.is_due(self.after_long_transactions(*ask_at))
+                && self.request_transactions(proposal.proposer, lacking.clone())
+            {
                 *ask_at = self.now + self.config.round_timeout * 2;
                 self.is_due(*ask_at);
-                self.tell(
-                    proposal.proposer,
-                    &Packet::GetTransactions(lacking.iter().copied().collect()),
-                );
             }
         }
         self.undecided = Some(undecided);

@@ -12,7 +12,6 @@ use super::peers::Peer;
 use super::{Config, Event, Replica};
 use crate::Error;
 use crate::application::Application;
-use crate::codec::Digest;
 use crate::header::CertifiedHeader;
 use crate::keys::ChainId;
 use crate::members::NodeId;
@@ -37,6 +36,8 @@ pub(super) struct Standing {
     pub(super) is_founder: bool,
     /// Since when a quorum, but not everyone, has been ready to found the log.
     quorum_since: Option<Duration>,
+    /// Since when we have had the blocks of enough peers, but not of all.
+    level_since: Option<Duration>,
     /// The height and the time at which we caught up.
     caught_up_at: (u64, Duration),
 }
@@ -83,12 +84,7 @@ impl<A: Application> Replica<A> {
         self.tell(peer, &Packet::Hello(self.config.members.digest(), self.settings.clone()));
     }
 
-    pub(super) fn greet(&mut self, from: NodeId, members: &Digest, settings: &Settings) {
-        let handovers = self.handovers().iter().map(|handover| &handover.certified);
-        let mut headers = self.tip.certified.iter().chain(handovers);
-        let proof = headers.find(|certified| certified.header.members == *members).cloned();
-        self.tell(from, &Packet::History(self.progress(), proof));
-
+    pub(super) fn compare_settings(&mut self, from: NodeId, settings: &Settings) {
         let [ours, theirs] = [&self.settings, settings].map(|it| BTreeMap::from_iter(it.clone()));
         let mut names = self.settings.iter().chain(settings).map(|(name, _)| name);
         let differing = names.find(|&name| ours.get(name) != theirs.get(name)).map(|name| {
@@ -127,13 +123,17 @@ impl<A: Application> Replica<A> {
             }
             _ => None,
         };
-        if let Some(difference) = difference {
+        let is_news = |peer: &mut Peer| !std::mem::replace(&mut peer.is_difference_told, true);
+        if let Some(difference) =
+            difference.filter(|_| self.peers.get_mut(&from).is_some_and(is_news))
+        {
             let printable =
                 |text: String| safe_text::printable(&text[..text.floor_char_boundary(500)]);
             let [name, ours, theirs] = difference.map(printable);
             warn!(peer = ?from, name, ours, theirs, "a peer disagrees");
             self.events.push_back(Event::Mismatch { peer: from, name, ours, theirs });
         }
+        self.note_reached(from, progress);
         self.look_for_fork(from, progress);
     }
 
@@ -144,6 +144,7 @@ impl<A: Application> Replica<A> {
             peer.history = History::Unknown;
             self.ask_for_history(from);
         }
+        self.note_reached(from, progress);
         if before.hash != progress.hash {
             self.look_for_fork(from, progress);
         }
@@ -163,7 +164,8 @@ impl<A: Application> Replica<A> {
             // A founder may have been the only one to miss the first block's votes.
             let is_one_enough = self.standing.is_founder || self.has_heard_all();
             let sole = proved.first().filter(|&first| proved.iter().all(|chain| chain == first));
-            (widest.filter(|chain| count(chain) > self.members().faults()))
+            // Even where no member may be faulty, one alone must not be able to invent a log.
+            (widest.filter(|chain| count(chain) > self.members().faults().max(1)))
                 .or(sole.copied().filter(|_| is_one_enough))
         })
     }
@@ -188,7 +190,6 @@ impl<A: Application> Replica<A> {
             (self.standing.is_caught_up, self.standing.caught_up_at) =
                 (true, (self.height(), self.now));
             self.events.push_back(Event::CaughtUp);
-            self.review_peers();
         } else {
             // Before its disk was lost, this identity may have voted at the next height.
             let (height, since) = self.standing.caught_up_at;
@@ -203,7 +204,7 @@ impl<A: Application> Replica<A> {
         Ok(true)
     }
 
-    fn is_level(&self) -> bool {
+    fn is_level(&mut self) -> bool {
         let (members, height) = (self.members(), self.height());
         let keepers = self.heard().filter(|peer| peer.progress.chain == self.chain());
         let level = keepers.clone().filter(|peer| peer.first_height <= height).count();
@@ -211,10 +212,13 @@ impl<A: Application> Replica<A> {
         let is_level_with_all = self.has_heard_all()
             && level == keepers.clone().count()
             && !self.heard().any(|peer| self.is_foreign(peer));
-        // Whoever claims more blocks gets one chance to deliver them.
-        let awaits_blocks =
-            keepers.clone().any(|peer| peer.first_height > height && peer.failures == 0);
-        !awaits_blocks && ((has_quorum && level > members.faults()) || is_level_with_all)
+        if !((has_quorum && level > members.faults()) || is_level_with_all) {
+            return false;
+        }
+        // Whoever claims more blocks gets a moment to deliver them, and no more, since it may lie.
+        let is_ahead_of_all = level == keepers.count();
+        let since = *self.standing.level_since.get_or_insert(self.now);
+        is_ahead_of_all || self.is_due(since + self.config.round_timeout * 2)
     }
 
     fn may_found(&mut self) -> bool {

@@ -2,12 +2,14 @@
 //!
 //! | File | Job |
 //! |---|---|
+//! | `rosters` | Whom it links to |
 //! | `peers` | Links, and messages that came too early |
 //! | `history` | When a replica that has started may sign |
 //! | `pending` | Transactions on their way into a block |
 //! | `height` | Voting on the next block |
 //! | `chain` | Storing and executing decided blocks |
-//! | `sync` | Fetching and serving what was missed |
+//! | `sync` | Fetching what was missed |
+//! | `serve` | Answering peers |
 
 mod chain;
 #[cfg(any(test, feature = "simulation"))]
@@ -17,6 +19,8 @@ mod height;
 mod history;
 mod peers;
 mod pending;
+mod rosters;
+mod serve;
 mod sync;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -58,13 +62,20 @@ pub struct Replica<A: Application> {
     undecided: Option<Undecided>,
     fetching: Fetching,
 
-    /// Whom we link to, and whether the driver has yet to hear of a change.
-    rosters: (Vec<Members>, bool),
+    /// Whom the driver links to.
+    linked_rosters: Vec<Members>,
     peers: BTreeMap<NodeId, Peer>,
+    /// These two outlast a link: each peer's last height, and when it may next be served.
+    reached: BTreeMap<NodeId, u64>,
+    served_until: BTreeMap<NodeId, Duration>,
     /// What the peers last heard of us.
     announced: Progress,
     offered_at: Duration,
+    /// When a long transaction last arrived.
+    long_arrival: Option<Duration>,
     is_hurried: bool,
+    /// The height up to which the owner has acted on our events, if its driver tells.
+    acknowledged: Option<u64>,
 
     inbox: VecDeque<(NodeId, Input)>,
     outbox: Vec<Transmission>,
@@ -96,8 +107,8 @@ impl<A: Application> Replica<A> {
                 (genesis, tip)
             }
         };
-        let mut replica = Self {
-            standing: Standing::new(store.wal.has(1)),
+        Ok(Self {
+            standing: Standing::new(store.wal.has(1, tip.domain)),
             config,
             settings,
             store,
@@ -106,7 +117,11 @@ impl<A: Application> Replica<A> {
             mempool: Mempool::new(),
             undecided: None,
             fetching: Fetching::default(),
-            rosters: Default::default(),
+            linked_rosters: Vec::new(),
+            reached: BTreeMap::new(),
+            served_until: BTreeMap::new(),
+            long_arrival: None,
+            acknowledged: None,
             peers: BTreeMap::new(),
             announced: Progress::default(),
             offered_at: Duration::ZERO,
@@ -120,9 +135,7 @@ impl<A: Application> Replica<A> {
             is_retired: false,
             #[cfg(any(test, feature = "simulation"))]
             cheats: Default::default(),
-        };
-        replica.review_peers();
-        Ok(replica)
+        })
     }
 
     /// Works until something happens that the owner should know. Call it until it gives `None`.
@@ -153,6 +166,9 @@ impl<A: Application> Replica<A> {
     /// Does the most pressing thing, and says whether there was one. Timers come after the inbox,
     /// so that a busy replica does not give up on what has already arrived.
     fn advance(&mut self) -> Result<bool, Error> {
+        if self.awaits_owner() {
+            return Ok(false);
+        }
         if !self.is_retired
             && (self.replay_block()? || self.commit_decision()? || self.apply_fetched()?)
         {
@@ -169,7 +185,7 @@ impl<A: Application> Replica<A> {
             self.repeat_offers();
         }
         self.announce();
-        Ok(false)
+        self.serve_a_request()
     }
 
     /// Whether this time has come. If not, we are woken when it does.

@@ -1,6 +1,6 @@
 //! The links, what we know of each peer, and its messages that came too early.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use lattice_net::{Bytes, Fault, LinkEvent, TrafficClass};
@@ -11,8 +11,8 @@ use super::{Event, Replica};
 use crate::Error;
 use crate::application::Application;
 use crate::block::MAX_BLOCK_LEN;
-use crate::codec::Codec;
-use crate::members::{Members, NodeId};
+use crate::codec::{Codec, Digest};
+use crate::members::NodeId;
 use crate::message::{Packet, Progress, Transmission};
 
 /// What one peer can make us hold for later heights. Beyond it, its oldest messages go.
@@ -37,8 +37,14 @@ pub(super) struct Peer {
     pub(super) first_height: u64,
     /// The name and both values of the first setting in which it differs as a founder.
     pub(super) difference: Option<[String; 3]>,
-    /// The requests that it did not answer well, and until when it is left alone for that.
-    pub(super) failures: u32,
+    pub(super) is_difference_told: bool,
+    /// Its requests that we have yet to answer.
+    pub(super) requests: VecDeque<Packet>,
+    /// When we asked it for transactions that are yet to come, and for which.
+    pub(super) owed: Option<(Duration, BTreeSet<Digest>)>,
+    /// Its answer to our `Fetch` is yet to come. We take none that we did not ask for.
+    pub(super) owes_blocks: bool,
+    /// It is left alone for a while after an answer that was of no use.
     pub(super) rests_until: Duration,
     /// When we last asked it for blocks. Peers take turns, so that a slow one cannot hold us back.
     pub(super) asked_at: Duration,
@@ -68,53 +74,6 @@ impl<A: Application> Replica<A> {
         self.peers.contains_key(&peer)
     }
 
-    /// Replaces [`Config::guests`](crate::Config::guests).
-    pub fn set_guests(&mut self, guests: Option<Members>) {
-        self.config.guests = guests;
-        self.review_peers();
-        self.wake_now();
-    }
-
-    pub(crate) fn rosters(&self) -> &[Members] {
-        &self.rosters.0
-    }
-
-    /// Whether [`rosters`](Self::rosters) has changed since the last call.
-    pub(crate) fn take_roster_change(&mut self) -> bool {
-        std::mem::take(&mut self.rosters.1)
-    }
-
-    /// Whether every linked peer of our log has all our blocks.
-    pub(crate) fn are_peers_level(&self) -> bool {
-        let mut ours = self.peers.values().filter(|peer| !self.is_foreign(peer));
-        ours.all(|peer| peer.progress.height >= self.height())
-    }
-
-    pub(super) fn review_peers(&mut self) {
-        // Those who were just dropped must still get the block that says so.
-        let recently = self.height().saturating_sub(self.config.snapshot_interval);
-        let rosters = [
-            self.state.candidates(),
-            Some(self.state.members()),
-            Some(self.members()),
-            self.config.guests.as_ref(),
-            self.store
-                .members_at(self.handovers().last().map_or(0, |last| last.height()))
-                .filter(|_| self.handovers().last().is_some_and(|last| last.height() > recently)),
-            Some(&self.config.members).filter(|_| !self.is_caught_up()),
-        ];
-        if rosters.into_iter().flatten().eq(&self.rosters.0) {
-            return;
-        }
-        self.rosters = (rosters.into_iter().flatten().cloned().collect(), true);
-        let gone: Vec<_> = self.peers.keys().copied().filter(|&id| !self.is_peer(id)).collect();
-        gone.into_iter().for_each(|id| self.unlink(id));
-    }
-
-    fn is_peer(&self, id: NodeId) -> bool {
-        self.rosters.0.iter().any(|members| members.party(id).is_some())
-    }
-
     pub(super) fn linked_members(&self) -> impl Iterator<Item = &Peer> + Clone {
         self.members().ids().iter().filter_map(|id| self.peers.get(id))
     }
@@ -125,12 +84,12 @@ impl<A: Application> Replica<A> {
     }
 
     pub(super) fn tell(&mut self, to: NodeId, packet: &Packet) {
-        let (class, bytes) = (TrafficClass::Control, packet.encode().into());
+        let (class, bytes) = (packet.class(), packet.encode().into());
         self.outbox.push(Transmission { to, class, bytes });
     }
 
     pub(super) fn tell_all(&mut self, packet: &Packet) {
-        let (class, bytes) = (TrafficClass::Control, Bytes::from(packet.encode()));
+        let (class, bytes) = (packet.class(), Bytes::from(packet.encode()));
         let copies = self.peers.keys().map(|&to| Transmission { to, class, bytes: bytes.clone() });
         self.outbox.extend(copies);
     }
@@ -173,18 +132,16 @@ impl<A: Application> Replica<A> {
             Input::Link(LinkEvent::Message(TrafficClass::Bulk, bytes)) => {
                 self.events.push_back(Event::Message { from, bytes });
             }
-            Input::Link(LinkEvent::Message(TrafficClass::Control, bytes)) => {
-                match Packet::decode(&bytes) {
-                    Ok(packet) => return self.dispatch(from, packet, bytes.len()),
-                    Err(error) => debug!(peer = ?from, %error, "a message was dropped"),
-                }
-            }
+            Input::Link(LinkEvent::Message(_, bytes)) => match Packet::decode(&bytes) {
+                Ok(packet) => return self.dispatch(from, packet, bytes.len()),
+                Err(error) => debug!(peer = ?from, %error, "a message was dropped"),
+            },
             Input::Held(packet, len) => return self.dispatch(from, *packet, len),
         }
         Ok(())
     }
 
-    fn unlink(&mut self, id: NodeId) {
+    pub(super) fn unlink(&mut self, id: NodeId) {
         if self.peers.remove(&id).is_some() {
             self.events.push_back(Event::Unlinked(id));
         }
@@ -196,18 +153,24 @@ impl<A: Application> Replica<A> {
             self.hold(from, height, packet, len);
             return Ok(());
         }
+        let is_asked = self.peers.get(&from).is_some_and(|peer| peer.owes_blocks);
         match packet {
-            Packet::Hello(members, settings) => self.greet(from, &members, &settings),
+            Packet::Hello(members, settings) => {
+                self.compare_settings(from, &settings);
+                self.queue_request(from, Packet::Hello(members, Vec::new()));
+            }
             Packet::History(progress, proof) => self.learn_history(from, progress, proof.as_ref()),
             Packet::Progress(progress) => self.learn_progress(from, progress),
             _ if is_foreign => {}
-            Packet::GetTransactions(digests) => self.serve_transactions(from, digests),
-            Packet::Fetch(height, handovers) => self.serve(from, height, handovers as usize)?,
-            Packet::GetHeader(height) => self.serve_header(from, height)?,
+            Packet::GetTransactions(_) | Packet::Fetch(..) | Packet::GetHeader(_) => {
+                self.queue_request(from, packet)
+            }
             _ if self.is_retired => {}
             Packet::Consensus(gossip) => self.hear(from, gossip)?,
             Packet::Transaction(_, envelope) => self.admit(envelope),
             Packet::Offer(_, digests) => self.consider_offer(from, digests),
+            Packet::Served => drop(self.peers.entry(from).and_modify(|peer| peer.owed = None)),
+            Packet::Blocks(_) | Packet::Handover(_) | Packet::Snapshot(_) if !is_asked => {}
             Packet::Blocks(blocks) => self.take_blocks(from, blocks),
             Packet::Handover(handover) => self.take_handover(from, &handover)?,
             Packet::Snapshot(snapshot) => self.take_snapshot(from, &snapshot)?,

@@ -4,6 +4,7 @@
 //! that lacks the transaction asks for it.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use lattice_net::{Bytes, PublicIdentity};
 
@@ -14,6 +15,9 @@ use crate::members::NodeId;
 use crate::mempool::Pending;
 use crate::message::Packet;
 use crate::transaction::{Envelope, SignedTransaction, Transaction};
+
+/// From this size on, a transaction may take longer to arrive than the proposal that lists it.
+const LONG: usize = 256 << 10;
 
 pub(super) fn author_key(state: &impl Application, author: NodeId) -> Option<&PublicIdentity> {
     let member = state.members().member(author).or_else(|| state.candidates()?.member(author));
@@ -91,6 +95,9 @@ impl<A: Application> Replica<A> {
                 self.events.extend(is_news.then_some(Event::SignedTwice { author }));
             }
             Some(step) if self.state.verify(&signed.transaction, &verifier) => {
+                if signed.size() >= LONG {
+                    self.long_arrival = Some(self.now);
+                }
                 let offered = author == self.keys().id();
                 self.mempool.insert(Pending { signed, step, since: self.now, offered });
             }
@@ -120,18 +127,33 @@ impl<A: Application> Replica<A> {
         })
     }
 
-    pub(super) fn consider_offer(&mut self, from: NodeId, mut digests: Vec<Digest>) {
-        digests.retain(|digest| self.mempool.get(digest).is_none());
-        if !digests.is_empty() {
-            self.tell(from, &Packet::GetTransactions(digests));
-        }
+    /// While long transactions keep arriving, the one that we lack is likely to be among the next.
+    /// So a request that is due at `time` is put off a little.
+    pub(super) fn after_long_transactions(&self, time: Duration) -> Duration {
+        let timeout = self.config.round_timeout;
+        self.long_arrival.map_or(time, |last| (last + timeout / 2).clamp(time, time + timeout))
     }
 
-    pub(super) fn serve_transactions(&mut self, to: NodeId, digests: Vec<Digest>) {
-        for digest in BTreeSet::from_iter(digests) {
-            if let Some(signed) = self.find_transaction(&digest) {
-                self.tell(to, &Packet::Transaction(self.height(), signed.envelope()));
-            }
+    /// Asks, unless this peer's last answer is still on its way. Says whether it asked.
+    pub(super) fn request_transactions(&mut self, id: NodeId, digests: BTreeSet<Digest>) -> bool {
+        let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.owed.is_none()) else {
+            return false;
+        };
+        let packet = Packet::GetTransactions(digests.iter().copied().collect());
+        peer.owed = Some((self.now, digests));
+        self.tell(id, &packet);
+        true
+    }
+
+    /// Offers are repeated, so one that is passed over now is taken up later.
+    pub(super) fn consider_offer(&mut self, from: NodeId, mut digests: Vec<Digest>) {
+        let recent = self.peers.values().filter_map(|peer| peer.owed.as_ref());
+        let recent = recent.filter(|(since, _)| self.now < *since + self.config.round_timeout);
+        digests.retain(|it| {
+            self.mempool.get(it).is_none() && !recent.clone().any(|(_, owed)| owed.contains(it))
+        });
+        if !digests.is_empty() {
+            self.request_transactions(from, digests.into_iter().collect());
         }
     }
 

@@ -1,4 +1,4 @@
-//! Fetching the blocks, handovers and snapshots that we missed, serving ours, and noticing a fork.
+//! Fetching the blocks, handovers and snapshots that we missed, and noticing a fork.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -16,8 +16,6 @@ use crate::members::NodeId;
 use crate::message::{Packet, Progress};
 use crate::store::Fork;
 
-/// An answer takes no further block once it has this many bytes.
-const BATCH_LEN: usize = 2 << 20;
 /// Further behind than this, we do not expect to decide a block from its votes.
 const NEAR: u64 = 4;
 
@@ -29,6 +27,10 @@ pub(super) struct Fetching {
     blocks: VecDeque<(NodeId, DecidedBlock)>,
     /// The height at which we saw a peer ahead, and when.
     behind_since: Option<(u64, Duration)>,
+    /// The requests in a row that ran out of time. Each doubles the next one's.
+    timeouts: u32,
+    /// The height at which we were first offered a snapshot only a little ahead, and when.
+    near_snapshot: Option<(u64, Duration)>,
 }
 
 impl<A: Application> Replica<A> {
@@ -37,20 +39,21 @@ impl<A: Application> Replica<A> {
             if self.is_linked(asked) && !self.is_due(deadline) {
                 return;
             }
-            self.end_request(asked, false);
+            self.fetching.timeouts = (self.fetching.timeouts + 1).min(3);
+            self.fetching.request = None;
             return self.wake_now();
         }
         let Some(chain) = self.chain_to_follow() else { return };
         let ours = self.chain().map(|_| self.height());
         let ahead = self.peers.iter().filter(|(_, peer)| {
-            peer.progress.chain == Some(chain) && Some(peer.progress.height) > ours
+            peer.progress.chain == Some(chain)
+                && Some(peer.progress.height) > ours
+                && !peer.owes_blocks
         });
         let now = self.now;
-        let best =
-            ahead.min_by_key(|(_, peer)| (peer.rests_until.max(now), peer.failures, peer.asked_at));
+        let best = ahead.min_by_key(|(_, peer)| (peer.rests_until.max(now), peer.asked_at));
         let Some((&id, peer)) = best else { return };
-        let (lead, failures, rests_until) =
-            (peer.progress.height - self.height(), peer.failures, peer.rests_until);
+        let (lead, rests_until) = (peer.progress.height - self.height(), peer.rests_until);
 
         let since = match self.fetching.behind_since {
             Some((height, since)) if height == self.height() => since,
@@ -58,54 +61,27 @@ impl<A: Application> Replica<A> {
         };
         // Someone is always the first to decide, and the votes for that are about to reach us.
         let expects_votes = self.undecided.is_some() && lead <= NEAR && !self.is_proposer_absent();
-        let grace = self.config.round_timeout / 8 * u32::from(expects_votes);
-        if self.is_due(rests_until.max(since + grace)) {
+        let grace = self.after_long_transactions(since + self.config.round_timeout / 8);
+        if self.is_due(rests_until.max(if expects_votes { grace } else { since })) {
             let held = self.store.handovers().iter().filter(|handover| handover.chain() == chain);
             self.tell(id, &Packet::Fetch(ours, held.count() as u32));
-            let deadline = now + self.config.round_timeout * (2 << failures.min(6));
+            let deadline = now + self.config.round_timeout * (2 << self.fetching.timeouts);
             self.fetching.request = Some((id, deadline));
-            self.peers.entry(id).and_modify(|peer| peer.asked_at = now);
+            self.peers.entry(id).and_modify(|peer| (peer.asked_at, peer.owes_blocks) = (now, true));
             self.is_due(deadline);
         }
     }
 
     pub(super) fn end_request(&mut self, from: NodeId, was_useful: bool) {
         self.fetching.request.take_if(|(asked, _)| *asked == from);
-        if let Some(peer) = self.peers.get_mut(&from).filter(|_| !was_useful) {
+        let Some(peer) = self.peers.get_mut(&from) else { return };
+        peer.owes_blocks = false;
+        if was_useful {
+            self.fetching.timeouts = 0;
+        } else {
             debug!(peer = ?from, "a peer did not deliver");
-            peer.failures = peer.failures.saturating_add(1);
             peer.rests_until = self.now + self.config.round_timeout;
         }
-    }
-
-    pub(super) fn serve(
-        &mut self,
-        to: NodeId,
-        theirs: Option<u64>,
-        handovers: usize,
-    ) -> Result<(), Error> {
-        let (mut blocks, mut len) = (Vec::new(), 0);
-        for height in theirs.into_iter().flat_map(|theirs| theirs..self.height()) {
-            let Some((block, block_len)) = self.store.blocks.get(height + 1)? else { break };
-            blocks.push(block);
-            len += block_len;
-            if len >= BATCH_LEN {
-                break;
-            }
-        }
-        let answer = match self.store.snapshot_height() {
-            _ if !blocks.is_empty() => Packet::Blocks(blocks),
-            Some(height) if theirs < Some(height) => {
-                match self.handovers().get(handovers).filter(|next| next.height() <= height.max(1))
-                {
-                    Some(handover) => Packet::Handover(handover.clone()),
-                    None => self.store.snapshot()?.map_or(Packet::Nothing, Packet::Snapshot),
-                }
-            }
-            _ => Packet::Nothing,
-        };
-        self.tell(to, &answer);
-        Ok(())
     }
 
     pub(super) fn take_blocks(&mut self, from: NodeId, blocks: Vec<DecidedBlock>) {
@@ -149,7 +125,9 @@ impl<A: Application> Replica<A> {
     pub(super) fn take_handover(&mut self, from: NodeId, handover: &Handover) -> Result<(), Error> {
         let (chain, verifier) = (handover.chain(), self.keys().verifier());
         let signers = match self.store.handovers().last().filter(|last| last.chain() == chain) {
-            Some(last) => (handover.height() > last.height()).then(|| last.members()),
+            Some(last) => {
+                (handover.certified.header.last_handover == last.height()).then(|| last.members())
+            }
             // The chain's name is this header's hash, so it vouches for the founders.
             None => (handover.height() == 1).then(|| handover.members()),
         };
@@ -165,8 +143,10 @@ impl<A: Application> Replica<A> {
             && (is_empty || height > self.height());
         let restored =
             is_ahead.then(|| Tip::restore(snapshot, &self.store, &self.keys().verifier()));
-        self.end_request(from, matches!(restored, Some(Ok(_))));
-        let Some(Ok((state, mut tip))) = restored else { return Ok(()) };
+        let restored =
+            restored.and_then(Result::ok).filter(|_| is_empty || self.may_skip_to(height));
+        self.end_request(from, restored.is_some());
+        let Some((state, mut tip)) = restored else { return Ok(()) };
         if is_empty && !self.standing.is_founder {
             self.store.set_joining(true)?;
         }
@@ -178,19 +158,22 @@ impl<A: Application> Replica<A> {
         Ok(())
     }
 
+    /// The application learns things from blocks that a snapshot does not hold, and a corrupt peer
+    /// can make a true snapshot at any height. An honest one has the blocks for a short gap, unless
+    /// it has just taken a snapshot itself, so the others get some time to deliver them.
+    fn may_skip_to(&mut self, height: u64) -> bool {
+        let (ours, config) = (self.height(), &self.config);
+        self.fetching.near_snapshot.take_if(|(height, _)| *height != ours);
+        let (_, since) = *self.fetching.near_snapshot.get_or_insert((ours, self.now));
+        height - ours > config.snapshot_interval || self.now >= since + config.round_timeout * 8
+    }
+
     /// A peer that is ahead shows a fork by its next block. This is for the others.
     pub(super) fn look_for_fork(&mut self, from: NodeId, theirs: Progress) {
         let ours = self.store.blocks.hash(theirs.height).filter(|_| theirs.chain == self.chain());
         if ours.is_some() && ours != theirs.hash {
             self.tell(from, &Packet::GetHeader(theirs.height));
         }
-    }
-
-    pub(super) fn serve_header(&mut self, to: NodeId, height: u64) -> Result<(), Error> {
-        if let Some((block, _)) = self.store.blocks.get(height)? {
-            self.tell(to, &Packet::Header(block.certified));
-        }
-        Ok(())
     }
 
     pub(super) fn compare(&mut self, theirs: CertifiedHeader) -> Result<(), Error> {

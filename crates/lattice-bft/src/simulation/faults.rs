@@ -59,6 +59,11 @@ impl<N: Node> Simulation<N> {
         self.network.delay = delay;
     }
 
+    /// The bytes a second that each traffic class of each link carries. By default there is no limit.
+    pub fn set_bandwidth(&mut self, bytes: u64) {
+        self.network.seconds_per_byte = 1.0 / bytes.max(1) as f64;
+    }
+
     /// The chance that a message is lost. Its link breaks with it, and is made again.
     pub fn set_loss(&mut self, probability: f64) {
         self.network.loss = (probability * 2f64.powi(32)) as u64;

@@ -253,11 +253,14 @@ impl<N: Node> Simulation<N> {
         if let Err(error) = outcome {
             return self.fail(process, error);
         }
-        let (life, deadline, is_done) = (it.life, runner.deadline(), runner.is_done());
         let (jobs, replica) = (std::mem::take(&mut runner.cx.jobs), runner.node.replica());
         let (id, transmissions) = (replica.keys().id(), replica.take_transmissions());
-        if replica.take_roster_change() {
-            it.peers = replica.rosters().iter().flat_map(Members::ids).copied().collect();
+        let have_peers_changed = replica.take_roster_change();
+        if have_peers_changed {
+            it.peers = replica.rosters().flat_map(Members::ids).copied().collect();
+        }
+        let (life, deadline, is_done) = (it.life, runner.deadline(), runner.is_done());
+        if have_peers_changed {
             self.review_links();
         }
         self.oracle.watch(process, id, &transmissions);

@@ -19,6 +19,7 @@ type Tap = Box<dyn FnMut(usize, usize, &Bytes)>;
 
 pub(super) struct Network {
     pub(super) delay: Range<Duration>,
+    pub(super) seconds_per_byte: f64,
     /// Of 2^32.
     pub(super) loss: u64,
     /// Each pair is in order.
@@ -36,7 +37,7 @@ impl Default for Network {
     fn default() -> Self {
         let (loss, cuts, filter, tap, received, links, made, ends) = Default::default();
         let delay = Duration::from_millis(1)..Duration::from_millis(20);
-        Self { delay, loss, cuts, filter, tap, received, links, made, ends }
+        Self { delay, seconds_per_byte: 0.0, loss, cuts, filter, tap, received, links, made, ends }
     }
 }
 
@@ -44,7 +45,7 @@ struct Link {
     processes: [usize; 2],
     ids: [NodeId; 2],
     /// For each sender and class, when its last message arrives.
-    arrivals: [[Duration; 2]; 2],
+    arrivals: [[Duration; 3]; 2],
 }
 
 pub(super) enum Delivery {
@@ -124,6 +125,7 @@ impl<N: Node> Simulation<N> {
     ) {
         let (time, is_lost) =
             (self.later(self.network.delay.clone()), self.below(1 << 32) < self.network.loss);
+        let duration = Duration::from_secs_f64(bytes.len() as f64 * self.network.seconds_per_byte);
         let Network { ends, links, filter, tap, .. } = &mut self.network;
         let Some(&number) = ends.get(&(from, to)) else { return };
         let Some(link) = links.get_mut(&number) else { return };
@@ -136,7 +138,7 @@ impl<N: Node> Simulation<N> {
             return;
         }
         let arrival = &mut link.arrivals[end][class as usize];
-        *arrival = time.max(*arrival);
+        *arrival = time.max(*arrival) + duration;
         let time = *arrival;
         let delivery = if is_lost {
             Delivery::Break(number)

@@ -61,17 +61,18 @@ impl Memory {
         lock(&self.0).interrupted.is_some()
     }
 
-    /// Works again after a failure. The seed decides whether none, a part or all of the failed
-    /// change is there.
+    /// Works again after a failure. The seed's remainder by 4 decides what is left of the failed
+    /// change: all, a part, zeros or nothing.
     pub fn reboot(&self, seed: u64) {
         let mut disk = lock(&self.0);
         let Some((name, change)) = disk.interrupted.take() else { return };
-        let change = match (seed % 3, change) {
+        let change = match (seed % 4, change) {
             (0, change) => change,
             (1, Change::Append(mut bytes)) => {
-                bytes.truncate((seed / 3 % (bytes.len() as u64 + 1)) as usize);
+                bytes.truncate((seed / 4 % (bytes.len() as u64 + 1)) as usize);
                 Change::Append(bytes)
             }
+            (2, Change::Append(bytes)) => Change::Append(vec![0; bytes.len()]),
             _ => return,
         };
         // An append to a missing file fails whether or not the machine does.

@@ -99,8 +99,8 @@ impl Records {
             return Ok(None);
         };
         if len != !complement {
-            let has_zeros = len == 0 || *sum == [0; 16];
-            return if has_zeros { Ok(None) } else { Err(self.bad_record(offset)) };
+            let is_torn = (len == 0 || *sum == [0; 16]) && !self.has_record_after(offset)?;
+            return if is_torn { Ok(None) } else { Err(self.bad_record(offset)) };
         }
         let start = offset + FRAME_LEN as u64;
         let record = self.storage.read_range(&self.name, start, len as usize)?;
@@ -108,6 +108,17 @@ impl Records {
             return Ok(Some(record));
         }
         if self.ends_at(start + u64::from(len))? { Ok(None) } else { Err(self.bad_record(offset)) }
+    }
+
+    fn has_record_after(&self, offset: u64) -> Result<bool, Error> {
+        let rest = self.storage.read_range(&self.name, offset, usize::MAX)?;
+        let starts_with_record = |bytes: &[u8]| {
+            let mut reader = Reader::new(bytes);
+            let (len, complement, sum) =
+                (reader.u32().ok()?, reader.u32().ok()?, reader.array().ok()?);
+            (len == !complement && checksum(reader.bytes(len as usize).ok()?) == *sum).then_some(())
+        };
+        Ok((1..rest.len()).any(|start| starts_with_record(&rest[start..]).is_some()))
     }
 
     fn ends_at(&self, offset: u64) -> Result<bool, Error> {

@@ -8,6 +8,7 @@ use super::records::Records;
 use crate::Error;
 use crate::codec::Codec;
 use crate::consensus::Entry;
+use crate::keys::ChainId;
 use crate::storage::Storage;
 
 const KIND: Kind = Kind::new("log write-ahead");
@@ -17,8 +18,9 @@ const SLACK: u64 = 1 << 20;
 
 pub(crate) struct Wal {
     file: Records,
-    /// The last height in the file when it was opened, and its entries.
-    recovered: (u64, Vec<Entry>),
+    /// The last height in the file when it was opened, and its entries with their domains.
+    /// Founders that start again with other settings sign for another domain.
+    recovered: (u64, Vec<(ChainId, Entry)>),
 }
 
 impl Wal {
@@ -29,12 +31,12 @@ impl Wal {
         }
         let file = Records::open(storage, NAME.to_owned(), KIND, |_, record| {
             let mut reader = Reader::new(record);
-            let height = reader.u64()?;
+            let (height, domain) = Codec::get(&mut reader)?;
             if height != recovered.0 {
                 recovered = (height, Vec::new());
             }
             while reader.remaining() > 0 {
-                recovered.1.push(Entry::get(&mut reader)?);
+                recovered.1.push((domain, Entry::get(&mut reader)?));
             }
             Ok(())
         })?;
@@ -42,18 +44,28 @@ impl Wal {
     }
 
     /// Whether an earlier process signed something at this height.
-    pub(crate) fn has(&self, height: u64) -> bool {
-        self.recovered.0 == height
+    pub(crate) fn has(&self, height: u64, domain: ChainId) -> bool {
+        self.recovered.0 == height && self.recovered.1.iter().any(|(of, _)| *of == domain)
     }
 
-    pub(crate) fn take(&mut self, height: u64) -> Vec<Entry> {
-        if self.has(height) { std::mem::take(&mut self.recovered).1 } else { Vec::new() }
+    pub(crate) fn take(&mut self, height: u64, domain: ChainId) -> Vec<Entry> {
+        let entries = if self.has(height, domain) {
+            std::mem::take(&mut self.recovered).1
+        } else {
+            Vec::new()
+        };
+        entries.into_iter().filter(|(of, _)| *of == domain).map(|(_, entry)| entry).collect()
     }
 
     /// The entries are one record, so a crash keeps all or none.
-    pub(crate) fn append(&mut self, height: u64, entries: &[Entry]) -> Result<(), Error> {
+    pub(crate) fn append(
+        &mut self,
+        height: u64,
+        domain: ChainId,
+        entries: &[Entry],
+    ) -> Result<(), Error> {
         let mut writer = Writer::new();
-        writer.u64(height);
+        (height, domain).put(&mut writer);
         entries.iter().for_each(|entry| entry.put(&mut writer));
         self.file.append(&writer.finish()).map(drop)
     }

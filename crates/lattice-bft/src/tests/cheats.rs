@@ -6,13 +6,12 @@ use std::rc::Rc;
 use lattice_net::{LinkEvent, TrafficClass};
 
 use super::support::*;
-use super::tally::{Command, FORBIDDEN, Tally, entry};
-use crate::block::{DecidedBlock, Snapshot};
+use super::tally::{Command, FORBIDDEN, entry};
 use crate::codec::Codec;
 use crate::consensus::Gossip;
-use crate::message::{Packet, Progress};
+use crate::message::Packet;
 use crate::transaction::Envelope;
-use crate::{Application, Bytes, ChainId, Event, Memory, Message, Storage};
+use crate::{Bytes, Event};
 
 /// Makes process 0 hear this from member 3.
 pub(super) fn inject(net: &mut Net, bytes: impl Into<Bytes>) {
@@ -121,62 +120,4 @@ fn what_is_held_for_later_heights_is_bounded() {
     }
     assert!((16 << 20..=33 << 20).contains(&replica(&net, 0).held_bytes()));
     advance(&mut net, 0..3, 2);
-}
-
-#[test]
-fn a_claim_of_history_without_proof_does_not_stop_the_founding() {
-    let mut net = network(6, 4);
-    net.kill(3);
-    net.tell(0, keys(3).id(), LinkEvent::Up);
-    let claim =
-        Progress { chain: Some(ChainId::from_bytes([7; 32])), height: 99, ..Progress::default() };
-    inject(&mut net, Packet::History(claim, None).encode());
-    advance(&mut net, 0..3, 2);
-}
-
-#[test]
-fn a_forged_snapshot_or_block_is_not_taken() {
-    let mut net = running(7, 4);
-    net.partition(&[0]);
-    advance(&mut net, 1..4, 20);
-    let (stuck, source) = (height(&net, 0), net.storage(1).copy());
-    net.tell(0, keys(3).id(), LinkEvent::Up);
-
-    let real = Snapshot::from_bytes(&source.read("log/snapshot").unwrap().unwrap()).unwrap();
-    let false_state = Tally::new(first(4));
-    let mut recertified = Snapshot { state: false_state.snapshot().into(), ..real.clone() };
-    inject(&mut net, Packet::Snapshot(recertified.clone()).encode());
-    recertified.next.header.state = false_state.digest();
-    inject(&mut net, Packet::Snapshot(recertified).encode());
-    inject(
-        &mut net,
-        Packet::Snapshot(Snapshot { results: vec!["x".into()], ..real.clone() }).encode(),
-    );
-    let mut renumbered = real.next.clone();
-    renumbered.header.height = stuck + 1;
-    inject(&mut net, Packet::Blocks(vec![DecidedBlock::new(renumbered, &[])]).encode());
-    assert_eq!(height(&net, 0), stuck);
-
-    inject(&mut net, Packet::Snapshot(real.clone()).encode());
-    assert_eq!(height(&net, 0), real.height());
-    // A true header does not vouch for other transactions.
-    let other = crate::Transaction::simulated(keys(3).id(), entry(0, b""));
-    inject(&mut net, Packet::Blocks(vec![DecidedBlock::new(real.next.clone(), &[other])]).encode());
-    assert_eq!(height(&net, 0), real.height());
-}
-
-#[test]
-fn an_empty_directory_takes_no_log_from_one_peer_of_three() {
-    let earlier = running(8, 4);
-    let mut net = running(9, 4);
-    let chain = replica(&net, 1).chain();
-    net.set_storage(0, Memory::new());
-    net.set_storage(3, earlier.storage(3).copy());
-    net.partition(&[0, 3]);
-    [0, 3].into_iter().for_each(|process| net.start(process));
-    net.run_for(AGES);
-    assert_eq!(replica(&net, 0).chain(), None);
-    net.heal();
-    advance(&mut net, 0..3, 2);
-    assert_eq!(replica(&net, 0).chain(), chain);
 }

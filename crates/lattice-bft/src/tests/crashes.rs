@@ -5,71 +5,74 @@ use super::tally::Command;
 use crate::simulation::members;
 use crate::{Error, Event, Memory, Storage};
 
-/// Runs the scenario once for each write that `victim` makes in it, with a crash at that write.
+/// Runs one schedule again for each write that `victim` makes after `prepare`, with a crash in it.
 fn crash_at_every_write(
     count: usize,
     victim: usize,
-    scenario: impl Fn(&mut Net, &dyn Fn(&mut Net)),
+    prepare: impl Fn(&mut Net),
+    check: impl Fn(&Net),
 ) {
     for writes in 0.. {
-        let mut net = network(writes, count);
-        let before = std::cell::Cell::new(0);
-        scenario(&mut net, &|net| {
-            before.set(net.storage(victim).writes());
+        // The write is whole, or else torn, zeroed or missing.
+        for tear in [0, 4 * writes + 1 + writes % 3] {
+            let mut net = network(0, count);
+            prepare(&mut net);
             net.crash_after(victim, writes);
-        });
-        assert_agreement(&net, 0..count);
-        if net.storage(victim).writes() - before.get() < writes {
-            return assert!(writes > 20, "the scenario has only {writes} writes");
+            net.start(victim);
+            if !net.run_until(2 * SECOND, |net| net.storage(victim).has_failed()) {
+                return assert!(writes > 20, "the scenario has only {writes} writes");
+            }
+            net.storage(victim).reboot(tear);
+            advance(&mut net, 0..count, 2);
+            assert_agreement(&net, 0..count);
+            check(&net);
         }
     }
 }
 
-/// Let a pending restart happen, so that `advance` finds everyone up.
-fn settle(net: &mut Net, count: usize) {
-    net.run_for(3 * SECOND);
-    (0..count).for_each(|process| net.crash_after(process, u64::MAX));
-    advance(net, 0..count, 1);
-}
-
 #[test]
 fn founding_and_snapshots_survive_a_crash_at_every_write() {
-    for (count, victim) in [(3, 0), (3, 1), (4, 1)] {
-        crash_at_every_write(count, victim, |net, arm| {
-            arm(net);
-            settle(net, count);
-        });
+    for (count, victim) in [(3, 0), (4, 1)] {
+        crash_at_every_write(count, victim, |net| net.kill(victim), |_| {});
     }
 }
 
 #[test]
 fn a_handover_survives_a_crash_at_every_write() {
-    crash_at_every_write(4, 0, |net, arm| {
+    let prepare = |net: &mut Net| {
         advance(net, 0..4, 1);
-        arm(net);
         net.command(1, Command::Propose(members([3, 2, 1, 0])));
-        settle(net, 4);
-        advance(net, 0..4, 1);
-        assert_eq!(replica(net, 0).handovers().len(), 2);
-    });
+    };
+    crash_at_every_write(4, 0, prepare, |net| assert_eq!(replica(net, 0).handovers().len(), 2));
 }
 
 #[test]
 fn taking_a_snapshot_survives_a_crash_at_every_write() {
     for is_wiped in [false, true] {
-        crash_at_every_write(4, 0, |net, arm| {
+        let prepare = |net: &mut Net| {
             advance(net, 0..4, 1);
             net.kill(0);
             net.command(1, Command::Propose(members([3, 2, 1, 0])));
-            advance(net, 1..4, 10);
+            advance(net, 1..4, 7);
             if is_wiped {
                 net.set_storage(0, Memory::new());
             }
-            arm(net);
-            net.start(0);
-            settle(net, 4);
+        };
+        crash_at_every_write(4, 0, prepare, |net| {
+            assert!(replica(net, 0).handovers().len() == 2);
         });
     }
+}
+
+#[test]
+fn zeros_in_the_middle_of_a_file_do_not_pass_for_its_torn_end() {
+    let mut net = running(1, 4);
+    net.kill(0);
+    let mut wal = net.storage(0).read("log/wal").unwrap().unwrap();
+    wal[22..100].fill(0);
+    net.storage(0).write("log/wal", &wal).unwrap();
+    net.start(0);
+    assert!(matches!(net.error(0), Some(Error::Damaged { file, .. }) if file == "log/wal"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use malachitebft_core_types::{
 };
 
 use super::cheats::{inject, record};
+use super::liars::await_fetch;
 use super::support::*;
 use crate::Error;
 use crate::codec::Codec;
@@ -93,9 +94,10 @@ fn a_certified_block_that_does_not_follow_from_our_state_stops_us() {
         _ => None,
     };
     assert!(net.run_until(AGES, |_| block().is_some()));
-    net.tell(0, keys(3).id(), LinkEvent::Up);
-
     let (mut block, stuck) = (block().unwrap(), height(&net, 0));
+    net.partition(&[0]);
+    await_fetch(&mut net, 3);
+
     let certified = &mut block.certified;
     certified.header.state[0] ^= 1;
     let digest =

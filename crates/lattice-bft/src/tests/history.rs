@@ -93,6 +93,22 @@ fn founders_name_the_setting_in_which_they_differ() {
 }
 
 #[test]
+fn founders_that_were_locked_on_a_block_can_start_again_with_other_settings() {
+    for millis in (20..200).step_by(5) {
+        let mut net = network(11, 3);
+        net.run_until(SECOND * millis / 1000, |net| (0..3).any(|process| height(net, process) > 0));
+        for index in 0..3 {
+            net.kill(index);
+            let program = program(index, first(3), |config| {
+                _ = config.founding.insert("a".into(), "b".into())
+            });
+            net.add_with(net.storage(index).copy(), program);
+        }
+        advance(&mut net, 3..6, 1);
+    }
+}
+
+#[test]
 fn a_directory_of_an_earlier_log_neither_votes_nor_is_overwritten() {
     let earlier = running(8, 4);
     let mut net = running(9, 4);

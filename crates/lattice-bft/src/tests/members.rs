@@ -60,6 +60,22 @@ fn a_guest_follows_the_log_but_cannot_write_to_it() {
 }
 
 #[test]
+fn a_peer_that_is_dropped_and_named_again_at_once_is_still_heard() {
+    let mut net = Net::new(4);
+    for index in 0..5 {
+        net.add(program(index, first(4), |config| config.guests = Some(first(5))));
+    }
+    advance(&mut net, 0..5, 1);
+    let host = &mut net.node_mut(0).unwrap().replica;
+    [None, Some(first(5))].into_iter().for_each(|guests| host.set_guests(guests));
+    net.run_for(SECOND);
+    assert!(replica(&net, 0).is_linked(keys(4).id()));
+    net.node_mut(0).unwrap().replica.set_guests(None);
+    net.run_for(SECOND);
+    assert!(net.events(0).contains(&Event::Unlinked(keys(4).id())));
+}
+
+#[test]
 fn quorums_are_above_two_thirds() {
     let figures = [1, 2, 3, 4, 5, 7, 8].map(|count| (first(count).quorum(), first(count).faults()));
     assert_eq!(figures, [(1, 0), (2, 0), (3, 0), (3, 1), (4, 1), (5, 2), (6, 2)]);

@@ -77,6 +77,27 @@ async fn four_nodes_go_on_through_a_restart_and_a_lost_directory() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn no_snapshot_passes_an_event_that_was_not_read() {
+    let (root, mut roster) = (tempfile::tempdir().unwrap(), Roster::new());
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    roster.add("alone", address.into(), identity(0).public().clone()).unwrap();
+    let members = Members::new(&roster).unwrap();
+    let unread = launch(0, &members, root.path()).await;
+    while unread.handle().status().height < 4 {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    tokio::time::sleep(Duration::from_millis(300)).await;
+    unread.close().await.unwrap();
+
+    let mut nodes = [launch(0, &members, root.path()).await];
+    for expected in 1..10 {
+        let height =
+            |event| if let Event::Executed { height, .. } = event { Some(height) } else { None };
+        assert_eq!(until(&mut nodes, 0, height).await, expected);
+    }
+}
+
 #[test]
 fn a_directory_and_memory_behave_alike() {
     let root = tempfile::tempdir().unwrap();

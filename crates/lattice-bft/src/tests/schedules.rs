@@ -3,8 +3,11 @@
 
 use std::ops::Range;
 
+use super::liars::say;
 use super::support::*;
 use super::tally::{CAN_WAIT, Command, entry};
+use crate::message::{Packet, Progress};
+use crate::simulation::members;
 use crate::{Event, Memory};
 
 /// Gives how many double signers were reported.
@@ -22,17 +25,35 @@ fn schedule(seed: u64) -> usize {
     net.shake(10 * SECOND, &all);
     let backups: Vec<_> =
         (twins..faults).map(|process| (process, net.storage(process).copy())).collect();
+    if seed.is_multiple_of(5) {
+        net.command(count - 1, Command::Propose(members((0..count).rev())));
+    }
     net.run_for(3 * SECOND);
+    lie(&mut net, 0..twins, seed);
     net.shake(10 * SECOND, &all);
     for (process, backup) in backups {
         net.set_storage(process, if seed.is_multiple_of(3) { backup } else { Memory::new() });
     }
     net.shake(20 * SECOND, &all);
 
+    net.run_for(SECOND / 10);
+    lie(&mut net, 0..twins, seed);
     advance(&mut net, twins..count, 2);
     assert_agreement(&net, twins..count);
     let events = (twins..count).flat_map(|process| net.events(process));
     events.filter(|event| matches!(event, Event::SignedTwice { .. })).count()
+}
+
+/// Twins run honest code, so their lies about how far they are come from here.
+fn lie(net: &mut Net, liars: Range<usize>, seed: u64) {
+    for (liar, process) in liars.flat_map(|liar| (0..4).map(move |process| (liar, process))) {
+        let chain = net.node(process).and_then(|node| node.replica.chain());
+        let height = [0, 3, u64::MAX][(seed / 3 % 3) as usize];
+        let progress = Progress { chain, height, hash: None, voting: true, started: true };
+        for packet in [Packet::Progress(Progress::default()), Packet::History(progress, None)] {
+            say(net, process, liar, &packet);
+        }
+    }
 }
 
 fn run(seeds: Range<u64>) {
@@ -152,9 +173,9 @@ fn one_that_stops_first_serves_its_last_block() {
         let ahead = usize::from(height(&net, 1) >= last);
         // The other loses the votes that are on their way.
         net.kill(1 - ahead);
-        net.start(1 - ahead);
-        net.run_until(AGES, |net| replica(net, 1 - ahead).status().linked == 1);
         net.command(ahead, Command::Stop);
+        net.run_for(SECOND);
+        net.start(1 - ahead);
         assert!(net.run_until(AGES, |net| !net.is_up(ahead) && height(net, 1 - ahead) >= last));
     }
 }

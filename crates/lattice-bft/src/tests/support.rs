@@ -98,7 +98,9 @@ pub(super) fn advance(
 #[track_caller]
 pub(super) fn assert_agreement(net: &Net, processes: impl IntoIterator<Item = usize>) {
     let mut states = BTreeMap::<u64, Digest>::new();
+    let mut chains = Vec::new();
     for process in processes {
+        chains.extend(net.node(process).and_then(|node| node.replica.chain()));
         assert!(net.error(process).is_none(), "{process}: {:?}", net.error(process));
         for event in net.events(process) {
             if let Event::Executed { height, output } = event {
@@ -107,6 +109,8 @@ pub(super) fn assert_agreement(net: &Net, processes: impl IntoIterator<Item = us
         }
     }
     assert!(!states.is_empty());
+    // A fork at height 1 gives two chains, which the simulation cannot tell from two logs.
+    assert!(chains.iter().all(|chain| *chain == chains[0]), "{chains:?}");
 }
 
 pub(super) fn has_event(

@@ -75,8 +75,7 @@ pub(super) struct Arguments {
     change: Change,
 }
 
-const TIMEOUT_HELP: &str =
-    "The longest wait for the others at the first start; after that, the wait before a warning";
+const TIMEOUT_HELP: &str = "The longest wait for the others when the directory is empty; after that, the wait before a warning";
 
 /// What this validator votes to change. It takes effect once a quorum votes for the same.
 #[derive(clap::Args)]

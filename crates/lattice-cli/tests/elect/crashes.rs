@@ -163,6 +163,25 @@ fn a_start_with_the_date_a_day_ahead_leaves_no_trace() {
 }
 
 #[test]
+fn those_that_have_finished_serve_one_that_was_away() {
+    let (mut committee, flags) =
+        (Committee::new(4), format!("{PATIENT} --slots 12 --slot-time 0.1"));
+    committee.start(1..=4, &flags);
+    committee.wait_until(|all| all.reached(4) >= 1);
+    committee.kill([4]);
+    committee.finish();
+
+    committee.start([4], &flags);
+    // Each stays only a few seconds, which a loaded machine may let pass.
+    while committee.reached(4) < 12 {
+        committee.start([1], &flags);
+        committee.ends_with(1, 0);
+    }
+    committee.finish();
+    assert_eq!(committee.agreed().len(), 12);
+}
+
+#[test]
 fn a_finished_run_goes_on_under_the_same_key() {
     let mut committee = Committee::new(2);
     committee.dir.write("s.csv", "\u{feff}Name;Stake\r\nV2;7\r\nv1;0\r\n");

@@ -30,13 +30,15 @@ use crate::{
 /// Each may hold a whole message, so they are few. Beyond them, peers wait for credit.
 const UNREAD_EVENTS: usize = 16;
 
-/// One of a link's two queues, which take turns, so that a short message need not wait for a long
+/// One of a link's three queues, which take turns, so that a short message need not wait for a long
 /// one. Messages keep their order only within a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TrafficClass {
     /// For what must not wait, such as votes.
     Control,
-    /// For the rest.
+    /// For what may be long.
+    Data,
+    /// For what may be long, and must not hold up the data.
     Bulk,
 }
 

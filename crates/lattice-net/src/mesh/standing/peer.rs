@@ -20,8 +20,11 @@ use crate::mesh::greet::{Failure, Greeted, HANDSHAKE_TIMEOUT, LONGEST_PAUSE, lon
 use crate::mesh::tls::Connection;
 use crate::{Fault, Member, PeerFault, Tag, lock};
 
-const CLASSES: [(TrafficClass, &str); 2] =
-    [(TrafficClass::Control, "control"), (TrafficClass::Bulk, "bulk")];
+const CLASSES: [(TrafficClass, &str); 3] = [
+    (TrafficClass::Control, "control"),
+    (TrafficClass::Data, "data"),
+    (TrafficClass::Bulk, "bulk"),
+];
 const MOST_UNSENT: usize = 128 << 20;
 /// Longer than the other end's longest pause and a handshake.
 const HOLD_BACK: Duration = Duration::from_millis(1500);
@@ -185,7 +188,7 @@ impl Peer {
             match mailbox.fetch(Tag::default(), StandingMesh::MAX_MESSAGE_LEN).await {
                 Ok(message) => self.report(shared, LinkEvent::Message(class, message)).await,
                 Err(fault) => {
-                    // The other class would otherwise keep half a link alive.
+                    // The other classes would otherwise keep half a link alive.
                     if fault.is_cheating() || fault == Fault::Skipped {
                         linked.link.end(fault.clone());
                     }

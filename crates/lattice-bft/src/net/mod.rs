@@ -3,41 +3,28 @@
 //! The links live on the caller's tokio runtime. The node has a thread of its own, since it waits
 //! for the disk.
 
-use std::collections::HashMap;
+mod driver;
+
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{Context, Poll, Wake, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, thread};
 
-use lattice_net::{
-    Identity, LinkEvent, LinkEvents, Options, PeerFault, PublicIdentity, StandingMesh, UsageError,
-};
+use lattice_net::{Identity, Options, PeerFault, StandingMesh, UsageError};
 use tokio::sync::{mpsc, oneshot};
-use tracing::warn;
 
-use crate::members::NodeId;
+use self::driver::{Driver, Order, Report};
 use crate::node::{Node, Runner};
 use crate::replica::Status;
 use crate::{Error, lock};
 
 /// The node waits while this many of its events are unread.
 const UNREAD_EVENTS: usize = 1024;
-/// The most messages that the node takes at once, so that a flood cannot keep it from its timers.
-/// A long message counts as one for each 64 KiB.
-const BATCH: usize = 64;
 /// For what is still unsent when the node has ended.
 const FAREWELL: Duration = Duration::from_secs(2);
 
 /// How the node's thread ended: by a panic, an error or a stop.
 type Outcome<N> = thread::Result<Result<(), <N as Node>::Error>>;
-
-enum Order<N: Node> {
-    Command(N::Command),
-    /// A job panicked, and so does the node.
-    Panic(Box<dyn std::any::Any + Send>),
-    Stop,
-}
 
 /// Listens at our address in the roster, and starts the node. It does not wait for any peer.
 ///
@@ -54,6 +41,7 @@ pub async fn start<N: Node>(
     let me =
         me.ok_or_else(|| lattice_net::Error::from(UsageError::KeyNotInRoster(key.fingerprint())))?;
     let (address, status) = (me.address.clone(), replica.status());
+    replica.acknowledge();
     let (mesh, links) = StandingMesh::listen(identity, &address, options).await?;
 
     let ((orders, inbox), (outbox, events)) =
@@ -67,8 +55,8 @@ pub async fn start<N: Node>(
         links,
         inbox,
         outbox,
-        keys: HashMap::new(),
-        ids: HashMap::new(),
+        keys: Default::default(),
+        ids: Default::default(),
     };
     let (ended, end) = oneshot::channel();
     let (Handle { mesh, last_absent, .. }, runtime) = (handle.clone(), driver.runtime.clone());
@@ -86,17 +74,21 @@ pub async fn start<N: Node>(
 /// A node that has been started. Dropping it stops the node, without waiting.
 pub struct Running<N: Node> {
     handle: Handle<N>,
-    events: mpsc::Receiver<N::Event>,
+    events: mpsc::Receiver<Report<N>>,
     end: Option<oneshot::Receiver<Outcome<N>>>,
 }
 
 impl<N: Node> Running<N> {
     /// The node's next event, its error, or `None` once it has stopped. It is cancel-safe.
     ///
-    /// A node stands still while 1,024 of its events are unread.
+    /// A node stands still while 1,024 of its events are unread. Before a snapshot it also waits
+    /// until you have come back for more, so a crash loses no event that you had yet to act on.
     pub async fn next(&mut self) -> Result<Option<N::Event>, N::Error> {
-        if let Some(event) = self.events.recv().await {
-            return Ok(Some(event));
+        while let Some(report) = self.events.recv().await {
+            match report {
+                Report::Event(event) => return Ok(Some(event)),
+                Report::Barrier(passed) => _ = passed.send(()),
+            }
         }
         let Some(end) = &mut self.end else { return Ok(None) };
         let outcome = end.await;
@@ -116,8 +108,9 @@ impl<N: Node> Running<N> {
     /// events are lost.
     pub async fn close(mut self) -> Result<(), N::Error> {
         self.handle.stop();
-        while self.next().await?.is_some() {}
-        Ok(())
+        // No barrier is passed here, so no snapshot gets ahead of these events.
+        while self.events.recv().await.is_some() {}
+        self.next().await.map(drop)
     }
 }
 
@@ -192,105 +185,5 @@ impl<N: Node> fmt::Debug for Handle<N> {
 impl<N: Node> fmt::Debug for Running<N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Running").field("handle", &self.handle).finish_non_exhaustive()
-    }
-}
-
-struct Driver<N: Node> {
-    runner: Runner<N>,
-    handle: Handle<N>,
-    runtime: tokio::runtime::Handle,
-    links: LinkEvents,
-    inbox: mpsc::UnboundedReceiver<Order<N>>,
-    outbox: mpsc::Sender<N::Event>,
-    keys: HashMap<NodeId, PublicIdentity>,
-    ids: HashMap<PublicIdentity, NodeId>,
-}
-
-struct Unpark(thread::Thread);
-
-impl Wake for Unpark {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
-    }
-}
-
-impl<N: Node> Driver<N> {
-    fn run(mut self) -> Result<(), N::Error> {
-        let (origin, waker) = (Instant::now(), Waker::from(Arc::new(Unpark(thread::current()))));
-        let mut commands = Vec::new();
-        loop {
-            let outcome = self.runner.turn(origin.elapsed(), commands);
-            if outcome.is_ok() {
-                self.transmit();
-            }
-            self.report();
-            if outcome.is_err() || self.runner.is_done() {
-                return outcome;
-            }
-            commands = self.wait(origin, &mut Context::from_waker(&waker));
-        }
-    }
-
-    fn transmit(&mut self) {
-        let (replica, mesh) = (self.runner.node.replica(), &self.handle.mesh);
-        if replica.take_roster_change() {
-            let members = || {
-                replica.rosters().iter().flat_map(|it| it.ids().iter().zip(it.roster().members()))
-            };
-            self.keys = members().map(|(&id, member)| (id, member.public.clone())).collect();
-            self.ids = members().map(|(&id, member)| (member.public.clone(), id)).collect();
-            mesh.set_peers(members().map(|(_, member)| member));
-        }
-        for sent in replica.take_transmissions() {
-            let outcome = self.keys.get(&sent.to).map(|key| mesh.send(key, sent.class, sent.bytes));
-            if let Some(Err(error)) = outcome {
-                warn!(%error, "a message was not sent");
-            }
-        }
-        for job in self.runner.cx.jobs.drain(..) {
-            let orders = self.handle.orders.clone();
-            let run =
-                || catch_unwind(AssertUnwindSafe(job)).map_or_else(Order::Panic, Order::Command);
-            self.runtime.spawn_blocking(move || drop(orders.send(run())));
-        }
-    }
-
-    fn report(&mut self) {
-        *lock(&self.handle.status) = self.runner.node.replica().status();
-        for event in self.runner.cx.events.drain(..) {
-            // An owner that has gone has told us to stop.
-            let _ = self.outbox.blocking_send(event);
-        }
-    }
-
-    /// Waits for input or a deadline, hands the replica its part, and gives the commands.
-    fn wait(&mut self, origin: Instant, cx: &mut Context<'_>) -> Vec<N::Command> {
-        let (deadline, mut commands) = (self.runner.deadline(), Vec::new());
-        loop {
-            let mut inputs = 0;
-            while let Poll::Ready(Some(order)) = self.inbox.poll_recv(cx) {
-                inputs += 1;
-                match order {
-                    Order::Command(command) => commands.push(command),
-                    Order::Panic(panic) => resume_unwind(panic),
-                    Order::Stop => self.runner.cx.stop(),
-                }
-            }
-            while inputs < BATCH
-                && let Poll::Ready(Some((key, event))) = self.links.poll_next(cx)
-            {
-                inputs += if let LinkEvent::Message(_, bytes) = &event {
-                    1 + (bytes.len() >> 16)
-                } else {
-                    1
-                };
-                self.ids.get(&key).inspect(|&&id| self.runner.node.replica().receive(id, event));
-            }
-            match deadline.map(|deadline| deadline.saturating_sub(origin.elapsed())) {
-                left if inputs > 0 || left == Some(Duration::ZERO) => return commands,
-                Some(left) => thread::park_timeout(left),
-                None => thread::park(),
-            }
-        }
     }
 }
