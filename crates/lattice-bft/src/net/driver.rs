@@ -69,7 +69,7 @@ impl<N: Node> Driver<N> {
         }
     }
 
-    fn transmit(&mut self) {
+    pub(super) fn transmit(&mut self) {
         let (replica, mesh) = (self.runner.node.replica(), &self.handle.mesh);
         if replica.take_roster_change() {
             let members =

@@ -48,7 +48,7 @@ pub async fn start<N: Node>(
         (mpsc::unbounded_channel(), mpsc::channel(UNREAD_EVENTS));
     let (mesh, status) = (Arc::new(mesh), Arc::new(Mutex::new(status)));
     let handle = Handle { orders, mesh, status, last_absent: Arc::default() };
-    let driver = Driver {
+    let mut driver = Driver {
         runner: Runner::new(node),
         handle: handle.clone(),
         runtime: tokio::runtime::Handle::current(),
@@ -58,6 +58,8 @@ pub async fn start<N: Node>(
         keys: Default::default(),
         ids: Default::default(),
     };
+    // The first turn replays blocks, and meanwhile our peers must not be refused as strangers.
+    driver.transmit();
     let (ended, end) = oneshot::channel();
     let (Handle { mesh, last_absent, .. }, runtime) = (handle.clone(), driver.runtime.clone());
     thread::spawn(move || {

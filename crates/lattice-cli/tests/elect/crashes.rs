@@ -98,14 +98,15 @@ fn a_quorum_resumes_with_a_validator_that_was_far_behind() {
 
 #[test]
 fn a_validator_that_lost_its_directory_gets_a_new_share_and_leads_again() {
+    // A signer may ask the wiped validator for a message first, and waits a fifth of a step for it.
     let (mut committee, flags) =
-        (Committee::new(4), format!("{PATIENT} --events --lanes 2 --stakes s.csv"));
+        (Committee::new(4), "--timeout 600 --step-timeout 30 --events --lanes 2 --stakes s.csv");
     committee.dir.write("s.csv", "v1,0\nv2,0\nv3,1\nv4,0\n");
-    committee.start(1..=4, &flags);
+    committee.start(1..=4, flags);
     committee.wait_for_all(1);
     committee.kill(1..=4);
     fs::remove_dir_all(committee.dir.path("3.state")).unwrap();
-    committee.start(1..=4, &flags);
+    committee.start(1..=4, flags);
     committee.wait_until(|all| all.events(3, "key").iter().any(|key| key["reason"] == "rekey"));
     committee.wait_for_all(committee.furthest() + 3);
 
