@@ -19,6 +19,9 @@ pub(super) struct Folder(PathBuf);
 impl Folder {
     /// Makes it if it is missing. It may hold an earlier start's files.
     pub(super) fn open(path: &Path) -> Result<Self, Failure> {
+        if path.is_file() {
+            return Err(files::refuse(path, "it is a file, and --certificates takes a folder"));
+        }
         fs::create_dir_all(path).map_err(|error| Failure::io(path, &error))?;
         Ok(Self(path.to_owned()))
     }

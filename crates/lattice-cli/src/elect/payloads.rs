@@ -57,7 +57,8 @@ fn parse(text: &[u8]) -> Result<(u64, [u8; 32]), String> {
     let Line { slot, payload } = serde_json::from_slice(text).map_err(|error| {
         // Its own position would say "line 1" of every line.
         let reason = error.to_string();
-        reason.rsplit_once(" at line ").map_or(reason.as_str(), |(reason, _)| reason).to_owned()
+        let reason = reason.rsplit_once(" at line ").map_or(reason.as_str(), |(reason, _)| reason);
+        if error.is_data() { reason } else { "it is not one JSON object" }.to_owned()
     })?;
     // Programs quote 64-bit numbers to keep them whole, or write every number with a point.
     let digits = slot.as_str().map_or_else(|| slot.to_string(), str::to_owned);

@@ -54,14 +54,18 @@ impl<'a, W: Write> Printer<'a, W> {
         Self { console, out, shows_events, certificates, charges: Vec::new(), failure: None }
     }
 
-    /// Why a certificate could not be written, which an `io::Error` cannot carry whole.
+    /// Why a line or a certificate could not be written, which an `io::Error` cannot carry whole.
     pub(super) fn take_failure(&mut self) -> Option<Failure> {
         self.failure.take()
     }
 
     fn line(&mut self, value: &Value) -> io::Result<()> {
-        self.out.write_all(format!("{value}\n").as_bytes())?;
-        self.out.flush()
+        let written =
+            self.out.write_all(format!("{value}\n").as_bytes()).and_then(|()| self.out.flush());
+        // Even a closed pipe is a fault here, since the other validators are left waiting.
+        written.inspect_err(|error| {
+            self.failure = Some(Failure::system(error).about("standard output"))
+        })
     }
 
     fn event(&mut self, value: &Value) -> io::Result<()> {
@@ -137,6 +141,11 @@ impl<'a, W: Write> Printer<'a, W> {
                 )
             }
             Event::Absent(member) => format!("{member} has lost its link"),
+            Event::Mismatch(difference) if difference.name == "chain" => format!(
+                "warning: {} keeps the log {}, and we keep {}; whoever differs from the rest has a \
+                 state directory from another run, and must start with an empty one",
+                difference.member, difference.theirs, difference.ours
+            ),
             Event::Mismatch(difference) => format!("warning: {difference}"),
             Event::Equivocated(member) => format!(
                 "warning: {member} signed two messages for one step, as after a restored backup"

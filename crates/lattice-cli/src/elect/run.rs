@@ -1,10 +1,10 @@
 //! `lattice elect run`
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use lattice_net::{PeerFault, Roster};
+use lattice_net::{Fault, PeerFault, Roster};
 use qelect::net::{Error, Node, Settings};
 
 use super::certificates::Folder;
@@ -18,7 +18,8 @@ use crate::{files, party, roster};
 /// Run one validator, and print a line of JSON for each slot
 ///
 /// The first start makes the key with the others. After a crash, start it again with the same
-/// command. Slots go on while over two thirds of the validators are up and honest.
+/// command. Slots go on while over two thirds of the validators are up and honest, and
+/// at least the threshold.
 #[derive(clap::Args)]
 #[command(after_help = "\
 All validators give the same roster, stakes, --threshold, --lanes, --slots, --slot-time,
@@ -77,6 +78,9 @@ pub(super) struct Arguments {
 
 const TIMEOUT_HELP: &str = "The longest wait for the others when the directory is empty; after that, the wait before a warning";
 
+const JOINING: &str = "; to join, first restart the others with --next-roster, and then give both their \
+                       --roster and that --next-roster";
+
 /// What this validator votes to change. It takes effect once a quorum votes for the same.
 #[derive(clap::Args)]
 struct Change {
@@ -98,7 +102,9 @@ impl Arguments {
         let own = own.into_iter().flatten().map(PathBuf::as_path);
         let inputs = Vec::from_iter(self.party.inputs().chain(own));
         if self.payloads && inputs.iter().any(|path| files::is_standard_input(path)) {
-            return Err(Failure::input("no file can be - (standard input)").about("--payloads"));
+            return Err(Failure::input(
+                "--payloads reads standard input, so no file can be given as -",
+            ));
         }
         files::check_inputs(inputs)
     }
@@ -138,6 +144,9 @@ impl Arguments {
         match &self.state_passphrase_file {
             Some(path) => files::read_passphrase(path).map(Some),
             None if !self.state_passphrase => Ok(None),
+            None if !io::stderr().is_terminal() => {
+                Err(Failure::input("there is no terminal to ask at; use --state-passphrase-file"))
+            }
             None if is_new => files::ask_twice().map(Some),
             None => files::ask("Passphrase of the state directory: ").map(Some),
         }
@@ -159,7 +168,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
 
     let handle = node.handle();
     let mut printer = Printer::new(console, io::stdout(), arguments.events, certificates);
-    console.note(format_args!("{} listens on {}", party.me, party.listen));
+    console.note(format_args!("{} starts, to listen on {}", party.me, party.listen));
     if let count @ ..4 = party.roster.members().len() {
         console.note(format_args!("all {count} validators must be up; with four, one may be down"));
     }
@@ -173,10 +182,6 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     let ending = node.run(|event| printer.tell(event, || handle.absent()));
     match (ending, printer.take_failure()) {
         (_, Some(failure)) => Err(failure),
-        // A reader that stops early, as `head` does, is no fault.
-        (Err(Error::Host(error)), _) if error.kind() == io::ErrorKind::BrokenPipe => {
-            Ok(Status::Success)
-        }
         (Err(Error::Stalled { silent, .. }), _) if !silent.is_empty() => {
             Err(stalled(&handle.absent()))
         }
@@ -188,7 +193,12 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
 fn stalled(absent: &[PeerFault]) -> Failure {
     let reasons = String::from_iter(absent.iter().map(|fault| format!("; {fault}")));
     let faults = absent.iter().map(|absent| (absent.party, &absent.fault));
-    party::failure(format_args!("too few validators are up to start the log{reasons}"), faults)
+    let hint =
+        if absent.iter().any(|absent| absent.fault == Fault::RefusedUs) { JOINING } else { "" };
+    party::failure(
+        format_args!("too few validators are up to start the log{reasons}{hint}"),
+        faults,
+    )
 }
 
 /// The log knows its files only by their names within the state directory.
@@ -202,7 +212,12 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Protocol(error) => error.into(),
-            Error::Network(error) => error.into(),
+            Error::Network(error) => {
+                let is_taken = matches!(&error, lattice_net::Error::Listen { cause, .. } if cause.kind() == io::ErrorKind::AddrInUse);
+                let failure = Self::from(error);
+                let hinted = format!("{failure}; stop the process that has it, or give --listen");
+                if is_taken { failure.saying(hinted) } else { failure }
+            }
             Error::Storage(error) => error.into(),
             Error::Log(error) => error.into(),
             Error::Directory { .. } | Error::Differs(_) => Self::input(error),

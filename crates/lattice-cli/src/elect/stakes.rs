@@ -97,6 +97,7 @@ impl Validators<'_> {
         let numbered =
             || PartyId::all(self.count()).find(|p| Ok(p.number().into()) == number(cell));
         match self {
+            _ if cell.is_empty() => Err("it names no party".to_owned()),
             Self::Numbered(count) => numbered()
                 .ok_or_else(|| format!("{cell:?} is not a party's number, from 1 to {count}")),
             Self::Named(roster) => (roster.find(cell).map(|member| member.party))
@@ -245,6 +246,7 @@ mod tests {
             ("2,-1", "is not a stake"),
             ("2,18446744073709551616", "above the largest"),
             ("2", "missing"),
+            (",7", "names no party"),
             ("2,\"7", "never closed"),
             ("3,1", "not a party's number"),
             ("1,1", "already has a stake, on line 2"),

@@ -59,6 +59,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         }
     }
     let earlier = drop_earlier(&mut handovers, &Members::new(&roster)?);
+    let (since, earlier) = (earlier.last().map_or(0, Handover::height), earlier.len());
     if handovers.is_empty() && certificates.is_empty() {
         return Err(Failure::input("there is no certificate, and no handover since the roster"));
     } else if earlier > 0 {
@@ -95,6 +96,12 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
             Source::Piped(certificate) => (*certificate, PathBuf::from("-")),
         };
         check_chain(certificate.chain()).map_err(|reason| refused(&path, reason))?;
+        if certificate.height() <= since {
+            return Err(refused(
+                &path,
+                "it is older than the roster; give the roster of its time, or the first",
+            ));
+        }
         let result = client.verify(&certificate).map_err(|reason| refused(&path, reason))?;
         if *results.entry(result.slot).or_insert_with(|| result.clone()) != result {
             return Err(refused(
@@ -133,14 +140,14 @@ fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
 }
 
 /// Sorts the handovers, and drops those that lead up to the trusted members, whom they
-/// cannot vouch for. Gives the number of the latter.
-fn drop_earlier(handovers: &mut Vec<(Handover, PathBuf)>, trusted: &Members) -> usize {
+/// cannot vouch for. Gives the latter.
+fn drop_earlier(handovers: &mut Vec<(Handover, PathBuf)>, trusted: &Members) -> Vec<Handover> {
     handovers.sort_by_key(|(handover, _)| handover.height());
     let before = handovers.iter().take_while(|(handover, _)| !handover.is_from(trusted));
     let names_them = |handover: &Handover| handover.height() > 1 && handover.members() == trusted;
     let last = before.zip(1..).filter(|((handover, _), _)| names_them(handover)).last();
     let count = last.map_or(0, |(_, count)| count);
-    handovers.drain(..count).count()
+    handovers.drain(..count).map(|(handover, _)| handover).collect()
 }
 
 fn print(
@@ -161,8 +168,19 @@ fn print(
     };
     let rows = table(&["slot", "epoch", "leader", "outcome", "payload"], results.values().map(row));
     let slots = Vec::from_iter(results.values().map(slot_line));
+    for (before, after) in
+        results.keys().zip(results.keys().skip(1)).filter(|&(one, next)| next - one > 1)
+    {
+        console.note(format_args!(
+            "no certificate was given for the slots between {before} and {after}"
+        ));
+    }
+    let rows = if results.is_empty() { String::new() } else { rows + "\n" };
     console.result(
-        format_args!("{rows}\nall are certified in the log {chain}"),
+        format_args!(
+            "{rows}certified in the log {chain}: {} slot(s), {handovers} handover(s)",
+            results.len()
+        ),
         &json!({ "ok": true, "chain": chain.to_string(), "handovers": handovers, "slots": slots }),
     )?;
     Ok(Status::Success)

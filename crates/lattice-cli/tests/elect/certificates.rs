@@ -27,6 +27,9 @@ fn verify_accepts_what_was_printed_and_nothing_else() {
     );
     dir.run_with_input("elect verify - --roster r.toml", &dir.read(slot), 0);
 
+    let line = "elect verify a-1/slot-0000000001.cert a-1/slot-0000000003.cert --roster r.toml";
+    assert_says(&dir.run(line, 0).stderr, "no certificate was given for the slots between 1 and 3");
+
     let whole = dir.read(slot);
     let refusal = |bytes: &[u8]| {
         dir.write("bad.cert", bytes);

@@ -164,6 +164,23 @@ fn a_start_with_the_date_a_day_ahead_leaves_no_trace() {
 }
 
 #[test]
+fn a_directory_from_another_run_is_named_as_such() {
+    let (mut committee, flags) = (Committee::new(2), format!("{PATIENT} --slots 1"));
+    for run in ["old", "new"] {
+        committee.start(1..=2, &flags);
+        committee.finish();
+        for party in 1..=2 {
+            let path = |end: &str| committee.dir.path(&format!("{party}.{end}"));
+            fs::rename(path("state"), path(run)).unwrap();
+        }
+    }
+    committee.dir.copy("1.old", "1.state");
+    committee.dir.copy("2.new", "2.state");
+    committee.start(1..=2, PATIENT);
+    committee.wait_until(|all| all.log("1.err").contains("a state directory from another run"));
+}
+
+#[test]
 fn those_that_have_finished_serve_one_that_was_away() {
     let (mut committee, flags) =
         (Committee::new(4), format!("{PATIENT} --slots 12 --slot-time 0.1"));

@@ -49,7 +49,10 @@ fn only_the_leader_is_told_and_its_claim_binds_its_block() {
     }
     let key = json!({ "event": "key", "epoch": 1, "reason": "first", "holders": [1, 2, 3] });
     assert_eq!(committee.all_lines(2)[0], key);
-    assert_says(&committee.log("1.err"), "warning: standard input, line 1: expected");
+    assert_says(
+        &committee.log("1.err"),
+        "warning: standard input, line 1: it is not one JSON object",
+    );
     assert!(!committee.log("1.err").contains("lead"));
 }
 

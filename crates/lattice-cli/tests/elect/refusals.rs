@@ -20,7 +20,7 @@ fn other_stakes_or_settings_are_named() {
     let mut committee = Committee::new(2);
     committee.dir.write("s.csv", "v1,1\nv2,2\n");
     committee.start([1], "--timeout 600");
-    committee.wait_until(|committee| committee.log("1.err").contains("listens on"));
+    committee.wait_until(|committee| committee.log("1.err").contains("to listen on"));
     for (flags, expected) in [
         ("--stakes s.csv", "party 1 (v1) differs in the stakes: it has 2 in all"),
         (
@@ -34,9 +34,33 @@ fn other_stakes_or_settings_are_named() {
     let second = committee.dir.run(&Committee::run_line(1, ""), 2).stderr;
     assert_says(&second, "1.state: in use by another process");
 
+    let line = "elect run --roster r.toml --id v1.id --state other.state";
+    assert_says(&committee.dir.run(line, 3).stderr, "stop the process that has it");
+
     // The one that waited is none the worse for it.
     committee.start([2], "--timeout 600");
     committee.wait_for_all(1);
+}
+
+#[test]
+fn a_joiner_that_nobody_expects_is_told_how_to_join() {
+    let mut committee = Committee::new(3);
+    committee.write_roster("two.toml", &committee.dir.roster(), 1..=2);
+    committee.start([1], "--timeout 600 --roster two.toml");
+    committee.wait_until(|committee| committee.log("1.err").contains("to listen on"));
+    let said = committee.dir.run(&Committee::run_line(3, "--timeout 5"), 2).stderr;
+    assert_says(&said, "first restart the others with --next-roster");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_closed_standard_output_is_a_fault() {
+    let mut committee = Committee::new(2);
+    committee.start([2], PATIENT);
+    let script =
+        format!("{{ lattice {}; echo status $? >&2; }} | head -1", Committee::run_line(1, PATIENT));
+    let said = committee.dir.run_shell(&script, 0).stderr;
+    assert!(said.contains("error: standard output: ") && said.ends_with("status 3\n"), "{said}");
 }
 
 #[test]
@@ -48,7 +72,7 @@ fn flags_that_cannot_work_are_refused_before_anything_is_written() {
     dir.write("s.csv", "v1,1\nv2,2\nv3,3\nv4,4\n");
     for (party, flags, reason) in [
         (1, "--threshold 1", "the threshold"),
-        (1, "--payloads --stakes -", "--payloads: no file can be -"),
+        (1, "--payloads --stakes -", "--payloads reads standard input"),
         (1, "--stakes s.csv --next-roster three.toml", "give --next-stakes"),
         (
             1,
@@ -56,7 +80,8 @@ fn flags_that_cannot_work_are_refused_before_anything_is_written() {
             "line 4: the roster has no party \"v4\"",
         ),
         (1, "--threshold 4 --next-roster three.toml", "the next roster, stakes and threshold: "),
-        (1, "--certificates s.csv", "s.csv: "),
+        (1, "--certificates s.csv", "s.csv: it is a file"),
+        (1, "--state-passphrase", "use --state-passphrase-file"),
         (5, "--next-roster three.toml", "is not in r.toml"),
     ] {
         dir.refuses(&Committee::run_line(party, flags), 2, reason);

@@ -119,6 +119,7 @@ fn all_agree_through_upheavals(slots: u64) {
     let common = certified.len().min(agreed.len());
     assert!(common + 2 >= agreed.len() && certified[..common] == agreed[..common]);
 
+    committee.dir.refuses("elect verify 2.certs --roster last.toml", 1, "older than the roster");
     let names = committee.dir.entries("2.certs");
     let (handovers, last) = (&names[..3], format!("2.certs/{}", names.last().unwrap()));
     committee.dir.run(&format!("elect verify {last} --roster last.toml"), 0);
