@@ -71,6 +71,7 @@ pub trait Protocol {
 /// The messages that met their deadlines. They are read one at a time, some more than once.
 ///
 /// Keep a slot's messages until its election is final, and those of a void one for the key audit.
+/// Keep those of a key generation until it has ended, since complaints are checked against them.
 pub trait Store {
     /// The parties whose message met this step's deadline, in any order.
     fn senders(&mut self, step: Step) -> io::Result<Vec<PartyId>>;

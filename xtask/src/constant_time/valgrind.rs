@@ -14,16 +14,17 @@ use crate::shell::{not_installed, read};
 
 /// Functions that branch on a value which derives from a secret but is published, or which
 /// is independent of every secret that is kept.
-const MAY_BRANCH: [&str; 5] = [
+const MAY_BRANCH: [&str; 6] = [
     "lattice_core::secret::declassify",
     "lattice_core::sample::gaussian::keep_accepted",
     "oblivious_transfer::base::Chooser::key",
     "qelect::dkg::sealed::OpeningKey::expanded",
+    "qelect::dkg::sealed::decrypt",
     PARSER,
 ];
 
-/// It decrypts a sealed share, and answers for the parsers that then judge it.
-const PARSER: &str = "qelect::dkg::sealed::Route::open";
+/// It answers for the parsers that judge a decrypted share.
+const PARSER: &str = "qelect::dkg::sealed::Route::parse";
 
 /// Valgrind hides AVX-512, so that back end is not covered.
 pub(crate) fn check() -> anyhow::Result<()> {

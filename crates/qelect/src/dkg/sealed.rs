@@ -85,31 +85,34 @@ impl Route<'_> {
     }
 
     /// `None` if the share fails its tag, its parsing or its Merkle path.
-    ///
-    /// It branches on that verdict, which a complaint publishes. The search for secret branches
-    /// excuses it by name.
-    #[inline(never)]
     pub(crate) fn open(
         &self,
         key: &OpeningKey,
         commitment: &Commitment,
         sealed: &SealedShare,
     ) -> Option<Dealt> {
-        let plaintext = self.decrypt(key, sealed)?;
-        let mut reader = Reader::new(&plaintext);
-        Dealt::read(&self.setting.committee, self.holder, commitment, &mut reader).ok()
-    }
-
-    fn decrypt(&self, key: &OpeningKey, sealed: &SealedShare) -> Option<SecretVec> {
         let (encapsulation, rest) = sealed.split_first_chunk::<ENCAPSULATION_LEN>()?;
-        let (ciphertext, tag) = rest.split_last_chunk::<TAG_LEN>()?;
         let shared = key.expanded().decapsulate(encapsulation.into());
         let cipher = self.cipher(&*Zeroizing::new(<[u8; 32]>::from(shared)));
-        let mut plaintext = SecretVec::from(ciphertext.to_vec());
-        let buffer = (&mut plaintext[..]).into();
-        cipher.decrypt_inout_detached(&Nonce::default(), &[], buffer, tag.into()).ok()?;
-        Some(plaintext)
+        self.parse(commitment, &decrypt(&cipher, rest)?)
     }
+
+    /// The search for secret branches excuses this and [`decrypt`] by name. A complaint publishes
+    /// their verdicts.
+    #[inline(never)]
+    fn parse(&self, commitment: &Commitment, plaintext: &[u8]) -> Option<Dealt> {
+        Dealt::read(&self.setting.committee, self.holder, commitment, &mut Reader::new(plaintext))
+            .ok()
+    }
+}
+
+#[inline(never)]
+fn decrypt(cipher: &ChaCha20Poly1305, tagged: &[u8]) -> Option<SecretVec> {
+    let (ciphertext, tag) = tagged.split_last_chunk::<TAG_LEN>()?;
+    let mut plaintext = SecretVec::from(ciphertext.to_vec());
+    let buffer = (&mut plaintext[..]).into();
+    cipher.decrypt_inout_detached(&Nonce::default(), &[], buffer, tag.into()).ok()?;
+    Some(plaintext)
 }
 
 /// Stands for a sealed share and the key that it was to be sealed to.

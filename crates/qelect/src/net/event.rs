@@ -51,6 +51,12 @@ pub enum Event {
     },
     /// An audit or a complaint has named a cheater. It is told again after each start.
     Blamed(Blame),
+    /// A key audit was given up, so a cheater goes unnamed. Its key is replaced all the same.
+    #[non_exhaustive]
+    AuditAbandoned {
+        /// The key's epoch, or 0 for an audit that release 0.1.0 had left open.
+        epoch: u64,
+    },
     /// The proof of a slot's result, for a [`LightClient`](super::LightClient).
     #[non_exhaustive]
     Certificate {

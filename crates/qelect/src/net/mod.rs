@@ -48,7 +48,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-pub use lattice_bft::{self, Certificate, Handover};
+pub use lattice_bft::{self, Certificate, ChainId, Handover};
 pub use lattice_net;
 
 pub use self::error::{Conflict, Error};

@@ -107,6 +107,12 @@ impl Released {
             })
     }
 
+    /// Whether a void election still waits for its key audit, which a log cannot take up.
+    pub(super) fn has_open_audit(&self) -> bool {
+        let Checkpoint { state, is_closed, .. } = &self.checkpoint;
+        !is_closed && State::from_bytes(state).is_ok_and(|state| state.needs_key_audit())
+    }
+
     /// An error if there was no key yet.
     pub(super) fn history(&self, roster: &Roster) -> Result<History, DecodeError> {
         let Checkpoint { state, results, blamed, .. } = &self.checkpoint;

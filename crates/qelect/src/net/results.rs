@@ -1,6 +1,6 @@
 //! How slots end, and the light client that checks it.
 
-use lattice_bft::{Certificate, Handover, Members, Refusal};
+use lattice_bft::{Certificate, ChainId, Handover, Members, Refusal};
 use lattice_net::Roster;
 use lattice_wire::{DecodeError, Header, Kind, Reader};
 
@@ -26,7 +26,8 @@ pub struct SlotResult {
     pub name: Option<String>,
     /// The digest that the leader's claim bound, if it claimed with one.
     pub payload: Option<[u8; 32]>,
-    /// Whether this process ran the audit. If not, it has the result on a quorum's signatures.
+    /// Whether this process ran the audit. If not, it has the result on a quorum's signatures, or
+    /// the election was given up without one.
     pub audited_here: bool,
 }
 
@@ -94,12 +95,19 @@ impl LightClient {
         Ok(Self(lattice_bft::LightClient::new(Members::new(roster)?)))
     }
 
+    /// Accepts only this chain. One roster can have run several logs, each from slot 1, and
+    /// otherwise the first certificate or handover decides among them.
+    #[must_use]
+    pub fn with_chain(self, chain: ChainId) -> Self {
+        Self(self.0.with_chain(chain))
+    }
+
     /// Learns of the next roster. Give the handovers in order of height.
     pub fn follow(&mut self, handover: &Handover) -> Result<(), VerifyError> {
         Ok(self.0.follow(handover)?)
     }
 
-    /// The result, if a quorum certified it. The first certificate or handover fixes the chain.
+    /// The result, if a quorum certified it.
     pub fn verify(&mut self, certificate: &Certificate) -> Result<SlotResult, VerifyError> {
         self.0.verify(certificate)?;
         Ok(SlotResult::of(certificate)?)

@@ -1,11 +1,14 @@
 //! What follows a block: steps close, slots end and begin, and keys take each other's place.
 
-use lattice_bft::ChainId;
+use std::collections::BTreeSet;
+
+use lattice_bft::{ChainId, NodeId};
 
 use super::dkg::Dkg;
-use super::epoch::Epoch;
+use super::epoch::{Ended, Epoch};
 use super::step::{Kind, Now, Tries};
 use super::{Machine, Output};
+use crate::Fault;
 use crate::net::codec::MAX_ENTRIES;
 use crate::net::event::Reason;
 use crate::net::results::SlotResult;
@@ -15,6 +18,14 @@ use crate::net::terms::Terms;
 const KEPT_RESULTS: usize = MAX_ENTRIES;
 /// How many changes an operator's command line may lag behind.
 const KEPT_TERMS: usize = 64;
+
+impl Output {
+    /// Takes in what an epoch's audits found, or that one was given up.
+    fn note(&mut self, epoch: &Epoch, ended: &Ended, blamed: &mut BTreeSet<(NodeId, Fault)>) {
+        blamed.extend(ended.blamed.iter().map(|&(party, fault)| (epoch.terms.id(party), fault)));
+        self.abandoned_audits.extend(ended.is_audit_abandoned.then_some(epoch.number));
+    }
+}
 
 impl Machine {
     pub(super) fn advance(&mut self, chain: ChainId, now: Now, output: &mut Output) {
@@ -85,8 +96,7 @@ impl Machine {
         let is_draining = self.is_draining();
         let Some(live) = &mut self.live else { return };
         let ended = live.close(now, is_draining, self.budget);
-        self.blamed
-            .extend(ended.blamed.iter().map(|&(party, fault)| (live.terms.id(party), fault)));
+        output.note(live, &ended, &mut self.blamed);
         for result in ended.results {
             output.results.push(result.to_leaf());
             self.record(result);
@@ -100,8 +110,8 @@ impl Machine {
 
     fn close_trial(&mut self, now: Now, output: &mut Output) {
         let Some(mut trial) = self.trial.take() else { return };
-        let blamed = trial.close(now, true, u32::MAX).blamed;
-        self.blamed.extend(blamed.iter().map(|&(party, fault)| (trial.terms.id(party), fault)));
+        let ended = trial.close(now, true, u32::MAX);
+        output.note(&trial, &ended, &mut self.blamed);
         if self.has_blamed_holder(&trial) || (trial.is_idle() && trial.retired.is_some()) {
             self.fail(&trial.terms, output);
         } else if trial.is_idle() {

@@ -64,6 +64,7 @@ fields!(Misses: count, slot, until);
 pub(super) struct Ended {
     pub(super) results: Vec<SlotResult>,
     pub(super) blamed: Blamed,
+    pub(super) is_audit_abandoned: bool,
 }
 
 impl Epoch {
@@ -73,6 +74,13 @@ impl Epoch {
 
     pub(super) fn election_mut(&mut self, slot: u64) -> Option<&mut Election> {
         self.elections.iter_mut().find(|election| election.slot() == slot)
+    }
+
+    /// The election whose Claim has timed out, until its audit.
+    pub(in crate::net) fn unclaimed(&self) -> Option<&Election> {
+        let is_audited =
+            |election: &Election| matches!(election.kind(), Kind::Open | Kind::Recover);
+        self.elections.front().filter(|it| is_audited(it) && it.progress.claims.is_empty())
     }
 
     /// Whether no election or key audit is under way.
@@ -118,6 +126,9 @@ impl Epoch {
         // A key that nothing replaces must not leak without end.
         if self.spent / 2 >= budget {
             self.retired.get_or_insert(Reason::Budget);
+            for election in self.elections.iter_mut().filter(|it| it.progress.end.is_none()) {
+                election.is_dropped |= election.kind() == Kind::Recover;
+            }
         }
         if self.retired.is_some() {
             self.drop_elections();
@@ -132,6 +143,7 @@ impl Epoch {
         if let Some(audit) = &mut self.audit {
             let verdict = audit.close(&self.key, now, is_counted);
             if verdict.is_some() || audit.tries.are_spent(&self.terms) {
+                ended.is_audit_abandoned = verdict.is_none();
                 ended.blamed.extend(verdict.into_iter().flatten());
                 (self.audit, self.disputes) = (None, Vec::new());
             }
@@ -161,7 +173,7 @@ impl Epoch {
             _ => self.lanes[usize::from(progress.lane())].follow(progress, now.height),
         }
         let mut result = SlotResult::void(election.slot(), self.number, progress.layout.id);
-        result.audited_here = true;
+        result.audited_here = progress.end.is_some();
         match progress.end.as_ref().map(|end| end.verdict.clone()) {
             Some(Verdict::Final(leader)) => {
                 result.name = Some(self.terms.member(leader.party).name.clone());

@@ -29,9 +29,14 @@ impl Lane {
         Self { beacon, tickets, flagged, replacements }
     }
 
-    /// The height at which a party's ticket was flagged, unless another is on its way in.
+    /// The height at which a party's ticket was flagged.
     pub(in crate::net) fn flagged_at(&self, party: PartyId) -> Option<u64> {
-        self.flagged.get(&party).copied().filter(|_| !self.replacements.contains_key(&party))
+        self.flagged.get(&party).copied()
+    }
+
+    /// Whether a party has a ticket, and no other on its way in.
+    pub(super) fn may_replace(&self, party: PartyId) -> bool {
+        self.tickets[party.index()].is_some() && !self.replacements.contains_key(&party)
     }
 
     pub(super) fn replace(&mut self, party: PartyId, ticket: Ticket) {

@@ -86,6 +86,8 @@ fields!(Machine: chain, height, budget, terms, earlier_terms, import, imported, 
 pub(super) struct Output {
     pub(super) shares: Vec<SealedShare>,
     pub(super) has_change_lapsed: bool,
+    /// By their epochs.
+    pub(super) abandoned_audits: Vec<u64>,
     results: Vec<Vec<u8>>,
 }
 

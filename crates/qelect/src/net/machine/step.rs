@@ -90,7 +90,7 @@ pub(super) struct Now {
 #[derive(Clone)]
 pub(in crate::net) struct Tries {
     /// The height that opened the step.
-    opened: u64,
+    pub(super) opened: u64,
     /// The height that began this try.
     began: u64,
     pub(in crate::net) failed: u32,
@@ -175,7 +175,14 @@ impl<'a> OpenStep<'a> {
         self.terms.members.party(id).is_some_and(|party| self.awaited.parties.contains(&party))
     }
 
-    pub(in crate::net) fn is_stuck(&self) -> bool {
+    /// Whether the step is stuck if this try fails too.
+    pub(in crate::net) fn is_last_try(&self) -> bool {
+        use Kind::{Decrypt, Disclose, Mix, Recover, Verdict};
+        matches!(self.subject.kind, Mix | Decrypt | Recover | Disclose | Verdict)
+            && self.tries.failed >= self.terms.most_tries() - 1
+    }
+
+    pub(super) fn is_stuck(&self) -> bool {
         self.tries.failed >= self.terms.most_tries()
     }
 }

@@ -36,10 +36,15 @@ impl Machine {
         self.votes.get(&member).map_or_else(|| self.terms.digest(), |(_, digest)| *digest)
     }
 
-    /// The subject under which a party may replace its flagged ticket in a lane.
+    /// The subject under which a party may replace its ticket in a lane.
     pub(in crate::net) fn ticket_subject(&self, author: NodeId, lane: u64) -> Option<Subject> {
         let (live, party) = (self.live.as_ref()?, self.terms.members.party(author)?);
-        let height = live.lanes.get(usize::try_from(lane).ok()?)?.flagged_at(party)?;
+        let state =
+            live.lanes.get(usize::try_from(lane).ok()?).filter(|it| it.may_replace(party))?;
+        // The flag comes with the audit, which is too late for the lane's next election. Until then
+        // nobody knows whose claim was late, so anybody may.
+        let unclaimed = live.unclaimed().filter(|election| lane == election.progress.lane().into());
+        let height = state.flagged_at(party).or_else(|| Some(unclaimed?.tries.as_ref()?.opened))?;
         Some(Subject { kind: Kind::Ticket, epoch: live.number, slot: lane, height })
     }
 

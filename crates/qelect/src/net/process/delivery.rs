@@ -25,7 +25,7 @@ pub(super) struct Delivery {
     /// From each peer, the last messages for elections that we have not begun.
     early: BTreeMap<NodeId, VecDeque<(MixId, Bytes)>>,
     sending: BTreeMap<MixId, Sending>,
-    /// When to ask next for a message, and how often we have.
+    /// When to ask next for a message, and how many of its sources we have asked.
     wanted: BTreeMap<MixId, (Duration, usize)>,
     /// When we last served it, or a peer that kept asking could fill our link with copies.
     served: BTreeMap<(MixId, NodeId), Duration>,
@@ -243,7 +243,10 @@ impl Delivery {
         Ok(announcement.map(|announcement| (announcement.clone(), sending.receipts.clone())))
     }
 
-    /// Whether we hold all of an election's round 1. If not, asks the receipts' authors in turn.
+    /// Whether we hold all of an election's round 1. If not, asks the receipts' authors.
+    ///
+    /// All but one of them may be corrupt, so it asks twice as many each time. That reaches all of
+    /// them within half of a try.
     pub(super) fn fetch(
         &mut self,
         turn: &mut Turn<'_>,
@@ -252,7 +255,8 @@ impl Delivery {
     ) -> Result<bool, Error> {
         let (mixed, linger, mut has_all) =
             (election.progress.mixed(), turn.settings.linger(), true);
-        let has_mixed = epoch.terms.members.party(turn.me).is_some_and(|me| mixed.has(me));
+        let me = epoch.terms.members.party(turn.me);
+        let has_mixed = me.is_some_and(|me| mixed.has(me));
         for (&mixer, sources) in &election.sources {
             let id = MixId { epoch: epoch.number, slot: election.slot(), mixer };
             if self.spool.announcement(id, election)?.map(|held| &held.digest)
@@ -263,13 +267,18 @@ impl Delivery {
             has_all = false;
             let is_on_its_way = has_mixed && turn.is_linked(epoch.terms.id(mixer));
             let first = if is_on_its_way { turn.now + linger } else { turn.now };
-            let (due, asked) = self.wanted.entry(id).or_insert((first, mixer.index()));
+            let (due, asked) = self.wanted.entry(id).or_insert((first, 0));
             let sources = sources.iter().map(|&source| epoch.terms.id(source));
-            let sources =
+            let mut sources =
                 Vec::from_iter(sources.filter(|&peer| peer != turn.me && turn.is_linked(peer)));
             if !sources.is_empty() && turn.has_come(*due) {
-                turn.send(sources[*asked % sources.len()], &Note::Want(id));
-                (*due, *asked) = (turn.now + 2 * linger, *asked + 1);
+                let start = (mixer.index() + me.map_or(0, PartyId::index)) % sources.len();
+                sources.rotate_left(start);
+                for &source in sources.iter().skip(*asked).take(*asked + 1) {
+                    turn.send(source, &Note::Want(id));
+                }
+                *asked = Some(2 * *asked + 1).filter(|&asked| asked < sources.len()).unwrap_or(0);
+                *due = turn.now + if *asked == 0 { 4 * linger } else { linger };
                 turn.wake_at(*due);
             }
         }

@@ -15,6 +15,7 @@ use crate::net::terms::Terms;
 use crate::wire::{Digest, hash};
 
 const NAME: &str = "state";
+const EVIDENCE: &str = "state-0.1.0";
 const KIND: Kind = Kind::new("qelect validator");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -177,18 +178,27 @@ impl StateFile {
             }
         }
         self.history = None;
-        if machine.live.is_some() {
+        if let Some(released) = self.released.as_ref().filter(|_| machine.live.is_some()) {
+            match released.has_open_audit() {
+                // The files are the only evidence against its cheater.
+                true => self.storage.write(EVIDENCE, &Contents::encode(1, &**released))?,
+                false => self.remove_released()?,
+            }
             // The file `state` goes last, so that a crash brings us here again.
-            for name in self.storage.list("")? {
-                if name == "ledger" || (name.starts_with("secret-") && name.ends_with(".key")) {
-                    self.storage.remove(&name)?;
-                }
-            }
-            for name in self.storage.list("messages")?.iter().filter(|name| name.len() == 64) {
-                self.storage.remove(&format!("messages/{name}"))?;
-            }
             self.write()?;
             self.released = None;
+        }
+        Ok(())
+    }
+
+    fn remove_released(&self) -> Result<(), Error> {
+        for name in self.storage.list("")? {
+            if name == "ledger" || (name.starts_with("secret-") && name.ends_with(".key")) {
+                self.storage.remove(&name)?;
+            }
+        }
+        for name in self.storage.list("messages")?.iter().filter(|name| name.len() == 64) {
+            self.storage.remove(&format!("messages/{name}"))?;
         }
         Ok(())
     }

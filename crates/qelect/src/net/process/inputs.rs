@@ -20,6 +20,10 @@ impl Process {
         match event {
             Log::Executed { output, .. } => {
                 output.shares.iter().try_for_each(|share| self.speaker.secrets.keep(share))?;
+                output
+                    .abandoned_audits
+                    .iter()
+                    .for_each(|&epoch| self.reporter.tell_abandoned(epoch));
                 if output.has_change_lapsed && self.replica.is_caught_up() {
                     tracing::warn!("a change has lapsed, since its roster made no key");
                     self.reporter.events.push(Event::ChangeLapsed);

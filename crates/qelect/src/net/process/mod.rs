@@ -124,10 +124,14 @@ impl Process {
         };
         let replica =
             Replica::open(config, storage, Machine::genesis(terms.clone(), settings.budget))?;
+        let mut reporter = Reporter::new(state.stored.reported);
+        if state.released.as_ref().is_some_and(|released| released.has_open_audit()) {
+            reporter.tell_abandoned(0);
+        }
         Ok(Self {
             had_history: None,
             is_upgrade: state.released.is_some(),
-            reporter: Reporter::new(state.stored.reported),
+            reporter,
             shared: Shared { state: Arc::new(Mutex::new(state)), metrics: Arc::default() },
             passes: Passes::new(),
             watch: Watch::default(),

@@ -92,6 +92,11 @@ impl Reporter {
         Ok(())
     }
 
+    pub(super) fn tell_abandoned(&mut self, epoch: u64) {
+        tracing::warn!(epoch, "a key audit was given up, so a cheater goes unnamed");
+        self.events.push(Event::AuditAbandoned { epoch });
+    }
+
     fn tell_result(&mut self, result: &SlotResult) {
         tracing::info!(slot = result.slot, void = result.leader.is_none(), "a slot has ended");
         *match result.leader {

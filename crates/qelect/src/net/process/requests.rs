@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::speaker::{Speaker, Speech};
 use super::turn::Turn;
 use crate::dkg::sealed::Complaint;
+use crate::election::speak::Speaker as Elector;
 use crate::keys::dealing::Setting;
 use crate::keys::ticket::Ticket;
 use crate::net::codec::Field;
@@ -54,6 +55,10 @@ impl Speaker {
                 if let Some(subject) = machine.ticket_subject(me, lane.into()).filter(is_new)
                     && let Some(key) = &self.secrets.part(live)?.key
                     && let Some(old) = &state.tickets[key.party().index()]
+                    && (state.flagged_at(key.party()).is_some()
+                        || live
+                            .unclaimed()
+                            .is_some_and(|it| Elector { key, election: &it.progress }.is_leader()))
                 {
                     let coin = key.ticket_coin(lane, old.ticket.digest());
                     requests

@@ -55,9 +55,10 @@ impl Waits {
                 || turn.has_passed(peer, subject)
                 || pending.iter().any(|it| it.author() == peer)
         };
-        // A step that keeps failing takes its full time, and so does the wait for a new roster.
+        // A try that could abandon its step takes its full time, as does the wait for a new roster.
         let is_change = machine.dkg.as_ref().is_some_and(|dkg| dkg.reason == Reason::Change);
-        let is_patient = step.is_stuck() || (is_gathering && (step.tries.failed > 0 || is_change));
+        let is_patient =
+            step.is_last_try() || (is_gathering && (step.tries.failed > 0 || is_change));
         let have_all_spoken = !is_patient && step.awaited.parties.iter().all(has_spoken);
 
         let doublings =

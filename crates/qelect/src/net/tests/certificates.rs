@@ -42,6 +42,8 @@ fn a_light_client_refuses_any_change_and_any_skipped_handover() {
         panic!("one change")
     };
     assert!(client().verify(last).is_err());
+    let pinned = |chain| client().with_chain(chain).verify(&certified[0].0).is_ok();
+    assert!(pinned(last.chain()) && !pinned(crate::net::ChainId::from_bytes([0; 32])));
 
     // Every byte before the signatures, and some of each signature.
     let bytes = certified[0].0.to_bytes();

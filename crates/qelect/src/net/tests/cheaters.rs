@@ -4,7 +4,7 @@ use super::world::{World, party, posts, settings, withhold};
 use crate::Fault;
 use crate::dkg::sealed::SEALED_LEN;
 use crate::net::machine::step::{Kind, Subject};
-use crate::net::{Ending, Reason, SlotResult};
+use crate::net::{Ending, Event, Reason, SlotResult};
 
 const HONEST: [usize; 3] = [0, 1, 2];
 
@@ -140,4 +140,37 @@ fn a_member_that_keeps_asking_for_keys_waits_ever_longer() {
     let results = world.check_clean(&HONEST);
     // The fifth request waits 32 heights, and a slot takes four.
     assert!(results.iter().filter(|result| result.epoch == 5).count() >= 7);
+}
+
+#[test]
+fn an_audit_that_too_few_join_is_given_up_with_a_warning() {
+    let mut world = World::new(8, &settings(&[1; 2]));
+    world.hook(1, |_, actions| {
+        withhold(actions, |subject| subject.kind == Kind::Disclose);
+        for (_, body) in posts(actions).filter(|(it, _)| (it.kind, it.slot) == (Kind::Decrypt, 1)) {
+            let in_share = body.len() - 8;
+            body[in_share] ^= 1;
+        }
+    });
+    world.until_holders(&[0, 1], 1);
+    assert!(world.events(0).any(|event| matches!(event, Event::AuditAbandoned { epoch: 1 })));
+    assert!(world.blamed(0).is_empty());
+}
+
+#[test]
+fn a_key_whose_election_was_abandoned_is_replaced_for_that_reason() {
+    let mut settings = settings(&[1; 2]);
+    settings.budget = 3;
+    let mut world = World::new(9, &settings);
+    // The attempt that abandons slot 2 fails, and so another must follow.
+    world.hook(1, |_, actions| {
+        withhold(actions, |it| match it.kind {
+            Kind::Open | Kind::Recover => it.slot == 2,
+            kind => (kind, it.epoch) == (Kind::Deal, 2),
+        });
+    });
+    world.until_holders(&[0, 1], 1);
+    assert_eq!(world.reasons(0), [Reason::First, Reason::Stuck]);
+    let is_abandoned = |it: &SlotResult| it.slot == 2 && it.leader.is_none() && !it.audited_here;
+    assert!(world.events(0).any(|event| matches!(event, Event::Slot(it) if is_abandoned(it))));
 }

@@ -200,3 +200,30 @@ fn a_peer_that_keeps_asking_gets_a_message_once_in_a_while() {
     }
     assert_eq!((world.sim.received(1) - before) / 1_000_000, 1);
 }
+
+#[test]
+fn a_new_signer_finds_the_one_honest_source_within_its_try() {
+    // Each message has seven sources, of which only the one that is asked last answers.
+    let committee = Committee::new(19).unwrap().with_threshold(7).unwrap();
+    let mut world = World::new(1, &Settings::new(committee, vec![1; 19]).unwrap());
+    let mut asked = std::collections::BTreeMap::<_, std::collections::BTreeSet<usize>>::new();
+    world.sim.set_filter(move |from, to, note| {
+        let Ok(Note::Want(id)) = Note::parse(note) else { return true };
+        let asked = asked.entry((id, from)).or_default();
+        asked.insert(to) && asked.len() == 7
+    });
+    let has_withheld = Arc::new(Mutex::new(false));
+    for process in 0..19 {
+        let has_withheld = has_withheld.clone();
+        world.hook(process, move |_, actions| {
+            withhold(actions, |it| {
+                it.kind == Kind::Decrypt
+                    && !std::mem::replace(&mut *has_withheld.lock().unwrap(), true)
+            });
+        });
+    }
+    world.until(&[0], |machine| {
+        machine.live.is_some() || machine.steps().iter().any(|it| it.tries.failed > 1)
+    });
+    assert!(world.epoch(0) == 1 && world.sim.now() > seconds(12));
+}

@@ -3,7 +3,7 @@
 use lattice_bft::{Memory, Storage};
 use lattice_wire::Message;
 
-use super::world::{World, party, roster, seconds, settings, withhold};
+use super::world::{World, is_in, party, roster, seconds, settings, withhold};
 use crate::SecretKey;
 use crate::election::speak::TicketOpening;
 use crate::net::machine::step::Kind;
@@ -192,4 +192,41 @@ fn an_old_key_goes_on_between_failed_attempts_until_twice_its_budget() {
     // The trial and five slots make six decryptions.
     assert!(world.check_clean(&[0, 1]).iter().map(|result| result.epoch).eq([1, 1, 1, 1, 1, 6]));
     assert_eq!(world.reasons(0), [Reason::First, Reason::Budget]);
+}
+
+#[test]
+fn a_short_restart_while_a_key_is_replaced_voids_no_slot() {
+    let committee = crate::Committee::new(4).unwrap().with_threshold(4).unwrap();
+    let mut settings = crate::net::Settings::new(committee, vec![1; 4]).unwrap();
+    settings.budget = 3;
+    let mut world = World::new(8, &settings);
+    // Its coin stays out, so that Recover is open while Deal waits.
+    world.hook(0, |_, actions| withhold(actions, |it| (it.kind, it.slot) == (Kind::Open, 2)));
+    world.until(&[0], |machine| {
+        machine.last_slot() == 1 && is_in(machine, Kind::Open) && machine.dkg.is_some()
+    });
+    world.sim.run_for(seconds(6));
+    world.sim.kill(3);
+    world.until(&[0], |machine| is_in(machine, Kind::Recover));
+    world.sim.run_for(seconds(5));
+    world.sim.start(3);
+    world.until_holders(&ALL, 1);
+    assert_eq!(world.check_clean(&ALL).len(), 2);
+}
+
+#[test]
+fn a_key_that_nothing_replaces_stops_decrypting_escrows() {
+    let mut settings = settings(&[1; 2]);
+    settings.budget = 20;
+    let mut world = World::new(9, &settings);
+    world.hook(1, |_, actions| {
+        withhold(actions, |it| {
+            (it.kind, it.epoch) == (Kind::Enrol, 2)
+                || (it.is_of_slot() && matches!(it.kind, Kind::Open | Kind::Recover))
+        });
+    });
+    world.run_slots(&[0], 1);
+    // A timeout of Open, and five tries that each count as eight decryptions.
+    assert_eq!((world.sim.now().as_secs() / 10, world.machine(0).steps().len()), (6, 1));
+    assert!(world.results(0)[0].leader.is_none());
 }

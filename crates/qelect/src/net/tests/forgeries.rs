@@ -113,10 +113,8 @@ fn no_forged_transaction_is_valid() {
                         );
                     }
                     // These prove something of their author, or are called for from it alone.
-                    if matches!(
-                        subject.kind,
-                        Kind::Mix | Kind::Claim | Kind::Deal | Kind::Disclose | Kind::Ticket
-                    ) {
+                    if matches!(subject.kind, Kind::Mix | Kind::Claim | Kind::Deal | Kind::Disclose)
+                    {
                         assert!(
                             (0..4).all(|other| other == author
                                 || !is_valid(machine, id(other), body.clone()))

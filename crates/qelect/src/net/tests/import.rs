@@ -12,7 +12,7 @@ use crate::net::codec::Field;
 use crate::net::machine::import::Import;
 use crate::net::process::directory::Contents;
 use crate::net::released::{Released, VOTE};
-use crate::net::{Conflict, Ending, Error, Settings, SlotResult};
+use crate::net::{Conflict, Ending, Error, Event, Settings, SlotResult};
 use crate::{Committee, Fault, Validator, local};
 
 const ALL: [usize; 4] = [0, 1, 2, 3];
@@ -229,4 +229,30 @@ fn a_directory_of_another_validator_or_roster_or_of_too_many_tickets_is_refused_
     assert!(matches!(other_roster, Conflict::OtherTerms { name: "roster", .. }));
     let large = signed(|released| released.checkpoint.state = vec![0; 15 << 20].into());
     assert_eq!(refusal(0, roster(0..4), large), Conflict::TooLarge);
+}
+
+#[test]
+fn an_open_key_audit_is_warned_of_and_its_evidence_kept() {
+    let rng = &mut ChaCha20Rng::seed_from_u64(1);
+    let mut group = local::Group::generate(Committee::new(4).unwrap(), rng).unwrap();
+    let report = group.elect_watched(1, &[1; 4], |bus, sent| {
+        for (_, outgoing) in sent.iter_mut().filter(|_| bus.step().phase == crate::Phase::Decrypt) {
+            if let crate::Outgoing::Broadcast(share) = outgoing {
+                share[60] ^= 1;
+            }
+        }
+    });
+    let void = signed(|released| {
+        released.checkpoint.state = group.validators().next().unwrap().state().to_bytes().into();
+        released.checkpoint.results = vec![((1, *report.unwrap().outcome.record.id()), None)];
+        released.reported = 1;
+    });
+    let mut world = upgrade(ALL.map(|_| Some(void.clone())), &settings(&[1; 4]));
+    world.until_holders(&ALL, 0);
+    assert!(world.events(0).any(|event| matches!(event, Event::AuditAbandoned { epoch: 0 })));
+    let disk = world.sim.storage(0);
+    assert!(*disk.read("state-0.1.0").unwrap().unwrap() == Contents::encode(1, &void));
+    assert!(disk.read("secret-0123456789abcdef.key").unwrap().is_some());
+    world.restart(0, |_| {});
+    world.run_slots(&ALL, 1);
 }

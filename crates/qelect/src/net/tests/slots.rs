@@ -167,6 +167,31 @@ fn an_absent_leader_costs_no_wait_and_gets_a_new_ticket_when_it_returns() {
 }
 
 #[test]
+fn a_ticket_that_a_late_claim_opened_is_not_used_again() {
+    let mut world = World::new(8, &settings(&[0, 0, 0, 1]).slot_time(seconds(1)));
+    world.hook(3, |_, actions| {
+        super::world::withhold(actions, |it| (it.kind, it.slot) == (Kind::Claim, 1))
+    });
+    let ticket = |world: &World| {
+        let election = &world.machine(0).live.as_ref().unwrap().elections[0];
+        election.progress.layout.ticket(party(3)).unwrap().clone()
+    };
+    world.until(&[0], |machine| is_in(machine, Kind::Claim));
+    let opened = ticket(&world);
+    world.until(&[0], |machine| machine.last_slot() == 1);
+    assert!(ticket(&world) != opened);
+
+    // After a claim in time, nobody may replace a ticket.
+    world.until(&[0], |machine| is_in(machine, Kind::Open));
+    let machine = world.machine(0);
+    assert!(machine.terms.members.ids().iter().all(|&id| machine.ticket_subject(id, 0).is_none()));
+    world.run_slots(&[0], 1);
+    assert!(
+        world.check_clean(&[0]).iter().map(|it| it.leader.unwrap().claimed()).eq([false, true])
+    );
+}
+
+#[test]
 fn a_holder_that_keeps_silent_is_soon_last_in_the_queue() {
     let mut world = World::new(7, &settings(&[1, 1, 1, 0]));
     world.run_slots(&[0, 1, 2, 3], 1);
