@@ -34,6 +34,15 @@ impl Directory {
         &self.path
     }
 
+    fn replace(&self, name: &str, bytes: &[u8], access: Access) -> Result<(), Error> {
+        let path = self.path.join(name);
+        // Were the directory itself made again, a wiped replica would go on as if it were whole.
+        if self.path.is_dir() && !parent_of(&path).exists() {
+            create_dir(parent_of(&path), Access::Owner)?;
+        }
+        replace_file(path, bytes, access)
+    }
+
     fn with_path<T>(
         &self,
         name: &str,
@@ -65,12 +74,11 @@ impl Storage for Directory {
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        let path = self.path.join(name);
-        // Were the directory itself made again, a wiped replica would go on as if it were whole.
-        if self.path.is_dir() && !parent_of(&path).exists() {
-            create_dir(parent_of(&path), Access::Owner)?;
-        }
-        replace_file(path, bytes, Access::Owner)
+        self.replace(name, bytes, Access::PreferOwner)
+    }
+
+    fn write_secret(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.replace(name, bytes, Access::Owner)
     }
 
     fn append(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {

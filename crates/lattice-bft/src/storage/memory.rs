@@ -131,6 +131,10 @@ impl Storage for Memory {
         self.change(name, Change::Write(bytes.to_vec()))
     }
 
+    fn write_secret(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.write(name, bytes)
+    }
+
     fn append(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         self.change(name, Change::Append(bytes.to_vec()))
     }

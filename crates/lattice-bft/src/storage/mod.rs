@@ -18,8 +18,11 @@ pub trait Storage: Send + Sync {
     /// Up to `len` bytes from `offset`: fewer only where the file ends.
     fn read_range(&self, name: &str, offset: u64, len: usize) -> Result<Vec<u8>, Error>;
 
-    /// Makes or replaces a file that only its owner can read. A crash leaves the old or the new.
+    /// Makes or replaces a file. A crash leaves the old or the new.
     fn write(&self, name: &str, bytes: &[u8]) -> Result<(), Error>;
+
+    /// As [`write`](Self::write), but fails if anyone but its owner could read the secret.
+    fn write_secret(&self, name: &str, bytes: &[u8]) -> Result<(), Error>;
 
     /// Adds to a file that exists. A crash may leave a part of the bytes.
     fn append(&self, name: &str, bytes: &[u8]) -> Result<(), Error>;

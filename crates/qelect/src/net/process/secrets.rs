@@ -22,7 +22,7 @@ use crate::net::machine::Machine;
 use crate::net::machine::dkg::{Dkg, SealedShare};
 use crate::net::machine::epoch::Epoch;
 
-const SHARES: &str = "shares";
+pub(super) const SHARES: &str = "shares";
 
 pub(in crate::net) struct Secrets {
     me: NodeId,
@@ -108,7 +108,7 @@ impl Secrets {
                 bytes = Sealed::seal(&bytes, passphrase, Cost::default(), &mut *self.rng)?
                     .to_secret_bytes();
             }
-            self.storage.write(&seed_name(epoch), &bytes)?;
+            self.storage.write_secret(&seed_name(epoch), &bytes)?;
             self.seeds.insert(epoch, seed);
         }
         Ok(&self.seeds[&epoch])
