@@ -1,5 +1,6 @@
 //! What a running validator prints: JSON on standard output, and sentences on standard error.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use lattice_net::{Member, PartyId, PeerFault};
@@ -28,6 +29,8 @@ pub(super) struct Printer<'a, W> {
     shows_events: bool,
     certificates: Option<Folder>,
     charges: Vec<Charge>,
+    /// The slots that we have won, until they end.
+    leads: BTreeSet<u64>,
     failure: Option<Failure>,
 }
 
@@ -51,7 +54,8 @@ impl<'a, W: Write> Printer<'a, W> {
         shows_events: bool,
         certificates: Option<Folder>,
     ) -> Self {
-        Self { console, out, shows_events, certificates, charges: Vec::new(), failure: None }
+        let (charges, leads) = (Vec::new(), BTreeSet::new());
+        Self { console, out, shows_events, certificates, charges, leads, failure: None }
     }
 
     /// Why a line or a certificate could not be written, which an `io::Error` cannot carry whole.
@@ -86,9 +90,18 @@ impl<'a, W: Write> Printer<'a, W> {
             Event::Slot(result) => {
                 let mut line = slot_line(&result);
                 line["audited_here"] = result.audited_here.into();
-                return self.line(&line);
+                self.line(&line)?;
+                let (slot, is_missed) =
+                    (result.slot, result.leader.is_some_and(|it| !it.claimed()));
+                if !(self.leads.remove(&slot) && is_missed) {
+                    return Ok(());
+                }
+                format!(
+                    "warning: we missed slot {slot}: our claim or its payload came after --step-timeout"
+                )
             }
             Event::Lead { slot, .. } => {
+                self.leads.insert(slot);
                 return self.event(&json!({ "event": "lead", "slot": slot }));
             }
             Event::Claimed { claim, name, payload, .. } => {
@@ -153,6 +166,11 @@ impl<'a, W: Write> Printer<'a, W> {
             Event::ChangeLapsed => {
                 "warning: too few of the next roster took part in its key, so the change has lapsed"
                     .into()
+            }
+            Event::AuditAbandoned { epoch, .. } => {
+                format!(
+                    "warning: the key audit of epoch {epoch} was given up, so a cheater goes unnamed"
+                )
             }
             _ => return Ok(()),
         };

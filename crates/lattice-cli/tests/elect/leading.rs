@@ -57,6 +57,17 @@ fn only_the_leader_is_told_and_its_claim_binds_its_block() {
 }
 
 #[test]
+fn a_leader_without_a_payload_is_told_that_it_missed_its_slot() {
+    let mut committee = Committee::new(2);
+    committee.dir.write("stakes.csv", "v1,1\nv2,0\n");
+    committee.start(1..=2, "--payloads --stakes stakes.csv --step-timeout 3 --slots 1");
+    committee.finish();
+    assert_eq!(committee.agreed()[0]["claimed"], false);
+    assert_says(&committee.log("1.err"), "warning: we missed slot 1");
+    assert!(!committee.log("2.err").contains("missed"));
+}
+
+#[test]
 fn new_stakes_take_a_quorum_and_a_new_key() {
     let (mut committee, flags) =
         (Committee::new(2), format!("{PATIENT} --events --stakes old.csv"));

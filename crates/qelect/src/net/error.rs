@@ -72,8 +72,14 @@ pub enum Conflict {
     )]
     OtherTerms { name: &'static str, stored: String, given: String },
     #[error(
+        "the change starts from a roster, threshold or stakes that an earlier change has replaced; \
+         start with the present ones, and give the new ones as a change"
+    )]
+    OutdatedChange,
+    #[error(
         "its slots from release 0.1.0, up to {last_slot}, are not those that the other validators \
-         imported; keep it, and join with an empty directory"
+         imported; if they were given the wrong directories, start all again with the right ones, \
+         and otherwise keep this one and join with an empty one"
     )]
     NotImported { last_slot: u64 },
     #[error(

@@ -138,7 +138,10 @@ impl Machine {
     /// Leaves out the blamed, and says whether enough have enrolled without them.
     fn has_enough_enrolled(&self, dkg: &mut Dkg) -> bool {
         dkg.enrolled.retain(|&party, _| !self.is_blamed(dkg.terms.id(party)));
+        // A change that left no stake with those who are up would stop the slots.
+        let has_stake = dkg.enrolled.keys().any(|party| dkg.terms.stakes[party.index()] > 0);
         dkg.enrolled.len() >= self.least_holders(&dkg.terms)
+            && (has_stake || dkg.reason != Reason::Change)
     }
 
     fn close_enrol(&mut self, mut dkg: Dkg, now: Now, output: &mut Output) -> Option<Dkg> {

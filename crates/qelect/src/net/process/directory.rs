@@ -7,6 +7,7 @@ use lattice_bft::{NodeId, Storage, Transaction};
 use lattice_store::ErrorKind;
 use lattice_wire::{DecodeError, Header, Kind, Reader};
 
+use super::secrets::SHARES;
 use crate::net::codec::{Decoder, Encoder, Field, fields};
 use crate::net::error::{Conflict, Error};
 use crate::net::machine::Machine;
@@ -16,6 +17,8 @@ use crate::wire::{Digest, hash};
 
 const NAME: &str = "state";
 const EVIDENCE: &str = "state-0.1.0";
+/// While an upgrade is under way, the digest of the checkpoint that it began with.
+const UPGRADE: &str = "upgrade";
 const KIND: Kind = Kind::new("qelect validator");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,8 +136,31 @@ impl StateFile {
             (false, ..) => Err(file.refuse(Conflict::OtherValidator)),
             (_, true, false) => Err(file.refuse(Conflict::NeedsPassphrase)),
             (_, false, true) => Err(file.refuse(Conflict::HasNoPassphrase)),
-            _ => Ok(file),
+            _ => file.begin_upgrade().map(|()| file),
         }
+    }
+
+    /// Drops what an unfinished upgrade left, if release 0.1.0 has run since or the import was
+    /// refused. Its log would otherwise keep every later attempt from importing the real slots.
+    fn begin_upgrade(&self) -> Result<(), Error> {
+        let Some(released) = &self.released else { return Ok(()) };
+        let digest = released.checkpoint.digest();
+        let is_stale = self.storage.read(UPGRADE)?.is_some_and(|earlier| *earlier != digest);
+        if is_stale {
+            for folder in ["log", SHARES] {
+                for name in self.storage.list(folder)? {
+                    self.storage.remove(&format!("{folder}/{name}"))?;
+                }
+            }
+            for name in self.storage.list("")?.iter().filter(|name| name.starts_with("seed-")) {
+                self.storage.remove(name)?;
+            }
+        }
+        // A log without the mark is that of a finished upgrade, under a restored `state`.
+        if self.storage.list("log")?.is_empty() {
+            self.storage.write(UPGRADE, &digest)?;
+        }
+        Ok(())
     }
 
     pub(super) fn refuse(&self, reason: Conflict) -> Error {
@@ -174,6 +200,9 @@ impl StateFile {
                 theirs.ok().is_none_or(|index| machine.results[index] == *result)
             });
             if !(is_covered && agrees) {
+                if self.storage.read(UPGRADE)?.is_some() {
+                    self.storage.write(UPGRADE, &[])?;
+                }
                 return Err(self.refuse(Conflict::NotImported { last_slot: ours.last_result() }));
             }
         }
@@ -184,6 +213,7 @@ impl StateFile {
                 true => self.storage.write(EVIDENCE, &Contents::encode(1, &**released))?,
                 false => self.remove_released()?,
             }
+            self.storage.remove(UPGRADE)?;
             // The file `state` goes last, so that a crash brings us here again.
             self.write()?;
             self.released = None;

@@ -8,6 +8,7 @@ use lattice_net::Member;
 use super::{Process, lock};
 use crate::net::error::{Conflict, Error};
 use crate::net::event::{Difference, Ending, Event};
+use crate::net::terms::Terms;
 
 #[derive(Default)]
 pub(super) struct Watch {
@@ -38,10 +39,17 @@ impl Process {
             return Ok(());
         }
         self.watch.has_checked_terms = true;
-        if machine.next.as_ref() == Some(&self.terms)
-            || machine.earlier_terms.contains(&self.terms.digest())
-        {
+        if machine.terms == self.terms || machine.next.as_ref() == Some(&self.terms) {
             return Ok(());
+        }
+        let is_past = |terms: &Terms| machine.earlier_terms.contains(&terms.digest());
+        if is_past(&self.terms) {
+            // Nobody votes from terms that are past, so such a change must be one that was made.
+            let was_made = |to: &Terms| *to == machine.terms || (is_past(to) && *to != self.terms);
+            return match self.settings.change.as_ref().is_none_or(was_made) {
+                true => Ok(()),
+                false => Err(lock(&self.shared.state).refuse(Conflict::OutdatedChange)),
+            };
         }
         let mut terms = machine.terms.named().into_iter().zip(self.terms.named());
         let Some(((name, stored), (_, given))) = terms.find(|(stored, given)| stored != given)

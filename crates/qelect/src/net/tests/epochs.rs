@@ -230,3 +230,27 @@ fn a_key_that_nothing_replaces_stops_decrypting_escrows() {
     assert_eq!((world.sim.now().as_secs() / 10, world.machine(0).steps().len()), (6, 1));
     assert!(world.results(0)[0].leader.is_none());
 }
+
+#[test]
+fn a_change_that_gives_all_stake_to_an_absent_joiner_lapses() {
+    let join = settings(&[1; 4]).change(roster(0..5), None, vec![0, 0, 0, 0, 1]).unwrap();
+    let mut world = World::new(5, &join.slot_time(seconds(5)));
+    world.until_sim(|sim| format!("{:?}", sim.events(0).last()).contains("ChangeLapsed"));
+    world.run_slots(&ALL, 2);
+    assert_eq!(world.machine(0).terms.members.count(), 4);
+}
+
+#[test]
+fn a_change_from_terms_that_are_past_is_refused() {
+    let from_first = |stakes: [u64; 2]| settings(&[1; 2]).change(roster(0..2), None, stakes.into());
+    let mut world = World::new(6, &from_first([2, 1]).unwrap());
+    world.until(&[0, 1], |machine| machine.terms.stakes == [2, 1]);
+    for stakes in [[3, 1], [1, 1]] {
+        world.restart(0, |line| line.settings = from_first(stakes).unwrap());
+        world.until_down(0);
+        let error = world.sim.error(0);
+        assert!(matches!(error, Some(Error::Directory { reason: Conflict::OutdatedChange, .. })));
+    }
+    world.restart(0, |line| line.settings = from_first([2, 1]).unwrap());
+    world.run_slots(&[0, 1], 1);
+}

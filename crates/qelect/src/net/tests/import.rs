@@ -51,25 +51,35 @@ fn run_of(seed: u64, slots: u64) -> Released {
     })
 }
 
-fn upgrade(files: [Option<Released>; 4], settings: &Settings) -> World {
+fn write_released(disk: &Memory, index: usize, released: Released) {
+    let released = Released { party: party(index), ..released };
+    disk.write("state", &Contents::encode(1, &released)).unwrap();
+}
+
+fn released_disk(index: usize, released: Released) -> Memory {
+    let disk = Memory::new();
+    write_released(&disk, index, released);
+    for name in ["ledger", "secret-0123456789abcdef.key", &format!("messages/{}", "0".repeat(64))] {
+        disk.write(name, b"old").unwrap();
+    }
+    disk
+}
+
+/// A simulation has one log, so an attempt that begins another needs a world of its own.
+fn start(disks: [Memory; 4], settings: &Settings) -> World {
     let mut world = World::empty(1);
-    for (index, file) in files.into_iter().enumerate() {
-        let disk = Memory::new();
-        if let Some(released) = file {
-            disk.write(
-                "state",
-                &Contents::encode(1, &Released { party: party(index), ..released }),
-            )
-            .unwrap();
-            for name in
-                ["ledger", "secret-0123456789abcdef.key", &format!("messages/{}", "0".repeat(64))]
-            {
-                disk.write(name, b"old").unwrap();
-            }
-        }
+    for (index, disk) in disks.into_iter().enumerate() {
         world.add(index, roster(0..4), settings, disk);
     }
     world
+}
+
+fn upgrade(mut files: [Option<Released>; 4], settings: &Settings) -> World {
+    let disk = |index: usize| match files[index].take() {
+        Some(released) => released_disk(index, released),
+        None => Memory::new(),
+    };
+    start(ALL.map(disk), settings)
 }
 
 fn has_old_files(world: &World, process: usize) -> bool {
@@ -174,6 +184,32 @@ fn a_directory_of_a_longer_earlier_run_is_kept_and_refused() {
     let mut world = upgrade([None, None, None, Some(decode(GOLDEN))], &settings(&[1; 4]));
     assert_refused(&mut world, 3);
     assert_eq!(world.machine(0).last_slot(), 0);
+    // The log that it met there is not held against the right directories.
+    let mut disks = ALL.map(|process| released_disk(process, decode(GOLDEN)));
+    disks[3] = world.sim.storage(3).copy();
+    let mut world = start(disks, &settings(&[1; 4]));
+    world.until(&ALL, |machine| machine.last_slot() >= 6);
+    assert_eq!(slots(&world.results(3))[0], (6, 1, true));
+}
+
+#[test]
+fn an_upgrade_that_was_given_up_does_not_hide_the_slots_that_followed() {
+    let mut world = upgrade(ALL.map(|_| Some(run_of(1, 1))), &settings(&[1; 4]));
+    world.until(&ALL, |machine| machine.trial.is_some());
+    let disks = ALL.map(|process| world.sim.storage(process).copy());
+    ALL.into_iter().for_each(|process| write_released(&disks[process], process, run_of(1, 3)));
+    let mut world = start(disks, &settings(&[1; 4]));
+    world.until(&ALL, |machine| machine.last_slot() >= 5);
+    assert!(slots(&world.results(0)).ends_with(&[(4, 0, false), (5, 1, true)]));
+
+    // But the log of a finished upgrade outlives an old `state` that is put back.
+    ALL.into_iter().for_each(|process| world.sim.kill(process));
+    for process in ALL {
+        write_released(world.sim.storage(process), process, run_of(1, 2));
+        world.sim.start(process);
+    }
+    world.until(&ALL, |machine| machine.last_slot() >= 6);
+    assert_eq!(world.machine(0).imported.unwrap().1, 3);
 }
 
 #[test]
