@@ -61,6 +61,23 @@ fn two_transactions_for_one_step_are_reported_and_one_is_ordered() {
 }
 
 #[test]
+fn a_block_with_two_transactions_for_one_step_is_never_decided() {
+    let mut net = running(1, 4);
+    net.command(3, Command::Pace(None));
+    net.run_for(2 * SECOND);
+    let (author, next) = (keys(3).id(), replica(&net, 3).state().count(keys(3).id()));
+    // Otherwise an honest block would close the step before the cheater's turn.
+    for process in 0..3 {
+        net.node_mut(process).unwrap().replica.censor(move |it| it.author() == author);
+    }
+    let cheat = &mut net.node_mut(3).unwrap().replica;
+    assert!(cheat.submit(entry(next, b"one")));
+    cheat.propose_invalid(entry(next, b"two"));
+    advance(&mut net, 0..3, 12);
+    assert_eq!(replica(&net, 0).state().count(author), next);
+}
+
+#[test]
 fn proposers_cannot_censor_while_one_is_honest() {
     let mut net = running(2, 4);
     for process in 1..4 {

@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use lattice_bft::NodeId;
 
+use lattice_bft::Storage;
+
 use super::world::{World, is_in, party, seconds, settings, withhold};
 use crate::election::mixer::Prepared;
 use crate::net::machine::Machine;
@@ -161,6 +163,25 @@ fn a_second_message_of_a_mixer_or_a_false_receipt_changes_no_leader() {
         });
     });
     assert!(results == expected && *count.lock().unwrap() >= 3);
+}
+
+#[test]
+fn only_the_message_that_the_log_names_is_stored() {
+    let mut world = World::new(1, &settings(&[1; 4]).slot_time(seconds(60)));
+    world.until(&[0, 1, 2, 3], |machine| is_in(machine, Kind::Open));
+    let election = &world.machine(0).live.as_ref().unwrap().election(1).unwrap().progress;
+    let (mixer, idle) = (election.layout.order[0], election.layout.order[3].index());
+    let other = Prepared::new(&election.key, mixer, &[1; 32]).message(&election.layout);
+    let file = format!("messages/1-1-{}", mixer.number());
+    let signer = election.layout.order[1].index();
+    let named = world.sim.storage(signer).read(&file).unwrap().unwrap().to_vec();
+    for (message, is_stored) in [(other, false), (named, true)] {
+        let note = Note::Mix(MixId { epoch: 1, slot: 1, mixer }, message.into()).to_bytes();
+        let to = lattice_bft::simulation::keys(idle).id();
+        world.sim.node_mut(signer).unwrap().replica.send(to, note);
+        world.sim.run_for(seconds(5));
+        assert_eq!(world.sim.storage(idle).read(&file).unwrap().is_some(), is_stored);
+    }
 }
 
 #[test]
