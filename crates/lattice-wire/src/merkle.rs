@@ -50,6 +50,15 @@ impl Frontier {
         Self::default()
     }
 
+    /// The tree of the leaves before `index`, from that leaf's inclusion proof in a tree of `size`.
+    /// It is only as good as the proof: check that, or compare this tree's root with a known one.
+    pub fn before(index: u64, size: u64, proof: &[Hash]) -> Option<Self> {
+        let spans = (index < size).then(|| siblings(index..index + 1, size))?;
+        let left = spans.iter().zip(proof).filter(|(span, _)| span.start < index);
+        let peaks = left.rev().map(|(_, peak)| *peak).collect();
+        (spans.len() == proof.len()).then_some(Self { peaks, len: index })
+    }
+
     /// Appends a leaf hash.
     pub fn push(&mut self, leaf: Hash) {
         let kept = self.peaks.len() - self.len.trailing_ones() as usize;

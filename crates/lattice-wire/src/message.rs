@@ -8,8 +8,14 @@ use crate::{DecodeError, Header, Kind, Reader, Writer};
 pub trait Message: Sized {
     /// What the header calls this type.
     const KIND: Kind;
-    /// The format version that is written, from 1.
+    /// The newest format version, from 1.
     const VERSION: u8;
+
+    /// The version that this value is written in. A value that is known by the hash of its
+    /// encoding keeps the version that it was read in.
+    fn version(&self) -> u8 {
+        Self::VERSION
+    }
 
     /// The number of this value's parameter set. Types with a single set keep the default.
     fn parameter_set(&self) -> u8 {
@@ -39,7 +45,7 @@ pub trait Message: Sized {
     fn to_bytes(&self) -> Vec<u8> {
         let length = Header::encoded_len(Self::KIND) + self.body_len();
         let mut writer = Writer::with_capacity(length);
-        Header::new(Self::KIND, Self::VERSION, self.parameter_set()).write(&mut writer);
+        Header::new(Self::KIND, self.version(), self.parameter_set()).write(&mut writer);
         self.write_body(&mut writer);
         let bytes = writer.finish();
         debug_assert_eq!(bytes.len(), length, "`body_len` of {} is wrong", Self::KIND);

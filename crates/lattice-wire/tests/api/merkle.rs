@@ -102,3 +102,17 @@ fn consistency_proofs_match_and_only_they_verify() {
         }
     }
 }
+
+#[test]
+fn an_inclusion_proof_gives_the_tree_before_its_leaf() {
+    let leaves = leaves();
+    for size in 1..=leaves.len() {
+        for index in 0..size {
+            let proof = path(index, &leaves[..size]);
+            let before = merkle::Frontier::before(index as u64, size as u64, &proof);
+            assert_eq!(before, Some(leaves[..index].iter().copied().collect()));
+        }
+    }
+    assert_eq!(merkle::Frontier::before(1, 1, &[]), None);
+    assert_eq!(merkle::Frontier::before(1, 2, &[]), None);
+}
