@@ -32,6 +32,7 @@ mod checkpoint;
 #[cfg(feature = "client")]
 mod client;
 mod error;
+mod held;
 mod key;
 #[cfg(any(feature = "client", feature = "server"))]
 mod protocol;
@@ -54,7 +55,7 @@ pub use lattice_wire::now as system_time;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub use protocol::fuzz_decoders;
-pub use published::{Latest, Posted, Published, Upload};
+pub use published::{Posted, Published, Upload};
 #[cfg(feature = "store")]
 pub use rules::{Attachment, Inspection, Logged, Past, Rules};
 #[cfg(feature = "server")]
@@ -64,3 +65,7 @@ pub use server::{Limits, Server};
 pub const MAX_RECORD_LEN: usize = 16 << 20;
 /// The most bytes of a file that one call reads or writes.
 pub const PIECE_LEN: usize = 1 << 20;
+/// The longest answer of `Rules::answer`.
+pub const MAX_ANSWER_LEN: usize = 1 << 20;
+/// How much of a record `Rules::needed_len` sees.
+pub const PREFIX_LEN: usize = 128;

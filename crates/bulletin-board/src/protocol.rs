@@ -11,9 +11,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use lattice_wire::{Reader, Writer};
 
-use crate::{
-    Cause, Checkpoint, Consistency, Hash, Latest, MAX_RECORD_LEN, Posted, Refusal, Upload,
-};
+use crate::{Cause, Checkpoint, Consistency, Hash, MAX_RECORD_LEN, Posted, Refusal, Upload};
 
 const RULE_STATUS: u16 = 422;
 const CAUSES: [(Cause, u16, &str); 9] = [
@@ -28,6 +26,20 @@ const CAUSES: [(Cause, u16, &str); 9] = [
     (Cause::DiskFull, 507, "disk-full"),
 ];
 const MAX_REASON_CHARS: usize = 500;
+
+/// What no rules are asked about: the board's own paths, and a `/v1` too many in its URL.
+pub(crate) const OWN_TOPICS: [&str; 10] = [
+    "checkpoint",
+    "consistency",
+    "digests",
+    "files",
+    "inclusion",
+    "key",
+    "mirror",
+    "records",
+    "uploads",
+    "v1",
+];
 
 /// A value with a form in text.
 pub(crate) trait Text: Sized {
@@ -84,17 +96,6 @@ impl Text for Posted {
             proof: Vec::read(proof)?,
             checkpoint: Checkpoint::read(checkpoint)?,
         })
-    }
-}
-
-impl Text for Latest {
-    fn write(&self) -> String {
-        format!("{} {}\n", self.position, self.count)
-    }
-
-    fn read(text: &str) -> Option<Self> {
-        let (position, count) = text.trim_end().split_once(' ')?;
-        Some(Self { position: position.parse().ok()?, count: count.parse().ok()? })
     }
 }
 
@@ -164,7 +165,7 @@ pub(crate) fn is_loopback(host: &str) -> bool {
 #[doc(hidden)]
 pub fn fuzz_decoders(bytes: &[u8]) {
     let text = &String::from_utf8_lossy(bytes);
-    drop((Posted::read(text), Consistency::read(text), Upload::read(text), Latest::read(text)));
+    drop((Posted::read(text), Consistency::read(text), Upload::read(text)));
     drop((text.parse::<crate::Cosignature>(), Checkpoint::from_bytes(bytes)));
     drop((read_records(bytes), read_refusal(400, bytes)));
 }

@@ -19,15 +19,6 @@ pub struct Posted {
     pub checkpoint: Checkpoint,
 }
 
-/// Where the last record on one subject is. It is only the board's word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Latest {
-    /// Its place in the log, from 0.
-    pub position: u64,
-    /// How many records the log has on this subject.
-    pub count: u64,
-}
-
 /// How much of a record's file a board holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -64,6 +55,10 @@ pub trait Published {
 
     /// The proof that the log of `new` records begins with that of `old`.
     fn consistency_proof(&self, old: u64, new: u64) -> Result<Consistency, Error>;
+
+    /// What the board's rules say to `TOPIC` or `TOPIC/SUBJECT`, if anything. It is only the
+    /// board's word. A mirror has no rules, and refuses with the rule code `mirror`.
+    fn ask(&self, path: &str) -> Result<Option<String>, Error>;
 
     /// The checkpoint over the whole log, if `board` signed it and it extends `held`.
     ///

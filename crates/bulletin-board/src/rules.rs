@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::merkle::Tree;
-use crate::{Cosignature, Error, Hash, Latest, Refusal, Statement};
+use crate::{Cosignature, Error, Hash, Refusal, Statement, VerifyingKey};
 
 /// What may be posted, as a state machine over the log. A board that reopens starts from fresh
 /// rules and [applies](Rules::apply) every record again.
@@ -26,6 +26,13 @@ pub trait Rules: Send + 'static {
     /// Takes note of a record that was admitted. An error must leave the rules as they were.
     fn apply(&mut self, record: &Logged<'_>) -> Result<(), Error>;
 
+    /// How many bytes [`Rules::apply`] needs of a record that begins with `prefix`, which has
+    /// [`PREFIX_LEN`](crate::PREFIX_LEN) bytes. If those are enough, a board that reopens need not
+    /// read the rest.
+    fn needed_len(_prefix: &[u8]) -> usize {
+        usize::MAX
+    }
+
     /// The log's name in checkpoints, within the limits of [`Statement::sign`]. It is asked for
     /// only once there is a record, and must never change.
     fn origin(&self) -> String;
@@ -40,10 +47,17 @@ pub trait Rules: Send + 'static {
         Err(Refusal::rule("no-cosigners", "these rules take no cosignatures"))
     }
 
-    /// The last record on a subject, for rules under which one record supersedes another. A subject
-    /// is named as a [mark](Inspection::mark) is.
-    fn latest(&self, _subject: &str) -> Option<Latest> {
+    /// The answer to `GET /v1/TOPIC` or `GET /v1/TOPIC/SUBJECT`, given as one or two words, in at
+    /// most [`MAX_ANSWER_LEN`](crate::MAX_ANSWER_LEN) bytes. The board gives it out only once every
+    /// record that was applied is durable and held. Posts wait while this runs.
+    fn answer(&self, _question: &[&str]) -> Option<String> {
         None
+    }
+
+    /// The keys of the mirrors that must hold the log. It is asked for only once there is a record,
+    /// and must never change.
+    fn mirrors(&self) -> Vec<VerifyingKey> {
+        Vec::new()
     }
 
     /// Whether posts may now come from other machines. Rules that give the log to whoever posts
@@ -89,6 +103,8 @@ pub struct Attachment {
 pub struct Past<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) now: u64,
+    pub(crate) mirrors: &'a [VerifyingKey],
+    pub(crate) is_key_copied: bool,
 }
 
 impl Past<'_> {
@@ -102,9 +118,19 @@ impl Past<'_> {
         self.tree.root_at(size)
     }
 
-    /// The board's POSIX time. It never goes back, not even across a restart.
+    /// The POSIX time by the system's clock, which may be set back.
     pub fn now(&self) -> u64 {
         self.now
+    }
+
+    /// The keys of the mirrors that this board is set up with, in no special order.
+    pub fn mirrors(&self) -> &[VerifyingKey] {
+        self.mirrors
+    }
+
+    /// Whether the board's key has a backup. It is looked up only for the first record.
+    pub fn is_key_copied(&self) -> bool {
+        self.is_key_copied
     }
 }
 
@@ -112,8 +138,12 @@ impl Past<'_> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Logged<'a> {
-    /// The record as it was posted.
+    /// The record as it was posted, or at least as much of it as [`Rules::needed_len`] asks for.
     pub bytes: &'a [u8],
+    /// The length of the whole record.
+    pub length: usize,
+    /// Its [ID](Inspection::id).
+    pub id: Hash,
     /// Its leaf hash.
     pub leaf: Hash,
     /// Its file, if it has one.

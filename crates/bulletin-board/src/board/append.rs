@@ -9,7 +9,7 @@ use tracing::{debug, info, warn};
 use super::database::StoredRecord;
 use super::{Board, LogState, lock, poisoned};
 use crate::merkle::leaf_hash;
-use crate::{Cause, Checkpoint, Cosignature, Error, Inspection, Latest, Posted, Rules};
+use crate::{Cause, Checkpoint, Cosignature, Error, Inspection, Posted, Rules};
 
 impl<R: Rules> Board<R> {
     /// Logs a record durably. A known ID keeps its position. A record's file must be
@@ -62,13 +62,12 @@ impl<R: Rules> Board<R> {
         stored.inspect(|()| info!(mark, signer, "checkpoint cosigned"))
     }
 
-    /// The answer of [`Rules::latest`], once that record is durable.
-    pub fn latest(&self, subject: &str) -> Result<Option<Latest>, Error> {
+    /// The answer of [`Rules::answer`], once all that it may rest on is durable.
+    pub(super) fn answer(&self, question: &[&str]) -> Result<Option<String>, Error> {
         let state = lock(&self.state)?;
-        let logged = state.rules.latest(subject).filter(|it| it.position < state.tree.len());
-        let Some(latest) = logged else { return Ok(None) };
-        drop(self.make_durable(state, latest.position + 1)?);
-        Ok(Some(latest))
+        let (answer, size) = (state.rules.answer(question), state.tree.len());
+        drop(self.make_durable(state, size)?);
+        Ok(answer)
     }
 
     /// The answer of [`Rules::admit_strangers`].

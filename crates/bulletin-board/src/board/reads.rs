@@ -70,6 +70,10 @@ impl<R: Rules> Published for Board<R> {
         Ok(piece)
     }
 
+    fn ask(&self, path: &str) -> Result<Option<String>, Error> {
+        self.answer(&Vec::from_iter(path.split('/')))
+    }
+
     fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {
         let state = lock(&self.state)?;
         let durable = state.durable_size();

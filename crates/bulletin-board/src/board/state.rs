@@ -58,7 +58,8 @@ impl<R: Rules> LogState<R> {
     /// Whether a record with a new ID may come next.
     pub(super) fn admit(&mut self, record: &Inspection<R::Facts>, now: u64) -> Result<(), Refusal> {
         self.clock = self.clock.max(now.min(i64::MAX as u64));
-        self.rules.admit(&record.facts, &Past { tree: &self.tree, now: self.clock })?;
+        let past = Past { tree: &self.tree, now, mirrors: &[], is_key_copied: false };
+        self.rules.admit(&record.facts, &past)?;
         let file = record.file.as_ref().map(|file| &file.name);
         if file.is_some_and(|name| !is_name(name) || self.files.contains_key(name))
             || record.mark.as_ref().is_some_and(|name| !is_name(name) || self.marks.contains(name))
@@ -71,7 +72,14 @@ impl<R: Rules> LogState<R> {
     /// An error changes nothing.
     pub(super) fn push(&mut self, row: &StoredRecord, files: &Path) -> Result<(), Error> {
         let file = row.file.as_ref().map(|name| files.join(name));
-        self.rules.apply(&Logged { bytes: &row.bytes, leaf: row.leaf, file: file.as_deref() })?;
+        let (bytes, id, leaf) = (&row.bytes[..], row.id, row.leaf);
+        self.rules.apply(&Logged {
+            bytes,
+            length: bytes.len(),
+            id,
+            leaf,
+            file: file.as_deref(),
+        })?;
         self.tree.push(row.leaf);
         self.positions.insert(row.id, row.position);
         self.files.extend(row.file.clone().map(|name| (name, row.position)));

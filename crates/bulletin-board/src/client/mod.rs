@@ -13,8 +13,8 @@ use ureq::http::Method;
 use crate::NetworkFault::Garbled;
 use crate::protocol::{Text, read_records};
 use crate::{
-    Cause, Checkpoint, Consistency, Cosignature, Error, Hash, Latest, MAX_RECORD_LEN, PIECE_LEN,
-    Posted, Published, UsageError, VerifyingKey,
+    Cause, Checkpoint, Consistency, Cosignature, Error, Hash, MAX_ANSWER_LEN, MAX_RECORD_LEN,
+    PIECE_LEN, Posted, Published, UsageError, VerifyingKey,
 };
 
 /// A board across HTTP or HTTPS. Its calls block, and clones share its connections.
@@ -53,11 +53,6 @@ impl Client {
     pub fn cosign(&self, mark: &str, line: &Cosignature) -> Result<(), Error> {
         let (path, line) = (format!("checkpoint/{mark}"), line.to_string());
         self.call(&Call::send(Method::POST, &path, line.as_bytes())).map(drop)
-    }
-
-    /// Where the board says that its last record on this subject is, if it has one.
-    pub fn latest(&self, subject: &str) -> Result<Option<Latest>, Error> {
-        self.optional(&format!("latest/{subject}"))
     }
 
     fn text<T: Text>(&self, call: &Call<'_>) -> Result<T, Error> {
@@ -106,6 +101,13 @@ impl Published for Client {
         let call = Call { range: Some(bytes), limit: PIECE_LEN, ..Call::get(&path) };
         let piece = self.call(&call)?;
         if piece.len() as u64 == length { Ok(piece) } else { Err(self.fault(Garbled)) }
+    }
+
+    fn ask(&self, path: &str) -> Result<Option<String>, Error> {
+        match self.call(&Call { limit: MAX_ANSWER_LEN, ..Call::get(path) }) {
+            Err(error) if error.cause() == Some(&Cause::NotFound) => Ok(None),
+            body => String::from_utf8(body?).map(Some).map_err(|_| self.fault(Garbled)),
+        }
     }
 
     fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error> {

@@ -48,7 +48,7 @@ impl Client {
     pub fn new(url: &str) -> Result<Self, Error> {
         let url = url.trim().trim_end_matches('/');
         let uri = url.parse::<Uri>().ok().filter(|uri| is_base(uri) && !url.contains('#'));
-        let uri = uri.ok_or_else(|| UsageError::Url(url.to_owned()))?;
+        let uri = uri.ok_or_else(|| UsageError::Url(without_secrets(url)))?;
         let (variable, proxy) = proxy::for_board(&uri)?.unzip();
         let mut roots = Vec::new();
         let proxy_has_tls = proxy.as_ref().is_some_and(|it| it.protocol() == ProxyProtocol::Https);
@@ -150,6 +150,16 @@ fn is_base(uri: &Uri) -> bool {
         && uri.query().is_none()
         && has_host_and_sound_port(uri)
         && uri.authority().is_some_and(|authority| !authority.as_str().contains('@'))
+}
+
+/// A password may stand anywhere before the last `@`, or in a query.
+fn without_secrets(url: &str) -> String {
+    let shown = match url.rsplit_once('@') {
+        Some((_, host)) if !url.contains('?') => format!("...@{host}"),
+        Some(_) => "...@...".to_owned(),
+        None => url.to_owned(),
+    };
+    shown.split_once('?').map_or(shown.clone(), |(base, _)| format!("{base}?..."))
 }
 
 /// ureq gives the status of a failed `CONNECT` only at the end of a sentence.

@@ -14,7 +14,7 @@ use axum::routing::{get, post, put};
 use futures_util::stream::{self, StreamExt};
 
 use super::service::Service;
-use crate::protocol::{Text, is_loopback, write_records};
+use crate::protocol::{OWN_TOPICS, Text, is_loopback, write_records};
 use crate::{Board, Cause, Checkpoint, Error, PIECE_LEN, Published, Refusal, Rules};
 
 type Served<R> = State<Arc<Service<R>>>;
@@ -50,13 +50,14 @@ pub(super) fn router<R: Rules>(service: Arc<Service<R>>) -> Router {
         .route("/v1/checkpoint/{mark}", get(marked).post(cosign))
         .route("/v1/records", post(append))
         .route("/v1/records/{first}/{end}", get(records))
-        .route("/v1/latest/{subject}", get(latest))
         .route("/v1/uploads", post(begin_upload))
         .route("/v1/uploads/{token}/{offset}", put(upload))
         .route("/v1/files/{name}", get(file))
         .route("/v1/inclusion/{position}/{size}", get(inclusion))
         .route("/v1/consistency/{old}/{new}", get(consistency))
-        .fallback(async || Cause::BadRequest.because("a board has no such path"))
+        .route("/v1/{topic}", get(ask))
+        .route("/v1/{topic}/{subject}", get(ask))
+        .fallback(async || no_such_path())
         .layer(axum::middleware::map_response(label))
         .with_state(service)
 }
@@ -116,9 +117,16 @@ fn is_relayed(request: &Request) -> bool {
         || SIGNS_OF_A_RELAY.iter().any(|&name| headers.contains_key(name))
 }
 
-async fn latest<R: Rules>(State(service): Served<R>, Path(subject): Path<String>) -> Answer {
-    let found = service.call(move |board| board.latest(&subject)).await?;
-    Ok(found.ok_or_else(|| Cause::NotFound.because("no record has this subject"))?.write())
+async fn ask<R: Rules>(State(service): Served<R>, Path(words): Path<Vec<String>>) -> Answer {
+    if OWN_TOPICS.contains(&words[0].as_str()) || words.iter().any(|word| word.contains('/')) {
+        return Err(no_such_path());
+    }
+    let found = service.call(move |board| board.ask(&words.join("/"))).await?;
+    found.ok_or_else(|| Cause::NotFound.because("the board has no answer to this"))
+}
+
+fn no_such_path() -> Refusal {
+    Cause::BadRequest.because("a board has no such path")
 }
 
 async fn records<R: Rules>(State(service): Served<R>, Path((first, end)): Pair) -> Answer<Vec<u8>> {

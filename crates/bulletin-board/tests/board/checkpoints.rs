@@ -71,6 +71,10 @@ impl Published for Meddler {
         self.board.key()
     }
 
+    fn ask(&self, path: &str) -> Result<Option<String>, Error> {
+        self.board.ask(path)
+    }
+
     fn marked(&self, mark: &str) -> Result<Option<Checkpoint>, Error> {
         self.board.marked(mark)
     }

@@ -202,8 +202,9 @@ fn only_a_plain_base_is_a_url() {
     }
     let bad = "board localhost:80 ftp://localhost http:// http://localhost:99999 \
                http://localhost/?a http://localhost/#a http://me:secret@localhost \
-               http://me:secret@localhost:1";
+               http://me:secret@localhost:1 http://localhost/?key=secret http://me:secret?@localhost";
     for bad in bad.split(' ').chain([""]) {
-        assert!(matches!(Client::new(bad), Err(Error::Usage(UsageError::Url(_)))), "{bad}");
+        let Err(Error::Usage(UsageError::Url(shown))) = Client::new(bad) else { panic!("{bad}") };
+        assert!(!shown.contains("secret"), "{shown}");
     }
 }

@@ -54,13 +54,14 @@ fn the_rules_see_past_roots() {
 }
 
 #[test]
-fn the_clock_never_goes_back() {
+fn checkpoints_never_go_back_in_time_but_the_rules_clock_may() {
     let directory = TempDir::new().unwrap();
     assert_eq!(cause(open(&directory, 100).append("from 200".into())), rule("early"));
     post(&open(&directory, 100), "a");
     // This checkpoint is signed without a post, and its time must last all the same.
     assert_eq!(head(&open(&directory, 200)).board.time, 200);
-    assert_eq!(post(&open(&directory, 50), "from 200").checkpoint.board.time, 200);
+    assert_eq!(cause(open(&directory, 50).append("from 200".into())), rule("early"));
+    assert_eq!(post(&open(&directory, 50), "from 50").checkpoint.board.time, 200);
 }
 
 #[test]

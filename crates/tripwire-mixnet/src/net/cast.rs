@@ -1,5 +1,7 @@
 //! Posting a ballot, and learning whether it is the one that counts.
 
+use bulletin_board::Published;
+
 use super::errors::garbled;
 use super::rules::VOTER_PREFIX;
 use super::{Remote, reading};
@@ -68,16 +70,19 @@ impl Remote {
         key: &VerifyingKey,
         manifest: &Manifest,
     ) -> Result<Option<(LastBallot, Record)>, Error> {
-        let Some(latest) = self.client.latest(&format!("{VOTER_PREFIX}{voter}"))? else {
+        let Some(latest) = self.client.ask(&format!("latest/{VOTER_PREFIX}{voter}"))? else {
             return Ok(None);
         };
+        let (position, count) = (latest.trim_end().split_once(' '))
+            .and_then(|(position, count)| position.parse().ok().zip(count.parse().ok()))
+            .ok_or_else(|| garbled("it gives no place for this voter's last ballot"))?;
         // A voter who is told of an earlier ballot stops, so the board must have signed for it.
-        let record = reading::proven_record(&self.client, latest.position, manifest)?;
+        let record = reading::proven_record(&self.client, position, manifest)?;
         // A forged sequence number could leave the voter none above it.
         let sequence = (record.sequence().filter(|_| record.is_signed_by(key)))
             .ok_or_else(|| garbled("it shows a ballot that this voter did not sign"))?;
         let leaf = lattice_wire::merkle::leaf_hash(record.as_bytes());
-        let last = LastBallot { position: latest.position, count: latest.count, sequence, leaf };
+        let last = LastBallot { position, count, sequence, leaf };
         Ok(Some((last, record)))
     }
 }

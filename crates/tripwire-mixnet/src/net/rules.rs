@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bulletin_board::{Attachment, Cause, Inspection, Latest, Logged, Past, Refusal, Rules};
+use bulletin_board::{Attachment, Cause, Inspection, Logged, Past, Refusal, Rules};
 
 use super::errors::{refusal, storage};
 use super::reading::{check_file, file_of};
@@ -108,10 +108,11 @@ impl Rules for ElectionRules {
         signer.map(|at| at as u32).ok_or_else(|| refusal(Fault::Signature))
     }
 
-    fn latest(&self, subject: &str) -> Option<Latest> {
+    fn answer(&self, question: &[&str]) -> Option<String> {
+        let ["latest", subject] = question else { return None };
         let index: usize = subject.strip_prefix(VOTER_PREFIX)?.parse().ok()?;
         let last = self.log.voters.get(index).filter(|last| last.posted > 0)?;
-        Some(Latest { position: last.position, count: last.posted.into() })
+        Some(format!("{} {}\n", last.position, last.posted))
     }
 
     fn admit_strangers(&self) -> Result<(), Refusal> {

@@ -51,6 +51,10 @@ impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Published for Relay<F> {
         self.note("head", self.0.checkpoint()?)
     }
 
+    fn ask(&self, path: &str) -> Answer<Option<String>> {
+        self.0.ask(path)
+    }
+
     fn marked(&self, mark: &str) -> Answer<Option<board::Checkpoint>> {
         self.note(mark, self.0.marked(mark)?)
     }
