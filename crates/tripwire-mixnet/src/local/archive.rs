@@ -8,7 +8,7 @@ use lattice_store::{Access, AtomicFile, ScratchDir, create_dir, create_file, syn
 
 use crate::Error;
 use crate::storage::same_entry;
-pub use crate::storage::{Archive, ArchiveMut, FileName, Memory, MemoryDraft, ReadAt};
+pub use crate::storage::{Archive, ArchiveMut, FileName, Listing, Memory, MemoryDraft, ReadAt};
 
 /// An export: a flat directory with one plain file for each [`FileName`].
 #[derive(Debug)]

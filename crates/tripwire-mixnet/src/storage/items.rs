@@ -89,6 +89,7 @@ impl<'a> FlatItems<'a> {
         entry: FileName,
         listing: Listing,
     ) -> Result<Self, Error> {
+        archive.fetch(entry, &listing)?;
         Self::new(entry.to_string(), require(archive, entry)?, listing)
     }
 

@@ -108,6 +108,21 @@ pub trait Archive: Sync {
 
     /// The name of everything in the archive, whether or not it is a [`FileName`].
     fn names(&self) -> Result<Vec<String>, Error>;
+
+    /// Called before a file of items is opened, with what its record says of it. An archive that
+    /// downloads only here and in [`Archive::digests`] fetches no more than a step needs.
+    fn fetch(&self, _entry: FileName, _listing: &Listing) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// The leaf hashes of a file's items, end to end. With `None` the reader hashes the file.
+    fn digests(
+        &self,
+        _entry: FileName,
+        _listing: &Listing,
+    ) -> Result<Option<Box<dyn ReadAt + '_>>, Error> {
+        Ok(None)
+    }
 }
 
 /// An archive that a [`Board`](crate::Board) writes. Each change is durable when its call returns.
