@@ -16,7 +16,7 @@ const PROTOCOLS: [&str; 5] = ["swoosh", "tripwire-mixnet", "gks23", "qelect", "m
 
 /// From the bottom up. A crate imports only crates of earlier rows.
 const CRATES: [&[&str]; 5] = [
-    &["lattice-wire", "safe-text"],
+    &["lattice-wire", "safe-text", "ballot-count"],
     &["lattice-core", "lattice-store", "lattice-net", "text-files"],
     &[
         "lattice-proof",
