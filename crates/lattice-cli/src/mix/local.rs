@@ -9,8 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::{
-    Audit, LocalElection, MAX_PER_ROLE, MAX_VOTERS, Parties, Suite, Terms, Verdict, sizing,
-    system_rng,
+    LocalElection, MAX_PER_ROLE, MAX_VOTERS, Parties, Suite, Terms, Verdict, sizing, system_rng,
 };
 
 use super::input::ballots;
@@ -103,8 +102,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         let mut election =
             LocalElection::start(store, terms, parties, progress, &mut system_rng())?;
         cast_file(&mut election, &file)?;
-        let audit = Audit::new().fingerprint(election.fingerprint()).progress(progress);
-        Ok(audit.verify(&election.finish()?)?)
+        Ok(election.conclude()?.1)
     })?;
     directory.commit()?;
     console.note(format_args!(

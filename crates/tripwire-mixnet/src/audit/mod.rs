@@ -1,6 +1,8 @@
 //! The auditing phase (Section 4.2), which needs only public data.
 //!
 //! Damage is tested first, and then the rules in order. The first that fails gives the verdict.
+//! The rules need only the log, the lists' digests and the last list, which is all that a
+//! [short](Audit::short) audit reads. A full one first hashes every file.
 //!
 //! | Rule | Check | Blamed |
 //! |---|---|---|
@@ -14,8 +16,12 @@
 //! | 8 | The result is the last list, opened and without its wires. | The administrator |
 
 mod evidence;
+mod files;
+mod passed;
 mod receipt;
+mod repeat;
 mod report;
+mod result;
 mod rules;
 mod status;
 mod trace;
@@ -30,7 +36,6 @@ pub use status::{ElectionStatus, Subject};
 pub use trace::{Complaint, Trace};
 pub(crate) use view::View;
 
-use crate::decryption::open_last_list;
 pub use crate::error::{Aborted, Awaited, Blame, Damage, Fault, Waiting};
 pub use crate::sizing::Escape;
 use crate::storage::Archive;
@@ -60,6 +65,7 @@ pub struct Audit {
     fingerprint: Option<Fingerprint>,
     evidence: Evidence,
     excuse_result_cosignatures: bool,
+    short: bool,
     progress: Progress,
 }
 
@@ -101,6 +107,13 @@ impl Audit {
         self
     }
 
+    /// Reads only what the rules need, and takes a list's digests from the archive if it has them.
+    /// It finds every cheat that the full audit finds, but no damage to a file that it passes over.
+    pub fn short(mut self) -> Self {
+        self.short = true;
+        self
+    }
+
     /// Reports long work to `progress`.
     pub fn progress(mut self, progress: &Progress) -> Self {
         self.progress = progress.clone();
@@ -109,13 +122,19 @@ impl Audit {
 
     /// Judges an export. An error means that its storage failed.
     pub fn verify(&self, archive: &dyn Archive) -> Result<Verdict, Error> {
-        match self.run(archive) {
-            Ok(report) => Ok(Verdict::Accept(report.into())),
-            Err(Error::Blame(blame)) => Ok(Verdict::Blame(*blame)),
-            Err(Error::Damaged(damage)) => Ok(Verdict::Damaged(damage)),
-            Err(Error::NotReady(waiting)) => Ok(Verdict::Incomplete(waiting)),
-            Err(error) => Err(error),
-        }
+        self.conclude(View::new(self.progress.clone()), archive, None)
+    }
+
+    /// Judges an export, and shows `visit` every message of the last list, the spoilt too.
+    ///
+    /// They are the true messages if the verdict has a report, or blames [`Fault::Result`]. After
+    /// any other verdict, use nothing that `visit` was shown.
+    pub fn open_ballots(
+        &self,
+        archive: &dyn Archive,
+        mut visit: impl FnMut(&[u8]),
+    ) -> Result<Verdict, Error> {
+        self.conclude(View::new(self.progress.clone()), archive, Some(&mut visit))
     }
 
     /// Follows the ballot that was sealed from this secret and message through the lists so far.
@@ -144,56 +163,94 @@ impl Audit {
         self.read(archive)?.standing(receipt, archive)
     }
 
-    /// Damage, and rule 1 within the export.
+    /// Judges an export, without checking again what this view of it has passed.
+    pub(crate) fn conclude(
+        &self,
+        view: View,
+        archive: &dyn Archive,
+        visit: Visitor<'_>,
+    ) -> Result<Verdict, Error> {
+        match self.run(view, archive, visit) {
+            Ok(report) => Ok(Verdict::Accept(report.into())),
+            Err(Error::Blame(blame)) => Ok(Verdict::Blame(*blame)),
+            Err(Error::Damaged(damage)) => Ok(Verdict::Damaged(damage)),
+            Err(Error::NotReady(waiting)) => Ok(Verdict::Incomplete(waiting)),
+            Err(error) => Err(error),
+        }
+    }
+
     fn read(&self, archive: &dyn Archive) -> Result<View, Error> {
-        let mut view = View::new(self.progress.clone());
-        view.update(archive, self.fingerprint)?;
+        self.update(View::new(self.progress.clone()), archive)
+    }
+
+    /// Damage, and rule 1 within the export.
+    fn update(&self, mut view: View, archive: &dyn Archive) -> Result<View, Error> {
+        let updated = view.update(archive, self.fingerprint);
+        if !self.short && matches!(updated, Ok(()) | Err(Error::Blame(_))) {
+            view.check_files(archive)?;
+        }
+        updated?;
         view.check_names(archive)?;
         Ok(view)
     }
 
-    /// The same, the evidence, and rules 2 and 3.
+    /// The same, the evidence, and rules 2 and 3 as far as the files that were read show them.
     fn read_form(&self, archive: &dyn Archive) -> Result<View, Error> {
         let view = self.read(archive)?;
         view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
-        view.check_form(archive).map(|()| view)
+        view.check_form()?;
+        if !self.short {
+            view.check_order(archive)?;
+        }
+        Ok(view)
     }
 
-    fn run(&self, archive: &dyn Archive) -> Result<Report, Error> {
-        let view = self.read(archive)?;
+    fn run(&self, view: View, archive: &dyn Archive, visit: Visitor<'_>) -> Result<Report, Error> {
+        let view = self.update(view, archive)?;
         match view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts) {
             // The copy is only behind that checkpoint, so a cheat that it shows still stands.
-            Err(behind @ Error::Damaged(_)) => match self.judge(view, archive) {
+            Err(behind @ Error::Damaged(_)) => match self.judge(&view, archive, visit) {
                 Ok(_) | Err(Error::NotReady(_)) => Err(behind),
                 Err(error) => Err(error),
             },
-            shown => shown.and_then(|()| self.judge(view, archive)),
+            shown => shown.and_then(|()| self.judge(&view, archive, visit)),
         }
     }
 
     /// Rules 2 to 8.
-    fn judge(&self, view: View, archive: &dyn Archive) -> Result<Report, Error> {
-        view.check_form(archive)?;
-        let wires = view.check_mixing(archive)?.into_last();
+    fn judge(
+        &self,
+        view: &View,
+        archive: &dyn Archive,
+        visit: Visitor<'_>,
+    ) -> Result<Report, Error> {
+        view.check_form()?;
+        view.check_mixing(archive)?;
         view.check_complaints(&self.evidence.complaints, archive)?;
         view.check_keys(RecordType::Release)?;
 
         let waiting = view.status().waiting;
-        let Some(result) = view.log.sole(RecordType::Result) else {
+        if view.log.sole(RecordType::Result).is_none() {
             return Err(Error::NotReady(waiting));
-        };
-        let mut invalid = Invalid::default();
-        let decrypted = open_last_list(&view.log, &wires, archive, &view.progress, |messages| {
-            invalid.count(view.log.manifest(), messages);
-            Ok(())
-        })?;
-        view.check_result(result, &decrypted)?;
+        }
+        if let Some(visit) = visit {
+            view.open_last_list(archive, |messages| {
+                messages.chunks(view.log.shape().message_len).for_each(&mut *visit);
+                Ok(())
+            })?;
+        }
+        let opened = view.check_result(archive)?;
         let excused = |awaited: &Awaited| {
             self.excuse_result_cosignatures && awaited.record == RecordType::Result
         };
         if !waiting.awaited.iter().all(excused) {
             return Err(Error::NotReady(waiting));
         }
-        Report::new(&view, decrypted, &invalid, &self.evidence)
+        let mut report = Report::new(view, opened.decrypted, &opened.invalid, &self.evidence)?;
+        report.short = self.short;
+        Ok(report)
     }
 }
+
+/// Who is shown the messages, if anyone is.
+type Visitor<'a> = Option<&'a mut dyn FnMut(&[u8])>;

@@ -48,6 +48,8 @@ pub struct Report {
     pub ignored_checkpoints: Vec<usize>,
     /// The auditors who have not cosigned the result, if the audit excuses that.
     pub missing_cosigners: Vec<Party>,
+    /// Whether the audit was [short](super::Audit::short), and so did not hash every file.
+    pub short: bool,
     #[cfg_attr(feature = "serde", serde(skip))]
     manifest: Manifest,
     #[cfg_attr(feature = "serde", serde(skip))]
@@ -87,7 +89,7 @@ pub struct LayerReport {
 }
 
 /// Counts the spoilt and the blank among a result's messages.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Invalid {
     spoilt: u64,
     blank: u64,
@@ -113,7 +115,7 @@ impl Report {
         evidence: &Evidence,
     ) -> Result<Self, Error> {
         let (log, shape) = (&view.log, view.log.shape());
-        let mixed = view.input.get().map_or(log.turnout, |input| input.ballots());
+        let mixed = log.turnout - view.gate_drops().len() as u64;
         let joint = |kind, inputs, rejected| LayerReport {
             kind,
             party: None,
@@ -161,6 +163,7 @@ impl Report {
             delta: escapes(mixed, tripwires.into(), unproven_drops),
             ignored_checkpoints: evidence.ignored_checkpoints(log.manifest()),
             missing_cosigners: view.missing_cosignatures.iter().map(|one| one.party).collect(),
+            short: false,
             manifest: log.manifest().clone(),
             messages: decrypted.messages,
         })

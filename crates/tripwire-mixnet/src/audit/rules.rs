@@ -1,17 +1,20 @@
-//! Rules 2 to 8, each applied to whatever has been posted.
+//! Rules 2, 3 and 7, and the order of rules 2 to 6. Each applies to whatever has been posted.
 
-use super::wires::OpenedWires;
 use super::{Blame, Fault, View};
 use crate::board::log::{KeyUse, Post};
-use crate::board::record::{Body, Decrypted};
-use crate::mixing::open_layer;
-use crate::onion::SecretKey;
+use crate::board::record::Body;
+use crate::onion::StepOutcome;
 use crate::setup::posted_key;
-use crate::storage::{Archive, Listing};
+use crate::storage::Archive;
 use crate::{Error, RecordType};
 
 /// Blames a record's author, unless the claim holds.
-fn hold(post: &Post, holds: bool, fault: Fault, detail: impl Fn() -> String) -> Result<(), Error> {
+pub(super) fn hold(
+    post: &Post,
+    holds: bool,
+    fault: Fault,
+    detail: impl Fn() -> String,
+) -> Result<(), Error> {
     if holds {
         return Ok(());
     }
@@ -20,28 +23,46 @@ fn hold(post: &Post, holds: bool, fault: Fault, detail: impl Fn() -> String) -> 
 }
 
 impl View {
-    /// Rules 2 and 3, which every official checks before it acts.
-    pub(crate) fn check_form(&self, archive: &dyn Archive) -> Result<(), Error> {
+    /// Rules 2 and 3 as far as the records show them, which every official checks before it acts.
+    pub(crate) fn check_form(&self) -> Result<(), Error> {
         self.log.posts.iter().try_for_each(|post| self.check_record(post))?;
-        // A gate's drops are known only from sound secrets, so without them the first list's
-        // balance cannot be judged, and rule 3 fails.
-        let gates = self.check_keys(RecordType::Gate);
-        let first_input = match (self.log.list(0), self.log.shape().gated) {
-            (Some(_), true) if gates.is_ok() => Some(self.input_index(archive)?.listing.count),
-            (Some(_), false) => Some(self.log.turnout + self.log.wires()),
-            _ => None,
-        };
-        self.check_balance(first_input)?;
-        gates?;
+        self.check_balance()?;
+        self.check_keys(RecordType::Gate)?;
         self.check_keys(RecordType::Open)
     }
 
-    /// Rules 4 to 6, after [`View::check_form`].
-    pub(crate) fn check_mixing(&self, archive: &dyn Archive) -> Result<OpenedWires, Error> {
-        let wires = self.check_wires()?;
-        self.check_explicit_steps(archive)?;
-        self.check_main_steps(&wires, archive)?;
-        Ok(wires)
+    /// The rest of rule 2, and rules 4 to 6, after [`View::check_form`].
+    pub(crate) fn check_mixing(&self, archive: &dyn Archive) -> Result<(), Error> {
+        let shape = self.log.shape();
+        let lists = self.lists().count();
+        let seeds = (0..shape.steps()).filter_map(|step| self.public_seed(step));
+        let seeds = seeds.chain(shape.auditors().filter_map(|auditor| self.wire_seed(auditor)));
+        let stage = Some((lists + seeds.count()) as u32);
+        if self.passed.borrow().mixing == stage {
+            return Ok(());
+        }
+        // Rule 2 decides first, but it runs last, since these passes show nearly all that it needs.
+        let later = self.check_wires().and_then(|wires| {
+            self.check_public_steps(&wires, archive)?;
+            self.check_main_steps(&wires, archive)
+        });
+        if matches!(later, Ok(()) | Err(Error::Blame(_))) && lists > 0 {
+            self.check_order(archive)?;
+            self.open_gate(archive)?;
+            self.check_balance()?;
+        }
+        later.map(|()| self.passed.borrow_mut().mixing = stage)
+    }
+
+    /// The part of rule 2 that needs the lists' digests.
+    pub(super) fn check_order(&self, archive: &dyn Archive) -> Result<(), Error> {
+        self.lists().try_for_each(|(list, _)| {
+            hold(list, self.is_ascending(list, archive)?, Fault::Order, || "by digest".into())
+        })
+    }
+
+    fn lists(&self) -> impl Iterator<Item = (&Post, &StepOutcome)> {
+        (0..).map_while(|step| self.log.list(step))
     }
 
     fn check_record(&self, post: &Post) -> Result<(), Error> {
@@ -64,19 +85,25 @@ impl View {
         };
         hold(post, listing.item_len == shape.item_len(step), Fault::ItemSize, || {
             format!("has items of {} bytes, not {}", listing.item_len, shape.item_len(step))
-        })?;
-        hold(post, post.ascending || kind == RecordType::Wires, Fault::Order, || "by digest".into())
+        })
     }
 
-    fn check_balance(&self, mut inputs: Option<u64>) -> Result<(), Error> {
-        for (post, outcome) in (0..).map_while(|step| self.log.list(step)) {
+    /// Until the gate has been opened, any number of ballots may have failed at it.
+    fn check_balance(&self) -> Result<(), Error> {
+        let all = self.log.turnout + self.log.wires();
+        let (mut least, mut most) = match &self.passed.borrow().gate_drops {
+            Some(drops) => (all - drops.len() as u64, all - drops.len() as u64),
+            None if self.log.shape().gated => (self.log.wires(), all),
+            None => (all, all),
+        };
+        for (post, outcome) in self.lists() {
             let counts = [outcome.output.count, outcome.rejected, outcome.duplicates];
             let claimed: u128 = counts.into_iter().map(u128::from).sum();
-            if let Some(inputs) = inputs.replace(outcome.output.count) {
-                hold(post, claimed == inputs.into(), Fault::Balance, || {
-                    format!("accounts for {claimed} items, but {inputs} went in")
-                })?;
-            }
+            hold(post, (least.into()..=most.into()).contains(&claimed), Fault::Balance, || {
+                let from = if least < most { format!("{least} to ") } else { String::new() };
+                format!("accounts for {claimed} items, but {from}{most} went in")
+            })?;
+            (least, most) = (outcome.output.count, outcome.output.count);
         }
         Ok(())
     }
@@ -99,43 +126,5 @@ impl View {
             }
         }
         Ok(())
-    }
-
-    /// Rule 5.
-    fn check_explicit_steps(&self, archive: &dyn Archive) -> Result<(), Error> {
-        let shape = self.log.shape();
-        for (step, auditor) in shape.auditors().enumerate() {
-            let open = self.log.post(RecordType::Open, auditor);
-            let Some(&Post { id, body: Body::Open(ref opening), .. }) = open else { continue };
-            let key = SecretKey::from_secret(shape.suite, &opening.explicit);
-            let name = format!("repeating the step of {auditor}");
-            let input = self.input_of(step, archive)?;
-            let right =
-                open_layer(&self.log, step, key, &*input, self.progress.task(&name))?.outcome;
-            let (list, posted) = self.log.list(step).ok_or_else(|| self.log.not_ready())?;
-            if *posted != right {
-                let evidence = format!(
-                    "it gives {} items with the root {}, {} rejected and {} duplicates",
-                    right.output.count,
-                    hex::encode(right.output.root),
-                    right.rejected,
-                    right.duplicates
-                );
-                return Err(
-                    Blame::new(auditor, Fault::ExplicitStep, [list.id, id], evidence).into()
-                );
-            }
-        }
-        Ok(())
-    }
-
-    /// Rule 8.
-    pub(super) fn check_result(&self, post: &Post, right: &Decrypted) -> Result<(), Error> {
-        let holds = matches!(&post.body, Body::Result(posted) if posted == right);
-        hold(post, holds, Fault::Result, || {
-            let (Listing { count, root, .. }, rejected) = (right.messages, right.rejected);
-            let root = hex::encode(root);
-            format!("should hold {count} messages with the root {root}, and {rejected} rejected")
-        })
     }
 }

@@ -137,11 +137,18 @@ impl View {
         digests: impl IntoIterator<Item = Hash>,
         archive: &dyn Archive,
     ) -> Result<HashSet<Hash>, Error> {
-        let (wanted, mut found) = (HashSet::<Hash>::from_iter(digests), HashSet::new());
-        if !wanted.is_empty() {
-            let task = self.progress.task("looking for ballots");
-            let input = self.input_of(step, archive)?;
-            scan_digests(task, &*input, |digest| found.extend(wanted.get(digest)))?;
+        let (wanted, task) = (HashSet::<Hash>::from_iter(digests), "looking for ballots");
+        let keep = |found: &mut HashSet<Hash>, digest: &Hash| found.extend(wanted.get(digest));
+        let mut found = HashSet::new();
+        match step.checked_sub(1) {
+            _ if wanted.is_empty() => {}
+            Some(before) => {
+                found = self.fold_digests(task, self.list(before)?, archive, HashSet::new, keep)?;
+            }
+            None => {
+                let input = self.first_input(archive)?;
+                scan_digests(self.progress.task(task), &*input, |digest| keep(&mut found, digest))?;
+            }
         }
         Ok(found)
     }

@@ -1,16 +1,16 @@
-//! A reader's own copy of the log: the test for damage, and rule 1.
+//! A reader's own copy of the log: its test for damage, and rule 1.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
 
-use lattice_store::is_litter;
 use rayon::prelude::*;
 
+use super::passed::Passed;
 use super::{Awaited, Blame, Fault};
 use crate::board::log::{Inspected, Log};
 use crate::board::record::RecordHeader;
 use crate::mixing::InputIndex;
-use crate::storage::{Archive, FileName, Items, ReadAt, require};
+use crate::storage::{Archive, FileName, ReadAt, require};
 use crate::{
     Checkpoint, Error, Fingerprint, Milestone, Party, Progress, Record, RecordId, RecordType,
 };
@@ -30,6 +30,7 @@ pub(crate) struct View {
     pub(crate) head: Option<Checkpoint>,
     pub(super) missing_cosignatures: Vec<Awaited>,
     pub(super) input: OnceCell<InputIndex>,
+    pub(super) passed: RefCell<Passed>,
     breach: Option<Blame>,
     /// The IDs of all `start` records that name this manifest, admitted or not.
     starts: HashSet<Fingerprint>,
@@ -225,47 +226,9 @@ impl View {
             _ => Ok(()),
         }
     }
-
-    /// Derives the first step's input once.
-    pub(super) fn input_index(&self, archive: &dyn Archive) -> Result<&InputIndex, Error> {
-        let derive = || InputIndex::derive(&self.log, archive, &self.progress);
-        match self.input.get() {
-            Some(index) => Ok(index),
-            None => derive().map(|index| self.input.get_or_init(|| index)),
-        }
-    }
-
-    /// The items that enter a step, or with `step` past the last, the last list.
-    pub(crate) fn input_of<'a>(
-        &'a self,
-        step: usize,
-        archive: &'a dyn Archive,
-    ) -> Result<Box<dyn Items + 'a>, Error> {
-        let log = &self.log;
-        match step.checked_sub(1) {
-            Some(it) => {
-                Ok(Box::new(log.list(it).ok_or_else(|| log.not_ready())?.0.items(archive)?))
-            }
-            None => self.input_index(archive)?.items(log, archive),
-        }
-    }
-
-    /// Refuses any file that no signature covers, but for what systems add, which is never read.
-    pub(super) fn check_names(&self, archive: &dyn Archive) -> Result<(), Error> {
-        let with_files = self.log.posts.iter().filter(|post| post.body.file().is_some());
-        let known: HashSet<String> = with_files
-            .map(|post| FileName::Items(post.header.kind, post.header.author))
-            .chain([FileName::Log, FileName::Head])
-            .chain(Milestone::ALL.map(FileName::Checkpoint))
-            .map(|entry| entry.to_string())
-            .collect();
-        let is_extra = |name: &String| !known.contains(name) && !is_litter(name.as_ref());
-        match archive.names()?.into_iter().filter(is_extra).min() {
-            Some(name) => Err(Error::damaged(name, "it is no part of the election")),
-            None => Ok(()),
-        }
-    }
 }
+
+terse_debug!(View);
 
 /// The records from `start` on, up to the size of the window.
 fn read_window(log: &dyn ReadAt, start: u64) -> Result<Vec<Record>, Error> {

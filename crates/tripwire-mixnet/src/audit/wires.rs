@@ -1,96 +1,151 @@
 //! Rules 4 and 6: the opened trip wires are the posted ones, and every main step kept them.
 
 use lattice_wire::merkle::Hash;
+use rayon::prelude::*;
 
 use super::{Blame, Fault, View};
-use crate::board::record::Body;
-use crate::storage::{Archive, scan_digests};
-use crate::submission::make_wires;
-use crate::{Error, Party, RecordType};
+use crate::board::log::Post;
+use crate::board::record::{Body, Opening};
+use crate::storage::{Archive, reserve};
+use crate::submission::{first_wire, make_wires};
+use crate::{Error, Party, RecordId, RecordType, Secret};
 
-/// The digests that the opened wires have in the lists around the main steps.
-pub(crate) struct OpenedWires {
-    auditors: Vec<Party>,
-    /// For the last explicit list and each main list, one digest a wire, auditor by auditor.
+/// The wires of one auditor whose wire seed is public.
+struct AuditorsWires {
+    auditor: Party,
+    /// The record that made the seed public.
+    opened_by: RecordId,
+    /// For each step's list, one digest a wire.
     digests: Vec<Vec<Hash>>,
 }
 
+/// The digests that the opened wires have in every list.
+pub(super) struct OpenedWires(Vec<AuditorsWires>);
+
 impl OpenedWires {
-    /// Their digests in the last list, sorted.
-    pub(crate) fn into_last(mut self) -> Vec<Hash> {
-        let mut last = self.digests.pop().unwrap_or_default();
-        last.sort_unstable();
-        last
+    /// For each step's list, the digests of this auditor's wires.
+    pub(super) fn of(&self, auditor: Party) -> Option<&[Vec<Hash>]> {
+        self.0.iter().find(|wires| wires.auditor == auditor).map(|wires| &*wires.digests)
+    }
+
+    /// Their digests in a step's list, auditor by auditor.
+    fn after(&self, step: usize) -> impl Iterator<Item = &Hash> {
+        self.0.iter().flat_map(move |wires| &wires.digests[step])
     }
 }
 
 impl View {
-    /// Rule 4: the wires of each auditor who has opened are the posted ones.
+    pub(super) fn opening(&self, auditor: Party) -> Option<(&Opening, RecordId)> {
+        let post = self.log.post(RecordType::Open, auditor)?;
+        let Body::Open(opening) = &post.body else { return None };
+        Some((opening, post.id))
+    }
+
+    pub(super) fn wire_seed(&self, auditor: Party) -> Option<(&Secret, RecordId)> {
+        self.opening(auditor).map(|(opening, id)| (&opening.wires, id))
+    }
+
+    /// Whether an auditor's posted wires are from this secret. The first wire is enough to tell.
+    pub(crate) fn is_wire_secret(
+        &self,
+        auditor: Party,
+        secret: &Secret,
+        archive: &dyn Archive,
+    ) -> Result<bool, Error> {
+        let post = self.log.post(RecordType::Wires, auditor).ok_or_else(|| self.log.not_ready())?;
+        let keep_first = |first: &mut Option<Hash>, digest: &Hash| _ = first.get_or_insert(*digest);
+        let posted = self.fold_digests("checking its wires", post, archive, || None, keep_first)?;
+        Ok(posted == Some(first_wire(&self.log, auditor, secret)?))
+    }
+
+    /// Rule 4: the wires of each public seed are the posted ones. It reads no file.
     pub(super) fn check_wires(&self) -> Result<OpenedWires, Error> {
         let (log, shape) = (&self.log, self.log.shape());
-        let mut opened =
-            OpenedWires { auditors: Vec::new(), digests: vec![Vec::new(); shape.servers + 1] };
+        let mut opened = OpenedWires(Vec::new());
         for auditor in shape.auditors() {
-            let posts = [RecordType::Wires, RecordType::Open].map(|kind| log.post(kind, auditor));
-            let [Some(posted), Some(open)] = posts else { continue };
-            let Body::Open(opening) = &open.body else { continue };
-            let made = make_wires(log, &self.progress, auditor, &opening.wires, true, |batch| {
-                opened.digests.iter_mut().zip(batch.inner).for_each(|(all, more)| all.extend(more));
+            let Some(posted) = log.post(RecordType::Wires, auditor) else { continue };
+            let Some((seed, opened_by)) = self.wire_seed(auditor) else { continue };
+            let room = |_| reserve(log.manifest().terms().tripwires.into());
+            let mut digests = (0..shape.steps()).map(room).collect::<Result<Vec<_>, _>>()?;
+            let made = make_wires(log, &self.progress, auditor, seed, true, |batch| {
+                digests.iter_mut().zip(batch.inner).for_each(|(all, more)| all.extend(more));
                 Ok(())
             })?;
             if posted.body.file() != Some(&made) {
                 let evidence = format!("the secret gives the root {}", hex::encode(made.root));
-                return Err(
-                    Blame::new(auditor, Fault::Wires, [posted.id, open.id], evidence).into()
-                );
+                let records = [posted.id, opened_by];
+                return Err(Blame::new(auditor, Fault::Wires, records, evidence).into());
             }
-            opened.auditors.push(auditor);
+            opened.0.push(AuditorsWires { auditor, opened_by, digests });
+        }
+        if opened.0.len() == shape.auditors {
+            let mut last: Vec<Hash> = opened.after(shape.steps() - 1).copied().collect();
+            last.par_sort_unstable();
+            self.passed.borrow_mut().last_wires = Some(last);
         }
         Ok(opened)
     }
 
-    /// Rule 6: each opened wire that enters a main step leaves it.
+    /// The digests of all wires in the last list, sorted.
+    pub(super) fn last_wires(&self) -> Result<Vec<Hash>, Error> {
+        if self.passed.borrow().last_wires.is_none() {
+            self.check_wires()?;
+        }
+        self.passed.borrow().last_wires.clone().ok_or_else(|| self.log.not_ready())
+    }
+
+    /// Rule 6: each opened wire that enters a main step leaves it. It holds only of sorted lists.
     pub(super) fn check_main_steps(
         &self,
         wires: &OpenedWires,
         archive: &dyn Archive,
     ) -> Result<(), Error> {
-        if wires.auditors.is_empty() {
+        if wires.0.is_empty() {
             return Ok(());
         }
-        let (log, shape) = (&self.log, self.log.shape());
-        let per_auditor = log.manifest().terms().tripwires as usize;
-        let lists = log.posts_of(RecordType::List).skip(shape.auditors - 1);
+        let shape = self.log.shape();
+        let per_auditor = self.log.manifest().terms().tripwires as usize;
         let mut before: Option<(_, Vec<bool>)> = None;
-        for (list, digests) in lists.zip(&wires.digests) {
-            let mut wanted: Vec<(&Hash, usize)> = digests.iter().zip(0..).collect();
-            wanted.sort_unstable();
-            let mut wanted = wanted.into_iter().peekable();
-            let mut present = vec![false; digests.len()];
-            let name = format!("finding the wires after {}", list.header.author);
-            scan_digests(self.progress.task(&name), &list.items(archive)?, |digest| {
-                while let Some((next, wire)) = wanted.next_if(|&(next, _)| next <= digest) {
-                    present[wire] = next == digest;
-                }
-            })?;
+        for step in shape.auditors - 1..shape.steps() {
+            let Some((list, _)) = self.log.list(step) else { break };
+            let present = self.find(list, wires.after(step), archive)?;
             if let Some((input, entered)) = before {
                 let mut lost = (0..present.len()).filter(|&wire| entered[wire] && !present[wire]);
                 if let Some(wire) = lost.next() {
-                    let owner = wires.auditors[wire / per_auditor];
+                    let (owner, wire) = (&wires.0[wire / per_auditor], wire % per_auditor);
                     let evidence = format!(
-                        "{} wire(s) lost; wire {} of {owner} should have the digest {}",
+                        "{} wire(s) lost; wire {} of {} should have the digest {}",
                         lost.count() + 1,
-                        wire % per_auditor + 1,
-                        hex::encode(digests[wire])
+                        wire + 1,
+                        owner.auditor,
+                        hex::encode(owner.digests[step][wire])
                     );
-                    let open = log.post(RecordType::Open, owner).map(|open| open.id);
-                    let records = [input, list.id].into_iter().chain(open);
-                    let server = list.header.author;
+                    let (server, records) = (list.header.author, [input, list.id, owner.opened_by]);
                     return Err(Blame::new(server, Fault::WireLost, records, evidence).into());
                 }
             }
             before = Some((list.id, present));
         }
         Ok(())
+    }
+
+    /// Whether each of these digests is in a sorted list.
+    fn find<'a>(
+        &self,
+        list: &Post,
+        digests: impl Iterator<Item = &'a Hash>,
+        archive: &dyn Archive,
+    ) -> Result<Vec<bool>, Error> {
+        let mut wanted: Vec<(&Hash, usize)> = digests.zip(0..).collect();
+        wanted.par_sort_unstable();
+        let task = format!("finding the wires after {}", list.header.author);
+        let start = || (wanted.iter().peekable(), vec![false; wanted.len()]);
+        let found =
+            self.fold_digests(&task, list, archive, start, |(wanted, present), digest| {
+                while let Some(&(next, wire)) = wanted.next_if(|(next, _)| *next <= digest) {
+                    present[wire] = next == digest;
+                }
+            })?;
+        Ok(found.1)
     }
 }

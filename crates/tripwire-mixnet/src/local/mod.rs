@@ -10,12 +10,12 @@ use lattice_store::MemoryLedger;
 use lattice_wire::now;
 
 use crate::archive::{ArchiveMut, FileName};
-use crate::audit::Evidence;
+use crate::audit::{Evidence, View};
 use crate::params::check_roll_len;
 use crate::roles::{Credential, Election, Keyring, Office, Step, Vote};
 use crate::{
-    Board, Error, Fingerprint, Manifest, Misuse, Officials, Progress, Role, Secret, Terms,
-    VerifyingKey,
+    Audit, Board, Error, Fingerprint, Manifest, Misuse, Officials, Progress, Role, Secret, Terms,
+    Verdict, VerifyingKey,
 };
 
 /// The ballots that are in memory at once take about this much.
@@ -34,12 +34,13 @@ pub struct Parties {
 
 /// An election whose parties all live in this process.
 ///
-/// Each has its own secrets and its own view of the log, and acts through [`Office::act`], so the
-/// export is that of a real election. But whoever runs the process holds every secret and sees
-/// every vote: it gives no privacy from them.
+/// Each has its own secrets and acts through [`Office::act`], so the export is that of a real
+/// election. They share one view of the log, so that nothing is checked twice. Whoever runs the
+/// process holds every secret and sees every vote: it gives no privacy from them.
 #[derive(Debug)]
 pub struct LocalElection<S> {
     board: Board<S>,
+    view: View,
     /// The administrator, the authority, and the mixers in their order.
     offices: Vec<Office>,
     election: Election,
@@ -88,17 +89,19 @@ impl<S: ArchiveMut> LocalElection<S> {
             office.official().set_progress(&progress);
             Ok(office)
         };
+        let mut view = View::of_manifest(manifest.id());
         let mut offices = keyrings.into_iter().map(seat).collect::<Result<Vec<_>, _>>()?;
 
         let names: Vec<_> = (1..=parties.voters).map(|number| number.to_string()).collect();
         for step in [Step::Manifest, Step::Roll(&names), Step::Keys, Step::Start] {
-            take(step, &mut offices, &mut board)?;
+            take(step, &mut offices, &mut board, &mut view)?;
         }
-        let credentials = offices[1].credentials(&names, board.store())?;
+        let credentials =
+            lend(&mut view, &mut offices[1], |it| it.credentials(&names, board.store()))?;
         let election = Election::read(board.store(), board.log.fingerprint()?)?;
-        take(Step::Wires, &mut offices, &mut board)?;
+        take(Step::Wires, &mut offices, &mut board, &mut view)?;
         let (voters, progress) = (parties.voters, progress.clone());
-        Ok(Self { board, offices, election, credentials, voters, progress })
+        Ok(Self { board, view, offices, election, credentials, voters, progress })
     }
 
     /// What pins this election.
@@ -140,18 +143,33 @@ impl<S: ArchiveMut> LocalElection<S> {
 
     /// Closes the vote, mixes, audits, posts the result, and gives back the finished export.
     pub fn finish(self) -> Result<S, Error> {
-        let Self { mut board, mut offices, election, .. } = self;
+        Ok(self.play_out()?.0)
+    }
+
+    /// The same, with the verdict of a full audit. It costs little more than
+    /// [`finish`](Self::finish), since the auditors have checked nearly everything.
+    pub fn conclude(self) -> Result<(S, Verdict), Error> {
+        let (audit, progress) =
+            (Audit::new().fingerprint(self.fingerprint()), self.progress.clone());
+        let (store, mut view) = self.play_out()?;
+        view.progress = progress;
+        let verdict = audit.conclude(view, &store, None)?;
+        Ok((store, verdict))
+    }
+
+    fn play_out(self) -> Result<(S, View), Error> {
+        let Self { mut board, mut view, mut offices, election, .. } = self;
         let gate = election.manifest().shape().gated.then_some(Step::Gate);
         let mut servers = offices.split_off(2 + election.manifest().shape().auditors).into_iter();
         for step in [Step::Close].into_iter().chain(gate).chain([Step::Mix]) {
-            take(step, &mut offices, &mut board)?;
+            take(step, &mut offices, &mut board, &mut view)?;
         }
         // Each server is dropped, and its key wiped, as soon as its list is in a checkpoint.
-        servers.try_for_each(|server| take(Step::Mix, &mut [server], &mut board))?;
+        servers.try_for_each(|server| take(Step::Mix, &mut [server], &mut board, &mut view))?;
         for step in [Step::Open, Step::Release(&Evidence::default()), Step::Result, Step::Cosign] {
-            take(step, &mut offices, &mut board)?;
+            take(step, &mut offices, &mut board, &mut view)?;
         }
-        Ok(board.into_store())
+        Ok((board.into_store(), view))
     }
 }
 
@@ -160,11 +178,23 @@ fn take<S: ArchiveMut>(
     step: Step<'_>,
     offices: &mut [Office],
     board: &mut Board<S>,
+    view: &mut View,
 ) -> Result<(), Error> {
     let is_for =
         |role| step.record_type().map_or(role == Role::Auditor, |it| it.may_come_from(role));
     let mut due = offices.iter_mut().filter(|office| is_for(office.party().role));
-    due.try_for_each(|office| act_and_post(step, office, board, now()).map(drop))
+    due.try_for_each(|office| {
+        lend(view, office, |it| act_and_post(step, it, board, now()).map(drop))
+    })
+}
+
+/// Lets an official work with the shared view in place of its own.
+fn lend<T>(view: &mut View, office: &mut Office, work: impl FnOnce(&mut Office) -> T) -> T {
+    view.progress = office.official().view.progress.clone();
+    std::mem::swap(view, &mut office.official().view);
+    let done = work(office);
+    std::mem::swap(view, &mut office.official().view);
+    done
 }
 
 /// Gives the position of the step's record, unless the log held it already.

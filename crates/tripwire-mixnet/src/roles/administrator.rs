@@ -4,7 +4,6 @@ use lattice_store::Ledger;
 
 use super::Official;
 use crate::board::record::Body;
-use crate::decryption::open_last_list;
 use crate::storage::Archive;
 use crate::{Error, Manifest, Misuse, Party, Record, RecordId, RecordType, Role, Secret};
 
@@ -64,14 +63,11 @@ impl Administrator {
         self.close(archive)
     }
 
-    /// Checks rules 1 to 7, opens the last list, and writes the messages to `file`.
+    /// Opens the last list, and writes the messages to `file`.
     pub fn result(&mut self, archive: &dyn Archive, file: &mut dyn Write) -> Result<Record, Error> {
         let party = self.official.begin(RecordType::Result, archive)?;
-        let view = &self.official.view;
-        let wires = view.check_mixing(archive)?.into_last();
-        view.check_keys(RecordType::Release)?;
         let write = |messages: &[u8]| Ok(file.write_all(messages)?);
-        let decrypted = open_last_list(&view.log, &wires, archive, &view.progress, write)?;
+        let decrypted = self.official.view.open_last_list(archive, write)?.decrypted;
         self.official.sign(party, &Body::Result(decrypted))
     }
 }

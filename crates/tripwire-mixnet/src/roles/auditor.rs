@@ -8,7 +8,7 @@ use crate::audit::Evidence;
 use crate::board::log::KeyUse;
 use crate::board::record::{Body, Opening};
 use crate::storage::Archive;
-use crate::submission::{is_wire_secret, make_wires};
+use crate::submission::make_wires;
 use crate::{Cosignature, Error, Milestone, Misuse, Record, RecordId, RecordType, Role, Secret};
 
 /// An auditor's independent secrets for one election. All but the first are published in turn.
@@ -138,7 +138,8 @@ impl Auditor {
         let party = self.official.begin(RecordType::Open, archive)?;
         let (explicit, wires) = (self.secrets.explicit.clone(), self.secrets.wires.clone());
         self.official.own_key(party, KeyUse::Mixing, &explicit)?;
-        if !is_wire_secret(&self.official.view.log, party, &wires, archive)? {
+        self.official.view.check_last_list(archive)?;
+        if !self.official.view.is_wire_secret(party, &wires, archive)? {
             return Err(Misuse::WrongWires(party).into());
         }
         self.official.sign(party, &Body::Open(Opening { explicit, wires }))

@@ -8,7 +8,6 @@ use super::journal::Journal;
 use crate::audit::{Awaited, Fault, View, Waiting};
 use crate::board::log::KeyUse;
 use crate::board::record::{Body, MAX_REASON_LEN, SigningKey};
-use crate::mixing::open_layer;
 use crate::onion::SecretKey;
 use crate::setup::{posted_key, roll};
 use crate::storage::{Archive, Listing};
@@ -146,17 +145,12 @@ impl Official {
         archive: &dyn Archive,
     ) -> Result<Party, Error> {
         let party = self.follow(archive)?;
-        self.take_turn(kind, party, archive).map(|()| party)
+        self.take_turn(kind, party).map(|()| party)
     }
 
     /// Rules 2 and 3, the turn, and the pin on the input.
-    fn take_turn(
-        &mut self,
-        kind: RecordType,
-        party: Party,
-        archive: &dyn Archive,
-    ) -> Result<(), Error> {
-        self.view.check_form(archive)?;
+    fn take_turn(&mut self, kind: RecordType, party: Party) -> Result<(), Error> {
+        self.view.check_form()?;
         let log = &self.view.log;
         if log.post(kind, party).is_none() && !log.is_in_turn(kind, party) {
             return Err(match log.due().as_slice() {
@@ -236,13 +230,7 @@ impl Official {
         let party = self.begin(RecordType::List, archive)?;
         let step = self.view.log.shape().step_of(party);
         let key = self.own_key(party, KeyUse::Mixing, secret)?;
-        let outcome = {
-            let (input, progress) = (self.view.input_of(step, archive)?, &self.view.progress);
-            let task = progress.task("opening its layer");
-            let sorted = open_layer(&self.view.log, step, key, &*input, task)?;
-            sorted.write(progress.task("writing its list"), list)?;
-            sorted.outcome
-        };
+        let outcome = self.view.mix(step, key, archive, list)?;
         self.sign(party, &Body::List(outcome))
     }
 }

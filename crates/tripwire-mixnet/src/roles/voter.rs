@@ -66,7 +66,7 @@ impl Election {
     pub fn read(archive: &dyn Archive, fingerprint: Fingerprint) -> Result<Self, Error> {
         let mut view = View::default();
         view.update(archive, Some(fingerprint))?;
-        view.check_form(archive)?;
+        view.check_form()?;
         let (manifest, route) = (view.log.manifest().clone(), view.log.route(true)?);
         let voters = (0..).zip(&view.log.voters).filter(|(_, latest)| latest.posted > 0);
         let last_ballots = voters.map(|(voter, &Latest { position, sequence, posted, .. })| {

@@ -1,5 +1,6 @@
 //! Where a board's log, files and checkpoints lie. All bulk data comes in through these traits.
 
+mod digests;
 mod items;
 mod memory;
 mod progress;
@@ -7,6 +8,7 @@ mod progress;
 use std::fmt;
 use std::io::{self, Write};
 
+pub(crate) use digests::fold_digests;
 pub use items::Listing;
 pub(crate) use items::{
     FlatItems, ItemBatch, Items, batch_len, digests, in_batches, reserve, scan, scan_digests,

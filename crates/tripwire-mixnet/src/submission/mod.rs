@@ -3,13 +3,13 @@
 
 use std::ops::Range;
 
-use lattice_wire::merkle::{Frontier, Hash};
+use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
 
 use crate::board::log::Log;
 use crate::board::record::{BallotBody, NONE, RecordHeader, SigningKey};
 use crate::onion::Filling;
 use crate::params::OnionShape;
-use crate::storage::{Archive, Items, Listing, digests, in_batches};
+use crate::storage::{Listing, digests, in_batches};
 use crate::{Error, Fingerprint, Party, Progress, Record, RecordType, Role, Secret};
 
 /// The ballot of the voter at this index of the roll.
@@ -28,7 +28,7 @@ pub(crate) fn sign_ballot(
 /// Some consecutive wires of one auditor.
 pub(crate) struct WireBatch {
     pub(crate) onions: Vec<u8>,
-    /// Their digests in the last explicit list and in each main list, if they are opened.
+    /// Their digests in each step's list, if they are opened.
     pub(crate) inner: Vec<Vec<Hash>>,
 }
 
@@ -37,19 +37,10 @@ fn onion_secret(wires: &Secret, auditor: Party, wire: u64) -> Secret {
     Secret::derive("wire", &[wires.expose(), &owner, &wire.to_le_bytes()])
 }
 
-/// Whether an auditor's posted wires are from this secret. The first wire is enough to tell.
-pub(crate) fn is_wire_secret(
-    log: &Log,
-    auditor: Party,
-    secret: &Secret,
-    archive: &dyn Archive,
-) -> Result<bool, Error> {
-    let post = log.post(RecordType::Wires, auditor).ok_or_else(|| log.not_ready())?;
+/// The digest of the first wire that this secret gives.
+pub(crate) fn first_wire(log: &Log, auditor: Party, secret: &Secret) -> Result<Hash, Error> {
     let zeros = vec![0; log.shape().message_len];
-    let made = log.route(false)?.seal(&onion_secret(secret, auditor, 0), &zeros)?;
-    let mut posted = vec![0; made.len()];
-    post.items(archive)?.read(0, &mut posted)?;
-    Ok(made == posted)
+    Ok(leaf_hash(&log.route(false)?.seal(&onion_secret(secret, auditor, 0), &zeros)?))
 }
 
 /// Seals an auditor's wires, and hands them to `collect` in order. Their inner digests would
@@ -70,9 +61,9 @@ pub(crate) fn make_wires(
         let fill = |secret| Filling { secret, message: &zeros, voter: 0 };
         let fillings: Vec<_> = secrets.iter().map(fill).collect();
         let mut onions = vec![0; secrets.len() * length];
-        let mut inner = vec![Vec::new(); shape.servers + 1];
+        let mut inner = vec![Vec::new(); shape.steps()];
         route.seal_batch(&fillings, &mut onions, |layer, items| {
-            if opened && let Some(list) = layer.checked_sub(OnionShape::layer_of(shape.auditors)) {
+            if opened && let Some(list) = layer.checked_sub(OnionShape::layer_of(1)) {
                 inner[usize::from(list)] = digests(items.iter().map(|item| &**item));
             }
         });

@@ -18,7 +18,7 @@ pub(super) fn wire_digests(scene: &mut Scene, auditor: Party) -> Vec<Vec<[u8; 32
     let view = &scene.official(auditor).view;
     let mut digests = Vec::new();
     let keep = |batch: crate::submission::WireBatch| {
-        digests = batch.inner;
+        digests = batch.inner[view.log.shape().auditors - 1..].to_vec();
         Ok(())
     };
     crate::submission::make_wires(&view.log, &view.progress, auditor, &secret, true, keep).unwrap();

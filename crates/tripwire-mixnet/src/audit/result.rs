@@ -1,0 +1,49 @@
+//! Rules 7 and 8: the last list is opened, and the result is what it holds.
+
+use super::rules::hold;
+use super::{Fault, Invalid, View};
+use crate::board::record::{Body, Decrypted};
+use crate::decryption::open_last_list;
+use crate::storage::{Archive, Listing};
+use crate::{Error, RecordType};
+
+/// What the last list holds.
+#[derive(Clone)]
+pub(crate) struct Opened {
+    pub(crate) decrypted: Decrypted,
+    pub(super) invalid: Invalid,
+}
+
+impl View {
+    /// Checks rule 7, opens the last list, and hands its messages to `collect` in order, some at a
+    /// time. It reads no other file: rules 5 and 6 were for those who released their secrets.
+    pub(crate) fn open_last_list(
+        &self,
+        archive: &dyn Archive,
+        mut collect: impl FnMut(&[u8]) -> Result<(), Error>,
+    ) -> Result<Opened, Error> {
+        self.check_keys(RecordType::Release)?;
+        let (log, wires, mut invalid) = (&self.log, self.last_wires()?, Invalid::default());
+        let decrypted = open_last_list(log, &wires, archive, &self.progress, |messages| {
+            invalid.count(log.manifest(), messages);
+            collect(messages)
+        })?;
+        let (opened, mut passed) = (Opened { decrypted, invalid }, self.passed.borrow_mut());
+        passed.whole.insert(self.list(log.shape().steps() - 1)?.id);
+        Ok(passed.opened.insert(opened).clone())
+    }
+
+    /// Rules 7 and 8, on a log that has its result. The last list is opened at most once.
+    pub(crate) fn check_result(&self, archive: &dyn Archive) -> Result<Opened, Error> {
+        let post = self.log.sole(RecordType::Result).ok_or_else(|| self.log.not_ready())?;
+        let known = self.passed.borrow().opened.clone();
+        let right = known.map_or_else(|| self.open_last_list(archive, |_| Ok(())), Ok)?;
+        let holds = matches!(&post.body, Body::Result(posted) if *posted == right.decrypted);
+        hold(post, holds, Fault::Result, || {
+            let Decrypted { messages: Listing { count, root, .. }, rejected } = right.decrypted;
+            let root = hex::encode(root);
+            format!("should hold {count} messages with the root {root}, and {rejected} rejected")
+        })?;
+        Ok(right)
+    }
+}
