@@ -23,6 +23,7 @@ mod repeat;
 mod report;
 mod result;
 mod rules;
+mod saved;
 mod status;
 mod trace;
 mod view;

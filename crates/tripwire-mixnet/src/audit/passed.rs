@@ -7,7 +7,7 @@ use lattice_wire::merkle::Hash;
 use super::result::Opened;
 use crate::RecordId;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Passed {
     /// The records whose files this process has hashed. It is not saved, as a disk can decay.
     pub(super) whole: HashSet<RecordId>,
@@ -16,7 +16,7 @@ pub(super) struct Passed {
     /// The voters whose last ballot the gate dropped, ascending.
     pub(super) gate_drops: Option<Vec<u32>>,
     /// How many lists and public seeds there were when rules 2 to 6 last held.
-    pub(super) mixing: Option<u32>,
+    pub(super) mixing: u32,
     /// The digests of all wires in the last list, sorted.
     pub(super) last_wires: Option<Vec<Hash>>,
     /// What the last list holds. It is not saved, as a result's file needs the list anyway.

@@ -37,7 +37,7 @@ impl View {
         let lists = self.lists().count();
         let seeds = (0..shape.steps()).filter_map(|step| self.public_seed(step));
         let seeds = seeds.chain(shape.auditors().filter_map(|auditor| self.wire_seed(auditor)));
-        let stage = Some((lists + seeds.count()) as u32);
+        let stage = (lists + seeds.count()) as u32;
         if self.passed.borrow().mixing == stage {
             return Ok(());
         }
@@ -46,7 +46,7 @@ impl View {
             self.check_public_steps(&wires, archive)?;
             self.check_main_steps(&wires, archive)
         });
-        if matches!(later, Ok(()) | Err(Error::Blame(_))) && lists > 0 {
+        if matches!(later, Ok(()) | Err(Error::Blame(_))) {
             self.check_order(archive)?;
             self.open_gate(archive)?;
             self.check_balance()?;

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::passed::Passed;
+use super::saved::Place;
 use super::{Awaited, Blame, Fault};
 use crate::board::log::{Inspected, Log};
 use crate::board::record::RecordHeader;
@@ -25,7 +26,7 @@ pub(crate) struct View {
     pub(crate) log: Log,
     pub(crate) progress: Progress,
     /// The only manifest that the log may open with, if this party knows it.
-    manifest: Option<RecordId>,
+    pub(super) manifest: Option<RecordId>,
     /// The checkpoint that the log last matched.
     pub(crate) head: Option<Checkpoint>,
     pub(super) missing_cosignatures: Vec<Awaited>,
@@ -33,7 +34,8 @@ pub(crate) struct View {
     pub(super) passed: RefCell<Passed>,
     breach: Option<Blame>,
     /// The IDs of all `start` records that name this manifest, admitted or not.
-    starts: HashSet<Fingerprint>,
+    pub(super) starts: HashSet<Fingerprint>,
+    pub(super) places: Vec<Place>,
 }
 
 impl View {
@@ -109,6 +111,10 @@ impl View {
         }
         if kind == RecordType::Start && context == self.log.context(kind) {
             self.starts.insert(record.id());
+        }
+        if kind != RecordType::Ballot {
+            let (position, offset) = (self.log.leaves.len() as u64, self.log.byte_len);
+            self.places.push(Place { position, offset });
         }
         if self.breach.is_none() {
             let fault = match self.log.admit(record, inspected.ballot) {

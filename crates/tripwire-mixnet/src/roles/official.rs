@@ -49,6 +49,18 @@ impl Official {
         self.view.progress = progress.clone();
     }
 
+    /// What it has checked, for [`Official::load_view`]. It is empty if there is nothing to keep.
+    /// It holds no secret, but whoever can change it can make this official pass over any check.
+    pub fn save_view(&self) -> Vec<u8> {
+        self.view.save()
+    }
+
+    /// Goes on from a saved view, which the caller must have authenticated. Gives `false` if that
+    /// does not fit the archive, which is then checked from its start.
+    pub fn load_view(&mut self, saved: &[u8], archive: &dyn Archive) -> Result<bool, Error> {
+        self.view.load(saved, archive)
+    }
+
     /// Halts the election, with a public reason of at most 1,000 bytes. Its keys must then be
     /// erased, as there is never a second mix. This party halts even if no record can be signed.
     pub fn abort(&mut self, archive: &dyn Archive, reason: &str) -> Result<Record, Error> {

@@ -80,7 +80,6 @@ impl Log {
 
     /// Adds a record that was admitted at this very place, and whose file matched it then. Only a
     /// roll is read again, from `files`, so this log says nothing of the order of lists.
-    #[cfg(feature = "net")]
     pub(crate) fn restore(
         &mut self,
         record: &Record,
@@ -100,6 +99,14 @@ impl Log {
         }
         self.push(record, leaf, admitted, true);
         Ok(())
+    }
+
+    /// Adds ballots by their leaves alone, which end at this byte. The caller restores the voters.
+    pub(crate) fn restore_ballots(&mut self, leaves: &[Hash], end: u64) {
+        leaves.iter().for_each(|&leaf| self.tree.push(leaf));
+        self.leaves.extend(leaves);
+        self.ballots += leaves.len() as u64;
+        self.byte_len = end;
     }
 
     /// Counts a record in the tree, and takes no other notice of it.
