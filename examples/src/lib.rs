@@ -17,6 +17,7 @@ pages! {
     board: "docs/board.md",
     cli: "docs/cli.md",
     core: "docs/core.md",
+    count: "docs/count.md",
     development: "docs/development.md",
     elect_command: "docs/elect-command.md",
     formats: "docs/formats.md",

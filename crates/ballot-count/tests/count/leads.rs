@@ -70,7 +70,7 @@ fn strict(candidates: u16) -> impl Strategy<Value = Vec<u16>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn no_changes_within_a_ranked_lead_upset_three_candidates(

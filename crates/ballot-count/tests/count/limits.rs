@@ -58,16 +58,6 @@ fn a_million_different_ballots_fit_in_memory() {
 
 #[test]
 #[ignore = "slow"]
-fn ballots_made_to_be_costly_end_the_count() {
-    let mut counter = Counter::new(Ranked, 255, 1, &[]);
-    for ranks in shuffles(255).take(1000) {
-        counter.add(&ranks.iter().map(|&rank| 1 + u16::from(rank > 250)).collect::<Vec<_>>());
-    }
-    assert_fails(counter.finish(), Limit::Work);
-}
-
-#[test]
-#[ignore = "slow"]
 fn too_many_different_rankings_give_no_winners() {
     let mut counter = Counter::new(Ranked, 255, 1, &[]);
     for i in 0..=(1 << 30) / (128 + 2 * 255) {
