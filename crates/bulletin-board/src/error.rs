@@ -5,7 +5,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Conflict, PIECE_LEN};
+use crate::{Conflict, FILE_PIECE_LEN};
 
 /// Why a call failed. After any error but a refusal by the rules, a post may or may not be in the
 /// log, and sending the same bytes again is safe.
@@ -27,6 +27,9 @@ pub enum Error {
     /// The answer neither extends our checkpoint nor proves anything against the board.
     #[error("the board {reason}, after a log of {held} records")]
     Unproven { held: u64, reason: Unproven },
+    /// The board says that its copy is sound, so it lies or the network does.
+    #[error("what the board sends for {file} is not what was logged")]
+    WrongBytes { file: String },
     /// The board's log does not extend a checkpoint that it signed before.
     #[error("{0}")]
     Conflict(Box<Conflict>),
@@ -55,7 +58,11 @@ pub enum UsageError {
     ForeignCheckpoint,
     #[error("the file has {length} bytes, but its record says {promised}")]
     FileLength { length: u64, promised: u64 },
-    #[error("a read has 1 to {PIECE_LEN} bytes")]
+    #[error("{0} does not match the record")]
+    OtherFile(String),
+    #[error("no board keeps a file of this name, size or root")]
+    Attachment,
+    #[error("a read has 1 to {FILE_PIECE_LEN} bytes")]
     ReadLength,
 }
 
@@ -126,11 +133,13 @@ pub enum Cause {
     TooLarge,
     /// The request took too long to arrive.
     TooSlow,
-    /// An upload is not open, or not at this offset.
+    /// An upload is not open, or lacks what must come first.
     OutOfStep,
-    /// A file does not match its record, and has been discarded.
+    /// A piece of a file does not match its record.
     WrongFile,
-    /// Another request is working on this upload, or others needed the memory for their bodies.
+    /// A logged file has a piece that is lost or damaged. Anyone may upload it again.
+    Missing,
+    /// Other requests needed the memory for their bodies.
     Busy,
     /// The board's disk is full.
     DiskFull,

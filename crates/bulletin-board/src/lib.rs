@@ -20,18 +20,22 @@
 //! |---|---|---|
 //! | Sign, cosign or check a checkpoint (signed tree head) | [`Checkpoint`], [`Statement`] | |
 //! | Get inclusion and consistency proofs, and catch a fork | [`Published`], [`Conflict`] | |
+//! | Download a file or many records, in parallel | [`fetch_file`], [`fetch_records`] | |
 //! | Keep a log on disk, in SQLite | `Board`, `Rules` | `store` |
 //! | Serve it over HTTP | `Server` | `server` |
 //! | Post to it and read it over HTTP | `Client` | `client` |
 
 #![forbid(unsafe_code)]
 
+mod attachment;
 #[cfg(feature = "store")]
 mod board;
 mod checkpoint;
 #[cfg(feature = "client")]
 mod client;
 mod error;
+#[cfg(feature = "store")]
+mod files;
 mod held;
 mod key;
 #[cfg(any(feature = "client", feature = "server"))]
@@ -41,13 +45,17 @@ mod published;
 mod rules;
 #[cfg(feature = "server")]
 mod server;
+mod transfer;
 
+pub use attachment::{Attachment, FILE_PIECE_LEN, LoggedFile, MAX_ITEM_LEN, Part, Piece};
 #[cfg(feature = "store")]
 pub use board::Board;
 pub use checkpoint::{Checkpoint, Conflict, Consistency, Cosignature, Statement};
 #[cfg(feature = "client")]
 pub use client::Client;
 pub use error::{Cause, Error, NetworkFault, Refusal, Unproven, UsageError};
+#[cfg(feature = "store")]
+pub use files::{FileReader, FileStore, Files, LocalFiles};
 pub use key::{SigningKey, VerifyingKey};
 pub use lattice_wire::DecodeError;
 pub use lattice_wire::merkle::{self, Hash};
@@ -57,13 +65,14 @@ pub use lattice_wire::now as system_time;
 pub use protocol::fuzz_decoders;
 pub use published::{Posted, Published, Upload};
 #[cfg(feature = "store")]
-pub use rules::{Attachment, Inspection, Logged, Past, Rules};
+pub use rules::{Inspection, Logged, Past, Rules};
 #[cfg(feature = "server")]
 pub use server::{Limits, Server};
+pub use transfer::{fetch_digests, fetch_file, fetch_records};
 
 /// The longest record that any rules may allow.
 pub const MAX_RECORD_LEN: usize = 16 << 20;
-/// The most bytes of a file that one call reads or writes.
+/// About the most bytes of records that one call reads.
 pub const PIECE_LEN: usize = 1 << 20;
 /// The longest answer of `Rules::answer`.
 pub const MAX_ANSWER_LEN: usize = 1 << 20;

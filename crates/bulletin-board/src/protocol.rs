@@ -9,18 +9,24 @@ use std::net::IpAddr;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use hex::FromHex;
 use lattice_wire::{Reader, Writer};
 
-use crate::{Cause, Checkpoint, Consistency, Hash, MAX_RECORD_LEN, Posted, Refusal, Upload};
+use crate::attachment::MAX_PIECES;
+use crate::{
+    Attachment, Cause, Checkpoint, Consistency, Hash, LoggedFile, MAX_RECORD_LEN, Piece, Posted,
+    Refusal, Upload,
+};
 
 const RULE_STATUS: u16 = 422;
-const CAUSES: [(Cause, u16, &str); 9] = [
+const CAUSES: [(Cause, u16, &str); 10] = [
     (Cause::BadRequest, 400, "bad-request"),
     (Cause::NotFound, 404, "not-found"),
     (Cause::TooSlow, 408, "too-slow"),
     (Cause::OutOfStep, 409, "out-of-step"),
     (Cause::TooLarge, 413, "too-large"),
     (Cause::WrongFile, 400, "wrong-file"),
+    (Cause::Missing, 404, "missing"),
     (Cause::Broken, 500, "broken"),
     (Cause::Busy, 503, "busy"),
     (Cause::DiskFull, 507, "disk-full"),
@@ -28,7 +34,7 @@ const CAUSES: [(Cause, u16, &str); 9] = [
 const MAX_REASON_CHARS: usize = 500;
 
 /// What no rules are asked about: the board's own paths, and a `/v1` too many in its URL.
-pub(crate) const OWN_TOPICS: [&str; 10] = [
+pub(crate) const OWN_TOPICS: [&str; 11] = [
     "checkpoint",
     "consistency",
     "digests",
@@ -36,6 +42,7 @@ pub(crate) const OWN_TOPICS: [&str; 10] = [
     "inclusion",
     "key",
     "mirror",
+    "recheck",
     "records",
     "uploads",
     "v1",
@@ -99,20 +106,50 @@ impl Text for Posted {
     }
 }
 
+/// After the token and the file's hash, each run of missing pieces has a line: `FIRST COUNT`.
 impl Text for Upload {
     fn write(&self) -> String {
-        format!("{} {} {}\n", hex::encode(self.token), self.received, self.length)
+        let runs = self.missing.chunk_by(|a, b| (a.part, a.index + 1) == (b.part, b.index));
+        let runs: String = runs.map(|run| format!("{} {}\n", run[0], run.len())).collect();
+        format!("{} {}\n{runs}", hex::encode(self.token), hex::encode(self.file))
     }
 
     fn read(text: &str) -> Option<Self> {
-        let [token, received, length] =
-            text.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
-        let (received, length) = (received.parse().ok()?, length.parse().ok()?);
-        (received <= length).then_some(Self {
-            token: hex::FromHex::from_hex(token).ok()?,
-            received,
-            length,
-        })
+        let (mut lines, mut missing) = (text.lines().map(|it| it.split_once(' ')), Vec::new());
+        let (token, file) = lines.next()??;
+        for line in lines {
+            let (first, count) = line?;
+            let first = Piece::parse(first).filter(|first| missing.last() < Some(first))?;
+            let end =
+                first.index.checked_add(count.parse().ok()?).filter(|&it| it <= MAX_PIECES)?;
+            missing.extend((first.index..end).map(|index| Piece { index, ..first }));
+        }
+        Some(Self { token: Hash::from_hex(token).ok()?, file: Hash::from_hex(file).ok()?, missing })
+    }
+}
+
+impl Text for Vec<LoggedFile> {
+    fn write(&self) -> String {
+        let line = |LoggedFile { position, file }: &LoggedFile| {
+            let Attachment { name, count, item_len, root } = file;
+            format!("{name} {position} {count} {item_len} {}\n", BASE64.encode(root))
+        };
+        self.iter().map(line).collect()
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        let read = |line: &str| {
+            let [name, position, count, item_len, root] =
+                line.splitn(5, ' ').collect::<Vec<_>>().try_into().ok()?;
+            let file = Attachment {
+                name: name.to_owned(),
+                count: count.parse().ok()?,
+                item_len: item_len.parse().ok()?,
+                root: BASE64.decode(root).ok()?.try_into().ok()?,
+            };
+            file.is_well_formed().then_some(LoggedFile { position: position.parse().ok()?, file })
+        };
+        text.lines().map(read).collect()
     }
 }
 
@@ -167,5 +204,6 @@ pub fn fuzz_decoders(bytes: &[u8]) {
     let text = &String::from_utf8_lossy(bytes);
     drop((Posted::read(text), Consistency::read(text), Upload::read(text)));
     drop((text.parse::<crate::Cosignature>(), Checkpoint::from_bytes(bytes)));
+    drop(Vec::<LoggedFile>::read(text));
     drop((read_records(bytes), read_refusal(400, bytes)));
 }

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use crate::merkle::verify_consistency;
-use crate::{Checkpoint, Conflict, Consistency, Error, Hash, Unproven, UsageError, VerifyingKey};
+use crate::{
+    Checkpoint, Conflict, Consistency, Error, Hash, LoggedFile, Piece, Unproven, UsageError,
+    VerifyingKey,
+};
 
 /// A board's answer to a post.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,21 +22,21 @@ pub struct Posted {
     pub checkpoint: Checkpoint,
 }
 
-/// How much of a record's file a board holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a board lacks of a record's file.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Upload {
     /// What each piece must show.
     pub token: Hash,
-    /// The bytes that the board has.
-    pub received: u64,
-    /// The bytes that the record promises.
-    pub length: u64,
+    /// The pieces to send, in order, with the digests first.
+    pub missing: Vec<Piece>,
+    /// A hash of the attachment that the board expects.
+    pub(crate) file: Hash,
 }
 
 /// The reading side of a board, whether in this process or across a network. Only durable records
 /// show. Nothing that it returns is checked, except by [`Published::checkpoint_after`].
-pub trait Published {
+pub trait Published: Sync {
     /// The key that signs checkpoints.
     fn key(&self) -> Result<VerifyingKey, Error>;
 
@@ -47,8 +50,19 @@ pub trait Published {
     /// [`PIECE_LEN`](crate::PIECE_LEN) bytes.
     fn records(&self, positions: Range<u64>) -> Result<Vec<Vec<u8>>, Error>;
 
-    /// These bytes of a record's file: at least one, and at most [`PIECE_LEN`](crate::PIECE_LEN).
+    /// The files of the logged records, in the order of the log.
+    fn files(&self) -> Result<Vec<LoggedFile>, Error>;
+
+    /// These bytes of a record's file: at least one, and at most
+    /// [`FILE_PIECE_LEN`](crate::FILE_PIECE_LEN).
     fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error>;
+
+    /// The same for its digest file, which holds the 32-byte leaf hash of each item.
+    fn read_digests(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error>;
+
+    /// Has the board check its copy of a piece. One that is damaged is
+    /// [missing](crate::Cause::Missing) from then on, until someone uploads it again.
+    fn recheck(&self, name: &str, piece: Piece) -> Result<(), Error>;
 
     /// The RFC 9162 proof that the record at `position` is in the log of `size` records.
     fn inclusion_proof(&self, position: u64, size: u64) -> Result<Vec<Hash>, Error>;

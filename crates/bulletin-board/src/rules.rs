@@ -1,9 +1,7 @@
 //! How an application tells a board what may be posted.
 
-use std::path::Path;
-
 use crate::merkle::Tree;
-use crate::{Cosignature, Error, Hash, Refusal, Statement, VerifyingKey};
+use crate::{Attachment, Cosignature, Error, FileReader, Hash, Refusal, Statement, VerifyingKey};
 
 /// What may be posted, as a state machine over the log. A board that reopens starts from fresh
 /// rules and [applies](Rules::apply) every record again.
@@ -16,12 +14,6 @@ pub trait Rules: Send + 'static {
 
     /// Whether a record with a new ID may come next.
     fn admit(&self, record: &Self::Facts, past: &Past<'_>) -> Result<(), Refusal>;
-
-    /// Checks a whole file of the promised length, while other posts go on. One that is not the
-    /// record's is refused with [`Cause::WrongFile`](crate::Cause::WrongFile).
-    fn check_file(_record: &Self::Facts, _file: &Path) -> Result<(), Error> {
-        Err(Refusal::rule("no-files", "these rules take no files").into())
-    }
 
     /// Takes note of a record that was admitted. An error must leave the rules as they were.
     fn apply(&mut self, record: &Logged<'_>) -> Result<(), Error>;
@@ -89,15 +81,6 @@ impl<F> Inspection<F> {
     }
 }
 
-/// The file that goes with a record.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Attachment {
-    /// Its name on the board, and in the directory that holds all files.
-    pub name: String,
-    /// Its length in bytes.
-    pub length: u64,
-}
-
 /// The log that a record would follow.
 #[derive(Debug)]
 pub struct Past<'a> {
@@ -146,6 +129,6 @@ pub struct Logged<'a> {
     pub id: Hash,
     /// Its leaf hash.
     pub leaf: Hash,
-    /// Its file, if it has one.
-    pub file: Option<&'a Path>,
+    /// Its file, if it has one. A board does not start while one that the rules read is damaged.
+    pub file: Option<FileReader<'a>>,
 }

@@ -1,8 +1,7 @@
 //! A board on loopback must answer or close on every request, and its storage must not fail.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{Cursor, ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -15,6 +14,8 @@ use tempfile::TempDir;
 
 use crate::damage::Damage;
 
+const ITEMS: &[u8] = b"01234567";
+
 /// A record that begins with `f` has a file, and one that begins with `m` has a mark.
 struct Anything;
 
@@ -25,7 +26,7 @@ impl Rules for Anything {
         let mut inspection = Inspection::new(leaf_hash(record), ());
         match *record {
             [b'f', name] => {
-                inspection.file = Some(Attachment { name: format!("f{name}"), length: 8 });
+                inspection.file = Some(Attachment::of(&format!("f{name}"), ITEMS, 4));
             }
             [b'm', name] => inspection.mark = Some(format!("m{name}")),
             [_] => {}
@@ -35,10 +36,6 @@ impl Rules for Anything {
     }
 
     fn admit(&self, (): &(), _: &Past<'_>) -> Result<(), Refusal> {
-        Ok(())
-    }
-
-    fn check_file((): &(), _: &Path) -> Result<(), Error> {
         Ok(())
     }
 
@@ -69,7 +66,7 @@ struct Served {
 static SERVED: LazyLock<Served> = LazyLock::new(|| {
     let directory = tempfile::tempdir().unwrap();
     let board = Board::open(&directory, SigningKey::from_seed(&[1; 32]), Anything, || 1).unwrap();
-    board.upload(&board.begin_upload(b"f0").unwrap().token, 0, b"01234567").unwrap();
+    board.file_store().import(&Attachment::of("f48", ITEMS, 4), Cursor::new(ITEMS)).unwrap();
     let posted = [&b"a"[..], b"f0", b"m0"].map(|record| board.append(record.to_vec()).unwrap());
     let token = hex::encode(board.begin_upload(b"f1").unwrap().token);
     let checkpoint = posted[2].checkpoint.to_string();
@@ -83,7 +80,11 @@ static SERVED: LazyLock<Served> = LazyLock::new(|| {
         "GET /v1/records/0/2",
         "GET /v1/latest/voter-1",
         "POST /v1/uploads\n\nf1",
-        &format!("PUT /v1/uploads/{token}/0\n\n01234567"),
+        &format!("PUT /v1/uploads/{token}/items-0\n\n01234567"),
+        &format!("PUT /v1/uploads/{token}/digests-0\n\n{token}"),
+        "GET /v1/files",
+        "GET /v1/digests/f48\nRange: bytes=2-40",
+        "POST /v1/recheck/f48/items-0",
         "GET /v1/files/f48\nRange: bytes=2-5",
         "GET /v1/inclusion/1/3",
         "GET /v1/consistency/1/3",

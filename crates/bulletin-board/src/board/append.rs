@@ -36,17 +36,18 @@ impl<R: Rules> Board<R> {
         if known.is_none() {
             state.admit(&record, (self.clock)())?;
             let (Inspection { id, file, mark, .. }, time) = (record, state.clock);
-            let file = file.map(|file| file.name);
-            let row = StoredRecord { position, id, leaf, time, file, mark, bytes };
-            state.push(&row, &self.files)?;
+            let name = file.as_ref().map(|file| file.name.clone());
+            let row = StoredRecord { position, id, leaf, time, file: name, mark, bytes };
+            state.push(&row, file, &self.files)?;
             state.pending.push(row);
             self.max_record_len.store(state.rules.max_record_len(), Ordering::Relaxed);
         }
+        drop(upload);
         let state = self.make_durable(state, position + 1)?;
         let checkpoint = state.head.clone().expect("a durable record has a checkpoint");
         let proof = state.tree.inclusion_proof(position, checkpoint.statement.size);
         let proof = proof.expect("the checkpoint covers the record");
-        drop((state, upload));
+        drop(state);
         info!(position, "record {}", if known.is_some() { "repeated" } else { "appended" });
         Ok(Posted { position, repeated: known.is_some(), proof, checkpoint })
     }

@@ -6,19 +6,19 @@ mod reads;
 mod state;
 mod uploads;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::{fmt, fs};
 
 use database::Database;
-use lattice_store::{DirLock, sync_dir};
+use lattice_store::DirLock;
 use state::LogState;
-use uploads::OpenUpload;
+use uploads::Uploads;
 
+use crate::attachment::is_name;
 use crate::merkle::leaf_hash;
-use crate::{Cause, Checkpoint, DecodeError, Error, MAX_RECORD_LEN, Rules, SigningKey};
+use crate::{Cause, Checkpoint, DecodeError, Error, FileStore, MAX_RECORD_LEN, Rules, SigningKey};
 
 const DATABASE: &str = "board.sqlite";
 const FILES: &str = "files";
@@ -31,13 +31,12 @@ const FILES: &str = "files";
 pub struct Board<R> {
     key: SigningKey,
     clock: Box<dyn Fn() -> u64 + Send + Sync>,
-    files: PathBuf,
+    files: FileStore,
     state: Mutex<LogState<R>>,
     commit_ended: Condvar,
     writer: Mutex<Database>,
     reader: Mutex<Database>,
-    /// By the name of the file.
-    uploads: Mutex<HashMap<String, OpenUpload>>,
+    uploads: Uploads,
     max_record_len: AtomicUsize,
     // Last, so that the database is closed before another process may open it.
     _lock: DirLock,
@@ -62,8 +61,7 @@ impl<R: Rules> Board<R> {
             return Err(at(&path)(DecodeError::invalid("it is empty, so the log is lost")));
         }
         let writer = Database::open(&path, &key.verifying_key())?;
-        fs::create_dir_all(&files).map_err(at(&files))?;
-        sync_dir(directory)?;
+        let files = FileStore::local(files)?;
         let mut state = restore(&writer, &key, rules, &files)?;
 
         // A fresh signature makes a board that was restored from an old copy convict itself. Its
@@ -84,7 +82,7 @@ impl<R: Rules> Board<R> {
             state: state.into(),
             commit_ended: Condvar::new(),
             writer: writer.into(),
-            uploads: Mutex::default(),
+            uploads: Uploads::default(),
             _lock: lock,
         })
     }
@@ -100,7 +98,7 @@ fn restore<R: Rules>(
     database: &Database,
     key: &SigningKey,
     rules: R,
-    files: &Path,
+    files: &FileStore,
 ) -> Result<LogState<R>, Error> {
     let (stored_key, root, clock) = database.last_commit()?;
     if stored_key != key.verifying_key().as_raw() {
@@ -112,14 +110,16 @@ fn restore<R: Rules>(
         let mut names = row.file.iter().chain(&row.mark);
         if row.position != position
             || row.leaf != leaf_hash(&row.bytes)
-            || !names.all(|name| state::is_name(name))
+            || !names.all(|name| is_name(name))
         {
             return Err(database.damaged(format!("record {} is damaged or lost", position + 1)));
         }
-        if let Some(path) = row.file.as_ref().map(|name| files.join(name)) {
-            fs::metadata(&path).map_err(at(&path))?;
+        let inspected = row.file.as_ref().and_then(|_| R::inspect(&row.bytes).ok());
+        let file = inspected.and_then(|record| record.file);
+        if file.as_ref().map(|file| &file.name) != row.file.as_ref() {
+            return Err(database.damaged(format!("record {} names another file", position + 1)));
         }
-        state.push(&row, files)?;
+        state.push(&row, file, files)?;
         if let Some(mark) = row.mark {
             let checkpoint = Checkpoint::sign(state.statement(position + 1), key, row.time);
             state.marked.insert(mark, checkpoint);

@@ -1,27 +1,24 @@
 //! What a board shows: the durable records and nothing after them.
 
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::PathBuf;
 
-use super::{Board, at, lock};
+use super::{Board, lock};
 use crate::{
-    Cause, Checkpoint, Consistency, Error, Hash, PIECE_LEN, Published, Rules, UsageError,
-    VerifyingKey,
+    Attachment, Cause, Checkpoint, Consistency, Error, FileStore, Hash, LoggedFile, Part, Piece,
+    Published, Rules, VerifyingKey,
 };
 
 impl<R: Rules> Board<R> {
-    /// The length of a logged record's file.
-    pub fn file_len(&self, name: &str) -> Result<u64, Error> {
-        let path = self.path_of(name)?;
-        Ok(fs::metadata(&path).map_err(at(&path))?.len())
+    /// Where its files are kept.
+    pub fn file_store(&self) -> &FileStore {
+        &self.files
     }
 
-    fn path_of(&self, name: &str) -> Result<PathBuf, Error> {
+    /// What a logged record promises of the file with this name.
+    pub fn logged_file(&self, name: &str) -> Result<Attachment, Error> {
         let state = lock(&self.state)?;
         match state.files.get(name) {
-            Some(&position) if position < state.durable_size() => Ok(self.files.join(name)),
+            Some(logged) if logged.position < state.durable_size() => Ok(logged.file.clone()),
             _ => Err(Cause::NotFound.because("no logged record has a file of this name").into()),
         }
     }
@@ -56,18 +53,24 @@ impl<R: Rules> Published for Board<R> {
         if records.is_empty() { Err(reader.damaged("records are lost")) } else { Ok(records) }
     }
 
+    fn files(&self) -> Result<Vec<LoggedFile>, Error> {
+        let state = lock(&self.state)?;
+        let durable = state.files.values().filter(|it| it.position < state.durable_size());
+        let mut files = Vec::from_iter(durable.cloned());
+        files.sort_by_key(|it| it.position);
+        Ok(files)
+    }
+
     fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
-        if bytes.is_empty() || bytes.end - bytes.start > PIECE_LEN as u64 {
-            return Err(Cause::BadRequest.because(UsageError::ReadLength).into());
-        } else if bytes.end > self.file_len(name)? {
-            return Err(Cause::NotFound.because("the file is not that long").into());
-        }
-        let (path, mut piece) =
-            (self.files.join(name), vec![0; (bytes.end - bytes.start) as usize]);
-        let mut file = File::open(&path).map_err(at(&path))?;
-        let moved = file.seek(SeekFrom::Start(bytes.start));
-        moved.and_then(|_| file.read_exact(&mut piece)).map_err(at(&path))?;
-        Ok(piece)
+        self.files.read(&self.logged_file(name)?, Part::Items, bytes)
+    }
+
+    fn read_digests(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
+        self.files.read(&self.logged_file(name)?, Part::Digests, bytes)
+    }
+
+    fn recheck(&self, name: &str, piece: Piece) -> Result<(), Error> {
+        self.files.recheck(&self.logged_file(name)?, piece)
     }
 
     fn ask(&self, path: &str) -> Result<Option<String>, Error> {

@@ -1,18 +1,21 @@
 //! What a board keeps in memory. It runs ahead of the disk by the records that await a commit.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use super::database::StoredRecord;
+use crate::attachment::is_name;
 use crate::merkle::Tree;
-use crate::{Checkpoint, Error, Hash, Inspection, Logged, Past, Refusal, Rules, Statement};
+use crate::{
+    Attachment, Checkpoint, Error, FileStore, Hash, Inspection, Logged, LoggedFile, Past, Refusal,
+    Rules, Statement,
+};
 
 pub(super) struct LogState<R> {
     pub(super) rules: R,
     pub(super) tree: Tree,
     pub(super) positions: HashMap<Hash, u64>,
-    /// The position of each file's record.
-    pub(super) files: HashMap<String, u64>,
+    /// By name.
+    pub(super) files: HashMap<String, LoggedFile>,
     marks: HashSet<String>,
     /// Never goes back, since a smaller log with a later time is proof of truncation.
     pub(super) clock: u64,
@@ -65,31 +68,33 @@ impl<R: Rules> LogState<R> {
             || record.mark.as_ref().is_some_and(|name| !is_name(name) || self.marks.contains(name))
         {
             return Err(Refusal::rule("name", "its file or mark has a name that is taken or bad"));
+        } else if record.file.as_ref().is_some_and(|file| !file.is_well_formed()) {
+            return Err(Refusal::rule("file", "no board keeps a file of this size or root"));
         }
         Ok(())
     }
 
     /// An error changes nothing.
-    pub(super) fn push(&mut self, row: &StoredRecord, files: &Path) -> Result<(), Error> {
-        let file = row.file.as_ref().map(|name| files.join(name));
-        let (bytes, id, leaf) = (&row.bytes[..], row.id, row.leaf);
+    pub(super) fn push(
+        &mut self,
+        row: &StoredRecord,
+        file: Option<Attachment>,
+        files: &FileStore,
+    ) -> Result<(), Error> {
+        let reader = file.as_ref().map(|file| files.reader(file));
         self.rules.apply(&Logged {
-            bytes,
-            length: bytes.len(),
-            id,
-            leaf,
-            file: file.as_deref(),
+            bytes: &row.bytes,
+            length: row.bytes.len(),
+            id: row.id,
+            leaf: row.leaf,
+            file: reader,
         })?;
         self.tree.push(row.leaf);
         self.positions.insert(row.id, row.position);
-        self.files.extend(row.file.clone().map(|name| (name, row.position)));
+        self.files.extend(
+            file.map(|file| (file.name.clone(), LoggedFile { position: row.position, file })),
+        );
         self.marks.extend(row.mark.clone());
         Ok(())
     }
-}
-
-/// Whether this is safe in a path and in a URL.
-pub(super) fn is_name(name: &str) -> bool {
-    (1..=64).contains(&name.len())
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }

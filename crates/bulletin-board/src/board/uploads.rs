@@ -1,165 +1,141 @@
-//! Files that arrive in pieces. Each is written where it will stay, and is part of the board from
-//! the moment that its record is.
+//! Files on their way in, and logged files that need repair.
+//!
+//! The store takes only bytes that match a root. What is decided here is which roots it takes:
+//! those of logged records, and for each other name that of the last record that the rules admitted.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind::StorageFull, Write};
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard};
 
-use lattice_store::{available_space, sync_dir};
-
-use super::{Board, at, lock};
+use super::{Board, lock};
 use crate::merkle::leaf_hash;
-use crate::{Attachment, Cause, Error, Hash, Inspection, PIECE_LEN, Refusal, Rules, Upload};
+use crate::{Attachment, Cause, Error, Hash, Inspection, LoggedFile, Piece, Rules, Upload};
 
-/// The admitted record that a file is for.
-pub(super) struct OpenUpload {
-    id: Hash,
-    /// What a piece must show. Unlike the ID, nobody can work it out without the signed record.
-    token: Option<Hash>,
-    length: u64,
-    is_claimed: bool,
+#[derive(Default)]
+pub(super) struct Uploads {
+    /// By the name of the file. A restart loses only the tokens, and beginning again gives them back.
+    open: Mutex<HashMap<String, OpenUpload>>,
+    /// Held to displace an upload and to log one, so that no logged file loses pieces to a rival.
+    turn: Mutex<()>,
 }
 
-/// The sole right to work on one file.
-pub(super) struct UploadLock<'a, R> {
-    board: &'a Board<R>,
-    name: String,
-    path: PathBuf,
-}
-
-impl<R> Drop for UploadLock<'_, R> {
-    fn drop(&mut self) {
-        if let Ok(mut uploads) = self.board.uploads.lock()
-            && let Some(open) = uploads.get_mut(&self.name)
-        {
-            open.is_claimed = false;
-        }
-    }
+struct OpenUpload {
+    /// What a piece must show. Nobody can work it out without the signed record.
+    token: Hash,
+    file: Attachment,
 }
 
 impl<R: Rules> Board<R> {
-    /// Opens the upload of a record's file, if the rules would take the record now, and says how
-    /// much of the file is here. What was sent before a restart is kept.
+    /// Says which pieces of a record's file the board lacks, and lets them be sent. The record must
+    /// be logged, or one that the rules would take now. What was sent before a restart is kept.
     pub fn begin_upload(&self, record: &[u8]) -> Result<Upload, Error> {
         let (token, record) = (leaf_hash(record), self.inspect(record)?);
         let no_file = || Cause::BadRequest.because("this record has no file");
-        let &Attachment { length, .. } = record.file.as_ref().ok_or_else(no_file)?;
-        let received = match self.claim_for(&record)? {
-            None => length,
-            Some(claim) => {
-                let received = claim.received(length)?;
-                let (needed, free) = (length - received, available_space(&self.files)?);
-                if needed > free {
-                    let reason = format!("the disk is full: {needed} bytes needed, {free} free");
-                    return Err(at(&claim.path)(io::Error::new(StorageFull, reason)));
+        let file = record.file.as_ref().ok_or_else(no_file)?;
+        let (token, file) = match self.turn_for(&record)? {
+            Some(_turn) => {
+                let new = OpenUpload { token, file: file.clone() };
+                let old = lock(&self.uploads.open)?.insert(file.name.clone(), new);
+                if let Some(rival) = old.filter(|old| old.file != *file) {
+                    self.files.files.remove(&rival.file)?;
                 }
-                if let Some(open) = lock(&self.uploads)?.get_mut(&claim.name) {
-                    open.token = Some(token);
-                }
-                tracing::info!(file = claim.name, received, length, "upload opened");
-                received
+                (token, file.clone())
+            }
+            None => {
+                let logged = lock(&self.state)?.files.get(&file.name).cloned();
+                let LoggedFile { file, .. } = logged.ok_or_else(no_file)?;
+                (file.id(), file)
             }
         };
-        Ok(Upload { token, received, length })
+        let missing = self.files.missing(&file)?;
+        self.files.require_room(&file, &missing)?;
+        if !missing.is_empty() {
+            tracing::info!(file = file.name, pieces = missing.len(), "upload opened");
+        }
+        Ok(Upload { token, file: file.id(), missing })
     }
 
-    /// Adds a piece of at most [`PIECE_LEN`] bytes to the end of an open upload.
-    pub fn upload(&self, token: &Hash, offset: u64, piece: &[u8]) -> Result<(), Error> {
-        let out_of_step = |reason: String| Error::from(Cause::OutOfStep.because(reason));
-        let closed = || out_of_step("no upload is open for this record".to_owned());
-        let (claim, length) = {
-            let mut uploads = lock(&self.uploads)?;
-            let (name, open) = uploads
-                .iter_mut()
-                .find(|(_, open)| open.token == Some(*token))
-                .ok_or_else(closed)?;
-            (self.claim(name, open)?, open.length)
-        };
-        if lock(&self.state)?.files.contains_key(&claim.name) {
-            return Err(closed());
+    /// Checks and stores one piece of an upload. Items come after their digests.
+    pub fn upload(&self, token: &Hash, piece: Piece, bytes: Vec<u8>) -> Result<(), Error> {
+        let file = self.file_for(token)?;
+        let stored = self.files.put(&file, piece, bytes).map_err(|error| match error.cause() {
+            Some(Cause::Missing) => Cause::OutOfStep.because("its digests must come first").into(),
+            _ => error,
+        });
+        // A rival may have come while the piece was written.
+        if !self.is_wanted(&file)? {
+            let _turn = lock(&self.uploads.turn)?;
+            if !self.is_wanted(&file)? {
+                self.files.files.remove(&file)?;
+                return Err(closed());
+            }
         }
-        let received = claim.received(length)?;
-        let limit = (length - received).min(PIECE_LEN as u64);
-        if offset != received {
-            return Err(out_of_step(format!("the upload is at byte {received}, not {offset}")));
-        } else if piece.len() as u64 > limit {
-            return Err(Cause::TooLarge.because(format!("only {limit} bytes may follow")).into());
-        }
-        claim.open()?.write_all(piece).map_err(at(&claim.path))
+        stored
     }
 
-    /// Checks and syncs the file of a new record. The claim must last until the record is logged.
+    /// The length of a piece that this token may send, and whether the board has it already.
+    #[cfg(feature = "server")]
+    pub(crate) fn expect_piece(&self, token: &Hash, piece: Piece) -> Result<(u64, bool), Error> {
+        let file = self.file_for(token)?;
+        let is_here = self.files.has(&file, piece)?;
+        Ok((file.piece_len(piece).expect("`has` refuses other pieces"), is_here))
+    }
+
+    /// Makes the file of a new record durable. The turn must last until the record is logged.
     pub(super) fn finish_upload(
         &self,
         record: &Inspection<R::Facts>,
-    ) -> Result<Option<UploadLock<'_, R>>, Error> {
-        let Some(Attachment { length, .. }) = record.file else { return Ok(None) };
-        let Some(claim) = self.claim_for(record)? else { return Ok(None) };
-        let received = claim.received(length)?;
-        if received < length {
-            let reason =
-                format!("the record has a file, and {received} of {length} bytes are here");
+    ) -> Result<Option<MutexGuard<'_, ()>>, Error> {
+        let Some(file) = &record.file else { return Ok(None) };
+        let Some(turn) = self.turn_for(record)? else { return Ok(None) };
+        let missing = self.files.missing(file)?.len();
+        if missing > 0 {
+            let reason = format!("the record has a file, of which {missing} pieces are missing");
             return Err(Cause::OutOfStep.because(reason).into());
         }
-        if let Err(error) = R::check_file(&record.facts, &claim.path) {
-            if error.cause() == Some(&Cause::WrongFile) {
-                claim.discard()?;
-            }
-            return Err(error);
-        }
-        if let Err(error) = claim.open()?.sync_all() {
-            // A second sync could succeed although the pages are lost.
-            claim.discard()?;
-            return Err(at(&claim.path)(error));
-        }
-        sync_dir(&self.files)?;
-        Ok(Some(claim))
+        self.files.sync(file)?;
+        Ok(Some(turn))
     }
 
-    /// Claims the file of a record that the rules admit, or gives `None` if it is logged already.
-    fn claim_for(&self, record: &Inspection<R::Facts>) -> Result<Option<UploadLock<'_, R>>, Error> {
-        let Attachment { name, length } = record.file.as_ref().expect("callers check for a file");
-        // Held until the claim is taken, so that no rival record is logged in between.
-        let mut state = lock(&self.state)?;
-        if state.positions.contains_key(&record.id) {
+    /// The turn of a record that the rules admit, or `None` if it is logged already.
+    fn turn_for(&self, record: &Inspection<R::Facts>) -> Result<Option<MutexGuard<'_, ()>>, Error> {
+        let is_new = || {
+            let mut state = lock(&self.state)?;
+            if state.positions.contains_key(&record.id) {
+                return Ok(false);
+            }
+            state.admit(record, (self.clock)())?;
+            Ok::<_, Error>(true)
+        };
+        // Asked first without the turn, so that strangers never hold it or wait for it.
+        if !is_new()? {
             return Ok(None);
         }
-        state.admit(record, (self.clock)())?;
-        let mut uploads = lock(&self.uploads)?;
-        let (id, length) = (record.id, *length);
-        let new = OpenUpload { id, token: None, length, is_claimed: false };
-        let open = uploads.entry(name.clone()).or_insert(new);
-        let claim = self.claim(name, open)?;
-        let was_for_another = open.id != id;
-        (open.id, open.length) = (id, length);
-        open.token = open.token.filter(|_| !was_for_another);
-        drop((uploads, state));
-        if was_for_another {
-            claim.discard()?;
-        }
-        Ok(Some(claim))
+        let turn = lock(&self.uploads.turn)?;
+        Ok(is_new()?.then_some(turn))
     }
 
-    fn claim(&self, name: &str, open: &mut OpenUpload) -> Result<UploadLock<'_, R>, Refusal> {
-        if std::mem::replace(&mut open.is_claimed, true) {
-            return Err(Cause::Busy.because("the board is still working on this file"));
+    fn file_for(&self, token: &Hash) -> Result<Attachment, Error> {
+        if let Some(open) = lock(&self.uploads.open)?.values().find(|it| it.token == *token) {
+            return Ok(open.file.clone());
         }
-        Ok(UploadLock { board: self, name: name.to_owned(), path: self.files.join(name) })
+        let state = lock(&self.state)?;
+        state
+            .files
+            .values()
+            .map(|it| &it.file)
+            .find(|it| it.id() == *token)
+            .cloned()
+            .ok_or_else(closed)
+    }
+
+    fn is_wanted(&self, file: &Attachment) -> Result<bool, Error> {
+        if let Some(logged) = lock(&self.state)?.files.get(&file.name) {
+            return Ok(logged.file == *file);
+        }
+        Ok(lock(&self.uploads.open)?.get(&file.name).is_some_and(|open| open.file == *file))
     }
 }
 
-impl<R> UploadLock<'_, R> {
-    fn open(&self) -> Result<File, Error> {
-        File::options().create(true).append(true).open(&self.path).map_err(at(&self.path))
-    }
-
-    /// The bytes that are here. More than `length` are left over from another record's upload.
-    fn received(&self, length: u64) -> Result<u64, Error> {
-        let found = self.open()?.metadata().map_err(at(&self.path))?.len();
-        if found > length { self.discard().map(|()| 0) } else { Ok(found) }
-    }
-
-    fn discard(&self) -> Result<(), Error> {
-        fs::write(&self.path, []).map_err(at(&self.path))
-    }
+fn closed() -> Error {
+    Cause::OutOfStep.because("no upload is open for this record").into()
 }

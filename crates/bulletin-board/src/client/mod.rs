@@ -1,5 +1,6 @@
 //! A blocking client of a board's HTTP interface.
 
+mod download;
 mod proxy;
 mod transport;
 mod upload;
@@ -13,8 +14,8 @@ use ureq::http::Method;
 use crate::NetworkFault::Garbled;
 use crate::protocol::{Text, read_records};
 use crate::{
-    Cause, Checkpoint, Consistency, Cosignature, Error, Hash, MAX_ANSWER_LEN, MAX_RECORD_LEN,
-    PIECE_LEN, Posted, Published, UsageError, VerifyingKey,
+    Cause, Checkpoint, Consistency, Cosignature, Error, Hash, LoggedFile, MAX_ANSWER_LEN,
+    MAX_RECORD_LEN, PIECE_LEN, Piece, Posted, Published, VerifyingKey,
 };
 
 /// A board across HTTP or HTTPS. Its calls block, and clones share its connections.
@@ -92,15 +93,20 @@ impl Published for Client {
             .ok_or_else(|| self.fault(Garbled))
     }
 
+    fn files(&self) -> Result<Vec<LoggedFile>, Error> {
+        self.list_files()
+    }
+
     fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
-        let length = bytes.end.saturating_sub(bytes.start);
-        if !(1..=PIECE_LEN as u64).contains(&length) {
-            return Err(UsageError::ReadLength.into());
-        }
-        let path = format!("files/{name}");
-        let call = Call { range: Some(bytes), limit: PIECE_LEN, ..Call::get(&path) };
-        let piece = self.call(&call)?;
-        if piece.len() as u64 == length { Ok(piece) } else { Err(self.fault(Garbled)) }
+        self.read_range(&format!("files/{name}"), bytes)
+    }
+
+    fn read_digests(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
+        self.read_range(&format!("digests/{name}"), bytes)
+    }
+
+    fn recheck(&self, name: &str, piece: Piece) -> Result<(), Error> {
+        self.call(&Call::send(Method::POST, &format!("recheck/{name}/{piece}"), &[])).map(drop)
     }
 
     fn ask(&self, path: &str) -> Result<Option<String>, Error> {

@@ -1,5 +1,6 @@
 //! One request and its answer.
 
+use std::io::Read;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use ureq::{Agent, ProxyProtocol};
 use super::Client;
 use super::proxy::{self, has_host_and_sound_port};
 use crate::protocol::read_refusal;
+use crate::transfer::LANES;
 use crate::{Cause, Checkpoint, Error, NetworkFault, UsageError};
 
 /// The waits before a request is repeated. A board may close any connection that is kept open.
@@ -64,6 +66,8 @@ impl Client {
             .http_status_as_error(false)
             .max_redirects(0)
             .max_idle_age(Duration::from_secs(5))
+            .max_idle_connections(2 * LANES)
+            .max_idle_connections_per_host(2 * LANES)
             .proxy(proxy)
             .tls_config(tls.build())
             .user_agent("latticework");
@@ -114,7 +118,10 @@ impl Client {
             _ => self.run(request.body(call.body)?),
         }?;
         let limit = call.limit.max(MAX_TEXT_LEN) as u64 + 1;
-        let body = response.body_mut().with_config().limit(limit).read_to_vec()?;
+        // Growing by doubling would take twice the room of a piece.
+        let expected = response.body().content_length().unwrap_or(0).min(limit);
+        let mut body = Vec::with_capacity(expected as usize);
+        response.body_mut().with_config().limit(limit).reader().read_to_end(&mut body)?;
         Ok((response.status().as_u16(), body))
     }
 

@@ -1,92 +1,84 @@
 //! A record with its file.
 
-use std::io::{Read, Seek, SeekFrom};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::io::{Read, Seek};
 
 use ureq::http::Method;
 
 use super::{Call, Client};
-use crate::{Cause, Error, PIECE_LEN, Posted, Upload, UsageError};
+use crate::NetworkFault::Garbled;
+use crate::transfer::{Source, in_lanes};
+use crate::{Attachment, Cause, Error, Part, Piece, Posted, Upload, UsageError};
 
-/// How often an upload is taken up again after the board lost its place, as in a restart.
+/// How often in a row an upload is taken up again without having gained a piece.
 const RESTARTS: usize = 8;
-/// The least pace, in bytes a second, at which a board is expected to check a file.
-const CHECK_RATE: u64 = 16 << 20;
+/// More than a line in the list of missing pieces.
+const LINE_LEN: u64 = 32;
 
 impl Client {
-    /// Logs a record with its file, of which it sends only what the board lacks. So after any
-    /// error, the same call carries on. `progress` hears the bytes that are there, and their total.
+    /// Logs a record with its file, of which it sends only the pieces that the board lacks. So
+    /// after any error the same call carries on, and for a logged record it repairs the board's
+    /// copy. `progress` hears the bytes that are there, and their total.
     pub fn append_with_file(
         &self,
         record: &[u8],
-        mut file: impl Read + Seek,
+        file: &Attachment,
+        bytes: impl Read + Seek + Send,
         mut progress: impl FnMut(u64, u64),
     ) -> Result<Posted, Error> {
-        let length = file.seek(SeekFrom::End(0)).map_err(lattice_store::Error::from)?;
-        let (mut restarts, mut has_started_over) = (0..RESTARTS, false);
+        let source = Source::new(file, bytes)?;
+        let (mut restarts, mut fewest) = (0, usize::MAX);
         loop {
-            let begin = Call::send(Method::POST, "uploads", record);
-            let upload: Upload = self.patiently(length, || self.text(&begin))?;
-            if upload.length != length {
-                return Err(UsageError::FileLength { length, promised: upload.length }.into());
+            let upload = self.begin_upload(record, file)?;
+            if upload.missing.len() < fewest {
+                (restarts, fewest) = (0, upload.missing.len());
             }
-            let sent = self.send_rest(upload, &mut file, &mut progress);
-            let error = match sent.and_then(|()| self.finish(record, length)) {
-                Ok(posted) => return Ok(posted),
-                Err(error) => error,
-            };
-            match error.cause() {
-                // What the board had may have been damaged in a crash. It is gone now.
-                Some(Cause::WrongFile) if upload.received > 0 && !has_started_over => {
-                    has_started_over = true;
-                }
-                Some(Cause::OutOfStep | Cause::Busy) if restarts.next().is_some() => {}
-                _ => return Err(error),
-            }
-        }
-    }
-
-    fn send_rest(
-        &self,
-        Upload { token, received, length }: Upload,
-        file: &mut (impl Read + Seek),
-        progress: &mut impl FnMut(u64, u64),
-    ) -> Result<(), Error> {
-        file.seek(SeekFrom::Start(received)).map_err(lattice_store::Error::from)?;
-        progress(received, length);
-        let mut buffer = vec![0; PIECE_LEN];
-        for offset in (received..length).step_by(PIECE_LEN) {
-            let piece = &mut buffer[..(length - offset).min(PIECE_LEN as u64) as usize];
-            file.read_exact(piece).map_err(lattice_store::Error::from)?;
-            let path = format!("uploads/{}/{offset}", hex::encode(token));
-            self.call(&Call::send(Method::PUT, &path, piece))?;
-            progress(offset + piece.len() as u64, length);
-        }
-        Ok(())
-    }
-
-    /// The board checks the whole file before it answers, so it may be silent for longer.
-    fn finish(&self, record: &[u8], length: u64) -> Result<Posted, Error> {
-        let mut client = self.clone();
-        client.set_timeout(self.time_to_check(length));
-        self.patiently(length, || client.append(record))
-    }
-
-    /// Repeats a request while the board checks the file for an earlier one.
-    fn patiently<T>(&self, length: u64, call: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
-        let (start, patience) = (Instant::now(), self.time_to_check(length));
-        loop {
-            match call() {
-                Err(error) if error.cause() == Some(&Cause::Busy) && start.elapsed() < patience => {
-                    thread::sleep(Duration::from_millis(200));
+            let sent = self.send_missing(&upload, file, &source, &mut progress);
+            match sent.and_then(|()| self.append(record)) {
+                // The board has restarted, or has found its digests damaged.
+                Err(error) if error.cause() == Some(&Cause::OutOfStep) && restarts < RESTARTS => {
+                    restarts += 1;
                 }
                 answer => return answer,
             }
         }
     }
 
-    fn time_to_check(&self, length: u64) -> Duration {
-        self.timeout + Duration::from_secs(length / CHECK_RATE)
+    fn begin_upload(&self, record: &[u8], file: &Attachment) -> Result<Upload, Error> {
+        let lines = 1 + file.piece_count(Part::Digests) + file.piece_count(Part::Items);
+        let limit = (lines * LINE_LEN) as usize;
+        let upload: Upload =
+            self.text(&Call { limit, ..Call::send(Method::POST, "uploads", record) })?;
+        if upload.file != file.id() {
+            return Err(UsageError::OtherFile(format!("the attachment {}", file.name)).into());
+        }
+        let fits = upload.missing.iter().all(|&piece| file.piece_len(piece).is_some());
+        if fits { Ok(upload) } else { Err(self.fault(Garbled)) }
+    }
+
+    fn send_missing(
+        &self,
+        Upload { token, missing, .. }: &Upload,
+        file: &Attachment,
+        source: &Source<'_, impl Read + Seek + Send>,
+        progress: &mut impl FnMut(u64, u64),
+    ) -> Result<(), Error> {
+        let send = |piece: Piece, bytes: Vec<u8>| {
+            let path = format!("uploads/{}/{piece}", hex::encode(token));
+            self.call(&Call::send(Method::PUT, &path, &bytes)).map(drop)
+        };
+        let (digests, items) =
+            missing.split_at(missing.partition_point(|piece| piece.part == Part::Digests));
+        let (length, total) = (|piece| file.piece_len(piece).unwrap_or(0), file.byte_len());
+        let mut there = total - items.iter().copied().map(length).sum::<u64>();
+        progress(there, total);
+        if !digests.is_empty() {
+            let all = source.digests()?;
+            in_lanes(digests.iter().copied(), |it| send(it, all.piece(file, it)?), |_, ()| ())?;
+        }
+        let advance = |piece, ()| {
+            there += length(piece);
+            progress(there, total);
+        };
+        in_lanes(items.iter().copied(), |piece| send(piece, source.piece(piece)?), advance)
     }
 }

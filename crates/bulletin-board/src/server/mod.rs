@@ -2,6 +2,7 @@
 
 mod bodies;
 mod connections;
+mod files;
 mod routes;
 mod service;
 

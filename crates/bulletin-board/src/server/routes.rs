@@ -1,26 +1,24 @@
 //! The paths of the HTTP interface.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Path, Request, State};
-use axum::http::header::{self, HeaderMap, HeaderValue};
+use axum::http::header::{self, HeaderValue};
 use axum::http::uri::Authority;
-use axum::http::{HeaderName, StatusCode, Version};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post, put};
-use futures_util::stream::{self, StreamExt};
+use axum::http::{HeaderName, Version};
+use axum::response::Response;
+use axum::routing::{get, post};
 
 use super::service::Service;
 use crate::protocol::{OWN_TOPICS, Text, is_loopback, write_records};
-use crate::{Board, Cause, Checkpoint, Error, PIECE_LEN, Published, Refusal, Rules};
+use crate::{Board, Cause, Checkpoint, Error, Published, Refusal, Rules};
 
-type Served<R> = State<Arc<Service<R>>>;
+pub(super) type Served<R> = State<Arc<Service<R>>>;
 /// Text, so that a malformed number gets a refusal of ours.
-type Pair = Path<(String, String)>;
-type Answer<T = String> = Result<T, Refusal>;
+pub(super) type Pair = Path<(String, String)>;
+pub(super) type Answer<T = String> = Result<T, Refusal>;
 
 /// A browser must not take what strangers posted for a page, nor a cache serve an old checkpoint.
 const EVERY_ANSWER: [(HeaderName, &str); 2] =
@@ -50,9 +48,7 @@ pub(super) fn router<R: Rules>(service: Arc<Service<R>>) -> Router {
         .route("/v1/checkpoint/{mark}", get(marked).post(cosign))
         .route("/v1/records", post(append))
         .route("/v1/records/{first}/{end}", get(records))
-        .route("/v1/uploads", post(begin_upload))
-        .route("/v1/uploads/{token}/{offset}", put(upload))
-        .route("/v1/files/{name}", get(file))
+        .merge(super::files::routes())
         .route("/v1/inclusion/{position}/{size}", get(inclusion))
         .route("/v1/consistency/{old}/{new}", get(consistency))
         .route("/v1/{topic}", get(ask))
@@ -92,7 +88,7 @@ async fn append<R: Rules>(State(service): Served<R>, request: Request) -> Answer
     with_record(&service, request, |board, record| Ok(board.append(record)?.write())).await
 }
 
-async fn with_record<R: Rules>(
+pub(super) async fn with_record<R: Rules>(
     service: &Arc<Service<R>>,
     request: Request,
     work: fn(&Board<R>, Vec<u8>) -> Result<String, Error>,
@@ -132,64 +128,6 @@ fn no_such_path() -> Refusal {
 async fn records<R: Rules>(State(service): Served<R>, Path((first, end)): Pair) -> Answer<Vec<u8>> {
     let positions = number(&first)?..number(&end)?;
     service.call(|board| Ok(write_records(&board.records(positions)?))).await
-}
-
-async fn begin_upload<R: Rules>(State(service): Served<R>, request: Request) -> Answer {
-    let begin = |board: &Board<R>, record: Vec<u8>| Ok(board.begin_upload(&record)?.write());
-    with_record(&service, request, begin).await
-}
-
-async fn upload<R: Rules>(
-    State(service): Served<R>,
-    Path((token, offset)): Pair,
-    body: Body,
-) -> Answer<()> {
-    let token = hex::FromHex::from_hex(token);
-    let token = token.map_err(|_| Cause::BadRequest.because("a token is 64 hex digits"))?;
-    let offset = number(&offset)?;
-    service
-        .call_with(body, PIECE_LEN, move |board, piece| board.upload(&token, offset, &piece))
-        .await
-}
-
-async fn file<R: Rules>(
-    State(service): Served<R>,
-    Path(name): Path<String>,
-    headers: HeaderMap,
-) -> Answer<Response> {
-    let name = Arc::<str>::from(name);
-    let asked = name.clone();
-    let length = service.call(move |board| board.file_len(&asked)).await?;
-    let range = headers.get(header::RANGE).and_then(|value| byte_range(value, length));
-    if range.as_ref().is_some_and(Range::is_empty) {
-        let whole = [(header::CONTENT_RANGE, format!("bytes */{length}"))];
-        return Ok((StatusCode::RANGE_NOT_SATISFIABLE, whole).into_response());
-    }
-    let Range { start, end } = range.clone().unwrap_or(0..length);
-    let pieces = stream::iter((start..end).step_by(PIECE_LEN)).then(move |from| {
-        let (service, name) = (service.clone(), name.clone());
-        let piece = from..end.min(from + PIECE_LEN as u64);
-        async move { service.call(move |board| board.read_file(&name, piece)).await }
-    });
-    let status = if range.is_some() { StatusCode::PARTIAL_CONTENT } else { StatusCode::OK };
-    let part =
-        range.map(|_| [(header::CONTENT_RANGE, format!("bytes {start}-{}/{length}", end - 1))]);
-    let headers = [
-        (header::ACCEPT_RANGES, "bytes".to_owned()),
-        (header::CONTENT_LENGTH, (end - start).to_string()),
-        (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
-    ];
-    Ok((status, part, headers, Body::from_stream(pieces)).into_response())
-}
-
-/// One range of RFC 9110, cut to the file. For any other header the whole file is sent.
-fn byte_range(header: &HeaderValue, length: u64) -> Option<Range<u64>> {
-    let (first, last) = header.to_str().ok()?.strip_prefix("bytes=")?.split_once('-')?;
-    Some(match (first, last) {
-        ("", count) => length.saturating_sub(count.parse().ok()?)..length,
-        (first, "") => first.parse().ok()?..length,
-        _ => first.parse().ok()?..last.parse::<u64>().ok()?.saturating_add(1).min(length),
-    })
 }
 
 async fn inclusion<R: Rules>(State(service): Served<R>, Path((position, size)): Pair) -> Answer {

@@ -4,7 +4,7 @@ use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
@@ -19,6 +19,8 @@ use crate::{Board, Cause, Error, Refusal, Rules};
 
 /// A body earns a second for each so many bytes.
 const BYTES_PER_SECOND: u64 = 8 << 10;
+/// The most pieces of files that are in memory to be checked.
+const PIECES_AT_ONCE: usize = 8;
 
 type OnFault = Box<dyn Fn(&lattice_store::Error) + Send + Sync>;
 
@@ -28,6 +30,7 @@ pub(super) struct Service<R> {
     bodies: Bodies,
     /// Work goes on after its connection has gone, so it has a limit of its own.
     workers: Arc<Semaphore>,
+    pieces: Arc<Semaphore>,
     on_fault: OnFault,
 }
 
@@ -35,7 +38,8 @@ impl<R: Rules> Service<R> {
     pub(super) fn new(board: Board<R>, limits: Limits, on_fault: OnFault) -> Self {
         let workers = Arc::new(Semaphore::new(limits.connections.get()));
         let bodies = Bodies::new(limits.body_bytes);
-        Self { board, timeout: limits.timeout, bodies, workers, on_fault }
+        let pieces = Arc::new(Semaphore::new(PIECES_AT_ONCE));
+        Self { board, timeout: limits.timeout, bodies, workers, pieces, on_fault }
     }
 
     /// Reads a body of at most `limit` bytes, and runs a blocking call on it.
@@ -55,29 +59,35 @@ impl<R: Rules> Service<R> {
     }
 
     async fn read(&self, body: Body, limit: usize) -> Result<BodyBuffer, Refusal> {
-        let too_large = || Cause::TooLarge.because(format!("the limit is {limit} bytes"));
-        let claimed = body.size_hint();
-        if claimed.lower() > limit as u64 {
-            return Err(too_large());
+        let longest = body.size_hint().exact().map_or(limit, |exact| exact as usize);
+        let mut arriving = self.receive(body, limit)?;
+        let held = self.bodies.begin(longest);
+        while let Some(chunk) = arriving.next().await? {
+            held.extend(&chunk)?;
         }
-        let held = self.bodies.begin(claimed.exact().map_or(limit, |exact| exact as usize));
-        let (mut chunks, mut length, start) = (body.into_data_stream(), 0, Instant::now());
-        loop {
-            let allowed = self.timeout + Duration::from_secs(length as u64 / BYTES_PER_SECOND);
-            match timeout_at(start + allowed, chunks.next()).await {
-                Ok(None) => return Ok(held),
-                Ok(Some(Ok(chunk))) if length + chunk.len() > limit => return Err(too_large()),
-                Ok(Some(Ok(chunk))) => {
-                    length += chunk.len();
-                    held.extend(&chunk)?;
-                }
-                Ok(Some(Err(_))) => return Err(Cause::BadRequest.because("the body broke off")),
-                Err(_) => {
-                    let reason = format!("only {length} bytes came in {allowed:?}");
-                    return Err(Cause::TooSlow.because(reason));
-                }
-            }
+        Ok(held)
+    }
+
+    /// Starts to read a body of at most `limit` bytes.
+    pub(super) fn receive(&self, body: Body, limit: usize) -> Result<Arriving, Refusal> {
+        if body.size_hint().lower() > limit as u64 {
+            return Err(too_large(limit));
         }
+        let (chunks, timeout) = (body.into_data_stream(), self.timeout);
+        Ok(Arriving { chunks, length: 0, limit, start: Instant::now(), timeout })
+    }
+
+    /// As [`Self::call`], for work that holds a piece of a file in memory.
+    pub(super) async fn call_on_piece(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Board<R>) -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Refusal> {
+        let permit = self.pieces.clone().acquire_owned().await;
+        self.call(move |board| {
+            let _permit = permit;
+            work(board)
+        })
+        .await
     }
 
     /// Runs a blocking call on the board. It completes even if the client leaves.
@@ -109,6 +119,38 @@ impl<R: Rules> Service<R> {
             _ => Cause::Broken.because("the board's disk has failed; try again later"),
         }
     }
+}
+
+/// A body that must keep to a length and a pace.
+pub(super) struct Arriving {
+    chunks: BodyDataStream,
+    length: usize,
+    limit: usize,
+    start: Instant,
+    timeout: Duration,
+}
+
+impl Arriving {
+    pub(super) async fn next(&mut self) -> Result<Option<Bytes>, Refusal> {
+        let Self { length, limit, .. } = *self;
+        let allowed = self.timeout + Duration::from_secs(length as u64 / BYTES_PER_SECOND);
+        match timeout_at(self.start + allowed, self.chunks.next()).await {
+            Ok(None) => Ok(None),
+            Ok(Some(Ok(chunk))) if length + chunk.len() > limit => Err(too_large(limit)),
+            Ok(Some(Ok(chunk))) => {
+                self.length += chunk.len();
+                Ok(Some(chunk))
+            }
+            Ok(Some(Err(_))) => Err(Cause::BadRequest.because("the body broke off")),
+            Err(_) => {
+                Err(Cause::TooSlow.because(format!("only {length} bytes came in {allowed:?}")))
+            }
+        }
+    }
+}
+
+fn too_large(limit: usize) -> Refusal {
+    Cause::TooLarge.because(format!("the limit is {limit} bytes"))
 }
 
 impl IntoResponse for Refusal {

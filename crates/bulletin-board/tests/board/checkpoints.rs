@@ -83,6 +83,18 @@ impl Published for Meddler {
         self.board.records(positions)
     }
 
+    fn files(&self) -> Result<Vec<LoggedFile>, Error> {
+        self.board.files()
+    }
+
+    fn read_digests(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
+        self.board.read_digests(name, bytes)
+    }
+
+    fn recheck(&self, name: &str, piece: Piece) -> Result<(), Error> {
+        self.board.recheck(name, piece)
+    }
+
     fn read_file(&self, name: &str, bytes: Range<u64>) -> Result<Vec<u8>, Error> {
         self.board.read_file(name, bytes)
     }

@@ -1,6 +1,6 @@
 //! The server against clients that break its limits, and the client against what is no board.
 
-use std::io::{Cursor, Read, Write};
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::thread;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use bulletin_board::*;
 use tempfile::TempDir;
 
 use crate::notices::*;
-use crate::uploads::{long_file, record_for};
+use crate::uploads::Sample;
 
 fn start(server: &Server, bytes: impl AsRef<[u8]>) -> TcpStream {
     let mut stream = TcpStream::connect(server.address()).unwrap();
@@ -97,7 +97,7 @@ fn stalled_connections_give_way_to_new_ones() {
 
 #[test]
 fn records_and_files_are_read_in_ranges() {
-    let (directory, file) = (TempDir::new().unwrap(), long_file());
+    let (directory, map) = (TempDir::new().unwrap(), Sample::long("map"));
     let (server, client) = serve(open(&directory, 1), Limits::default());
     let records: Vec<_> = (b'a'..b'n').map(|letter| vec![letter; MAX_LEN]).collect();
     records.iter().for_each(|record| drop(client.append(record).unwrap()));
@@ -106,27 +106,35 @@ fn records_and_files_are_read_in_ranges() {
     assert_eq!(all_records(&client), records);
     assert_eq!(cause(client.records(13..14)), Cause::NotFound);
 
-    client.append_with_file(&record_for("map", &file), Cursor::new(&file), |_, _| ()).unwrap();
+    map.send(&client).unwrap();
+    let file = &map.bytes;
     let get = |range: &str| answer(start(&server, request("GET /v1/files/map", range)));
     let end = file.len();
     for (range, status, expected) in [
         ("", "200 OK", &file[..]),
-        ("range: bytes=3-9\r\n", "bytes 3-9/2097157", &file[3..10]),
+        ("range: bytes=3-9\r\n", "bytes 3-9/8389000", &file[3..10]),
         ("range: bytes=100-\r\n", "206 Partial", &file[100..]),
         ("range: bytes=-4\r\n", "206 Partial", &file[end - 4..]),
-        ("range: bytes=2097156-18446744073709551615\r\n", "206 Partial", &file[end - 1..]),
-        ("range: bytes=2097157-\r\n", "416 Range", &[]),
+        ("range: bytes=8388999-18446744073709551615\r\n", "206 Partial", &file[end - 1..]),
+        ("range: bytes=8389000-\r\n", "416 Range", &[]),
         ("range: lines=1-2\r\n", "200 OK", &file[..]),
     ] {
         let (head, body) = get(range);
         assert!(head.contains(status) && head.contains("nosniff"), "{range}{head}");
         assert!(body == expected, "{range}");
     }
+    let digests = request("GET /v1/digests/map", "range: bytes=32-95\r\n");
+    assert_eq!(answer(start(&server, digests)).1, map.digests()[32..96]);
+    std::fs::remove_file(map.path(&directory, crate::uploads::items(2))).unwrap();
     for (line, status, reason) in [
+        ("GET /v1/files/map", 404, "missing: the board lacks items-2 of the file map"),
+        ("GET /v1/files", 200, "map 13 8389 1000 "),
+        ("POST /v1/recheck/map/items-3", 404, "not-found: the file map has no items-3"),
+        ("POST /v1/recheck/map/items-+1", 400, "bad-request: a piece is"),
         ("GET /v1/files/..%2Fboard.sqlite", 404, "not-found: "),
         ("GET /v1/records/one/2", 400, "bad-request: the path needs a number"),
         ("GET /v2/checkpoint", 400, "bad-request: a board has no such path"),
-        ("PUT /v1/uploads/00/0", 400, "bad-request: a token is 64 hex digits"),
+        ("PUT /v1/uploads/00/items-0", 400, "bad-request: a token is 64 hex digits"),
         ("POST /v1/checkpoint/noon", 400, "bad-request: a signature line is malformed"),
     ] {
         assert_says(start(&server, request(line, "")), status, reason);
@@ -191,8 +199,15 @@ fn the_client_takes_neither_more_nor_less_than_it_asked_for() {
     let checkpoint = Checkpoint::sign(statement, &key(0), 1);
     let posted = |word| answering(&format!("{word} 0\n\n{checkpoint}")).append(b"a");
     assert!(posted("known").unwrap().repeated && fault(posted("lost")) == Garbled);
-    let overfull = answering(&format!("{} 2 1\n", "0".repeat(64)));
-    assert_eq!(fault(overfull.append_with_file(b"a", Cursor::new("a"), |_, _| ())), Garbled);
+    let map = Sample::new("map", b"a", 1);
+    let id = map.file.folder().replace("map.v2-", "");
+    for runs in
+        ["items-1 1", "items-0 9999999999", "items-0 1\nitems-0 1", "items-0 1\ndigests-0 1"]
+    {
+        assert_eq!(fault(map.send(&answering(&format!("{id} {id}\n{runs}\n")))), Garbled);
+    }
+    let outside = format!("../map 0 1 1 {}=\n", "A".repeat(43));
+    assert_eq!(fault(answering(&outside).files()), Garbled);
 }
 
 #[test]

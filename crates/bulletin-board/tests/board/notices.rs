@@ -2,7 +2,7 @@
 //!
 //! | Record | Meaning |
 //! |---|---|
-//! | `file NAME LENGTH HASH` | It has a file with this leaf hash. |
+//! | `file NAME COUNT ITEM-LENGTH ROOT` | It has this file. The rules read one that is named `roll`. |
 //! | `mark NAME` | Its checkpoint is kept for witnesses. |
 //! | `after SIZE ROOT` | It is taken only if the log had this root at this size. |
 //! | `from TIME` | It is taken only from this time on. |
@@ -26,9 +26,10 @@ impl Rules for Notices {
         let text = str::from_utf8(record).map_err(|_| Refusal::rule("binary", "it is not text"))?;
         let mut inspection = Inspection::new(leaf_hash(record), text.to_owned());
         match words(text)[..] {
-            ["file", name, length, _] => {
-                let length = length.parse().unwrap();
-                inspection.file = Some(Attachment { name: name.to_owned(), length });
+            ["file", name, count, item_len, root] => {
+                let (count, item_len) = (count.parse().unwrap(), item_len.parse().unwrap());
+                let root = hex::FromHex::from_hex(root).unwrap();
+                inspection.file = Some(Attachment { name: name.to_owned(), count, item_len, root });
             }
             ["mark", name, ..] => inspection.mark = Some(name.to_owned()),
             _ => {}
@@ -50,15 +51,9 @@ impl Rules for Notices {
         }
     }
 
-    fn check_file(text: &String, file: &Path) -> Result<(), Error> {
-        if words(text)[3] != hex::encode(leaf_hash(&std::fs::read(file).unwrap())) {
-            return Err(Cause::WrongFile.because("it has another hash").into());
-        }
-        Ok(())
-    }
-
-    fn apply(&mut self, _: &Logged<'_>) -> Result<(), Error> {
-        Ok(())
+    fn apply(&mut self, record: &Logged<'_>) -> Result<(), Error> {
+        let roll = record.file.filter(|file| file.attachment().name == "roll");
+        roll.map_or(Ok(()), |roll| roll.read(|_| Ok(())))
     }
 
     fn origin(&self) -> String {

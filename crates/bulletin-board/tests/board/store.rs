@@ -102,7 +102,7 @@ fn a_damaged_or_lost_log_is_never_signed_again() {
     let damaged = |damage: &dyn Fn(&TempDir)| {
         let directory = TempDir::new().unwrap();
         let board = open(&directory, 1);
-        let empty = format!("file empty 0 {}", hex::encode(leaf_hash(b"")));
+        let empty = format!("file empty 0 1 {}", hex::encode(merkle::root(&[])));
         for text in ["a", "b", &empty] {
             post(&board, text);
         }
@@ -115,6 +115,7 @@ fn a_damaged_or_lost_log_is_never_signed_again() {
         ("DELETE FROM records WHERE position = 0", "record 1 is damaged or lost"),
         ("DELETE FROM records WHERE position = 2", "do not match its root"),
         ("UPDATE records SET file = '../board.sqlite'", "record 1 is damaged"),
+        ("UPDATE records SET file = 'other'", "record 1 names another file"),
         ("UPDATE records SET id = x'00'", "the database is damaged"),
         ("PRAGMA user_version = 2", "it has version 2"),
         ("PRAGMA application_id = 7", "not a board's database"),
@@ -126,10 +127,8 @@ fn a_damaged_or_lost_log_is_never_signed_again() {
         let error = damaged(&|it| fs::write(it.path().join("board.sqlite"), bytes).unwrap());
         assert!(error.contains(expected), "{error}");
     }
-    for name in ["board.sqlite", "files/empty"] {
-        let error = damaged(&|directory| fs::remove_file(directory.path().join(name)).unwrap());
-        assert!(error.ends_with(&format!("{name}: no such file or directory")), "{error}");
-    }
+    let error = damaged(&|it| fs::remove_file(it.path().join("board.sqlite")).unwrap());
+    assert!(error.ends_with("board.sqlite: no such file or directory"), "{error}");
 }
 
 #[test]

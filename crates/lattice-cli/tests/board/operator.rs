@@ -55,9 +55,10 @@ fn a_stopped_board_is_exported_and_an_old_copy_of_it_is_caught() {
     drop(board);
     assert_eq!(export("board", 0), "Exported 5 records to out\n");
     fs::create_dir_all(dir.path("backup/files")).unwrap();
-    for name in ["board.key", "board.sqlite", "files/roll"] {
+    for name in ["board.key", "board.sqlite"] {
         fs::copy(dir.path("board").join(name), dir.path("backup").join(name)).unwrap();
     }
+    fs::copy(dir.path("out/roll"), dir.path("backup/files/roll")).unwrap();
 
     dir.serve("board").remote.post(&ballots[0]).unwrap();
     assert_eq!(export("board", 0), "Exported 6 records to out\n");

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::ops::Range;
 
-use bulletin_board::{PIECE_LEN, Published};
+use bulletin_board::{Attachment, PIECE_LEN, Published};
 use lattice_wire::merkle::{leaf_hash, verify_inclusion};
 
 use super::errors::{garbled, malformed};
@@ -97,6 +97,12 @@ pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
 pub(super) fn file_of(record: &Record) -> Option<(FileName, Listing)> {
     let entry = FileName::file_of(record.record_type(), record.author())?;
     Some((entry, *Body::decode(record.record_type(), record.body()).ok()?.file()?))
+}
+
+/// The same, as the board knows it.
+pub(super) fn attachment_of(record: &Record) -> Option<Attachment> {
+    let (entry, Listing { count, item_len, root }) = file_of(record)?;
+    Some(Attachment { name: entry.to_string(), count, item_len, root })
 }
 
 pub(super) fn check_file(

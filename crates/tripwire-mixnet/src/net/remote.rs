@@ -64,9 +64,16 @@ impl Remote {
     }
 
     /// Appends a record with its file, of which it sends only what the board lacks.
-    pub fn post_file(&self, record: &Record, file: impl Read + Seek) -> Result<Posted, Error> {
+    pub fn post_file(
+        &self,
+        record: &Record,
+        file: impl Read + Seek + Send,
+    ) -> Result<Posted, Error> {
         let report = |done, total| self.progress.report("receiving the file", done, total);
-        let answer = self.client.append_with_file(record.as_bytes(), file, report)?;
+        let Some(attachment) = super::reading::attachment_of(record) else {
+            return self.post(record);
+        };
+        let answer = self.client.append_with_file(record.as_bytes(), &attachment, file, report)?;
         Posted::confirm(&self.client, record, answer)
     }
 

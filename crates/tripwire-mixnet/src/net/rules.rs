@@ -1,16 +1,16 @@
 //! What an election lets onto a durable board: the same as onto one in this process.
 
-use std::path::Path;
+use std::io::Write;
 
-use bulletin_board::{Attachment, Cause, Inspection, Logged, Past, Refusal, Rules};
+use bulletin_board::{Inspection, Logged, Past, Refusal, Rules};
 
 use super::errors::{refusal, storage};
-use super::reading::{check_file, file_of};
-use crate::archive::{Archive, Directory};
+use super::reading::{attachment_of, file_of};
+use crate::archive::{Archive, ArchiveMut, Memory};
 use crate::audit::Fault;
 use crate::board::log::{Admitted, BallotCheck, Log};
 use crate::board::record::{BallotBody, Body, TreeHead, record_len};
-use crate::{Cosignature, Error, Milestone, Progress, Record, Role, VerifyingKey};
+use crate::{Cosignature, Milestone, Record, RecordType, Role, VerifyingKey};
 
 /// More than the body of any record whose length the manifest does not decide.
 const SMALL_BODY_LEN: usize = 4096;
@@ -40,10 +40,7 @@ impl Rules for ElectionRules {
             ..refusal(Fault::Malformed)
         })?;
         let (kind, ballot) = (record.record_type(), BallotCheck::of(&record));
-        let file = file_of(&record).map(|(entry, listing)| Attachment {
-            name: entry.to_string(),
-            length: listing.count.saturating_mul(listing.item_len as u64),
-        });
+        let file = attachment_of(&record);
         let mut inspection = Inspection::new(*record.id().as_bytes(), (record, ballot));
         let is_milestone = Milestone::ALL.iter().any(|at| at.record_type() == kind);
         (inspection.file, inspection.mark) = (file, is_milestone.then(|| kind.to_string()));
@@ -67,18 +64,17 @@ impl Rules for ElectionRules {
         Ok(())
     }
 
-    fn check_file((record, _): &Self::Facts, file: &Path) -> Result<(), bulletin_board::Error> {
-        let (entry, listing) = file_of(record).expect("only a record with a file has one to check");
-        match check_file(&directory_of(file)?, entry, listing, &Progress::default()) {
-            Err(Error::Damaged(damage)) => Err(Cause::WrongFile.because(damage.reason).into()),
-            checked => checked.map_err(storage),
-        }
-    }
-
     fn apply(&mut self, logged: &Logged<'_>) -> Result<(), bulletin_board::Error> {
         let record = Record::try_from(logged.bytes.to_vec()).map_err(lattice_store::Error::from)?;
-        let files = logged.file.map(directory_of).transpose()?;
-        let files = files.as_ref().map(|files| files as &dyn Archive);
+        let mut files = Memory::new();
+        if let Some(((entry, _), file)) = file_of(&record).zip(logged.file)
+            && record.record_type() == RecordType::Roll
+        {
+            let mut draft = files.draft(entry).map_err(storage)?;
+            file.read(|keys| draft.write_all(keys).map_err(|error| storage(error.into())))?;
+            files.commit(entry, draft).map_err(storage)?;
+        }
+        let files = Some(&files as &dyn Archive);
         self.log.restore(&record, logged.leaf, files).map_err(storage)?;
         if self.log.leaves.len() == 1 {
             let shape = self.log.shape();
@@ -123,9 +119,4 @@ impl Rules for ElectionRules {
         }
         Ok(())
     }
-}
-
-/// The board keeps all files in one directory, under the names that an export gives them.
-fn directory_of(file: &Path) -> Result<Directory, bulletin_board::Error> {
-    Directory::open(file.parent().unwrap_or(file)).map_err(storage)
 }

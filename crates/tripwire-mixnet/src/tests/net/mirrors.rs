@@ -128,7 +128,7 @@ fn only_what_is_new_is_fetched_and_no_faulty_answer_gets_in() {
 fn an_update_that_was_killed_carries_on() {
     let (path, _parent) = scratch();
     let served = behind(&path);
-    let list = fs::read(served.directory.path().join("files/list-auditor-1")).unwrap();
+    let list = served.remote.client.read_file("list-auditor-1", 0..100).unwrap();
     for (start, expected) in [(&list[..100], &[100][..]), (&[0; 100], &[100, 0])] {
         // What is on disk at the moment of the last request is what a kill then would leave.
         let (killed, _parent) = scratch();

@@ -76,7 +76,7 @@ fn a_file_must_be_its_record_s_and_a_cosignature_an_auditor_s() {
     assert!(without.to_string().contains("the record has a file"), "{without}");
     file[0] ^= 1;
     let wrong = served.remote.post_file(&record, Cursor::new(&file)).unwrap_err();
-    assert_eq!(wrong.to_string(), "the file: it does not match its signed root");
+    assert_eq!(wrong.to_string(), "the file wires-auditor-1 does not match the record");
     file[0] ^= 1;
     served.remote.post_file(&record, Cursor::new(&file)).unwrap();
 

@@ -1,9 +1,9 @@
 //! A board whose answers a test can change.
 
-use std::cell::RefCell;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::ops::Range;
+use std::sync::Mutex;
 
 use bulletin_board::{self as board, Client, Hash, Published};
 
@@ -16,7 +16,7 @@ pub(super) fn spoil(bytes: &mut [u8]) {
 }
 
 /// Passes on a board's answers, each after a hook has seen its name and may have changed its bytes.
-pub(super) struct Relay<F>(Client, RefCell<F>);
+pub(super) struct Relay<F>(Client, Mutex<F>);
 
 impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
     pub(super) fn to(served: &Served, hook: F) -> Self {
@@ -24,7 +24,7 @@ impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
     }
 
     fn pass(&self, name: &str, mut bytes: Vec<u8>) -> Result<Vec<u8>, board::Error> {
-        let arrives = self.1.borrow_mut()(name, &mut bytes);
+        let arrives = self.1.lock().unwrap()(name, &mut bytes);
         let fault =
             board::NetworkFault::Unreachable { proxy: None, cause: "the line is cut".into() };
         if arrives { Ok(bytes) } else { Err(board::Error::Network { url: name.into(), fault }) }
@@ -42,7 +42,7 @@ impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Relay<F> {
 
 type Answer<T> = Result<T, board::Error>;
 
-impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Published for Relay<F> {
+impl<F: FnMut(&str, &mut Vec<u8>) -> bool + Send> Published for Relay<F> {
     fn key(&self) -> Answer<board::VerifyingKey> {
         self.0.key()
     }
@@ -62,6 +62,18 @@ impl<F: FnMut(&str, &mut Vec<u8>) -> bool> Published for Relay<F> {
     fn records(&self, Range { start, .. }: Range<u64>) -> Answer<Vec<Vec<u8>>> {
         let record = self.0.records(start..start + 1).unwrap_or_default().concat();
         Ok(vec![self.pass(&format!("record {start}"), record)?])
+    }
+
+    fn files(&self) -> Answer<Vec<board::LoggedFile>> {
+        self.0.files()
+    }
+
+    fn read_digests(&self, name: &str, bytes: Range<u64>) -> Answer<Vec<u8>> {
+        self.pass(&format!("digests of {name}"), self.0.read_digests(name, bytes)?)
+    }
+
+    fn recheck(&self, name: &str, piece: board::Piece) -> Answer<()> {
+        self.0.recheck(name, piece)
     }
 
     fn read_file(&self, name: &str, bytes: Range<u64>) -> Answer<Vec<u8>> {
