@@ -36,10 +36,12 @@
 //! | The numbers of parties and trip wires | `params`, `error` | [`Terms`], [`ranked`], [`Error`] |
 //! | Lists of ciphertexts | `storage` | [`archive`] |
 //! | Plain decryption mix net (3) | [`onion`] | [`onion::step`] |
+//! | (Shares of a mixer's seeds) | `recovery` | [`roles::Step::Share`] |
 //! | Bulletin board | `board` | [`Board`], [`Manifest`], [`Record`] |
 //! | Setup phase (4.2), and δ (5.3) | `setup` | [`sizing`] |
 //! | Submission phase, trip wires (4.2) | `submission` | [`roles::Election`] |
 //! | Explicit and main mixing (4.2) | `mixing` | [`roles::Step::Mix`] |
+//! | (The count) | `count` | [`audit::ContestReport`] |
 //! | Final decryption, repetition layer (4.2) | `decryption` | [`audit::Report`] |
 //! | Auditing phase (4.2) | [`audit`] | [`Audit`] |
 //! | Senders, mix servers and auditors, without I/O | [`roles`] | [`roles::Office`] |
@@ -63,6 +65,7 @@ macro_rules! terse_debug {
 
 pub mod audit;
 mod board;
+mod count;
 mod decryption;
 mod error;
 mod local;
@@ -71,6 +74,7 @@ mod mixing;
 pub mod net;
 pub mod onion;
 mod params;
+mod recovery;
 pub mod roles;
 mod setup;
 mod storage;
@@ -79,7 +83,7 @@ mod submission;
 mod tests;
 
 pub use audit::{Audit, Verdict};
-pub use board::record::{Checkpoint, Cosignature, Record, VerifyingKey};
+pub use board::record::{Checkpoint, Cosignature, Record};
 pub use board::{Board, Manifest, Officials};
 pub use error::{Conflict, Difference, Error, HaltCause, Misuse, NetworkFault};
 pub use lattice_core::{rand_core, system_rng};
@@ -89,7 +93,7 @@ pub use local::{LocalElection, Parties, archive};
 pub use onion::Secret;
 pub use params::{
     Fingerprint, MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Milestone, ParamsError, Party,
-    RecordId, RecordType, Revoting, Role, Suite, Terms, ranked,
+    RecordId, RecordType, Revoting, Role, Stakes, Suite, Terms, VerifyingKey, ranked,
 };
 pub use setup::sizing;
 pub use storage::Progress;

@@ -62,7 +62,7 @@ impl View {
         visit: impl Fn(&mut S, &Hash),
     ) -> Result<S, Error> {
         let listing = post.body.file().expect("only records with a file have digests");
-        let file = (archive, FileName::Items(post.header.kind, post.header.author), listing);
+        let file = (archive, post.file_name().expect("it has a listing"), listing);
         let start = || (Order::default(), start());
         let (order, state) = fold_digests(&self.progress, task, file, start, |both, digest| {
             both.0.push(digest);
@@ -133,9 +133,8 @@ impl View {
 
     /// Refuses any file that no signature covers, but for what systems add, which is never read.
     pub(super) fn check_names(&self, archive: &dyn Archive) -> Result<(), Error> {
-        let with_files = self.log.posts.iter().filter(|post| post.body.file().is_some());
-        let known: HashSet<String> = with_files
-            .map(|post| FileName::Items(post.header.kind, post.header.author))
+        let known: HashSet<String> = (self.log.retired.iter().chain(&self.log.posts))
+            .filter_map(Post::file_name)
             .chain([FileName::Log, FileName::Head])
             .chain(Milestone::ALL.map(FileName::Checkpoint))
             .map(|entry| entry.to_string())

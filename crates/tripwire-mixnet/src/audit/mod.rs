@@ -15,6 +15,7 @@
 //! | 7 | Repetition secrets give the posted keys. | The auditor |
 //! | 8 | The result is the last list, opened and without its wires. | The administrator |
 
+mod contests;
 mod evidence;
 mod files;
 mod passed;
@@ -29,9 +30,10 @@ mod trace;
 mod view;
 mod wires;
 
+pub use contests::{Assurance, ContestReport};
 pub use evidence::Evidence;
 pub use receipt::{Receipt, Standing};
-use report::Invalid;
+
 pub use report::{LayerKind, LayerReport, Report};
 pub use status::{ElectionStatus, Subject};
 pub use trace::{Complaint, Trace};
@@ -40,7 +42,7 @@ pub(crate) use view::View;
 pub use crate::error::{Aborted, Awaited, Blame, Damage, Fault, Waiting};
 pub use crate::sizing::Escape;
 use crate::storage::Archive;
-use crate::{Checkpoint, Error, Fingerprint, Progress, RecordType, Secret};
+use crate::{Checkpoint, Error, Fingerprint, Progress, Record, RecordType, Secret};
 
 /// The outcome of an audit. Its JSON form names the variant in `verdict`.
 #[derive(Clone, Debug)]
@@ -50,12 +52,24 @@ use crate::{Checkpoint, Error, Fingerprint, Progress, RecordType, Secret};
 pub enum Verdict {
     /// The election is finished and every rule holds.
     Accept(Box<Report>),
+    /// Every rule holds, but a contest is narrow, or a share of a mixer's seed is public.
+    Qualified(Box<Report>),
     /// A party's own signatures show that it broke a rule.
     Blame(Blame),
     /// The copy does not match its signatures. That blames nobody.
     Damaged(Damage),
     /// No rule is broken so far, but the election is unfinished or aborted. That blames nobody.
     Incomplete(Waiting),
+}
+
+impl Verdict {
+    /// The report, if the election is finished and every rule holds.
+    pub fn report(&self) -> Option<&Report> {
+        match self {
+            Self::Accept(report) | Self::Qualified(report) => Some(report),
+            _ => None,
+        }
+    }
 }
 
 /// What a verifier knows apart from the export.
@@ -98,6 +112,12 @@ impl Audit {
     /// Adds a voter's complaint. One that proves nothing does not change the verdict.
     pub fn complaint(mut self, complaint: Complaint) -> Self {
         self.evidence.complaints.push(complaint);
+        self
+    }
+
+    /// Adds a record that the board may have left out. A true share qualifies the verdict.
+    pub fn record(mut self, record: Record) -> Self {
+        self.evidence.records.push(record);
         self
     }
 
@@ -172,7 +192,7 @@ impl Audit {
         visit: Visitor<'_>,
     ) -> Result<Verdict, Error> {
         match self.run(view, archive, visit) {
-            Ok(report) => Ok(Verdict::Accept(report.into())),
+            Ok(report) => Ok(report.into_verdict()),
             Err(Error::Blame(blame)) => Ok(Verdict::Blame(*blame)),
             Err(Error::Damaged(damage)) => Ok(Verdict::Damaged(damage)),
             Err(Error::NotReady(waiting)) => Ok(Verdict::Incomplete(waiting)),
@@ -247,7 +267,7 @@ impl Audit {
         if !waiting.awaited.iter().all(excused) {
             return Err(Error::NotReady(waiting));
         }
-        let mut report = Report::new(view, opened.decrypted, &opened.invalid, &self.evidence)?;
+        let mut report = Report::new(view, opened.decrypted, &opened.counts, &self.evidence)?;
         report.short = self.short;
         Ok(report)
     }

@@ -50,11 +50,15 @@ impl Receipt {
         &self.checkpoint
     }
 
-    /// Checks the board's signature and the proof.
+    /// Checks the signatures of the board and its mirrors, and the proof.
     pub fn verify(&self, manifest: &Manifest) -> Result<(), Error> {
         let Self { leaf, position, proof, checkpoint, .. } = self;
-        let reason = if !checkpoint.is_from(&manifest.officials().board, manifest.id()) {
-            "the board did not sign its checkpoint for this election"
+        let reason = if !checkpoint.is_held(manifest) {
+            if checkpoint.is_from(&manifest.officials().board, manifest.log_id()) {
+                "too few of the board's mirrors signed its checkpoint"
+            } else {
+                "the board did not sign its checkpoint for this election"
+            }
         } else if !verify_inclusion(leaf, *position, checkpoint.size(), proof, &checkpoint.root()) {
             "its proof does not lead to its checkpoint"
         } else {

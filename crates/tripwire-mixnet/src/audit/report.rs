@@ -1,8 +1,9 @@
 //! The balance of an accepted election.
 
-use super::{Evidence, Subject, View};
+use super::{Assurance, ContestReport, Evidence, Subject, Verdict, View};
 use crate::board::record::Decrypted;
-use crate::sizing::{Escape, escapes};
+use crate::count::Counts;
+use crate::sizing::{Escape, changes, escapes};
 use crate::storage::{Archive, FileName, FlatItems, ItemBatch, Listing, scan};
 use crate::{Error, Fingerprint, Manifest, Party, Progress, RecordType, Role, Suite};
 
@@ -18,6 +19,8 @@ pub struct Report {
     pub fingerprint: Fingerprint,
     /// The KEM.
     pub suite: Suite,
+    /// Whether the election was only a rehearsal, which need not have terms that make it safe.
+    pub rehearsal: bool,
     /// The number of auditors.
     pub auditors: usize,
     /// The number of mix servers.
@@ -44,9 +47,19 @@ pub struct Report {
     pub unproven_drops: u64,
     /// δ for some numbers of changes, `unproven_drops` among them.
     pub delta: Vec<Escape>,
+    /// The chance with which overturning a confirmed contest may have passed the audit.
+    pub risk: f64,
+    /// The fewest changed ballots that would pass with at most that chance, if there are so many.
+    pub covered: Option<u64>,
+    /// The mixed ballots under keys that an amendment gave.
+    pub amended: u64,
+    /// Each contest's count. An election of version 1 has none.
+    pub contests: Vec<ContestReport>,
+    /// The mixers of whose seeds any share is public, in the log or in the evidence.
+    pub shared: Vec<Party>,
     /// The indices of the checkpoints shown that the board did not sign for this election.
     pub ignored_checkpoints: Vec<usize>,
-    /// The auditors who have not cosigned the result, if the audit excuses that.
+    /// The auditors who have not cosigned the result, which only version 1 waits for.
     pub missing_cosigners: Vec<Party>,
     /// Whether the audit was [short](super::Audit::short), and so did not hash every file.
     pub short: bool,
@@ -63,7 +76,7 @@ pub struct Report {
 pub enum LayerKind {
     /// The auditors' joint layer that binds a ballot to its voter.
     Gate,
-    /// An auditor's step, which the audit repeats.
+    /// An auditor's step or a recovered server's, which the audit repeats.
     Explicit,
     /// A mix server's step, whose counts are only claims.
     Main,
@@ -88,30 +101,11 @@ pub struct LayerReport {
     pub duplicates: u64,
 }
 
-/// Counts the spoilt and the blank among a result's messages.
-#[derive(Clone, Default)]
-pub(super) struct Invalid {
-    spoilt: u64,
-    blank: u64,
-}
-
-impl Invalid {
-    pub(super) fn count(&mut self, manifest: &Manifest, messages: &[u8]) {
-        let Some(style) = &manifest.terms().style else { return };
-        for message in messages.chunks(manifest.terms().message_len) {
-            match style.decode(message) {
-                None => self.spoilt += 1,
-                Some(ranks) => self.blank += u64::from(ranks.iter().all(|&rank| rank == 0)),
-            }
-        }
-    }
-}
-
 impl Report {
     pub(super) fn new(
         view: &View,
         decrypted: Decrypted,
-        invalid: &Invalid,
+        counts: &Counts,
         evidence: &Evidence,
     ) -> Result<Self, Error> {
         let (log, shape) = (&view.log, view.log.shape());
@@ -123,9 +117,10 @@ impl Report {
             rejected,
             duplicates: 0,
         };
-        let steps = (0..).map_while(|step| log.list(step)).map(|(post, outcome)| {
-            let party = post.header.author;
-            let is_main = party.role == Role::Server;
+        let lists = (0..).map_while(|step| log.list(step)).zip(shape.mixers());
+        let steps = lists.map(|((post, outcome), party)| {
+            // A proxy's step is repeated, as an auditor's is.
+            let is_main = post.header.author.role == Role::Server;
             LayerReport {
                 kind: if is_main { LayerKind::Main } else { LayerKind::Explicit },
                 party: Some(party),
@@ -144,29 +139,49 @@ impl Report {
 
         let main = layers.iter().filter(|layer| layer.kind == LayerKind::Main);
         let unproven_drops = main.map(|layer| layer.rejected + layer.duplicates).sum();
-        let tripwires = log.manifest().terms().tripwires;
+        let (terms, amended) = (log.manifest().terms(), log.amended_ballots().min(mixed));
+        let tripwires = terms.tripwires;
+        let contests = terms.style.iter().flat_map(|style| &style.contests).zip(&counts.tallies);
+        let contests = contests
+            .map(|(contest, tally)| ContestReport::new(contest, tally, terms, mixed, amended));
         Ok(Self {
             fingerprint: log.fingerprint()?,
             suite: shape.suite,
+            rehearsal: terms.rehearsal,
             auditors: shape.auditors,
             servers: shape.servers,
             tripwires,
-            roll: log.roll.len() as u64,
+            roll: log.voters.len() as u64,
             posted: log.ballots,
             superseded: log.ballots - log.turnout,
             mixed,
             layers,
-            spoilt: invalid.spoilt,
-            blank: invalid.blank,
-            valid: decrypted.messages.count - invalid.spoilt - invalid.blank,
+            spoilt: counts.spoilt,
+            blank: counts.blank,
+            valid: decrypted.messages.count - counts.spoilt - counts.blank,
             unproven_drops,
             delta: escapes(mixed, tripwires.into(), unproven_drops),
+            risk: terms.risk(),
+            covered: changes(mixed, tripwires.into(), terms.risk()),
+            amended,
+            contests: contests.collect(),
+            shared: evidence.shared_dealers(log),
             ignored_checkpoints: evidence.ignored_checkpoints(log.manifest()),
             missing_cosigners: view.missing_cosignatures.iter().map(|one| one.party).collect(),
             short: false,
             manifest: log.manifest().clone(),
             messages: decrypted.messages,
         })
+    }
+
+    /// What an audit in which every rule holds comes to.
+    pub(super) fn into_verdict(self) -> Verdict {
+        let is_narrow = self.contests.iter().any(|it| it.assurance == Assurance::Narrow);
+        if (is_narrow && !self.rehearsal) || !self.shared.is_empty() {
+            Verdict::Qualified(self.into())
+        } else {
+            Verdict::Accept(self.into())
+        }
     }
 
     /// The terms and officials.

@@ -1,8 +1,9 @@
 //! Rules 7 and 8: the last list is opened, and the result is what it holds.
 
 use super::rules::hold;
-use super::{Fault, Invalid, View};
+use super::{Fault, View};
 use crate::board::record::{Body, Decrypted};
+use crate::count::{Counts, Tallier};
 use crate::decryption::open_last_list;
 use crate::storage::{Archive, Listing};
 use crate::{Error, RecordType};
@@ -11,7 +12,7 @@ use crate::{Error, RecordType};
 #[derive(Clone)]
 pub(crate) struct Opened {
     pub(crate) decrypted: Decrypted,
-    pub(super) invalid: Invalid,
+    pub(crate) counts: Counts,
 }
 
 impl View {
@@ -23,12 +24,14 @@ impl View {
         mut collect: impl FnMut(&[u8]) -> Result<(), Error>,
     ) -> Result<Opened, Error> {
         self.check_keys(RecordType::Release)?;
-        let (log, wires, mut invalid) = (&self.log, self.last_wires()?, Invalid::default());
+        let (log, wires) = (&self.log, self.last_wires()?);
+        let mut tallier = Tallier::new(log.manifest().terms());
         let decrypted = open_last_list(log, &wires, archive, &self.progress, |messages| {
-            invalid.count(log.manifest(), messages);
+            tallier.add(messages);
             collect(messages)
         })?;
-        let (opened, mut passed) = (Opened { decrypted, invalid }, self.passed.borrow_mut());
+        let (opened, mut passed) =
+            (Opened { decrypted, counts: tallier.finish() }, self.passed.borrow_mut());
         passed.whole.insert(self.list(log.shape().steps() - 1)?.id);
         Ok(passed.opened.insert(opened).clone())
     }
@@ -38,11 +41,14 @@ impl View {
         let post = self.log.sole(RecordType::Result).ok_or_else(|| self.log.not_ready())?;
         let known = self.passed.borrow().opened.clone();
         let right = known.map_or_else(|| self.open_last_list(archive, |_| Ok(())), Ok)?;
-        let holds = matches!(&post.body, Body::Result(posted) if *posted == right.decrypted);
+        let holds = matches!(&post.body, Body::Result(posted, tallies)
+            if (posted, tallies) == (&right.decrypted, &right.counts.tallies));
         hold(post, holds, Fault::Result, || {
             let Decrypted { messages: Listing { count, root, .. }, rejected } = right.decrypted;
             let root = hex::encode(root);
-            format!("should hold {count} messages with the root {root}, and {rejected} rejected")
+            format!(
+                "should hold {count} messages with the root {root}, {rejected} rejected, and their count"
+            )
         })?;
         Ok(right)
     }

@@ -66,8 +66,8 @@ impl View {
     }
 
     fn check_record(&self, post: &Post) -> Result<(), Error> {
-        let (kind, author, shape) = (post.header.kind, post.header.author, self.log.shape());
-        let parent = self.log.parent(kind, author);
+        let (author, shape) = (post.header.author, self.log.shape());
+        let parent = self.log.right_parent(post);
         hold(post, post.header.parent == parent, Fault::WrongParent, || {
             format!("should name {}", hex::encode(parent))
         })?;
@@ -112,7 +112,7 @@ impl View {
     pub(crate) fn check_keys(&self, kind: RecordType) -> Result<(), Error> {
         for post in self.log.posts_of(kind) {
             let (secret, key_use, fault) = match &post.body {
-                Body::Gate(secret) => (secret, KeyUse::Gate, Fault::OpenedKey),
+                Body::Gate { secret, .. } => (secret, KeyUse::Gate, Fault::OpenedKey),
                 Body::Open(opening) => (&opening.explicit, KeyUse::Mixing, Fault::OpenedKey),
                 Body::Release(secret) => (secret, KeyUse::Repetition, Fault::ReleasedKey),
                 _ => continue,

@@ -13,7 +13,7 @@ use crate::{Checkpoint, Error, MAX_VOTERS, Record, RecordId, RecordType};
 
 const KIND: Kind = Kind::new("mix view");
 const VERSION: u8 = 1;
-const LATEST_LEN: usize = 24;
+const LATEST_LEN: usize = 61;
 const MOST: usize = u32::MAX as usize;
 
 /// Where a record that is no ballot lies in the log.
@@ -52,8 +52,9 @@ impl View {
             writer.u64(position).u64(offset);
         }
         writer.count(log.voters.len());
-        for &Latest { offset, position, sequence, posted } in &log.voters {
-            writer.u64(offset).u64(position).u32(sequence).u32(posted);
+        for &Latest { offset, position, id, sequence, posted, since, is_amended } in &log.voters {
+            writer.u64(offset).u64(position).bytes(&id).u32(sequence).u32(posted);
+            writer.u32(since).bool(is_amended);
         }
         let mut ascending: Vec<Hash> = passed.ascending.iter().map(|id| *id.as_bytes()).collect();
         ascending.sort_unstable();
@@ -72,7 +73,7 @@ impl View {
             Err(Error::Damaged(_)) => return Ok(false),
             log => log?,
         };
-        let first = log.posts.first().map(|post| post.id);
+        let first = log.posts.first().map(|post| post.after.manifest);
         if log.head() != Some(head.statement) || self.manifest.is_some_and(|it| Some(it) != first) {
             return Ok(false);
         }
@@ -138,7 +139,15 @@ impl<'a> Saved<'a> {
 
 fn read_latest(reader: &mut Reader<'_>) -> Result<Latest, DecodeError> {
     let (offset, position) = (reader.u64()?, reader.u64()?);
-    Ok(Latest { offset, position, sequence: reader.u32()?, posted: reader.u32()? })
+    Ok(Latest {
+        offset,
+        position,
+        id: *reader.array()?,
+        sequence: reader.u32()?,
+        posted: reader.u32()?,
+        since: reader.u32()?,
+        is_amended: reader.bool()?,
+    })
 }
 
 fn write_hashes<'a>(writer: &'a mut Writer, hashes: &[Hash]) -> &'a mut Writer {

@@ -125,7 +125,8 @@ impl View {
                 let reason = format!("it does not begin with a valid manifest: {fault}");
                 return Err(Error::damaged(FileName::Log, reason));
             }
-            let rival = self.log.post(kind, author).filter(|_| fault == Fault::TwoRecords);
+            let body = record.decode_body().ok().filter(|_| fault == Fault::TwoRecords);
+            let rival = body.and_then(|body| self.log.rival(&record.header, &body));
             let culprit = if rival.is_some() { author } else { Party::BOARD };
             let records = rival.map(|post| post.id).into_iter().chain([record.id()]);
             let number = self.log.leaves.len() + 1;
@@ -170,16 +171,22 @@ impl View {
         entry: FileName,
     ) -> Result<(Checkpoint, Vec<Party>), Error> {
         let (statement, officials) = (checkpoint.statement, self.log.manifest().officials());
-        if statement.manifest != self.log.posts[0].id {
+        if statement.manifest != self.log.posts[0].after.manifest {
             return Err(Error::damaged(entry, "it is of another election"));
         }
         let invalid =
             |signer| Error::damaged(entry, format!("the signature of {signer} is not valid"));
-        let bare = checkpoint.bare(&officials.board).ok_or_else(|| invalid(Party::BOARD))?;
+        let bare = checkpoint.held(self.log.manifest()).ok_or_else(|| {
+            if checkpoint.is_from(&officials.board, statement.manifest) {
+                Error::damaged(entry, "too few of the board's mirrors signed it")
+            } else {
+                invalid(Party::BOARD)
+            }
+        })?;
         let mut cosigners = Vec::new();
         for (auditor, key) in (0..).map(Party::auditor).zip(&officials.auditors) {
             for line in
-                checkpoint.auditors.iter().filter(|it| statement.is_claimed(it, auditor, key))
+                checkpoint.cosignatures.iter().filter(|it| statement.is_claimed(it, auditor, key))
             {
                 if !statement.is_signed(line, auditor, key) {
                     return Err(invalid(auditor));
@@ -198,7 +205,7 @@ impl View {
             return Ok(());
         }
         let unsigned = || Error::damaged("the checkpoint", "the board did not sign it");
-        let other = other.bare(&self.log.manifest().officials().board).ok_or_else(unsigned)?;
+        let other = other.held(self.log.manifest()).ok_or_else(unsigned)?;
         let fault = match root {
             Some(_) => Fault::Fork,
             // A signature's time says that the log was no longer then.

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
+use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
 
 use super::record::{MAX_BODY_LEN, NONE, RecordHeader, VERIFYING_KEY_LEN};
 use crate::params::{MAX_PER_ROLE, OnionShape, Revoting, Terms};
-use crate::ranked::BallotStyle;
+use crate::ranked::{self, BallotStyle};
 use crate::{Difference, Error, Misuse, Party, RecordId, RecordType, Role, Suite, VerifyingKey};
 
 /// The signing keys of everyone but the voters.
@@ -49,34 +49,78 @@ impl Officials {
     }
 }
 
+/// The most mirrors that terms allow.
+const MAX_MIRRORS: usize = 5;
+
 /// The first record of an election. Every value of this type keeps to the limits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manifest {
     election_id: [u8; 32],
     terms: Terms,
     officials: Officials,
+    /// The first manifest of its log and the one just before it, if it corrects one.
+    replaces: Option<(RecordId, RecordId)>,
 }
 
 impl Manifest {
     /// `election_id` must be random. Fails if a limit is broken or two officials share a key.
     pub fn new(election_id: [u8; 32], terms: Terms, officials: Officials) -> Result<Self, Error> {
+        Self { election_id, terms, officials, replaces: None }.validated()
+    }
+
+    /// A correction, which takes this manifest's place in the same log until the vote has started.
+    /// The board, its mirrors and the administrator stay, and the other officials join anew.
+    pub fn replacing(
+        &self,
+        election_id: [u8; 32],
+        terms: Terms,
+        officials: Officials,
+    ) -> Result<Self, Error> {
+        let replaces = Some((self.log_id(), self.id()));
+        let manifest = Self { election_id, terms, officials, replaces }.validated()?;
+        if manifest.corrects(self) { Ok(manifest) } else { Err(Misuse::NoCorrection.into()) }
+    }
+
+    /// Whether it may follow this manifest in one log.
+    pub(crate) fn corrects(&self, earlier: &Self) -> bool {
+        let (new, old) = (&self.officials, &earlier.officials);
+        self.replaces == Some((earlier.log_id(), earlier.id()))
+            && self.terms.version.min(earlier.terms.version) > 1
+            && (&new.board, &new.administrator) == (&old.board, &old.administrator)
+            && self.terms.mirrors == earlier.terms.mirrors
+    }
+
+    fn validated(self) -> Result<Self, Error> {
+        let Self { terms, officials, .. } = &self;
         terms.validate(officials.auditors.len(), officials.servers.len())?;
         let mut keys = HashSet::new();
         if let Some((party, _)) = officials.iter().find(|&(_, key)| !keys.insert(key)) {
             return Err(Misuse::SharedKey(party).into());
-        }
-        let manifest = Self { election_id, terms, officials };
-        if manifest.to_bytes().len() > MAX_BODY_LEN {
+        } else if !terms.mirrors.iter().all(|key| keys.insert(key)) {
+            return Err(Misuse::SharedMirrorKey.into());
+        } else if self.to_bytes().len() > MAX_BODY_LEN {
             return Err(Misuse::LongManifest { limit: MAX_BODY_LEN }.into());
         }
-        Ok(manifest)
+        Ok(self)
+    }
+
+    /// The ID of the first manifest of its log, which checkpoints name.
+    pub fn log_id(&self) -> RecordId {
+        self.replaces.map_or_else(|| self.id(), |(first, _)| first)
+    }
+
+    /// The ID of the manifest that it corrects, if any.
+    pub fn replaces(&self) -> Option<RecordId> {
+        self.replaces.map(|(_, previous)| previous)
     }
 
     /// The ID that its record has. The board and every official are made for one ID, which they
     /// take from a manifest that they have read and approved, never from the log.
     pub fn id(&self) -> RecordId {
         let (kind, author) = (RecordType::Manifest, Party::ADMINISTRATOR);
-        RecordHeader { kind, context: NONE, author, parent: NONE }.id_with(&self.to_bytes())
+        let version = self.terms.version;
+        RecordHeader { version, kind, context: NONE, author, parent: NONE }
+            .id_with(&self.to_bytes())
     }
 
     /// What the administrator decided.
@@ -96,6 +140,15 @@ impl Manifest {
         let key = (self.officials.iter().find(|&(party, key)| lacks(officials, party, key)))
             .or(officials.iter().find(|&(party, key)| lacks(&self.officials, party, key)));
         let term = [
+            ("the version", terms.version == self.terms.version),
+            ("whether it is a rehearsal", terms.rehearsal == self.terms.rehearsal),
+            ("the mirrors", terms.mirrors == self.terms.mirrors),
+            ("the number of voters", terms.voters == self.terms.voters),
+            ("the margin", terms.margin == self.terms.margin),
+            ("the risk", terms.risk == self.terms.risk),
+            ("the amendments", terms.amendments == self.terms.amendments),
+            ("recovery", terms.recovery == self.terms.recovery),
+            ("the grace", terms.grace == self.terms.grace),
             ("the suite", terms.suite == self.terms.suite),
             ("the trip wires", terms.tripwires == self.terms.tripwires),
             ("the least number of ballots", terms.min_ballots == self.terms.min_ballots),
@@ -117,7 +170,11 @@ impl Manifest {
 
 impl Message for Manifest {
     const KIND: Kind = Kind::new("mix manifest");
-    const VERSION: u8 = 1;
+    const VERSION: u8 = 2;
+
+    fn version(&self) -> u8 {
+        self.terms.version
+    }
 
     fn parameter_set(&self) -> u8 {
         self.terms.suite as u8
@@ -130,9 +187,9 @@ impl Message for Manifest {
     }
 
     fn write_body(&self, writer: &mut Writer) {
-        let Self { election_id, terms, officials } = self;
+        let Self { election_id, terms, officials, replaces } = self;
         writer.bytes(election_id).count(terms.message_len).u32(terms.tripwires);
-        writer.u32(if self.shape().gated { terms.revoting.cap() } else { 0 });
+        writer.u32(if let Revoting::Last { cap } = terms.revoting { cap } else { 0 });
         writer.u32(terms.min_ballots);
         for time in [terms.opens_at, terms.closes_at] {
             writer.bool(time.is_some());
@@ -146,9 +203,59 @@ impl Message for Manifest {
         if let Some(style) = &terms.style {
             style.write(writer);
         }
+        if terms.version == 1 {
+            return;
+        }
+        writer.u32(terms.voters).u32(terms.margin).u32(terms.risk).u32(terms.grace);
+        writer.u32(terms.amendments).u8(terms.recovery).bool(terms.rehearsal);
+        writer.count(terms.mirrors.len());
+        terms.mirrors.iter().for_each(|key| key.write_body(writer));
+        let contests = terms.style.iter().flat_map(|style| &style.contests);
+        contests.for_each(|contest| contest.kind.write(writer));
+        writer.bool(replaces.is_some());
+        if let Some((first, previous)) = replaces {
+            writer.bytes(first.as_bytes()).bytes(previous.as_bytes());
+        }
     }
 
     fn read_body(parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let mut manifest = Self::read_first_terms(parameter_set, reader)?;
+        let terms = &mut manifest.terms;
+        for term in [
+            &mut terms.voters,
+            &mut terms.margin,
+            &mut terms.risk,
+            &mut terms.grace,
+            &mut terms.amendments,
+        ] {
+            *term = reader.u32()?;
+        }
+        (terms.recovery, terms.rehearsal) = (reader.u8()?, reader.bool()?);
+        let mirrors = 0..reader.count(MAX_MIRRORS, VERIFYING_KEY_LEN)?;
+        terms.mirrors = mirrors.map(|_| VerifyingKey::read(reader)).collect::<Result<_, _>>()?;
+        for contest in terms.style.iter_mut().flat_map(|style| &mut style.contests) {
+            contest.kind = ranked::Kind::read(reader)?;
+        }
+        if reader.bool()? {
+            let mut id = || reader.array().copied().map(RecordId::from_bytes);
+            manifest.replaces = Some((id()?, id()?));
+        }
+        manifest.validated().map_err(invalid)
+    }
+
+    fn read_older_body(header: Header<'_>, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let manifest = Self::read_first_terms(header.parameter_set, reader)?;
+        Self { terms: manifest.terms.into_version_1(), ..manifest }.validated().map_err(invalid)
+    }
+}
+
+fn invalid(error: Error) -> DecodeError {
+    DecodeError::invalid(error.to_string())
+}
+
+impl Manifest {
+    /// The part that every version has. It is not validated.
+    fn read_first_terms(parameter_set: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let election_id = *reader.array()?;
         let mut terms = Terms::opaque(reader.u32()? as usize, reader.u32()?);
         terms.suite = Suite::from_number(parameter_set)?;
@@ -170,8 +277,7 @@ impl Message for Manifest {
             servers: (0..servers).map(|_| key()).collect::<Result<_, _>>()?,
         };
         terms.style = reader.bool()?.then(|| BallotStyle::read(reader)).transpose()?;
-        Self::new(election_id, terms, officials)
-            .map_err(|error| DecodeError::invalid(error.to_string()))
+        Ok(Self { election_id, terms, officials, replaces: None })
     }
 }
 

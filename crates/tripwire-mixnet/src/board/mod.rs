@@ -42,7 +42,7 @@ pub struct Board<S> {
 
 impl<S: ArchiveMut> Board<S> {
     /// A new board that signs with `secret`, for the manifest with this [ID](crate::Manifest::id)
-    /// and no other. Fails if `store` holds a record.
+    /// and its corrections. It has no mirrors. Fails if `store` holds a record.
     pub fn new(store: S, secret: &Secret, manifest: RecordId) -> Result<Self, Error> {
         if store.open(FileName::Log)?.is_some_and(|log| log.size() > 0) {
             return Err(Misuse::LogNotEmpty.into());
@@ -125,10 +125,8 @@ impl<S: ArchiveMut> Board<S> {
             return Ok(position);
         }
         let admitted = self.admit(&inspected)?;
-        if !matches!(&admitted, Admitted::Official(body) if body.file().is_some()) {
-            return Err(Fault::Malformed.into());
-        }
-        let entry = FileName::Items(record.record_type(), record.author());
+
+        let entry = record.file_name().ok_or(Fault::Malformed)?;
         self.store.commit(entry, file)?;
         match self.add(id, &inspected, admitted) {
             Ok(position) => self.publish(&[record.as_bytes()]).map(|()| position),
@@ -142,15 +140,16 @@ impl<S: ArchiveMut> Board<S> {
         let auditors = &self.log.manifest().officials().auditors;
         let signer = checkpoint.statement.cosigner(&line, auditors).ok_or(Fault::Signature)?;
         lines[signer].get_or_insert(line);
-        checkpoint.auditors = lines.iter().flatten().cloned().collect();
+        checkpoint.cosignatures = lines.iter().flatten().cloned().collect();
         write_checkpoint(&mut self.store, FileName::Checkpoint(at), checkpoint)
     }
 
     fn admit(&self, inspected: &Inspected<'_>) -> Result<Admitted, Fault> {
         let admitted = self.log.admit_at(inspected.record, inspected.ballot, self.clock)?;
         if let Admitted::Official(Body::Manifest(manifest)) = &admitted
-            && (inspected.record.id() != self.manifest
-                || manifest.officials().board != self.verifying_key())
+            && (manifest.log_id() != self.manifest
+                || manifest.officials().board != self.verifying_key()
+                || !manifest.terms().mirrors.is_empty())
         {
             return Err(Fault::Context);
         }

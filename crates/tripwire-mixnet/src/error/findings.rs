@@ -66,7 +66,7 @@ pub enum Fault {
     DuplicateKey,
     #[error("a ballot's key is not the one on the roll")]
     NotOnRoll,
-    #[error("a ballot's sequence number does not rise")]
+    #[error("a ballot does not follow its voter's last")]
     Sequence,
     #[error("a voter has more ballots than the manifest allows")]
     Cap,
@@ -78,6 +78,12 @@ pub enum Fault {
     EarlyBallot,
     #[error("voting has closed")]
     LateBallot,
+    #[error("an amendment is over the cap, or does not fit the roll")]
+    Amendment,
+    #[error("a share is not the one that its dealer committed to")]
+    Share,
+    #[error("shares of more mixers are published than the terms allow")]
+    TooManyDealers,
     #[error("a record names the wrong parent")]
     WrongParent,
     #[error("a wire file holds the wrong number of items")]
@@ -111,7 +117,8 @@ impl Fault {
         match self {
             Fork | Truncation | Signature | Context | Author | Phase | Malformed | Repeated
             | TwoRecords | ForeignParent | DuplicateKey | NotOnRoll | Sequence | Cap
-            | TooFewBallots | EarlyClose | EarlyBallot | LateBallot => 1,
+            | TooFewBallots | EarlyClose | EarlyBallot | LateBallot | Amendment | Share
+            | TooManyDealers => 1,
             WrongParent | WireCount | ItemSize | Order | Balance => 2,
             OpenedKey => 3,
             Wires => 4,

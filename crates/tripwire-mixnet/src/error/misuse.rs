@@ -26,6 +26,38 @@ pub enum Misuse {
 
     #[error("{0} has the key of another official")]
     SharedKey(Party),
+    #[error("each mirror needs a key that no other mirror or official has")]
+    SharedMirrorKey,
+    #[error(
+        "a correction keeps the board, its mirrors and the administrator of a version 2 manifest"
+    )]
+    NoCorrection,
+    #[error("the administrator has corrected the manifest; check the new one, and join again")]
+    Corrected,
+    #[error("{0} is no other mixer of this election")]
+    NotADealer(Party),
+    #[error("no record of {0} is due and missing")]
+    NotMissing(Party),
+    #[error("nobody has summoned {0} since its last record")]
+    NotSummoned(Party),
+    #[error("{dealer} has {seconds} more second(s) to answer its summons")]
+    InGrace { dealer: Party, seconds: u64 },
+    #[error("that is not the fingerprint of {0}")]
+    NotConfirmed(Party),
+    #[error("the evidence holds a signed `{1}` of {0} that the board has left out; post it")]
+    Withheld(Party, RecordType),
+    #[error(
+        "recovering {0} too would leave the ballots without the protection that the terms promise"
+    )]
+    TooManyDealers(Party),
+    #[error("the mixing seed of {0} has not been recovered")]
+    NotRecovered(Party),
+    #[error("this keyring has no escrow secret")]
+    NoEscrow,
+    #[error("this step needs a copy of the whole log")]
+    PartOfLog,
+    #[error("an amendment names 1 to {most} distinct voters")]
+    AmendmentLength { most: usize },
     #[error("the manifest is above {limit} bytes")]
     LongManifest { limit: usize },
     #[error("the manifest does not give this key this role")]

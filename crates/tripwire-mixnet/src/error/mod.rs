@@ -33,9 +33,13 @@ pub enum Error {
     /// This party is bound to another input or log, and acts on no second one.
     #[error("refused: this party has already acted on a different {0}")]
     Pinned(&'static str),
-    /// This party has aborted, or seen an abort or proof of a cheat, whatever the log now says.
+    /// This party has aborted or seen an abort, whatever the log now says.
     #[error("refused: this party has halted for good, because {0}")]
     Halted(HaltCause),
+    /// This party has seen proof against the board or a mixer. It keeps its keys, and can only abort.
+    /// If the log was only stale, it goes on once the log extends every checkpoint that it has seen.
+    #[error("refused: this party is suspended, because {0}")]
+    Suspended(String),
     /// This party has erased its keys, so its state directory is no backup.
     #[error("its keys to the ballots have been erased")]
     Erased,
@@ -103,7 +107,7 @@ pub enum HaltCause {
     /// An abort in the log.
     #[error("{0} has aborted")]
     SawAbort(Party),
-    /// Proof of a fork, a truncation or a lost ballot, in the words that were recorded.
+    /// Proof of a cheat, in the words with which release 0.1.0 halted for it.
     #[error("{0}")]
     SawCheat(String),
 }

@@ -9,13 +9,13 @@ use lattice_core::rand_core::CryptoRng;
 use lattice_store::MemoryLedger;
 use lattice_wire::now;
 
-use crate::archive::{ArchiveMut, FileName};
+use crate::archive::ArchiveMut;
 use crate::audit::{Evidence, View};
 use crate::params::check_roll_len;
 use crate::roles::{Credential, Election, Keyring, Office, Step, Vote};
 use crate::{
-    Audit, Board, Error, Fingerprint, Manifest, Misuse, Officials, Progress, Role, Secret, Terms,
-    Verdict, VerifyingKey,
+    Audit, Board, Error, Fingerprint, Manifest, Misuse, Officials, Progress, RecordType, Role,
+    Secret, Terms, Verdict, VerifyingKey,
 };
 
 /// The ballots that are in memory at once take about this much.
@@ -93,13 +93,15 @@ impl<S: ArchiveMut> LocalElection<S> {
         let mut offices = keyrings.into_iter().map(seat).collect::<Result<Vec<_>, _>>()?;
 
         let names: Vec<_> = (1..=parties.voters).map(|number| number.to_string()).collect();
-        for step in [Step::Manifest, Step::Roll(&names), Step::Keys, Step::Start] {
+        for step in [Step::Manifest, Step::Roll(&names), Step::Keys, Step::Escrow, Step::Start] {
             take(step, &mut offices, &mut board, &mut view)?;
         }
         let credentials =
             lend(&mut view, &mut offices[1], |it| it.credentials(&names, board.store()))?;
         let election = Election::read(board.store(), board.log.fingerprint()?)?;
-        take(Step::Wires, &mut offices, &mut board, &mut view)?;
+        for step in [Step::Wires, Step::Deal] {
+            take(step, &mut offices, &mut board, &mut view)?;
+        }
         let (voters, progress) = (parties.voters, progress.clone());
         Ok(Self { board, view, offices, election, credentials, voters, progress })
     }
@@ -180,8 +182,15 @@ fn take<S: ArchiveMut>(
     board: &mut Board<S>,
     view: &mut View,
 ) -> Result<(), Error> {
-    let is_for =
-        |role| step.record_type().map_or(role == Role::Auditor, |it| it.may_come_from(role));
+    let terms = board.log.try_manifest().map(|manifest| manifest.terms().clone());
+    let is_for = |role| match (step.record_type(), &terms) {
+        (None, _) => role == Role::Auditor,
+        (Some(RecordType::Close | RecordType::Result), Some(terms)) if terms.version() > 1 => {
+            role == Role::Auditor
+        }
+        (Some(kind), Some(terms)) => terms.lets(role, kind),
+        (Some(kind), None) => kind.may_come_from(role),
+    };
     let mut due = offices.iter_mut().filter(|office| is_for(office.party().role));
     due.try_for_each(|office| {
         lend(view, office, |it| act_and_post(step, it, board, now()).map(drop))
@@ -206,7 +215,7 @@ pub(crate) fn act_and_post<S: ArchiveMut>(
 ) -> Result<Option<u64>, Error> {
     let record = step.record_type().map(tracing::field::display);
     tracing::info!(party = %office.party(), record, "step begun");
-    let entry = step.record_type().and_then(|kind| FileName::file_of(kind, office.party()));
+    let entry = office.file_name(step);
     let mut file = entry.map(|entry| board.store().draft(entry)).transpose()?;
     let made = match &mut file {
         Some(file) => {

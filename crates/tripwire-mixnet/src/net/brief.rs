@@ -46,7 +46,7 @@ impl Receipt {
         let proof = board.inclusion_proof(position, size).ok()?;
         let auditors = (0..).map(Party::auditor).zip(&officials.auditors);
         let vouches = |&(auditor, key): &(Party, _)| {
-            close.auditors.iter().any(|line| close.statement.is_signed(line, auditor, key))
+            close.cosignatures.iter().any(|line| close.statement.is_signed(line, auditor, key))
         };
         let cosigners = auditors.filter(vouches).map(|(auditor, _)| auditor).collect();
         let holds = close.is_from(&officials.board, manifest.id())

@@ -82,7 +82,7 @@ impl Remote {
         let sequence = (record.sequence().filter(|_| record.is_signed_by(key)))
             .ok_or_else(|| garbled("it shows a ballot that this voter did not sign"))?;
         let leaf = lattice_wire::merkle::leaf_hash(record.as_bytes());
-        let last = LastBallot { position, count, sequence, leaf };
+        let last = LastBallot { position, count, sequence, leaf, id: *record.id().as_bytes() };
         Ok(Some((last, record)))
     }
 }

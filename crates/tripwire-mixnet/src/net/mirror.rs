@@ -62,8 +62,7 @@ impl Contents {
 
     /// A signed checkpoint with only the board's line.
     fn bare(&self, signed: &Checkpoint) -> Checkpoint {
-        let board = self.manifest.as_ref().map(|manifest| &manifest.officials().board);
-        board.and_then(|board| signed.bare(board)).expect("callers check the signature")
+        self.manifest.as_ref().and_then(|it| signed.held(it)).expect("callers check the signature")
     }
 
     fn matches(&self, head: &Checkpoint) -> bool {
@@ -194,13 +193,13 @@ fn milestone(
     let held = held.filter(|held| held.statement == shown.statement && contents.is_signed(held));
     let auditors = &contents.manifest.as_ref().expect("it was signed").officials().auditors;
     let mut lines = BTreeMap::new();
-    for line in held.into_iter().chain([&shown]).flat_map(|checkpoint| &checkpoint.auditors) {
+    for line in held.into_iter().chain([&shown]).flat_map(|checkpoint| &checkpoint.cosignatures) {
         if let Some(signer) = shown.statement.cosigner(line, auditors) {
             lines.entry(signer).or_insert_with(|| line.clone());
         }
     }
     Ok(Checkpoint {
-        auditors: lines.into_values().collect(),
+        cosignatures: lines.into_values().collect(),
         ..contents.bare(held.unwrap_or(&shown))
     })
 }

@@ -87,7 +87,7 @@ pub(super) fn for_each_record(
 }
 
 pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
-    match Body::decode(record.record_type(), record.body()) {
+    match record.decode_body() {
         Ok(Body::Manifest(manifest)) => Some(*manifest),
         _ => None,
     }
@@ -95,8 +95,8 @@ pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
 
 /// The file that a record promises.
 pub(super) fn file_of(record: &Record) -> Option<(FileName, Listing)> {
-    let entry = FileName::file_of(record.record_type(), record.author())?;
-    Some((entry, *Body::decode(record.record_type(), record.body()).ok()?.file()?))
+    let entry = record.file_name()?;
+    Some((entry, *record.decode_body().ok()?.file()?))
 }
 
 /// The same, as the board knows it.

@@ -96,6 +96,14 @@ impl Layer {
         }
     }
 
+    /// Seals one plaintext under these coins, which must never seal another.
+    pub(crate) fn seal_one(&self, coins: Secret, extra: &[u8], plaintext: &[u8]) -> Vec<u8> {
+        let mut item = vec![0; self.overhead() + plaintext.len()];
+        item[self.head_len()..][..plaintext.len()].copy_from_slice(plaintext);
+        self.seal(&[coins], &[extra], &mut [&mut item]);
+        item
+    }
+
     /// Opens an item of a one-key layer with its sender's KEM message instead of the secret key.
     pub(crate) fn open_with<'a>(&self, message: &[u8; 32], item: &'a mut [u8]) -> Option<&'a [u8]> {
         let [key] = self.keys.as_slice() else { return None };

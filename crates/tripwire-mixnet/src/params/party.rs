@@ -1,5 +1,9 @@
 use std::fmt;
 
+/// The ML-DSA-44 key by which a party is known.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct VerifyingKey(pub(crate) bulletin_board::VerifyingKey);
+
 /// What a party does in an election.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -8,7 +12,7 @@ use std::fmt;
 pub enum Role {
     /// Keeps the log. It signs checkpoints, and no records.
     Board = 0,
-    /// Sets the terms, starts and closes the vote, and posts the result.
+    /// Sets the terms, and starts the vote.
     Administrator = 1,
     /// Issues credentials and posts the roll.
     Authority = 2,
@@ -42,6 +46,9 @@ impl Party {
     /// The credential authority.
     pub const AUTHORITY: Self = Self { role: Role::Authority, index: 0 };
 
+    /// Whichever auditor comes first. It is awaited for `close` and `result`, and signs nothing.
+    pub const ANY_AUDITOR: Self = Self { role: Role::Auditor, index: u32::MAX };
+
     /// The auditor at `index`.
     pub const fn auditor(index: u32) -> Self {
         Self { role: Role::Auditor, index }
@@ -64,6 +71,7 @@ impl fmt::Display for Party {
             Role::Board => f.write_str("the board"),
             Role::Administrator => f.write_str("the administrator"),
             Role::Authority => f.write_str("the credential authority"),
+            Role::Auditor if *self == Self::ANY_AUDITOR => f.write_str("an auditor"),
             Role::Auditor => write!(f, "auditor {}", self.number()),
             Role::Server => write!(f, "mix server {}", self.number()),
             Role::Voter => write!(f, "voter {}", self.number()),
@@ -77,7 +85,7 @@ impl serde::Serialize for Party {
         use serde::ser::SerializeStruct;
         let mut fields = serializer.serialize_struct("Party", 2)?;
         fields.serialize_field("role", &self.role)?;
-        fields.serialize_field("number", &self.number())?;
+        fields.serialize_field("number", &(*self != Self::ANY_AUDITOR).then(|| self.number()))?;
         fields.end()
     }
 }

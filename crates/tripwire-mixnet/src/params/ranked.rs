@@ -23,6 +23,56 @@ pub(super) const MAX_CONTESTS: usize = 1024;
 pub(super) const MAX_CANDIDATES: usize = u16::MAX as usize;
 pub(super) const MAX_TEXT_LEN: usize = 4096;
 
+/// What a contest asks of a voter. A blank answer is always allowed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
+pub enum Kind {
+    /// An order of preference.
+    #[default]
+    Ranked,
+    /// Some of the candidates, each with rank 1.
+    Choose {
+        /// The fewest, from 1.
+        min: u16,
+        /// The most.
+        max: u16,
+    },
+    /// One of two answers, with rank 1.
+    YesNo,
+}
+
+impl Kind {
+    /// How many candidates a ballot chooses, unless it ranks them.
+    fn choices(self) -> Option<(u16, u16)> {
+        match self {
+            Self::Ranked => None,
+            Self::Choose { min, max } => Some((min, max)),
+            Self::YesNo => Some((1, 1)),
+        }
+    }
+
+    pub(crate) fn write(self, writer: &mut Writer) {
+        let number = match self {
+            Self::Ranked => 0,
+            Self::Choose { .. } => 1,
+            Self::YesNo => 2,
+        };
+        let (min, max) = self.choices().unwrap_or_default();
+        writer.u8(number).u16(min).u16(max);
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        match (reader.u8()?, reader.u16()?, reader.u16()?) {
+            (0, 0, 0) => Ok(Self::Ranked),
+            (1, min, max) => Ok(Self::Choose { min, max }),
+            (2, 1, 1) => Ok(Self::YesNo),
+            _ => Err(DecodeError::invalid("a contest is of an unknown kind")),
+        }
+    }
+}
+
 /// One question on a ballot.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -30,7 +80,10 @@ pub(super) const MAX_TEXT_LEN: usize = 4096;
 pub struct Contest {
     /// It may be empty.
     pub title: String,
-    /// The seats to fill, if stated. The mix net does not count.
+    /// What it asks.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub kind: Kind,
+    /// The seats to fill, if stated. Otherwise it is counted for one.
     pub seats: Option<u16>,
     /// The names.
     pub candidates: Vec<String>,
@@ -41,18 +94,22 @@ pub struct Contest {
 }
 
 impl Contest {
-    /// A contest without ties, stated seats or withdrawals.
+    /// A ranked contest without ties, stated seats or withdrawals.
     pub fn new(
         title: impl Into<String>,
         candidates: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let candidates = candidates.into_iter().map(Into::into).collect();
-        Self { title: title.into(), seats: None, candidates, withdrawn: Vec::new(), ties: false }
+        let (title, withdrawn) = (title.into(), Vec::new());
+        Self { title, kind: Kind::Ranked, seats: None, candidates, withdrawn, ties: false }
     }
 
     fn is_valid(&self) -> bool {
         let count = self.candidates.len();
+        let fits = |(min, max): (u16, u16)| 1 <= min && min <= max && usize::from(max) <= count;
         (1..=MAX_CANDIDATES).contains(&count)
+            && self.kind.choices().is_none_or(fits)
+            && (self.kind != Kind::YesNo || count == 2)
             && self.candidates.iter().chain([&self.title]).all(|text| text.len() <= MAX_TEXT_LEN)
             && self.seats.is_none_or(|seats| (1..=count).contains(&seats.into()))
             && self.withdrawn.is_sorted_by(|earlier, later| earlier < later)
@@ -60,6 +117,11 @@ impl Contest {
     }
 
     fn allows(&self, ranks: &[u16]) -> bool {
+        if let Some((min, max)) = self.kind.choices() {
+            let chosen = ranks.iter().filter(|&&rank| rank > 0).count();
+            let is_allowed = chosen == 0 || (min.into()..=max.into()).contains(&chosen);
+            return is_allowed && ranks.iter().all(|&rank| rank <= 1);
+        }
         let mut used = vec![0usize; ranks.len() + 1];
         for &rank in ranks {
             let Some(times) = used.get_mut(usize::from(rank)) else { return false };
@@ -91,7 +153,7 @@ impl Contest {
         let withdrawn = (0..reader.count(MAX_CANDIDATES, 2)?)
             .map(|_| reader.u16())
             .collect::<Result<_, _>>()?;
-        Ok(Self { title, seats, candidates, withdrawn, ties })
+        Ok(Self { title, kind: Kind::Ranked, seats, candidates, withdrawn, ties })
     }
 }
 

@@ -59,7 +59,7 @@ impl<'de> serde::Deserialize<'de> for RecordId {
     }
 }
 
-/// What a record is for. An official signs one of each type that its role posts.
+/// What a record is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
@@ -91,10 +91,22 @@ pub enum RecordType {
     Result,
     /// An official halts the election.
     Abort,
+    /// The key to which a mixer's shares are sealed.
+    Escrow,
+    /// The shares of a mixer's seeds, sealed for each other mixer.
+    Deal,
+    /// A call for a mixer whose record is missing.
+    Summons,
+    /// One share of a missing mixer's seed.
+    Share,
+    /// A missing mixer's list, made from its recovered seed.
+    Proxy,
+    /// Late voters, and new keys for voters on the roll.
+    Amend,
 }
 
 impl RecordType {
-    pub(crate) const NAMES: [(Self, &str); 13] = [
+    pub(crate) const NAMES: [(Self, &str); 19] = [
         (Self::Manifest, "manifest"),
         (Self::Roll, "roll"),
         (Self::Keys, "keys"),
@@ -108,6 +120,12 @@ impl RecordType {
         (Self::Release, "release"),
         (Self::Result, "result"),
         (Self::Abort, "abort"),
+        (Self::Escrow, "escrow"),
+        (Self::Deal, "deal"),
+        (Self::Summons, "summons"),
+        (Self::Share, "share"),
+        (Self::Proxy, "proxy"),
+        (Self::Amend, "amend"),
     ];
 
     /// The name, in lower case.
@@ -115,14 +133,29 @@ impl RecordType {
         Self::NAMES[self as usize - 1].1
     }
 
+    /// Whether it comes before `start`, and so belongs to one manifest of the log.
+    pub(crate) fn is_setup(self) -> bool {
+        matches!(self, Self::Manifest | Self::Roll | Self::Keys | Self::Escrow | Self::Start)
+    }
+
+    /// Whether an honest author never signs two for one slot. The others may be signed anew after
+    /// the board has left one out, so only the board is at fault if it logs both.
+    pub(crate) fn is_signed_once(self) -> bool {
+        !matches!(self, Self::Summons | Self::Share | Self::Proxy | Self::Amend)
+    }
+
+    /// Whether this role posts it in any election. The terms say who closes and posts the result.
     pub(crate) fn may_come_from(self, role: Role) -> bool {
         match self {
-            Self::Manifest | Self::Start | Self::Close | Self::Result => {
-                role == Role::Administrator
+            Self::Manifest | Self::Start => role == Role::Administrator,
+            Self::Close | Self::Result => matches!(role, Role::Administrator | Role::Auditor),
+            Self::Roll | Self::Amend => role == Role::Authority,
+            Self::Keys | Self::Escrow | Self::Deal | Self::List | Self::Summons | Self::Share => {
+                matches!(role, Role::Auditor | Role::Server)
             }
-            Self::Roll => role == Role::Authority,
-            Self::Keys | Self::List => matches!(role, Role::Auditor | Role::Server),
-            Self::Wires | Self::Gate | Self::Open | Self::Release => role == Role::Auditor,
+            Self::Wires | Self::Gate | Self::Open | Self::Release | Self::Proxy => {
+                role == Role::Auditor
+            }
             Self::Ballot => role == Role::Voter,
             Self::Abort => !matches!(role, Role::Voter | Role::Board),
         }
@@ -132,6 +165,35 @@ impl RecordType {
 impl fmt::Display for RecordType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+/// One of the secrets that a mixer deals. A server has only the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Seed {
+    /// Behind its own layer.
+    Mixing,
+    Repetition,
+    Gate,
+    Wires,
+}
+
+impl Seed {
+    pub(crate) const ALL: [Self; 4] = [Self::Mixing, Self::Repetition, Self::Gate, Self::Wires];
+
+    pub(crate) fn of(role: Role) -> &'static [Self] {
+        if role == Role::Auditor { &Self::ALL } else { &Self::ALL[..1] }
+    }
+
+    /// Those without which a record of this type cannot be made.
+    pub(crate) fn behind(kind: RecordType) -> &'static [Self] {
+        match kind {
+            RecordType::Gate => &[Self::Gate],
+            RecordType::List => &[Self::Mixing],
+            RecordType::Open => &[Self::Mixing, Self::Wires],
+            RecordType::Release => &[Self::Repetition],
+            _ => &[],
+        }
     }
 }
 

@@ -9,7 +9,9 @@ use crate::board::log::KeyUse;
 use crate::board::record::{Body, Opening};
 use crate::storage::Archive;
 use crate::submission::make_wires;
-use crate::{Cosignature, Error, Milestone, Misuse, Record, RecordId, RecordType, Role, Secret};
+use crate::{
+    Cosignature, Error, Milestone, Misuse, Party, Record, RecordId, RecordType, Role, Secret,
+};
 
 /// An auditor's independent secrets for one election. All but the first are published in turn.
 #[derive(Clone, Debug)]
@@ -32,6 +34,20 @@ impl AuditorSecrets {
     pub fn generate(rng: &mut (impl CryptoRng + ?Sized)) -> Self {
         let [signing, gate, explicit, wires, repetition] = [(); 5].map(|()| Secret::generate(rng));
         Self { signing, gate, explicit, wires, repetition }
+    }
+}
+
+impl Official {
+    /// The milestones of the log that lack this auditor's line.
+    pub(super) fn owed_cosignatures(&mut self, party: Party) -> Result<Vec<Milestone>, Error> {
+        // A ledger from a backup must test the close again, though the board has its line.
+        let untested = (!self.journal.has_cosigned_close()?).then_some(Milestone::Close);
+        let is_owed = |&at: &Milestone| {
+            let kind = at.record_type();
+            self.view.log.sole(kind).is_some()
+                && (self.view.lacks(party, kind) || untested == Some(at))
+        };
+        Ok(Milestone::ALL.into_iter().filter(is_owed).collect())
     }
 }
 
@@ -60,7 +76,7 @@ impl Auditor {
         &mut self.official
     }
 
-    /// Signs its explicit and repetition keys, and its gate key if voters may post again.
+    /// Signs its explicit and repetition keys, and its gate key if the election has a gate.
     pub fn keys(&mut self, archive: &dyn Archive) -> Result<Record, Error> {
         let AuditorSecrets { explicit, repetition, gate, .. } = &self.secrets;
         self.official.keys(&[explicit, repetition, gate], archive)
@@ -77,7 +93,8 @@ impl Auditor {
         self.official.sign(party, &Body::Wires(listing))
     }
 
-    /// Vouches, at the POSIX time `now`, that it has seen no other log up to this milestone.
+    /// Vouches, at the POSIX time `now`, that it has seen no other log up to this milestone. From
+    /// version 2, it vouches at the result for rule 8 too.
     ///
     /// `now` must come from its own clock: it refuses the close before the closing time, and it
     /// neither opens the gate nor mixes until it has cosigned the close.
@@ -88,15 +105,21 @@ impl Auditor {
         now: u64,
     ) -> Result<Cosignature, Error> {
         let party = self.official.follow(archive)?;
-        self.official.journal.require_not_halted()?;
-        let log = &self.official.view.log;
-        let statement = log.sole(at.record_type()).ok_or_else(|| log.not_ready())?.after;
+        self.official.require_active()?;
+        self.official.require_whole_log()?;
         if at == Milestone::Close {
-            if let Some(closes) = log.manifest().terms().closes_at.filter(|&closes| now < closes) {
-                return Err(Misuse::ClosedEarly { now, closes }.into());
-            }
-            self.official.journal.pin_close(&statement.root)?;
+            self.official.accept_close(now)?;
         }
+        let log = &self.official.view.log;
+        let post = log.sole(at.record_type()).ok_or_else(|| log.not_ready())?;
+        if at == Milestone::Result
+            && post.header.version > 1
+            && !self.official.journal.has_signed(RecordType::Result, post.id)?
+        {
+            self.official.view.check_form()?;
+            self.official.view.check_result(archive)?;
+        }
+        let statement = post.after;
         // A time would also claim that the log is no longer than this, and zero claims nothing.
         let time = if log.head() == Some(statement) { now } else { 0 };
         Ok(statement.sign(party, &self.official.key, time))
@@ -108,23 +131,17 @@ impl Auditor {
         archive: &dyn Archive,
         now: u64,
     ) -> Result<Vec<(Milestone, Cosignature)>, Error> {
-        let (party, mut lines) = (self.official.follow(archive)?, Vec::new());
-        for at in Milestone::ALL {
-            let (view, kind) = (&self.official.view, at.record_type());
-            // A ledger from a backup must test the close again, though the board has its line.
-            let untested = at == Milestone::Close && !self.official.journal.has_cosigned_close()?;
-            if view.log.sole(kind).is_some() && (view.lacks(party, kind) || untested) {
-                lines.push((at, self.cosign(archive, at, now)?));
-            }
-        }
-        Ok(lines)
+        let party = self.official.follow(archive)?;
+        let owed = self.official.owed_cosignatures(party)?.into_iter();
+        owed.map(|at| Ok((at, self.cosign(archive, at, now)?))).collect()
     }
 
     /// Publishes its gate secret, once the vote is closed.
     pub fn gate(&mut self, archive: &dyn Archive) -> Result<Record, Error> {
         let party = self.official.begin(RecordType::Gate, archive)?;
         self.official.own_key(party, KeyUse::Gate, &self.secrets.gate)?;
-        self.official.sign(party, &Body::Gate(self.secrets.gate.clone()))
+        let ballots = self.official.view.log.last_ballots_root();
+        self.official.sign(party, &Body::Gate { secret: self.secrets.gate.clone(), ballots })
     }
 
     /// Runs its step, and writes the output to `list`. The order of its reads from `archive` gives
@@ -146,16 +163,12 @@ impl Auditor {
     }
 
     /// Publishes its repetition secret, but only if rules 1 to 6 hold, also against the evidence
-    /// that it was `shown`. Evidence that proves a cheat halts it for good.
+    /// that it was `shown`. Evidence that proves a cheat suspends it.
     /// [`Evidence::ignored_checkpoints`] says which checkpoints it passes over.
     pub fn release(&mut self, archive: &dyn Archive, shown: &Evidence) -> Result<Record, Error> {
-        self.official.follow(archive)?;
-        let extends = self.official.view.check_shown(&shown.checkpoints, &shown.receipts);
-        self.official.halt_on_proof(extends)?;
+        self.official.weigh(archive, shown)?;
         let party = self.official.begin(RecordType::Release, archive)?;
-        self.official.view.check_mixing(archive)?;
-        let groundless = self.official.view.check_complaints(&shown.complaints, archive);
-        self.official.halt_on_proof(groundless)?;
+        self.official.audit_mix(shown, archive)?;
         self.official.own_key(party, KeyUse::Repetition, &self.secrets.repetition)?;
         self.official.sign(party, &Body::Release(self.secrets.repetition.clone()))
     }

@@ -2,11 +2,12 @@
 
 use lattice_core::rand_core::CryptoRng;
 use lattice_store::Ledger;
-use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
+use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
 
 use super::journal::Journal;
 use crate::audit::View;
 use crate::board::log::{KeyUse, Log};
+use crate::board::record::Body;
 use crate::setup::posted_key;
 use crate::storage::Archive;
 use crate::{Error, Misuse, Party, RecordId, RecordType, Role, Secret, VerifyingKey};
@@ -18,7 +19,10 @@ pub struct Keyring {
     /// The signing secret, and then the authority's source of credentials, a server's mixing
     /// secret, or an auditor's gate, explicit, wire and repetition secrets.
     pub(crate) secrets: Vec<Secret>,
+    /// Behind the key to which a mixer's shares are sealed. A keyring of version 1 lacks it.
+    pub(crate) escrow: Option<Secret>,
     erased: bool,
+    finished: bool,
 }
 
 /// Each office, and how many secrets it has.
@@ -31,7 +35,45 @@ impl Keyring {
         let (_, count) =
             OFFICES.iter().find(|it| it.0 == role).ok_or(Misuse::NotAnOfficial(role))?;
         let secrets = (0..*count).map(|_| Secret::generate(rng)).collect();
-        Ok(Self { role, secrets, erased: false })
+        let mut keyring = Self { role, secrets, escrow: None, erased: false, finished: false };
+        keyring.add_escrow(rng);
+        Ok(keyring)
+    }
+
+    /// Gives a mixer's keyring of version 1 its escrow secret, and says whether it lacked one.
+    pub fn add_escrow(&mut self, rng: &mut (impl CryptoRng + ?Sized)) -> bool {
+        let is_lacking = !self.is_finished() && self.escrow.is_none();
+        if is_lacking {
+            self.escrow = Some(Secret::generate(rng));
+        }
+        is_lacking
+    }
+
+    /// Does what [`Keyring::erase`] does, and drops the escrow secret, so that this party can no
+    /// longer help to recover another's seed. Every mixer does this after the result or an abort.
+    pub fn finish(&mut self, rng: &mut (impl CryptoRng + ?Sized)) -> bool {
+        let changes = !self.is_finished();
+        self.erase(rng);
+        (self.escrow, self.finished) = (None, self.finished || changes);
+        changes
+    }
+
+    /// Whether it holds nothing that [`Keyring::finish`] would erase.
+    pub fn is_finished(&self) -> bool {
+        self.finished || self.keys().is_empty()
+    }
+
+    /// The key under which this official vouches for its own saved work.
+    #[cfg(feature = "net")]
+    pub(crate) fn mac_key(&self) -> Secret {
+        Secret::derive("saved view", &[self.secrets[0].expose()])
+    }
+
+    /// What a mixer deals, in the order of the seeds' numbers.
+    pub(super) fn seeds(&self) -> Vec<Secret> {
+        let wires = (self.role == Role::Auditor).then_some(3);
+        let places = self.keys().iter().map(|&(_, at)| at).chain(wires);
+        places.map(|at| self.secrets[at].clone()).collect()
     }
 
     /// The office that these secrets are for.
@@ -70,7 +112,7 @@ impl Keyring {
         ledger: impl Ledger + Send + 'static,
         archive: &dyn Archive,
     ) -> Result<Party, Error> {
-        use RecordType::{Abort, Close, Start, Wires};
+        use RecordType::{Abort, Close, Gate, List, Open, Release};
         let mut view = View::of_manifest(manifest);
         view.update(archive, None)?;
         let (party, mut journal) =
@@ -78,9 +120,15 @@ impl Keyring {
         journal.require_not_halted()?;
         for post in view.log.posts.iter().filter(|post| post.header.author == party) {
             let kind = post.header.kind;
-            // These take no input that could differ, so a backup from before them is still sound.
-            let is_harmless = matches!(kind, Start | Wires | Close);
-            if kind == Abort || !(is_harmless || journal.has_signed(kind, post.id)?) {
+            // The others take no input that could differ, so a backup from before them is sound.
+            let is_known = match &post.body {
+                Body::Share(share) => journal.shared()?.contains(&share.dealer),
+                _ if matches!(kind, Gate | List | Open | Release) => {
+                    journal.has_signed(kind, post.id)?
+                }
+                _ => kind != Abort,
+            };
+            if !is_known {
                 let reason = format!("it does not know of the `{kind}` that {party} has posted");
                 return Err(Error::damaged("the ledger", reason));
             }
@@ -115,39 +163,73 @@ impl Keyring {
                 return Err(Error::damaged("the secrets", reason));
             }
         }
+        let gives = |escrow| posted_key(log, party, KeyUse::Escrow, escrow).is_some();
+        if log.post(RecordType::Escrow, party).is_some() && !self.escrow.as_ref().is_some_and(gives)
+        {
+            return Err(Error::damaged(
+                "the secrets",
+                format!("they do not give the escrow key that {party} posted"),
+            ));
+        }
         Ok(party)
     }
 }
 
-/// Not every secret has a public key in the log to show damage before the secret is needed.
-fn checksum(secrets: &[Secret]) -> [u8; 32] {
-    let fields: Vec<&[u8]> = secrets.iter().map(|one| &one.expose()[..]).collect();
-    crate::onion::h("keyring checksum", &fields)
+impl Keyring {
+    fn all_secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.secrets.iter().chain(&self.escrow)
+    }
+
+    /// Not every secret has a public key in the log to show damage before the secret is needed.
+    fn checksum(&self) -> [u8; 32] {
+        let fields: Vec<&[u8]> = self.all_secrets().map(|one| &one.expose()[..]).collect();
+        crate::onion::h("keyring checksum", &fields)
+    }
+
+    fn read(version: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let (role, erased) = (reader.u8()?, reader.bool()?);
+        let finished = version > 1 && reader.bool()?;
+        let (role, count) = (OFFICES.into_iter().find(|it| it.0 as u8 == role))
+            .ok_or_else(|| DecodeError::invalid("this role is not an official's"))?;
+        let secrets: Vec<_> = (0..count).map(|_| Secret::read(reader)).collect::<Result<_, _>>()?;
+        let escrow = (version > 1 && !finished).then(|| Secret::read(reader)).transpose()?;
+        let keyring = Self { role, secrets, escrow, erased, finished };
+        if *reader.array()? != keyring.checksum() {
+            return Err(DecodeError::invalid("the secrets do not match their checksum"));
+        } else if version > 1 && keyring.keys().is_empty() {
+            return Err(DecodeError::invalid("only a mixer has an escrow secret"));
+        }
+        Ok(keyring)
+    }
 }
 
 impl Message for Keyring {
     const KIND: Kind = Kind::new("mix keyring");
-    const VERSION: u8 = 1;
+    const VERSION: u8 = 2;
+
+    fn version(&self) -> u8 {
+        if self.escrow.is_some() || self.finished { 2 } else { 1 }
+    }
 
     fn body_len(&self) -> usize {
-        2 + 32 * (self.secrets.len() + 1)
+        2 + usize::from(self.version() > 1) + 32 * (self.all_secrets().count() + 1)
     }
 
     fn write_body(&self, writer: &mut Writer) {
         writer.u8(self.role() as u8).bool(self.erased);
-        self.secrets.iter().for_each(|secret| secret.write_body(writer));
-        writer.bytes(&checksum(&self.secrets));
+        if self.version() > 1 {
+            writer.bool(self.finished);
+        }
+        self.all_secrets().for_each(|secret| secret.write_body(writer));
+        writer.bytes(&self.checksum());
     }
 
     fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let (role, erased) = (reader.u8()?, reader.bool()?);
-        let (role, count) = (OFFICES.into_iter().find(|it| it.0 as u8 == role))
-            .ok_or_else(|| DecodeError::invalid("this role is not an official's"))?;
-        let secrets: Vec<_> = (0..count).map(|_| Secret::read(reader)).collect::<Result<_, _>>()?;
-        if *reader.array()? != checksum(&secrets) {
-            return Err(DecodeError::invalid("the secrets do not match their checksum"));
-        }
-        Ok(Self { role, secrets, erased })
+        Self::read(Self::VERSION, reader)
+    }
+
+    fn read_older_body(header: Header<'_>, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Self::read(header.version, reader)
     }
 }
 

@@ -16,11 +16,15 @@
 //! An official's [`Ledger`](lattice_store::Ledger) makes it safe to repeat a step after a crash:
 //! it gives the same record, and refuses any other input or log. A ledger serves one election, and
 //! must last exactly as long as the secrets beside it. It holds the latest checkpoint, which every
-//! later log must extend. Once an official has aborted, or has seen an abort or proof of a fork, a
-//! truncation or a lost ballot, the ledger refuses every step but `open` and `abort`.
+//! later log must extend. Proof of a fork, a truncation or a lost ballot suspends an official, who
+//! can then only abort. Once it has aborted or seen an abort, it can only `open` and `abort`.
 
 mod administrator;
 mod auditor;
+mod authority;
+mod conflicts;
+mod duty;
+mod holder;
 mod journal;
 mod keyring;
 mod office;
@@ -29,6 +33,7 @@ mod voter;
 
 pub use administrator::Administrator;
 pub use auditor::{Auditor, AuditorSecrets};
+pub use duty::Duty;
 pub use keyring::Keyring;
 pub use office::{Contribution, Office, Step};
 pub use official::Official;

@@ -4,11 +4,11 @@ use std::io::Write;
 
 use lattice_store::Ledger;
 use lattice_wire::merkle::Hash;
-use rayon::prelude::*;
 
+use super::authority::first_secret;
 use super::{Administrator, Auditor, AuditorSecrets, Credential, Keyring, Official};
-use crate::audit::Evidence;
-use crate::setup::roll_entry;
+use crate::audit::{Evidence, View};
+
 use crate::storage::{Archive, FileName};
 use crate::{
     Cosignature, Error, Manifest, Milestone, Misuse, Party, Record, RecordType, Role, Secret,
@@ -28,7 +28,7 @@ pub enum Step<'a> {
     Start,
     /// An auditor seals its trip wires.
     Wires,
-    /// The administrator ends the vote.
+    /// An auditor ends the vote. In version 1 the administrator does, who also may in a rehearsal.
     Close,
     /// An auditor publishes its gate secret.
     Gate,
@@ -39,12 +39,33 @@ pub enum Step<'a> {
     Open,
     /// An auditor audits the mix, also against this evidence, and publishes its last secret.
     Release(&'a Evidence),
-    /// The administrator opens the last list.
+    /// Whoever may close the vote opens and counts the last list.
     Result,
     /// An auditor cosigns the milestones that it has not yet cosigned, and does nothing else.
     Cosign,
     /// Any official halts the election, for this reason.
     Abort(&'a str),
+    /// A mixer signs the key to which its shares are sealed, where the terms have recovery.
+    Escrow,
+    /// A mixer deals its seeds to the others, likewise.
+    Deal,
+    /// A mixer calls for this one, whose record is due and missing.
+    Summons(Party),
+    /// A mixer publishes its share of one seed that a summoned mixer's missing record needs. For
+    /// an `open` there are two, so repeat it until it gives no record.
+    Share {
+        /// The absent mixer.
+        dealer: Party,
+        /// The [digest](crate::VerifyingKey::digest) of that mixer's key, as typed by a person who
+        /// has sought it outside the board. Only that tells an absence from censorship.
+        confirmation: [u8; 32],
+        /// What the holder knows apart from the log.
+        shown: &'a Evidence,
+    },
+    /// An auditor runs the step of this mixer, whose seed has been recovered.
+    Proxy(Party),
+    /// The authority gives new keys to these voters, and adds those who are not on the roll.
+    Amend(&'a [String]),
 }
 
 impl Step<'_> {
@@ -63,6 +84,12 @@ impl Step<'_> {
             Self::Release(_) => RecordType::Release,
             Self::Result => RecordType::Result,
             Self::Abort(_) => RecordType::Abort,
+            Self::Escrow => RecordType::Escrow,
+            Self::Deal => RecordType::Deal,
+            Self::Summons(_) => RecordType::Summons,
+            Self::Share { .. } => RecordType::Share,
+            Self::Proxy(_) => RecordType::Proxy,
+            Self::Amend(_) => RecordType::Amend,
             Self::Cosign => return None,
         })
     }
@@ -93,6 +120,10 @@ pub struct Office {
     incumbent: Incumbent,
     party: Party,
     manifest: Manifest,
+    /// What a mixer deals.
+    seeds: Vec<Secret>,
+    pub(super) escrow: Option<Secret>,
+    pub(super) is_finished: bool,
 }
 
 impl Office {
@@ -121,7 +152,12 @@ impl Office {
             }
             (_, secrets) => Incumbent::Administrator(Administrator::new(&secrets[0], id, ledger)),
         };
-        Ok(Self { incumbent, party, manifest: manifest.clone() })
+        let (seeds, escrow) = (keyring.seeds(), keyring.escrow.clone());
+        let is_finished = keyring.is_finished();
+        let mut office =
+            Self { incumbent, party, manifest: manifest.clone(), seeds, escrow, is_finished };
+        office.official().view = View::of_manifest(manifest.log_id());
+        Ok(office)
     }
 
     /// Its place in the manifest.
@@ -159,25 +195,44 @@ impl Office {
         let record = match (step, step.record_type()) {
             (_, None) => None,
             (Step::Manifest, _) => Some(self.sign(step, archive, now, file)?),
+            (_, Some(kind)) if !kind.is_signed_once() => {
+                self.sign_if_needed(step, archive, now, file)?
+            }
             // These take input, which must be what was posted.
             (Step::Roll(_) | Step::Abort(_), Some(kind)) => {
-                let record = self.sign(step, archive, now, file)?;
-                (!self.has_posted(kind, archive)?).then_some(record)
+                let (record, party) = (self.sign(step, archive, now, file)?, self.party);
+                self.official().view.log.post(kind, party).is_none().then_some(record)
             }
-            (_, Some(kind)) if self.has_posted(kind, archive)? => None,
+            (_, Some(kind)) if self.is_done(kind, archive)? => None,
             _ => Some(self.sign(step, archive, now, file)?),
         };
         Ok(Contribution { cosignatures, record })
     }
 
+    /// The name of the file that this step writes, if it writes one.
+    pub fn file_name(&self, step: Step<'_>) -> Option<FileName> {
+        match step {
+            Step::Proxy(dealer) => (0..)
+                .zip(self.manifest.shape().mixers())
+                .find(|it| it.1 == dealer)
+                .map(|(step, _)| FileName::Proxy(step)),
+            Step::Roll(_) if self.manifest.replaces().is_some() => {
+                Some(FileName::later_roll(self.manifest.id().as_bytes()))
+            }
+            _ => FileName::file_of(step.record_type()?, self.party),
+        }
+    }
+
     /// The most bytes that [`Office::act`] would now write to its file, so that a disk that is too
     /// small is found before the work.
     pub fn file_len(&mut self, step: Step<'_>, archive: &dyn Archive) -> Result<u64, Error> {
-        let party = self.party;
-        let Some(kind) =
-            step.record_type().filter(|&kind| FileName::file_of(kind, party).is_some())
-        else {
+        let (Some(kind), Some(_)) = (step.record_type(), self.file_name(step)) else {
             return Ok(0);
+        };
+        let (kind, party) = if let Step::Proxy(dealer) = step {
+            (RecordType::List, dealer)
+        } else {
+            (kind, self.party)
         };
         let official = self.official();
         official.follow(archive)?;
@@ -198,20 +253,46 @@ impl Office {
         let Incumbent::Authority(authority, source) = &mut self.incumbent else {
             return Err(Misuse::NotTheAuthority(self.party).into());
         };
-        authority.begin(RecordType::Roll, archive)?;
-        let roll = &authority.view.log.roll;
-        let (election, secrets) = (authority.view.log.fingerprint()?, derive(source, voters));
-        let is_absent = |secret| roll.binary_search(&roll_entry(secret)).is_err();
-        if let Some(stranger) = secrets.par_iter().position_first(is_absent) {
-            return Err(Misuse::UnknownVoter(voters[stranger].clone()).into());
-        }
-        Ok(secrets.into_iter().map(|secret| Credential { election, secret }).collect())
+        authority.credentials(source, voters, archive)
     }
 
-    fn has_posted(&mut self, kind: RecordType, archive: &dyn Archive) -> Result<bool, Error> {
+    /// Whether this step of its own is in the log, from this party or from others in its place.
+    fn is_done(&mut self, kind: RecordType, archive: &dyn Archive) -> Result<bool, Error> {
         let official = self.official();
         let party = official.follow(archive)?;
-        Ok(official.view.log.post(kind, party).is_some())
+        let log = &official.view.log;
+        Ok(log.manifest().terms().lets(party.role, kind) && log.is_filled(kind, party))
+    }
+
+    /// The steps that may come more than once, each of which knows whether it is needed.
+    fn sign_if_needed(
+        &mut self,
+        step: Step<'_>,
+        log: &dyn Archive,
+        now: u64,
+        file: &mut dyn Write,
+    ) -> Result<Option<Record>, Error> {
+        match (step, &mut self.incumbent) {
+            (Step::Amend(voters), Incumbent::Authority(one, source)) => {
+                one.amend(source, voters, log)
+            }
+            (Step::Summons(dealer), _) => self.official().summon(dealer, log),
+            (Step::Share { dealer, confirmation, shown }, _) => {
+                let escrow = self.escrow(step)?;
+                self.official().share(&escrow, (dealer, confirmation), shown, log, now)
+            }
+            (Step::Proxy(dealer), _) => self.official().proxy(dealer, log, file),
+            _ => Err(self.not_its_step(step)),
+        }
+    }
+
+    fn escrow(&self, step: Step<'_>) -> Result<Secret, Error> {
+        match &self.escrow {
+            Some(escrow) => Ok(escrow.clone()),
+            None if self.seeds.is_empty() => Err(self.not_its_step(step)),
+            None if self.is_finished => Err(Error::Erased),
+            None => Err(Misuse::NoEscrow.into()),
+        }
     }
 
     fn sign(
@@ -224,13 +305,22 @@ impl Office {
         match (step, &mut self.incumbent) {
             (Step::Manifest, Incumbent::Administrator(one)) => one.manifest(self.manifest.clone()),
             (Step::Roll(voters), Incumbent::Authority(one, source)) => {
-                one.roll(&derive(source, voters), log, file)
+                let secrets: Vec<_> = voters.iter().map(|it| first_secret(source, it)).collect();
+                one.roll(&secrets, log, file)
             }
             (Step::Keys, Incumbent::Auditor(one)) => one.keys(log),
             (Step::Keys, Incumbent::Server(one, mixing)) => one.keys(&[mixing], log),
             (Step::Start, Incumbent::Administrator(one)) => one.start(log),
             (Step::Wires, Incumbent::Auditor(one)) => one.wires(log, file),
-            (Step::Close, Incumbent::Administrator(one)) => one.close_if_due(log, now),
+            (Step::Escrow, _) => {
+                let escrow = self.escrow(step)?;
+                self.official().escrow(&escrow, log)
+            }
+            (Step::Deal, _) => {
+                let seeds = self.seeds.clone();
+                self.official().deal(&seeds, log)
+            }
+            (Step::Close, _) => self.official().close(log, now),
             (Step::Gate, Incumbent::Auditor(_)) if !self.manifest.shape().gated => {
                 Err(Misuse::NoGate.into())
             }
@@ -239,7 +329,7 @@ impl Office {
             (Step::Mix, Incumbent::Server(one, mixing)) => one.mix(mixing, log, file),
             (Step::Open, Incumbent::Auditor(one)) => one.open(log),
             (Step::Release(shown), Incumbent::Auditor(one)) => one.release(log, shown),
-            (Step::Result, Incumbent::Administrator(one)) => one.result(log, file),
+            (Step::Result, _) => self.official().result(log, file),
             (Step::Abort(reason), _) => self.official().abort(log, reason),
             _ => Err(self.not_its_step(step)),
         }
@@ -248,10 +338,4 @@ impl Office {
     fn not_its_step(&self, step: Step<'_>) -> Error {
         Misuse::NotItsStep { party: self.party, record: step.record_type() }.into()
     }
-}
-
-/// By name and not by place, so that the order of a list of voters does not matter.
-fn derive(source: &Secret, voters: &[String]) -> Vec<Secret> {
-    let of = |voter: &String| Secret::derive("credential", &[source.expose(), voter.as_bytes()]);
-    voters.iter().map(of).collect()
 }

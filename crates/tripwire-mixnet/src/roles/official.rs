@@ -5,20 +5,23 @@ use std::io::Write;
 use lattice_store::Ledger;
 
 use super::journal::Journal;
-use crate::audit::{Awaited, Fault, View, Waiting};
-use crate::board::log::KeyUse;
+use crate::audit::{Awaited, View, Waiting};
+use crate::board::log::{KeyUse, Post};
 use crate::board::record::{Body, MAX_REASON_LEN, SigningKey};
-use crate::onion::SecretKey;
+
+use crate::onion::{SecretKey, StepOutcome};
 use crate::setup::{posted_key, roll};
 use crate::storage::{Archive, Listing};
 use crate::{
-    Checkpoint, Error, HaltCause, Misuse, Party, Progress, Record, RecordId, RecordType, Role,
-    Secret, VerifyingKey,
+    Error, HaltCause, Misuse, Party, Progress, Record, RecordId, RecordType, Role, Secret,
+    VerifyingKey,
 };
 
 /// The part that every official's role has. [`Office::official`](super::Office::official) lends it.
 pub struct Official {
-    role: Role,
+    pub(super) role: Role,
+    /// The manifest that it has approved.
+    pub(super) manifest: RecordId,
     pub(crate) key: SigningKey,
     pub(super) journal: Journal,
     pub(crate) view: View,
@@ -36,7 +39,7 @@ impl Official {
     ) -> Self {
         let key = SigningKey::from_secret(signing);
         let journal = Journal::new(&key.verifying_key(), ledger);
-        Self { role, key, journal, view: View::of_manifest(manifest) }
+        Self { role, manifest, key, journal, view: View::of_manifest(manifest) }
     }
 
     /// The key that signs its records.
@@ -68,86 +71,9 @@ impl Official {
         if reason.len() > MAX_REASON_LEN {
             return Err(Misuse::LongReason { limit: MAX_REASON_LEN }.into());
         }
-        // Rules 2 and 3 are left out, since a breach of them is a reason to abort.
-        let party = self.follow(archive)?;
+        // Rules 2 and 3 and the ledger are left out, since a breach of them is a reason to abort.
+        let party = self.read_log(archive)?;
         self.sign(party, &Body::Abort(reason.to_owned()))
-    }
-
-    /// Stops this party for good, for a cause that its log does not show. Only `open` and `abort`
-    /// are left to it.
-    pub fn halt(&mut self, cause: &HaltCause) -> Result<(), Error> {
-        self.journal.halt(cause)
-    }
-
-    /// Whether it has stopped for good, so that it will never mix or release.
-    pub fn is_halted(&mut self) -> Result<bool, Error> {
-        match self.journal.require_not_halted() {
-            Err(Error::Halted(_)) => Ok(true),
-            other => other.map(|()| false),
-        }
-    }
-
-    /// The checkpoint in its ledger, and that of the log which it has just read, if they differ.
-    /// After a fork or a truncation, these are the evidence.
-    pub fn checkpoints(&mut self) -> Result<Vec<Checkpoint>, Error> {
-        let held = self.journal.latest()?.cloned();
-        let mut both: Vec<_> = held.into_iter().chain(self.view.head.clone()).collect();
-        both.dedup_by_key(|checkpoint| checkpoint.statement);
-        Ok(both)
-    }
-
-    /// Demands that the log extends these checkpoints, such as those of its own receipts. Proof
-    /// that it does not halts this party for good.
-    pub fn compare(&mut self, archive: &dyn Archive, shown: &[Checkpoint]) -> Result<(), Error> {
-        self.follow(archive)?;
-        let extends = self.view.check_shown(shown, &[]);
-        self.halt_on_proof(extends)
-    }
-
-    /// Reads the log under rule 1, demands that it extends all seen before, and finds this party.
-    pub(super) fn follow(&mut self, archive: &dyn Archive) -> Result<Party, Error> {
-        let resumed = self.view.head.is_some();
-        let mut updated = self.update(archive);
-        if matches!(updated, Err(Error::Damaged(_) | Error::Blame(_))) && resumed {
-            // A rewritten log looks damaged from the middle. From the start it shows as a fork.
-            updated = self.update(archive);
-        }
-        updated?;
-        let head = self.view.head.clone().expect("an updated view has a checkpoint");
-        if let Some(latest) = self.journal.latest()? {
-            if latest.statement.manifest != head.statement.manifest {
-                return Err(Error::Pinned("manifest"));
-            }
-            let extends = self.view.check_consistent(latest);
-            self.halt_on_proof(extends)?;
-        }
-        let party = self.view.log.manifest().officials().find(self.role, &self.verifying_key())?;
-        self.journal.advance(&head)?;
-        Ok(party)
-    }
-
-    /// Updates the view, or else empties it. An abort counts even in a log that fails further on.
-    fn update(&mut self, archive: &dyn Archive) -> Result<(), Error> {
-        let updated = self.view.update(archive, None);
-        let aborter = self.view.log.sole(RecordType::Abort).map(|abort| abort.header.author);
-        if updated.is_err() {
-            self.view.reset();
-        }
-        if let Some(party) = aborter {
-            self.journal.halt(&HaltCause::SawAbort(party))?;
-        }
-        self.halt_on_proof(updated)
-    }
-
-    /// Passes on the result of a check, but first halts if it is blame that the log alone would
-    /// not show again.
-    pub(super) fn halt_on_proof(&mut self, checked: Result<(), Error>) -> Result<(), Error> {
-        if let Err(Error::Blame(blame)) = &checked
-            && matches!(blame.fault, Fault::Fork | Fault::Truncation | Fault::BallotLost)
-        {
-            self.journal.halt(&HaltCause::SawCheat(blame.to_string()))?;
-        }
-        checked
     }
 
     /// What precedes every step.
@@ -164,33 +90,54 @@ impl Official {
     fn take_turn(&mut self, kind: RecordType, party: Party) -> Result<(), Error> {
         self.view.check_form()?;
         let log = &self.view.log;
-        if log.post(kind, party).is_none() && !log.is_in_turn(kind, party) {
+        if !log.manifest().terms().lets(party.role, kind) {
+            return Err(Misuse::NotItsStep { party, record: Some(kind) }.into());
+        } else if log.post(kind, party).is_none() && !log.is_in_turn(kind, party) {
             return Err(match log.due().as_slice() {
                 [] => Misuse::Ended(kind).into(),
                 _ => log.not_ready(),
             });
         }
-        // Opening exposes no vote, and may expose the cheat behind the halt.
-        if kind != RecordType::Open {
-            self.journal.require_not_halted()?;
+        let parent = log.parent(kind, party);
+        if kind != RecordType::Open || !self.may_open_halted()? {
+            self.require_active()?;
         }
-        // Only in cosigning does an auditor test the close against a clock of its own.
-        let acts_on_close = matches!(kind, RecordType::Gate | RecordType::List);
-        if self.role == Role::Auditor && acts_on_close && !self.journal.has_cosigned_close()? {
-            let awaited = vec![Awaited { party, record: RecordType::Close, cosignature: true }];
-            return Err(Error::NotReady(Waiting { awaited, aborted: Vec::new() }));
+        if self.role == Role::Auditor && matches!(kind, RecordType::Gate | RecordType::List) {
+            self.require_cosigned_close(party)?;
         }
-        // The secret that is released must guard the very list whose wires were opened.
-        let pinned = if kind == RecordType::Release { RecordType::Open } else { kind };
-        self.journal.pin_parent(pinned, &log.parent(kind, party))
+        if kind.is_setup() || kind == RecordType::Amend {
+            Ok(())
+        } else {
+            self.journal.pin_parent(kind, &parent)
+        }
+    }
+
+    /// Only in cosigning does an auditor test the close against a clock of its own.
+    pub(super) fn require_cosigned_close(&mut self, party: Party) -> Result<(), Error> {
+        if self.journal.has_cosigned_close()? {
+            return Ok(());
+        }
+        let awaited = vec![Awaited { party, record: RecordType::Close, cosignature: true }];
+        Err(Error::NotReady(Waiting { awaited, aborted: Vec::new() }))
+    }
+
+    /// Tests the close against this party's own clock, and binds it to the log that was closed.
+    pub(super) fn accept_close(&mut self, now: u64) -> Result<(), Error> {
+        let log = &self.view.log;
+        let close = log.sole(RecordType::Close).ok_or_else(|| log.not_ready())?;
+        if let Some(closes) = log.manifest().terms().closes_at.filter(|&closes| now < closes) {
+            return Err(Misuse::ClosedEarly { now, closes }.into());
+        }
+        self.journal.pin_close(&close.after.root)
     }
 
     /// Signs at most one record for each slot, since a second would get this official blamed.
     pub(super) fn sign(&mut self, author: Party, body: &Body) -> Result<Record, Error> {
         let (kind, log) = (body.kind(), &self.view.log);
-        let header = log.header(kind, author);
+        let header = log.header(body, author);
         let record = Record::sign(header, &body.encode(), &self.key);
-        if log.post(kind, author).is_some_and(|posted| posted.id != record.id()) {
+        let is_other = |posted: &Post| posted.header.author == author && posted.id != record.id();
+        if kind.is_signed_once() && log.rival(&header, body).is_some_and(is_other) {
             return Err(Error::Pinned("record of this type"));
         }
         self.journal.pin_record(&header, record.id())?;
@@ -240,10 +187,44 @@ impl Official {
         list: &mut dyn Write,
     ) -> Result<Record, Error> {
         let party = self.begin(RecordType::List, archive)?;
-        let step = self.view.log.shape().step_of(party);
-        let key = self.own_key(party, KeyUse::Mixing, secret)?;
-        let outcome = self.view.mix(step, key, archive, list)?;
+        let outcome = self.run_step(party, secret, archive, list)?;
         self.sign(party, &Body::List(outcome))
+    }
+
+    /// Removes the layer of this mixer, and writes its list.
+    pub(super) fn run_step(
+        &self,
+        mixer: Party,
+        secret: &Secret,
+        archive: &dyn Archive,
+        list: &mut dyn Write,
+    ) -> Result<StepOutcome, Error> {
+        let step = self.view.log.shape().step_of(mixer);
+        let key = self.own_key(mixer, KeyUse::Mixing, secret)?;
+        self.view.mix(step, key, archive, list)
+    }
+
+    /// Signs no `close` that an honest board would refuse, since a corrupt one would keep it.
+    pub(crate) fn close(&mut self, archive: &dyn Archive, now: u64) -> Result<Record, Error> {
+        let party = self.begin(RecordType::Close, archive)?;
+        let log = &self.view.log;
+        let (terms, voters) = (log.manifest().terms(), log.turnout);
+        if let Some(seconds) = terms.closes_at.filter(|&at| now < at).map(|at| at - now) {
+            return Err(Misuse::StillOpen { seconds }.into());
+        } else if voters < terms.min_ballots.into() {
+            return Err(Misuse::LowTurnout { voters, least: terms.min_ballots }.into());
+        }
+        self.sign(party, &Body::Close)
+    }
+
+    pub(crate) fn result(
+        &mut self,
+        archive: &dyn Archive,
+        file: &mut dyn Write,
+    ) -> Result<Record, Error> {
+        let party = self.begin(RecordType::Result, archive)?;
+        let opened = self.view.open_last_list(archive, |messages| Ok(file.write_all(messages)?))?;
+        self.sign(party, &Body::Result(opened.decrypted, opened.counts.tallies))
     }
 }
 

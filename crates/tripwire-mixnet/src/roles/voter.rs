@@ -37,6 +37,7 @@ pub struct LastBallot {
     /// Its sequence number.
     pub sequence: u32,
     pub(crate) leaf: Hash,
+    pub(crate) id: Hash,
 }
 
 impl LastBallot {
@@ -69,9 +70,9 @@ impl Election {
         view.check_form()?;
         let (manifest, route) = (view.log.manifest().clone(), view.log.route(true)?);
         let voters = (0..).zip(&view.log.voters).filter(|(_, latest)| latest.posted > 0);
-        let last_ballots = voters.map(|(voter, &Latest { position, sequence, posted, .. })| {
+        let last_ballots = voters.map(|(voter, &Latest { position, sequence, posted, id, .. })| {
             let leaf = view.log.leaves[position as usize];
-            (voter, LastBallot { position, count: posted.into(), sequence, leaf })
+            (voter, LastBallot { position, count: posted.into(), sequence, leaf, id })
         });
         let last_ballots = last_ballots.collect();
         Ok(Self { fingerprint, manifest, roll: view.log.roll, last_ballots, route })
@@ -127,7 +128,10 @@ impl Election {
         self.route.seal_batch(&fillings, &mut onions, |_, _| ());
         let onions = onions.chunks(self.route.onion_len()).enumerate();
         let sign = |(at, onion): (usize, _)| {
-            sign_ballot(self.fingerprint, &keys[at], fillings[at].voter, votes[at].sequence, onion)
+            let (version, voter) = (self.manifest.terms().version(), fillings[at].voter);
+            let last = self.last_ballots.get(&voter).filter(|_| version > 1);
+            let link = (votes[at].sequence, last.map_or([0; 32], |last| last.id));
+            sign_ballot(version, self.fingerprint, &keys[at], voter, link, onion)
         };
         Ok(onions.map(sign).collect())
     }

@@ -31,13 +31,23 @@ pub enum FileName {
     Checkpoint(Milestone),
     /// The items of this party's record of this type.
     Items(RecordType, Party),
+    /// The list that an auditor made for this step, from 0, with a recovered seed.
+    Proxy(u16),
+    /// The roll under a corrected manifest, whose ID begins with these bytes.
+    LaterRoll([u8; 8]),
 }
 
 impl FileName {
     /// The file that goes with this party's record of this type, if that type has one.
     pub fn file_of(kind: RecordType, author: Party) -> Option<Self> {
         use RecordType::{List, Result, Roll, Wires};
+        // There is one result, whoever posts it.
+        let author = if kind == Result { Party::ADMINISTRATOR } else { author };
         matches!(kind, Roll | Wires | List | Result).then_some(Self::Items(kind, author))
+    }
+
+    pub(crate) fn later_roll(manifest: &[u8; 32]) -> Self {
+        Self::LaterRoll(std::array::from_fn(|at| manifest[at]))
     }
 }
 
@@ -47,6 +57,8 @@ impl fmt::Display for FileName {
             Self::Log => f.write_str("log"),
             Self::Head => f.write_str("checkpoint"),
             Self::Checkpoint(milestone) => write!(f, "checkpoint-{}", milestone.record_type()),
+            Self::Proxy(step) => write!(f, "proxy-{}", u32::from(step) + 1),
+            Self::LaterRoll(manifest) => write!(f, "roll-{}", hex::encode(manifest)),
             Self::Items(kind, author) => match author.role {
                 Role::Auditor => write!(f, "{kind}-auditor-{}", author.number()),
                 Role::Server => write!(f, "{kind}-server-{}", author.number()),

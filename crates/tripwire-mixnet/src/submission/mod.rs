@@ -6,7 +6,7 @@ use std::ops::Range;
 use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
 
 use crate::board::log::Log;
-use crate::board::record::{BallotBody, NONE, RecordHeader, SigningKey};
+use crate::board::record::{BallotBody, RecordHeader, SigningKey};
 use crate::onion::Filling;
 use crate::params::OnionShape;
 use crate::storage::{Listing, digests, in_batches};
@@ -14,14 +14,15 @@ use crate::{Error, Fingerprint, Party, Progress, Record, RecordType, Role, Secre
 
 /// The ballot of the voter at this index of the roll.
 pub(crate) fn sign_ballot(
+    version: u8,
     election: Fingerprint,
     key: &SigningKey,
     voter: u32,
-    sequence: u32,
+    (sequence, parent): (u32, Hash),
     onion: &[u8],
 ) -> Record {
     let (context, author) = (*election.as_bytes(), Party { role: Role::Voter, index: voter });
-    let header = RecordHeader { kind: RecordType::Ballot, context, author, parent: NONE };
+    let header = RecordHeader { version, kind: RecordType::Ballot, context, author, parent };
     Record::sign(header, &BallotBody { sequence, key: key.verifying_key(), onion }.encode(), key)
 }
 

@@ -24,7 +24,7 @@ pub(super) const PARTIES: Parties = Parties { auditors: 2, servers: 2, voters: 5
 
 /// Messages of three bytes and three wires an auditor, in the suite with the cheapest keys.
 pub(super) fn terms() -> Terms {
-    Terms { suite: Suite::MlKem768, ..Terms::opaque(3, 3) }
+    Terms { suite: Suite::MlKem768, ..Terms::opaque(3, 3) }.into_version_1()
 }
 
 pub(super) fn revoting_terms() -> Terms {
@@ -158,7 +158,7 @@ impl Scene {
             (RecordType::Open, _) => self.auditors[at].open(log),
             (RecordType::Release, _) => self.auditors[at].release(log, &Evidence::default()),
             (RecordType::Result, _) => self.administrator.result(log, &mut file),
-            (RecordType::Ballot | RecordType::Abort, _) => unreachable!("these are never due"),
+            _ => unreachable!("these are never due"),
         };
         Ok((record?, file))
     }
@@ -220,8 +220,14 @@ impl Scene {
     /// Posts any bytes as a voter's onion.
     pub(super) fn cast_onion(&mut self, voter: usize, onion: &[u8]) -> Result<u64, Error> {
         let (election, key) = (self.election(), SigningKey::from_secret(&self.credentials[voter]));
-        let ballot =
-            sign_ballot(election.fingerprint(), &key, election.roll_index(&key)?, 0, onion);
+        let ballot = sign_ballot(
+            self.manifest.terms().version(),
+            election.fingerprint(),
+            &key,
+            election.roll_index(&key)?,
+            (0, [0; 32]),
+            onion,
+        );
         self.board.post(&ballot, self.now)
     }
 
@@ -238,7 +244,7 @@ impl Scene {
         body: &Body,
         alter: impl FnOnce(&mut RecordHeader),
     ) -> Record {
-        let mut header = self.board.log.header(body.kind(), author);
+        let mut header = self.board.log.header(body, author);
         alter(&mut header);
         Record::sign(header, &body.encode(), &self.official(author).key)
     }

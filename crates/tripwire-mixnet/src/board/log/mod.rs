@@ -1,15 +1,24 @@
 //! What a log says so far. The board and every reader build it with the same code.
 
 mod admission;
+mod keys;
+mod shares;
+mod turns;
+mod voters;
+
+use std::collections::HashMap;
 
 #[cfg(feature = "net")]
 pub(crate) use admission::BallotCheck;
 pub(crate) use admission::{Admitted, Inspected};
 use lattice_wire::merkle::{self, Frontier, Hash};
 
-use crate::board::record::{Body, NONE, RecordHeader, TreeHead};
-use crate::error::{Aborted, Awaited, Waiting};
-use crate::onion::{GATE, Layer, LayerKey, PublicKey, Route, SecretKey, StepOutcome};
+pub(crate) use keys::KeyUse;
+use shares::Recovered;
+pub(crate) use voters::Latest;
+
+use crate::board::record::{Body, RecordHeader, TreeHead};
+use crate::onion::StepOutcome;
 use crate::params::OnionShape;
 use crate::storage::{Archive, FileName, FlatItems, ItemBatch, reserve, scan, scan_digests};
 use crate::{Error, Fingerprint, Manifest, Party, Progress, Record, RecordId, RecordType};
@@ -26,33 +35,23 @@ pub(crate) struct Post {
     pub(crate) ascending: bool,
 }
 
-/// A voter's latest ballot.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Latest {
-    /// Where the record starts in the log, in bytes.
-    pub(crate) offset: u64,
-    /// Which leaf it is.
-    pub(crate) position: u64,
-    pub(crate) sequence: u32,
-    /// How many ballots the voter has posted.
-    pub(crate) posted: u32,
-}
-
-/// Which of an official's public keys, in the order of its `keys` record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum KeyUse {
-    Mixing,
-    Repetition,
-    Gate,
-}
-
-/// The records that passed rule 1. It keeps 88 bytes for each voter who has posted once.
+/// The records that passed rule 1. It keeps 128 bytes for each voter who has posted once.
 #[derive(Default)]
 pub(crate) struct Log {
     pub(crate) leaves: Vec<Hash>,
     tree: Frontier,
     pub(crate) byte_len: u64,
+    /// The officials' records under the current manifest, which is the first, but for amendments.
     pub(crate) posts: Vec<Post>,
+    /// Those under manifests that have been corrected.
+    pub(crate) retired: Vec<Post>,
+    /// Apart, since there may be thousands.
+    pub(crate) amends: Vec<Post>,
+    recovered: Vec<Recovered>,
+    /// The key that an amendment last gave to each place on the roll.
+    pub(crate) amended: HashMap<u32, Hash>,
+    /// Every key of an amendment, with its place on the roll and its record's in the log.
+    pub(crate) amended_keys: HashMap<Hash, (u32, u64)>,
     pub(crate) roll: Vec<Hash>,
     pub(crate) voters: Vec<Latest>,
     pub(crate) ballots: u64,
@@ -71,7 +70,7 @@ impl Log {
     ) -> Result<(), Error> {
         let Inspected { record, leaf, .. } = *inspected;
         let ascending = match &admitted {
-            Admitted::Official(body) => self.read_file(record.author(), body, archive, progress)?,
+            Admitted::Official(body) => self.read_file(&record.header, body, archive, progress)?,
             Admitted::Ballot { .. } => true,
         };
         self.push(record, leaf, admitted, ascending);
@@ -90,12 +89,12 @@ impl Log {
         let admitted = match record.record_type() {
             RecordType::Ballot => {
                 let ballot = super::record::BallotBody::decode(record.body()).map_err(damaged)?;
-                Admitted::Ballot { sequence: ballot.sequence }
+                Admitted::Ballot { sequence: ballot.sequence, id: *record.id().as_bytes() }
             }
-            kind => Admitted::Official(Body::decode(kind, record.body()).map_err(damaged)?),
+            _ => Admitted::Official(record.decode_body().map_err(damaged)?),
         };
         if let (Admitted::Official(roll @ Body::Roll(_)), Some(files)) = (&admitted, files) {
-            self.read_file(record.author(), roll, files, &Progress::default())?;
+            self.read_file(&record.header, roll, files, &Progress::default())?;
         }
         self.push(record, leaf, admitted, true);
         Ok(())
@@ -111,54 +110,75 @@ impl Log {
 
     /// Counts a record in the tree, and takes no other notice of it.
     pub(crate) fn skip(&mut self, inspected: &Inspected<'_>) {
-        self.count(inspected.record, inspected.leaf);
+        self.count(inspected.record.as_bytes().len(), inspected.leaf);
     }
 
-    fn push(&mut self, record: &Record, leaf: Hash, admitted: Admitted, ascending: bool) {
-        let (header, offset, position) = (record.header, self.byte_len, self.tree.len());
-        self.count(record, leaf);
+    /// Adds a record that rule 1 has let in at this place. A roll must be [set](Log::set_roll) too.
+    pub(crate) fn push(
+        &mut self,
+        record: &Record,
+        leaf: Hash,
+        admitted: Admitted,
+        ascending: bool,
+    ) {
+        let (header, length) = (record.header, record.as_bytes().len());
         match admitted {
-            Admitted::Ballot { sequence } => {
-                let latest = &mut self.voters[header.author.index as usize];
-                *latest = Latest { offset, position, sequence, posted: latest.posted + 1 };
-                self.ballots += 1;
-                self.turnout += u64::from(latest.posted == 1);
+            Admitted::Ballot { sequence, id } => {
+                self.push_ballot(header.author.index, sequence, id, leaf, length)
             }
             Admitted::Official(body) => {
+                self.count(length, leaf);
                 let id = record.id();
-                let manifest = self.posts.first().map_or(id, |first| first.id);
+                let manifest = self.posts.first().map_or(id, |first| first.after.manifest);
                 let after = TreeHead { manifest, size: self.tree.len(), root: self.tree.root() };
-                self.posts.push(Post { header, id, body, after, ascending });
+                self.push_post(Post { header, id, body, after, ascending });
             }
         }
     }
 
-    fn count(&mut self, record: &Record, leaf: Hash) {
+    /// Takes note of an official's record that the tree holds already.
+    pub(crate) fn push_post(&mut self, post: Post) {
+        match &post.body {
+            Body::Amend { entries, .. } => {
+                self.amend(entries, post.after.size - 1);
+                return self.amends.push(post);
+            }
+            Body::Manifest(_) => {
+                self.retired.append(&mut self.posts);
+                self.set_roll(Vec::new());
+            }
+            _ => {}
+        }
+        self.posts.push(post);
+        self.recover();
+    }
+
+    fn count(&mut self, length: usize, leaf: Hash) {
         self.leaves.push(leaf);
         self.tree.push(leaf);
-        self.byte_len += record.as_bytes().len() as u64;
+        self.byte_len += length as u64;
     }
 
     /// Checks a record's file against its root, keeps a roll, and says whether the file ascends.
     fn read_file(
         &mut self,
-        author: Party,
+        header: &RecordHeader,
         body: &Body,
         archive: &dyn Archive,
         progress: &Progress,
     ) -> Result<bool, Error> {
-        let Some(listing) = body.file() else { return Ok(true) };
-        let file = FileName::Items(body.kind(), author);
+        let Some((file, listing)) = header.file_name(body).zip(body.file()) else {
+            return Ok(true);
+        };
         let (items, name) = (FlatItems::open(archive, file, *listing)?, format!("checking {file}"));
         if let Body::Roll(_) = body {
-            let (mut roll, mut voters) = (reserve(listing.count)?, reserve(listing.count)?);
+            let mut roll = reserve(listing.count)?;
             let copy = |batch: ItemBatch<'_>| batch.bytes.as_chunks::<32>().0.to_vec();
             scan(progress.task(&name), &items, copy, |_, keys| {
                 roll.extend(keys);
                 Ok(())
             })?;
-            voters.resize(roll.len(), Latest::default());
-            (self.roll, self.voters) = (roll, voters);
+            self.set_roll(roll);
             return Ok(self.roll.is_sorted_by(|earlier, later| earlier < later));
         }
         let (mut previous, mut ascending) = (None, true);
@@ -170,7 +190,7 @@ impl Log {
 
     /// What a checkpoint over the whole log says.
     pub(crate) fn head(&self) -> Option<TreeHead> {
-        let manifest = self.posts.first()?.id;
+        let manifest = self.posts.first()?.after.manifest;
         Some(TreeHead { manifest, size: self.tree.len(), root: self.tree.root() })
     }
 
@@ -203,58 +223,24 @@ impl Log {
         self.posts.iter().filter(move |post| post.header.kind == kind)
     }
 
-    /// The first record of a type, which for the administrator's types is the only one.
+    /// The first record of a type, which for `start`, `close` and `result` is the only one.
     pub(crate) fn sole(&self, kind: RecordType) -> Option<&Post> {
         self.posts_of(kind).next()
     }
 
-    /// The list that a step posted.
+    /// The list of a step, from its mixer or by proxy.
     pub(crate) fn list(&self, step: usize) -> Option<(&Post, &StepOutcome)> {
-        let post = self.posts_of(RecordType::List).nth(step)?;
-        let Body::List(outcome) = &post.body else { return None };
-        Some((post, outcome))
+        self.posts
+            .iter()
+            .filter_map(|post| match &post.body {
+                Body::List(outcome) | Body::Proxy(_, outcome) => Some((post, outcome)),
+                _ => None,
+            })
+            .nth(step)
     }
 
     pub(crate) fn fingerprint(&self) -> Result<Fingerprint, Error> {
         self.sole(RecordType::Start).map(|start| start.id).ok_or_else(|| self.not_ready())
-    }
-
-    /// The context that a record of this type has now.
-    pub(crate) fn context(&self, kind: RecordType) -> Hash {
-        use RecordType::{Keys, Manifest, Roll, Start};
-        let named = match kind {
-            Manifest => None,
-            Roll | Keys | Start => self.posts.first(),
-            _ => self.sole(Start).or(self.posts.first()),
-        };
-        named.map_or(NONE, |post| *post.id.as_bytes())
-    }
-
-    /// What a record of this type and author acts on. The log must have reached its turn.
-    pub(crate) fn parent(&self, kind: RecordType, author: Party) -> Hash {
-        let output_before = |step: usize| match step.checked_sub(1) {
-            None => self.sole(RecordType::Close).map(|close| close.after.root),
-            Some(before) => self.list(before).map(|(post, _)| *post.id.as_bytes()),
-        };
-        let parent = match kind {
-            RecordType::Gate => output_before(0),
-            RecordType::List => output_before(self.shape().step_of(author)),
-            RecordType::Open | RecordType::Release | RecordType::Result => {
-                output_before(self.shape().steps())
-            }
-            _ => None,
-        };
-        parent.unwrap_or(NONE)
-    }
-
-    /// The header that this party's record of this type has now.
-    pub(crate) fn header(&self, kind: RecordType, author: Party) -> RecordHeader {
-        RecordHeader {
-            kind,
-            context: self.context(kind),
-            author,
-            parent: self.parent(kind, author),
-        }
     }
 
     /// The wires of all auditors.
@@ -262,7 +248,7 @@ impl Log {
         u64::from(self.manifest().terms().tripwires) * self.shape().auditors as u64
     }
 
-    /// The most bytes that an honest wire, list or result file can have.
+    /// The most bytes that an honest wire, list or result file can have, whoever posts it for `author`.
     pub(crate) fn most_file_bytes(&self, kind: RecordType, author: Party) -> Option<u64> {
         let (shape, wires) = (self.shape(), u64::from(self.manifest().terms().tripwires));
         let items = self.turnout + self.wires();
@@ -274,112 +260,16 @@ impl Log {
         };
         Some(count.saturating_mul(item_len as u64))
     }
-
-    /// The most records that this log can ever have, once no more ballots can come.
-    pub(crate) fn most_records(&self) -> Option<u64> {
-        if let Some(result) = self.sole(RecordType::Result) {
-            return Some(result.after.size);
-        }
-        let shape = self.shape();
-        let (gates_opens_and_releases, lists, result) = (3 * shape.auditors, shape.steps(), 1);
-        let aborts = shape.steps() + 2;
-        let steps = gates_opens_and_releases + lists + result + aborts;
-        Some(self.sole(RecordType::Close)?.after.size + steps as u64)
-    }
-
-    /// What a `start` record lists.
-    pub(crate) fn setup_ids(&self) -> Vec<RecordId> {
-        let keys = self.shape().mixers().map(|mixer| self.post(RecordType::Keys, mixer));
-        let setup = [self.posts.first(), self.sole(RecordType::Roll)].into_iter().chain(keys);
-        setup.flatten().map(|post| post.id).collect()
-    }
-
-    /// The steps of the current phase that are still due, whether or not anyone has aborted.
-    pub(crate) fn due(&self) -> Vec<(RecordType, Party)> {
-        use RecordType::*;
-        let administrator = |kind| vec![(kind, Party::ADMINISTRATOR)];
-        let Some(shape) = self.try_manifest().map(crate::Manifest::shape) else {
-            return administrator(Manifest);
-        };
-        let auditors = |kind| shape.auditors().map(|auditor| (kind, auditor)).collect::<Vec<_>>();
-        let keys = shape.mixers().map(|mixer| (Keys, mixer));
-        let setup = [(Roll, Party::AUTHORITY)].into_iter().chain(keys).collect();
-        let gates = if shape.gated { auditors(Gate) } else { Vec::new() };
-        let mut phases =
-            [setup, administrator(Start), auditors(Wires), administrator(Close), gates]
-                .into_iter()
-                .chain(shape.mixers().map(|mixer| vec![(List, mixer)]))
-                .chain([auditors(Open), auditors(Release), administrator(Result)]);
-        let unfilled = phases.find_map(|mut steps: Vec<_>| {
-            steps.retain(|&(kind, author)| self.post(kind, author).is_none());
-            (!steps.is_empty()).then_some(steps)
-        });
-        unfilled.unwrap_or_default()
-    }
-
-    pub(crate) fn waiting(&self) -> Waiting {
-        let aborted = self.posts.iter().filter_map(|post| match &post.body {
-            Body::Abort(reason) => {
-                Some(Aborted { party: post.header.author, reason: reason.clone() })
-            }
-            _ => None,
-        });
-        let awaited = |(record, party)| Awaited { party, record, cosignature: false };
-        Waiting {
-            awaited: self.due().into_iter().map(awaited).collect(),
-            aborted: aborted.collect(),
-        }
-    }
-
-    pub(crate) fn not_ready(&self) -> Error {
-        Error::NotReady(self.waiting())
-    }
-
-    pub(crate) fn raw_key(&self, owner: Party, key_use: KeyUse) -> Option<&[u8]> {
-        let Body::Keys(keys) = &self.post(RecordType::Keys, owner)?.body else { return None };
-        keys.chunks(self.shape().suite.public_key_len()).nth(key_use as usize)
-    }
-
-    pub(crate) fn layer(&self, number: u16) -> Result<Layer, Error> {
-        let (shape, election) = (self.shape(), self.fingerprint()?);
-        let (owners, key_use): (Vec<Party>, _) = match usize::from(number).checked_sub(1) {
-            None => (shape.auditors().collect(), KeyUse::Gate),
-            Some(step) if step < shape.steps() => (vec![shape.mixer(step)], KeyUse::Mixing),
-            Some(_) => (shape.auditors().collect(), KeyUse::Repetition),
-        };
-        let key = |owner| {
-            let raw = self.raw_key(owner, key_use).unwrap_or_default();
-            PublicKey::from_raw(shape.suite, raw)
-                .map_err(|error| Error::damaged(FileName::Log, error))
-        };
-        Layer::new(election, number, owners.into_iter().map(key).collect::<Result<_, _>>()?)
-    }
-
-    /// The key of a joint layer, from the secret that each auditor posted in a record of this type.
-    pub(crate) fn joint_key(&self, kind: RecordType, layer: u16) -> Result<LayerKey, Error> {
-        let key = |auditor| match self.post(kind, auditor).map(|post| &post.body) {
-            Some(Body::Gate(secret) | Body::Release(secret)) => {
-                Ok(SecretKey::from_secret(self.shape().suite, secret))
-            }
-            _ => Err(self.not_ready()),
-        };
-        let keys = self.shape().auditors().map(key).collect::<Result<_, _>>()?;
-        LayerKey::new(self.fingerprint()?, layer, keys)
-    }
-
-    /// The layers of a ballot, or without the gate those of a wire.
-    pub(crate) fn route(&self, with_gate: bool) -> Result<Route, Error> {
-        let shape = self.shape();
-        let first = if with_gate && shape.gated { GATE } else { OnionShape::layer_of(0) };
-        let layers = (first..=OnionShape::layer_of(shape.steps())).map(|number| self.layer(number));
-        Route::new(layers.collect::<Result<_, _>>()?, shape.message_len)
-    }
 }
 
 impl Post {
     /// Opens the file that goes with this record.
     pub(crate) fn items<'a>(&self, archive: &'a dyn Archive) -> Result<FlatItems<'a>, Error> {
         let listing = self.body.file().expect("only records with a file are asked for one");
-        FlatItems::open(archive, FileName::Items(self.header.kind, self.header.author), *listing)
+        FlatItems::open(archive, self.file_name().expect("it has a listing"), *listing)
+    }
+
+    pub(crate) fn file_name(&self) -> Option<FileName> {
+        self.header.file_name(&self.body)
     }
 }

@@ -6,9 +6,9 @@ pub use bulletin_board::Cosignature;
 use lattice_wire::DecodeError;
 use lattice_wire::merkle::Hash;
 
-use super::{SigningKey, VerifyingKey};
+use super::SigningKey;
 use crate::error::{Blame, Fault};
-use crate::{Party, RecordId, Role};
+use crate::{Manifest, Party, RecordId, Role, VerifyingKey};
 
 const ORIGIN_PREFIX: &str = "latticework/mix/";
 
@@ -59,7 +59,8 @@ impl TreeHead {
     }
 }
 
-/// The board's signed word on the size and root of its log, with any auditors' cosignatures.
+/// The board's signed word on the size and root of its log, with any cosignatures of its mirrors
+/// and the auditors.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(try_from = "String", into = "String"))]
@@ -67,7 +68,7 @@ impl TreeHead {
 pub struct Checkpoint {
     pub(crate) statement: TreeHead,
     pub(crate) board: Cosignature,
-    pub(crate) auditors: Vec<Cosignature>,
+    pub(crate) cosignatures: Vec<Cosignature>,
 }
 
 impl Checkpoint {
@@ -75,7 +76,11 @@ impl Checkpoint {
     pub const MAX_LEN: usize = bulletin_board::Checkpoint::MAX_LEN;
 
     pub(crate) fn sign(statement: TreeHead, board: &SigningKey, time: u64) -> Self {
-        Self { statement, board: statement.sign(Party::BOARD, board, time), auditors: Vec::new() }
+        Self {
+            statement,
+            board: statement.sign(Party::BOARD, board, time),
+            cosignatures: Vec::new(),
+        }
     }
 
     /// Whether this board signed it, for the log that opens with this manifest.
@@ -84,11 +89,19 @@ impl Checkpoint {
         self.statement.manifest == manifest && self.to_note().is_from(&board.0)
     }
 
-    /// The same with only this board's line, if it signed. Anyone can add a line in the board's
-    /// name, so no other checkpoint's time is to be believed.
-    pub(crate) fn bare(&self, board: &VerifyingKey) -> Option<Self> {
-        let board = self.to_note().signed_by(&board.0)?.board;
-        Some(Self { statement: self.statement, board, auditors: Vec::new() })
+    /// Whether this election's board and a majority of its mirrors, if it has any, signed it. No
+    /// other checkpoint is a receipt, evidence, or a basis for any step.
+    #[must_use]
+    pub fn is_held(&self, manifest: &Manifest) -> bool {
+        self.held(manifest).is_some()
+    }
+
+    /// The same with only the lines that make it held, if it is. Anyone can add a line in the
+    /// board's name, so no other checkpoint's time is to be believed.
+    pub(crate) fn held(&self, manifest: &Manifest) -> Option<Self> {
+        let mirrors: Vec<_> = manifest.terms().mirrors.iter().map(|key| key.0.clone()).collect();
+        let note = self.to_note().held(&manifest.officials().board.0, &mirrors)?;
+        Self::from_note(note).ok().filter(|held| held.statement.manifest == manifest.log_id())
     }
 
     /// The number of records.
@@ -109,12 +122,12 @@ impl Checkpoint {
     pub(crate) fn from_note(note: bulletin_board::Checkpoint) -> Result<Self, DecodeError> {
         let statement = TreeHead::from_note(&note.statement)
             .ok_or_else(|| DecodeError::invalid("it is not the checkpoint of an election"))?;
-        Ok(Self { statement, board: note.board, auditors: note.cosignatures })
+        Ok(Self { statement, board: note.board, cosignatures: note.cosignatures })
     }
 
     pub(crate) fn to_note(&self) -> bulletin_board::Checkpoint {
-        let Self { statement, board, auditors } = self.clone();
-        bulletin_board::Checkpoint { statement: statement.to_note(), board, cosignatures: auditors }
+        let Self { statement, board, cosignatures } = self.clone();
+        bulletin_board::Checkpoint { statement: statement.to_note(), board, cosignatures }
     }
 
     /// The verdict on a board that signed both.

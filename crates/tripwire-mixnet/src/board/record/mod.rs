@@ -9,19 +9,21 @@ mod signature;
 
 use std::fmt;
 
-pub(crate) use body::{BallotBody, Body, Decrypted, MAX_REASON_LEN, Opening};
+pub(crate) use body::{
+    BallotBody, Body, Decrypted, MAX_AMENDED, MAX_REASON_LEN, Opening, Share, Tally,
+};
 pub(crate) use checkpoint::TreeHead;
 pub use checkpoint::{Checkpoint, Cosignature};
 use lattice_wire::merkle::Hash;
 use lattice_wire::{DecodeError, Reader, Writer};
 use sha2::{Digest, Sha256};
-pub use signature::VerifyingKey;
+
 pub(crate) use signature::{SIGNATURE_LEN, SigningKey, VERIFYING_KEY_LEN};
 
 use crate::storage::{FileName, ReadAt};
-use crate::{Error, Party, RecordId, RecordType, Role};
+use crate::{Error, Party, RecordId, RecordType, Role, VerifyingKey};
 
-const VERSION: u8 = 1;
+const NEWEST: u8 = 2;
 pub(crate) const HEADER_LEN: usize = 75;
 pub(crate) const MAX_BODY_LEN: usize = 8 << 20;
 /// The context of a manifest, and the parent of a record that acts on nothing.
@@ -30,6 +32,8 @@ pub(crate) const NONE: Hash = [0; 32];
 /// The fields before a record's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RecordHeader {
+    /// That of its election.
+    pub(crate) version: u8,
     pub(crate) kind: RecordType,
     pub(crate) context: Hash,
     pub(crate) author: Party,
@@ -40,7 +44,7 @@ impl RecordHeader {
     /// The unsigned part of the record with this header and body.
     fn before(self, body: &[u8]) -> Vec<u8> {
         let mut writer = Writer::with_capacity(record_len(body.len()));
-        writer.u8(VERSION).u8(self.kind as u8).bytes(&self.context);
+        writer.u8(self.version).u8(self.kind as u8).bytes(&self.context);
         writer.u8(self.author.role as u8).u32(self.author.index);
         writer.bytes(&self.parent).prefixed(body);
         writer.finish()
@@ -51,16 +55,33 @@ impl RecordHeader {
         RecordId::from_bytes(Sha256::digest(self.before(body)).into())
     }
 
+    /// The name of the file that goes with the record of this header and body, if it has one.
+    pub(crate) fn file_name(&self, body: &Body) -> Option<FileName> {
+        match *body {
+            Body::Proxy(step, _) => Some(FileName::Proxy(step)),
+            Body::Roll(_) if self.version > 1 && self.parent != NONE => {
+                Some(FileName::later_roll(&self.parent))
+            }
+            _ => FileName::file_of(self.kind, self.author),
+        }
+    }
+
     /// Reads a header, and gives the length of its whole record.
     pub(crate) fn read(bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
         let mut reader = Reader::new(bytes);
-        let found = reader.u8()?;
-        if found != VERSION {
-            return Err(DecodeError::UnknownVersion { kind: "mix record", found, newest: VERSION });
+        let version = reader.u8()?;
+        if !(1..=NEWEST).contains(&version) {
+            return Err(DecodeError::UnknownVersion {
+                kind: "mix record",
+                found: version,
+                newest: NEWEST,
+            });
         }
         let number = reader.u8()?;
-        let (kind, _) = (RecordType::NAMES.into_iter().find(|&(kind, _)| kind as u8 == number))
-            .ok_or_else(|| DecodeError::invalid(format!("unknown record type {number}")))?;
+        let known = if version == 1 { RecordType::Abort as usize } else { usize::MAX };
+        let (kind, _) =
+            (RecordType::NAMES.into_iter().take(known).find(|&(kind, _)| kind as u8 == number))
+                .ok_or_else(|| DecodeError::invalid(format!("unknown record type {number}")))?;
         let (context, number) = (*reader.array()?, reader.u8()?);
         let role = (Role::AUTHORS.into_iter().find(|&role| role as u8 == number))
             .ok_or_else(|| DecodeError::invalid(format!("unknown role {number}")))?;
@@ -69,7 +90,7 @@ impl RecordHeader {
         if body_len as usize > MAX_BODY_LEN {
             return Err(DecodeError::TooLong { claimed: body_len.into(), limit: MAX_BODY_LEN });
         }
-        Ok((Self { kind, context, author, parent }, record_len(body_len as usize)))
+        Ok((Self { version, kind, context, author, parent }, record_len(body_len as usize)))
     }
 }
 
@@ -139,6 +160,16 @@ impl Record {
         ballot.filter(|_| self.header.kind == RecordType::Ballot).map(|ballot| ballot.sequence)
     }
 
+    /// The name of the file that goes with it, if it has one.
+    pub fn file_name(&self) -> Option<FileName> {
+        self.header.file_name(&self.decode_body().ok()?)
+    }
+
+    /// The body of an official's record.
+    pub(crate) fn decode_body(&self) -> Result<Body, DecodeError> {
+        Body::decode(self.header.version, self.header.kind, self.body())
+    }
+
     pub(crate) fn body(&self) -> &[u8] {
         &self.unsigned()[HEADER_LEN..]
     }
@@ -183,5 +214,7 @@ impl fmt::Debug for Record {
 #[cfg(feature = "fuzzing")]
 pub(crate) fn fuzz_decoders(bytes: &[u8]) {
     drop((Record::try_from(bytes.to_vec()), BallotBody::decode(bytes)));
-    RecordType::NAMES.into_iter().for_each(|(kind, _)| drop(Body::decode(kind, bytes)));
+    for (kind, _) in RecordType::NAMES {
+        (1..=NEWEST).for_each(|version| drop(Body::decode(version, kind, bytes)));
+    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 
-use crate::Secret;
+use crate::{Secret, VerifyingKey};
 
 pub(crate) const SIGNATURE_LEN: usize = bulletin_board::SigningKey::SIGNATURE_LEN;
 pub(crate) const VERIFYING_KEY_LEN: usize = bulletin_board::VerifyingKey::LEN;
@@ -26,10 +26,6 @@ impl SigningKey {
         self.0.sign(message)
     }
 }
-
-/// The ML-DSA-44 key by which a party is known.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct VerifyingKey(pub(crate) bulletin_board::VerifyingKey);
 
 impl VerifyingKey {
     /// The key of the party that signs with `secret`.
