@@ -6,6 +6,7 @@ mod fuzz;
 mod install;
 mod layers;
 mod released;
+mod services;
 mod shell;
 mod slow;
 
@@ -31,6 +32,14 @@ enum Task {
     Layers,
     /// Feed the decoders and file readers with libFuzzer, which needs a C++ compiler
     Fuzz(fuzz::Arguments),
+    /// Run the tests that need PostgreSQL and an S3 store, which it starts on loopback
+    TestServices,
+    /// Run a command while those two are up, with the variables that lead to them
+    WithServices {
+        /// The program and its arguments, after `--`
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
     /// Run the tests that are too long for CI, or need Valgrind, objdump or QEMU
     TestSlow {
         /// Run only these [default: all]
@@ -51,6 +60,8 @@ fn main() -> anyhow::Result<()> {
         Task::Ct => constant_time::check_all(),
         Task::Layers => layers::check(),
         Task::Fuzz(arguments) => fuzz::run_all(&arguments),
+        Task::TestServices => services::test(),
+        Task::WithServices { command } => services::with(&command),
         Task::TestSlow { checks } => slow::run_all(&checks),
     }
 }

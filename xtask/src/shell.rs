@@ -17,7 +17,12 @@ pub(crate) fn target_directory() -> PathBuf {
 pub(crate) fn cargo<const N: usize>(arguments: [&str; N]) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.args(arguments);
-    // Build scripts watch these, so ours would make every other build start again.
+    forget_package(&mut command);
+    command
+}
+
+/// Build scripts watch these variables, so ours would make every other build start again.
+pub(crate) fn forget_package(command: &mut Command) {
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| {
             name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
@@ -25,7 +30,6 @@ pub(crate) fn cargo<const N: usize>(arguments: [&str; N]) -> Command {
             command.env_remove(name);
         }
     }
-    command
 }
 
 pub(crate) fn not_installed(command: &Command) -> String {

@@ -5,6 +5,7 @@ use std::process::Command;
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 
+use crate::services::SERVICES;
 use crate::shell::{build, cargo, read, run};
 use crate::{constant_time, fresh_project, install, released};
 
@@ -49,7 +50,7 @@ pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
     for &check in checks {
         eprintln!("\n== {check:?}");
         match check {
-            Check::Ignored => run(ignored().args(["--skip", REAL_DATA])),
+            Check::Ignored => run(ignored().args(["--skip", REAL_DATA, "--skip", SERVICES])),
             Check::RealData => run(ignored().arg(REAL_DATA)),
             Check::SmallStack => small_stack(),
             Check::Divisions => constant_time::divisions::check(),
@@ -66,7 +67,7 @@ pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn ignored() -> Command {
+pub(crate) fn ignored() -> Command {
     cargo(["test", "--workspace", "--tests", "--", "--ignored"])
 }
 
