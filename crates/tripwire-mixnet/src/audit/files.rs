@@ -29,10 +29,10 @@ impl Order {
 impl View {
     /// The full audit's test for damage: every byte of every file.
     pub(super) fn check_files(&self, archive: &dyn Archive) -> Result<(), Error> {
-        // The log has read the roll.
-        let is_unread = |post: &&Post| post.header.kind != RecordType::Roll;
-        let with_files = self.log.posts.iter().filter(|post| post.body.file().is_some());
-        with_files.filter(is_unread).try_for_each(|post| self.check_whole(post, archive))
+        // The log has read each roll.
+        let is_unread =
+            |post: &&Post| post.body.file().is_some() && post.header.kind != RecordType::Roll;
+        self.log.posts.iter().filter(is_unread).try_for_each(|post| self.check_whole(post, archive))
     }
 
     /// Demands that the archive holds the whole last list.

@@ -7,13 +7,15 @@
 //! | Rule | Check | Blamed |
 //! |---|---|---|
 //! | 1 | Checkpoints agree, and every record was admissible where it stands. | The board, or an official with two records for one step |
-//! | 2 | Parents, item sizes, order and counts are right. | The author |
-//! | 3 | Gate and explicit secrets give the posted keys. | The auditor |
-//! | 4 | Wire secrets give the posted wires. | The auditor |
-//! | 5 | Each explicit step can be repeated. | The auditor |
+//! | 2 | Parents, item sizes, order, counts and the gate's root are right. | The author |
+//! | 3 | Public gate and mixing secrets give the posted keys. | Their owner |
+//! | 4 | Public wire secrets give the posted wires. | Their owner |
+//! | 5 | Each step whose secret is public can be repeated. | The list's author |
 //! | 6 | Each opened wire, or item of a complaint, that enters a step leaves it. | The mix server |
-//! | 7 | Repetition secrets give the posted keys. | The auditor |
-//! | 8 | The result is the last list, opened and without its wires. | The administrator |
+//! | 7 | Public repetition secrets give the posted keys. | Their owner |
+//! | 8 | The result is the last list, opened and without its wires, and its count. | Its author |
+//!
+//! A secret is public once its owner posts it, or enough of its shares are posted.
 
 mod contests;
 mod evidence;
@@ -33,13 +35,13 @@ mod wires;
 pub use contests::{Assurance, ContestReport};
 pub use evidence::Evidence;
 pub use receipt::{Receipt, Standing};
-
 pub use report::{LayerKind, LayerReport, Report};
 pub use status::{ElectionStatus, Subject};
 pub use trace::{Complaint, Trace};
 pub(crate) use view::View;
 
 pub use crate::error::{Aborted, Awaited, Blame, Damage, Fault, Waiting};
+use crate::params::Seed;
 pub use crate::sizing::Escape;
 use crate::storage::Archive;
 use crate::{Checkpoint, Error, Fingerprint, Progress, Record, RecordType, Secret};
@@ -123,6 +125,7 @@ impl Audit {
 
     /// Accepts an election that lacks only cosignatures on its result, and names the silent
     /// auditors in the report. The result follows from the cosigned close, and is public by then.
+    /// From version 2 these are never awaited.
     pub fn excuse_result_cosignatures(mut self) -> Self {
         self.excuse_result_cosignatures = true;
         self
@@ -248,7 +251,7 @@ impl Audit {
         view.check_form()?;
         view.check_mixing(archive)?;
         view.check_complaints(&self.evidence.complaints, archive)?;
-        view.check_keys(RecordType::Release)?;
+        view.check_keys(Seed::Repetition)?;
 
         let waiting = view.status().waiting;
         if view.log.sole(RecordType::Result).is_none() {

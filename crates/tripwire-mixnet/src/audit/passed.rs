@@ -13,9 +13,11 @@ pub(super) struct Passed {
     pub(super) whole: HashSet<RecordId>,
     /// The lists that are in order.
     pub(super) ascending: HashSet<RecordId>,
+    /// The root that each `gate` must state.
+    pub(super) ballots_root: Option<Hash>,
     /// The voters whose last ballot the gate dropped, ascending.
     pub(super) gate_drops: Option<Vec<u32>>,
-    /// How many lists and public seeds there were when rules 2 to 6 last held.
+    /// The stage of the mix at which rules 2 to 6 last held.
     pub(super) mixing: u32,
     /// The digests of all wires in the last list, sorted.
     pub(super) last_wires: Option<Vec<Hash>>,

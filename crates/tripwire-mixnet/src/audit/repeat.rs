@@ -1,4 +1,4 @@
-//! Rule 5: each step whose seed is public is repeated.
+//! Rule 5: each step whose seed is public is repeated, and a wrong list blames whoever posted it.
 
 use std::ops::Range;
 
@@ -6,6 +6,7 @@ use super::wires::OpenedWires;
 use super::{Blame, Fault, View};
 use crate::mixing::{Run, layer_key};
 use crate::onion::{SecretKey, StepOutcome};
+use crate::params::Seed;
 use crate::storage::{Archive, Items};
 use crate::{Error, RecordId, RecordType, Secret};
 
@@ -13,7 +14,7 @@ impl View {
     /// The seed of a step that has its list, and the record that made it public.
     pub(super) fn public_seed(&self, step: usize) -> Option<(&Secret, RecordId)> {
         self.log.list(step)?;
-        self.opening(self.log.shape().mixer(step)).map(|(opening, id)| (&opening.explicit, id))
+        self.log.seed(self.log.shape().mixer(step), Seed::Mixing)
     }
 
     /// Repeats each longest run of such steps in one pass.

@@ -167,7 +167,10 @@ impl Report {
             contests: contests.collect(),
             shared: evidence.shared_dealers(log),
             ignored_checkpoints: evidence.ignored_checkpoints(log.manifest()),
-            missing_cosigners: view.missing_cosignatures.iter().map(|one| one.party).collect(),
+            missing_cosigners: shape
+                .auditors()
+                .filter(|&it| view.lacks(it, RecordType::Result))
+                .collect(),
             short: false,
             manifest: log.manifest().clone(),
             messages: decrypted.messages,

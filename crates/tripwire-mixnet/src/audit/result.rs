@@ -5,6 +5,7 @@ use super::{Fault, View};
 use crate::board::record::{Body, Decrypted};
 use crate::count::{Counts, Tallier};
 use crate::decryption::open_last_list;
+use crate::params::Seed;
 use crate::storage::{Archive, Listing};
 use crate::{Error, RecordType};
 
@@ -23,7 +24,7 @@ impl View {
         archive: &dyn Archive,
         mut collect: impl FnMut(&[u8]) -> Result<(), Error>,
     ) -> Result<Opened, Error> {
-        self.check_keys(RecordType::Release)?;
+        self.check_keys(Seed::Repetition)?;
         let (log, wires) = (&self.log, self.last_wires()?);
         let mut tallier = Tallier::new(log.manifest().terms());
         let decrypted = open_last_list(log, &wires, archive, &self.progress, |messages| {

@@ -4,9 +4,10 @@ use super::{Blame, Fault, View};
 use crate::board::log::{KeyUse, Post};
 use crate::board::record::Body;
 use crate::onion::StepOutcome;
+use crate::params::Seed;
 use crate::setup::posted_key;
 use crate::storage::Archive;
-use crate::{Error, RecordType};
+use crate::{Error, RecordId, RecordType};
 
 /// Blames a record's author, unless the claim holds.
 pub(super) fn hold(
@@ -27,17 +28,17 @@ impl View {
     pub(crate) fn check_form(&self) -> Result<(), Error> {
         self.log.posts.iter().try_for_each(|post| self.check_record(post))?;
         self.check_balance()?;
-        self.check_keys(RecordType::Gate)?;
-        self.check_keys(RecordType::Open)
+        self.check_gate_roots()?;
+        self.check_keys(Seed::Gate)?;
+        self.check_keys(Seed::Mixing)
     }
 
     /// The rest of rule 2, and rules 4 to 6, after [`View::check_form`].
     pub(crate) fn check_mixing(&self, archive: &dyn Archive) -> Result<(), Error> {
-        let shape = self.log.shape();
-        let lists = self.lists().count();
-        let seeds = (0..shape.steps()).filter_map(|step| self.public_seed(step));
-        let seeds = seeds.chain(shape.auditors().filter_map(|auditor| self.wire_seed(auditor)));
-        let stage = (lists + seeds.count()) as u32;
+        if self.log.list(0).is_none() {
+            return Ok(());
+        }
+        let stage = self.stage();
         if self.passed.borrow().mixing == stage {
             return Ok(());
         }
@@ -52,6 +53,15 @@ impl View {
             self.check_balance()?;
         }
         later.map(|()| self.passed.borrow_mut().mixing = stage)
+    }
+
+    /// A number that grows with every record that rules 4 to 6 depend on.
+    fn stage(&self) -> u32 {
+        let opens = self.log.posts_of(RecordType::Open);
+        let seeds = self.log.shape().mixers().flat_map(|mixer| {
+            [Seed::Mixing, Seed::Wires].map(|seed| self.log.recovered_seed(mixer, seed))
+        });
+        (self.lists().count() + opens.count() + seeds.flatten().count()) as u32
     }
 
     /// The part of rule 2 that needs the lists' digests.
@@ -80,6 +90,7 @@ impl View {
                 (listing, 0)
             }
             Body::List(outcome) => (&outcome.output, shape.step_of(author) + 1),
+            Body::Proxy(step, outcome) => (&outcome.output, usize::from(*step) + 1),
             Body::Roll(_) => return hold(post, post.ascending, Fault::Order, || "by key".into()),
             _ => return Ok(()),
         };
@@ -108,21 +119,43 @@ impl View {
         Ok(())
     }
 
-    /// Rule 3 for `gate` and `open` records, and rule 7 for `release` records.
-    pub(crate) fn check_keys(&self, kind: RecordType) -> Result<(), Error> {
-        for post in self.log.posts_of(kind) {
-            let (secret, key_use, fault) = match &post.body {
-                Body::Gate { secret, .. } => (secret, KeyUse::Gate, Fault::OpenedKey),
-                Body::Open(opening) => (&opening.explicit, KeyUse::Mixing, Fault::OpenedKey),
-                Body::Release(secret) => (secret, KeyUse::Repetition, Fault::ReleasedKey),
-                _ => continue,
-            };
-            let auditor = post.header.author;
-            if posted_key(&self.log, auditor, key_use, secret).is_none() {
-                let keys = self.log.post(RecordType::Keys, auditor).map(|keys| keys.id);
-                let evidence = format!("the secret in its `{kind}` gives another key");
-                let records = keys.into_iter().chain([post.id]);
-                return Err(Blame::new(auditor, fault, records, evidence).into());
+    /// A reader of an excerpt lacks the ballots, and leaves this to the auditors.
+    fn check_gate_roots(&self) -> Result<(), Error> {
+        let stated = self.log.posts.iter().filter_map(|post| match &post.body {
+            Body::Gate { ballots: Some(root), .. } => Some((post, root)),
+            _ => None,
+        });
+        for (post, root) in stated.filter(|_| self.is_whole()) {
+            let known = &mut self.passed.borrow_mut().ballots_root;
+            *known = known.or_else(|| self.log.last_ballots_root());
+            hold(post, *known == Some(*root), Fault::GateRoot, || {
+                format!("should state {}", hex::encode(known.unwrap_or_default()))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Rule 3 for gate and mixing seeds, and rule 7 for repetition seeds. Each share matches its
+    /// dealer's commitment, so a dealer answers for a recovered seed as for one that it posts.
+    pub(super) fn check_keys(&self, seed: Seed) -> Result<(), Error> {
+        let (key_use, fault) = match seed {
+            Seed::Gate => (KeyUse::Gate, Fault::OpenedKey),
+            Seed::Mixing => (KeyUse::Mixing, Fault::OpenedKey),
+            Seed::Repetition => (KeyUse::Repetition, Fault::ReleasedKey),
+            Seed::Wires => return Ok(()),
+        };
+        for mixer in self.log.shape().mixers() {
+            let recovered = self.log.recovered_seed(mixer, seed);
+            let is_posted = |&(_, id): &(_, RecordId)| recovered.is_none_or(|it| it.1 != id);
+            let posted = self.log.seed(mixer, seed).filter(is_posted);
+            for (found, source) in [(posted, "it posted"), (recovered, "its shares give")] {
+                let Some((secret, id)) = found else { continue };
+                if posted_key(&self.log, mixer, key_use, secret).is_none() {
+                    let keys = self.log.post(RecordType::Keys, mixer).map(|keys| keys.id);
+                    let evidence = format!("the secret that {source} is that of another key");
+                    let records = keys.into_iter().chain([id]);
+                    return Err(Blame::new(mixer, fault, records, evidence).into());
+                }
             }
         }
         Ok(())

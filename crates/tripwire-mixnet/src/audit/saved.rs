@@ -36,13 +36,12 @@ impl View {
     /// No bytes, unless it holds a whole log that has passed rule 1.
     pub(crate) fn save(&self) -> Vec<u8> {
         let (log, passed) = (&self.log, self.passed.borrow());
-        let is_whole = |head: &&Checkpoint| head.size() == log.leaves.len() as u64;
-        let Some(head) = self.head.as_ref().filter(is_whole) else { return Vec::new() };
+        let Some(head) = self.head.as_ref().filter(|_| self.is_whole()) else { return Vec::new() };
         let wires = passed.last_wires.as_deref().unwrap_or_default();
         let drops = passed.gate_drops.as_deref().unwrap_or_default();
         // Room for all, as growing would double the memory that this takes.
         let tables = 32 * (log.leaves.len() + wires.len()) + LATEST_LEN * log.voters.len();
-        let rest = 4 * drops.len() + 48 * self.places.len() + Checkpoint::MAX_LEN + 100;
+        let rest = 4 * drops.len() + 48 * self.places.len() + Checkpoint::MAX_LEN + 200;
         let mut writer = Writer::with_capacity(tables + rest);
 
         Header::new(KIND, VERSION, 0).write(&mut writer);
@@ -59,6 +58,7 @@ impl View {
         let mut ascending: Vec<Hash> = passed.ascending.iter().map(|id| *id.as_bytes()).collect();
         ascending.sort_unstable();
         write_hashes(&mut writer, &ascending).u32(passed.mixing);
+        write_hashes(&mut writer, passed.ballots_root.as_slice());
         write_hashes(&mut writer, wires).bool(passed.gate_drops.is_some()).count(drops.len());
         drops.iter().fold(&mut writer, |writer, &voter| writer.u32(voter));
         writer.finish()
@@ -98,11 +98,13 @@ impl<'a> Saved<'a> {
         let voters = reader.count(MAX_VOTERS as usize, LATEST_LEN)?;
         let voters = reader.bytes(voters * LATEST_LEN)?;
         let ascending = read_hashes(reader)?.iter().copied().map(RecordId::from_bytes).collect();
-        let (mixing, wires, is_gate_open) = (reader.u32()?, read_hashes(reader)?, reader.bool()?);
+        let (mixing, ballots_root) = (reader.u32()?, read_hashes(reader)?.first().copied());
+        let (wires, is_gate_open) = (read_hashes(reader)?, reader.bool()?);
         let drops = (0..reader.count(MAX_VOTERS as usize, 4)?).map(|_| reader.u32());
         let gate_drops = Some(drops.collect::<Result<_, _>>()?).filter(|_| is_gate_open);
         let last_wires = (!wires.is_empty()).then(|| wires.to_vec());
-        let passed = Passed { ascending, mixing, last_wires, gate_drops, ..Passed::default() };
+        let passed =
+            Passed { ascending, ballots_root, mixing, last_wires, gate_drops, ..Passed::default() };
         whole.finish()?;
         Ok(Self { head, byte_len, leaves, places, voters, passed })
     }

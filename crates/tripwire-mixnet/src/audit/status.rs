@@ -29,7 +29,7 @@ impl View {
     pub(super) fn status(&self) -> ElectionStatus {
         let log = &self.log;
         let mut waiting = log.waiting();
-        waiting.awaited.extend(&self.missing_cosignatures);
+        waiting.awaited.extend(self.awaited_cosignatures());
         ElectionStatus {
             manifest: log.manifest().clone(),
             fingerprint: log.fingerprint().ok(),

@@ -158,6 +158,20 @@ impl View {
         Ok(found)
     }
 
+    /// Whether it has checked every record under its head, and not just an excerpt.
+    pub(super) fn is_whole(&self) -> bool {
+        self.head.as_ref().is_some_and(|head| head.size() == self.log.leaves.len() as u64)
+    }
+
+    /// The missing cosignatures that a verdict waits for. A recovered auditor owes none, and from
+    /// version 2 anyone can check what those on the result vouch for.
+    pub(super) fn awaited_cosignatures(&self) -> impl Iterator<Item = &Awaited> {
+        let awaits_result = self.log.manifest().terms().version() == 1;
+        self.missing_cosignatures.iter().filter(move |it| {
+            !self.log.is_recovered(it.party) && (awaits_result || it.record != RecordType::Result)
+        })
+    }
+
     /// Whether the checkpoint just after this record is there without this auditor's line.
     pub(crate) fn lacks(&self, party: Party, record: RecordType) -> bool {
         self.missing_cosignatures.contains(&Awaited { party, record, cosignature: true })

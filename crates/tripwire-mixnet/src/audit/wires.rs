@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{Blame, Fault, View};
 use crate::board::log::Post;
-use crate::board::record::{Body, Opening};
+use crate::params::Seed;
 use crate::storage::{Archive, reserve};
 use crate::submission::{first_wire, make_wires};
 use crate::{Error, Party, RecordId, RecordType, Secret};
@@ -35,16 +35,6 @@ impl OpenedWires {
 }
 
 impl View {
-    pub(super) fn opening(&self, auditor: Party) -> Option<(&Opening, RecordId)> {
-        let post = self.log.post(RecordType::Open, auditor)?;
-        let Body::Open(opening) = &post.body else { return None };
-        Some((opening, post.id))
-    }
-
-    pub(super) fn wire_seed(&self, auditor: Party) -> Option<(&Secret, RecordId)> {
-        self.opening(auditor).map(|(opening, id)| (&opening.wires, id))
-    }
-
     /// Whether an auditor's posted wires are from this secret. The first wire is enough to tell.
     pub(crate) fn is_wire_secret(
         &self,
@@ -64,17 +54,25 @@ impl View {
         let mut opened = OpenedWires(Vec::new());
         for auditor in shape.auditors() {
             let Some(posted) = log.post(RecordType::Wires, auditor) else { continue };
-            let Some((seed, opened_by)) = self.wire_seed(auditor) else { continue };
+            let Some((seed, opened_by)) = log.seed(auditor, Seed::Wires) else { continue };
             let room = |_| reserve(log.manifest().terms().tripwires.into());
             let mut digests = (0..shape.steps()).map(room).collect::<Result<Vec<_>, _>>()?;
             let made = make_wires(log, &self.progress, auditor, seed, true, |batch| {
                 digests.iter_mut().zip(batch.inner).for_each(|(all, more)| all.extend(more));
                 Ok(())
             })?;
+            let blame = |record, evidence: &str| {
+                Err(Blame::new(auditor, Fault::Wires, [posted.id, record], evidence).into())
+            };
             if posted.body.file() != Some(&made) {
-                let evidence = format!("the secret gives the root {}", hex::encode(made.root));
-                let records = [posted.id, opened_by];
-                return Err(Blame::new(auditor, Fault::Wires, records, evidence).into());
+                return blame(
+                    opened_by,
+                    &format!("the secret gives the root {}", hex::encode(made.root)),
+                );
+            }
+            let dealt = log.recovered_seed(auditor, Seed::Wires);
+            if let Some((_, share)) = dealt.filter(|(dealt, _)| dealt.expose() != seed.expose()) {
+                return blame(share, "it dealt another secret than the one behind its wires");
             }
             opened.0.push(AuditorsWires { auditor, opened_by, digests });
         }

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::board::log::{Admitted, Inspected, Log};
 use crate::board::record::{Body, SigningKey};
 use crate::error::Fault;
-use crate::storage::{ArchiveMut, FileName};
+use crate::storage::{ArchiveMut, FileName, FlatItems, scan_digests};
 use crate::{
     Checkpoint, Cosignature, Error, Milestone, Misuse, Party, Progress, Record, RecordId, Secret,
     VerifyingKey,
@@ -128,7 +128,7 @@ impl<S: ArchiveMut> Board<S> {
 
         let entry = record.file_name().ok_or(Fault::Malformed)?;
         self.store.commit(entry, file)?;
-        match self.add(id, &inspected, admitted) {
+        match self.check_file(entry, &admitted).and_then(|()| self.add(id, &inspected, admitted)) {
             Ok(position) => self.publish(&[record.as_bytes()]).map(|()| position),
             Err(error) => self.store.remove(entry).and(Err(error)),
         }
@@ -154,6 +154,13 @@ impl<S: ArchiveMut> Board<S> {
             return Err(Fault::Context);
         }
         Ok(admitted)
+    }
+
+    fn check_file(&self, entry: FileName, admitted: &Admitted) -> Result<(), Error> {
+        let Admitted::Official(body) = admitted else { return Ok(()) };
+        let Some(&listing) = body.file() else { return Ok(()) };
+        let items = FlatItems::open(&self.store, entry, listing)?;
+        scan_digests(self.progress.task(&format!("checking {entry}")), &items, |_| ())
     }
 
     fn add(

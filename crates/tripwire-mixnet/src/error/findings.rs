@@ -94,7 +94,9 @@ pub enum Fault {
     Order,
     #[error("a list's counts do not add up to its input")]
     Balance,
-    #[error("a gate or explicit secret does not give the posted key")]
+    #[error("a gate's root is not that of the voters' last ballots")]
+    GateRoot,
+    #[error("a gate or mixing secret does not give the posted key")]
     OpenedKey,
     #[error("the posted wires are not those of the opened secret")]
     Wires,
@@ -119,7 +121,7 @@ impl Fault {
             | TwoRecords | ForeignParent | DuplicateKey | NotOnRoll | Sequence | Cap
             | TooFewBallots | EarlyClose | EarlyBallot | LateBallot | Amendment | Share
             | TooManyDealers => 1,
-            WrongParent | WireCount | ItemSize | Order | Balance => 2,
+            WrongParent | WireCount | ItemSize | Order | Balance | GateRoot => 2,
             OpenedKey => 3,
             Wires => 4,
             ExplicitStep => 5,

@@ -20,7 +20,7 @@ pub(crate) use voters::Latest;
 use crate::board::record::{Body, RecordHeader, TreeHead};
 use crate::onion::StepOutcome;
 use crate::params::OnionShape;
-use crate::storage::{Archive, FileName, FlatItems, ItemBatch, reserve, scan, scan_digests};
+use crate::storage::{Archive, FileName, FlatItems, ItemBatch, reserve, scan};
 use crate::{Error, Fingerprint, Manifest, Party, Progress, Record, RecordId, RecordType};
 
 /// An official's record in the log.
@@ -31,7 +31,7 @@ pub(crate) struct Post {
     pub(crate) body: Body,
     /// The log just after this record.
     pub(crate) after: TreeHead,
-    /// Whether its file ascends strictly: a roll by its items, and a list by their digests.
+    /// If it is a roll, whether that ascends strictly.
     pub(crate) ascending: bool,
 }
 
@@ -60,7 +60,7 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    /// Adds a record that [`Log::admit`] passed, if its file matches it. An error changes nothing.
+    /// Adds a record that [`Log::admit`] passed, and reads a roll. An error changes nothing.
     pub(crate) fn add(
         &mut self,
         inspected: &Inspected<'_>,
@@ -77,8 +77,7 @@ impl Log {
         Ok(())
     }
 
-    /// Adds a record that was admitted at this very place, and whose file matched it then. Only a
-    /// roll is read again, from `files`, so this log says nothing of the order of lists.
+    /// Adds a record that was admitted at this very place, and reads a roll from `files`.
     pub(crate) fn restore(
         &mut self,
         record: &Record,
@@ -159,7 +158,7 @@ impl Log {
         self.byte_len += length as u64;
     }
 
-    /// Checks a record's file against its root, keeps a roll, and says whether the file ascends.
+    /// Checks a roll against its root, keeps it, and says whether it ascends. No other file is read.
     fn read_file(
         &mut self,
         header: &RecordHeader,
@@ -167,25 +166,18 @@ impl Log {
         archive: &dyn Archive,
         progress: &Progress,
     ) -> Result<bool, Error> {
-        let Some((file, listing)) = header.file_name(body).zip(body.file()) else {
+        let (Some(file), Body::Roll(listing)) = (header.file_name(body), body) else {
             return Ok(true);
         };
         let (items, name) = (FlatItems::open(archive, file, *listing)?, format!("checking {file}"));
-        if let Body::Roll(_) = body {
-            let mut roll = reserve(listing.count)?;
-            let copy = |batch: ItemBatch<'_>| batch.bytes.as_chunks::<32>().0.to_vec();
-            scan(progress.task(&name), &items, copy, |_, keys| {
-                roll.extend(keys);
-                Ok(())
-            })?;
-            self.set_roll(roll);
-            return Ok(self.roll.is_sorted_by(|earlier, later| earlier < later));
-        }
-        let (mut previous, mut ascending) = (None, true);
-        scan_digests(progress.task(&name), &items, |&digest| {
-            ascending &= previous.replace(digest) < Some(digest);
+        let mut roll = reserve(listing.count)?;
+        let copy = |batch: ItemBatch<'_>| batch.bytes.as_chunks::<32>().0.to_vec();
+        scan(progress.task(&name), &items, copy, |_, keys| {
+            roll.extend(keys);
+            Ok(())
         })?;
-        Ok(ascending)
+        self.set_roll(roll);
+        Ok(self.roll.is_sorted_by(|earlier, later| earlier < later))
     }
 
     /// What a checkpoint over the whole log says.
