@@ -130,7 +130,7 @@ fn open_vote(
         };
     }
     let credentials = offices[1].credentials(&names, &mirror()?)?;
-    let election = Election::read(&board.setup()?, credentials[0].election)?;
+    let election = Election::read(&mirror()?, credentials[0].election)?;
     Ok((election, credentials.into_iter().map(|credential| credential.secret).collect()))
 }
 

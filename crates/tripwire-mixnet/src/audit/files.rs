@@ -101,6 +101,7 @@ impl View {
         let index = match self.input.get() {
             Some(index) => index,
             None => {
+                self.log.require_whole()?;
                 let (index, dropped) = InputIndex::derive(&self.log, archive, &self.progress)?;
                 let mut passed = self.passed.borrow_mut();
                 passed.gate_drops = Some(dropped);

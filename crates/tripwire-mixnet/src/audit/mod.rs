@@ -19,6 +19,7 @@
 
 mod contests;
 mod evidence;
+mod excerpt;
 mod files;
 mod passed;
 mod receipt;
@@ -210,7 +211,8 @@ impl Audit {
     /// Damage, and rule 1 within the export.
     fn update(&self, mut view: View, archive: &dyn Archive) -> Result<View, Error> {
         let updated = view.update(archive, self.fingerprint);
-        if !self.short && matches!(updated, Ok(()) | Err(Error::Blame(_))) {
+        let is_full = !self.short && archive.excerpt().is_none();
+        if is_full && matches!(updated, Ok(()) | Err(Error::Blame(_))) {
             view.check_files(archive)?;
         }
         updated?;
@@ -223,7 +225,7 @@ impl Audit {
         let view = self.read(archive)?;
         view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts)?;
         view.check_form()?;
-        if !self.short {
+        if !self.short && archive.excerpt().is_none() {
             view.check_order(archive)?;
         }
         Ok(view)
@@ -231,6 +233,7 @@ impl Audit {
 
     fn run(&self, view: View, archive: &dyn Archive, visit: Visitor<'_>) -> Result<Report, Error> {
         let view = self.update(view, archive)?;
+        view.log.require_whole()?;
         match view.check_shown(&self.evidence.checkpoints, &self.evidence.receipts) {
             // The copy is only behind that checkpoint, so a cheat that it shows still stands.
             Err(behind @ Error::Damaged(_)) => match self.judge(&view, archive, visit) {

@@ -135,6 +135,7 @@ impl View {
         archive: &dyn Archive,
     ) -> Result<Standing, Error> {
         let log = &self.log;
+        log.require_whole()?;
         receipt.verify(log.manifest())?;
         match self.check_holds(receipt) {
             Err(Error::Blame(blame)) if !log.leaves.contains(&receipt.leaf) => {

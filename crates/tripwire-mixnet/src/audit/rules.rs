@@ -35,6 +35,7 @@ impl View {
 
     /// The rest of rule 2, and rules 4 to 6, after [`View::check_form`].
     pub(crate) fn check_mixing(&self, archive: &dyn Archive) -> Result<(), Error> {
+        self.log.require_whole()?;
         if self.log.list(0).is_none() {
             return Ok(());
         }
@@ -104,6 +105,8 @@ impl View {
         let all = self.log.turnout + self.log.wires();
         let (mut least, mut most) = match &self.passed.borrow().gate_drops {
             Some(drops) => (all - drops.len() as u64, all - drops.len() as u64),
+            // Its turnout is only the board's word.
+            None if self.log.excerpt.is_some() => (self.log.wires(), u64::MAX),
             None if self.log.shape().gated => (self.log.wires(), all),
             None => (all, all),
         };
@@ -139,6 +142,7 @@ impl View {
     /// dealer's commitment, so a dealer answers for a recovered seed as for one that it posts.
     pub(super) fn check_keys(&self, seed: Seed) -> Result<(), Error> {
         let (key_use, fault) = match seed {
+            _ if self.log.is_unread(RecordType::Keys) => return Ok(()),
             Seed::Gate => (KeyUse::Gate, Fault::OpenedKey),
             Seed::Mixing => (KeyUse::Mixing, Fault::OpenedKey),
             Seed::Repetition => (KeyUse::Repetition, Fault::ReleasedKey),

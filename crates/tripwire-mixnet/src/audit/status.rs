@@ -14,7 +14,7 @@ pub struct ElectionStatus {
     pub manifest: Manifest,
     /// What pins the election, once it has started.
     pub fingerprint: Option<Fingerprint>,
-    /// The voters on the roll.
+    /// The voters on the roll, with those that amendments have added.
     pub roll: u64,
     /// Those who have posted a ballot.
     pub turnout: u64,
@@ -33,7 +33,7 @@ impl View {
         ElectionStatus {
             manifest: log.manifest().clone(),
             fingerprint: log.fingerprint().ok(),
-            roll: log.roll.len() as u64,
+            roll: log.excerpt.as_ref().map_or(log.voters.len() as u64, |it| it.counts.voters),
             turnout: log.turnout,
             ballots: log.ballots,
             waiting,
@@ -57,16 +57,23 @@ impl Subject {
     pub fn read(archive: &dyn Archive) -> Result<Self, Error> {
         let log = require(archive, FileName::Log)?;
         let first = Record::read_at(&*log, 0)?;
-        let manifest =
+        let mut manifest =
             Manifest::from_bytes(first.body()).map_err(|it| Error::damaged(FileName::Log, it))?;
         let mut offset = first.as_bytes().len() as u64;
         while offset < log.size() {
             let record = Record::read_at(&*log, offset)?;
-            if record.record_type() == RecordType::Start
-                && record.header.context == *first.id().as_bytes()
-                && record.is_signed_by(&manifest.officials().administrator)
-            {
-                return Ok(Self { manifest, fingerprint: Some(record.id()) });
+            let is_signed = || record.is_signed_by(&manifest.officials().administrator);
+            match record.record_type() {
+                RecordType::Start
+                    if record.header.context == *manifest.id().as_bytes() && is_signed() =>
+                {
+                    return Ok(Self { manifest, fingerprint: Some(record.id()) });
+                }
+                RecordType::Manifest if is_signed() => {
+                    let later = Manifest::from_bytes(record.body()).ok();
+                    manifest = later.filter(|later| later.corrects(&manifest)).unwrap_or(manifest);
+                }
+                _ => {}
             }
             offset += record.as_bytes().len() as u64;
         }

@@ -80,6 +80,11 @@ impl View {
     }
 
     fn read_records(&mut self, archive: &dyn Archive) -> Result<(), Error> {
+        if let Some(excerpt) = archive.excerpt() {
+            return self.read_excerpt(excerpt, archive);
+        } else if self.log.excerpt.is_some() {
+            self.reset();
+        }
         let source = require(archive, FileName::Log)?;
         let start = self.log.byte_len;
         while self.log.byte_len < source.size() {
@@ -214,7 +219,7 @@ impl View {
     /// Compares the log with a checkpoint that the board signed for it.
     pub(crate) fn check_consistent(&self, other: &Checkpoint) -> Result<(), Error> {
         let head = self.head.as_ref().expect("the head is checked first");
-        let root = self.log.root_at(other.size());
+        let root = self.log.proven_root_at(other.size())?;
         if root == Some(other.root()) {
             return Ok(());
         }

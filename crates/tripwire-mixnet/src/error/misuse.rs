@@ -95,6 +95,8 @@ pub enum Misuse {
     UnknownVoter(String),
     #[error("the credential is not on the roll")]
     NotOnRoll,
+    #[error("this credential has been replaced; if you did not ask for that, tell an auditor")]
+    ReplacedCredential,
     #[error("it holds no credential, which begins with `mixvote1-`")]
     NoCredential,
     #[error("it holds more than one credential")]

@@ -8,7 +8,9 @@ use lattice_store::{Access, AtomicFile, ScratchDir, create_dir, create_file, syn
 
 use crate::Error;
 use crate::storage::same_entry;
-pub use crate::storage::{Archive, ArchiveMut, FileName, Listing, Memory, MemoryDraft, ReadAt};
+pub use crate::storage::{
+    Archive, ArchiveMut, Excerpt, FileName, Listing, Memory, MemoryDraft, ReadAt,
+};
 
 /// An export: a flat directory with one plain file for each [`FileName`].
 #[derive(Debug)]
@@ -54,20 +56,23 @@ pub(crate) fn write_to(file: &mut AtomicFile, bytes: &[u8]) -> io::Result<usize>
     })
 }
 
+pub(crate) fn open_file(path: PathBuf, entry: FileName) -> Result<Option<Box<dyn ReadAt>>, Error> {
+    let size = match fs::metadata(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(at(&path)(error)),
+        // Opening a pipe would wait for ever.
+        Ok(found) if !found.is_file() => {
+            return Err(Error::damaged(entry, "it is not a regular file"));
+        }
+        Ok(found) => found.len(),
+    };
+    let file = File::open(&path).map_err(at(&path))?;
+    Ok(Some(Box::new(OpenFile { file: file.into(), size, path })))
+}
+
 impl Archive for Directory {
     fn open(&self, entry: FileName) -> Result<Option<Box<dyn ReadAt + '_>>, Error> {
-        let path = self.path_of(entry);
-        let size = match fs::metadata(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(error) => return Err(at(&path)(error)),
-            // Opening a pipe would wait for ever.
-            Ok(found) if !found.is_file() => {
-                return Err(Error::damaged(entry, "it is not a regular file"));
-            }
-            Ok(found) => found.len(),
-        };
-        let file = File::open(&path).map_err(at(&path))?;
-        Ok(Some(Box::new(OpenFile { file: file.into(), size, path })))
+        open_file(self.path_of(entry), entry)
     }
 
     fn names(&self) -> Result<Vec<String>, Error> {

@@ -12,7 +12,7 @@ use crate::audit::{Blame, Fault};
 use crate::{Checkpoint, Conflict, Error, Misuse, NetworkFault};
 
 /// The faults for which a board refuses a record, with their codes over HTTP.
-const CODES: [(Fault, &str); 16] = [
+const CODES: [(Fault, &str); 19] = [
     (Fault::Signature, "signature"),
     (Fault::Context, "context"),
     (Fault::Author, "author"),
@@ -29,6 +29,9 @@ const CODES: [(Fault, &str); 16] = [
     (Fault::EarlyClose, "early_close"),
     (Fault::EarlyBallot, "early_ballot"),
     (Fault::LateBallot, "late_ballot"),
+    (Fault::Amendment, "amendment"),
+    (Fault::Share, "share"),
+    (Fault::TooManyDealers, "too_many_dealers"),
 ];
 
 pub(super) fn refusal(fault: Fault) -> Refusal {

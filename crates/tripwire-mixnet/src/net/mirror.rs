@@ -1,99 +1,76 @@
-//! A local export that follows a board, and never leaves the log that it has seen.
+//! A local copy that follows a board, and never leaves the log that it has seen.
 
-use std::collections::BTreeMap;
 use std::mem;
 use std::path::Path;
 
 use bulletin_board::Published;
-use lattice_wire::merkle::{Tree, leaf_hash};
+use lattice_wire::merkle::{Frontier, leaf_hash};
 
+use super::contents::{Contents, fork};
 use super::errors::garbled;
-use super::reading;
+use super::mend::mend;
 use super::staging::Staging;
+use super::transfer;
+use super::{reading, shelf};
 use crate::archive::{Directory, FileName};
-use crate::audit::Fault;
-use crate::storage::Listing;
-use crate::{
-    Checkpoint, Error, MAX_PER_ROLE, Manifest, Milestone, Progress, Record, RecordId, RecordType,
-};
+use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordId, RecordType};
 
-/// After `start`, an auditor posts up to six records, a server two, and the other officials four.
-const MAX_OTHER_RECORDS: u64 = 4 + 8 * MAX_PER_ROLE as u64;
+/// Shares and amendments are short, so the room for a log is judged without this many records.
+const OTHER_RECORDS: u64 = 1 << 14;
 
-/// What the mirror notes of a log. Whether the records keep the rules is for the audit to say.
-#[derive(Default)]
-struct Contents {
-    tree: Tree,
-    manifest: Option<Manifest>,
-    /// With the position of each one's record.
-    files: Vec<(FileName, Listing, u64)>,
-    /// With the size of the log just after each.
-    milestones: Vec<(Milestone, u64)>,
+/// How much an update does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    /// It adds the new records, and reads none of the old.
+    Append,
+    /// It first hashes the old ones, and fetches again any that are damaged.
+    Mend,
+    /// It does the same for every file, and so leaves a whole export.
+    Whole,
 }
 
-impl Contents {
-    fn push(&mut self, record: &Record) {
-        let (position, kind) = (self.tree.len(), record.record_type());
-        self.tree.push(leaf_hash(record.as_bytes()));
-        if position == 0 {
-            self.manifest = reading::manifest_of(record);
-        }
-        let is_official =
-            |manifest: &Manifest| manifest.officials().key_of(record.author()).is_some();
-        if let Some((entry, listing)) = reading::file_of(record)
-            && kind.may_come_from(record.author().role)
-            && self.manifest.as_ref().is_some_and(is_official)
-            && self.files.iter().all(|&(earlier, ..)| earlier != entry)
-        {
-            self.files.push((entry, listing, position));
-        }
-        if let Some(at) = Milestone::ALL.into_iter().find(|at| at.record_type() == kind)
-            && self.milestones.iter().all(|&(earlier, _)| earlier != at)
-        {
-            self.milestones.push((at, position + 1));
-        }
-    }
-
-    /// Whether the board that the manifest names signed this.
-    fn is_signed(&self, checkpoint: &Checkpoint) -> bool {
-        let signed = |it: &Manifest| checkpoint.is_from(&it.officials().board, it.id());
-        self.manifest.as_ref().is_some_and(signed)
-    }
-
-    /// A signed checkpoint with only the board's line.
-    fn bare(&self, signed: &Checkpoint) -> Checkpoint {
-        self.manifest.as_ref().and_then(|it| signed.held(it)).expect("callers check the signature")
-    }
-
-    fn matches(&self, head: &Checkpoint) -> bool {
-        (head.size(), head.root()) == (self.tree.len(), self.tree.root()) && self.is_signed(head)
-    }
-}
-
-/// Without an `expected` manifest, an empty mirror takes whichever it is served.
+/// Brings a whole export up to date. Without an `expected` log, an empty one takes what it is served.
 pub(crate) fn update(
     board: &dyn Published,
     path: &Path,
     expected: Option<RecordId>,
     progress: &Progress,
 ) -> Result<Directory, Error> {
+    advance(board, path, expected, Depth::Whole, progress)?;
+    Directory::open(path)
+}
+
+/// Brings a copy up to date, and says whether it was damaged.
+pub(crate) fn advance(
+    board: &dyn Published,
+    path: &Path,
+    expected: Option<RecordId>,
+    depth: Depth,
+    progress: &Progress,
+) -> Result<bool, Error> {
     // An empty or absent board makes no directory.
     if !path.join(FileName::Head.to_string()).exists() {
         reading::head(board)?;
     }
-    let (mut staging, mut contents) = (Staging::open(path)?, Contents::default());
-    let held = staging.checkpoint(FileName::Head)?;
-    let old_size = held.as_ref().map_or(0, Checkpoint::size);
-    let end = staging.read(old_size, |record| {
-        progress.report("comparing its log with the copy", contents.tree.len(), old_size);
-        contents.push(record);
-    })?;
+    let mut staging = Staging::open(path)?;
     // The manifest names the board's key, so a stranger's could stage a fork under a key of its own.
     let is_foreign = |it: &Checkpoint| expected.is_some_and(|id| id != it.statement.manifest);
+    if staging.checkpoint(FileName::Head).is_ok_and(|it| it.as_ref().is_some_and(is_foreign)) {
+        return Err(staging.damaged("it is of another election"));
+    }
+    let mut was_damaged = false;
+    let (held, mut contents, end) = match read_copy(&staging, depth, progress) {
+        Err(Error::Damaged(damage)) => {
+            tracing::warn!(%damage, "the copy of the log is fetched again");
+            mend(board, &staging, expected, progress)?;
+            was_damaged = true;
+            read_copy(&staging, depth, progress)?
+        }
+        read => read?,
+    };
+    let old_size = held.as_ref().map_or(0, Checkpoint::size);
     let head = match &held {
-        Some(held) if is_foreign(held) => return Err(staging.damaged("it is of another election")),
-        Some(held) if contents.matches(held) => head_after(board, held, &contents)?,
-        Some(_) => return Err(staging.damaged("it does not match its checkpoint")),
+        Some(held) => head_after(board, held, contents.manifest()?, &staging)?,
         None => reading::head(board)?,
     };
     if is_foreign(&head) {
@@ -101,109 +78,131 @@ pub(crate) fn update(
     }
 
     if head.size() > old_size {
+        if let Some(held) = held.as_ref().filter(|_| depth == Depth::Append) {
+            let proof = board.inclusion_proof(old_size, head.size())?;
+            contents.tree = (Frontier::before(old_size, head.size(), &proof))
+                .filter(|tree| tree.root() == held.root())
+                .ok_or_else(|| garbled("its proof does not fit the log that this copy holds"))?;
+        }
         staging.begin(end)?;
+        append(board, &staging, &mut contents, &head, progress)?;
+    } else if held.is_none() {
+        return Err(garbled("it signs an empty log"));
     }
-    let mut has_room = false;
-    reading::for_each_record(board, old_size..head.size(), |record| {
+    let head = reading::require_held(&head, contents.manifest()?)?;
+    let mut checkpoints = Vec::new();
+    for at in Milestone::ALL {
+        let entry = FileName::Checkpoint(at);
+        let kept = staging.checkpoint(entry).ok().flatten().filter(|it| it.size() <= old_size);
+        let is_unread = depth == Depth::Append && old_size > 0;
+        let merged = contents.milestone(board, at, kept.as_ref(), is_unread, &head)?;
+        checkpoints.extend(merged.filter(|it| kept.as_ref() != Some(it)).map(|it| (entry, it)));
+    }
+    let mut files = Vec::new();
+    for (entry, listing) in contents.files.into_iter().filter(|_| depth == Depth::Whole) {
+        if !shelf::has(&Directory::open(path)?, entry, listing, progress)? {
+            files.push((entry, listing));
+        }
+    }
+    if head.size() > old_size
+        || !checkpoints.is_empty()
+        || !files.is_empty()
+        || staging.was_killed()
+    {
+        if head.size() == old_size {
+            staging.begin(end)?;
+        }
+        for (entry, listing) in &files {
+            staging.stage(board, *entry, listing, progress)?;
+        }
+        tracing::info!(from = old_size, to = head.size(), files = files.len(), "copy updated");
+        checkpoints.push((FileName::Head, head));
+        staging.commit(&Vec::from_iter(files.iter().map(|&(entry, _)| entry)), &checkpoints)?;
+    }
+    if depth == Depth::Whole {
+        shelf::clear(path)?;
+    }
+    Ok(was_damaged)
+}
+
+/// The copy's checkpoint, what is known of its log, and the byte at which that ends.
+fn read_copy(
+    staging: &Staging,
+    depth: Depth,
+    progress: &Progress,
+) -> Result<(Option<Checkpoint>, Contents, u64), Error> {
+    let (held, mut contents) = (staging.checkpoint(FileName::Head)?, Contents::default());
+    let size = held.as_ref().map_or(0, Checkpoint::size);
+    let end = if depth == Depth::Append && size > 0 {
+        // Only manifests, rolls and keys come before `start`, and the last names the auditors.
+        staging.read_setup(size, |record| contents.push(record))?;
+        let manifest = mem::take(&mut contents).manifest;
+        contents.manifest = manifest;
+        if staging.was_killed() { staging.read(size, |_| ())? } else { staging.log_len()? }
+    } else {
+        staging.read(size, |record| {
+            progress.report("comparing its log with the copy", contents.tree.len(), size);
+            contents.push(record);
+        })?
+    };
+    let is_sound = |held: &Checkpoint| {
+        contents.manifest.as_ref().is_some_and(|manifest| held.is_held(manifest))
+            && (depth == Depth::Append || contents.matches(held))
+    };
+    if !held.as_ref().is_none_or(is_sound) {
+        return Err(staging.damaged("it does not match its checkpoint"));
+    }
+    Ok((held, contents, end))
+}
+
+fn append(
+    board: &dyn Published,
+    staging: &Staging,
+    contents: &mut Contents,
+    head: &Checkpoint,
+    progress: &Progress,
+) -> Result<(), Error> {
+    let (old_size, mut has_room) = (contents.tree.len(), false);
+    let mut take = |record: Record| {
         progress.report("sending its log", contents.tree.len() - old_size, head.size() - old_size);
         contents.push(&record);
         // Before the rest is fetched on this checkpoint's word.
-        if contents.tree.len() == 1 && !contents.is_signed(&head) {
-            return Err(garbled("its checkpoint is not signed by the key in its manifest"));
+        if contents.tree.len() == 1 {
+            reading::require_held(head, contents.manifest()?)?;
         }
         // Ballots make up all that is long of a log, and are all of one length.
         if record.record_type() == RecordType::Ballot && !mem::replace(&mut has_room, true) {
-            let ballots = (head.size() - contents.tree.len()).saturating_sub(MAX_OTHER_RECORDS);
+            let ballots = (head.size() - contents.tree.len()).saturating_sub(OTHER_RECORDS);
             let length = record.as_bytes().len() as u64;
             staging.require_room(FileName::Log, (ballots + 1).saturating_mul(length))?;
         }
         staging.append(&record)
-    })?;
-    if !contents.matches(&head) {
-        return Err(garbled("its records do not match its checkpoint"));
+    };
+    if old_size == 0 {
+        take(reading::record(board, 0)?)?;
     }
-    let head = contents.bare(&head);
-
-    let mut checkpoints = Vec::new();
-    for &(at, size) in &contents.milestones {
-        let entry = FileName::Checkpoint(at);
-        let held = staging.checkpoint(entry)?.filter(|_| size <= old_size);
-        let merged = milestone(board, (at, size), held.as_ref(), &contents, &head)?;
-        checkpoints.extend((held.as_ref() != Some(&merged)).then_some((entry, merged)));
-    }
-    let mut files = contents.files;
-    files.retain(|&(entry, _, position)| position >= old_size || !staging.has(entry));
-    if head.size() == old_size {
-        if checkpoints.is_empty() && files.is_empty() && !staging.was_killed() {
-            return Directory::open(path);
-        }
-        staging.begin(end)?;
-    }
-    for &(entry, listing, _) in &files {
-        let length = listing.count.saturating_mul(listing.item_len as u64);
-        staging.stage(
-            entry,
-            length,
-            |from, write| reading::download(board, entry, from..length, progress, write),
-            |incoming| reading::check_file(incoming, entry, listing, progress),
-        )?;
-    }
-    tracing::info!(from = old_size, to = head.size(), files = files.len(), "mirror updated");
-    checkpoints.push((FileName::Head, head));
-    staging.commit(&files.iter().map(|&(entry, ..)| entry).collect::<Vec<_>>(), &checkpoints)?;
-    Directory::open(path)
+    transfer::records(board, old_size.max(1)..head.size(), take)?;
+    let matches = contents.matches(head);
+    matches.then_some(()).ok_or_else(|| garbled("its records do not match its checkpoint"))
 }
 
 fn head_after(
     board: &dyn Published,
     held: &Checkpoint,
-    contents: &Contents,
+    manifest: &Manifest,
+    staging: &Staging,
 ) -> Result<Checkpoint, Error> {
-    let manifest = contents.manifest.as_ref().expect("the log matched a signed checkpoint");
-    let error = match board.checkpoint_after(&held.to_note(), &manifest.officials().board.0) {
-        Ok(head) => return reading::of_election(head),
-        Err(error) => Error::from(error),
+    let error = match reading::head_after(board, held, manifest) {
+        Err(error @ Error::Network(_)) => error,
+        other => return other,
     };
     // A shorter log that the checkpoints alone do not convict may still differ from this copy.
-    if matches!(error, Error::Network(_))
-        && let Ok(shown) = reading::head(board)
-        && contents.is_signed(&shown)
-        && contents.tree.root_at(shown.size()).is_some_and(|root| root != shown.root())
-    {
-        return Err(fork(held, shown));
-    }
-    Err(error)
-}
-
-/// A milestone's checkpoint, with every valid cosignature that the mirror or the board has.
-fn milestone(
-    board: &dyn Published,
-    (at, size): (Milestone, u64),
-    held: Option<&Checkpoint>,
-    contents: &Contents,
-    head: &Checkpoint,
-) -> Result<Checkpoint, Error> {
-    let name = at.record_type().name();
-    let shown = board.marked(name)?.map(reading::of_election).transpose()?;
-    let shown = (shown.filter(|shown| shown.size() == size && contents.is_signed(shown)))
-        .ok_or_else(|| garbled("it shows no signed checkpoint after a milestone"))?;
-    if contents.tree.root_at(size) != Some(shown.root()) {
-        return Err(fork(head, shown));
-    }
-    let held = held.filter(|held| held.statement == shown.statement && contents.is_signed(held));
-    let auditors = &contents.manifest.as_ref().expect("it was signed").officials().auditors;
-    let mut lines = BTreeMap::new();
-    for line in held.into_iter().chain([&shown]).flat_map(|checkpoint| &checkpoint.cosignatures) {
-        if let Some(signer) = shown.statement.cosigner(line, auditors) {
-            lines.entry(signer).or_insert_with(|| line.clone());
-        }
-    }
-    Ok(Checkpoint {
-        cosignatures: lines.into_values().collect(),
-        ..contents.bare(held.unwrap_or(&shown))
-    })
-}
-
-fn fork(held: &Checkpoint, shown: Checkpoint) -> Error {
-    Error::conflict(held.blame_with(&shown, Fault::Fork), &[held.clone(), shown], Vec::new())
+    let shown = reading::head(board).ok().and_then(|shown| shown.held(manifest));
+    let Some(shown) = shown.filter(|shown| shown.size() < held.size()) else { return Err(error) };
+    let (mut tree, mut differs) = (Frontier::new(), false);
+    staging.read(held.size(), |record| {
+        differs |= tree.len() == shown.size() && tree.root() != shown.root();
+        tree.push(leaf_hash(record.as_bytes()));
+    })?;
+    Err(if differs && tree.root() == held.root() { fork(held, shown) } else { error })
 }

@@ -4,32 +4,46 @@
 //! board at a [`Location`], and can work offline by writing a [`Bundle`]. [`Host`] keeps and serves
 //! the board, and [`Remote`] is its plain client.
 
+mod answers;
 pub mod armor;
 mod brief;
 mod bundle;
 mod cast;
+mod contents;
+mod entry;
 mod errors;
+mod excerpt;
 mod host;
+mod index;
 mod keystore;
 mod location;
+mod mend;
 pub(crate) mod mirror;
 mod official;
 mod posted;
 pub(crate) mod reading;
 mod remote;
+mod replica;
 mod rules;
+mod shelf;
+mod sparse;
 mod staging;
 mod state;
+mod trace_secret;
+mod transfer;
 mod wallet;
 
 pub use bulletin_board::{Limits, Server};
 pub use bundle::Bundle;
 pub use cast::Cast;
+pub use excerpt::Wanted;
 pub use host::Host;
 pub use location::Location;
 pub use official::{Delivery, OfficialDir};
 pub use posted::Posted;
-pub use remote::Remote;
-pub use wallet::{Choice, TraceSecret, Wallet};
+pub use remote::{News, Remote};
+pub use replica::Replica;
+pub use trace_secret::TraceSecret;
+pub use wallet::{Choice, Wallet};
 
 pub use crate::error::Conflict;

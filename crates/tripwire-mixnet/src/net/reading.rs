@@ -1,26 +1,21 @@
-//! Records, files and checkpoints from a board that is not trusted.
+//! Records and checkpoints from a board that is not trusted.
 
-use std::io::Write;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
-use bulletin_board::{Attachment, PIECE_LEN, Published};
-use lattice_wire::merkle::{leaf_hash, verify_inclusion};
+use bulletin_board::{Attachment, Consistency, Published};
+use lattice_wire::merkle::{Hash, leaf_hash, verify_consistency, verify_inclusion};
 
 use super::errors::{garbled, malformed};
-use crate::archive::{Archive, ArchiveMut, FileName, Memory};
-use crate::audit::View;
+use crate::archive::{Archive, FileName};
 use crate::board::log::Log;
 use crate::board::record::Body;
-use crate::board::write_checkpoint;
 use crate::storage::{FlatItems, Listing, scan_digests};
-use crate::{
-    Checkpoint, Error, MAX_PER_ROLE, MAX_VOTERS, Manifest, Milestone, Progress, Record, RecordType,
-};
+use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordType};
 
-/// The manifest, the roll, and the keys and an abort of every official, or else `start`.
-const MAX_SETUP_RECORDS: u64 = 4 + 4 * MAX_PER_ROLE as u64;
-/// The longest manifest, and three `lwe1024` keys from each of the most officials.
-const MAX_SETUP_BYTES: usize = 32 << 20;
+/// How many small requests are under way at once.
+const REQUESTS: usize = 8;
 
 pub(super) fn of_election(note: bulletin_board::Checkpoint) -> Result<Checkpoint, Error> {
     Checkpoint::from_note(note).map_err(malformed)
@@ -31,29 +26,79 @@ pub(super) fn head(board: &dyn Published) -> Result<Checkpoint, Error> {
     of_election(board.checkpoint()?.ok_or_else(|| Log::default().not_ready())?)
 }
 
+pub(super) fn marked(board: &dyn Published, at: Milestone) -> Result<Option<Checkpoint>, Error> {
+    board.marked(at.record_type().name())?.map(of_election).transpose()
+}
+
+/// The checkpoint with only the lines that make it held.
+pub(super) fn require_held(shown: &Checkpoint, manifest: &Manifest) -> Result<Checkpoint, Error> {
+    shown.held(manifest).ok_or_else(|| {
+        garbled(match shown.is_from(&manifest.officials().board, manifest.log_id()) {
+            true => "most of the election's mirrors have not signed its checkpoint",
+            false => "its checkpoint is not signed by the key in the manifest",
+        })
+    })
+}
+
+/// The held checkpoint over the whole log, if it extends `earlier`. Only two held checkpoints make
+/// an [`Error::Conflict`]: the board alone may have signed what no mirror ever took.
+pub(super) fn head_after(
+    board: &dyn Published,
+    earlier: &Checkpoint,
+    manifest: &Manifest,
+) -> Result<Checkpoint, Error> {
+    let foreign = || bulletin_board::Error::from(bulletin_board::UsageError::ForeignCheckpoint);
+    let earlier = earlier.held(manifest).ok_or_else(foreign)?.to_note();
+    match board.checkpoint_after(&earlier, &manifest.officials().board.0) {
+        Ok(head) => require_held(&of_election(head)?, manifest),
+        Err(error) => {
+            if let bulletin_board::Error::Conflict(found) = &error {
+                require_held(&of_election(found.shown.clone())?, manifest)?;
+            }
+            Err(error.into())
+        }
+    }
+}
+
+/// The root that the log under `head` had at this size, which must not be above its own.
+pub(super) fn root_at(board: &dyn Published, size: u64, head: &Checkpoint) -> Result<Hash, Error> {
+    if size == head.size() {
+        return Ok(head.root());
+    } else if size == 0 {
+        return Ok(lattice_wire::merkle::root(&[]));
+    }
+    let Consistency { old_root, path } = board.consistency_proof(size, head.size())?;
+    let is_proven = verify_consistency(size, &old_root, head.size(), &head.root(), &path);
+    is_proven.then_some(old_root).ok_or_else(|| garbled("it gives a consistency proof that fails"))
+}
+
 pub(super) fn record(board: &dyn Published, position: u64) -> Result<Record, Error> {
     let first = board.records(position..position.saturating_add(1))?.into_iter().next();
     Record::try_from(first.unwrap_or_default()).map_err(malformed)
 }
 
-/// As [`record`], and only if it lies under a checkpoint that this election's board has signed.
+/// As [`record`], and only if it lies under a held checkpoint of this election.
 pub(crate) fn proven_record(
     board: &dyn Published,
     position: u64,
     manifest: &Manifest,
 ) -> Result<Record, Error> {
-    let (record, head) = (record(board, position)?, head(board)?);
+    let record = record(board, position)?;
+    let head = require_held(&head(board)?, manifest)?;
+    require_under(board, &record, position, &head).map(|()| record)
+}
+
+pub(super) fn require_under(
+    board: &dyn Published,
+    record: &Record,
+    position: u64,
+    head: &Checkpoint,
+) -> Result<(), Error> {
     let (leaf, size) = (leaf_hash(record.as_bytes()), head.size());
-    let is_proven = head.is_from(&manifest.officials().board, manifest.id())
-        && position < size
-        && verify_inclusion(
-            &leaf,
-            position,
-            size,
-            &board.inclusion_proof(position, size)?,
-            &head.root(),
-        );
-    is_proven.then_some(record).ok_or_else(|| garbled("it shows a record that is not in its log"))
+    let proof = || board.inclusion_proof(position, size);
+    let is_proven =
+        position < size && verify_inclusion(&leaf, position, size, &proof()?, &head.root());
+    is_proven.then_some(()).ok_or_else(|| garbled("it shows a record that is not in its log"))
 }
 
 /// Whether the log of `size` records holds an abort, which only openings and aborts can follow.
@@ -71,7 +116,7 @@ pub(crate) fn is_aborted(
     Err(garbled("it shows more openings than there are auditors"))
 }
 
-/// Shows each of these records in turn.
+/// Shows each of a few records in turn.
 pub(super) fn for_each_record(
     board: &dyn Published,
     mut positions: Range<u64>,
@@ -86,8 +131,41 @@ pub(super) fn for_each_record(
     Ok(())
 }
 
+/// Makes a request for each item, several at once. These threads mostly wait, so they are not rayon's.
+pub(super) fn in_parallel<I: Sync, T: Send>(
+    items: &[I],
+    request: impl Fn(&I) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut done = Vec::new();
+        loop {
+            let at = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(at) else { return done };
+            let answer = request(item);
+            if answer.is_err() {
+                next.store(items.len(), Ordering::Relaxed);
+            }
+            done.push((at, answer));
+        }
+    };
+    let mut answers = thread::scope(|scope| {
+        // If no thread can be had, this one does it all.
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+        let others: Vec<_> = (1..REQUESTS.min(items.len())).filter_map(spawn).collect();
+        let mut answers = work();
+        for other in others {
+            answers.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        answers
+    });
+    answers.sort_by_key(|&(at, _)| at);
+    answers.into_iter().map(|(_, answer)| answer).collect()
+}
+
 pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
-    match record.decode_body() {
+    let is_manifest = record.record_type() == RecordType::Manifest;
+    match is_manifest.then(|| record.decode_body())? {
         Ok(Body::Manifest(manifest)) => Some(*manifest),
         _ => None,
     }
@@ -95,14 +173,19 @@ pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
 
 /// The file that a record promises.
 pub(super) fn file_of(record: &Record) -> Option<(FileName, Listing)> {
-    let entry = record.file_name()?;
-    Some((entry, *record.decode_body().ok()?.file()?))
+    Some((record.file_name()?, *record.decode_body().ok()?.file()?))
 }
 
 /// The same, as the board knows it.
 pub(super) fn attachment_of(record: &Record) -> Option<Attachment> {
-    let (entry, Listing { count, item_len, root }) = file_of(record)?;
-    Some(Attachment { name: entry.to_string(), count, item_len, root })
+    file_of(record).map(|(entry, listing)| attachment(entry, &listing))
+}
+
+pub(super) fn attachment(
+    entry: FileName,
+    &Listing { count, item_len, root }: &Listing,
+) -> Attachment {
+    Attachment { name: entry.to_string(), count, item_len, root }
 }
 
 pub(super) fn check_file(
@@ -113,54 +196,4 @@ pub(super) fn check_file(
 ) -> Result<(), Error> {
     let items = FlatItems::open(archive, entry, listing)?;
     scan_digests(progress.task(&format!("checking {entry}")), &items, |_| ())
-}
-
-/// Hands these bytes of a file to `write`, piece by piece.
-pub(super) fn download(
-    board: &dyn Published,
-    entry: FileName,
-    Range { start, end }: Range<u64>,
-    progress: &Progress,
-    mut write: impl FnMut(&[u8]) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let (name, task) = (entry.to_string(), format!("sending {entry}"));
-    (start..end).step_by(PIECE_LEN).try_for_each(|from| {
-        progress.report(&task, from, end);
-        write(&board.read_file(&name, from..end.min(from.saturating_add(PIECE_LEN as u64)))?)
-    })
-}
-
-pub(crate) fn setup(board: &dyn Published) -> Result<Memory, Error> {
-    // The head comes first: if there is still no `start` after it, it covers no ballot.
-    let head = head(board)?;
-    let start =
-        board.marked(Milestone::Start.record_type().name())?.map(of_election).transpose()?;
-    let head = start.clone().unwrap_or(head);
-    let too_long = || garbled("it shows more before `start` than any election has");
-    if head.size() > MAX_SETUP_RECORDS {
-        return Err(too_long());
-    }
-    let (mut export, mut roll, mut total) = (Memory::new(), None, 0);
-    for_each_record(board, 0..head.size(), |record| {
-        total += record.as_bytes().len();
-        roll = roll.or(file_of(&record));
-        if total > MAX_SETUP_BYTES { Err(too_long()) } else { export.append(&[record.as_bytes()]) }
-    })?;
-    if let Some((entry, Listing { count, item_len, .. })) = roll {
-        if item_len != 32 || count > MAX_VOTERS.into() {
-            return Err(too_long());
-        }
-        let mut draft = export.draft(entry)?;
-        let write = |piece: &[u8]| Ok(draft.write_all(piece)?);
-        download(board, entry, 0..count * 32, &Progress::default(), write)?;
-        export.commit(entry, draft)?;
-    }
-    write_checkpoint(&mut export, FileName::Head, &head)?;
-    let Some(start) = start else {
-        let mut view = View::default();
-        view.update(&export, None)?;
-        return Err(view.log.not_ready());
-    };
-    write_checkpoint(&mut export, FileName::Checkpoint(Milestone::Start), &start)?;
-    Ok(export)
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use bulletin_board::{Cause, Client, Published};
 
-use super::{Posted, mirror, reading};
-use crate::archive::{Directory, Memory};
-use crate::audit::Fault;
+use super::index::Index;
+use super::{Posted, Replica, Wanted, mirror, reading};
+use crate::archive::Directory;
+use crate::audit::{Fault, Subject, View};
 use crate::{
     Checkpoint, Cosignature, Error, Manifest, Milestone, Misuse, Party, Progress, Record, RecordId,
     VerifyingKey,
@@ -21,14 +22,18 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Remote {
     pub(crate) client: Client,
-    progress: Progress,
-    manifest: Option<RecordId>,
+    pub(super) progress: Progress,
+    pub(super) log_id: Option<RecordId>,
 }
+
+/// What [`Remote::news`] gives, to be compared with an earlier one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct News(Result<Index, Option<u64>>);
 
 impl Remote {
     /// A client of the board at this `http://` or `https://` URL. It does not connect yet.
     pub fn new(url: &str) -> Result<Self, Error> {
-        Ok(Self { client: Client::new(url)?, progress: Progress::default(), manifest: None })
+        Ok(Self { client: Client::new(url)?, progress: Progress::default(), log_id: None })
     }
 
     /// The board's URL, without a final slash.
@@ -46,10 +51,11 @@ impl Remote {
         self.progress = progress.of(Party::BOARD);
     }
 
-    /// Makes [`Remote::mirror`] refuse any election but the one with this manifest. Otherwise an
-    /// empty mirror takes what it is served, and an [`Error::Conflict`] may be a stranger's work.
-    pub fn set_manifest(&mut self, manifest: RecordId) {
-        self.manifest = Some(manifest);
+    /// Makes [`Remote::mirror`] refuse any election but the one with this [log](Manifest::log_id).
+    /// Otherwise an empty mirror takes what it is served, and an [`Error::Conflict`] may be
+    /// a stranger's work.
+    pub fn set_manifest(&mut self, log_id: RecordId) {
+        self.log_id = Some(log_id);
     }
 
     /// The key that the board claims. Compare its digest with the operator's out of band.
@@ -85,8 +91,8 @@ impl Remote {
         }
     }
 
-    /// The checkpoint over the whole log, once there is a manifest. Its signature is not checked:
-    /// see [`Checkpoint::is_from`].
+    /// The checkpoint over the whole log, once there is a manifest. Its signatures are not
+    /// checked: see [`Checkpoint::is_held`].
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
         self.client.checkpoint()?.map(reading::of_election).transpose()
     }
@@ -95,20 +101,29 @@ impl Remote {
     pub(super) fn require_election(&self, manifest: &Manifest) -> Result<(), Error> {
         let url = self.url().to_owned();
         match self.checkpoint()? {
-            Some(head) if head.is_from(&manifest.officials().board, manifest.id()) => Ok(()),
+            Some(head) if head.is_from(&manifest.officials().board, manifest.log_id()) => Ok(()),
             Some(_) => Err(Misuse::OtherElection { url }.into()),
             None => Err(Misuse::NoElection { url }.into()),
         }
     }
 
-    /// The checkpoint over the whole log, if `board` signed it and it extends `held`. Proof that it
-    /// does not is an [`Error::Conflict`].
+    /// The checkpoint over the whole log, if it is held and extends `held`. A held one that is
+    /// proved not to is an [`Error::Conflict`].
     pub fn checkpoint_after(
         &self,
         held: &Checkpoint,
-        board: &VerifyingKey,
+        manifest: &Manifest,
     ) -> Result<Checkpoint, Error> {
-        reading::of_election(self.client.checkpoint_after(&held.to_note(), &board.0)?)
+        reading::head_after(&self.client, held, manifest)
+    }
+
+    /// A small answer that changes with each official's record, but not with a ballot, an `amend` or
+    /// a cosignature. At a mirror it changes with every record. It is only the board's word.
+    pub fn news(&self) -> Result<News, Error> {
+        Ok(News(match Index::ask(&self.client)? {
+            Some(Index { entries, .. }) => Ok(Index { entries, ..Index::default() }),
+            None => Err(self.checkpoint()?.map(|head| head.size())),
+        }))
     }
 
     /// The record at `position`, from 0. Nothing about it is checked but its frame.
@@ -116,17 +131,24 @@ impl Remote {
         reading::record(&self.client, position)
     }
 
-    /// What a voter needs: the export as it stood just after `start`, without ballots or wires.
+    /// What a voter needs: the [excerpt](Wanted::Voter) with the keys, and without the roll.
     /// [`Election::read`](crate::roles::Election::read) checks it. Before `start` this gives
     /// [`Error::NotReady`].
-    pub fn setup(&self) -> Result<Memory, Error> {
-        reading::setup(&self.client)
+    pub fn setup(&self) -> Result<Replica, Error> {
+        let copy = Replica::of_excerpt(self, None, Wanted::Voter)?;
+        if Subject::read(&copy)?.fingerprint.is_none() {
+            let mut view = View::default();
+            view.update(&copy, None)?;
+            return Err(view.log.not_ready());
+        }
+        Ok(copy)
     }
 
-    /// Brings the export in `directory` up to date, and makes it if need be. Only what is new is
-    /// fetched, and it must extend what is there: a fork or truncation is an [`Error::Conflict`].
-    /// After any error the export is as it was. After a kill, the next call carries on.
+    /// Brings the export in `directory` up to date, and makes it if need be. Only what is new or
+    /// damaged is fetched, and it must extend what is there: a fork or truncation is an
+    /// [`Error::Conflict`]. After any error the export holds what it did. After a kill, the next
+    /// call carries on.
     pub fn mirror(&self, directory: impl AsRef<Path>) -> Result<Directory, Error> {
-        mirror::update(&self.client, directory.as_ref(), self.manifest, &self.progress)
+        mirror::update(&self.client, directory.as_ref(), self.log_id, &self.progress)
     }
 }

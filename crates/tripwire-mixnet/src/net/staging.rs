@@ -5,19 +5,21 @@
 //! checkpoint is left over from an update that was killed.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use lattice_store::{ErrorKind, available_space, is_litter, read_file, sync_dir};
+use bulletin_board::Published;
+use lattice_store::{ErrorKind, is_litter, read_file, sync_dir};
 
+use super::shelf::SHELF;
+use super::transfer;
 use crate::archive::{Directory, FileName, at};
 use crate::board::record::{HEADER_LEN, RecordHeader};
 use crate::board::write_checkpoint;
-use crate::{Checkpoint, Error, Record};
+use crate::storage::Listing;
+use crate::{Checkpoint, Error, Progress, Record, RecordType};
 
 const INCOMING: &str = ".incoming";
-/// What no download may take, so that an official can still record a halt and erase its keys.
-const SPARE_BYTES: u64 = 1 << 20;
 
 /// Dropping it before [`Staging::commit`] undoes the update.
 pub(super) struct Staging {
@@ -39,7 +41,8 @@ impl Staging {
             found.is_ok_and(|it| is_litter(&it.file_name()) || (it.path() == log && is_empty(&it)))
         };
         let is_unused = fs::read_dir(path).map_err(at(path))?.all(is_blank);
-        if !is_unused && !(log.is_file() && (path.join(INCOMING).is_dir() || head.is_file())) {
+        let is_marked = head.is_file() || [INCOMING, SHELF].iter().any(|it| path.join(it).is_dir());
+        if !is_unused && !(log.is_file() && is_marked) {
             return Err(lattice_store::Error::from(ErrorKind::NotEmpty).at(path).into());
         }
         let file = File::options().read(true).append(true).create(true).open(&log);
@@ -53,13 +56,41 @@ impl Staging {
         if !path.is_file() {
             return Ok(None);
         }
+        if fs::metadata(&path).map_err(at(&path))?.len() > Checkpoint::MAX_LEN as u64 {
+            return Err(Error::damaged(path.display(), "it is too long for a checkpoint"));
+        }
         let checkpoint = Checkpoint::from_bytes(&read_file(&path, Checkpoint::MAX_LEN)?);
         checkpoint.map(Some).map_err(|error| Error::damaged(path.display(), error))
     }
 
     /// Shows the first `count` records of the log, and gives the byte at which they end.
     pub(super) fn read(&self, count: u64, mut visit: impl FnMut(&Record)) -> Result<u64, Error> {
+        let end = self.read_while(count, |record| {
+            visit(record);
+            true
+        })?;
+        if self.log_len()? > end && !self.was_killed {
+            return Err(self.damaged("it is longer than its checkpoint"));
+        }
+        Ok(end)
+    }
+
+    /// Shows those of them up to `start`.
+    pub(super) fn read_setup(
+        &self,
+        count: u64,
+        mut visit: impl FnMut(&Record),
+    ) -> Result<(), Error> {
+        let is_setup = |record: &Record| {
+            visit(record);
+            !matches!(record.record_type(), RecordType::Start | RecordType::Ballot)
+        };
+        self.read_while(count, is_setup).map(drop)
+    }
+
+    fn read_while(&self, count: u64, mut visit: impl FnMut(&Record) -> bool) -> Result<u64, Error> {
         let (mut log, mut end) = (BufReader::new(&self.log), 0);
+        log.rewind().map_err(at(&self.path_of(FileName::Log)))?;
         let mut fill = |bytes: &mut [u8]| {
             log.read_exact(bytes).map_err(|error| match error.kind() {
                 io::ErrorKind::UnexpectedEof => self.damaged("it is shorter than its checkpoint"),
@@ -72,14 +103,16 @@ impl Staging {
             let (_, length) = RecordHeader::read(&bytes).map_err(|error| self.damaged(error))?;
             bytes.resize(length, 0);
             fill(&mut bytes[HEADER_LEN..])?;
-            visit(&Record::try_from(bytes).map_err(|error| self.damaged(error))?);
             end += length as u64;
-        }
-        let length = self.log.metadata().map_err(at(&self.path))?.len();
-        if length > end && !self.was_killed {
-            return Err(self.damaged("it is longer than its checkpoint"));
+            if !visit(&Record::try_from(bytes).map_err(|error| self.damaged(error))?) {
+                break;
+            }
         }
         Ok(end)
+    }
+
+    pub(super) fn log_len(&self) -> Result<u64, Error> {
+        Ok(self.log.metadata().map_err(at(&self.path_of(FileName::Log)))?.len())
     }
 
     pub(super) fn damaged(&self, reason: impl std::fmt::Display) -> Error {
@@ -91,8 +124,8 @@ impl Staging {
         self.was_killed
     }
 
-    pub(super) fn has(&self, entry: FileName) -> bool {
-        self.path_of(entry).exists()
+    pub(super) fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Starts to write after the first `end` bytes of the log.
@@ -109,35 +142,20 @@ impl Staging {
 
     /// Refuses to begin an entry for which the disk lacks so many bytes.
     pub(super) fn require_room(&self, entry: FileName, needed: u64) -> Result<(), Error> {
-        let free = available_space(&self.path)?.saturating_sub(SPARE_BYTES);
-        if needed > free {
-            let reason = format!("the disk is full: {needed} bytes needed, {free} free");
-            let full = io::Error::new(io::ErrorKind::StorageFull, reason);
-            return Err(at(&self.path_of(entry))(full));
-        }
-        Ok(())
+        transfer::require_room(&self.path_of(entry), needed)
     }
 
-    /// Completes a file of this length in `.incoming`. `fetch` gets the offset to go on from and a
-    /// way to write, and `check` the directory. What a killed update left is tried first.
+    /// Completes a file in `.incoming`, and keeps what is sound of what a killed update left.
     pub(super) fn stage(
         &self,
+        board: &dyn Published,
         entry: FileName,
-        length: u64,
-        fetch: impl Fn(u64, &mut dyn FnMut(&[u8]) -> Result<(), Error>) -> Result<(), Error>,
-        check: impl Fn(&Directory) -> Result<(), Error>,
+        listing: &Listing,
+        progress: &Progress,
     ) -> Result<(), Error> {
-        let path = self.incoming().join(entry.to_string());
-        let mut file = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
-        loop {
-            let had = file.metadata().map_err(at(&path))?.len();
-            self.require_room(entry, length.saturating_sub(had))?;
-            fetch(had, &mut |piece| file.write_all(piece).map_err(at(&path)))?;
-            match check(&Directory::open(self.incoming())?) {
-                Err(Error::Damaged(_)) if had > 0 => file.set_len(0).map_err(at(&path))?,
-                checked => return checked.and_then(|()| file.sync_all().map_err(at(&path))),
-            }
-        }
+        let [file, digests] =
+            ["", ".digests"].map(|end| self.incoming().join(format!("{entry}{end}")));
+        transfer::file(board, entry, listing, &digests, &file, progress)
     }
 
     /// Moves the staged files and these checkpoints into place, in order. The head must be last.
@@ -165,7 +183,7 @@ impl Staging {
         self.path.join(INCOMING)
     }
 
-    fn path_of(&self, entry: FileName) -> PathBuf {
+    pub(super) fn path_of(&self, entry: FileName) -> PathBuf {
         self.path.join(entry.to_string())
     }
 }

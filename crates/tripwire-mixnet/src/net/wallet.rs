@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, read_file, replace_file};
-use lattice_wire::{Blake3, DecodeError, Kind, Message, Reader, Transcript, Writer};
+use lattice_wire::{Blake3, Transcript};
 use zeroize::Zeroizing;
 
 use super::bundle::Draft;
 use super::state::{
     EVIDENCE, FILE_LIMIT, StateDir, keep_first, keep_receipt, read_receipt, secret_bytes,
 };
-use super::{Bundle, Cast, Remote};
+use super::{Bundle, Cast, Remote, TraceSecret};
 use crate::audit::Fault;
 use crate::roles::{Contribution, Credential, Election, LastBallot, Vote};
-use crate::{Error, Fingerprint, MAX_MESSAGE_LEN, Misuse, Record, Revoting, Secret, system_rng};
+use crate::{Error, Misuse, Record, RecordId, Revoting, Secret, system_rng};
 
 const OWNER: &str = "voter";
 /// A keyed hash of the latest choice. It is kept only until the ballot is settled, to tell a
@@ -25,7 +25,8 @@ const UNCONFIRMED: &str = "unconfirmed";
 pub struct Choice<'a> {
     /// A message of the election's length.
     pub message: Option<&'a [u8]>,
-    /// Whether it may replace an earlier ballot from any device, where the election allows that.
+    /// Whether it may replace an earlier ballot from any device, where the election allows that. In
+    /// version 2 it may always take the place of a sealed ballot that the board does not have.
     pub again: bool,
     /// Whether to keep a new ballot's [`TraceSecret`], which proves the vote.
     pub keep_secret: bool,
@@ -45,7 +46,7 @@ impl<'a> Choice<'a> {
 
 /// A voter with a state directory, which it locks.
 ///
-/// Sealing one vote twice can expose it. So a ballot is saved before it is sent, a repeated call
+/// Without the gate, sealing one vote twice can expose it. So a ballot is saved before it is sent, a repeated call
 /// sends the same bytes, and another choice is refused unless it is meant to replace the first.
 /// To tell the two apart, the directory holds a keyed hash of the choice, which shows the vote to
 /// whoever has the credential. A wallet whose ballot counts removes that when it is dropped.
@@ -94,8 +95,8 @@ impl<'a> Wallet<'a> {
         board.require_election(self.election.manifest())?;
         let mut receipts = (1..=self.sealed).rev().map(|number| self.receipt_of(number));
         if let Some(path) = receipts.find(|path| path.exists()) {
-            let key = &self.election.manifest().officials().board;
-            let extends = board.checkpoint_after(read_receipt(&path)?.checkpoint(), key);
+            let manifest = self.election.manifest();
+            let extends = board.checkpoint_after(read_receipt(&path)?.checkpoint(), manifest);
             extends.map_err(|error| error.save_evidence(&self.dir.join(EVIDENCE)))?;
         }
         let cast = self.prepare(choice, Some(board))?.cast(board).map_err(|it| self.settle(it))?;
@@ -155,47 +156,70 @@ impl<'a> Wallet<'a> {
             (self.sealed > 0).then(|| Bundle::open(&self.ballot_path(self.sealed))).transpose()?;
         let saved = saved.as_ref().and_then(Bundle::ballot);
         let is_excluded = last.zip(saved).is_some_and(|(last, saved)| last.excludes(saved));
-        let is_another = last.zip(saved).is_some_and(|(last, saved)| !last.is(saved));
+        // A ballot under a replaced credential may be a thief's, and is no reason to stop.
+        let own = last.filter(|last| last.is_own);
+        let is_another = own.zip(saved).is_some_and(|(last, saved)| !last.is(saved));
         let has_revoting = terms.revoting != Revoting::None;
         let replaces = choice.again && has_revoting;
         // Away from the board, a saved ballot may have been replaced unseen.
         let must_renew = replaces && (is_excluded || board.is_none());
         match choice.message {
             Some(message) if must_renew || !self.is_unconfirmed(message)? => {
-                self.require_may_cast(replaces, last)?;
-                let earlier = last.map(|last| last.sequence).max(saved.and_then(Record::sequence));
-                // The clock puts it after another device's ballot that the board does not show.
-                let clock = u32::try_from(now).unwrap_or(u32::MAX);
-                let sequence = clock.max(earlier.unwrap_or(0).saturating_add(1));
-                self.seal(message, if has_revoting { sequence } else { 0 }, choice)?;
+                self.require_may_cast(choice.again, own)?;
+                let link = if terms.version() > 1 {
+                    // Only the board can tell that the saved ballot was never posted.
+                    let is_current = board.is_some() || self.election.asks_the_board();
+                    let sent = saved.filter(|_| has_revoting && !is_current && !is_excluded);
+                    let sent = sent.and_then(|it| it.sequence().zip(Some(it.id())));
+                    let before = sent.or(last.map(|last| (last.sequence, last.id)));
+                    before
+                        .map_or((0, None), |(sequence, id)| (sequence.saturating_add(1), Some(id)))
+                } else {
+                    let earlier = last.map(|it| it.sequence).max(saved.and_then(Record::sequence));
+                    // The clock puts it after another device's ballot that the board does not show.
+                    let clock = u32::try_from(now).unwrap_or(u32::MAX);
+                    let sequence = clock.max(earlier.unwrap_or(0).saturating_add(1));
+                    (if has_revoting { sequence } else { 0 }, None)
+                };
+                self.seal(message, link, choice)?;
             }
             _ if is_excluded => return Err(self.settle(Error::Superseded)),
             // Only a directory's first ballot can have been sealed without `again`.
-            _ if is_another && self.sealed == 1 => self.require_may_cast(replaces, last)?,
+            _ if is_another && self.sealed == 1 => self.require_may_cast(choice.again, own)?,
             _ => {}
         }
         Bundle::open(&self.ballot_path(self.sealed))
     }
 
     /// A ballot is replaced only on request, and without the gate a second must never exist.
-    fn require_may_cast(&self, replaces: bool, last: Option<LastBallot>) -> Result<(), Error> {
-        let is_final = self.election.manifest().terms().revoting == Revoting::None;
+    fn require_may_cast(&self, again: bool, last: Option<LastBallot>) -> Result<(), Error> {
+        let manifest = self.election.manifest();
+        let is_final = manifest.terms().revoting == Revoting::None;
         Err(match last {
-            _ if replaces => return Ok(()),
+            _ if again && !is_final => return Ok(()),
             None if self.sealed == 0 => return Ok(()),
             _ if self.sealed == 0 && is_final => self.settle(Error::Superseded),
             _ if self.receipt_path().exists() => Misuse::HasReceipt(self.receipt_path()).into(),
             Some(LastBallot { position, .. }) => Misuse::HasVoted { position }.into(),
+            None if again && manifest.shape().gated => return Ok(()),
             None => Misuse::HasSealed.into(),
         })
     }
 
     /// Stores the next ballot. Until its bundle appears, a later run takes the rest for nothing.
-    fn seal(&mut self, message: &[u8], sequence: u32, choice: Choice<'_>) -> Result<(), Error> {
+    fn seal(
+        &mut self,
+        message: &[u8],
+        (sequence, parent): (u32, Option<RecordId>),
+        choice: Choice<'_>,
+    ) -> Result<(), Error> {
         let (number, secret) = (self.sealed + 1, Secret::generate(&mut system_rng()));
         let (credential, onion_secret) = (&self.credential.secret, &secret);
-        let record =
-            Some(self.election.ballot(Vote { credential, sequence, message, onion_secret })?);
+        let vote = Vote { credential, sequence, message, onion_secret };
+        let record = Some(match parent {
+            Some(parent) => self.election.ballot_after(vote, parent),
+            None => self.election.ballot(vote),
+        }?);
         if choice.keep_secret {
             let path = self.dir.join(trace_name(number));
             let typed =
@@ -252,36 +276,4 @@ impl Drop for Wallet<'_> {
 
 fn trace_name(number: u32) -> String {
     format!("trace-{number}.secret")
-}
-
-/// What [`Audit::trace`](crate::Audit::trace) needs. It proves the vote to whoever gets it.
-pub struct TraceSecret {
-    /// The ballot's election.
-    pub election: Fingerprint,
-    /// Behind its onion.
-    pub secret: Secret,
-    /// The vote.
-    pub message: Zeroizing<Vec<u8>>,
-}
-
-terse_debug!(TraceSecret, election);
-
-impl Message for TraceSecret {
-    const KIND: Kind = Kind::new("mix trace secret");
-    const VERSION: u8 = 1;
-
-    fn body_len(&self) -> usize {
-        32 + self.secret.body_len() + 4 + self.message.len()
-    }
-
-    fn write_body(&self, writer: &mut Writer) {
-        self.secret.write_body(writer.bytes(self.election.as_bytes()));
-        writer.prefixed(&self.message);
-    }
-
-    fn read_body(_: u8, reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let election = Fingerprint::from_bytes(*reader.array()?);
-        let secret = Secret::read_body(0, reader)?;
-        Ok(Self { election, secret, message: reader.prefixed(MAX_MESSAGE_LEN)?.to_vec().into() })
-    }
 }

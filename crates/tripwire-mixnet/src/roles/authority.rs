@@ -38,6 +38,7 @@ impl Official {
     ) -> Result<Vec<Credential>, Error> {
         self.begin(RecordType::Roll, archive)?;
         let log = &self.view.log;
+        log.require_roll()?;
         let election = log.fingerprint()?;
         let places: Vec<_> = voters.par_iter().map(|voter| place_of(log, source, voter)).collect();
         let credential = |(voter, place): (&String, Option<u32>)| {
@@ -65,6 +66,7 @@ impl Official {
             return Err(Misuse::AmendmentLength { most: MAX_AMENDED }.into());
         }
         self.follow(archive)?;
+        self.view.log.require_roll()?;
         let key = |serial, voter: &String| roll_entry(&amended_secret(source, serial, voter));
         let log = &self.view.log;
         if let Some(Body::Amend { serial, entries }) = log.amends.last().map(|post| &post.body)

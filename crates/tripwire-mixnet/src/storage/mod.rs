@@ -1,14 +1,20 @@
 //! Where a board's log, files and checkpoints lie. All bulk data comes in through these traits.
 
 mod digests;
+mod excerpt;
 mod items;
 mod memory;
 mod progress;
 
 use std::fmt;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 pub(crate) use digests::fold_digests;
+pub use excerpt::Excerpt;
+#[cfg(feature = "net")]
+pub(crate) use excerpt::{Counts, Enquiries};
+pub(crate) use excerpt::{Extract, IndexEntry, LoggedBallot};
 pub use items::Listing;
 pub(crate) use items::{
     FlatItems, ItemBatch, Items, batch_len, digests, in_batches, reserve, scan, scan_digests,
@@ -136,6 +142,11 @@ pub trait Archive: Sync {
         _listing: &Listing,
     ) -> Result<Option<Box<dyn ReadAt + '_>>, Error> {
         Ok(None)
+    }
+
+    /// If it has only some records of the log: these with their places.
+    fn excerpt(&self) -> Option<&Arc<Excerpt>> {
+        None
     }
 }
 

@@ -215,7 +215,10 @@ impl Log {
         require(header.author != dealer || header.kind == RecordType::Proxy, Fault::Author)?;
         require(header.parent == self.header(body, header.author).parent, Fault::ForeignParent)?;
         if let Body::Share(share) = body {
-            require(self.is_dealt(header.author, share), Fault::Share)?;
+            require(
+                self.is_unread(RecordType::Deal) || self.is_dealt(header.author, share),
+                Fault::Share,
+            )?;
             let mut dealers = self.shared_dealers();
             dealers.extend((!dealers.contains(&dealer)).then_some(dealer));
             require(self.may_share(&dealers), Fault::TooManyDealers)?;

@@ -2,11 +2,13 @@
 
 mod admission;
 mod keys;
+mod partial;
 mod shares;
 mod turns;
 mod voters;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 #[cfg(feature = "net")]
 pub(crate) use admission::BallotCheck;
@@ -20,7 +22,7 @@ pub(crate) use voters::Latest;
 use crate::board::record::{Body, RecordHeader, TreeHead};
 use crate::onion::StepOutcome;
 use crate::params::OnionShape;
-use crate::storage::{Archive, FileName, FlatItems, ItemBatch, reserve, scan};
+use crate::storage::{Archive, Excerpt, FileName, FlatItems, ItemBatch, reserve, scan};
 use crate::{Error, Fingerprint, Manifest, Party, Progress, Record, RecordId, RecordType};
 
 /// An official's record in the log.
@@ -57,6 +59,8 @@ pub(crate) struct Log {
     pub(crate) ballots: u64,
     /// The voters who have posted.
     pub(crate) turnout: u64,
+    /// What it was built from, if that is not the whole log.
+    pub(crate) excerpt: Option<Arc<Excerpt>>,
 }
 
 impl Log {
@@ -183,7 +187,9 @@ impl Log {
     /// What a checkpoint over the whole log says.
     pub(crate) fn head(&self) -> Option<TreeHead> {
         let manifest = self.posts.first()?.after.manifest;
-        Some(TreeHead { manifest, size: self.tree.len(), root: self.tree.root() })
+        let own = || (self.tree.len(), self.tree.root());
+        let (size, root) = self.excerpt.as_ref().map_or_else(own, |it| (it.size, it.root));
+        Some(TreeHead { manifest, size, root })
     }
 
     pub(crate) fn root_at(&self, size: u64) -> Option<Hash> {
