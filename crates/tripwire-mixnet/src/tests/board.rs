@@ -97,10 +97,22 @@ fn ballots_keep_to_the_roll_their_sequence_and_the_cap() {
     let onion = vec![0; election.route.onion_len()];
     for (ballot, fault) in [
         (Record::sign(header, first.body(), &stranger), Fault::Signature),
-        (sign_ballot(election.fingerprint(), &stranger, voter, 0, &onion), Fault::NotOnRoll),
-        (sign_ballot(election.fingerprint(), &key, (voter + 1) % 5, 0, &onion), Fault::NotOnRoll),
-        (sign_ballot(election.fingerprint(), &key, u32::MAX, 0, &onion), Fault::NotOnRoll),
-        (sign_ballot(election.fingerprint(), &key, voter, 0, &onion[1..]), Fault::Malformed),
+        (
+            sign_ballot(1, election.fingerprint(), &stranger, voter, (0, [0; 32]), &onion),
+            Fault::NotOnRoll,
+        ),
+        (
+            sign_ballot(1, election.fingerprint(), &key, (voter + 1) % 5, (0, [0; 32]), &onion),
+            Fault::NotOnRoll,
+        ),
+        (
+            sign_ballot(1, election.fingerprint(), &key, u32::MAX, (0, [0; 32]), &onion),
+            Fault::NotOnRoll,
+        ),
+        (
+            sign_ballot(1, election.fingerprint(), &key, voter, (0, [0; 32]), &onion[1..]),
+            Fault::Malformed,
+        ),
         (Record::sign(header, &[0; 10], &key), Fault::Malformed),
         (
             Record::sign(RecordHeader { context: [1; 32], ..header }, first.body(), &key),
@@ -314,7 +326,7 @@ fn every_unfinished_board_names_who_is_awaited() {
     let mut export = scene.board.store().clone();
     let entry = FileName::Checkpoint(Milestone::Close);
     let mut checkpoint = Checkpoint::from_bytes(bytes_of(&export, entry)).unwrap();
-    let line = checkpoint.auditors.remove(0);
+    let line = checkpoint.cosignatures.remove(0);
     let misplaced = scene.board.add_cosignature(Milestone::Start, line);
     assert!(matches!(misplaced, Err(Error::Refused(Fault::Signature))));
     put(&mut export, entry, checkpoint.to_string().as_bytes());
@@ -376,7 +388,7 @@ fn a_board_stores_no_file_far_above_the_honest_size() {
         let body = match kind {
             Wires => Body::Wires(listing),
             List => list_of(std::slice::from_ref(&file), 0).0,
-            _ => Body::Result(Decrypted { messages: listing, rejected: 0 }),
+            _ => Body::Result(Decrypted { messages: listing, rejected: 0 }, Vec::new()),
         };
         let record = scene.forge(author, &body, |_| ());
         assert!(matches!(scene.post(&(record, file)), Err(Error::Refused(Fault::Malformed))));

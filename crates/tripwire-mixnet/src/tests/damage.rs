@@ -143,11 +143,11 @@ fn an_auditors_line_counts_in_any_place_but_never_with_a_bad_signature() {
         put(&mut export, entry, checkpoint.to_string().as_bytes());
         Audit::new().verify(&export).unwrap()
     };
-    std::mem::swap(&mut checkpoint.board, &mut checkpoint.auditors[1]);
+    std::mem::swap(&mut checkpoint.board, &mut checkpoint.cosignatures[1]);
     assert!(matches!(verdict(&checkpoint), Verdict::Accept(_)));
-    checkpoint.auditors[0].time += 1;
+    checkpoint.cosignatures[0].time += 1;
     assert!(matches!(verdict(&checkpoint), Verdict::Damaged(_)));
-    checkpoint.auditors[0].name.push('0');
+    checkpoint.cosignatures[0].name.push('0');
     assert!(matches!(verdict(&checkpoint), Verdict::Incomplete(_)));
 }
 
@@ -159,7 +159,7 @@ fn a_strangers_line_in_the_boards_name_proves_no_truncation() {
     let mut later = scene.board.checkpoint().unwrap().clone();
     let stranger = SigningKey::from_secret(&scene.secret());
     let backdated = later.statement.sign(Party::BOARD, &stranger, 1);
-    later.auditors.push(std::mem::replace(&mut later.board, backdated));
+    later.cosignatures.push(std::mem::replace(&mut later.board, backdated));
     let verdict = Audit::new().checkpoint(later).verify(&earlier).unwrap();
     assert!(matches!(verdict, Verdict::Damaged(_)), "{verdict:?}");
 }

@@ -128,7 +128,7 @@ fn decode_all(bytes: &[u8]) -> usize {
     }
     use RecordType::*;
     let bodies = [Roll, Start, Wires, Close, Gate, List, Open, Release, Result, Abort]
-        .map(|kind| Body::decode(kind, bytes).ok().map(|body| body.encode()));
+        .map(|kind| Body::decode(1, kind, bytes).ok().map(|body| body.encode()));
     let others = [
         again::<crate::Manifest>(bytes),
         again::<PublicKey>(bytes),
@@ -188,7 +188,7 @@ fn a_record_has_one_version_and_bounded_lengths() {
     let endless = error(&[&bytes[..HEADER_LEN - 4], &[0xff; 4]]);
     assert!(matches!(endless, DecodeError::TooLong { .. }));
     for item_len in [0, 1 << 30] {
-        assert!(Body::decode(RecordType::Roll, &roll(item_len).encode()).is_err());
+        assert!(Body::decode(1, RecordType::Roll, &roll(item_len).encode()).is_err());
     }
 }
 

@@ -58,7 +58,7 @@ fn a_proven_fork_or_truncation_halts() {
         let (mut scene, disk) = before_release();
         let mut proof = other_head(&scene, more, 0);
         // Neither a junk line nor a checkpoint from beyond this copy hides the proof.
-        proof.auditors.push(proof.board.clone());
+        proof.cosignatures.push(proof.board.clone());
         let evidence = shown([other_head(&scene, 1, u64::MAX), proof]);
         let refusal = scene.auditors[0].release(scene.board.store(), &evidence);
         assert!(matches!(refusal, Err(Error::Blame(blame)) if blame.fault == fault));

@@ -42,7 +42,7 @@ fn rule_2_catches_a_wrong_parent() {
         let mut scene = Scene::before(kind, author);
         let (honest, file) = scene.act(kind, author, None).unwrap();
         let elsewhere = *scene.board.log.posts[1].id.as_bytes();
-        let body = Body::decode(kind, honest.body()).unwrap();
+        let body = Body::decode(1, kind, honest.body()).unwrap();
         let record = scene.forge(author, &body, |header| header.parent = elsewhere);
         scene.post(&(record, file)).unwrap();
         scene.assert_stops_and_blames(author, 2, Fault::WrongParent);
@@ -105,7 +105,7 @@ fn rule_2_catches_a_list_of_the_wrong_form() {
 fn rule_3_catches_a_false_gate_or_explicit_secret() {
     let mut scene = Scene::new(revoting_terms(), PARTIES, 1).until(Gate, AUDITOR_2);
     let secret = scene.secret();
-    scene.cheat(AUDITOR_2, &Body::Gate(secret), Vec::new());
+    scene.cheat(AUDITOR_2, &Body::Gate { secret, ballots: None }, Vec::new());
     scene.assert_stops_and_blames(AUDITOR_2, 3, Fault::OpenedKey);
     // A list that was made from the true secret is not blamed for the false one.
     scene.cheat_list(AUDITOR_1, vec![vec![0; scene.board.log.shape().item_len(1)]], 10);
@@ -162,7 +162,7 @@ fn rule_5_catches_any_change_to_an_explicit_step() {
     scene.cast_onion(0, &vec![0; scene.board.log.shape().ballot_len()]).unwrap();
     scene = scene.until(List, AUDITOR_1);
     let (honest, file) = scene.act(List, AUDITOR_1, None).unwrap();
-    let Ok(Body::List(outcome)) = Body::decode(List, honest.body()) else { panic!() };
+    let Ok(Body::List(outcome)) = Body::decode(1, List, honest.body()) else { panic!() };
     scene.cheat(
         AUDITOR_1,
         &Body::List(StepOutcome { rejected: 0, duplicates: 1, ..outcome }),
@@ -230,7 +230,7 @@ fn rule_8_catches_any_other_result() {
         let (_, mut file) = scene.act(RecordType::Result, ADMINISTRATOR, None).unwrap();
         edit(&mut file);
         let decrypted = Decrypted { messages: Listing::of(&file, 3), rejected };
-        scene.cheat(ADMINISTRATOR, &Body::Result(decrypted), file);
+        scene.cheat(ADMINISTRATOR, &Body::Result(decrypted, Vec::new()), file);
         assert_blames(scene.verdict(), ADMINISTRATOR, 8, Fault::Result);
     }
 }

@@ -1,6 +1,12 @@
 //! Tests that play dishonest parties, and so need more than the public interface.
 
 macro_rules! assert_fails {
+    ($result:expr, $variant:ident($found:ident) if $holds:expr) => {
+        match $result {
+            Err(crate::Error::$variant($found)) if $holds => {}
+            other => panic!("expected {}, found {:?}", stringify!($holds), other.err()),
+        }
+    };
     ($result:expr, $($error:tt)+) => {
         match $result {
             Err(crate::Error::$($error)+) => {}
@@ -14,6 +20,7 @@ macro_rules! assert_misuse {
 }
 
 mod board;
+mod committee;
 mod damage;
 mod detection;
 mod encodings;
@@ -25,6 +32,9 @@ mod net;
 mod offices;
 mod pins;
 mod receipts;
+mod recovery;
 mod restarts;
 mod scene;
+mod suspensions;
+mod terms;
 mod voters;

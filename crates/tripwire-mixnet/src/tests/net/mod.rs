@@ -77,7 +77,7 @@ impl Served {
         }
         for (entry, text) in scene.board.store().entries() {
             if let FileName::Checkpoint(at) = entry {
-                let lines = Checkpoint::from_bytes(text).unwrap().auditors;
+                let lines = Checkpoint::from_bytes(text).unwrap().cosignatures;
                 lines.iter().rev().for_each(|line| self.remote.add_cosignature(at, line).unwrap());
             }
         }

@@ -33,7 +33,9 @@ fn voting_goes_on_between_refusals() {
     assert_refused(&served, &close, Fault::TooFewBallots);
 
     let onion = vec![0; election.route.onion_len()];
-    let strangers = |at, onion: &[u8]| sign_ballot(election.fingerprint(), &stranger, at, 9, onion);
+    let strangers = |at, onion: &[u8]| {
+        sign_ballot(1, election.fingerprint(), &stranger, at, (9, [0; 32]), onion)
+    };
     for index in [0, 5, u32::MAX] {
         assert_refused(&served, &strangers(index, &onion), Fault::NotOnRoll);
     }
