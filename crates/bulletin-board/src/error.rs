@@ -62,6 +62,11 @@ pub enum UsageError {
     OtherFile(String),
     #[error("no board keeps a file of this name, size or root")]
     Attachment,
+    /// The URL is not shown, as it may hold a password.
+    #[error("a place for files is s3://BUCKET or s3://BUCKET/PREFIX, in letters, digits and -._")]
+    FilesUrl,
+    #[error("{variable} must be {needed}")]
+    Variable { variable: &'static str, needed: &'static str },
     #[error("a read has 1 to {FILE_PIECE_LEN} bytes")]
     ReadLength,
 }

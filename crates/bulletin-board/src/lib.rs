@@ -54,6 +54,8 @@ pub use checkpoint::{Checkpoint, Conflict, Consistency, Cosignature, Statement};
 #[cfg(feature = "client")]
 pub use client::Client;
 pub use error::{Cause, Error, NetworkFault, Refusal, Unproven, UsageError};
+#[cfg(feature = "large")]
+pub use files::S3Files;
 #[cfg(feature = "store")]
 pub use files::{FileReader, FileStore, Files, LocalFiles};
 pub use key::{SigningKey, VerifyingKey};

@@ -49,9 +49,9 @@ impl Database {
             )
         })?;
         let is_new = found == (0, 0, 0);
-        if !is_new && found.0 != APPLICATION_ID.into() {
+        if !is_new && found.0 != i64::from(APPLICATION_ID) {
             return Err(database.damaged("it is not a board's database"));
-        } else if !is_new && found.1 != VERSION.into() {
+        } else if !is_new && found.1 != i64::from(VERSION) {
             let reason = format!("it has version {}, but this release reads {VERSION}", found.1);
             return Err(database.damaged(reason));
         }

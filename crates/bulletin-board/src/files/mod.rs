@@ -2,6 +2,8 @@
 
 mod copy;
 mod local;
+#[cfg(feature = "large")]
+mod s3;
 mod store;
 mod whole;
 
@@ -11,6 +13,8 @@ use std::ops::Range;
 use std::path::Path;
 
 pub use local::LocalFiles;
+#[cfg(feature = "large")]
+pub use s3::S3Files;
 #[cfg(feature = "server")]
 pub(crate) use store::missing;
 pub use store::{FileReader, FileStore};

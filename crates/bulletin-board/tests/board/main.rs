@@ -1,5 +1,6 @@
 //! The board, its server and its client, under the rules of a small notice board.
 
+mod back_ends;
 mod checkpoints;
 mod downloads;
 mod events;
