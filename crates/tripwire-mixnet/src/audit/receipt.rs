@@ -19,7 +19,7 @@ pub struct Receipt {
     /// The ID leaves out the signature, and the log's leaf does not.
     pub(crate) leaf: Hash,
     position: u64,
-    proof: Vec<Hash>,
+    pub(crate) proof: Vec<Hash>,
     checkpoint: Checkpoint,
 }
 

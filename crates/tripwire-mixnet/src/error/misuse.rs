@@ -151,6 +151,12 @@ pub enum Misuse {
     NotEncrypted(PathBuf),
     #[error("{}: an extra file damages an export, so choose a place outside it", .0.display())]
     InsideExport(PathBuf),
+    #[error("{}: a backup would be lost with the state directory, so choose a place outside it", .0.display())]
+    BackupInState(PathBuf),
+    #[error("a new election needs terms of version 2")]
+    OldTerms,
+    #[error("the vote has started, so its manifest can no longer be replaced")]
+    Started,
     #[error("{}: it is not the administrator's", .0.display())]
     NotTheAdministrator(PathBuf),
     #[error("{}: it has joined no election", .0.display())]

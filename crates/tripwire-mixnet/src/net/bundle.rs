@@ -4,17 +4,22 @@
 //! comes first because the record is signed only once the file has been written.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use lattice_store::{Access, AtomicFile, ErrorKind, read_bounded};
 use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
 
 use super::{Cast, Remote};
-use crate::archive::{FileName, at, write_to};
+use crate::archive::{ReadAt, at, write_to};
 use crate::audit::Receipt;
 use crate::roles::Contribution;
-use crate::{Checkpoint, Error, Manifest, Milestone, Misuse, Record, RecordType};
+use crate::storage::{FlatItems, scan_digests};
+use crate::{
+    Checkpoint, Error, Manifest, Milestone, Misuse, Progress, Record, RecordId, RecordType,
+    VerifyingKey,
+};
 
 const KIND: Kind = Kind::new("mix bundle");
 const VERSION: u8 = 1;
@@ -26,14 +31,8 @@ const MAX_TAIL_LEN: usize = 2 * Record::MAX_LEN + Checkpoint::MAX_LEN;
 pub(super) struct Draft(AtomicFile);
 
 impl Draft {
-    /// It replaces an earlier bundle, which its step can make again, but nothing else.
     pub(super) fn start(path: &Path) -> Result<Self, Error> {
-        let file = if Bundle::is_at(path) {
-            AtomicFile::replace(path, Access::PreferOwner)
-        } else {
-            AtomicFile::create(path, Access::PreferOwner)
-        };
-        let (mut draft, mut head) = (Self(file?), Writer::new());
+        let (mut draft, mut head) = (Self(replace_bundle(path)?), Writer::new());
         Header::new(KIND, VERSION, 0).write(&mut head);
         head.u64(0);
         draft.write_all(&head.finish())?;
@@ -131,22 +130,74 @@ impl Bundle {
             return self.cast(remote).map(|cast| Some(cast.receipt));
         }
         let Contribution { cosignatures, record } = &self.contribution;
-        if record.as_ref().map(Record::record_type) != Some(RecordType::Manifest) {
+        let is_manifest = record.as_ref().map(Record::record_type) == Some(RecordType::Manifest);
+        if !is_manifest || self.manifest.replaces().is_some() {
             remote.require_election(&self.manifest)?;
         }
         cosignatures.iter().try_for_each(|(at, line)| remote.add_cosignature(*at, line))?;
         let Some(record) = record else { return Ok(None) };
-        let posted = match FileName::file_of(record.record_type(), record.author()) {
+        let posted = match record.file_name() {
             Some(_) => remote.post_file(record, self.record_file()?),
             None => remote.post(record),
         };
         posted?.into_receipt(record, &self.manifest).map(Some)
     }
 
+    pub(super) fn record_id(&self) -> Option<RecordId> {
+        self.contribution.record.as_ref().map(Record::id)
+    }
+
+    /// Fails unless `author` signed its record, and its file is the one that the record promises.
+    pub(super) fn check(&self, author: &VerifyingKey, progress: &Progress) -> Result<(), Error> {
+        let name = self.path.display().to_string();
+        let record = self.contribution.record.as_ref().filter(|it| it.is_signed_by(author));
+        let record = record.ok_or_else(|| Error::damaged(&name, "it holds no signed record"))?;
+        let body = record.decode_body().map_err(at(&self.path))?;
+        let Some(&listing) = body.file() else { return Ok(()) };
+        let file = File::open(&self.path).map_err(at(&self.path))?;
+        let source = Box::new(RecordFile { file: file.into(), bundle: self });
+        let items = FlatItems::new(name, source, listing)?;
+        scan_digests(progress.task("checking its own copy"), &items, |_| ())
+    }
+
+    /// Writes it to `path` too.
+    pub(super) fn copy_to(&self, path: &Path) -> Result<(), Error> {
+        let (mut copy, original) = (replace_bundle(path)?, File::open(&self.path));
+        let mut original = BufReader::with_capacity(1 << 20, original.map_err(at(&self.path))?);
+        io::copy(&mut original, &mut copy).map_err(at(path))?;
+        Ok(copy.commit()?)
+    }
+
     fn record_file(&self) -> io::Result<impl Read + Seek> {
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(FILE_START as u64))?;
         Ok(file.take(self.file_len))
+    }
+}
+
+struct RecordFile<'a> {
+    file: Mutex<File>,
+    bundle: &'a Bundle,
+}
+
+impl ReadAt for RecordFile<'_> {
+    fn size(&self) -> u64 {
+        self.bundle.file_len
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<(), Error> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let moved = file.seek(SeekFrom::Start(FILE_START as u64 + offset));
+        moved.and_then(|_| file.read_exact(buffer)).map_err(at(&self.bundle.path))
+    }
+}
+
+/// A new bundle replaces an earlier one, which its step can make again, but nothing else.
+fn replace_bundle(path: &Path) -> Result<AtomicFile, lattice_store::Error> {
+    if Bundle::is_at(path) {
+        AtomicFile::replace(path, Access::PreferOwner)
+    } else {
+        AtomicFile::create(path, Access::PreferOwner)
     }
 }
 

@@ -11,18 +11,21 @@ use lattice_store::{
 };
 use zeroize::Zeroizing;
 
+use super::backup::{open_copied_ledger, read_locked};
+use super::joining::posted_manifest;
 use super::state::{FILE_LIMIT, StateDir, read_receipt, secret_bytes};
-use super::{Location, OfficialDir, armor};
-use crate::archive::{Archive, at};
+use super::{Location, OfficialDir, Wanted, armor};
+use crate::archive::at;
+use crate::audit::Receipt;
 use crate::roles::Keyring;
-use crate::{
-    Checkpoint, Error, FileLedger, Manifest, Misuse, Party, Progress, RecordType, Role, system_rng,
-};
+use crate::{Error, FileLedger, Manifest, Misuse, Party, Progress, Role, system_rng};
 
-const KEYRING: &str = "keyring";
-const LEDGER: &str = "ledger";
+pub(super) const KEYRING: &str = "keyring";
+pub(super) const LEDGER: &str = "ledger";
 pub(super) const MANIFEST: &str = "manifest";
 pub(super) const RECEIPT: &str = "receipt-";
+/// The election's fingerprint, once this official has seen a `start`.
+pub(super) const STARTED: &str = "fingerprint";
 
 impl OfficialDir {
     /// The file in the directory to give to the other officials.
@@ -88,53 +91,70 @@ impl OfficialDir {
         board: &Location,
         progress: &Progress,
     ) -> Result<Party, Error> {
-        use RecordType::{Ballot, Start, Wires};
         let (keyring, _) = unlock(require_keyring(path)?, passphrase)?;
-        let ledger = ledger_path(path)?;
-        let manifest = approved(path)?.ok_or_else(|| Misuse::NotJoined(path.to_owned()))?;
+        Self::check_state(&keyring, path, board, progress)
+    }
+
+    pub(super) fn check_state(
+        keyring: &Keyring,
+        path: &Path,
+        board: &Location,
+        progress: &Progress,
+    ) -> Result<Party, Error> {
+        let (ledger, approved) = (ledger_path(path)?, approved(path)?);
         if keyring.is_erased() {
             return Err(Error::Erased);
         }
         // Each step reads these, and would stop at a damaged one.
-        receipted_checkpoints(path)?;
+        receipts(path)?;
+        // Opening a ledger may write to it, and a backup may be read-only.
         let scratch = ScratchDir::new_in(std::env::temp_dir())?;
-        let ledger = copy_ledger(&ledger, &scratch.path().join(LEDGER))?;
-        let check = |log: &dyn Archive| keyring.check_backup(manifest.id(), ledger, log);
-        // During the vote, the set-up shows every step, and spares the download of the ballots.
-        // After a close or an abort, the log ends in another kind of record.
-        if let Ok(remote) = board.remote()
-            && let Some(last) = remote.checkpoint()?.and_then(|head| head.size().checked_sub(1))
-            && matches!(remote.record(last)?.record_type(), Start | Wires | Ballot)
-        {
-            return check(&remote.setup()?);
-        }
-        check(&board.copy_of(None, None, progress)?)
+        let copy = scratch.path().join(LEDGER);
+        create_file(&copy, &read_locked(&ledger)?, Access::PreferOwner)?;
+        let ledger = open_copied_ledger(&copy, &ledger)?;
+        let log = board.excerpt(approved.as_ref(), None, Wanted::Official, progress)?;
+        // A backup from before the manifest, or its correction, joins once it is restored.
+        keyring.check_backup(posted_manifest(&log)?.0.log_id(), ledger, &log)
     }
 
-    /// Erases the keys that keep ballots shut, if any are left.
-    pub(super) fn erase(&mut self) -> Result<(), Error> {
+    /// Stores the keyring, if `change` says that it changed it, and destroys the old file.
+    pub(super) fn change_keys(
+        &mut self,
+        change: impl FnOnce(&mut Keyring) -> bool,
+    ) -> Result<bool, Error> {
         let (mut keyring, path) = (self.keyring.clone(), self.dir.join(KEYRING));
-        if !keyring.erase(&mut system_rng()) {
-            return Ok(());
+        if !change(&mut keyring) {
+            return Ok(false);
         }
         let mut old = File::options().write(true).open(&path).map_err(at(&path))?;
         let bytes = secret_bytes(&keyring, self.passphrase.as_deref().map(String::as_str))?;
         // On a volume without modes, a refusal would leave the greater secret there.
         replace_file(&path, &bytes, Access::PreferOwner)?;
         self.keyring = keyring;
-        tracing::info!(role = ?self.role(), "keys erased");
         // The old file has lost its name, but its blocks would stay on the disk.
         let mut zeros = io::repeat(0).take(old.metadata().map_err(at(&path))?.len());
-        io::copy(&mut zeros, &mut old).and_then(|_| old.sync_all()).map_err(at(&path))
+        io::copy(&mut zeros, &mut old).and_then(|_| old.sync_all()).map_err(at(&path))?;
+        Ok(true)
+    }
+
+    /// Erases the keys that keep ballots shut, if any are left.
+    pub(super) fn erase(&mut self) -> Result<(), Error> {
+        if self.change_keys(|keyring| keyring.erase(&mut system_rng()))? {
+            tracing::info!(role = ?self.role(), "keys erased");
+        }
+        Ok(())
     }
 }
 
-fn require_keyring(path: &Path) -> Result<&Path, Misuse> {
+pub(super) fn require_keyring(path: &Path) -> Result<&Path, Misuse> {
     if OfficialDir::is_at(path) { Ok(path) } else { Err(Misuse::NoKeyring(path.to_owned())) }
 }
 
 /// Gives the passphrase back if it was needed, since erasing a key seals the rest again.
-fn unlock<'a>(dir: &Path, given: Option<&'a str>) -> Result<(Keyring, Option<&'a str>), Error> {
+pub(super) fn unlock<'a>(
+    dir: &Path,
+    given: Option<&'a str>,
+) -> Result<(Keyring, Option<&'a str>), Error> {
     let (path, mut used) = (dir.join(KEYRING), None);
     let keyring = read_secret(&path, FILE_LIMIT, || {
         used = given;
@@ -154,21 +174,8 @@ pub(super) fn ledger_path(dir: &Path) -> Result<PathBuf, Misuse> {
     if path.is_file() { Ok(path) } else { Err(Misuse::NoLedger(path)) }
 }
 
-/// Those that the board signed over the records of the official with this directory.
-pub(super) fn receipted_checkpoints(dir: &Path) -> Result<Vec<Checkpoint>, Error> {
+/// Those of the records of the official with this directory.
+pub(super) fn receipts(dir: &Path) -> Result<Vec<Receipt>, Error> {
     let names = list_dir(dir)?.into_iter().filter(|name| name.starts_with(RECEIPT));
-    names.map(|name| Ok(read_receipt(&dir.join(name))?.checkpoint().clone())).collect()
-}
-
-/// Opening a ledger may write to it, and a backup may be read-only.
-fn copy_ledger(from: &Path, to: &Path) -> Result<FileLedger, Error> {
-    let mut original = File::open(from).map_err(at(from))?;
-    File::create(to).and_then(|mut copy| io::copy(&mut original, &mut copy)).map_err(at(to))?;
-    FileLedger::open(to).map_err(|error| {
-        if error.is_system_fault() {
-            error.into()
-        } else {
-            Error::damaged(from.display(), error.kind())
-        }
-    })
+    names.map(|name| read_receipt(&dir.join(name))).collect()
 }

@@ -4,8 +4,10 @@
 //! board at a [`Location`], and can work offline by writing a [`Bundle`]. [`Host`] keeps and serves
 //! the board, and [`Remote`] is its plain client.
 
+mod agenda;
 mod answers;
 pub mod armor;
+mod backup;
 mod brief;
 mod bundle;
 mod cast;
@@ -13,8 +15,11 @@ mod contents;
 mod entry;
 mod errors;
 mod excerpt;
+mod following;
 mod host;
 mod index;
+mod joining;
+mod kept;
 mod keystore;
 mod location;
 mod mend;
@@ -29,10 +34,13 @@ mod shelf;
 mod sparse;
 mod staging;
 mod state;
+mod steps;
 mod trace_secret;
 mod transfer;
 mod wallet;
 
+pub use agenda::Agenda;
+pub use backup::Backup;
 pub use bulletin_board::{Limits, Server};
 pub use bundle::Bundle;
 pub use cast::Cast;

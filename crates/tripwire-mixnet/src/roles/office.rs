@@ -295,7 +295,7 @@ impl Office {
         }
     }
 
-    fn sign(
+    pub(crate) fn sign(
         &mut self,
         step: Step<'_>,
         log: &dyn Archive,

@@ -77,7 +77,7 @@ impl Official {
     }
 
     /// What precedes every step.
-    pub(super) fn begin(
+    pub(crate) fn begin(
         &mut self,
         kind: RecordType,
         archive: &dyn Archive,
