@@ -91,6 +91,8 @@ pub enum Misuse {
 
     #[error("two voters have the same credential")]
     RepeatedVoter,
+    #[error("the list has {voters} voter(s), but the election's terms need {least} to {most}")]
+    RollLength { voters: usize, least: u32, most: u32 },
     #[error("{0:?} is not on the roll")]
     UnknownVoter(String),
     #[error("the credential is not on the roll")]

@@ -8,6 +8,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use sha2::{Digest, Sha256};
 
+use super::committee::{Committee, GRACE, names};
 use super::scene::*;
 use crate::archive::{Directory, FileName};
 use crate::audit::Complaint;
@@ -30,7 +31,7 @@ fn golden_scene(suite: Suite) -> Scene {
         revoting: Revoting::LAST,
         opens_at: Some(1000),
         closes_at: Some(2000),
-        ..Terms::ranked(style(), 1)
+        ..Terms::ranked(style(), 1).into_version_1()
     };
     let parties = Parties { auditors: 1, servers: 1, voters: 2 };
     let mut scene = Scene::new(terms, parties, 1).until(RecordType::Close, ADMINISTRATOR);
@@ -127,13 +128,19 @@ fn decode_all(bytes: &[u8]) -> usize {
         M::from_bytes(bytes).ok().map(|value| value.to_bytes())
     }
     use RecordType::*;
-    let bodies = [Roll, Start, Wires, Close, Gate, List, Open, Release, Result, Abort]
-        .map(|kind| Body::decode(1, kind, bytes).ok().map(|body| body.encode()));
+    let kinds = [
+        Roll, Start, Wires, Close, Gate, List, Open, Release, Result, Abort, Summons, Share, Proxy,
+        Amend,
+    ];
+    let bodies = [1, 2].into_iter().flat_map(|version| {
+        kinds.map(|kind| Body::decode(version, kind, bytes).ok().map(|body| body.encode()))
+    });
     let others = [
         again::<crate::Manifest>(bytes),
         again::<PublicKey>(bytes),
         again::<VerifyingKey>(bytes),
         again::<Secret>(bytes),
+        again::<roles::Keyring>(bytes),
         again::<Complaint>(bytes),
         BallotBody::decode(bytes).ok().map(|body| body.encode()),
         Record::try_from(bytes.to_vec()).ok().map(Vec::from),
@@ -145,7 +152,7 @@ fn decode_all(bytes: &[u8]) -> usize {
             bytes.to_vec()
         }),
     ];
-    bodies.into_iter().chain(others).flatten().inspect(|encoded| assert!(encoded == bytes)).count()
+    bodies.chain(others).flatten().inspect(|encoded| assert!(encoded == bytes)).count()
 }
 
 fn samples() -> &'static [Vec<u8>] {
@@ -158,8 +165,28 @@ fn samples() -> &'static [Vec<u8>] {
         samples
             .push(bytes_of(scene.board.store(), FileName::Checkpoint(Milestone::Close)).to_vec());
         samples.extend(scene.board.log.posts.iter().map(|post| post.body.encode()));
+        let mut committee = Committee::new(
+            Terms {
+                amendments: 1,
+                recovery: 3,
+                grace: GRACE as u32,
+                suite: Suite::MlKem768,
+                ..Terms::ranked(style(), 1)
+            },
+            2,
+        );
+        committee.attend();
+        committee.take(Party::AUTHORITY, roles::Step::Amend(&names(1))).unwrap();
+        committee.vote("voter 0", &style().encode(&[1, 0, 0, 1, 2], 11).unwrap()).unwrap();
+        committee.take(AUDITOR_1, roles::Step::Close).unwrap();
+        committee.absent.push(SERVER_1);
+        _ = committee.finish();
+        let log = &committee.board.log;
+        let kinds = RecordType::NAMES.map(|(kind, _)| log.sole(kind));
+        samples.extend(kinds.into_iter().flatten().chain(&log.amends).map(|it| it.body.encode()));
+        samples.push(committee.keyring(AUDITOR_1).to_bytes());
         samples.retain(|sample| decode_all(sample) > 0);
-        assert!(samples.len() >= 16);
+        assert!(samples.len() >= 30);
         samples
     });
     &SAMPLES
@@ -178,12 +205,13 @@ fn a_huge_claimed_length_reserves_no_memory() {
 }
 
 #[test]
-fn a_record_has_one_version_and_bounded_lengths() {
+fn a_record_has_a_known_version_and_bounded_lengths() {
     let mut scene = Scene::before(RecordType::Roll, Party::AUTHORITY);
     let roll = |item_len| Body::Roll(onion::Listing { count: 0, item_len, root: [0; 32] });
     let bytes = Vec::from(scene.forge(Party::AUTHORITY, &roll(32), |_| ()));
     let error = |parts: &[&[u8]]| Record::try_from(parts.concat()).unwrap_err();
-    assert!(matches!(error(&[&[2], &bytes[1..]]), DecodeError::UnknownVersion { found: 2, .. }));
+    assert!(matches!(error(&[&[3], &bytes[1..]]), DecodeError::UnknownVersion { found: 3, .. }));
+    assert!(error(&[&[1, RecordType::Escrow as u8], &bytes[2..]]).to_string().contains("type 14"));
     assert_eq!(error(&[&bytes, &[0]]), DecodeError::TrailingBytes(1));
     let endless = error(&[&bytes[..HEADER_LEN - 4], &[0xff; 4]]);
     assert!(matches!(endless, DecodeError::TooLong { .. }));

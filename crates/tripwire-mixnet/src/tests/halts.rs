@@ -1,4 +1,5 @@
-//! An official that knows of an abort or a fork stays halted, whatever the board shows it next.
+//! An official that knows of an abort stays halted, and of a fork suspended,
+//! whatever the board shows it next.
 
 use super::restarts::{Disk, on_disk, restart_mixers};
 use super::scene::*;
@@ -53,7 +54,7 @@ fn an_abort_halts_although_the_log_that_showed_it_is_damaged() {
 }
 
 #[test]
-fn a_proven_fork_or_truncation_halts() {
+fn a_proven_fork_or_truncation_suspends() {
     for (more, fault) in [(0, Fault::Fork), (1, Fault::Truncation)] {
         let (mut scene, disk) = before_release();
         let mut proof = other_head(&scene, more, 0);
@@ -62,7 +63,14 @@ fn a_proven_fork_or_truncation_halts() {
         let evidence = shown([other_head(&scene, 1, u64::MAX), proof]);
         let refusal = scene.auditors[0].release(scene.board.store(), &evidence);
         assert!(matches!(refusal, Err(Error::Blame(blame)) if blame.fault == fault));
-        assert_halted(&mut scene, &disk);
+        restart_mixers(&mut scene, &disk);
+        for kind in [List, Open, Release] {
+            assert_fails!(scene.act(kind, AUDITOR_1, None), Suspended(_));
+        }
+        assert_fails!(
+            scene.auditors[0].cosign(scene.board.store(), Milestone::Close, 0),
+            Suspended(_)
+        );
     }
 }
 
@@ -82,7 +90,7 @@ fn a_checkpoint_from_a_stranger_neither_stops_a_release_nor_masks_a_blame() {
 }
 
 #[test]
-fn a_file_ledger_keeps_the_latest_checkpoint_and_the_halt() {
+fn a_file_ledger_keeps_the_latest_checkpoint_and_the_suspension() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("ledger");
     drop(FileLedger::create(&path).unwrap());
@@ -99,7 +107,17 @@ fn a_file_ledger_keeps_the_latest_checkpoint_and_the_halt() {
     put(&mut old, FileName::Head, later.to_string().as_bytes());
     let refusal = restarted().open(&old);
     assert!(matches!(refusal, Err(Error::Blame(blame)) if blame.fault == Fault::Truncation));
-    assert!(matches!(restarted().release(scene.board.store(), &shown([])), Err(Error::Halted(_))));
+    let log = scene.board.store();
+    restarted().release(log, &shown([])).unwrap();
+    assert_fails!(restarted().release(log, &shown([other_head(&scene, 0, 0)])), Blame(_));
+    assert_fails!(restarted().release(log, &shown([])), Suspended(_));
+}
+
+#[test]
+fn a_halt_that_the_first_release_recorded_for_a_cheat_stands() {
+    let (mut scene, disk) = before_release();
+    scene.official(AUDITOR_1).halt(&HaltCause::SawCheat("a fork".to_owned())).unwrap();
+    assert_halted(&mut scene, &disk);
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn posted_wires_match_the_model() {
 #[test]
 fn an_onion_of_three_auditors_and_three_servers_has_the_stated_length() {
     let shape = Terms::opaque(64, 1).shape(3, 3);
-    assert_eq!(shape.ballot_len(), 19_760);
+    assert_eq!((shape.item_len(0), shape.ballot_len()), (19_760, 19_760 + 6_544));
     assert_eq!((1..=6).map(|step| shape.item_len(step)).sum::<usize>(), 72_528);
 }
 

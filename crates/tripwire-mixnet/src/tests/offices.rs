@@ -117,10 +117,14 @@ fn an_erased_keyring_still_signs_but_opens_nothing() {
     for who in [AUDITOR, SERVER] {
         let mut keyring = Keyring::from_bytes(&test.keyrings[who].to_secret_bytes()).unwrap();
         let (id, log) = (test.manifest.id(), test.board.store());
-        let flaw = |keys: &Keyring| keys.check_backup(id, MemoryLedger::new(), log).unwrap_err();
-        assert!(matches!(flaw(&keyring), Error::Damaged(it) if it.file == "the ledger"));
+        let check = |keys: &Keyring| keys.check_backup(id, MemoryLedger::new(), log);
+        // Only the auditor has mixed, so only its empty ledger lacks anything.
+        assert_eq!(
+            matches!(check(&keyring), Err(Error::Damaged(it)) if it.file == "the ledger"),
+            who == AUDITOR
+        );
         assert!(keyring.erase(&mut test.rng) && !keyring.erase(&mut test.rng));
-        assert!(matches!(flaw(&keyring), Error::Damaged(it) if it.file == "the secrets"));
+        assert_fails!(check(&keyring), Damaged(it) if it.file == "the secrets");
         test.offices[who] = Office::new(&keyring, &test.manifest, MemoryLedger::new()).unwrap();
     }
     assert_misuse!(test.take(SERVER, Step::Mix, 100), WrongKey(_));
@@ -132,7 +136,7 @@ fn an_erased_keyring_still_signs_but_opens_nothing() {
 fn a_keyring_with_any_secret_bit_changed_is_refused() {
     let keyring = Keyring::generate(Role::Auditor, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
     let bytes = keyring.to_bytes();
-    for at in bytes.len() - 6 * 32..bytes.len() {
+    for at in bytes.len() - 7 * 32..bytes.len() {
         let mut changed = bytes.clone();
         changed[at] ^= 1;
         assert!(Keyring::from_bytes(&changed).is_err(), "{at}");

@@ -121,7 +121,7 @@ fn a_board_cannot_hide_behind_a_checkpoint_from_the_future() {
     let shown = Evidence { receipts: vec![displaced], ..Evidence::default() };
     let refusal = scene.auditors[0].release(scene.board.store(), &shown);
     assert!(matches!(refusal, Err(Error::Blame(_))));
-    assert!(scene.auditors[0].official().is_halted().unwrap());
+    assert_fails!(scene.auditors[0].cosign(scene.board.store(), Milestone::Start, 0), Suspended(_));
 }
 
 #[test]

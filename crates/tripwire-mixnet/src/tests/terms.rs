@@ -173,7 +173,11 @@ fn amendments_keep_to_their_cap_the_roll_and_the_vote() {
 #[test]
 fn the_roll_keeps_to_its_bound() {
     let mut committee = Committee::new(referendum(), 1);
-    assert!(committee.take(Party::AUTHORITY, Step::Roll(&names(13))).is_err());
+    assert_misuse!(committee.take(Party::AUTHORITY, Step::Roll(&names(13))), RollLength { .. });
+    let long = Body::Roll(onion::Listing::of(&[0; 13 * 32], 32));
+    let long = committee.forge(Party::AUTHORITY, &long, |_| ());
+    let checked = board::log::Inspected::new(&long).ballot;
+    assert!(matches!(committee.board.log.admit(&long, checked), Err(Fault::Malformed)));
     committee.take(Party::AUTHORITY, Step::Roll(&names(12))).unwrap();
 }
 
