@@ -106,7 +106,7 @@ impl Auditor {
     ) -> Result<Cosignature, Error> {
         let party = self.official.follow(archive)?;
         self.official.require_active()?;
-        self.official.require_whole_log()?;
+        self.official.view.log.require_whole()?;
         if at == Milestone::Close {
             self.official.accept_close(now)?;
         }

@@ -128,11 +128,12 @@ impl Official {
             return Err(Error::Suspended(cause));
         }
         self.journal.conflicting()?.iter().try_for_each(|seen| {
-            self.view.check_consistent(seen).map_err(|_| {
-                Error::Suspended(format!(
+            self.view.check_consistent(seen).map_err(|error| match error {
+                Error::Blame(_) | Error::Damaged(_) => Error::Suspended(format!(
                     "the log does not extend a checkpoint of {} records that it has seen",
                     seen.size()
-                ))
+                )),
+                other => other,
             })
         })
     }

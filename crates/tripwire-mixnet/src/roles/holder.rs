@@ -214,7 +214,7 @@ impl Official {
         now: u64,
     ) -> Result<(), Error> {
         if dealer.role == Role::Auditor {
-            self.require_whole_log()?;
+            self.view.log.require_whole()?;
         }
         self.accept_close(now)?;
         match kind {
@@ -234,12 +234,5 @@ impl Official {
         self.view.check_mixing(archive)?;
         let groundless = self.view.check_complaints(&shown.complaints, archive);
         self.suspend_on_proof(groundless, [])
-    }
-
-    /// Whoever vouches for the ballots must have checked each.
-    pub(super) fn require_whole_log(&self) -> Result<(), Error> {
-        let checked = self.view.log.leaves.len() as u64;
-        let is_whole = self.view.head.as_ref().is_some_and(|head| head.size() == checked);
-        if is_whole { Ok(()) } else { Err(Misuse::PartOfLog.into()) }
     }
 }
