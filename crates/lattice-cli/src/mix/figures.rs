@@ -1,4 +1,4 @@
-//! Counts and chances as people read them.
+//! Counts and chances as people read and type them.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -31,6 +31,14 @@ impl Display for AtMost {
             _ => write!(f, "{}%", (chance * 1e3).ceil() / 10.0),
         }
     }
+}
+
+/// A chance as people type it.
+pub(super) fn chance(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let chance = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    (chance.filter(|chance| (1e-300..1.0).contains(chance)))
+        .ok_or("a chance is above 0 and below 1, such as 0.01, 1% or 1e-6")
 }
 
 #[cfg(test)]

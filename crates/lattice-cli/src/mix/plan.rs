@@ -9,7 +9,7 @@ use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::sizing::{self, Disk, Escape};
 use tripwire_mixnet::{MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Revoting, Suite, Terms};
 
-use super::figures::{AtMost, Counted};
+use super::figures::{AtMost, Counted, chance};
 use crate::console::{Console, table};
 use crate::failure::Failure;
 
@@ -58,13 +58,6 @@ pub(super) struct Arguments {
     /// Let each voter post up to CAP ballots, of which the last counts [default CAP: 10]
     #[arg(long, value_name = "CAP", num_args = 0..=1, default_missing_value = "10", value_parser = value_parser!(u32).range(1..))]
     revoting: Option<u32>,
-}
-
-fn chance(text: &str) -> Result<f64, &'static str> {
-    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-    let chance = number.trim().parse::<f64>().ok().map(|number| number / whole);
-    (chance.filter(|chance| (1e-300..1.0).contains(chance)))
-        .ok_or("a chance is above 0 and below 1, such as 0.01, 1% or 1e-6")
 }
 
 #[derive(Serialize)]

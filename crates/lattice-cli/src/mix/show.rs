@@ -18,6 +18,9 @@ use crate::console::{Console, table};
 use crate::failure::Failure;
 use crate::files::{self, refuse};
 
+/// What every verdict and status of a rehearsal says.
+pub(super) const REHEARSAL: &str = "This is a rehearsal, and not a binding election.";
+
 /// Print a description, voter list, public key, credential, receipt or bundle as it is understood
 ///
 /// It prints no secret. A description's name must end in .toml.
@@ -43,7 +46,9 @@ pub(super) fn run(
     console: &Console,
 ) -> Result<(), Failure> {
     let (text, json) = if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
-        election(&description::read(file)?)
+        let described = description::read(file)?;
+        description::warn(&described, console);
+        election(&described)
     } else if Bundle::is_at(file) {
         bundle(&Bundle::open(file)?)
     } else {
@@ -113,28 +118,65 @@ fn bundle(Bundle { manifest, contribution, .. }: &Bundle) -> (String, Value) {
 }
 
 fn election(manifest: &Manifest) -> (String, Value) {
+    let terms = manifest.terms();
+    let fingerprint = |key: &VerifyingKey| hex::encode(key.digest());
+    let keys = || manifest.officials().iter().map(|(party, key)| (party, fingerprint(key)));
+    let mirrors = Vec::from_iter(terms.mirrors.iter().map(fingerprint));
+    let mut rows = Vec::from_iter(keys().map(|(party, key)| vec![party.to_string(), key]));
+    let numbered = mirrors.iter().zip(1..).map(|(key, n)| vec![format!("mirror {n}"), key.clone()]);
+    rows.splice(1..1, numbered);
+    let text = format!(
+        "{}{}\n\n{}\n{}",
+        if terms.rehearsal { format!("{REHEARSAL}\n\n") } else { String::new() },
+        terms.style.as_ref().map_or("Messages that are not ballots".to_owned(), contests),
+        String::from_iter(spell(manifest).iter().map(|(name, it)| format!("{name:13}{it}\n"))),
+        table(&["Official", "Fingerprint"], rows.into_iter())
+    );
+    let keys = keys().map(|(party, key)| json!({ "party": party, "fingerprint": key }));
+    let json = json!({
+        "kind": "election", "terms": terms, "officials": Vec::from_iter(keys), "mirrors": mirrors,
+    });
+    (text, json)
+}
+
+/// Each term with its value in words.
+fn spell(manifest: &Manifest) -> Vec<(&'static str, String)> {
     let (terms, officials) = (manifest.terms(), manifest.officials());
     let revoting = match terms.revoting {
         Revoting::Last { cap } => format!("the last of at most {cap} ballot(s) counts"),
         _ => "none".to_owned(),
     };
-    let keys = || officials.iter().map(|(party, key)| (party, hex::encode(key.digest())));
-    let text = format!(
-        "{}\n\nSuite        {}\nTrip wires   {} from each auditor\nMinimum      {} voter(s)\n\
-         Re-voting    {revoting}\nOpens        {}\nCloses       {}\n\n{}",
-        terms.style.as_ref().map_or("Messages that are not ballots".to_owned(), contests),
-        terms.suite,
-        terms.tripwires,
-        terms.min_ballots,
-        terms.opens_at.map_or("at the start".to_owned(), time),
-        terms.closes_at.map_or("when the administrator says".to_owned(), time),
-        table(
-            &["Official", "Fingerprint"],
-            keys().map(|(party, key)| vec![party.to_string(), key])
-        )
-    );
-    let keys = keys().map(|(party, key)| json!({ "party": party, "fingerprint": key }));
-    (text, json!({ "kind": "election", "terms": terms, "officials": Vec::from_iter(keys) }))
+    let mut lines = vec![
+        ("Version", terms.version().to_string()),
+        ("Suite", terms.suite.to_string()),
+        ("Trip wires", format!("{} from each auditor", terms.tripwires)),
+        ("Minimum", format!("{} voter(s)", terms.min_ballots)),
+        ("Re-voting", revoting),
+        ("Opens", terms.opens_at.map_or("at the start".to_owned(), time)),
+        ("Closes", terms.closes_at.map_or("when an official says".to_owned(), time)),
+    ];
+    if terms.version() == 1 {
+        return lines;
+    }
+    let mixers = officials.auditors.len() + officials.servers.len();
+    let grace = jiff::SignedDuration::from_secs(terms.grace.into());
+    let recovery = match terms.recovery {
+        0 => "none, so the election needs every auditor and server".to_owned(),
+        k => format!("by {k} of the {mixers} auditors and servers, {grace:#} after a summons"),
+    };
+    let mirrors = match terms.mirrors.len() {
+        0 => "none".to_owned(),
+        count => format!("{count}, of which {} must sign", count / 2 + 1),
+    };
+    lines.extend([
+        ("Voters", format!("at most {}", terms.voters)),
+        ("Amendments", format!("at most {} replaced or late credential(s)", terms.amendments)),
+        ("Margin", format!("{} vote(s)", terms.margin)),
+        ("Risk", format!("{}%", f64::from(terms.risk) / 1e4)),
+        ("Mirrors", mirrors),
+        ("Recovery", recovery),
+    ]);
+    lines
 }
 
 /// The ballot paper.
