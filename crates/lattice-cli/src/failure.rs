@@ -20,6 +20,8 @@ pub(crate) enum Status {
     SystemFault = 3,
     /// The election is not finished yet.
     Unfinished = 4,
+    /// An election breaks no rule, but a lead is narrow or an official's secrets were shared.
+    Qualified = 5,
 }
 
 impl Status {

@@ -58,7 +58,7 @@ Environment:
 
 Exit status:
   0 success, 1 a cryptographic check failed or a party was blamed, 2 wrong usage or bad input,
-  3 a network or disk fault, 4 the election is not finished yet";
+  3 a network or disk fault, 4 the election is not finished yet, 5 its verdict is qualified";
 
 #[derive(Subcommand)]
 enum Command {

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use anyhow::{Context, ensure};
 
 use super::kinds;
+use crate::shell::run;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Code {
@@ -33,6 +34,13 @@ impl Site {
         eprintln!("-- {name}");
         fs::create_dir(self.path(name))?;
         Ok(Self { root: self.path(name), ..self.clone() })
+    }
+
+    /// A new folder of `parent` that holds all that this one does, with the same modes.
+    pub(super) fn copy_to(&self, parent: &Self, name: &str) -> anyhow::Result<Self> {
+        let copy = parent.folder(name)?;
+        run(Command::new("cp").arg("-a").arg(self.path(".")).arg(copy.path("")))?;
+        Ok(copy)
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {

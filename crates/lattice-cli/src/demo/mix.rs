@@ -51,7 +51,8 @@ pub(super) fn run(demo: &mut Demo<'_>) -> Result<(), Failure> {
     let Verdict::Accept(report) = verdict else {
         return demo.check("the audit accepts", false);
     };
-    let mixed = profile_of(&report, &board, &style, 0, file.header().contest.seats)?;
+    let read = |visit: &mut dyn FnMut(&[u8])| Ok(report.read_messages(&board, visit)?);
+    let (mixed, _) = profile_of(read, &style, 0, file.header().contest.seats)?;
     demo.check("the audit accepts, and the same ballots come out", mixed == Profile::read(&file)?)?;
     let list = board.get_mut(FileName::Items(RecordType::List, Party::server(1)));
     list.expect("an accepted board has every list")[0] ^= 1;

@@ -7,7 +7,7 @@ use serde_json::json;
 use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::audit::{self, Receipt, Standing};
 use tripwire_mixnet::net::{TraceSecret, armor::encode};
-use tripwire_mixnet::{Audit, Error};
+use tripwire_mixnet::{Audit, Error, Progress};
 
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -19,7 +19,7 @@ use crate::mix::observer::Observed;
 /// Voter: check that your ballot is in the log that is counted
 ///
 /// The answer is counted or superseded (exit status 0), or missing (1). After an abort, the status is
-/// 4. Check again after the close. Where voters may vote again, this reads the whole board.
+/// 4. Check again once the auditors have opened the gate, after the close.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix check-receipt $BOARD my-vote/receipt-1.txt")]
 pub(super) struct CheckReceipt {
@@ -56,8 +56,8 @@ pub(super) fn check_receipt(
         Some(standing) => standing,
         None => {
             let check =
-                |audit: Audit, archive: &dyn Archive| audit.check_receipt(archive, &receipt);
-            board.examine(Audit::new(), console, check)?.1
+                |audit: &Audit, archive: &dyn Archive| audit.check_receipt(archive, &receipt);
+            board.examine(Audit::new(), console, check)?
         }
     };
     let place = format!("the ballot is record {} of the log", receipt.position() + 1);
@@ -87,11 +87,13 @@ pub(super) fn check_receipt(
 
 fn check_briefly(board: &Observed, receipt: &Receipt) -> Result<Option<Standing>, Error> {
     let Ok(remote) = board.location.remote() else { return Ok(None) };
-    let audit = board.fingerprint.into_iter().fold(Audit::new(), Audit::fingerprint);
-    match remote.setup() {
+    match board.location.status(board.fingerprint, None, &Progress::default()) {
+        Ok(status) if status.fingerprint.is_some() => {
+            receipt.check_briefly(&remote, &status.manifest)
+        }
         // A board that has gone back to before its start is for the full check to convict.
-        Err(Error::NotReady(_)) => Ok(None),
-        setup => receipt.check_briefly(&remote, &audit.status(&setup?)?.manifest),
+        Ok(_) | Err(Error::NotReady(_)) => Ok(None),
+        Err(error) => Err(error),
     }
 }
 
@@ -101,9 +103,8 @@ pub(super) fn trace(arguments: &Trace, console: &Console) -> Result<Status, Fail
     if arguments.board.fingerprint.is_some_and(|pinned| pinned != election) {
         return Err(Failure::input("the ballot is of another election than --fingerprint names"));
     }
-    let follow = |audit: Audit, archive: &dyn Archive| audit.trace(archive, &secret, &message);
-    let (_, trace) =
-        arguments.board.examine(Audit::new().fingerprint(election), console, follow)?;
+    let follow = |audit: &Audit, archive: &dyn Archive| audit.trace(archive, &secret, &message);
+    let trace = arguments.board.examine(Audit::new().fingerprint(election), console, follow)?;
     let (failure, name, text) = match trace {
         audit::Trace::Arrived => (None, "arrived", "it is in the last list".to_owned()),
         audit::Trace::Awaiting(party) => {

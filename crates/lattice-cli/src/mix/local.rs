@@ -9,12 +9,12 @@ use serde::Serialize;
 use serde_json::Value;
 use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::{
-    LocalElection, MAX_PER_ROLE, MAX_VOTERS, Parties, Suite, Terms, Verdict, sizing, system_rng,
+    LocalElection, MAX_PER_ROLE, MAX_VOTERS, Parties, Suite, Terms, sizing, system_rng,
 };
 
 use super::input::ballots;
 use super::style::{cast_file, style_of};
-use super::verify::{self, Shown};
+use super::verdict::Judged;
 use super::with_progress;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -24,7 +24,7 @@ const DEFAULT_CHANGES: u64 = 100;
 const DEFAULT_DELTA: f64 = 0.01;
 const DEFAULT_LEAST_TRIPWIRES: u32 = 100;
 
-/// Play every role of an election on this machine, and leave its board in a directory
+/// Rehearse an election with every role on this machine, and leave its board in a directory
 ///
 /// Each party has its own keys and checks the others, but this one process holds them all and
 /// reads every ballot, so the run keeps nothing secret from whoever starts it.
@@ -61,7 +61,7 @@ pub(super) struct Arguments {
 #[derive(Serialize)]
 struct VerdictWithInput<'a> {
     #[serde(flatten)]
-    verdict: &'a Verdict,
+    verdict: &'a Judged,
     input: Value,
 }
 
@@ -91,7 +91,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     });
     let mut terms = Terms::ranked(style_of(file.header()), tripwires);
     terms.suite = arguments.suite;
-    terms.min_ballots = voters;
+    (terms.min_ballots, terms.voters) = (voters, voters);
 
     // The keys go with this process, so an unfinished board is of no use to anyone.
     let directory = AtomicDir::create(out, Access::Public)?;
@@ -102,7 +102,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         let mut election =
             LocalElection::start(store, terms, parties, progress, &mut system_rng())?;
         cast_file(&mut election, &file)?;
-        Ok(election.conclude()?.1)
+        let (board, verdict) = election.conclude()?;
+        Ok(Judged::new(verdict, &board)?)
     })?;
     directory.commit()?;
     console.note(format_args!(
@@ -110,11 +111,11 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         start.elapsed(),
         out.display()
     ));
-    if file.columns().is_none() || verify::failure(&verdict).is_some() {
-        return verify::print(&verdict, console);
+    if file.columns().is_none() || verdict.failure().is_some() {
+        return verdict.print(console);
     }
     console.result(
-        Shown(&verdict),
+        &verdict,
         &VerdictWithInput { verdict: &verdict, input: ballots::reading(&file) },
     )?;
     Ok(Status::Success)

@@ -13,6 +13,7 @@ mod show;
 mod status;
 pub(crate) mod style;
 mod transfer;
+mod verdict;
 mod verify;
 mod vote;
 
@@ -36,8 +37,8 @@ Example:
   lattice mix verify election
   lattice mix export election
 
-With separate officials, start `lattice board serve` and have each run `lattice mix init`. From then
-on, `lattice mix status URL` says who runs what.")]
+With separate officials, start `lattice board serve` and have each run `lattice mix init` and then
+`lattice mix attend`. `lattice mix status URL` says who is awaited.")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -65,7 +66,7 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
     match arguments.command {
         Command::Local(arguments) => local::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments, console),
-        Command::Export(arguments) => export::run(&arguments, console).map(done),
+        Command::Export(arguments) => export::run(&arguments, console),
         Command::Plan(arguments) => plan::run(&arguments, console).map(done),
         Command::Status(arguments) => status::run(&arguments, console),
         Command::Show(arguments) => show::run(&arguments, console).map(done),

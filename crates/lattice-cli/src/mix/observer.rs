@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use tripwire_mixnet::archive::{Archive, Directory};
+use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::net::Location;
-use tripwire_mixnet::{Audit, Error, Fingerprint};
+use tripwire_mixnet::{Audit, Error, Fingerprint, Progress};
 
 use super::with_progress;
 use crate::console::Console;
@@ -40,23 +40,34 @@ impl Observed {
             && !self.mirror.as_ref().is_some_and(|dir| dir.join("log").exists())
     }
 
-    /// Runs `work` on a local copy, with an audit that is pinned and shows its progress.
-    pub(super) fn examine<T>(
+    /// Runs `work` with the directory of `--mirror`, and saves the proof of any conflict.
+    pub(super) fn read<T>(
         &self,
-        audit: Audit,
         console: &Console,
-        work: impl FnOnce(Audit, &dyn Archive) -> Result<T, Error>,
-    ) -> Result<(Directory, T), Failure> {
+        work: impl FnOnce(Option<&Path>, &Progress) -> Result<T, Error>,
+    ) -> Result<T, Failure> {
         let mirror = self.mirror.as_deref();
         if mirror.is_some() && matches!(self.location, Location::Export(_)) {
             return Err(Failure::input("--mirror goes with a URL, and not with an export"));
         }
+        let found = with_progress(console, |progress| work(mirror, progress));
+        found.map_err(|error| error.save_evidence(mirror.unwrap_or(Path::new("board"))).into())
+    }
+
+    /// Runs `work` on a copy of the log, with an audit that is pinned and shows its progress. Over
+    /// HTTP, only the files that it opens are downloaded.
+    pub(super) fn examine<T>(
+        &self,
+        audit: Audit,
+        console: &Console,
+        work: impl Fn(&Audit, &dyn Archive) -> Result<T, Error>,
+    ) -> Result<T, Failure> {
         let audit = self.fingerprint.into_iter().fold(audit, Audit::fingerprint);
-        let examined = with_progress(console, |progress| {
-            let copy = self.location.copy(self.fingerprint, mirror, progress)?;
-            let found = work(audit.progress(progress), &copy)?;
-            Ok((copy, found))
-        });
-        examined.map_err(|it: Error| it.save_evidence(mirror.unwrap_or(Path::new("board"))).into())
+        let audit = if let Location::Url(_) = self.location { audit.short() } else { audit };
+        self.read(console, |mirror, progress| {
+            let copy = self.location.observe(self.fingerprint, mirror, progress)?;
+            let audit = audit.progress(progress);
+            copy.mending(|| work(&audit, &copy))
+        })
     }
 }

@@ -6,8 +6,10 @@ use clap::value_parser;
 use indicatif::{DecimalBytes, HumanCount};
 use serde::Serialize;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
-use tripwire_mixnet::sizing::{self, Disk, Escape};
-use tripwire_mixnet::{MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Revoting, Suite, Terms};
+use tripwire_mixnet::sizing::{self, Disk, Escape, Traffic};
+use tripwire_mixnet::{
+    MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Revoting, Secret, Suite, Terms, VerifyingKey,
+};
 
 use super::figures::{AtMost, Counted, chance};
 use crate::console::{Console, table};
@@ -17,7 +19,7 @@ const MOST_DEFAULT_CHANGES: u64 = 100;
 /// The bytes allowed for each candidate's name in the manifest.
 const NAME_LEN: usize = 64;
 
-/// Work out how many trip wires an election needs, and how much disk
+/// Work out how many trip wires an election needs, and how much disk and traffic
 ///
 /// Changing some ballots passes the audit with a chance of at most δ. This finds the fewest trip
 /// wires for the δ that you want, or gives δ for --tripwires. It assumes that everyone votes, which
@@ -25,17 +27,20 @@ const NAME_LEN: usize = 64;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
-  lattice mix plan --voters 50000 --changes 20 --delta 1% --candidates 12
+  lattice mix plan --voters 50000 --margin 40 --delta 1% --candidates 12
   lattice mix plan --voters 50000 --tripwires 5000")]
 pub(super) struct Arguments {
     /// The size of the roll
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_VOTERS)))]
     voters: u32,
+    /// The least lead, in votes, that must be safe. Half as many changed ballots would undo it.
+    #[arg(long, value_name = "VOTES", conflicts_with = "changes", value_parser = value_parser!(u32).range(1..))]
+    margin: Option<u32>,
     /// How many changed ballots must be caught [default: 1% of the voters, from 1 to 100]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     changes: Option<u64>,
     /// The most that their chance of passing may be, such as 0.01, 1% or 1e-6
-    #[arg(long, value_name = "CHANCE", default_value = "1%", value_parser = chance)]
+    #[arg(long, visible_alias = "risk", value_name = "CHANCE", default_value = "1%", value_parser = chance)]
     delta: f64,
     /// Take this many trip wires from each auditor, and give δ for them
     #[arg(long, value_name = "N", conflicts_with = "delta", value_parser = value_parser!(u32).range(1..))]
@@ -77,20 +82,27 @@ struct Forecast {
     disk_bytes: u64,
     /// If every voter posts as many ballots as the cap allows.
     most_disk_bytes: u64,
+    traffic: Traffic,
 }
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
     let &Arguments { auditors, servers, suite, revoting, .. } = arguments;
     let voters = u64::from(arguments.voters);
-    let changes = arguments.changes.unwrap_or((voters / 100).clamp(1, MOST_DEFAULT_CHANGES));
+    if let Some(margin) = arguments.margin.filter(|&margin| margin > arguments.voters) {
+        let reason = format!("{margin} is more than the {}", Counted(voters, "voter"));
+        return Err(Failure::input(reason).about("--margin"));
+    }
+    let asked = arguments.changes.or(arguments.margin.map(|margin| margin.div_ceil(2).into()));
+    let changes = asked.unwrap_or((voters / 100).clamp(1, MOST_DEFAULT_CHANGES));
     if changes > voters {
         let reason = format!("{changes} is more than the {}", Counted(voters, "voter"));
         return Err(Failure::input(reason).about("--changes"));
     }
     let enough = || sizing::tripwires(voters, changes, arguments.delta);
+    let flag = if arguments.margin.is_some() { "--margin" } else { "--changes" };
     let tripwires = arguments.tripwires.or_else(enough).ok_or_else(|| {
         Failure::input(format_args!(
-            "even {} trip wires, the most allowed, are too few; raise --changes or --delta",
+            "even {} trip wires, the most allowed, are too few; raise {flag} or --delta",
             HumanCount(u32::MAX.into())
         ))
     })?;
@@ -104,6 +116,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     };
     terms.suite = suite;
     terms.revoting = revoting.map_or(Revoting::None, |cap| Revoting::Last { cap });
+    terms.recovery = Terms::default_recovery(auditors.into(), servers.into());
+    terms.mirrors = vec![VerifyingKey::from_secret(&Secret::from_array([0; 32]))];
     let disk = Disk::new(&terms, auditors.into(), servers.into(), voters);
     let spare_ballots = revoting.map_or(0, |cap| u64::from(cap) - 1);
     let spare_bytes = disk.ballots.saturating_mul(spare_ballots);
@@ -122,6 +136,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
         disk,
         disk_bytes: disk.total(),
         most_disk_bytes: spare_bytes.saturating_add(disk.total()),
+        traffic: Traffic::new(&terms, auditors.into(), servers.into(), voters),
     };
     console.result(&forecast, &forecast)
 }
@@ -144,7 +159,7 @@ impl Display for Forecast {
 
         writeln!(
             f,
-            "Disk for each copy of the board: {}\nThat is with {}, {}, {} and messages of {}.\n",
+            "Disk for the board, and for each mirror: {}\nThat is with {}, {}, {} and messages of {}.\n",
             DecimalBytes(self.disk_bytes),
             Counted(self.auditors.into(), "auditor"),
             Counted(self.servers.into(), "mix server"),
@@ -156,6 +171,21 @@ impl Display for Forecast {
             [("Ballots", ballots), ("Trip wires", wires), ("Mixed lists", lists), ("Other", other)];
         let parts = parts.map(|(name, bytes)| vec![name.into(), DecimalBytes(bytes).to_string()]);
         write!(f, "{}", table(&["Part", "Size"], parts.into_iter()))?;
+        let Traffic { auditor, server, verifier, voter, .. } = self.traffic;
+        let roles = [
+            ("An auditor", auditor),
+            ("A mix server", server),
+            ("A verifier", verifier),
+            ("A voter", voter),
+        ];
+        let rows = roles.into_iter().map(|(name, bytes)| {
+            vec![
+                name.into(),
+                DecimalBytes(bytes.down).to_string(),
+                DecimalBytes(bytes.up).to_string(),
+            ]
+        });
+        write!(f, "\n\n{}", table(&["Role", "Downloads", "Uploads"], rows))?;
         match self.revoting_cap {
             Some(cap @ 2..) => write!(
                 f,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 use tripwire_mixnet::audit::{self, Awaited, Waiting};
 use tripwire_mixnet::net::Location;
-use tripwire_mixnet::{Audit, Party, RecordType, Role};
+use tripwire_mixnet::{Party, RecordType, Role};
 
 use super::observer::Observed;
 use super::{conclude, now, show, unfinished};
@@ -13,8 +13,9 @@ use crate::failure::{Failure, Status};
 
 /// Say where an election stands, who acts next, and with which command
 ///
-/// The exit status is 0 once it is finished, and 4 until then or after an abort. This checks the log
-/// but not the mixing, which `lattice mix verify` does.
+/// The exit status is 0 once it is finished, and 4 until then or after an abort. From a URL it reads
+/// only the officials' records, and takes the board's word for the turnout. `lattice mix verify` is
+/// the audit.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix status $BOARD")]
 pub(super) struct Arguments {
@@ -37,27 +38,37 @@ pub(super) fn run(Arguments { board }: &Arguments, console: &Console) -> Result<
         && board.is_unpinned()
         && remote.checkpoint()?.is_none()
     {
-        let next = [next(Some(Party::ADMINISTRATOR), "manifest", location)];
-        let text = format!("setup: the board is empty\n\n{}", commands(&next));
+        let next = [next(Some(Party::ADMINISTRATOR), "manifest", "", location)];
+        let text = format!("setup: the board is empty\n\n{}", commands(&next, location));
         let failure = Failure::new(Status::Unfinished, "the board is empty")
             .with("missing", json!([Party::ADMINISTRATOR]));
         return conclude(console, text, &json!({ "phase": "setup", "next": next }), Some(&failure));
     }
-    let (_, status) = board.examine(Audit::new(), console, |audit, log| audit.status(log))?;
+    let status = board
+        .read(console, |mirror, progress| location.status(board.fingerprint, mirror, progress))?;
     let audit::ElectionStatus { manifest, fingerprint, roll, turnout, ballots, waiting, .. } =
         &status;
     let ((phase, meaning), next) = (phase(&status), next_steps(&status, location));
-    let mut text = format!("{phase}: {meaning}\n\nManifest     {}", manifest.id());
+    let (mut text, rehearsal) = (format!("{phase}: {meaning}"), manifest.terms().rehearsal);
+    if rehearsal {
+        text += &format!("\n{}", show::REHEARSAL);
+    }
+    text += &format!("\n\nManifest     {}", manifest.id());
     if let Some(fingerprint) = fingerprint {
         text += &format!("\nFingerprint  {fingerprint}");
         text += &format!("\nTurnout      {turnout} of {roll} voter(s), with {ballots} ballot(s)");
     }
-    if !next.is_empty() {
-        text += &format!("\n\n{}", commands(&next));
+    for (label, mixers) in [("Summoned", &status.summoned), ("Shared", &status.shared)] {
+        text.extend(mixers.iter().map(|mixer| format!("\n{label:13}{mixer}")));
     }
+    if !next.is_empty() {
+        text += &format!("\n\n{}", commands(&next, location));
+    }
+    text.extend(recovery(&status, location).map(|advice| format!("\n{advice}")));
     let json = json!({
         "phase": phase, "manifest": manifest.id(), "fingerprint": fingerprint, "roll": roll,
         "turnout": turnout, "ballots": ballots, "aborted": waiting.aborted, "next": next,
+        "rehearsal": rehearsal, "summoned": status.summoned, "shared": status.shared,
     });
     conclude(console, text, &json, (phase != "finished").then(|| unfinished(waiting)).as_ref())
 }
@@ -74,22 +85,30 @@ fn phase(status: &audit::ElectionStatus) -> (&'static str, String) {
         return ("aborted", format!("{waiting}; nothing is mixed again, so vote anew\n{duty}"));
     }
     let (phase, meaning) = match due(waiting) {
-        Some(Roll | Keys | Start) => ("setup", "the vote has not started"),
+        Some(Roll | Keys | Escrow | Start) => ("setup", "the vote has not started"),
+        Some(Wires | Deal) if terms.version() > 1 => {
+            ("setup", "the vote has started, but takes no ballot until these are in")
+        }
         Some(Wires | Close) => {
             let mut meaning = match (terms.opens_at, terms.closes_at) {
                 (Some(opens), _) if now() < opens => format!("it opens at {}", show::time(opens)),
                 (_, Some(closes)) if now() < closes => format!("open until {}", show::time(closes)),
                 (_, Some(closes)) => format!("it ended at {}", show::time(closes)),
-                _ => "open until the administrator closes it".to_owned(),
+                _ => "open until it is closed".to_owned(),
             };
             if status.turnout < terms.min_ballots.into() {
                 meaning += &format!("; the close needs {} voter(s)", terms.min_ballots);
             }
             return ("voting", meaning);
         }
-        Some(Gate | List) => ("mixing", "the vote is closed"),
+        Some(Gate | List | Proxy) => ("mixing", "the vote is closed"),
         Some(Open | Release) => ("auditing", "the last list is in, and the ballots are still shut"),
         Some(_) => ("result", "the auditors have released the ballots"),
+        None if waiting.awaited.is_empty() && terms.recovery > 0 => (
+            "finished",
+            "`lattice mix verify` audits it, and each auditor and server that does not attend runs \
+             `lattice mix finish`",
+        ),
         None if waiting.awaited.is_empty() => ("finished", "`lattice mix verify` audits it"),
         None => ("result", "it is posted, and lacks only cosignatures"),
     };
@@ -112,34 +131,72 @@ fn next_steps(status: &audit::ElectionStatus, location: &Location) -> Vec<Next> 
             _ if aborted => continue,
             RecordType::Close if !may_close => continue,
             RecordType::List => "shuffle",
+            RecordType::Escrow => "keys",
             _ => record.name(),
         };
         if !steps.contains(&(Some(party), step)) {
             steps.push((Some(party), step));
         }
     }
-    if matches!(due, Some(RecordType::Wires | RecordType::Close)) && !aborted && !has_ended {
+    let is_open =
+        due == Some(RecordType::Close) || (due == Some(RecordType::Wires) && terms.version() == 1);
+    if is_open && !aborted && !has_ended {
         steps.extend((status.ballots == 0).then_some((Some(Party::AUTHORITY), "credentials")));
         steps.extend(terms.opens_at.is_none_or(|opens| opens <= now()).then_some((None, "vote")));
     }
-    steps.into_iter().map(|(party, step)| next(party, step, location)).collect()
+    let absent = status.summoned.first().map(|&mixer| state_of(Some(mixer))).unwrap_or_default();
+    steps.into_iter().map(|(party, step)| next(party, step, &absent, location)).collect()
 }
 
-fn next(party: Option<Party>, step: &'static str, location: &Location) -> Next {
+/// What the others can do about each mixer who is awaited after the close. It takes a person's
+/// decision, so it is not among the next commands.
+fn recovery(status: &audit::ElectionStatus, location: &Location) -> impl Iterator<Item = String> {
+    use RecordType::{Gate, List, Open, Release};
+    let (terms, board) = (status.manifest.terms(), shell_word(&location.to_string()));
+    let is_on = terms.recovery > 0 && status.waiting.aborted.is_empty();
+    let missing = status.waiting.awaited.iter().filter(move |it| {
+        is_on && !it.cosignature && matches!(it.record, Gate | List | Open | Release)
+    });
+    let (summoned, unsummoned): (Vec<_>, Vec<_>) =
+        missing.map(|it| it.party).partition(|party| status.summoned.contains(party));
+    let summon = unsummoned.first().map(|_| {
+        format!("For one who stays away, another auditor or server runs `lattice mix summon {board} ...`.")
+    });
+    let share = move |mixer| {
+        format!(
+            "If {mixer} lets the grace pass and will not return, {} others each run `lattice mix \
+             share {board} {}`.",
+            terms.recovery,
+            state_of(Some(mixer))
+        )
+    };
+    summoned.into_iter().map(share).chain(summon)
+}
+
+/// A name for a party's state directory, and for a mixer on the command line.
+fn state_of(party: Option<Party>) -> String {
+    match party {
+        None => "my-vote".to_owned(),
+        Some(Party::ADMINISTRATOR) => "admin".to_owned(),
+        Some(Party::AUTHORITY) => "authority".to_owned(),
+        Some(Party::ANY_AUDITOR) => "auditor-1".to_owned(),
+        Some(party) if party.role == Role::Auditor => format!("auditor-{}", party.number()),
+        Some(party) => format!("server-{}", party.number()),
+    }
+}
+
+fn next(party: Option<Party>, step: &'static str, absent: &str, location: &Location) -> Next {
     let inputs = match step {
         "manifest" | "keys" => " election.toml",
         "roll" => " election.toml voters.csv",
         "credentials" => " voters.csv",
         "vote" => " credential.txt ballot.txt",
+        "proxy" => &format!(" {absent}"),
         _ => "",
     };
-    let state = match party.map(|party| (party.role, party.number())) {
-        Some((Role::Administrator, _)) => "admin".to_owned(),
-        Some((Role::Authority, _)) => "authority".to_owned(),
-        Some((Role::Auditor, number)) => format!("auditor-{number}"),
-        Some((_, number)) => format!("server-{number}"),
-        None => "my-vote".to_owned(),
-    };
+    // Any auditor but the absent one will do for a proxy.
+    let state = Some(state_of(party)).filter(|state| step != "proxy" || state != absent);
+    let state = state.unwrap_or_else(|| "auditor-2".to_owned());
     let out = match location {
         _ if step == "credentials" => " --out credentials.csv".to_owned(),
         Location::Export(_) => format!(" --out {state}-{step}.bundle"),
@@ -153,14 +210,20 @@ fn next(party: Option<Party>, step: &'static str, location: &Location) -> Next {
     }
 }
 
-fn shell_word(text: &str) -> String {
+pub(super) fn shell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c)) {
         return text.to_owned();
     }
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-fn commands(next: &[Next]) -> String {
+fn commands(next: &[Next], location: &Location) -> String {
     let who = |one: &Next| one.party.map_or("voters".to_owned(), |party| party.to_string());
-    table(&["Next", "Command"], next.iter().map(|one| vec![who(one), one.command.clone()]))
+    let rows = next.iter().map(|one| vec![who(one), one.command.clone()]);
+    let mut text = table(&["Next", "Command"], rows);
+    if let Location::Url(url) = location {
+        let attend = format!("lattice mix attend {} election.toml --state DIR", shell_word(url));
+        text += &format!("\n\n`{attend}` takes an official's steps as they fall due.");
+    }
+    text
 }

@@ -1,8 +1,7 @@
 //! Between a ballot file's header and a manifest's ballot style.
 
 use ballot_files::{BallotFile, Header, Profile, Ranking};
-use tripwire_mixnet::archive::{Archive, ArchiveMut};
-use tripwire_mixnet::audit::Report;
+use tripwire_mixnet::archive::ArchiveMut;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::{LocalElection, system_rng};
 
@@ -38,27 +37,28 @@ pub(crate) fn cast_file(
     failure.map_or(Ok(()), Err)
 }
 
-/// One contest's ballots from an accepted election, without the spoilt.
+/// One contest's ballots among the messages that `read` shows, and the number of spoilt ones.
 pub(crate) fn profile_of(
-    report: &Report,
-    archive: &dyn Archive,
+    read: impl FnOnce(&mut dyn FnMut(&[u8])) -> Result<(), Failure>,
     style: &BallotStyle,
     index: usize,
     seats: Option<u16>,
-) -> Result<Profile, Failure> {
+) -> Result<(Profile, u64), Failure> {
     let own = &style.contests[index];
     let first: usize = style.contests[..index].iter().map(|other| other.candidates.len()).sum();
     let mut contest = ballot_files::Contest::new(&own.title, &own.candidates);
     contest.seats = seats;
     contest.withdrawn.clone_from(&own.withdrawn);
     let mut profile = Profile::new(contest)?;
-    let mut added = Ok(());
-    report.read_messages(archive, |message| {
-        if let (Ok(()), Some(ranks)) = (&added, style.decode(message)) {
+    let (mut added, mut spoilt) = (Ok(()), 0);
+    read(&mut |message| match style.decode(message) {
+        None => spoilt += 1,
+        Some(_) if added.is_err() => {}
+        Some(ranks) => {
             let ranking = Ranking::from_ranks(&ranks[first..][..own.candidates.len()]);
             added = ranking.and_then(|ranking| profile.add(ranking, 1));
         }
     })?;
     added?;
-    Ok(profile)
+    Ok((profile, spoilt))
 }

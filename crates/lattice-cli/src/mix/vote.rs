@@ -23,7 +23,7 @@ pub(super) const REPLACES: &str = "\nIt replaces an earlier ballot of this crede
 /// Voter: seal and post your ballot, and keep its receipt
 ///
 /// The sealed ballot is saved before it is sent. After any error, run the same command again: it
-/// sends the same bytes, since sealing one vote twice can expose it. Without --out, the exit status is
+/// sends the same bytes. Without --out, the exit status is
 /// 0 only if the board shows this ballot as the one that counts.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -162,7 +162,8 @@ pub(super) fn advise(error: Error, terms: &Terms, is_saved: bool) -> Failure {
         }
         (Error::Invalid(past @ (HasReceipt(_) | HasVoted { .. } | HasSealed)), _) => {
             let resend = if matches!(past, HasSealed) { "; --resend sends it" } else { "" };
-            let remedy = if may_replace {
+            let is_unsent = matches!(past, HasSealed) && terms.version() > 1;
+            let remedy = if may_replace || is_unsent {
                 "add --again to replace it"
             } else {
                 "this election allows no second"
@@ -177,6 +178,9 @@ pub(super) fn advise(error: Error, terms: &Terms, is_saved: bool) -> Failure {
         }
         (Error::Superseded | Error::Refused(Fault::Sequence | Fault::Cap), _) => {
             "A credential votes only once. If that was not you, tell an auditor."
+        }
+        (Error::Refused(Fault::LateBallot | Fault::Phase), _) if terms.version() > 1 => {
+            "`lattice mix status` says where the vote stands."
         }
         (Error::Refused(Fault::LateBallot | Fault::Phase), _) => {
             "`lattice mix status` says where the vote stands. Do not seal your vote anew in another \

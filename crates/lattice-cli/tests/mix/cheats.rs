@@ -76,14 +76,14 @@ fn a_receipt_from_a_hidden_log_stops_the_release() {
     let mut test = TestElection::voting("");
     test.clone_board("hidden");
     test.vote("bo", "birch");
-    test.all(&COUNT[..4]);
+    test.all(&COUNT[..5]);
     test.switch_board("hidden");
     test.vote("ada", "alder");
     test.switch_board("board");
     assert_eq!(test.json("check-receipt $BOARD ada/receipt-1.txt", 1)["ballot"], "missing");
-    let shown = format!("{} --evidence bo/receipt-1.txt ada/receipt-1.txt", COUNT[4]);
+    let shown = format!("{} --evidence bo/receipt-1.txt ada/receipt-1.txt", COUNT[5]);
     test.refuses(&shown, 1, "the board broke rule 1");
-    test.refuses(COUNT[4], 1, "halted for good");
+    test.refuses(COUNT[5], 1, "halted for good");
 }
 
 /// Posts the server's list with one junk item in place of all, built from the documented formats.
@@ -110,12 +110,12 @@ fn post_cheating_list(test: &TestElection) {
 fn a_server_that_drops_ballots_is_blamed_by_a_complaint_and_by_the_wires() {
     let test = TestElection::voting("");
     test.run(&(vote("ada", "alder") + " --keep-secret"), 0);
-    test.all(&COUNT[..2]);
+    test.all(&COUNT[..3]);
     post_cheating_list(&test);
     let trace = test.json("trace $BOARD ada/trace-1.secret --complaint complaint.txt", 1);
     assert_eq!(trace["trace"], "vanished");
     assert_eq!(test.json("verify $BOARD --evidence complaint.txt", 1)["fault"], "ballot_lost");
-    test.run(COUNT[3], 0);
-    test.refuses(COUNT[4], 1, "mix server 1 broke rule 6");
-    test.refuses(COUNT[5], 4, "waiting for auditor 1 to post `release`");
+    test.run(COUNT[4], 0);
+    test.refuses(COUNT[5], 1, "mix server 1 broke rule 6");
+    test.refuses(COUNT[6], 4, "waiting for auditor 1 to post `release`");
 }

@@ -83,14 +83,14 @@ fn a_board_that_is_killed_under_each_command_loses_nothing() {
 #[test]
 fn a_full_disk_is_named_and_spoils_nothing() {
     let test = TestElection::voting("");
-    for line in [&vote("ada", "alder"), COUNT[0], COUNT[1], COUNT[2]] {
+    for line in [&vote("ada", "alder"), COUNT[0], COUNT[1], COUNT[2], COUNT[3]] {
         for blocks in [0, 8] {
             let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec lattice mix {line}");
             assert_says(&test.run_shell(&script, 3).stderr, line.rsplit(' ').next().unwrap());
         }
         test.run(line, 0);
     }
-    test.all(&COUNT[3..]);
+    test.all(&COUNT[4..]);
     assert_eq!(test.tally(), ["1 1 0"]);
 }
 
@@ -99,12 +99,13 @@ fn a_server_that_began_on_one_input_never_shuffles_another() {
     let mut test = TestElection::voting("");
     test.vote("ada", "alder");
     test.clone_board("twin");
-    test.copy("admin", "admin-twin");
     test.copy("auditor-1", "auditor-twin");
     test.vote("bo", "birch");
-    test.all(&[COUNT[0], COUNT[1], "fetch $BOARD with-bo"]);
+    test.all(&[COUNT[0], COUNT[1], COUNT[2], "fetch $BOARD with-bo"]);
     test.switch_board("twin");
-    test.all(&["close $BOARD --state admin-twin", "shuffle $BOARD --state auditor-twin"]);
+    for line in &COUNT[..3] {
+        test.run(&line.replace("auditor-1", "auditor-twin"), 0);
+    }
     test.run("fetch $BOARD without-bo", 0);
 
     let shuffle = |export| format!("shuffle {export} --state server-1 --out {export}.bundle");
@@ -113,7 +114,7 @@ fn a_server_that_began_on_one_input_never_shuffles_another() {
     test.remove("with-bo.bundle");
     assert_eq!(test.json(&shuffle("with-bo"), 0)["record"], first["record"]);
     test.run(&shuffle("without-bo"), 1);
-    test.run(COUNT[2], 1);
+    test.run(COUNT[3], 1);
     assert!(!test.exists("without-bo.bundle"));
     assert_eq!(test.json("status $BOARD", 4)["next"][0]["party"]["role"], "server");
 }

@@ -41,14 +41,14 @@ pub(crate) const SETUP: [&str; 7] = [
     "credentials $BOARD voters.csv --state authority --out credentials.csv",
     "wires $BOARD --state auditor-1",
 ];
-/// Without re-voting.
-pub(crate) const COUNT: [&str; 7] = [
-    "close $BOARD --state admin",
+pub(crate) const COUNT: [&str; 8] = [
+    "close $BOARD --state auditor-1",
+    "gate $BOARD --state auditor-1",
     "shuffle $BOARD --state auditor-1",
     "shuffle $BOARD --state server-1",
     "open $BOARD --state auditor-1",
     "release $BOARD --state auditor-1",
-    "result $BOARD --state admin",
+    "result $BOARD --state auditor-1",
     "cosign $BOARD --state auditor-1",
 ];
 
@@ -67,11 +67,11 @@ impl Deref for TestElection {
 }
 
 impl TestElection {
-    /// An empty board, a list of voters, and a description with these further terms.
+    /// An empty board, a list of voters, and a rehearsal's description with these further terms.
     pub(crate) fn new(terms: &str) -> Self {
         let mut dir = Scratch::with_template("mix {}");
         let test = Self { board: serve(&mut dir, "board"), dir };
-        test.write("election.toml", format!("version = 1\n{terms}{DESCRIPTION}"));
+        test.write("election.toml", format!("version = 2\nrehearsal = true\n{terms}{DESCRIPTION}"));
         test.write("voters.csv", format!("name\n{}\n", VOTERS.join("\n")));
         for tree in ["alder", "birch", "cedar"] {
             test.write(tree, tree);

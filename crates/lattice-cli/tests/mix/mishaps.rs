@@ -149,7 +149,7 @@ fn where_modes_are_ignored_only_a_secret_without_a_passphrase_is_refused() {
     on_fat(&traced, 2);
     on_fat(&locked(&traced), 0);
     on_fat(&(vote("bo", "birch") + " --out ballot.bundle"), 0);
-    for line in ["post $BOARD ballot.bundle", "fetch $BOARD export", COUNT[0], COUNT[1]] {
+    for line in ["post $BOARD ballot.bundle", "fetch $BOARD export", COUNT[0], COUNT[1], COUNT[2]] {
         on_fat(line, 0);
     }
     // A key that someone copied there must still be erased.
@@ -175,7 +175,7 @@ fn json_says_why_a_status_is_not_zero_and_who_is_awaited() {
         "verify $BOARD",
         "export $BOARD",
         "trace $BOARD ada/trace-1.secret",
-        COUNT[2],
+        COUNT[3],
     ] {
         awaits(line, "auditor");
     }

@@ -4,6 +4,7 @@ mod ballots;
 mod cheats;
 #[cfg(unix)]
 mod crashes;
+mod description;
 mod election;
 mod golden;
 #[cfg(target_os = "linux")]

@@ -112,33 +112,6 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
 }
 
 #[test]
-fn a_description_is_refused_by_its_line() {
-    let test = TestElection::new("closes = 2099-05-06T22:00:00+01:00");
-    test.all(&INIT);
-    let good = test.text("election.toml");
-    let shown = test.json("show election.toml", 0);
-    assert_eq!(shown["terms"]["closes_at"], 4_081_784_400u64);
-    assert_eq!(shown["officials"][4]["fingerprint"], test.json(INIT[3], 0)["fingerprint"]);
-    test.write("saved.toml", format!("\u{feff}{}", good.replace('\n', "\r\n")));
-    assert_eq!(test.json("show saved.toml", 0), shown);
-    for (old, new, reason) in [
-        ("+01:00", "", "line 2: write a time with its offset"),
-        ("tripwires", "trip-wires", "line 3: unknown field"),
-        ("tripwires = 2", "tripwires = 0", "the number of trip wires is 0"),
-        ("mlkem768\"", "mlkem768\"\nballots-per-voter = 3", "line 6: this needs revoting"),
-        ("server-1/key.pub", "server-1/keyring", "line 12: server-1/keyring"),
-        ("server-1/", "auditor-1/", "mix server 1 has the key of another"),
-        ("\"Tree\"", "“Tree”", "curly quotes"),
-        ("Cedar", "ALDER ", "line 17: voters could not tell"),
-        ("seats = 1", "seats = 4", "cannot stand for 4 seats"),
-        ("version = 1", "version = 2", "version 2 is not known"),
-    ] {
-        test.write("bad.toml", good.replace(old, new));
-        test.refuses("show bad.toml", 2, reason);
-    }
-}
-
-#[test]
 fn a_backup_is_checked_and_a_servers_key_is_erased_after_its_list() {
     let test = TestElection::new("");
     test.write("phrase", "correct horse\n");
@@ -156,8 +129,8 @@ fn a_backup_is_checked_and_a_servers_key_is_erased_after_its_list() {
     test.all(&SETUP[4..]);
     test.hand_out_credentials();
     test.vote("ada", "cedar");
-    test.all(&COUNT[..2]);
-    test.run(&locked(COUNT[2]), 0);
+    test.all(&COUNT[..3]);
+    test.run(&locked(COUNT[3]), 0);
     test.refuses(&locked("check-key $BOARD --state server-1"), 1, "erased");
     #[cfg(unix)]
     for (name, mode) in [("admin", 0o700), ("admin/keyring", 0o600), ("credentials.csv", 0o600)] {
@@ -169,18 +142,18 @@ fn a_backup_is_checked_and_a_servers_key_is_erased_after_its_list() {
 fn an_abort_holds_without_the_board_and_halts_everyone_who_sees_it() {
     let mut test = TestElection::voting("");
     test.vote("ada", "alder");
-    test.all(&COUNT[..2]);
+    test.all(&COUNT[..3]);
     let abort = "abort $BOARD --state auditor-1 --reason fire\x1b[2J";
     test.board.kill();
     assert!(test.refuses(abort, 3, "are erased").contains("halted for good"));
     test.switch_board("board");
-    test.refuses(COUNT[4], 4, "waiting for mix server 1");
+    test.refuses(COUNT[5], 4, "waiting for mix server 1");
     test.run(abort, 0);
     assert!(
         test.prints("status $BOARD", 4).starts_with("aborted: aborted by auditor 1 (\"fire\\u")
     );
     test.refuses("check-receipt $BOARD ada/receipt-1.txt", 4, "aborted by auditor 1");
-    test.refuses(COUNT[2], 4, "are erased");
+    test.refuses(COUNT[3], 4, "are erased");
     test.refuses("check-key $BOARD --state server-1", 1, "erased");
 }
 

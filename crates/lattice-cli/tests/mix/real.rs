@@ -64,7 +64,7 @@ fn real_data_of_jedburgh_goes_through_separate_processes() {
     each("shuffle $BOARD", &MIXERS);
     each("open $BOARD", auditors);
     each("release $BOARD", auditors);
-    test.run(COUNT[5], 0);
+    test.run(COUNT[6], 0);
     each("cosign $BOARD", auditors);
 
     let report = test.json("verify $BOARD --mirror export", 0);

@@ -43,7 +43,7 @@ fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
         1,
         "that one counts",
     );
-    test.all(&[&COUNT[..1], &["gate $BOARD --state auditor-1"], &COUNT[1..]].concat());
+    test.all(&COUNT);
     assert_eq!(test.tally(), ["1 2 0"]);
 }
 

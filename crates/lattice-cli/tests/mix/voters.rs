@@ -49,7 +49,7 @@ fn strangers_second_ballots_and_late_ones_are_refused() {
         (&"counted".into(), &1.into())
     );
     assert_eq!(standing(&test, "export", "mail"), counted);
-    test.refuses("check-receipt export admin/receipt-close.txt", 2, "for the `close`");
+    test.refuses("check-receipt export auditor-1/receipt-close.txt", 2, "for the `close`");
     test.refuses("check-receipt $BOARD auditor-1/receipt-wires.txt", 2, "for the `wires`");
 }
 
@@ -68,9 +68,9 @@ fn the_last_ballot_counts_up_to_the_cap_and_an_old_one_cannot_be_replayed() {
     test.run(&(vote("cy", "cedar") + " --out carried.bundle"), 0);
     test.run("post $BOARD carried.bundle", 0);
 
-    test.all(&[COUNT[0], "gate $BOARD --state auditor-1", COUNT[1]]);
+    test.all(&COUNT[..3]);
     assert!(test.prints("trace $BOARD ada/trace-2.secret", 4).contains("as far as mix server 1"));
-    test.all(&COUNT[2..]);
+    test.all(&COUNT[3..]);
     assert_eq!(test.tally(), ["1 2 0", "2 3 0"]);
     let receipts = ["ada/receipt-1.txt", "ada/receipt-2.txt", "carried.bundle.receipt.txt"];
     let standings = receipts.map(|receipt| standing(&test, "$BOARD", receipt)["ballot"].clone());
@@ -101,7 +101,7 @@ fn events_follow_an_election_and_hold_no_credential_choice_or_passphrase() {
         output.assert_events(&[], &secrets);
         assert!(output.json().is_object());
     }
-    let shuffle = &steps[SETUP.len() + 2];
+    let shuffle = &steps[SETUP.len() + 3];
     shuffle.assert_events(&["step begun party=mix server 1", "mirror updated", "keys erased"], &[]);
     let events = ["serving address=127.0.0.1:", "record appended position=6", "checkpoint signed"];
     test.board.kill().assert_events(&events, &secrets);
@@ -138,7 +138,7 @@ fn a_vote_that_could_not_print_is_repeated_and_a_refusal_asks_no_passphrase() {
 }
 
 #[test]
-fn the_times_of_the_manifest_bind_voters_and_the_administrator() {
+fn the_times_of_the_manifest_bind_voters_and_auditors() {
     let early = TestElection::voting("opens = 2098-01-01T09:00:00+01:00");
     early.refuses(&vote("ada", "alder"), 2, "voting opens at 2098-01-01T08:00:00Z");
     let open = TestElection::voting("closes = 2099-01-01T00:00:00Z");

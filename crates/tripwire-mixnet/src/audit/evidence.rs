@@ -30,6 +30,14 @@ impl Evidence {
         (0..self.checkpoints.len()).filter(|&at| !self.checkpoints[at].is_held(manifest)).collect()
     }
 
+    /// The indices of the records that are passed over, because no official of this manifest
+    /// signed them.
+    pub fn ignored_records(&self, manifest: &Manifest) -> Vec<usize> {
+        let key = |record: &Record| manifest.officials().key_of(record.author());
+        let is_signed = |record| key(record).is_some_and(|key| record.is_signed_by(key));
+        (0..self.records.len()).filter(|&at| !is_signed(&self.records[at])).collect()
+    }
+
     /// The records that an official of this started election has signed for it.
     pub(crate) fn signed_records<'a>(&'a self, log: &'a Log) -> impl Iterator<Item = &'a Record> {
         self.records.iter().filter(|record| {

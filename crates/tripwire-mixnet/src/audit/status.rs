@@ -4,7 +4,7 @@ use lattice_wire::Message;
 
 use super::{View, Waiting};
 use crate::storage::{Archive, FileName, require};
-use crate::{Error, Fingerprint, Manifest, Record, RecordType};
+use crate::{Error, Fingerprint, Manifest, Party, Record, RecordType};
 
 /// What a log says so far, once it has passed rules 1 to 3. It is no verdict.
 #[derive(Clone, Debug)]
@@ -23,6 +23,10 @@ pub struct ElectionStatus {
     /// The records that are due, then the cosignatures that are missing. Both lists are empty once
     /// the election is finished.
     pub waiting: Waiting,
+    /// The mixers who have been summoned, and whose step is still not done.
+    pub summoned: Vec<Party>,
+    /// The mixers of whose seeds the log holds any share.
+    pub shared: Vec<Party>,
 }
 
 impl View {
@@ -30,7 +34,11 @@ impl View {
         let log = &self.log;
         let mut waiting = log.waiting();
         waiting.awaited.extend(self.awaited_cosignatures());
+        let due = log.due().into_iter().map(|(_, party)| party);
+        let is_mixer = |party: &Party| log.shape().mixers().any(|mixer| mixer == *party);
         ElectionStatus {
+            summoned: due.filter(is_mixer).filter(|&it| log.summons(it).is_some()).collect(),
+            shared: log.shared_dealers(),
             manifest: log.manifest().clone(),
             fingerprint: log.fingerprint().ok(),
             roll: log.excerpt.as_ref().map_or(log.voters.len() as u64, |it| it.counts.voters),

@@ -1,4 +1,4 @@
-//! The sections that only an accepted election has.
+//! The sections that only an accepted or qualified election has.
 
 use std::collections::BTreeSet;
 
@@ -7,6 +7,7 @@ use maud::{Markup, html};
 use tripwire_mixnet::audit::{LayerKind, LayerReport, Report};
 use tripwire_mixnet::sizing;
 
+use super::contests::reservations;
 use super::plot::plot;
 use super::text::capitalised;
 use crate::mix::figures::{AtMost, Counted};
@@ -32,6 +33,7 @@ pub(super) fn summary(report: &Report) -> Markup {
         p { "The election is finished, and its public record breaks no rule. Of "
             (Counted(report.posted, "ballot")) " posted, " (HumanCount(report.valid))
             " came out valid." }
+        (reservations(report))
         @if report.mixed > 0 { p {
             strong { "Passing does not rule out that some ballots were changed." }
             " If at least one auditor was honest, an attempt to change a single ballot would pass \
@@ -53,6 +55,10 @@ pub(super) fn summary(report: &Report) -> Markup {
             " They say that each was unreadable or a copy, which the audit cannot check. Dropping \
              as many good ballots would pass with a chance of at most "
             (AtMost(escape(report, drops))) "."
+        } }
+        @if report.short { p {
+            "This was the short audit. It checked the shuffled lists by their digests, and read \
+             only the last in full."
         } }
         @for auditor in &report.missing_cosigners {
             p { (capitalised(auditor)) " has not countersigned the result." }
@@ -151,7 +157,7 @@ pub(super) fn risk(report: &Report) -> Markup {
     } }
 }
 
-fn headings(names: &[&str]) -> Markup {
+pub(super) fn headings(names: &[&str]) -> Markup {
     html! { thead { tr { @for name in names { th scope="col" { (name) } } } } }
 }
 

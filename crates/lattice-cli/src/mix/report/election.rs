@@ -49,6 +49,11 @@ fn terms(manifest: &Manifest) -> Markup {
         dd { (Counted(officials.auditors.len() as u64, "auditor")) " and "
              (Counted(officials.servers.len() as u64, "mix server")) }
         dt { "Trip wires" } dd { (HumanCount(terms.tripwires.into())) " from each auditor" }
+        @if terms.version() > 1 {
+            dt { "Mirrors of the board" } dd { (terms.mirrors.len()) }
+            dt { "Recovery of an absent official" }
+            dd { @if terms.recovery == 0 { "None" } @else { "By " (terms.recovery) " others" } }
+        }
         dt { "Voting again" }
         @if let Revoting::Last { cap } = terms.revoting {
             dd { "The last ballot counts, of at most " (HumanCount(cap.into())) }

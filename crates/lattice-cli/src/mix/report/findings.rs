@@ -65,6 +65,8 @@ fn duty(awaited: &Awaited) -> String {
         (RecordType::Result, true) => "countersign the result",
         (RecordType::Roll, _) => "post the roll of voters",
         (RecordType::Keys, _) => "announce its keys",
+        (RecordType::Escrow, _) => "announce its key for the others’ shares",
+        (RecordType::Deal, _) => "give the others shares of its keys",
         (RecordType::Start, _) => "start the voting",
         (RecordType::Wires, _) => "plant its trip wires",
         (RecordType::Close, _) => "close the voting",

@@ -1,6 +1,7 @@
 //! `lattice mix verify --report`: a verdict as one page that needs no other file.
 
 mod accepted;
+mod contests;
 mod election;
 mod findings;
 mod page;
@@ -13,12 +14,11 @@ use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, AtomicFile, replace_file};
 use maud::Render;
-use tripwire_mixnet::archive::Archive;
-use tripwire_mixnet::audit::Subject;
+use tripwire_mixnet::Fingerprint;
 use tripwire_mixnet::net::Location;
-use tripwire_mixnet::{Fingerprint, Verdict};
 
 use self::page::{OPENING, Page};
+use super::verdict::Judged;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files;
@@ -45,21 +45,14 @@ impl Destination {
         Ok(())
     }
 
-    /// Writes the page on `archive`, whose audit was given the fingerprint `pinned`, if any.
+    /// Writes the page. The audit was given the fingerprint `pinned`, if any.
     pub(super) fn write(
         &self,
-        verdict: &Verdict,
-        archive: &dyn Archive,
+        Judged { verdict, subject, .. }: &Judged,
         pinned: Option<Fingerprint>,
         console: &Console,
     ) -> Result<(), Failure> {
         let Some(path) = &self.report else { return Ok(()) };
-        let subject = match verdict {
-            Verdict::Accept(report) => Some(report.subject()),
-            // Nothing in a damaged copy is known to be the election's.
-            Verdict::Damaged(_) => None,
-            Verdict::Blame(_) | Verdict::Incomplete(_) => Some(Subject::read(archive)?),
-        };
         let page = Page { verdict, subject: subject.as_ref(), pinned };
         replace_file(path, page.render().0.as_bytes(), Access::Public)?;
         console.note(format_args!("The report is in {}.", path.display()));

@@ -4,7 +4,8 @@ use maud::{Markup, PreEscaped, Render, html};
 use tripwire_mixnet::audit::Subject;
 use tripwire_mixnet::{Fingerprint, Verdict};
 
-use super::{accepted, election, findings};
+use super::{accepted, contests, election, findings};
+use crate::mix::show::REHEARSAL;
 
 /// How every report starts, by which a later one knows that it may take its place.
 pub(super) const OPENING: &str = "<!doctype html>\n<!-- lattice mix report -->\n";
@@ -20,7 +21,8 @@ const RULES: [&str; 8] = [
     "Every trip wire that went into a mix server came out again, as did any ballot that a voter \
      complained of.",
     "The keys that the auditors revealed for the last layer are the ones that they announced.",
-    "The published ballots are what the last shuffle held, without the trip wires.",
+    "The published ballots are what the last shuffle held, without the trip wires, and any count \
+     of them is right.",
 ];
 
 const WORDS: [(&str, &str); 5] = [
@@ -56,6 +58,10 @@ impl Render for Page<'_> {
             Verdict::Accept(report) => {
                 ("accept", "Accepted: every check passed", accepted::summary(report))
             }
+            Verdict::Qualified(report) => {
+                let headline = "Qualified: every check passed, with reservations";
+                ("incomplete", headline, accepted::summary(report))
+            }
             Verdict::Blame(blame) => {
                 ("blame", "Rejected: a rule was broken", findings::blame(blame))
             }
@@ -69,6 +75,8 @@ impl Render for Page<'_> {
                 ("incomplete", "Incomplete: the election was stopped", findings::aborts(waiting))
             }
         };
+        let is_rehearsal = self.subject.is_some_and(|it| it.manifest.terms().rehearsal);
+        let label = if is_rehearsal { "Audit of a rehearsal" } else { "Election audit" };
         html! {
             (PreEscaped(OPENING))
             html lang="en" {
@@ -77,17 +85,19 @@ impl Render for Page<'_> {
                     meta http-equiv="Content-Security-Policy"
                         content="default-src 'none'; style-src 'unsafe-inline'";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { "Election audit. " (headline) }
+                    title { (label) ". " (headline) }
                     style { (PreEscaped(include_str!("style.css"))) }
                 }
                 body { main {
                     section.verdict.(class) {
-                        p.label { "Election audit" }
+                        p.label { (label) }
                         h1 { (headline) }
+                        @if is_rehearsal { p { strong { (REHEARSAL) } } }
                         (findings)
                     }
                     (election::identity(self.subject, self.pinned))
-                    @if let Verdict::Accept(report) = self.verdict {
+                    @if let Some(report) = self.verdict.report() {
+                        (contests::leads(report))
                         (accepted::balance(report))
                         (accepted::layers(report))
                         @if report.mixed > 0 { (accepted::risk(report)) }
@@ -105,7 +115,7 @@ fn rules(verdict: &Verdict) -> Markup {
     html! { section {
         h2 { "What the audit checks" }
         p { @match verdict {
-            Verdict::Accept(_) => "All eight rules hold.",
+            Verdict::Accept(_) | Verdict::Qualified(_) => "All eight rules hold.",
             Verdict::Blame(_) => "The audit stops at the first broken rule that it finds.",
             Verdict::Damaged(_) => "These rules can be judged only on a sound copy.",
             Verdict::Incomplete(_) => "What has been posted so far breaks none of these rules.",
@@ -115,8 +125,7 @@ fn rules(verdict: &Verdict) -> Markup {
             li { @if is_broken { strong.broken { "Broken:" } " " } (rule) }
         } }
         p { "It cannot tell whether the right people were given credentials, whether a voter’s \
-             device sealed the vote that the voter chose, or whether the board turned voters away. \
-             It does not count the votes." }
+             device sealed the vote that the voter chose, or whether the board turned voters away." }
     } }
 }
 

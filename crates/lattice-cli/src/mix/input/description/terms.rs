@@ -14,7 +14,8 @@ use crate::mix::input::folded;
 // A line to add for each required term. None is valid as it stands, since no value suits everyone.
 const CLOSES: &str = "closes = TIME      # with its offset, such as 2027-05-06T22:00:00+01:00";
 const VOTERS: &str = "voters = N         # the most that the roll may hold, late voters included";
-const MINIMUM: &str = "min-ballots = N    # the fewest voters whose ballots may be mixed; 3 or more";
+const MINIMUM: &str =
+    "min-ballots = N    # the fewest voters whose ballots may be mixed; 3 or more";
 const MARGIN: &str = "margin = N         # the least lead, in votes, that must be safe";
 const MIRRORS: &str = "mirrors = [FILE]   # 1, 3 or 5 public keys from `lattice board mirror`";
 const WIRES: &str = "tripwires = N      # of each auditor";
@@ -136,9 +137,10 @@ impl DescriptionText<'_> {
             }
             (Some(wires), _) => Ok(*wires.get_ref()),
             (None, Some(least)) => Ok(least),
-            (None, None) => {
-                Err(refuse(self.path, "no number of trip wires is enough; raise `margin` or `risk`"))
-            }
+            (None, None) => Err(refuse(
+                self.path,
+                "no number of trip wires is enough; raise `margin` or `risk`",
+            )),
         }
     }
 

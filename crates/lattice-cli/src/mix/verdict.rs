@@ -1,0 +1,196 @@
+//! A verdict as people and programs read it.
+
+use std::fmt::{self, Display, Formatter};
+
+use safe_text::printable;
+use serde::Serialize;
+use tripwire_mixnet::archive::Archive;
+use tripwire_mixnet::audit::{Assurance, ContestReport, LayerKind, Report, Subject};
+use tripwire_mixnet::{Error, Verdict};
+
+use super::figures::AtMost;
+use super::show::REHEARSAL;
+use super::{conclude, unfinished};
+use crate::console::{Console, table};
+use crate::failure::{Failure, Status};
+
+/// A verdict, with the election that it is about.
+#[derive(Serialize)]
+pub(super) struct Judged {
+    #[serde(flatten)]
+    pub(super) verdict: Verdict,
+    #[serde(skip)]
+    pub(super) subject: Option<Subject>,
+    /// A report has this member already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rehearsal: Option<bool>,
+}
+
+impl Judged {
+    pub(super) fn new(verdict: Verdict, archive: &dyn Archive) -> Result<Self, Error> {
+        let (subject, rehearsal) = match (verdict.report(), &verdict) {
+            (Some(report), _) => (Some(report.subject()), None),
+            // Nothing in a damaged copy is known to be the election's.
+            (None, Verdict::Damaged(_)) => (None, None),
+            (None, _) => {
+                let subject = Subject::read(archive)?;
+                let rehearsal = subject.manifest.terms().rehearsal;
+                (Some(subject), Some(rehearsal))
+            }
+        };
+        Ok(Self { verdict, subject, rehearsal })
+    }
+
+    pub(super) fn is_rehearsal(&self) -> bool {
+        self.subject.as_ref().is_some_and(|subject| subject.manifest.terms().rehearsal)
+    }
+
+    /// What any verdict but `accept` is to the command.
+    pub(super) fn failure(&self) -> Option<Failure> {
+        match &self.verdict {
+            Verdict::Accept(_) => None,
+            Verdict::Qualified(report) => {
+                Some(Failure::new(Status::Qualified, reservations(report)))
+            }
+            Verdict::Blame(blame) => Some(Failure::check(blame)),
+            Verdict::Damaged(damage) => Some(Failure::check(damage)),
+            Verdict::Incomplete(waiting) => Some(unfinished(waiting)),
+        }
+    }
+
+    pub(super) fn print(&self, console: &Console) -> Result<Status, Failure> {
+        conclude(console, self, self, self.failure().as_ref())
+    }
+}
+
+/// Why an election that breaks no rule is only `qualified`.
+pub(super) fn reservations(report: &Report) -> String {
+    let narrow = (report.contests.iter().zip(1..))
+        .filter(|(contest, _)| contest.assurance == Assurance::Narrow && !report.rehearsal)
+        .map(|(_, number)| format!("the lead in contest {number} is narrow"));
+    let shared = report.shared.iter().map(|dealer| format!("seeds of {dealer} were shared"));
+    Vec::from_iter(narrow.chain(shared)).join(", and ")
+}
+
+pub(super) fn assurance(contest: &ContestReport) -> &'static str {
+    match contest.assurance {
+        Assurance::Confirmed => "confirmed",
+        Assurance::Narrow => "narrow",
+        _ => "unknown",
+    }
+}
+
+/// The names of those who won the contest with this index.
+pub(super) fn winners(report: &Report, index: usize) -> Vec<&str> {
+    let contests = report.manifest().terms().style.iter().flat_map(|style| &style.contests);
+    let names = contests.map(|contest| &contest.candidates).nth(index);
+    let name = |&winner: &u16| names?.get(usize::from(winner)).map(String::as_str);
+    report.contests[index].winners.iter().filter_map(name).collect()
+}
+
+impl Display for Judged {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match &self.verdict {
+            Verdict::Accept(_) => write!(f, "accept: every rule of the audit holds")?,
+            Verdict::Qualified(report) => {
+                write!(f, "qualified: every rule of the audit holds, but {}", reservations(report))?
+            }
+            Verdict::Blame(blame) => {
+                write!(f, "blame: {blame}")?;
+                blame.records.iter().try_for_each(|id| write!(f, "\n  record {id}"))?;
+            }
+            Verdict::Damaged(damage) => {
+                write!(f, "damaged: {damage}\nThis blames nobody, as the copy may be at fault.")?;
+            }
+            Verdict::Incomplete(waiting) => write!(f, "incomplete: {waiting}")?,
+        }
+        if self.is_rehearsal() {
+            write!(f, "\n{REHEARSAL}")?;
+        }
+        let Some(report) = self.verdict.report() else { return Ok(()) };
+        if report.short {
+            write!(f, "\nThis was the short audit. --full also reads every byte of every list.")?;
+        }
+        write_balance(report, f)?;
+        write_contests(report, f)
+    }
+}
+
+fn write_contests(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
+    if report.contests.is_empty() {
+        return Ok(());
+    }
+    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".to_owned());
+    let rows = report.contests.iter().enumerate().map(|(index, contest)| {
+        vec![
+            (index + 1).to_string(),
+            or_dash(contest.lead.map(|lead| lead.to_string())),
+            or_dash(contest.changes.map(|changes| changes.to_string())),
+            or_dash(contest.delta.map(|delta| AtMost(delta).to_string())),
+            assurance(contest).to_owned(),
+            printable(&winners(report, index).join(", ")),
+        ]
+    });
+    let header = ["Contest", "Lead", "Changes to undo it", "Chance", "Outcome", "Won by"];
+    write!(f, "\n\n{}\n", table(&header, rows))?;
+    let risk = AtMost(report.risk);
+    match report.covered {
+        Some(changes) => write!(f, "The risk of {risk} covers {changes} or more change(s).")?,
+        None => write!(f, "The risk of {risk} covers no number of changes.")?,
+    }
+    if report.amended > 0 {
+        let amended = report.amended;
+        write!(f, "\n{amended} ballot(s) under amended keys count as changes already made.")?;
+    }
+    Ok(())
+}
+
+fn write_balance(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
+    let Report { fingerprint, suite, auditors, servers, tripwires, .. } = report;
+    writeln!(f, "\n\nFingerprint  {fingerprint}")?;
+    writeln!(f, "Suite        {suite}")?;
+    writeln!(f, "Mixers       {auditors} auditor(s) and {servers} mix server(s)")?;
+    writeln!(f, "Trip wires   {tripwires} from each auditor\n")?;
+
+    let dropped = report.layers.iter().map(|layer| layer.rejected + layer.duplicates).sum();
+    for (name, count) in [
+        ("Voters on the roll", report.roll),
+        ("Ballots posted", report.posted),
+        ("  superseded", report.superseded),
+        ("  dropped", dropped),
+        ("  spoilt", report.spoilt),
+        ("  blank", report.blank),
+        ("  valid", report.valid),
+    ] {
+        writeln!(f, "{name:<20}{count:>10}")?;
+    }
+
+    writeln!(f, "\n{:<20}{:>10}{:>10}{:>12}  Counts", "Layer", "Inputs", "Rejected", "Duplicates")?;
+    for layer in &report.layers {
+        let name = match (layer.party, layer.kind) {
+            (Some(party), _) => party.to_string(),
+            (None, LayerKind::Gate) => "gate".to_owned(),
+            (None, _) => "repetition".to_owned(),
+        };
+        let standing = if layer.kind == LayerKind::Main { "claimed" } else { "recomputed" };
+        let (inputs, rejected, duplicates) = (layer.inputs, layer.rejected, layer.duplicates);
+        writeln!(f, "{name:<20}{inputs:>10}{rejected:>10}{duplicates:>12}  {standing}")?;
+    }
+
+    write!(
+        f,
+        "\nWith one honest auditor, changes to ballots pass unnoticed with a chance of at most:"
+    )?;
+    for escape in &report.delta {
+        let (changed, chance) = (escape.changed, escape.probability);
+        match chance {
+            ..1e-300 => write!(f, "\n{changed:>10} changed  1e-300")?,
+            ..1e-3 => write!(f, "\n{changed:>10} changed  {chance:.1e}")?,
+            _ => write!(f, "\n{changed:>10} changed  {chance:.4}")?,
+        }
+        if changed == report.unproven_drops {
+            write!(f, "  (as many as the mix servers claim to have dropped)")?;
+        }
+    }
+    Ok(())
+}
