@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use indicatif::HumanCount;
 use safe_text::printable;
 use serde::Serialize;
 use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::audit::{Assurance, ContestReport, LayerKind, Report, Subject};
+use tripwire_mixnet::ranked::{Contest, Kind};
 use tripwire_mixnet::{Error, Verdict};
 
 use super::figures::AtMost;
@@ -80,10 +82,19 @@ pub(super) fn assurance(contest: &ContestReport) -> &'static str {
     }
 }
 
+fn contest(report: &Report, index: usize) -> Option<&Contest> {
+    report.manifest().terms().style.as_ref()?.contests.get(index)
+}
+
+/// The lead in the contest with this index. Ranked ballots give only a lower bound.
+pub(super) fn lead(report: &Report, index: usize) -> Option<String> {
+    let bound = if contest(report, index)?.kind == Kind::Ranked { "at least " } else { "" };
+    Some(format!("{bound}{}", HumanCount(report.contests[index].lead?)))
+}
+
 /// The names of those who won the contest with this index.
 pub(super) fn winners(report: &Report, index: usize) -> Vec<&str> {
-    let contests = report.manifest().terms().style.iter().flat_map(|style| &style.contests);
-    let names = contests.map(|contest| &contest.candidates).nth(index);
+    let names = contest(report, index).map(|contest| &contest.candidates);
     let name = |&winner: &u16| names?.get(usize::from(winner)).map(String::as_str);
     report.contests[index].winners.iter().filter_map(name).collect()
 }
@@ -124,7 +135,7 @@ fn write_contests(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
     let rows = report.contests.iter().enumerate().map(|(index, contest)| {
         vec![
             (index + 1).to_string(),
-            or_dash(contest.lead.map(|lead| lead.to_string())),
+            or_dash(lead(report, index)),
             or_dash(contest.changes.map(|changes| changes.to_string())),
             or_dash(contest.delta.map(|delta| AtMost(delta).to_string())),
             assurance(contest).to_owned(),
@@ -193,4 +204,35 @@ fn write_balance(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use tripwire_mixnet::archive::Memory;
+    use tripwire_mixnet::ranked::BallotStyle;
+    use tripwire_mixnet::{LocalElection, Parties, Progress, Suite, Terms, system_rng};
+
+    use super::*;
+
+    /// A binding election cannot close at once, so a rehearsal's report stands in for its own.
+    #[test]
+    fn a_narrow_lead_is_named_and_has_its_own_status() {
+        let mut levy = Contest::new("Levy", ["Yes", "No"]);
+        levy.kind = Kind::YesNo;
+        let (mut terms, rng) = (Terms::ranked(BallotStyle::new(vec![levy]), 1), &mut system_rng());
+        terms.suite = Suite::MlKem768;
+        let parties = Parties { auditors: 1, servers: 1, voters: 1 };
+        let mut election =
+            LocalElection::start(Memory::new(), terms, parties, &Progress::default(), rng).unwrap();
+        election.cast([[1, 1, 0, 0, 0]], rng).unwrap();
+        let (board, Verdict::Accept(mut report)) = election.conclude().unwrap() else {
+            panic!("a narrow lead leaves a rehearsal accepted");
+        };
+        assert_eq!(reservations(&report), "");
+        report.rehearsal = false;
+        let judged = Judged::new(Verdict::Qualified(report), &board).unwrap();
+        assert_eq!(judged.failure().unwrap().status() as u8, 5);
+        let first = "qualified: every rule of the audit holds, but the lead in contest 1 is narrow";
+        assert_eq!(judged.to_string().lines().next(), Some(first));
+    }
 }

@@ -179,6 +179,9 @@ pub(super) fn advise(error: Error, terms: &Terms, is_saved: bool) -> Failure {
         (Error::Superseded | Error::Refused(Fault::Sequence | Fault::Cap), _) => {
             "A credential votes only once. If that was not you, tell an auditor."
         }
+        (Error::Refused(Fault::EarlyBallot), _) if is_saved => {
+            "Your ballot is saved. Run the same command once `lattice mix status` says `voting`."
+        }
         (Error::Refused(Fault::LateBallot | Fault::Phase), _) if terms.version() > 1 => {
             "`lattice mix status` says where the vote stands."
         }

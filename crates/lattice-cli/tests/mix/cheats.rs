@@ -1,14 +1,15 @@
-//! A board that rewrites its log, and a server that drops ballots.
+//! A board that rewrites its log, a server that drops ballots, and a wrong result.
 
 use std::io::Cursor;
 use std::thread::sleep;
 use std::time::Duration;
 
 use sha3::{Digest, Sha3_256};
-use tripwire_mixnet::Record;
 use tripwire_mixnet::onion::Listing;
+use tripwire_mixnet::{Record, RecordType};
 
 use super::election::*;
+use crate::harness::assert_says;
 
 /// Ada has a receipt, which the auditor and an observer have seen the log hold. Then the board goes
 /// back to before her ballot.
@@ -86,24 +87,38 @@ fn a_receipt_from_a_hidden_log_stops_the_release() {
     test.refuses(COUNT[5], 1, "halted for good");
 }
 
-/// Posts the server's list with one junk item in place of all, built from the documented formats.
-fn post_cheating_list(test: &TestElection) {
+/// Posts a record with one item and these counts, built from the documented formats.
+fn post_forged(test: &TestElection, state: &str, kind: RecordType, item: &[u8], counts: &[u64]) {
     let remote = &test.board.remote;
-    let before = remote.record(remote.checkpoint().unwrap().unwrap().size() - 1).unwrap();
-    let item = vec![0; 1088 + 16 + 7];
-    let Listing { count, item_len, root } = Listing::of(&item, item.len());
-    let (rejected, duplicates) = (2u64.to_le_bytes(), 0u64.to_le_bytes());
-    let item_len = (item_len as u32).to_le_bytes();
-    let body = [&count.to_le_bytes()[..], &item_len, &root, &rejected, &duplicates].concat();
-    let (start, author, parent) = (&before.as_bytes()[..34], [4, 0, 0, 0, 0], before.id());
-    let length = (body.len() as u32).to_le_bytes();
-    let mut bytes = [start, &author, parent.as_bytes(), &length, &body].concat();
+    let log = (0..remote.checkpoint().unwrap().unwrap().size()).rev();
+    let mut log = log.map(|position| remote.record(position).unwrap());
+    let list = log.find(|record| record.record_type() == RecordType::List).unwrap();
+    let Listing { count, item_len, root } = Listing::of(item, item.len());
+    let mut body = [&count.to_le_bytes()[..], &(item_len as u32).to_le_bytes(), &root].concat();
+    body.extend(counts.iter().flat_map(|count| count.to_le_bytes()));
 
-    let keyring = test.read("server-1/keyring");
-    let signing = &keyring[keyring.len() - 3 * 32..][..32];
+    // The role and the signing secret follow the header, with two flags between them.
+    let keyring = test.read(&format!("{state}/keyring"));
+    let (role, signing) = (keyring[18], &keyring[21..][..32]);
+    let (context, length) = (&list.as_bytes()[2..34], (body.len() as u32).to_le_bytes());
+    let (start, author, parent) = ([2, kind as u8], [role, 0, 0, 0, 0], list.id());
+    let mut bytes = [&start, context, &author, parent.as_bytes(), &length, &body].concat();
     let seed = Sha3_256::digest([b"\x07signing", signing].concat());
     bytes.extend(bulletin_board::SigningKey::from_seed(&seed.into()).sign(&bytes));
-    remote.post_file(&Record::try_from(bytes).unwrap(), Cursor::new(item)).unwrap();
+    remote.post_file(&Record::try_from(bytes).unwrap(), Cursor::new(item.to_vec())).unwrap();
+}
+
+#[test]
+fn after_a_wrong_result_the_true_ballots_are_exported() {
+    let test = TestElection::voting("");
+    test.vote("ada", "alder");
+    test.all(&COUNT[..6]);
+    let cedar = [1, 0, 0, 0, 0, 1, 0];
+    post_forged(&test, "auditor-1", RecordType::Result, &cedar, &[0]);
+    assert_says(&test.prints("verify $BOARD", 1), "auditor 1 broke rule 8");
+    let export = test.run("export $BOARD", 1);
+    assert!(export.stdout.starts_with("3 1\n1 1 0\n0\n"), "{}", export.stdout);
+    assert_says(&export.stderr, "These are the true ballots");
 }
 
 #[test]
@@ -111,11 +126,12 @@ fn a_server_that_drops_ballots_is_blamed_by_a_complaint_and_by_the_wires() {
     let test = TestElection::voting("");
     test.run(&(vote("ada", "alder") + " --keep-secret"), 0);
     test.all(&COUNT[..3]);
-    post_cheating_list(&test);
+    post_forged(&test, "server-1", RecordType::List, &[0; 1088 + 16 + 7], &[2, 0]);
     let trace = test.json("trace $BOARD ada/trace-1.secret --complaint complaint.txt", 1);
     assert_eq!(trace["trace"], "vanished");
     assert_eq!(test.json("verify $BOARD --evidence complaint.txt", 1)["fault"], "ballot_lost");
     test.run(COUNT[4], 0);
     test.refuses(COUNT[5], 1, "mix server 1 broke rule 6");
     test.refuses(COUNT[6], 4, "waiting for auditor 1 to post `release`");
+    test.refuses("export $BOARD", 1, "nothing is exported");
 }

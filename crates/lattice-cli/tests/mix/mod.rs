@@ -18,6 +18,7 @@ mod real;
 mod revoting;
 #[cfg(unix)]
 mod tutorial;
+mod verdicts;
 mod voter_lists;
 mod voters;
 

@@ -12,7 +12,7 @@ const VOTERS_AT_ONCE: usize = 4;
 fn describe(file: &BallotFile) -> String {
     let (contest, keys) = (&file.header().contest, MIXERS.map(|state| format!("{state}/key.pub")));
     format!(
-        "version = 1\ntripwires = 500\nmin-ballots = {}\n\
+        "version = 2\nrehearsal = true\ntripwires = 500\nmin-ballots = {}\n\
          [officials]\nboard = 'board/board.pub'\nadministrator = 'admin/key.pub'\n\
          authority = 'authority/key.pub'\nauditors = {}\nservers = {}\n\
          [[contest]]\ntitle = {}\nseats = {}\ncandidates = {}\n",
@@ -54,6 +54,7 @@ fn real_data_of_jedburgh_goes_through_separate_processes() {
     test.all(&SETUP[4..6]);
     test.hand_out_credentials();
     each("wires $BOARD", auditors);
+    each("deal $BOARD", servers);
     std::thread::scope(|scope| {
         for queue in voters.chunks(voters.len().div_ceil(VOTERS_AT_ONCE)) {
             let cast = |(voter, kind): &(String, _)| test.vote(voter, &format!("ballot-{kind}"));
@@ -61,6 +62,7 @@ fn real_data_of_jedburgh_goes_through_separate_processes() {
         }
     });
     test.run(COUNT[0], 0);
+    each("gate $BOARD", auditors);
     each("shuffle $BOARD", &MIXERS);
     each("open $BOARD", auditors);
     each("release $BOARD", auditors);

@@ -1,24 +1,36 @@
 //! Runs the very commands of `docs/mix-tutorial.md`, and looks for the output that it shows.
 
-use crate::harness::Scratch;
+use crate::harness::{BoardProcess, Port, Process, Scratch};
 
 const TUTORIAL: &str = include_str!("../../../../docs/mix-tutorial.md");
-/// The test takes a free port in place of these two blocks.
-const SERVE: &str = "lattice board serve --dir board\n";
-const ADDRESS: &str = "BOARD=http://127.0.0.1:8750\n";
 
 #[test]
 fn the_tutorial_runs_as_written() {
-    let mut dir = Scratch::new();
-    let (mut board, mut printed, mut outputs) = (None, String::new(), 0);
-    for block in TUTORIAL.split("```").skip(1).step_by(2) {
+    let (mut dir, ports) = (Scratch::new(), [Port::on_loopback(), Port::on_loopback()]);
+    let [board, mirror] = ports.each_ref().map(|port| port.address.to_string());
+    let tutorial = TUTORIAL.replace("127.0.0.1:8750", &board).replace("127.0.0.1:8751", &mirror);
+    let (mut servers, mut jobs, mut printed, mut outputs) = (vec![], vec![], String::new(), 0);
+    for block in tutorial.split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
-            ("sh", SERVE) => dir.board_url = board.insert(dir.serve("board")).url().into(),
-            ("sh", ADDRESS) => {}
+            ("sh", line) if line.starts_with("lattice board serve") => {
+                let line = format!("exec {} --listen {board}", line.trim());
+                servers.push(Process::spawn(&mut dir.shell(&line)));
+                servers[0].await_note("waiting for a mirror");
+            }
+            ("sh", line) if line.starts_with("lattice board mirror") => {
+                let line = format!("exec {} --listen {mirror} --json", line.trim());
+                servers.push(BoardProcess::spawn(&mut dir.shell(&line)).process);
+            }
+            ("sh", line) if line.starts_with("BOARD=") => dir.board_url = line[6..].trim().into(),
+            // The test owns what the shell would leave in the background, so that a failure ends it.
+            ("sh", script) if script.ends_with("&\n") => {
+                let spawn = |job| Process::spawn(&mut dir.shell(&format!("exec {job}")));
+                jobs.extend(script.split_terminator("&\n").map(spawn));
+            }
+            ("sh", "wait\n") => jobs.drain(..).for_each(|job| drop(job.ends_with(0))),
             ("sh", script) => {
                 let expected = if script.starts_with("lattice mix status") { 4 } else { 0 };
-                let output = dir.run_shell(&format!("set -e\n{script}"), expected);
-                printed = output.stdout.replace(&dir.board_url, "http://127.0.0.1:8750");
+                printed = dir.run_shell(&format!("set -e\n{script}"), expected).stdout;
             }
             ("text", shown) => {
                 for piece in shown.lines().flat_map(|line| line.split("...")) {
@@ -29,5 +41,5 @@ fn the_tutorial_runs_as_written() {
             (language, _) => panic!("a block of {language:?} would go untested"),
         }
     }
-    assert!(outputs >= 5);
+    assert!(outputs >= 5 && jobs.is_empty());
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use ballot_files::{BallotFile, Options};
 use tripwire_mixnet::archive::Directory;
-use tripwire_mixnet::ranked::{BallotStyle, Contest};
+use tripwire_mixnet::ranked::{BallotStyle, Contest, Kind};
 use tripwire_mixnet::roles::Administrator;
 use tripwire_mixnet::{
     Board, Manifest, MemoryLedger, Officials, Parties, Revoting, Secret, Suite, Terms,
@@ -124,6 +124,8 @@ fn an_accepted_election_shows_its_balance_layers_and_risk() {
         "Outer layer repeated 6 0 0 6 60 trip wires added Auditor 1 repeated 66 0 0 66",
         "Mix server 1 claimed 66 0 0 66 60 trip wires taken out Last layer repeated 6 0 0 6",
         "Chair Ada Brian withdrawn",
+        "Audit of a rehearsal",
+        "This is a rehearsal, and not a binding election.",
     ]);
 
     // The plot's dots, read against its own axes: five grid lines, then a tick for each ballot.
@@ -139,6 +141,37 @@ fn an_accepted_election_shows_its_balance_layers_and_risk() {
     let pinned = Page::of(&dir, &format!("board --fingerprint {fingerprint}"), 0);
     pinned.says(&["told to accept only", &fingerprint]);
     assert!(!pinned.text.contains("Compare this fingerprint"));
+}
+
+#[test]
+fn each_lead_is_confirmed_narrow_or_unknown() {
+    let dir = Scratch::with_template("mix {}");
+    let kinds = [Kind::YesNo, Kind::YesNo, Kind::Ranked];
+    let contests = kinds.map(|kind| {
+        let mut contest = Contest::new("Levy", ["Yes", "No"]);
+        contest.kind = kind;
+        contest
+    });
+    let mut terms = Terms::ranked(BallotStyle::new(contests.into()), 30);
+    terms.suite = Suite::MlKem768;
+    let ballot = |is_split: bool| {
+        let (yes, no) = (u8::from(!is_split), u8::from(is_split));
+        [1, 1, 0, 0, 0, no, 0, yes, 0, yes, 0, no, 0]
+    };
+    let mut election = start_election(&dir, "board", &terms, PARTIES);
+    election.cast((0..6).map(|voter| ballot(voter < 2)), &mut system_rng()).unwrap();
+    election.finish().unwrap();
+    Page::of(&dir, "board", 0).says(&[
+        "The lead in contest 2 is narrow. Enough changes to undo it would pass with a chance of at \
+         most 16.7%, and this election allows 1%.",
+        "That chance covers 3 changes or more.",
+        "Contest 1 Won by Yes 6 3 0.29% confirmed",
+        "Contest 2 Won by No 2 1 16.7% narrow",
+        "Contest 3 Won by Yes at least 2 1 16.7% unknown",
+    ]);
+    let text = Vec::from_iter(dir.prints("verify board", 0).split_whitespace()).join(" ");
+    let rows = "1 6 3 0.29% confirmed Yes 2 2 1 16.7% narrow No 3 at least 2 1 16.7% unknown Yes";
+    assert!(text.contains(rows), "{text}");
 }
 
 #[test]
@@ -190,7 +223,8 @@ fn an_unfinished_election_says_who_acts_next() {
         start_election(&dir, "board", &terms("Chair", &["Ada"]), PARTIES).fingerprint();
     Page::of(&dir, "board", 4).says(&[
         "not finished",
-        "The administrator has yet to close the voting.",
+        "An auditor has yet to close the voting.",
+        "This is a rehearsal",
         &fingerprint.to_string(),
     ]);
 }

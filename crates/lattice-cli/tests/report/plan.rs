@@ -56,7 +56,7 @@ fn given_wires_get_the_exact_delta() {
     assert!(
         text.contains("changing 100 of 1,000,000 ballots passes with a chance of at most 0.77%")
     );
-    assert!(text.contains("95.3%") && text.contains("board: 110."), "{text}");
+    assert!(text.contains("95.3%") && text.contains("mirror: 116."), "{text}");
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn the_disk_is_that_of_a_real_export() {
     let contest = Contest::new("Chair", ["Ada", "Brian", "Chloé"]);
     let mut gated = Terms::ranked(BallotStyle::new(vec![contest]), 20);
     (gated.suite, gated.revoting) = (Suite::MlKem1024, Revoting::LAST);
-    for (name, terms, auditors, servers, flags) in [
+    for (name, mut terms, auditors, servers, flags) in [
         ("plain", Terms::opaque(64, 20), 3, 3, ""),
         (
             "gated",
@@ -75,6 +75,7 @@ fn the_disk_is_that_of_a_real_export() {
             " --suite mlkem1024 --candidates 3 --auditors 2 --servers 1 --revoting",
         ),
     ] {
+        terms.recovery = Terms::default_recovery(auditors, servers);
         let mut election =
             start_election(&dir, name, &terms, Parties { auditors, servers, voters: 40 });
         let log_len = || fs::metadata(dir.path(name).join("log")).unwrap().len();
@@ -92,9 +93,40 @@ fn the_disk_is_that_of_a_real_export() {
         let parts = ["ballots", "wires", "lists"].map(|part| plan["disk"][part].as_u64().unwrap());
         assert_eq!(parts, [ballots, size("wires"), size("list")]);
         let total = plan["disk_bytes"].as_u64().unwrap();
-        assert!((size("")..size("") + 16_000).contains(&total), "{total} for {}", size(""));
+        // The plan allows for a mirror's key and its four signatures, which this board lacks.
+        assert!(
+            (size("") + 14_000..size("") + 34_000).contains(&total),
+            "{total} for {}",
+            size("")
+        );
         let spare_ballots = if terms.revoting == Revoting::LAST { 9 } else { 0 };
         assert_eq!(plan["most_disk_bytes"], total + spare_ballots * ballots);
+    }
+}
+
+#[test]
+fn a_margin_takes_half_as_many_changes_and_each_role_has_its_bytes() {
+    let dir = Scratch::with_template("mix {}");
+    let plan = |flags: &str| dir.json(&format!("plan --voters 44000 {flags}"), 0);
+    assert_eq!(plan("--margin 20")["tripwires"], 25_733);
+    assert_eq!(plan("--margin 21"), plan("--changes 11"));
+
+    // An onion has three keys at the gate and at its core, and one for each mixer between them.
+    let (layer, joint, items) = (2176 + 16, 3 * 2176 + 16, 44_000 + 3 * 2072);
+    let list = |layers: u64| items * (layers * layer + joint + 51);
+    let plan = plan("--margin 200 --candidates 25");
+    let log = plan["disk"]["ballots"].as_u64().unwrap();
+    for (role, way, bulk) in [
+        ("server", "down", list(3)),
+        ("server", "up", list(2)),
+        ("verifier", "down", log + list(0)),
+        ("auditor", "down", log + list(5) + list(0)),
+        ("auditor", "up", list(5) + list(6) / items * 2072),
+        ("voter", "down", 12 * 131_104),
+        ("voter", "up", log / 44_000),
+    ] {
+        let bytes = plan["traffic"][role][way].as_u64().unwrap();
+        assert!((bulk..bulk + bulk / 20).contains(&bytes), "{role} {way}: {bytes} for {bulk}");
     }
 }
 
@@ -115,6 +147,8 @@ fn an_impossible_plan_is_refused_with_its_flag() {
         ("0", "--voters"),
         ("16777217", "--voters"),
         ("10 --changes 11", "--changes: 11 is more than the 10 voters"),
+        ("10 --margin 11", "--margin: 11 is more than the 10 voters"),
+        ("10 --margin 2 --changes 1", "cannot be used with"),
         ("10 --changes 0", "--changes"),
         ("10 --tripwires 5 --delta 0.1", "cannot be used with"),
         ("10 --candidates 5 --message-len 9", "cannot be used with"),

@@ -7,7 +7,7 @@ use tripwire_mixnet::audit::{Assurance, Report};
 use super::accepted::headings;
 use super::text::isolated;
 use crate::mix::figures::{AtMost, Counted};
-use crate::mix::verdict::{assurance, winners};
+use crate::mix::verdict::{assurance, lead, winners};
 
 pub(super) fn reservations(report: &Report) -> Markup {
     html! {
@@ -27,12 +27,12 @@ pub(super) fn reservations(report: &Report) -> Markup {
 }
 
 pub(super) fn leads(report: &Report) -> Markup {
-    let count = |number: Option<u64>| number.map_or("–".into(), |it| HumanCount(it).to_string());
+    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "–".to_owned());
     html! { @if !report.contests.is_empty() { section {
         h2 { "How safe each lead is" }
         p { "A lead is confirmed if the changes that would undo it pass the audit with a chance \
              of at most " (AtMost(report.risk)) ", and otherwise narrow. It is unknown where the \
-             way of counting gives no exact lead."
+             count gives no lead, or only a lower bound that is too small."
             @if let Some(covered) = report.covered {
                 " That chance covers " (Counted(covered, "change")) " or more."
             }
@@ -54,9 +54,9 @@ pub(super) fn leads(report: &Report) -> Markup {
                         }
                     } }
                 }
-                td { (count(contest.lead)) }
-                td { (count(contest.changes)) }
-                td { @if let Some(delta) = contest.delta { (AtMost(delta)) } @else { "–" } }
+                td { (or_dash(lead(report, index))) }
+                td { (or_dash(contest.changes.map(|it| HumanCount(it).to_string()))) }
+                td { (or_dash(contest.delta.map(|it| AtMost(it).to_string()))) }
                 td { (assurance(contest)) }
             } } }
         } }
