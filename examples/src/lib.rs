@@ -27,6 +27,7 @@ pages! {
     lwe1024: "docs/lwe1024.md",
     mix_command: "docs/mix-command.md",
     mix_report: "docs/mix-report.md",
+    mix_survival: "docs/mix-survival.md",
     mix_tutorial: "docs/mix-tutorial.md",
     mixnet: "docs/mixnet.md",
     mpsu: "docs/mpsu.md",
