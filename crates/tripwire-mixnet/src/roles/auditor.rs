@@ -140,7 +140,7 @@ impl Auditor {
     pub fn gate(&mut self, archive: &dyn Archive) -> Result<Record, Error> {
         let party = self.official.begin(RecordType::Gate, archive)?;
         self.official.own_key(party, KeyUse::Gate, &self.secrets.gate)?;
-        self.official.require_whole_log()?;
+        self.official.view.log.require_whole()?;
         let ballots = self.official.view.log.last_ballots_root();
         self.official.sign(party, &Body::Gate { secret: self.secrets.gate.clone(), ballots })
     }
