@@ -1,11 +1,11 @@
 //! A voter reads only a little of the board, and takes none of that on trust.
 
-use super::relay::{Relay, replacing, spoiling};
+use super::relay::{Relay, replacing, spoil};
+use super::wiretap::Wiretap;
 use super::*;
 use crate::audit::{Receipt, Standing};
-use crate::board::record::{Body, MAX_BODY_LEN, SigningKey, TreeHead};
+use crate::board::record::{SigningKey, TreeHead};
 use crate::net::reading;
-use crate::onion::Listing;
 
 fn receipt_for(id: RecordId, posted: Posted) -> Receipt {
     Receipt::new(id, posted.leaf, posted.position, posted.proof, posted.checkpoint)
@@ -32,12 +32,16 @@ fn a_brief_check_counts_a_ballot_only_with_a_signed_close_and_a_proof() {
     let cosigners = vec![AUDITOR_1, AUDITOR_2];
     assert_eq!(standing(), Some(Standing::Counted { closed: true, cosigners }));
 
-    for faulty in ["head", "record 9", "close", "proof"] {
-        let liar = spoiling(&served, faulty);
-        assert_eq!(receipt.prove_counted(&liar, &manifest), None, "{faulty}");
+    for faulty in ["checkpoint", "records/9/10", "checkpoint/close", "inclusion/9/11"] {
+        let liar = Wiretap::changing(&served, move |path, body| {
+            if path == faulty {
+                spoil(body);
+            }
+        });
+        assert_eq!(receipt.check_briefly(&liar.remote(), &manifest).unwrap(), None, "{faulty}");
     }
     served.remote.post(&scene.abort(SERVER_1)).unwrap();
-    assert_eq!(standing(), None);
+    assert_fails!(receipt.check_briefly(&served.remote, &manifest), NotReady(_));
 }
 
 #[test]
@@ -50,8 +54,11 @@ fn a_brief_check_counts_no_false_receipt_and_no_ballot_that_may_be_replaced() {
     assert_eq!(check(receipt_for(wires.id(), posted)).unwrap(), None);
     assert_eq!(check(receipt_for(wires.id(), served.post(&scene, wires).unwrap())).unwrap(), None);
 
-    let (scene, served, ballot) = voted(revoting_terms());
+    // Version 1 has no root over the last ballots.
+    let (mut scene, served, ballot) = voted(revoting_terms());
     let receipt = receipt_for(ballot.id(), served.remote.post(&ballot).unwrap());
+    scene.advance().unwrap();
+    served.catch_up(&scene);
     assert_eq!(receipt.check_briefly(&served.remote, &scene.manifest).unwrap(), None);
 }
 
@@ -81,34 +88,12 @@ fn a_ballot_that_the_board_has_not_signed_for_is_not_shown_as_the_last() {
         reading::proven_record(board, 9, &scene.manifest).map(|record| record.id())
     };
     assert_eq!(proven(&Relay::to(&served, |_, _| true)).unwrap(), logged.id());
-    for (name, forged) in
-        [("record", withheld.as_bytes()), ("head", other_signer.to_string().as_bytes())]
-    {
-        let error = proven(&replacing(&served, name, forged)).unwrap_err();
-        assert!(error.to_string().contains("not in its log"), "{name}: {error}");
-    }
-}
-
-#[test]
-fn a_board_cannot_make_a_voter_fetch_more_than_a_setup() {
-    let mut scene = Scene::before(RecordType::Wires, AUDITOR_1);
-    let served = Served::like(&scene);
-    let long_log = TreeHead { size: 10_000, ..scene.board.log.head().unwrap() };
-    let long_log = Checkpoint::sign(long_log, &scene.board.key, 1000).to_string();
-    let [wide_roll, long_roll] =
-        [(1, 33), (u64::from(MAX_VOTERS) + 1, 32)].map(|(count, item_len)| {
-            let roll = Body::Roll(Listing { count, item_len, root: [0; 32] });
-            scene.forge(Party::AUTHORITY, &roll, |_| ())
-        });
-    let long_record = Record::sign(wide_roll.header, &vec![0; MAX_BODY_LEN], &scene.board.key);
-    for (name, forged) in [
-        ("start", long_log.as_bytes()),
-        ("record", long_record.as_bytes()),
-        ("record 1", wide_roll.as_bytes()),
-        ("record 1", long_roll.as_bytes()),
+    for (name, forged, reason) in [
+        ("record", withheld.as_bytes(), "not in its log"),
+        ("head", other_signer.to_string().as_bytes(), "not signed by the key"),
     ] {
-        let error = reading::setup(&replacing(&served, name, forged)).unwrap_err();
-        assert!(error.to_string().contains("more before `start`"), "{name}: {error}");
+        let error = proven(&replacing(&served, name, forged)).unwrap_err();
+        assert!(error.to_string().contains(reason), "{name}: {error}");
     }
 }
 

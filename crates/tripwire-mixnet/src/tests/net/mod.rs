@@ -1,11 +1,17 @@
 //! Elections on a durable board, across loopback HTTP.
 
+mod chains;
+mod excerpts;
 mod lies;
 mod mirrors;
 mod officials;
+mod poll;
 mod refusals;
 mod relay;
+mod replicas;
+mod traffic;
 mod wallets;
+mod wiretap;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -165,8 +171,8 @@ fn a_voter_fetches_only_the_setup() {
     let (setup, fingerprint) = (served.remote.setup().unwrap(), scene.election().fingerprint());
     let mut names = setup.names().unwrap();
     names.sort();
-    assert_eq!(names, ["checkpoint", "checkpoint-start", "log", "roll"]);
-    assert_eq!(Checkpoint::from_bytes(bytes_of(&setup, FileName::Head)).unwrap().size(), 7);
+    assert_eq!(names, ["checkpoint", "checkpoint-close", "checkpoint-start", "log"]);
+    assert!(setup.open(FileName::Items(RecordType::Roll, Party::AUTHORITY)).unwrap().is_none());
     assert_eq!(Election::read(&setup, fingerprint).unwrap().manifest(), &scene.manifest);
 }
 

@@ -1,12 +1,10 @@
 //! A vote succeeds only if its choice is the one that counts, from whichever directory.
 
+use super::poll::AGAIN;
 use super::*;
 use crate::audit::Fault;
 use crate::net::{Cast, Choice, Wallet};
 use crate::roles::Credential;
-
-const AGAIN: Choice<'_> =
-    Choice { message: None, again: true, keep_secret: false, passphrase: None };
 
 /// One voter with any number of devices.
 struct Voter {

@@ -25,7 +25,11 @@ impl Wiretap {
     }
 
     /// Changes the text of each answer whose path starts so.
-    pub(super) fn editing(served: &Served, start: &'static str, edit: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
+    pub(super) fn editing(
+        served: &Served,
+        start: &'static str,
+        edit: impl Fn(&str) -> String + Send + Sync + 'static,
+    ) -> Self {
         Self::changing(served, move |path, body| {
             if path.starts_with(start) {
                 *body = edit(str::from_utf8(body).unwrap()).into();
@@ -40,7 +44,10 @@ impl Wiretap {
         })
     }
 
-    pub(super) fn changing(served: &Served, hook: impl Fn(&str, &mut Vec<u8>) + Send + Sync + 'static) -> Self {
+    pub(super) fn changing(
+        served: &Served,
+        hook: impl Fn(&str, &mut Vec<u8>) + Send + Sync + 'static,
+    ) -> Self {
         let board = served.server.as_ref().unwrap().address();
         let (listener, hook) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(hook));
         let address = listener.local_addr().unwrap();
@@ -88,7 +95,12 @@ impl Drop for Wiretap {
     }
 }
 
-fn relay(mut client: &TcpStream, board: SocketAddr, hook: &Hook, traffic: &Mutex<Traffic>) -> io::Result<()> {
+fn relay(
+    mut client: &TcpStream,
+    board: SocketAddr,
+    hook: &Hook,
+    traffic: &Mutex<Traffic>,
+) -> io::Result<()> {
     let mut reader = BufReader::new(client);
     let lines = reader.by_ref().lines().map_while(Result::ok);
     let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
@@ -102,7 +114,8 @@ fn relay(mut client: &TcpStream, board: SocketAddr, hook: &Hook, traffic: &Mutex
 
     let (mut reader, mut body) = (BufReader::new(upstream), Vec::new());
     let lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let head = Vec::from_iter(lines.filter(|line| !line.starts_with("content-length"))).join("\r\n");
+    let head =
+        Vec::from_iter(lines.filter(|line| !line.starts_with("content-length"))).join("\r\n");
     reader.read_to_end(&mut body)?;
     hook(path, &mut body);
     let head = format!("{head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len());
