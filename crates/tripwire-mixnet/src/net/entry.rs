@@ -149,3 +149,16 @@ pub(super) fn ballot_at(
     }
     Ok(record)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_form_is_read_and_written() {
+        let golden = include_str!("../../tests/golden/voter-v1.txt");
+        let entry = VoterEntry::read(golden).unwrap();
+        assert_eq!((entry.index, entry.replaced), (1, Some(8)));
+        assert_eq!(entry.to_string(), golden);
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bulletin_board::{Cause, NetworkFault, Published};
+use bulletin_board::{Cause, Published};
 
 use super::errors::garbled;
 use crate::storage::{Counts, IndexEntry};
@@ -32,7 +32,7 @@ impl Index {
     /// `None` if nobody there knows the rules, as on a mirror.
     pub(super) fn ask(board: &dyn Published) -> Result<Option<Self>, Error> {
         let text = match board.ask(INDEX) {
-            Err(error) if lacks(&error) => None,
+            Err(error) if matches!(error.cause(), Some(Cause::Rule(it)) if it == "mirror") => None,
             text => text?,
         };
         let read = |text: String| Self::read(&text).ok_or_else(|| garbled("its index is not one"));
@@ -52,12 +52,6 @@ impl Index {
     }
 }
 
-/// Whether the server says that it gives no answers of this kind.
-pub(super) fn lacks(error: &bulletin_board::Error) -> bool {
-    matches!(error.cause(), Some(Cause::Rule(code)) if code == "mirror")
-        || matches!(error, bulletin_board::Error::Network { fault: NetworkFault::WrongPath(_), .. })
-}
-
 fn read_entry(line: &str) -> Option<IndexEntry> {
     let [position, kind, role, number, id] = Vec::from_iter(line.split(' ')).try_into().ok()?;
     let (kind, _) = RecordType::NAMES.into_iter().find(|&(_, name)| name == kind)?;
@@ -74,5 +68,18 @@ impl fmt::Display for Index {
             let role = ROLES.iter().find(|(role, _)| *role == author.role).map_or("", |it| it.1);
             writeln!(f, "{position} {kind} {role} {} {id}", author.number())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_form_is_read_and_written() {
+        let golden = include_str!("../../tests/golden/index-v1.txt");
+        let index = Index::read(golden).unwrap();
+        assert_eq!((index.counts.turnout, index.entries[3].author), (2, Party::server(0)));
+        assert_eq!(index.to_string(), golden);
     }
 }

@@ -42,7 +42,8 @@ impl Staging {
         };
         let is_unused = fs::read_dir(path).map_err(at(path))?.all(is_blank);
         let is_marked = head.is_file() || [INCOMING, SHELF].iter().any(|it| path.join(it).is_dir());
-        if !is_unused && !(log.is_file() && is_marked) {
+        let is_copy = log.is_file() && is_marked;
+        if !is_unused && !is_copy {
             return Err(lattice_store::Error::from(ErrorKind::NotEmpty).at(path).into());
         }
         let file = File::options().read(true).append(true).create(true).open(&log);

@@ -165,3 +165,19 @@ fn the_news_changes_with_an_officials_record_and_not_with_a_ballot() {
     poll.advance();
     assert_ne!(poll.served.remote.news().unwrap(), before);
 }
+
+#[test]
+fn every_reader_follows_a_corrected_manifest_that_is_far_longer() {
+    let mut poll = Poll::on(Served::new(), poll_terms(), 1, 3).until(RecordType::Start);
+    let names = (0..900).map(|number| format!("the candidate who has the number {number}"));
+    let contest = ranked::Contest::new("Chair", names);
+    let style = ranked::BallotStyle::new(vec![contest]);
+    poll.propose(Terms { suite: Suite::MlKem768, ..Terms::ranked(style.clone(), 1) }).unwrap();
+    assert_agrees(&poll.served);
+    let mut poll = poll.until(RecordType::Close);
+    let (ada, blank) = (poll.credential("0"), vec![0; style.encoded_len()]);
+    poll.vote(&ada, "phone", crate::net::Choice::new(&blank)).unwrap();
+    poll.served.restart();
+    while poll.advance() {}
+    assert_agrees(&poll.served);
+}

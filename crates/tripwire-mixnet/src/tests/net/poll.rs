@@ -22,7 +22,8 @@ pub(super) struct Poll {
     pub(super) served: Served,
     pub(super) manifest: Manifest,
     pub(super) home: TempDir,
-    pub(super) offices: Vec<Office>,
+    offices: Vec<Office>,
+    keyrings: Vec<Keyring>,
     voters: Vec<String>,
 }
 
@@ -34,6 +35,12 @@ impl Poll {
 
     /// With only its manifest posted. It has as many servers as auditors.
     pub(super) fn on(served: Served, terms: Terms, auditors: usize, voters: usize) -> Self {
+        let mut poll = Self::unposted(served, terms.clone(), auditors, voters);
+        poll.propose(terms).unwrap();
+        poll
+    }
+
+    pub(super) fn unposted(served: Served, terms: Terms, auditors: usize, voters: usize) -> Self {
         let mixers = [Role::Auditor, Role::Server].map(|role| vec![role; auditors]).concat();
         let roles = [Role::Administrator, Role::Authority].into_iter().chain(mixers);
         let rng = &mut ChaCha8Rng::seed_from_u64(2);
@@ -47,13 +54,27 @@ impl Poll {
             servers: keys[2 + auditors..].to_vec(),
         };
         let manifest = Manifest::new([7; 32], terms, officials).unwrap();
+        let (home, voters) =
+            (TempDir::new().unwrap(), (0..voters).map(|it| it.to_string()).collect());
+        Self { served, manifest, home, offices: Vec::new(), keyrings, voters }
+    }
+
+    /// Posts a manifest with these terms, which corrects the board's if that has one.
+    pub(super) fn propose(&mut self, terms: Terms) -> Result<(), Error> {
+        let officials = self.manifest.officials().clone();
+        let (manifest, log): (_, Box<dyn Archive>) = match self.served.size() {
+            0 => (Manifest::new([7; 32], terms, officials)?, Box::new(Memory::new())),
+            _ => {
+                let log = self.copy(ADMINISTRATOR, &self.served.location())?;
+                (self.manifest.replacing([8; 32], terms, officials)?, Box::new(log))
+            }
+        };
         let seat = |keyring| Office::new(keyring, &manifest, MemoryLedger::new()).unwrap();
-        let (offices, home) = (keyrings.iter().map(seat).collect(), TempDir::new().unwrap());
-        let voters = (0..voters).map(|number| number.to_string()).collect();
-        let mut poll = Self { served, manifest, home, offices, voters };
-        let made = poll.offices[0].act(Step::Manifest, &Memory::new(), 1000, &mut Vec::new());
-        poll.served.remote.post(&made.unwrap().record.unwrap()).unwrap();
-        poll
+        let mut offices = Vec::from_iter(self.keyrings.iter().map(seat));
+        let made = offices[0].act(Step::Manifest, &*log, 1000, &mut Vec::new())?;
+        self.served.remote.post(&made.record.unwrap())?;
+        (self.manifest, self.offices) = (manifest, offices);
+        Ok(())
     }
 
     pub(super) fn office(&mut self, party: Party) -> &mut Office {

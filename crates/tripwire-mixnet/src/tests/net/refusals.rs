@@ -62,11 +62,14 @@ fn voting_goes_on_between_refusals() {
 
     served.set_clock(3000);
     assert_refused(&served, &ballot(3, 0), Fault::LateBallot);
+    // A clock that was ahead ends nothing once it is set right.
     served.restart();
     served.set_clock(2500);
-    assert_refused(&served, &ballot(3, 0), Fault::LateBallot);
+    vote(&served, 3, 0);
+    served.set_clock(3000);
     served.remote.post(&close).unwrap();
-    assert_refused(&served, &ballot(3, 0), Fault::LateBallot);
+    served.set_clock(2500);
+    assert_refused(&served, &ballot(4, 0), Fault::LateBallot);
 }
 
 #[test]
