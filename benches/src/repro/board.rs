@@ -17,9 +17,9 @@ use tripwire_mixnet::{
     Verdict, system_rng,
 };
 
-use super::Report;
 use super::process::scratch;
 use super::units::{size, time};
+use super::{Report, board_link};
 use crate::mix::MESSAGE_LEN;
 use crate::timing::{cpu_seconds, process_seconds};
 
@@ -40,9 +40,15 @@ pub(super) struct Options {
     /// The clients that post at once
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = value_parser!(u16).range(1..=400))]
     clients: u16,
+    #[command(flatten)]
+    link: board_link::Options,
 }
 
 pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
+    board_link::run(&options.link, report)?;
+    if options.link.only_link {
+        return Ok(());
+    }
     let count = 2 * options.ballots as usize;
     let scratch = scratch(report, count as u64 * DISK_PER_BALLOT)?;
     let directory = scratch.path().join("board");

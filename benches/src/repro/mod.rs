@@ -1,6 +1,7 @@
 //! The sources' tables, with our figures measured beside the published ones.
 
 mod board;
+mod board_link;
 mod core;
 mod elect;
 mod mix;
@@ -47,7 +48,7 @@ enum Source {
     Mix(mix::Options),
     #[command(hide = true)]
     MixServer(mix::MixerOptions),
-    /// The mix net's bulletin board: durable ballots a second from many clients
+    /// The mix net's bulletin board: durable ballots a second from many clients, and transfers over a distant link
     Board(board::Options),
     /// Broadcast among 128 parties, beside Qelect's experiment: times and memory
     Net(net::Options),
