@@ -15,6 +15,7 @@ pages! {
     ballot_files: "docs/ballot-files.md",
     bft: "docs/bft.md",
     board: "docs/board.md",
+    board_files: "docs/board-files.md",
     cli: "docs/cli.md",
     core: "docs/core.md",
     count: "docs/count.md",

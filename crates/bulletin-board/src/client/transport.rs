@@ -13,7 +13,7 @@ use ureq::{Agent, ProxyProtocol};
 use super::Client;
 use super::proxy::{self, has_host_and_sound_port};
 use crate::protocol::read_refusal;
-use crate::transfer::LANES;
+use crate::transfer::RECORD_LANES;
 use crate::{Cause, Checkpoint, Error, NetworkFault, UsageError};
 
 /// The waits before a request is repeated. A board may close any connection that is kept open.
@@ -66,8 +66,8 @@ impl Client {
             .http_status_as_error(false)
             .max_redirects(0)
             .max_idle_age(Duration::from_secs(5))
-            .max_idle_connections(2 * LANES)
-            .max_idle_connections_per_host(2 * LANES)
+            .max_idle_connections(2 * RECORD_LANES)
+            .max_idle_connections_per_host(2 * RECORD_LANES)
             .proxy(proxy)
             .tls_config(tls.build())
             .user_agent("latticework");

@@ -101,6 +101,7 @@ impl FileStore {
         FileReader { store: self, file }
     }
 
+    #[cfg(feature = "server")]
     pub(crate) fn has(&self, file: &Attachment, piece: Piece) -> Result<bool, Error> {
         length_of(file, piece)?;
         Ok(self.files.get(file, piece, 0..1)?.is_some())

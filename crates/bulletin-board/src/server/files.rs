@@ -19,10 +19,14 @@ use super::service::Service;
 use crate::files::missing;
 use crate::protocol::Text;
 use crate::transfer::{Shared, local};
-use crate::{Board, Cause, Error, Hash, PIECE_LEN, Part, Piece, Published, Rules};
+use crate::{
+    Attachment, Board, Cause, Error, FileStore, Hash, PIECE_LEN, Part, Piece, Published, Rules,
+};
 
 /// How much of an arriving piece is gathered for one write.
 const SPOOL_STEP: usize = 256 << 10;
+/// Up to so many pieces are looked for singly, since listing a large file's costs more.
+const MAX_PROBES: usize = 2;
 
 pub(super) fn routes<R: Rules>() -> Router<Arc<Service<R>>> {
     let part = |part| {
@@ -114,11 +118,7 @@ async fn download<R: Rules>(
     let needed = Vec::from_iter(file.pieces_over(part, start..end));
     if needed.len() > 1 {
         let file = file.clone();
-        let check = move |board: &Board<R>| {
-            let absent = board.file_store().missing(&file)?;
-            let first = absent.into_iter().find(|piece| needed.binary_search(piece).is_ok());
-            first.map_or(Ok(()), |piece| Err(missing(&file, piece)))
-        };
+        let check = move |board: &Board<R>| require_all(board.file_store(), &file, &needed);
         service.call(check).await?;
     }
     let mut chunks =
@@ -143,6 +143,17 @@ async fn download<R: Rules>(
     ];
     let body = Body::from_stream(stream::iter(first.map(Ok)).chain(chunks));
     Ok((status, place, headers, body).into_response())
+}
+
+fn require_all(store: &FileStore, file: &Attachment, needed: &[Piece]) -> Result<(), Error> {
+    let absent = (needed.len() > MAX_PROBES).then(|| store.missing(file)).transpose()?;
+    needed.iter().try_for_each(|&piece| {
+        let is_here = match &absent {
+            Some(absent) => absent.binary_search(&piece).is_err(),
+            None => store.has(file, piece)?,
+        };
+        if is_here { Ok(()) } else { Err(missing(file, piece)) }
+    })
 }
 
 /// One range of RFC 9110, cut to the file. For any other header the whole file is sent.

@@ -9,6 +9,7 @@ mod source;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 pub use download::{fetch_digests, fetch_file};
 #[cfg(feature = "store")]
@@ -23,8 +24,13 @@ pub(crate) use source::Source;
 
 use crate::{Attachment, Error, UsageError};
 
-/// The most requests that one transfer has in flight.
-pub(crate) const LANES: usize = 8;
+/// The most pieces of a file that one transfer has in flight.
+const LANES: usize = 8;
+/// The most requests for records. Their answers are smaller, so a distant link needs more.
+pub(crate) const RECORD_LANES: usize = 16;
+/// Lanes that begin together also end together, and the link then idles for a round trip. So the
+/// next one opens only after this long, or after an answer.
+const STAGGER: Duration = Duration::from_millis(40);
 
 /// A file of this machine that threads read and write at offsets of their own.
 pub(crate) struct Shared<F>(Mutex<F>);

@@ -5,11 +5,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc;
 use std::thread;
 
-use super::{LANES, local};
+use super::RECORD_LANES;
+use super::lanes::Lanes;
 use crate::{Error, PIECE_LEN, Published};
 
 /// With so many bytes waiting for their turn, only the records that are due next are asked for.
@@ -26,11 +25,11 @@ pub fn fetch_records<E: From<Error>>(
     // What nobody has asked for yet, from start to end.
     let mut gaps = BTreeMap::from([(due, end)]);
     let mut waiting = BTreeMap::<u64, Result<Vec<Vec<u8>>, Error>>::new();
-    let (mut span, mut in_flight, mut waiting_bytes, mut failed_at) = (u64::MAX, 0, 0, end);
-    let (sender, answers) = mpsc::channel();
+    let (mut span, mut waiting_bytes, mut failed_at) = (u64::MAX, 0, end);
     thread::scope(|scope| {
+        let mut lanes = Lanes::new(scope, RECORD_LANES);
         while due < end {
-            while in_flight < LANES
+            while lanes.has_room()
                 && let Some(gap) = gaps.first_entry()
                 && (*gap.key() == due || waiting_bytes < MAX_WAITING_BYTES)
                 && *gap.key() < failed_at
@@ -38,13 +37,7 @@ pub fn fetch_records<E: From<Error>>(
                 let (start, stop) = gap.remove_entry();
                 let asked = start..stop.min(start.saturating_add(span));
                 gaps.extend((asked.end < stop).then_some((asked.end, stop)));
-                let sender = &sender;
-                let ask = move || {
-                    let answer = catch_unwind(AssertUnwindSafe(|| board.records(asked.clone())));
-                    let _ = sender.send((asked, answer));
-                };
-                thread::Builder::new().spawn_scoped(scope, ask).map_err(local)?;
-                in_flight += 1;
+                lanes.start(move || (asked.clone(), board.records(asked)))?;
             }
             // One answer at a time, so that a lane is filled again before the next is visited.
             if let Some(records) = waiting.remove(&due) {
@@ -53,9 +46,8 @@ pub fn fetch_records<E: From<Error>>(
                 records.into_iter().try_for_each(&mut visit)?;
                 continue;
             }
-            let (asked, answer) = answers.recv().expect("this thread holds a sender");
-            in_flight -= 1;
-            let answer = answer.unwrap_or_else(|panic| resume_unwind(panic)).and_then(|records| {
+            let Some((asked, answer)) = lanes.wait() else { continue };
+            let answer = answer.and_then(|records| {
                 let fits = (1..=asked.end - asked.start).contains(&(records.len() as u64));
                 fits.then_some(records).ok_or(Error::WrongBytes { file: "the log".to_owned() })
             });

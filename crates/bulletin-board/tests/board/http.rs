@@ -126,6 +126,7 @@ fn records_and_files_are_read_in_ranges() {
     let digests = request("GET /v1/digests/map", "range: bytes=32-95\r\n");
     assert_eq!(answer(start(&server, digests)).1, map.digests()[32..96]);
     std::fs::remove_file(map.path(&directory, crate::uploads::items(2))).unwrap();
+    assert_eq!(cause(client.read_file("map", 5 << 20..end as u64)), Cause::Missing);
     for (line, status, reason) in [
         ("GET /v1/files/map", 404, "missing: the board lacks items-2 of the file map"),
         ("GET /v1/files", 200, "map 13 8389 1000 "),
