@@ -14,7 +14,7 @@ use crate::*;
 fn assert_inadmissible(scene: &mut Scene, bundle: Bundle, culprit: Party, fault: Fault) {
     let refusal = scene.post(&bundle);
     assert!(matches!(refusal, Err(Error::Refused(found)) if found == fault), "{refusal:?}");
-    assert_blames(Audit::new().verify(&scene.forced(&[bundle])).unwrap(), culprit, 1, fault);
+    assert_blames(verdict_of(Audit::new(), &scene.forced(&[bundle])), culprit, 1, fault);
 }
 
 #[track_caller]
@@ -78,7 +78,7 @@ fn two_records_in_one_slot_blame_their_author_and_a_repeat_the_board() {
     let position = scene.post(&honest).unwrap();
     let signed_again = scene.act(List, SERVER_1, None).unwrap();
     assert_eq!(scene.post(&signed_again).unwrap(), position);
-    let repeated = Audit::new().verify(&scene.forced(&[signed_again])).unwrap();
+    let repeated = verdict_of(Audit::new(), &scene.forced(&[signed_again]));
     assert_blames(repeated, Party::BOARD, 1, Fault::Repeated);
 
     let (body, file) = list_of(&[vec![0; 8]], 0);
@@ -134,7 +134,7 @@ fn ballots_keep_to_the_roll_their_sequence_and_the_cap() {
     assert_board_blamed(scene, scene.ballot(&election, 0, 7, b"cap"), Fault::Cap);
     // A replay keeps its old place, and so does not supersede the later ballot.
     assert_eq!(scene.board.post(&first, scene.now).unwrap(), position);
-    let replayed = Audit::new().verify(&scene.forced(&[(first, Vec::new())])).unwrap();
+    let replayed = verdict_of(Audit::new(), &scene.forced(&[(first, Vec::new())]));
     assert_blames(replayed, Party::BOARD, 1, Fault::Sequence);
 
     scene.advance().unwrap();
@@ -269,7 +269,7 @@ fn a_fork_is_blamed() {
 
     let mut export = scene.board.store().clone();
     put(&mut export, FileName::Checkpoint(Milestone::Close), receipt.to_string().as_bytes());
-    assert_blames(Audit::new().verify(&export).unwrap(), Party::BOARD, 1, Fault::Fork);
+    assert_blames(verdict_of(Audit::new(), &export), Party::BOARD, 1, Fault::Fork);
 }
 
 #[test]
@@ -304,7 +304,7 @@ fn an_abort_halts_everything_until_the_last_release() {
     let mut scene = Scene::before(Release, AUDITOR_2);
     let abort = scene.abort(AUDITOR_2);
     let aborted = scene.forced(&[(abort.clone(), Vec::new())]);
-    assert!(matches!(Audit::new().verify(&aborted).unwrap(), Verdict::Incomplete(_)));
+    assert!(matches!(verdict_of(Audit::new(), &aborted), Verdict::Incomplete(_)));
     scene.advance().unwrap();
     assert_board_blamed(&mut scene, abort, Fault::Phase);
 }
@@ -330,7 +330,7 @@ fn every_unfinished_board_names_who_is_awaited() {
     let misplaced = scene.board.add_cosignature(Milestone::Start, line);
     assert!(matches!(misplaced, Err(Error::Refused(Fault::Signature))));
     put(&mut export, entry, checkpoint.to_string().as_bytes());
-    let Verdict::Incomplete(waiting) = Audit::new().verify(&export).unwrap() else { panic!() };
+    let Verdict::Incomplete(waiting) = verdict_of(Audit::new(), &export) else { panic!() };
     assert_eq!(waiting.to_string(), "waiting for auditor 1 to cosign `close`");
 }
 

@@ -27,14 +27,16 @@ enum Strategy {
     KnowsAll,
 }
 
-/// The server drops its victims in even elections, and replaces them in odd ones.
+/// The server drops its victims in even elections, and replaces them in odd ones. Each pair of
+/// elections is of another version than the last.
 fn escapes(strategy: Strategy, tripwires: u32, changed: usize, seed: u64) -> bool {
     let (auditors, knows) = match strategy {
         Strategy::KnowsAllButOne => (2, true),
         _ => (1, strategy == Strategy::KnowsAll),
     };
     let parties = Parties { auditors, servers: 1, voters: VOTERS };
-    let mut scene = Scene::new(Terms { tripwires, ..terms() }, parties, seed).until(List, SERVER_1);
+    let terms = both_versions()[(seed / 2 % 2) as usize].clone();
+    let mut scene = Scene::new(Terms { tripwires, ..terms }, parties, seed).until(List, SERVER_1);
     let known = if knows { wire_digests(&mut scene, AUDITOR_1).remove(0) } else { Vec::new() };
 
     let (log, layer) = (&scene.board.log, auditors as u16 + 1);

@@ -21,9 +21,11 @@ macro_rules! assert_misuse {
 
 mod board;
 mod committee;
+mod complaints;
 mod damage;
 mod detection;
 mod encodings;
+mod forgery;
 mod halts;
 mod layers;
 mod mixers;
@@ -32,9 +34,13 @@ mod net;
 mod offices;
 mod pins;
 mod receipts;
+mod recovered;
 mod recovery;
 mod restarts;
+mod saved;
 mod scene;
+mod short;
 mod suspensions;
 mod terms;
 mod voters;
+mod watched;

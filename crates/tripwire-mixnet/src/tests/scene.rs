@@ -2,16 +2,15 @@
 
 use std::io::Write;
 
-use lattice_wire::merkle::{Frontier, leaf_hash};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
+use super::watched::Watched;
 use crate::archive::{ArchiveMut, FileName, Memory};
 use crate::audit::{Evidence, Fault, Report};
-use crate::board::record::{Body, RecordHeader, SigningKey, TreeHead};
-use crate::onion::{Listing, Route, StepOutcome};
+use crate::board::record::Body;
+use crate::onion::{Listing, StepOutcome};
 use crate::roles::*;
-use crate::submission::sign_ballot;
 use crate::*;
 
 pub(super) const ADMINISTRATOR: Party = Party::ADMINISTRATOR;
@@ -24,7 +23,21 @@ pub(super) const PARTIES: Parties = Parties { auditors: 2, servers: 2, voters: 5
 
 /// Messages of three bytes and three wires an auditor, in the suite with the cheapest keys.
 pub(super) fn terms() -> Terms {
-    Terms { suite: Suite::MlKem768, ..Terms::opaque(3, 3) }.into_version_1()
+    current_terms().into_version_1()
+}
+
+/// The same in version 2, as a rehearsal.
+pub(super) fn current_terms() -> Terms {
+    Terms { suite: Suite::MlKem768, ..Terms::opaque(3, 3) }
+}
+
+pub(super) fn both_versions() -> [Terms; 2] {
+    [terms(), current_terms()]
+}
+
+/// Any three of the four mixers recover the other's seeds, as soon as it is summoned.
+pub(super) fn recovery_terms() -> Terms {
+    Terms { recovery: 3, grace: 0, ..current_terms() }
 }
 
 pub(super) fn revoting_terms() -> Terms {
@@ -93,11 +106,24 @@ impl Scene {
         Self::new(terms(), PARTIES, 1).until(kind, author)
     }
 
+    /// The same in each version.
+    pub(super) fn each_before(kind: RecordType, author: Party) -> [Self; 2] {
+        both_versions().map(|terms| Self::new(terms, PARTIES, 1).until(kind, author))
+    }
+
+    /// For `close` and `result`, which have one slot, the author does not matter.
     pub(super) fn until(mut self, kind: RecordType, author: Party) -> Self {
-        while self.board.log.due()[0] != (kind, author) {
+        let is_next =
+            |next: (_, Party)| next.0 == kind && [author, Party::ANY_AUDITOR].contains(&next.1);
+        while !is_next(self.board.log.due()[0]) {
             self.advance().unwrap();
         }
         self
+    }
+
+    /// Who posts `close` and `result`.
+    pub(super) fn closer(&self) -> Party {
+        if self.manifest.terms().version() == 1 { ADMINISTRATOR } else { AUDITOR_1 }
     }
 
     /// Plays honestly until the end, or until someone refuses to go on.
@@ -138,6 +164,7 @@ impl Scene {
         author: Party,
         shown: Option<&Memory>,
     ) -> Result<Bundle, Error> {
+        let author = if author == Party::ANY_AUDITOR { self.closer() } else { author };
         let (log, at) = (shown.unwrap_or(self.board.store()), author.index as usize);
         let mut file = Vec::new();
         let record = match (kind, author.role) {
@@ -149,6 +176,17 @@ impl Scene {
             (RecordType::Keys, _) => self.auditors[at].keys(log),
             (RecordType::Start, _) => self.administrator.start(log),
             (RecordType::Wires, _) => self.auditors[at].wires(log, &mut file),
+            (RecordType::Escrow | RecordType::Deal, _) => {
+                let (log, escrow, seeds) = (&log.clone(), self.escrow(author), self.seeds(author));
+                match kind {
+                    RecordType::Escrow => self.official(author).escrow(&escrow, log),
+                    _ => self.official(author).deal(&seeds, log),
+                }
+            }
+            (RecordType::Close, Role::Auditor) => self.auditors[at].official().close(log, self.now),
+            (RecordType::Result, Role::Auditor) => {
+                self.auditors[at].official().result(log, &mut file)
+            }
             (RecordType::Close, _) => self.administrator.close(log),
             (RecordType::Gate, _) => self.auditors[at].gate(log),
             (RecordType::List, Role::Server) => {
@@ -164,7 +202,7 @@ impl Scene {
     }
 
     pub(super) fn post(&mut self, (record, file): &Bundle) -> Result<u64, Error> {
-        let Some(name) = file_of(record) else { return self.board.post(record, self.now) };
+        let Some(name) = record.file_name() else { return self.board.post(record, self.now) };
         let mut draft = self.board.store().draft(name)?;
         draft.write_all(file)?;
         self.board.post_file(record, draft, self.now)
@@ -177,6 +215,21 @@ impl Scene {
             Role::Auditor => self.auditors[party.index as usize].official(),
             _ => &mut self.servers[party.index as usize],
         }
+    }
+
+    pub(super) fn escrow(&self, mixer: Party) -> Secret {
+        Secret::derive("test escrow", &[self.seeds(mixer)[0].expose()])
+    }
+
+    /// What a mixer deals, in the order of the seeds' numbers.
+    pub(super) fn seeds(&self, mixer: Party) -> Vec<Secret> {
+        let at = mixer.index as usize;
+        if mixer.role == Role::Server {
+            return vec![self.server_secrets[at][1].clone()];
+        }
+        let AuditorSecrets { explicit, repetition, gate, wires, .. } =
+            self.auditors[at].secrets.clone();
+        vec![explicit, repetition, gate, wires]
     }
 
     pub(super) fn secret(&mut self) -> Secret {
@@ -217,90 +270,8 @@ impl Scene {
         to.ballot(Vote { credential, sequence, message, onion_secret }).unwrap()
     }
 
-    /// Posts any bytes as a voter's onion.
-    pub(super) fn cast_onion(&mut self, voter: usize, onion: &[u8]) -> Result<u64, Error> {
-        let (election, key) = (self.election(), SigningKey::from_secret(&self.credentials[voter]));
-        let ballot = sign_ballot(
-            self.manifest.terms().version(),
-            election.fingerprint(),
-            &key,
-            election.roll_index(&key)?,
-            (0, [0; 32]),
-            onion,
-        );
-        self.board.post(&ballot, self.now)
-    }
-
-    /// Wraps any bytes in these layers.
-    pub(super) fn wrap(&mut self, layers: impl Iterator<Item = u16>, inner: &[u8]) -> Vec<u8> {
-        let layers = layers.map(|number| self.board.log.layer(number).unwrap()).collect();
-        Route::new(layers, inner.len()).unwrap().seal(&self.secret(), inner).unwrap()
-    }
-
-    /// A properly signed record with any body, and with the right header unless `alter` changes it.
-    pub(super) fn forge(
-        &mut self,
-        author: Party,
-        body: &Body,
-        alter: impl FnOnce(&mut RecordHeader),
-    ) -> Record {
-        let mut header = self.board.log.header(body, author);
-        alter(&mut header);
-        Record::sign(header, &body.encode(), &self.official(author).key)
-    }
-
-    /// Posts a body and its file in a party's name. The honest board must take them.
-    pub(super) fn cheat(&mut self, author: Party, body: &Body, file: Vec<u8>) {
-        let record = self.forge(author, body, |_| ());
-        self.post(&(record, file)).unwrap();
-    }
-
-    pub(super) fn abort(&mut self, party: Party) -> Record {
-        self.forge(party, &Body::Abort("a fire".to_owned()), |_| ())
-    }
-
-    /// A mixer's honest output, item by item.
-    pub(super) fn honest_list(&mut self, mixer: Party) -> Vec<Vec<u8>> {
-        let (_, file) = self.act(RecordType::List, mixer, None).unwrap();
-        let shape = self.board.log.shape();
-        file.chunks(shape.item_len(shape.step_of(mixer) + 1)).map(Vec::from).collect()
-    }
-
-    /// Posts these items, sorted, as a mixer's list, and claims that so many were rejected.
-    pub(super) fn cheat_list(&mut self, mixer: Party, mut items: Vec<Vec<u8>>, rejected: u64) {
-        items.sort_by_cached_key(|item| leaf_hash(item));
-        let (body, file) = list_of(&items, rejected);
-        self.cheat(mixer, &body, file);
-    }
-
-    pub(super) fn file(&self, kind: RecordType, author: Party) -> &[u8] {
-        bytes_of(self.board.store(), FileName::Items(kind, author))
-    }
-
-    /// The export of a corrupt board that logs these records unchecked, and signs for them.
-    pub(super) fn forced(&self, bundles: &[Bundle]) -> Memory {
-        let mut export = self.board.store().clone();
-        let mut tree: Frontier = self.board.log.leaves.iter().copied().collect();
-        let manifest = self.board.log.posts[0].id;
-        for (record, file) in bundles {
-            export.append(&[record.as_bytes()]).unwrap();
-            tree.push(leaf_hash(record.as_bytes()));
-            if let Some(name) = file_of(record).filter(|&name| export.get_mut(name).is_none()) {
-                put(&mut export, name, file);
-            }
-            let statement = TreeHead { manifest, size: tree.len(), root: tree.root() };
-            let text = Checkpoint::sign(statement, &self.board.key, self.now).to_string();
-            let milestone =
-                Milestone::ALL.into_iter().find(|at| at.record_type() == record.record_type());
-            for entry in milestone.map(FileName::Checkpoint).into_iter().chain([FileName::Head]) {
-                put(&mut export, entry, text.as_bytes());
-            }
-        }
-        export
-    }
-
     pub(super) fn verdict(&self) -> Verdict {
-        Audit::new().verify(self.board.store()).unwrap()
+        verdict_of(Audit::new(), self.board.store())
     }
 
     /// Plays to the end, and gives the report and the sorted messages.
@@ -330,6 +301,15 @@ impl Scene {
     }
 }
 
+/// The verdict of the full audit, which the short one must give too, word for word.
+#[track_caller]
+pub(super) fn verdict_of(audit: Audit, export: &Memory) -> Verdict {
+    let full = audit.verify(export).unwrap();
+    let short = audit.short().verify(&Watched::new(export)).unwrap();
+    assert_eq!(format!("{short:?}"), format!("{full:?}").replace("short: false", "short: true"));
+    full
+}
+
 #[track_caller]
 pub(super) fn assert_blames(verdict: Verdict, party: Party, rule: u8, fault: Fault) {
     let Verdict::Blame(blame) = verdict else { panic!("expected {fault:?}, found {verdict:?}") };
@@ -354,8 +334,4 @@ pub(super) fn put(export: &mut Memory, entry: FileName, bytes: &[u8]) {
     let mut draft = export.draft(entry).unwrap();
     draft.write_all(bytes).unwrap();
     export.commit(entry, draft).unwrap();
-}
-
-fn file_of(record: &Record) -> Option<FileName> {
-    FileName::file_of(record.record_type(), record.author())
 }
