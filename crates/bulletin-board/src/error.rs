@@ -69,6 +69,41 @@ pub enum UsageError {
     Variable { variable: &'static str, needed: &'static str },
     #[error("a read has 1 to {FILE_PIECE_LEN} bytes")]
     ReadLength,
+    /// The URL is not shown, as it may hold a password.
+    #[error("this is not a database's URL, such as postgres://board@localhost/election")]
+    Database,
+    #[error(transparent)]
+    Mirror(#[from] MirrorFault),
+}
+
+/// Mirrors or other copies of a log that a board cannot work with. Each text names one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MirrorFault {
+    #[error("{0} and {1} hold logs that conflict, and this board signed both")]
+    Fork(String, String),
+    #[error("{0} keeps the log of another board")]
+    OtherBoard(String),
+    #[error("{0} gives records or proofs that do not match its checkpoint")]
+    Damaged(String),
+    #[error("{0} is a board, and not a mirror")]
+    NotAMirror(String),
+    #[error("{0} and {1} are the same mirror")]
+    Twice(String, String),
+    #[error("{0} is not one of the mirrors that the log names")]
+    Unnamed(String),
+    #[error("the board has the URLs of {given} mirrors, but its log names {named}")]
+    Count { named: usize, given: usize },
+    #[error("a board needs more than half of its mirrors, so it cannot skip {skipped} of {all}")]
+    NoMajority { skipped: usize, all: usize },
+    #[error("{0} has more records than this board; restart the board, or rebuild that mirror")]
+    Ahead(String),
+}
+
+impl From<MirrorFault> for Error {
+    fn from(fault: MirrorFault) -> Self {
+        Self::Usage(fault.into())
+    }
 }
 
 /// What came in place of a board's answer. `proxy` is the variable that names the proxy in use.
@@ -146,6 +181,10 @@ pub enum Cause {
     Missing,
     /// Other requests needed the memory for their bodies.
     Busy,
+    /// Too few of the board's mirrors take its records now.
+    Unmirrored,
+    /// This is a mirror, or a copy of the board that only serves reads.
+    ReadOnly,
     /// The board's disk is full.
     DiskFull,
     /// The board's storage failed in another way.

@@ -22,6 +22,8 @@
 //! | Get inclusion and consistency proofs, and catch a fork | [`Published`], [`Conflict`] | |
 //! | Download a file or many records, in parallel | [`fetch_file`], [`fetch_records`] | |
 //! | Keep a log on disk, in SQLite | `Board`, `Rules` | `store` |
+//! | Keep it safe from the loss of that disk | `Mirror`, `Options`, [`Checkpoint::held`] | `store` |
+//! | Keep it in PostgreSQL | `Storage`, `Database` | `large` |
 //! | Serve it over HTTP | `Server` | `server` |
 //! | Post to it and read it over HTTP | `Client` | `client` |
 
@@ -38,6 +40,8 @@ mod error;
 mod files;
 mod held;
 mod key;
+#[cfg(feature = "store")]
+mod mirror;
 #[cfg(any(feature = "client", feature = "server"))]
 mod protocol;
 mod published;
@@ -45,15 +49,17 @@ mod published;
 mod rules;
 #[cfg(feature = "server")]
 mod server;
+#[cfg(feature = "store")]
+mod store;
 mod transfer;
 
 pub use attachment::{Attachment, FILE_PIECE_LEN, LoggedFile, MAX_ITEM_LEN, Part, Piece};
 #[cfg(feature = "store")]
-pub use board::Board;
+pub use board::{Board, Options, Replica, Storage, is_key_copied, note_key_copied, replica_at};
 pub use checkpoint::{Checkpoint, Conflict, Consistency, Cosignature, Statement};
 #[cfg(feature = "client")]
 pub use client::Client;
-pub use error::{Cause, Error, NetworkFault, Refusal, Unproven, UsageError};
+pub use error::{Cause, Error, MirrorFault, NetworkFault, Refusal, Unproven, UsageError};
 #[cfg(feature = "large")]
 pub use files::S3Files;
 #[cfg(feature = "store")]
@@ -62,6 +68,8 @@ pub use key::{SigningKey, VerifyingKey};
 pub use lattice_wire::DecodeError;
 pub use lattice_wire::merkle::{self, Hash};
 pub use lattice_wire::now as system_time;
+#[cfg(feature = "store")]
+pub use mirror::Mirror;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub use protocol::fuzz_decoders;
@@ -70,6 +78,8 @@ pub use published::{Posted, Published, Upload};
 pub use rules::{Inspection, Logged, Past, Rules};
 #[cfg(feature = "server")]
 pub use server::{Limits, Server};
+#[cfg(feature = "large")]
+pub use store::Database;
 pub use transfer::{fetch_digests, fetch_file, fetch_records};
 
 /// The longest record that any rules may allow.

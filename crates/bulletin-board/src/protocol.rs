@@ -19,7 +19,7 @@ use crate::{
 };
 
 const RULE_STATUS: u16 = 422;
-const CAUSES: [(Cause, u16, &str); 10] = [
+const CAUSES: [(Cause, u16, &str); 12] = [
     (Cause::BadRequest, 400, "bad-request"),
     (Cause::NotFound, 404, "not-found"),
     (Cause::TooSlow, 408, "too-slow"),
@@ -29,6 +29,8 @@ const CAUSES: [(Cause, u16, &str); 10] = [
     (Cause::Missing, 404, "missing"),
     (Cause::Broken, 500, "broken"),
     (Cause::Busy, 503, "busy"),
+    (Cause::Unmirrored, 503, "unmirrored"),
+    (Cause::ReadOnly, 403, "read-only"),
     (Cause::DiskFull, 507, "disk-full"),
 ];
 const MAX_REASON_CHARS: usize = 500;

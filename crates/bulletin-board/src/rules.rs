@@ -1,5 +1,7 @@
 //! How an application tells a board what may be posted.
 
+use std::path::Path;
+
 use crate::merkle::Tree;
 use crate::{Attachment, Cosignature, Error, FileReader, Hash, Refusal, Statement, VerifyingKey};
 
@@ -87,7 +89,7 @@ pub struct Past<'a> {
     pub(crate) tree: &'a Tree,
     pub(crate) now: u64,
     pub(crate) mirrors: &'a [VerifyingKey],
-    pub(crate) is_key_copied: bool,
+    pub(crate) directory: &'a Path,
 }
 
 impl Past<'_> {
@@ -111,9 +113,9 @@ impl Past<'_> {
         self.mirrors
     }
 
-    /// Whether the board's key has a backup. It is looked up only for the first record.
+    /// Whether the board's key has a backup. Each call looks on the disk.
     pub fn is_key_copied(&self) -> bool {
-        self.is_key_copied
+        crate::is_key_copied(self.directory)
     }
 }
 

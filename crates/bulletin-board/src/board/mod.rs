@@ -1,143 +1,155 @@
-//! A log on disk, and how it is opened.
+//! A log that is kept, served and mirrored.
 
 mod append;
-mod database;
+mod commit;
+mod copier;
+mod fetch;
+#[cfg(feature = "large")]
+mod follow;
+mod load;
+mod open;
+mod options;
+mod positions;
+mod pusher;
 mod reads;
+mod replica;
+mod round;
 mod state;
 mod uploads;
 
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard};
-use std::{fmt, fs};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use database::Database;
 use lattice_store::DirLock;
-use state::LogState;
+pub(crate) use load::each_row;
+pub(crate) use options::Opened;
+pub use options::{Options, Storage, is_key_copied, note_key_copied};
+pub use replica::{Replica, replica_at};
+pub(crate) use state::LogState;
 use uploads::Uploads;
 
-use crate::attachment::is_name;
-use crate::merkle::leaf_hash;
-use crate::{Cause, Checkpoint, DecodeError, Error, FileStore, MAX_RECORD_LEN, Rules, SigningKey};
-
-const DATABASE: &str = "board.sqlite";
-const FILES: &str = "files";
+use crate::mirror::Cosigner;
+use crate::store::Store;
+use crate::{Cause, Error, FileStore, MAX_RECORD_LEN, Rules, SigningKey};
 
 /// A log in a directory, which it locks. Its calls block, and many threads may make them at once.
 ///
-/// A record is on disk before any checkpoint covers it or any caller hears of it. Records that
-/// arrive during one commit share the next. It keeps about 150 bytes of memory for each record.
+/// A record is on disk, and on those of a majority of the [mirrors](Rules::mirrors), before any
+/// caller hears of it. Records that arrive during one commit share the next. It keeps about 100
+/// bytes of memory for each record.
 #[doc(alias = "transparency log")]
 pub struct Board<R> {
-    key: SigningKey,
+    pub(crate) log: Arc<Log<R>>,
+    pub(crate) role: Role,
     clock: Box<dyn Fn() -> u64 + Send + Sync>,
-    files: FileStore,
-    state: Mutex<LogState<R>>,
-    commit_ended: Condvar,
-    writer: Mutex<Database>,
-    reader: Mutex<Database>,
+    pub(crate) directory: PathBuf,
     uploads: Uploads,
     max_record_len: AtomicUsize,
+    threads: Vec<JoinHandle<()>>,
     // Last, so that the database is closed before another process may open it.
-    _lock: DirLock,
+    _lock: Option<DirLock>,
+}
+
+pub(crate) enum Role {
+    Writer,
+    Reader,
+    Mirror(Cosigner),
+}
+
+/// What a board shares with its threads.
+pub(crate) struct Log<R> {
+    /// The board's own, which only it has.
+    key: Option<SigningKey>,
+    pub(crate) state: Mutex<LogState<R>>,
+    pub(crate) store: Box<dyn Store>,
+    pub(crate) files: FileStore,
+    /// Wakes those who wait for records to be shown.
+    progressed: Condvar,
+    /// Wakes the board's threads.
+    has_news: Condvar,
 }
 
 impl<R: Rules> Board<R> {
-    /// Opens the log in an existing directory, or starts one there. `rules` must be fresh, and
-    /// `clock` gives the POSIX time, as [`lattice_wire::now`] does.
-    ///
-    /// Every stored record is read and checked against the stored root.
-    pub fn open(
-        directory: impl AsRef<Path>,
-        key: SigningKey,
-        rules: R,
-        clock: impl Fn() -> u64 + Send + Sync + 'static,
-    ) -> Result<Self, Error> {
-        let directory = directory.as_ref();
-        let lock = DirLock::acquire(directory)?;
-        let (path, files) = (directory.join(DATABASE), directory.join(FILES));
-        // `files` is made last, so it shows that there was a log, which must not start afresh.
-        if files.exists() && fs::metadata(&path).map_err(at(&path))?.len() == 0 {
-            return Err(at(&path)(DecodeError::invalid("it is empty, so the log is lost")));
-        }
-        let writer = Database::open(&path, &key.verifying_key())?;
-        let files = FileStore::local(files)?;
-        let mut state = restore(&writer, &key, rules, &files)?;
-
-        // A fresh signature makes a board that was restored from an old copy convict itself. Its
-        // time must be durable first, and a full disk must not keep readers out.
-        let now = clock().min(i64::MAX as u64);
-        if now > state.clock && writer.commit(&[], &state.tree.root(), now).is_ok() {
-            state.clock = now;
-        }
-        state.head = (!state.tree.is_empty())
-            .then(|| Checkpoint::sign(state.statement(state.tree.len()), &key, state.clock));
-        tracing::info!(records = state.tree.len(), "board opened");
-        Ok(Self {
-            reader: Database::open(&path, &key.verifying_key())?.into(),
-            key,
-            clock: Box::new(clock),
-            files,
+    pub(crate) fn new(
+        opened: Opened,
+        state: LogState<R>,
+        key: Option<SigningKey>,
+        role: Role,
+    ) -> Self {
+        let Opened { directory, store, files, lock } = opened;
+        let (progressed, has_news) = (Condvar::new(), Condvar::new());
+        Self {
             max_record_len: state.rules.max_record_len().into(),
-            state: state.into(),
-            commit_ended: Condvar::new(),
-            writer: writer.into(),
+            log: Arc::new(Log { key, state: state.into(), store, files, progressed, has_news }),
+            role,
+            clock: Box::new(|| 0),
+            directory,
             uploads: Uploads::default(),
+            threads: Vec::new(),
             _lock: lock,
-        })
+        }
     }
 
     /// The longest record that the board reads now.
     pub fn max_record_len(&self) -> usize {
         self.max_record_len.load(Ordering::Relaxed).min(MAX_RECORD_LEN)
     }
-}
 
-/// Passes the stored log through the rules, and signs its marked checkpoints again.
-fn restore<R: Rules>(
-    database: &Database,
-    key: &SigningKey,
-    rules: R,
-    files: &FileStore,
-) -> Result<LogState<R>, Error> {
-    let (stored_key, root, clock) = database.last_commit()?;
-    if stored_key != key.verifying_key().as_raw() {
-        return Err(database.damaged("it is the log of a board with another key"));
-    }
-    let mut state = LogState::new(rules, clock);
-    database.replay(|row| {
-        let position = state.tree.len();
-        let mut names = row.file.iter().chain(&row.mark);
-        if row.position != position
-            || row.leaf != leaf_hash(&row.bytes)
-            || !names.all(|name| is_name(name))
-        {
-            return Err(database.damaged(format!("record {} is damaged or lost", position + 1)));
-        }
-        let inspected = row.file.as_ref().and_then(|_| R::inspect(&row.bytes).ok());
-        let file = inspected.and_then(|record| record.file);
-        if file.as_ref().map(|file| &file.name) != row.file.as_ref() {
-            return Err(database.damaged(format!("record {} names another file", position + 1)));
-        }
-        state.push(&row, file, files)?;
-        if let Some(mark) = row.mark {
-            let checkpoint = Checkpoint::sign(state.statement(position + 1), key, row.time);
-            state.marked.insert(mark, checkpoint);
-        }
+    fn spawn(
+        &mut self,
+        name: &str,
+        work: impl FnOnce(&Log<R>) + Send + 'static,
+    ) -> Result<(), Error> {
+        let log = self.log.clone();
+        let thread = thread::Builder::new().name(name.to_owned()).spawn(move || work(&log));
+        self.threads.push(thread.map_err(lattice_store::Error::from)?);
         Ok(())
-    })?;
-    if state.tree.root() != root {
-        return Err(database.damaged("its records do not match its root"));
     }
-    Ok(state)
+
+    fn require_writer(&self) -> Result<(), Error> {
+        let reason = match self.role {
+            Role::Writer => return Ok(()),
+            Role::Reader => "this copy of the board only serves reads",
+            Role::Mirror(_) => "this is a mirror; post to the board itself",
+        };
+        Err(Cause::ReadOnly.because(reason).into())
+    }
 }
 
-fn at<E: Into<lattice_store::Error>>(path: &Path) -> impl Fn(E) -> Error {
+impl<R> Log<R> {
+    /// Waits for so long, or until `is_due`. Gives `None` once the board is closed or has failed.
+    fn rest(
+        &self,
+        time: Duration,
+        is_due: impl Fn(&LogState<R>) -> bool,
+    ) -> Option<MutexGuard<'_, LogState<R>>> {
+        let rests = |state: &mut LogState<R>| !state.is_closed && !is_due(state);
+        let (state, _) =
+            self.has_news.wait_timeout_while(self.state.lock().ok()?, time, rests).ok()?;
+        (!state.is_closed).then_some(state)
+    }
+}
+
+impl<R> Drop for Board<R> {
+    fn drop(&mut self) {
+        if let Ok(mut state) = self.log.state.lock() {
+            state.is_closed = true;
+        }
+        self.log.has_news.notify_all();
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+pub(crate) fn at<E: Into<lattice_store::Error>>(path: &Path) -> impl Fn(E) -> Error {
     move |error| error.into().at(path).into()
 }
 
 /// A panic in the rules leaves their state unknown, so the board then refuses everything.
-fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>, Error> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>, Error> {
     mutex.lock().map_err(|_| poisoned())
 }
 
@@ -147,6 +159,6 @@ fn poisoned() -> Error {
 
 impl<R> fmt::Debug for Board<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Board").field("files", &self.files).finish_non_exhaustive()
+        f.debug_struct("Board").field("directory", &self.directory).finish_non_exhaustive()
     }
 }

@@ -36,28 +36,39 @@ impl<R: Rules> Board<R> {
                 let new = OpenUpload { token, file: file.clone() };
                 let old = lock(&self.uploads.open)?.insert(file.name.clone(), new);
                 if let Some(rival) = old.filter(|old| old.file != *file) {
-                    self.files.files.remove(&rival.file)?;
+                    self.log.files.files.remove(&rival.file)?;
                 }
                 (token, file.clone())
             }
             None => {
-                let logged = lock(&self.state)?.files.get(&file.name).cloned();
+                let logged = lock(&self.log.state)?.files.get(&file.name).cloned();
                 let LoggedFile { file, .. } = logged.ok_or_else(no_file)?;
                 (file.id(), file)
             }
         };
-        let missing = self.files.missing(&file)?;
-        self.files.require_room(&file, &missing)?;
+        let missing = self.log.files.missing(&file)?;
+        self.log.files.require_room(&file, &missing)?;
         if !missing.is_empty() {
             tracing::info!(file = file.name, pieces = missing.len(), "upload opened");
         }
         Ok(Upload { token, file: file.id(), missing })
     }
 
+    /// On a mirror, lets the board send a file, whose record may follow later. One that is whole
+    /// is made durable.
+    pub(crate) fn take_offer(&self, file: &Attachment) -> Result<Upload, Error> {
+        let (files, token) = (&self.log.files, file.id());
+        let offer = OpenUpload { token, file: file.clone() };
+        lock(&self.uploads.open)?.insert(file.name.clone(), offer);
+        let missing = files.missing(file)?;
+        if missing.is_empty() { files.sync(file) } else { files.require_room(file, &missing) }?;
+        Ok(Upload { token, file: token, missing })
+    }
+
     /// Checks and stores one piece of an upload. Items come after their digests.
     pub fn upload(&self, token: &Hash, piece: Piece, bytes: Vec<u8>) -> Result<(), Error> {
         let file = self.file_for(token)?;
-        let stored = self.files.put(&file, piece, bytes).map_err(|error| match error.cause() {
+        let stored = self.log.files.put(&file, piece, bytes).map_err(|error| match error.cause() {
             Some(Cause::Missing) => Cause::OutOfStep.because("its digests must come first").into(),
             _ => error,
         });
@@ -65,7 +76,7 @@ impl<R: Rules> Board<R> {
         if !self.is_wanted(&file)? {
             let _turn = lock(&self.uploads.turn)?;
             if !self.is_wanted(&file)? {
-                self.files.files.remove(&file)?;
+                self.log.files.files.remove(&file)?;
                 return Err(closed());
             }
         }
@@ -76,7 +87,7 @@ impl<R: Rules> Board<R> {
     #[cfg(feature = "server")]
     pub(crate) fn expect_piece(&self, token: &Hash, piece: Piece) -> Result<(u64, bool), Error> {
         let file = self.file_for(token)?;
-        let is_here = self.files.has(&file, piece)?;
+        let is_here = self.log.files.has(&file, piece)?;
         Ok((file.piece_len(piece).expect("`has` refuses other pieces"), is_here))
     }
 
@@ -87,23 +98,23 @@ impl<R: Rules> Board<R> {
     ) -> Result<Option<MutexGuard<'_, ()>>, Error> {
         let Some(file) = &record.file else { return Ok(None) };
         let Some(turn) = self.turn_for(record)? else { return Ok(None) };
-        let missing = self.files.missing(file)?.len();
+        let missing = self.log.files.missing(file)?.len();
         if missing > 0 {
             let reason = format!("the record has a file, of which {missing} pieces are missing");
             return Err(Cause::OutOfStep.because(reason).into());
         }
-        self.files.sync(file)?;
+        self.log.files.sync(file)?;
         Ok(Some(turn))
     }
 
     /// The turn of a record that the rules admit, or `None` if it is logged already.
     fn turn_for(&self, record: &Inspection<R::Facts>) -> Result<Option<MutexGuard<'_, ()>>, Error> {
         let is_new = || {
-            let mut state = lock(&self.state)?;
-            if state.positions.contains_key(&record.id) {
+            let mut state = lock(&self.log.state)?;
+            if state.positions.get(&record.id).is_some() {
                 return Ok(false);
             }
-            state.admit(record, (self.clock)())?;
+            self.admit(&mut state, record)?;
             Ok::<_, Error>(true)
         };
         // Asked first without the turn, so that strangers never hold it or wait for it.
@@ -118,7 +129,7 @@ impl<R: Rules> Board<R> {
         if let Some(open) = lock(&self.uploads.open)?.values().find(|it| it.token == *token) {
             return Ok(open.file.clone());
         }
-        let state = lock(&self.state)?;
+        let state = lock(&self.log.state)?;
         state
             .files
             .values()
@@ -129,7 +140,7 @@ impl<R: Rules> Board<R> {
     }
 
     fn is_wanted(&self, file: &Attachment) -> Result<bool, Error> {
-        if let Some(logged) = lock(&self.state)?.files.get(&file.name) {
+        if let Some(logged) = lock(&self.log.state)?.files.get(&file.name) {
             return Ok(logged.file == *file);
         }
         Ok(lock(&self.uploads.open)?.get(&file.name).is_some_and(|open| open.file == *file))

@@ -1,6 +1,8 @@
 //! A blocking client of a board's HTTP interface.
 
 mod download;
+#[cfg(feature = "store")]
+mod mirror;
 mod proxy;
 mod transport;
 mod upload;

@@ -103,7 +103,7 @@ impl Client {
         }
     }
 
-    pub(super) fn fault(&self, fault: NetworkFault) -> Error {
+    pub(crate) fn fault(&self, fault: NetworkFault) -> Error {
         Error::Network { url: self.url.clone(), fault }
     }
 

@@ -7,7 +7,7 @@ use ureq::http::Method;
 use super::{Call, Client};
 use crate::NetworkFault::Garbled;
 use crate::transfer::{Source, in_lanes};
-use crate::{Attachment, Cause, Error, Part, Piece, Posted, Upload, UsageError};
+use crate::{Attachment, Cause, Error, Hash, Part, Piece, Posted, Upload, UsageError};
 
 /// How often in a row an upload is taken up again without having gained a piece.
 const RESTARTS: usize = 8;
@@ -28,7 +28,7 @@ impl Client {
         let source = Source::new(file, bytes)?;
         let (mut restarts, mut fewest) = (0, usize::MAX);
         loop {
-            let upload = self.begin_upload(record, file)?;
+            let upload = self.begin_upload("uploads", record, file)?;
             if upload.missing.len() < fewest {
                 (restarts, fewest) = (0, upload.missing.len());
             }
@@ -43,16 +43,26 @@ impl Client {
         }
     }
 
-    fn begin_upload(&self, record: &[u8], file: &Attachment) -> Result<Upload, Error> {
+    pub(super) fn begin_upload(
+        &self,
+        path: &str,
+        record: &[u8],
+        file: &Attachment,
+    ) -> Result<Upload, Error> {
         let lines = 1 + file.piece_count(Part::Digests) + file.piece_count(Part::Items);
         let limit = (lines * LINE_LEN) as usize;
         let upload: Upload =
-            self.text(&Call { limit, ..Call::send(Method::POST, "uploads", record) })?;
+            self.text(&Call { limit, ..Call::send(Method::POST, path, record) })?;
         if upload.file != file.id() {
             return Err(UsageError::OtherFile(format!("the attachment {}", file.name)).into());
         }
         let fits = upload.missing.iter().all(|&piece| file.piece_len(piece).is_some());
         if fits { Ok(upload) } else { Err(self.fault(Garbled)) }
+    }
+
+    pub(crate) fn put_piece(&self, token: &Hash, piece: Piece, bytes: &[u8]) -> Result<(), Error> {
+        let path = format!("uploads/{}/{piece}", hex::encode(token));
+        self.call(&Call::send(Method::PUT, &path, bytes)).map(drop)
     }
 
     fn send_missing(
@@ -62,10 +72,7 @@ impl Client {
         source: &Source<'_, impl Read + Seek + Send>,
         progress: &mut impl FnMut(u64, u64),
     ) -> Result<(), Error> {
-        let send = |piece: Piece, bytes: Vec<u8>| {
-            let path = format!("uploads/{}/{piece}", hex::encode(token));
-            self.call(&Call::send(Method::PUT, &path, &bytes)).map(drop)
-        };
+        let send = |piece, bytes: Vec<u8>| self.put_piece(token, piece, &bytes);
         let (digests, items) =
             missing.split_at(missing.partition_point(|piece| piece.part == Part::Digests));
         let (length, total) = (|piece| file.piece_len(piece).unwrap_or(0), file.byte_len());

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use super::{Files, LocalFiles};
@@ -98,7 +99,7 @@ impl FileStore {
 
     /// The file as rules see it.
     pub fn reader<'a>(&'a self, file: &'a Attachment) -> FileReader<'a> {
-        FileReader { store: self, file }
+        FileReader { store: self, file, was_read: None }
     }
 
     #[cfg(feature = "server")]
@@ -146,9 +147,15 @@ impl FileStore {
 pub struct FileReader<'a> {
     store: &'a FileStore,
     file: &'a Attachment,
+    was_read: Option<&'a AtomicBool>,
 }
 
-impl FileReader<'_> {
+impl<'a> FileReader<'a> {
+    /// Has it set `was_read` if it is read.
+    pub(crate) fn telling(self, was_read: &'a AtomicBool) -> Self {
+        Self { was_read: Some(was_read), ..self }
+    }
+
     /// What the record promises.
     pub fn attachment(&self) -> &Attachment {
         self.file
@@ -160,7 +167,8 @@ impl FileReader<'_> {
         &self,
         mut visit: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (Self { store, file }, mut tree) = (*self, Frontier::new());
+        let (Self { store, file, was_read }, mut tree) = (*self, Frontier::new());
+        was_read.inspect(|flag| flag.store(true, Ordering::Relaxed));
         require_well_formed(file)?;
         for piece in file.pieces(Part::Items) {
             let items = store.read(file, Part::Items, file.bytes_of(piece))?;

@@ -16,7 +16,7 @@ use std::time::Duration;
 use service::Service;
 use tokio::sync::oneshot;
 
-use crate::{Board, Rules};
+use crate::{Board, Mirror, Rules};
 
 /// Each has a stack, which counts against a cap on the address space.
 const MAX_WORKER_THREADS: usize = 64;
@@ -81,14 +81,27 @@ impl Server {
             let _context = runtime.enter();
             tokio::net::TcpListener::from_std(listener)?
         };
-        let router = routes::router(Arc::new(Service::new(board, limits, Box::new(on_fault))));
+        let service = Arc::new(Service::new(board, limits, Box::new(on_fault)));
+        let router = routes::router(service.clone());
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name("board".to_owned()).spawn(move || {
             runtime.spawn(connections::accept(listener, router, limits));
             let _ = runtime.block_on(stopped);
+            // Closing a board blocks, which nothing within a runtime may.
+            drop((runtime, service));
         })?;
         tracing::info!(%address, "serving");
         Ok(Self { address, stop: Some(stop), thread: Some(thread) })
+    }
+
+    /// As [`start`](Self::start), for a mirror.
+    pub fn start_mirror(
+        mirror: Mirror,
+        listener: TcpListener,
+        limits: Limits,
+        on_fault: impl Fn(&lattice_store::Error) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        Self::start(mirror.0, listener, limits, on_fault)
     }
 
     /// Where it listens.

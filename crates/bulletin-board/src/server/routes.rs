@@ -12,6 +12,7 @@ use axum::response::Response;
 use axum::routing::{get, post};
 
 use super::service::Service;
+use crate::mirror::MAX_PUSH_LEN;
 use crate::protocol::{OWN_TOPICS, Text, is_loopback, write_records};
 use crate::{Board, Cause, Checkpoint, Error, Published, Refusal, Rules};
 
@@ -48,6 +49,7 @@ pub(super) fn router<R: Rules>(service: Arc<Service<R>>) -> Router {
         .route("/v1/checkpoint/{mark}", get(marked).post(cosign))
         .route("/v1/records", post(append))
         .route("/v1/records/{first}/{end}", get(records))
+        .route("/v1/mirror", get(mirror_status).post(take_push))
         .merge(super::files::routes())
         .route("/v1/inclusion/{position}/{size}", get(inclusion))
         .route("/v1/consistency/{old}/{new}", get(consistency))
@@ -111,6 +113,15 @@ fn is_relayed(request: &Request) -> bool {
     request.version() != Version::HTTP_11
         || !host.is_some_and(|host| is_loopback(host.host()))
         || SIGNS_OF_A_RELAY.iter().any(|&name| headers.contains_key(name))
+}
+
+async fn mirror_status<R: Rules>(State(service): Served<R>) -> Answer {
+    service.call(|mirror| Ok(mirror.mirror_status()?.write())).await
+}
+
+async fn take_push<R: Rules>(State(service): Served<R>, body: Body) -> Answer {
+    service.board.cosigner()?;
+    service.call_with(body, MAX_PUSH_LEN, |mirror, push| mirror.take_push(&push)).await
 }
 
 async fn ask<R: Rules>(State(service): Served<R>, Path(words): Path<Vec<String>>) -> Answer {

@@ -5,8 +5,13 @@ mod checkpoints;
 mod downloads;
 mod events;
 mod http;
+mod mirrors;
 mod notices;
+#[cfg(feature = "large")]
+mod postgres;
 mod proofs;
 mod repairs;
+mod replicas;
+mod sites;
 mod store;
 mod uploads;

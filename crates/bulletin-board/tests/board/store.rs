@@ -117,7 +117,7 @@ fn a_damaged_or_lost_log_is_never_signed_again() {
         ("UPDATE records SET file = '../board.sqlite'", "record 1 is damaged"),
         ("UPDATE records SET file = 'other'", "record 1 names another file"),
         ("UPDATE records SET id = x'00'", "the database is damaged"),
-        ("PRAGMA user_version = 2", "it has version 2"),
+        ("PRAGMA user_version = 3", "it has version 3"),
         ("PRAGMA application_id = 7", "not a board's database"),
     ] {
         let error = damaged(&|directory| database(directory).execute_batch(sql).unwrap());
