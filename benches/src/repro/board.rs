@@ -10,11 +10,13 @@ use std::time::Instant;
 use anyhow::{Context, ensure};
 use clap::value_parser;
 use tripwire_mixnet::archive::Memory;
-use tripwire_mixnet::net::{Host, Limits, Remote};
+use tripwire_mixnet::net::{
+    Host, HostOptions, Limits, MirrorHost, Remote, Server, Storage, back_up_key,
+};
 use tripwire_mixnet::roles::{Election, Keyring, Office, Step, Vote};
 use tripwire_mixnet::{
     Audit, Manifest, MemoryLedger, Officials, Progress, Record, Role, Secret, Suite, Terms,
-    Verdict, system_rng,
+    Verdict, VerifyingKey, system_rng,
 };
 
 use super::process::scratch;
@@ -23,18 +25,19 @@ use super::{Report, board_link};
 use crate::mix::MESSAGE_LEN;
 use crate::timing::{cpu_seconds, process_seconds};
 
-const TARGET_RATE: f64 = 1000.0;
+const TARGET_RATE: f64 = 1500.0;
+const LOOPBACK: &str = "127.0.0.1:0";
 /// Of auditors, and of mix servers.
 const MIXERS: usize = 3;
-/// A ballot takes 24 kB at most, once on the board and once in the export.
-const DISK_PER_BALLOT: u64 = 64 << 10;
+/// Once on the board, once on each mirror and once in the export.
+const DISK_PER_COPY: u64 = 40 << 10;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Options {
     /// The KEM of every layer: lwe1024, mlkem768 or mlkem1024
     #[arg(long, default_value_t = Suite::Lwe1024)]
     suite: Suite,
-    /// The ballots of each of the two runs; each takes up to 24 kB of memory
+    /// The ballots of each of the two runs; each takes up to 30 kB of memory
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = value_parser!(u32).range(1..=1_000_000))]
     ballots: u32,
     /// The clients that post at once
@@ -42,6 +45,9 @@ pub(super) struct Options {
     clients: u16,
     #[command(flatten)]
     link: board_link::Options,
+    /// The mirrors that hold the log: 0, 1, 3 or 5
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(0..=5))]
+    mirrors: u8,
 }
 
 pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
@@ -50,12 +56,19 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
         return Ok(());
     }
     let count = 2 * options.ballots as usize;
-    let scratch = scratch(report, count as u64 * DISK_PER_BALLOT)?;
+    let scratch = scratch(report, count as u64 * DISK_PER_COPY * (2 + u64::from(options.mirrors)))?;
     let directory = scratch.path().join("board");
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let server = Host::open(&directory, None)?.serve(listener, Limits::default(), |_| ())?;
+    let board = Host::prepare(&directory)?;
+    let mirror = |number| serve_mirror(&scratch.path().join(format!("mirror-{number}")), &board);
+    let (keys, mirrors) =
+        (0..options.mirrors).map(mirror).collect::<anyhow::Result<(_, Vec<_>)>>()?;
+    let mut setup = HostOptions::default();
+    setup.mirrors = mirrors.iter().map(Server::url).collect();
+    let (open, listener) =
+        (|| Host::open_with(&directory, None, &setup), TcpListener::bind(LOOPBACK)?);
+    let server = open()?.serve(listener, Limits::default(), |_| ())?;
     let remote = Remote::new(&server.url())?;
-    let (election, credentials) = open_vote(&remote, options.suite, count, scratch.path())?;
+    let (election, credentials) = open_vote(&remote, options.suite, keys, count, scratch.path())?;
     let first = remote.checkpoint()?.context("the log is empty")?.size();
 
     let (mut rows, mut length) = (Vec::new(), 0);
@@ -67,7 +80,7 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
     drop(server);
 
     let start = Instant::now();
-    let kept = Host::open(&directory, None)?.checkpoint()?.map_or(0, |head| head.size());
+    let kept = open()?.checkpoint()?.map_or(0, |head| head.size());
     let restart = start.elapsed().as_secs_f64();
     ensure!(kept == first + count as u64, "the board kept {kept} records");
     let (export, _) =
@@ -77,29 +90,38 @@ pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
 
     let note = format!(
         "Each run posts {} {} ballots of {} over loopback HTTP, and each client waits for a receipt \
-         before it posts again. The board and the clients share {} cores. A plain write of one \
-         ballot and its sync take {} here. Reopening the board with {kept} records took {}, and \
-         the audit then found every signature valid.",
+         before it posts again. The board, its {} mirror(s) and the clients share {} cores and \
+         one disk. A plain write of one ballot and its sync take {} here. Reopening the board \
+         with {kept} records took {}, and the audit then found every signature valid.",
         options.ballots,
         options.suite,
         size(length),
+        options.mirrors,
         thread::available_parallelism()?,
         time(sync_time(scratch.path(), length as usize)?),
         time(restart),
     );
     report.table(
         &format!("Durable ballots from {} clients", options.clients),
-        &["Connections", "Ballots a second", "Median wait", "99%", "Board's CPU", "Client's CPU"],
+        &["Connections", "Ballots a second", "Median wait", "99%", "Servers' CPU", "Client's CPU"],
         &rows,
         &note,
     );
     Ok(())
 }
 
+fn serve_mirror(directory: &Path, board: &VerifyingKey) -> anyhow::Result<(VerifyingKey, Server)> {
+    let host = MirrorHost::open(directory, board.digest(), &Storage::default())?;
+    // The key ends with this run, so it needs no real backup.
+    let key = back_up_key(directory, |_| anyhow::Ok(()))?;
+    Ok((key, host.serve(TcpListener::bind(LOOPBACK)?, Limits::default(), |_| ())?))
+}
+
 /// Plays the officials up to `start`, and gives each voter's credential.
 fn open_vote(
     board: &Remote,
     suite: Suite,
+    mirrors: Vec<VerifyingKey>,
     voters: usize,
     scratch: &Path,
 ) -> anyhow::Result<(Election, Vec<Secret>)> {
@@ -116,7 +138,7 @@ fn open_vote(
         servers: keys[2 + MIXERS..].to_vec(),
     };
     let mut terms = Terms::opaque(MESSAGE_LEN, 1);
-    terms.suite = suite;
+    (terms.suite, terms.mirrors) = (suite, mirrors);
     let manifest = Manifest::new([0; 32], terms, officials)?;
     let offices = keyrings.iter().map(|one| Office::new(one, &manifest, MemoryLedger::new()));
     let mut offices = offices.collect::<Result<Vec<_>, _>>()?;

@@ -13,7 +13,7 @@ use crate::harness::*;
 const SETUP_RECORDS: u64 = 5;
 
 /// Each receipt's ballot is in its place, and the audit finds a log that extends every receipt.
-fn assert_honoured(
+pub(super) fn assert_honoured(
     dir: &Scratch,
     board: &Remote,
     election: &Election,

@@ -21,6 +21,16 @@ pub(crate) fn serve_within(dir: &Scratch, limit: &str, words: &str) -> BoardProc
 
 /// Posts the five records up to `start`, and gives the election with each voter's ballot.
 pub(crate) fn open_vote(dir: &Scratch, board: &Remote, voters: usize) -> (Election, Vec<Record>) {
+    open_vote_with(dir, board, voters, Vec::new())
+}
+
+/// The same with these mirrors.
+pub(crate) fn open_vote_with(
+    dir: &Scratch,
+    board: &Remote,
+    voters: usize,
+    mirrors: Vec<VerifyingKey>,
+) -> (Election, Vec<Record>) {
     let roles = [Role::Administrator, Role::Authority, Role::Auditor, Role::Server];
     let keyrings = roles.map(|role| Keyring::generate(role, &mut system_rng()).unwrap());
     let [administrator, authority, auditor, server] =
@@ -34,7 +44,7 @@ pub(crate) fn open_vote(dir: &Scratch, board: &Remote, voters: usize) -> (Electi
         servers,
     };
     let mut terms = Terms::opaque(3, 1);
-    terms.suite = Suite::MlKem768;
+    (terms.suite, terms.mirrors) = (Suite::MlKem768, mirrors);
     let manifest = Manifest::new([1; 32], terms, officials).unwrap();
     let mut offices =
         keyrings.map(|one| Office::new(&one, &manifest, MemoryLedger::new()).unwrap());

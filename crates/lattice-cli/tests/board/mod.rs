@@ -4,4 +4,7 @@ mod crashes;
 mod election;
 #[cfg(target_os = "linux")]
 mod load;
+mod mirrors;
 mod operator;
+#[cfg(feature = "large")]
+mod services;

@@ -1,29 +1,34 @@
 //! The operator's side: a directory with the board's key and log.
 
+mod exported;
+mod keys;
+mod mirror;
+mod restore;
+
 use std::net::TcpListener;
 use std::path::Path;
 
-use bulletin_board::{Board, Published, system_time};
-use lattice_store::{
-    Access, DirLock, ErrorKind, create_file, list_dir, read_message, replace_file,
-};
+use bulletin_board::{Board, Mirror, Published, system_time};
+#[cfg(feature = "large")]
+pub use bulletin_board::{Database, S3Files};
+pub use bulletin_board::{FileStore, Options as HostOptions, Storage, is_key_copied};
+use keys::Keeper;
+pub use keys::back_up_key;
+pub use mirror::MirrorHost;
+pub use restore::Restored;
 
 use super::rules::ElectionRules;
-use super::{Limits, Server, mirror, reading};
+use super::{Limits, Server, reading};
 use crate::archive::Directory;
-use crate::board::record::SigningKey;
-use crate::{
-    Checkpoint, Error, Message, Misuse, Party, Progress, Secret, VerifyingKey, system_rng,
-};
+use crate::{Checkpoint, Error, Misuse, Party, Progress, VerifyingKey};
 
-const SECRET_FILE: &str = "board.key";
-const PUBLIC_FILE: &str = "board.pub";
-const KEY_FILE_LIMIT: usize = 1 << 20;
+type OnFault = Box<dyn Fn(&lattice_store::Error) + Send + Sync>;
 
 /// The durable board of one election, in a directory that it locks.
 ///
-/// It takes the first manifest that names its key, and from then on what a
-/// [`Board`](crate::Board) takes. Nothing that it has answered is lost if its process is killed.
+/// It takes the first manifest that names its key and its mirrors, and from then on what a
+/// [`Board`](crate::Board) takes. Nothing that it has answered is lost if its process is killed,
+/// nor, with mirrors, if its disk is.
 #[derive(Debug)]
 pub struct Host {
     board: Board<ElectionRules>,
@@ -41,22 +46,56 @@ impl Host {
         directory: impl AsRef<Path>,
         administrator: Option<[u8; 32]>,
     ) -> Result<Self, Error> {
-        Self::with_clock(directory.as_ref(), administrator, system_time)
+        Self::open_with(directory, administrator, &HostOptions::default())
     }
 
+    /// As [`open`](Self::open), with mirrors or other storage. It asks every mirror, and fetches
+    /// what it lacks. While one does not answer, it fails with [`Error::Network`].
+    pub fn open_with(
+        directory: impl AsRef<Path>,
+        administrator: Option<[u8; 32]>,
+        options: &HostOptions,
+    ) -> Result<Self, Error> {
+        Self::load(directory.as_ref(), administrator, options, Box::new(system_time))
+    }
+
+    /// Gives the key of the board in `directory`, and makes it as [`open`](Self::open) would. A
+    /// [mirror](MirrorHost) needs it before the board can be opened with that mirror.
+    pub fn prepare(directory: impl AsRef<Path>) -> Result<VerifyingKey, Error> {
+        Ok(Keeper::Board.key_or_new(directory.as_ref())?.verifying_key())
+    }
+
+    /// Shows what the board that writes to `database` shows, a moment later, and takes no posts. It
+    /// needs no key, and keeps nothing on disk.
+    #[cfg(feature = "large")]
+    pub fn follow(database: &Database, files: FileStore) -> Result<Self, Error> {
+        let rules = |key: &bulletin_board::VerifyingKey| {
+            ElectionRules::new(VerifyingKey(key.clone()), None)
+        };
+        let board = Board::follow(database, files, rules)?;
+        Ok(Self { key: VerifyingKey(board.key()?), board })
+    }
+
+    #[cfg(test)]
     pub(crate) fn with_clock(
         directory: &Path,
         administrator: Option<[u8; 32]>,
         clock: impl Fn() -> u64 + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        if directory.join(SECRET_FILE).symlink_metadata().is_err() {
-            create(directory)?;
-        }
-        let host = Self::existing(directory, administrator, clock)?;
-        let public = directory.join(PUBLIC_FILE);
-        if read_message(&public, KEY_FILE_LIMIT).ok().as_ref() != Some(&host.key) {
-            replace_file(&public, &host.key.to_bytes(), Access::Public)?;
-        }
+        Self::load(directory, administrator, &HostOptions::default(), Box::new(clock))
+    }
+
+    fn load(
+        directory: &Path,
+        administrator: Option<[u8; 32]>,
+        options: &HostOptions,
+        clock: Box<dyn Fn() -> u64 + Send + Sync>,
+    ) -> Result<Self, Error> {
+        let signing = Keeper::Board.key_or_new(directory)?;
+        let key = signing.verifying_key();
+        let rules = ElectionRules::new(key.clone(), administrator);
+        let host =
+            Self { board: Board::open_with(directory, signing.0, rules, clock, options)?, key };
         if let (Some(only), Some(_)) = (administrator, host.checkpoint()?) {
             let manifest = reading::manifest_of(&reading::record(&host.board, 0)?);
             if manifest.is_none_or(|it| it.officials().administrator.digest() != only) {
@@ -64,18 +103,6 @@ impl Host {
             }
         }
         Ok(host)
-    }
-
-    fn existing(
-        directory: &Path,
-        administrator: Option<[u8; 32]>,
-        clock: impl Fn() -> u64 + Send + Sync + 'static,
-    ) -> Result<Self, Error> {
-        let secret: Secret = read_message(directory.join(SECRET_FILE), KEY_FILE_LIMIT)?;
-        let signing = SigningKey::from_secret(&secret);
-        let key = signing.verifying_key();
-        let rules = ElectionRules::new(key.clone(), administrator);
-        Ok(Self { board: Board::open(directory, signing.0, rules, clock)?, key })
     }
 
     /// The key that a manifest must name as the board's.
@@ -104,36 +131,56 @@ impl Host {
         self,
         listener: TcpListener,
         limits: Limits,
-        on_fault: Box<dyn Fn(&lattice_store::Error) + Send + Sync>,
+        on_fault: OnFault,
     ) -> Result<Server, Error> {
         Ok(Server::start(self.board, listener, limits, on_fault)?)
     }
 
-    /// Writes the export of a board that is not running to `out`, or brings it up to date, as
-    /// [`Remote::mirror`](super::Remote::mirror) does. Gives it with its checkpoint.
+    /// Writes the export of a board or a mirror that is not running to `out`, or brings it up to
+    /// date, as [`Remote::mirror`](super::Remote::mirror) does. Gives it with its checkpoint, which
+    /// is a held one. No mirror need be running.
     pub fn export(
         directory: impl AsRef<Path>,
         out: impl AsRef<Path>,
         progress: &Progress,
     ) -> Result<(Directory, Checkpoint), Error> {
-        // This may be a backup, and a checkpoint of today over it would be proof of truncation.
-        let host = Self::existing(directory.as_ref(), None, || 0)?;
-        let export = mirror::update(&host.board, out.as_ref(), None, &progress.of(Party::BOARD))?;
-        Ok((export, reading::head(&host.board)?))
+        Self::export_with(directory, &Storage::default(), out, progress)
+    }
+
+    /// As [`export`](Self::export), from other storage. A board in PostgreSQL may be running.
+    pub fn export_with(
+        directory: impl AsRef<Path>,
+        storage: &Storage,
+        out: impl AsRef<Path>,
+        progress: &Progress,
+    ) -> Result<(Directory, Checkpoint), Error> {
+        export(directory.as_ref(), storage, out.as_ref(), progress)
     }
 }
 
-/// Makes the key. A start that was killed before that leaves only a lock and a temporary file.
-fn create(directory: &Path) -> Result<(), Error> {
-    match lattice_store::create_dir(directory, Access::Public) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotEmpty) => {
-            if !list_dir(directory)?.is_empty() {
-                return Err(Misuse::NotABoard(directory.to_owned()).into());
-            }
-        }
-        made => made?,
+fn export(
+    directory: &Path,
+    storage: &Storage,
+    out: &Path,
+    progress: &Progress,
+) -> Result<(Directory, Checkpoint), Error> {
+    let write = |from: &dyn Published| {
+        let export = super::mirror::update(from, out, None, &progress.of(Party::BOARD))?;
+        Ok((export, reading::head(from)?))
+    };
+    if Keeper::of(directory) == Some(Keeper::Mirror) {
+        write(
+            Mirror::open(directory, Keeper::Mirror.key(directory)?.0, |_| true, storage)?
+                .published(),
+        )
+    } else {
+        write(&read(directory, storage)?)
     }
-    let _lock = DirLock::acquire(directory)?;
-    let secret = Secret::generate(&mut system_rng()).to_secret_bytes();
-    Ok(create_file(directory.join(SECRET_FILE), &secret, Access::Owner)?)
+}
+
+/// This may be a backup, and a checkpoint of today over it would be proof of truncation.
+fn read(directory: &Path, storage: &Storage) -> Result<Board<ElectionRules>, Error> {
+    let key = Keeper::Board.key(directory)?;
+    let rules = ElectionRules::new(key.verifying_key(), None);
+    Ok(Board::read(directory, key.0, rules, storage)?)
 }

@@ -45,7 +45,11 @@ pub use bulletin_board::{Limits, Server};
 pub use bundle::Bundle;
 pub use cast::Cast;
 pub use excerpt::Wanted;
-pub use host::Host;
+#[cfg(feature = "large")]
+pub use host::{Database, S3Files};
+pub use host::{
+    FileStore, Host, HostOptions, MirrorHost, Restored, Storage, back_up_key, is_key_copied,
+};
 pub use location::Location;
 pub use official::{Delivery, OfficialDir};
 pub use posted::Posted;
