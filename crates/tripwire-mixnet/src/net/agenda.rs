@@ -4,7 +4,7 @@ use lattice_wire::now;
 
 use super::following::Reach;
 use super::{Location, OfficialDir, Wanted};
-use crate::audit::{Damage, Waiting};
+use crate::audit::{Damage, Evidence, Waiting};
 use crate::roles::{Duty, Step};
 use crate::{Error, Fingerprint, Party, RecordType, Role};
 
@@ -30,10 +30,7 @@ impl OfficialDir {
     /// Reads what the log has gained, and says what is due. For an auditor this checks and stores
     /// the new ballots, so calling it during the vote shortens the count. After an abort it erases.
     pub fn agenda(&mut self, board: &Location) -> Result<Agenda, Error> {
-        let (party, terms) = (self.party()?, self.manifest()?.terms());
-        let closes_and_counts = party.role == Role::Administrator && terms.version() == 1;
-        let is_whole = party.role == Role::Auditor || closes_and_counts;
-        let reach = if is_whole { Reach::Replica } else { Reach::Excerpt(Wanted::Official) };
+        let (party, reach) = (self.party()?, self.usual_reach()?);
         self.session(|this, office| {
             this.on_log(office, board, reach, |office, log| {
                 let (mut duty, absent) = (office.duty(log, now())?, office.absent(log)?);
@@ -57,6 +54,25 @@ impl OfficialDir {
                 };
                 Ok(Agenda { duty, absent, waiting, fingerprint, records, bad_deal })
             })
+        })
+    }
+
+    /// Demands that the log extends the checkpoints and receipts that others have shown this
+    /// official. Proof that it does not suspends it, and a signed abort halts it.
+    pub fn weigh(&mut self, shown: &Evidence, board: &Location) -> Result<(), Error> {
+        let reach = self.usual_reach()?;
+        self.session(|this, office| {
+            this.on_log(office, board, reach, |office, log| office.official().weigh(log, shown))
+        })
+    }
+
+    fn usual_reach(&self) -> Result<Reach, Error> {
+        let is_old = self.manifest()?.terms().version() == 1;
+        Ok(match self.role() {
+            Role::Auditor => Reach::Replica,
+            // It closes the vote, and posts the result.
+            Role::Administrator if is_old => Reach::Replica,
+            _ => Reach::Excerpt(Wanted::Official),
         })
     }
 

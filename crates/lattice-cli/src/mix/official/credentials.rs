@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, ErrorKind, create_file, read_file, require_modes};
-use serde_json::json;
-use tripwire_mixnet::net::Location;
+use serde_json::{Value, json};
+use tripwire_mixnet::net::{Location, OfficialDir};
 use tripwire_mixnet::roles::Credential;
 use zeroize::Zeroizing;
 
 use super::keys::StateArgs;
+use super::step::working;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::mix::input::voters::{self, Purpose, Voters};
-use crate::mix::with_progress;
 
 /// Credential authority: write each voter's credential to a CSV file, for a mail merge
 ///
@@ -37,13 +37,27 @@ pub(in crate::mix) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failure> {
     let (voters, out) = (arguments.voters.read(Purpose::Credentials, console)?, &arguments.out);
-    require_modes(Path::new(".").join(out).with_file_name(""))?;
-    let mut authority = arguments.dir.resume()?;
-    let credentials = with_progress(console, |progress| {
-        authority.set_progress(progress);
-        authority.credentials(&voters.names(), &arguments.board)
-    })?;
-    let table = table(&voters, &credentials);
+    require_room(out)?;
+    let mut authority = arguments.dir.resume(console)?;
+    let issue = |it: &mut OfficialDir| it.credentials(&voters.names(), &arguments.board);
+    let (text, json) = write(&voters, &working(&mut authority, console, issue)?, out)?;
+    console.result(text, &json)
+}
+
+/// Refuses a place where the file could not be written, or not be kept from others.
+pub(super) fn require_room(out: &Path) -> Result<(), Failure> {
+    let folder = lattice_store::parent_of(out);
+    folder.read_dir().map_err(|error| Failure::io(folder, &error))?;
+    Ok(require_modes(folder)?)
+}
+
+/// Gives what to report.
+pub(super) fn write(
+    voters: &Voters,
+    credentials: &[Credential],
+    out: &Path,
+) -> Result<(String, Value), Failure> {
+    let table = table(voters, credentials);
     match create_file(out, table.as_bytes(), Access::Owner) {
         // An earlier run of this very command wrote it.
         Err(error)
@@ -54,16 +68,16 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     }
     let (count, election, out) =
         (credentials.len(), credentials[0].election, out.to_string_lossy());
-    console.result(
-        format_args!(
+    Ok((
+        format!(
             "{out} holds {count} credential(s). Send each voter their own, and then destroy it.\n\
              The election's fingerprint is {election}."
         ),
-        &json!({
+        json!({
             "out": out, "credentials": count, "fingerprint": election,
             "column": voters.taken.column, "ignored": voters.taken.ignored,
         }),
-    )
+    ))
 }
 
 fn table(voters: &Voters, credentials: &[Credential]) -> Zeroizing<String> {

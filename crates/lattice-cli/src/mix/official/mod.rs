@@ -1,26 +1,38 @@
 //! The commands of the administrator, the credential authority, auditors and mix servers.
 
+mod attend;
+mod backup;
+mod chores;
 mod credentials;
 mod keys;
+mod recovery;
+mod step;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Subcommand;
-use serde_json::json;
-use tripwire_mixnet::net::{Delivery, Location, OfficialDir, Remote};
+use tripwire_mixnet::net::{Location, Remote};
 use tripwire_mixnet::roles::{Official, Step};
-use tripwire_mixnet::{Error, Record, Role};
+use tripwire_mixnet::{Error, Misuse};
 
 use self::keys::StateArgs;
+use self::recovery::About;
+use self::step::{take_step, working};
 use super::input::{description, evidence, voters};
-use super::with_progress;
 use crate::console::Console;
 use crate::failure::Failure;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
     Init(keys::Init),
+    Attend(attend::Arguments),
+    Backup(backup::Write),
+    Restore(backup::Restore),
+    CheckKey(backup::CheckKey),
     /// Administrator: post the terms and the officials' keys
+    ///
+    /// Until the vote has started, a changed description replaces the manifest on the same board.
+    /// The other officials then check the new one, and post their keys again.
     #[command(allow_missing_positional = true)]
     #[command(after_help = "Example:\n  lattice mix manifest $BOARD election.toml --state admin")]
     Manifest {
@@ -33,6 +45,9 @@ pub(super) enum Command {
         /// Write a bundle to FILE, for `lattice mix post`, instead of posting
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
+        /// Replace the manifest though the description is the same, to be rid of a wrong roll
+        #[arg(long)]
+        again: bool,
     },
     /// Credential authority: check the manifest, and post the roll
     #[command(after_help = "\
@@ -47,24 +62,41 @@ Example:
     /// Auditor or mix server: check the manifest, and post your encryption keys
     #[command(after_help = "Example:\n  lattice mix keys $BOARD election.toml --state server-1")]
     Keys(FirstTurn),
-    CheckKey(keys::CheckKey),
     /// Administrator: start the vote, which fixes the election's fingerprint
     #[command(after_help = "Example:\n  lattice mix start $BOARD --state admin")]
     Start(Turn),
     Credentials(credentials::Arguments),
-    /// Auditor: post your trip wires
+    /// Auditor: post your trip wires, and your `deal`
     #[command(after_help = "Example:\n  lattice mix wires $BOARD --state auditor-1")]
     Wires(Turn),
-    /// Administrator: end the vote
-    #[command(after_help = "Example:\n  lattice mix close $BOARD --state admin")]
+    /// Auditor or mix server: give the other mixers sealed shares of your keys
+    ///
+    /// With these they can finish the election without you. No ballot is taken until all are in.
+    #[command(after_help = "Example:\n  lattice mix deal $BOARD --state server-1")]
+    Deal(Turn),
+    /// Auditor: copy and check the ballots so far, so that the count has less to do
+    ///
+    /// A receipt among the evidence that the log lacks suspends you, until the board is put right.
+    #[command(after_help = "Example:\n  lattice mix follow $BOARD --state auditor-1")]
+    Follow {
+        #[command(flatten)]
+        chore: chores::Chore,
+        #[command(flatten)]
+        evidence: evidence::Files,
+    },
+    /// Any auditor: end the vote
+    ///
+    /// In an election of version 1 this is for the administrator, and in a rehearsal for either.
+    #[command(after_help = "Example:\n  lattice mix close $BOARD --state auditor-1")]
     Close(Turn),
-    /// Auditor: open the gate for each voter's last ballot, if voters could vote again
+    /// Auditor: open the gate for each voter's last ballot
     #[command(after_help = "Example:\n  lattice mix gate $BOARD --state auditor-1")]
     Gate(Turn),
     /// Auditor or mix server: remove your layer, and post the shuffled list
     ///
-    /// A mix server's key is erased as soon as the board has the list. If you posted a bundle, run
-    /// this again on a newer export to erase it.
+    /// An auditor first posts its `gate`. A mix server's key is erased as soon as the board and your
+    /// state directory both hold the list. If you posted a bundle, run this again on a newer export
+    /// to erase it. Running it again also uploads a list that the board has lost or damaged.
     #[command(after_help = "\
 Examples:
   lattice mix shuffle $BOARD --state server-1
@@ -83,14 +115,26 @@ Example:
         #[command(flatten)]
         evidence: evidence::Files,
     },
-    /// Administrator: open the mixed ballots, and post them
-    #[command(after_help = "Example:\n  lattice mix result $BOARD --state admin")]
+    /// Any auditor: open the mixed ballots, and post them
+    ///
+    /// In an election of version 1 this is for the administrator, and in a rehearsal for either.
+    #[command(after_help = "Example:\n  lattice mix result $BOARD --state auditor-1")]
     Result(Turn),
     /// Auditor: vouch for the log at its start, close and result
     ///
     /// An auditor's other steps do this in passing, so only the result needs this command.
     #[command(after_help = "Example:\n  lattice mix cosign $BOARD --state auditor-1")]
     Cosign(Turn),
+    /// Auditor or mix server: after the result or an abort, erase every secret that is left
+    #[command(after_help = "Example:\n  lattice mix finish $BOARD --state server-1")]
+    Finish(chores::Chore),
+    /// Auditor or mix server: call a mixer whose record is missing, which starts the grace
+    #[command(after_help = "Example:\n  lattice mix summon $BOARD server-2 --state auditor-1")]
+    Summon(About),
+    Share(recovery::Share),
+    /// Any auditor: shuffle for a missing mixer, once enough shares of its key are published
+    #[command(after_help = "Example:\n  lattice mix proxy $BOARD server-2 --state auditor-1")]
+    Proxy(About),
     /// Any official: halt the election for good, and erase your keys to the ballots
     #[command(after_help = "\
 Example:
@@ -138,11 +182,11 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<(), Failure> {
     let act = |official, turn: &Turn, step: Step<'_>| {
         take_step(official, step, &turn.board, turn.out.as_deref(), console)
     };
-    let take = |turn: &Turn, step| act(turn.outlet()?.resume()?, turn, step);
+    let take = |turn: &Turn, step| act(turn.outlet()?.resume(console)?, turn, step);
     let join = |FirstTurn { turn, description: path }: &FirstTurn, step: Step<'_>| {
-        let (agreed, mut official) = (description::read(path)?, turn.outlet()?.open()?);
-        let joined = with_progress(console, |progress| {
-            official.set_progress(progress);
+        let (agreed, mut official) = (description::read(path)?, turn.outlet()?.open(console)?);
+        description::warn(&agreed, console);
+        let joined = working(&mut official, console, |official| {
             official.join(&turn.board, agreed.terms(), agreed.officials())
         });
         joined.map_err(|error| turn.dir.refusal(error, path))?;
@@ -150,17 +194,35 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<(), Failure> {
     };
     match command {
         Command::Init(arguments) => keys::init(arguments, console),
-        Command::CheckKey(arguments) => keys::check(arguments, console),
+        Command::Attend(arguments) => attend::run(arguments, console),
+        Command::Backup(arguments) => backup::write(arguments, console),
+        Command::Restore(arguments) => backup::restore(arguments, console),
+        Command::CheckKey(arguments) => backup::check(arguments, console),
+        Command::Follow { chore, evidence } => chores::follow(chore, evidence, console),
+        Command::Finish(arguments) => chores::finish(arguments, console),
+        Command::Share(arguments) => recovery::share(arguments, console),
+        Command::Summon(About { turn, mixer }) => take(turn, Step::Summons(*mixer)),
+        Command::Proxy(About { turn, mixer }) => take(turn, Step::Proxy(*mixer)),
+        Command::Deal(turn) => take(turn, Step::Deal),
         Command::Credentials(arguments) => credentials::run(arguments, console),
-        Command::Manifest { url, description: path, dir, out } => {
+        Command::Manifest { url, description: path, dir, out, again } => {
             let agreed = description::read(path)?;
             if url.is_none() && out.is_none() {
                 return Err(Failure::input("give the board's URL, or --out for a bundle"));
             }
             let (mut official, remote) =
-                (dir.open()?, url.as_deref().map(Remote::new).transpose()?);
-            let proposed = official.propose(remote.as_ref(), agreed.terms(), agreed.officials());
+                (dir.open(console)?, url.as_deref().map(Remote::new).transpose()?);
+            let (terms, officials) = (agreed.terms(), agreed.officials());
+            let proposed = if *again {
+                official.propose_again(remote.as_ref(), terms, officials)
+            } else {
+                official.propose(remote.as_ref(), terms, officials)
+            };
+            if let Err(Error::Invalid(Misuse::OldTerms)) = proposed {
+                description::require_current(path, &agreed)?;
+            }
             proposed.map_err(|error| dir.refusal(error, path))?;
+            description::warn(&agreed, console);
             let board = Location::Url(url.clone().unwrap_or_default());
             take_step(official, Step::Manifest, &board, out.as_deref(), console)
         }
@@ -175,7 +237,7 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<(), Failure> {
         Command::Shuffle(turn) => take(turn, Step::Mix),
         Command::Open(turn) => take(turn, Step::Open),
         Command::Release { turn, evidence } => {
-            let (shown, official) = (evidence.read()?, turn.outlet()?.resume()?);
+            let (shown, official) = (evidence.read()?, turn.outlet()?.resume(console)?);
             shown.warn_of_ignored(official.manifest()?, console);
             act(official, turn, Step::Release(&shown.evidence))
         }
@@ -189,55 +251,4 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<(), Failure> {
             take(turn, Step::Abort(reason))
         }
     }
-}
-
-/// Takes the step, and reports it.
-fn take_step(
-    mut official: OfficialDir,
-    step: Step<'_>,
-    board: &Location,
-    out: Option<&Path>,
-    console: &Console,
-) -> Result<(), Failure> {
-    let (party, kind, was_erased) = (official.party()?, step.record_type(), official.is_erased());
-    let delivery = with_progress(console, |progress| {
-        official.set_progress(progress);
-        match out {
-            Some(out) => official.take_offline(step, board, out),
-            None => official.take(step, board),
-        }
-    });
-    if official.is_erased() && !was_erased {
-        console.note(format_args!(
-            "The keys with which {party} could open ballots are erased. Destroy their backups now."
-        ));
-    }
-    if let (Step::Abort(_), Err(Error::Network(_))) = (step, &delivery) {
-        console.note("You have halted for good. Run this again to post the abort.");
-    }
-    let (fate, id, position, bundle) = match delivery? {
-        Delivery::AlreadyLogged => ("already in the log".to_owned(), None, None, None),
-        Delivery::Posted(None) => ("in the log".to_owned(), None, None, None),
-        Delivery::Posted(Some(receipt)) => {
-            let position = receipt.position() + 1;
-            (format!("record {position} of the log"), Some(receipt.record()), Some(position), None)
-        }
-        Delivery::Bundled(record) => {
-            if party.role == Role::Server && matches!(step, Step::Mix) {
-                console.note("Once it is posted, run this on a newer export to erase the key.");
-            }
-            let name = out.map(Path::to_string_lossy).unwrap_or_default();
-            let fate = format!("in {name}. Send it with `lattice mix post`");
-            (fate, record.as_ref().map(Record::id), None, Some(name))
-        }
-    };
-    let mut text = match kind {
-        Some(kind) => format!("The `{kind}` of {party} is {fate}."),
-        None => format!("Every cosignature that {party} owes is {fate}."),
-    };
-    if let (Step::Start, Some(fingerprint)) = (step, id) {
-        text += &format!("\nThe election's fingerprint is {fingerprint}.");
-    }
-    let json = json!({ "party": party, "type": kind, "record": id, "position": position, "bundle": bundle });
-    console.result(text, &json)
 }

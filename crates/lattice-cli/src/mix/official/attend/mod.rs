@@ -1,0 +1,197 @@
+//! `lattice mix attend`
+
+mod pace;
+mod rest;
+mod round;
+mod setup;
+mod sharing;
+mod stop;
+mod voice;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use jiff::{Span, SpanRelativeTo};
+use tripwire_mixnet::net::{Location, OfficialDir, Remote};
+use tripwire_mixnet::{Party, RecordType, Role};
+
+use self::pace::{Backoff, Keyboard};
+use self::round::Next;
+use self::stop::Stop;
+use self::voice::Voice;
+use super::keys::StateArgs;
+use super::recovery;
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::files::{self, Passphrase};
+use crate::mix::input::voters::{ListFile, ListFlags, Purpose, Voters};
+use crate::mix::input::{description, evidence};
+
+/// Any official: take each of your steps as it falls due, until the election is over
+///
+/// It joins the election that your description names, and waits out a board that is absent or
+/// stale. It may be stopped and started again at any time, and other commands can use the state
+/// directory meanwhile. Only you can abort, or confirm a share for a missing mixer.
+///
+/// The exit status is 0 once your work is done, 4 after an abort, and 1 if it has found a cheat.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lattice mix attend $BOARD election.toml --state admin
+  lattice mix attend $BOARD election.toml --state authority --voters voters.csv --credentials out.csv
+  lattice mix attend $BOARD election.toml --state server-1
+  lattice mix attend $BOARD election.toml --state auditor-1 --evidence inbox --release-after 2h")]
+pub(in crate::mix) struct Arguments {
+    /// The board's URL
+    url: String,
+    /// Your own copy of the election's description, which is needed until you have joined
+    description: Option<PathBuf>,
+    #[command(flatten)]
+    dir: StateArgs,
+    /// Credential authority: the CSV file of the voters, or their e-mail addresses one a line
+    #[arg(long, value_name = "FILE", requires = "credentials")]
+    voters: Option<PathBuf>,
+    #[command(flatten)]
+    list: ListFlags,
+    /// Credential authority: the new CSV file for the credentials, written once voting can begin
+    #[arg(long, value_name = "FILE", requires = "voters")]
+    credentials: Option<PathBuf>,
+    #[command(flatten)]
+    evidence: evidence::Files,
+    /// Auditor: leave voters this long to send evidence, once your `release` is due
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = duration)]
+    release_after: Duration,
+    /// Summon a mixer once its record has been missing for this long
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
+    summon_after: Duration,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let span = text.parse::<Span>().ok();
+    let length = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+    (length.and_then(|length| length.try_into().ok()))
+        .ok_or("write a length of time with its unit, such as 90s, 10m or 2h")
+}
+
+/// What lasts between rounds. The state directory is open, and locked, only during one.
+struct Attendant<'a> {
+    orders: &'a Arguments,
+    console: &'a Console,
+    voice: Voice<'a>,
+    board: Location,
+    passphrase: Option<Passphrase>,
+    /// Whether the board has once shown this election, so that its URL is no typo.
+    has_met: bool,
+    /// Whether it has told of a bad deal.
+    has_warned: bool,
+    /// Since when each mixer that can be summoned, and its own `release`, has been awaited.
+    awaited: Vec<((Party, Option<RecordType>), Instant)>,
+    /// When to have the board check this official's files again, if the election stands still.
+    repair: Backoff,
+    /// About how long that takes.
+    repair_cost: Duration,
+    /// The dealer about whom the operator has been asked, and the answer.
+    asked: Option<Party>,
+    confirmation: Option<[u8; 32]>,
+}
+
+pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> {
+    let (remote, mut passphrase) = (Remote::new(&orders.url)?, orders.dir.given()?);
+    orders.check(&orders.dir.open_with(&mut passphrase, console)?, console)?;
+    let mut attendant = Attendant {
+        orders,
+        console,
+        voice: Voice::new(console),
+        board: Location::Url(orders.url.clone()),
+        passphrase,
+        has_met: false,
+        has_warned: false,
+        awaited: Vec::new(),
+        repair: Backoff::repairs(),
+        repair_cost: Duration::ZERO,
+        asked: None,
+        confirmation: None,
+    };
+    let (mut keyboard, mut rounds, mut seen) = (Keyboard::default(), Backoff::rounds(), None);
+    loop {
+        // Asked first, so that nothing which is posted during the round goes unnoticed.
+        let news = remote.news().ok();
+        if news != seen {
+            rounds = Backoff::rounds();
+            attendant.repair.postpone();
+        }
+        seen = news;
+        let patience = match attendant.round() {
+            Ok(Next::Done) => return Ok(()),
+            Ok(Next::Again) => continue,
+            Ok(Next::Wait(most)) => most,
+            Err(Stop::Passing(reason)) => {
+                attendant.voice.trouble(&reason)?;
+                Some(pace::MOST_AFTER_TROUBLE)
+            }
+            Err(Stop::Final(failure)) => return Err(failure),
+        };
+        let until = Instant::now() + rounds.next_pause().min(patience.unwrap_or(Duration::MAX));
+        let mut polls = Backoff::polls();
+        while let Some(left) = until.checked_duration_since(Instant::now()) {
+            let pause = polls.next_pause().min(left);
+            match attendant.asked.filter(|_| recovery::has_terminal()) {
+                None => std::thread::sleep(pause),
+                Some(dealer) => match keyboard.read(pause).map(|it| recovery::fingerprint(&it)) {
+                    Some(Ok(typed)) => {
+                        attendant.confirmation = Some(typed);
+                        break;
+                    }
+                    Some(Err(reason)) => {
+                        console.note(format_args!("{reason}\n{}", recovery::question(dealer)));
+                    }
+                    None => {}
+                },
+            }
+            if remote.news().ok() != seen {
+                break;
+            }
+        }
+    }
+}
+
+impl Arguments {
+    /// Refuses now, while somebody is looking, what would otherwise fail days later.
+    fn check(&self, official: &OfficialDir, console: &Console) -> Result<(), Failure> {
+        let inputs = self.description.iter().chain(&self.voters).map(PathBuf::as_path);
+        if inputs.chain(self.evidence.paths()).any(files::is_standard_input) {
+            return Err(Failure::input("these files are read again later, so none can be -"));
+        }
+        match (&self.description, official.manifest()) {
+            (Some(path), _) => description::warn(&description::read(path)?, console),
+            (None, Ok(_)) => {}
+            (None, Err(error)) => {
+                return Err(Failure::input(format_args!("{error}; give its description")));
+            }
+        }
+        match (official.role() == Role::Authority, &self.credentials) {
+            (true, Some(out)) => {
+                super::credentials::require_room(out)?;
+                self.read_voters()?.describe(console);
+            }
+            (true, None) => {
+                return Err(Failure::input(
+                    "the credential authority needs --voters and --credentials",
+                ));
+            }
+            (false, Some(_)) => {
+                return Err(Failure::input("--voters is for the credential authority"));
+            }
+            (false, None) => {}
+        }
+        if !self.release_after.is_zero() && official.role() != Role::Auditor {
+            return Err(Failure::input("--release-after is for an auditor"));
+        }
+        self.evidence.read().map(drop)
+    }
+
+    fn read_voters(&self) -> Result<Voters, Failure> {
+        let path = self.voters.as_ref().ok_or_else(|| Failure::input("give --voters"))?;
+        self.list.read(&ListFile::open(path)?, Purpose::Roll)
+    }
+}
