@@ -174,7 +174,8 @@ pub(super) fn advise(error: Error, terms: &Terms, is_saved: bool) -> Failure {
             &format!("A voter may post {cap}, and the last that the board took counts.")
         }
         (Error::Superseded | Error::Refused(Fault::Sequence), _) if may_replace => {
-            "To replace the ballot that the board has, give your choice anew and vote with --again."
+            "To replace the ballot that the board has, give your choice anew and vote with --again, \
+             from the board's URL or a new export."
         }
         (Error::Superseded | Error::Refused(Fault::Sequence | Fault::Cap), _) => {
             "A credential votes only once. If that was not you, tell an auditor."

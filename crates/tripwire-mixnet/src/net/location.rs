@@ -63,25 +63,15 @@ impl Location {
         mirror: Option<&Path>,
         progress: &Progress,
     ) -> Result<Directory, Error> {
-        self.screen(self.copy_of(None, mirror, progress), pinned, mirror)
-    }
-
-    /// The same, but a download must be of the `approved` election, if there is one.
-    pub(super) fn copy_of(
-        &self,
-        approved: Option<&Manifest>,
-        mirror: Option<&Path>,
-        progress: &Progress,
-    ) -> Result<Directory, Error> {
         if let Self::Export(path) = self {
             return open(path);
         }
-        let remote = self.client(approved, progress)?;
-        if let Some(mirror) = mirror {
-            return remote.mirror(mirror);
+        let remote = self.client(None, progress)?;
+        if let Some(path) = mirror {
+            return self.screen(remote.mirror(path), pinned, mirror);
         }
         let scratch = ScratchDir::new_in(std::env::temp_dir())?;
-        let mut copy = remote.mirror(scratch.path().join("board"))?;
+        let mut copy = self.screen(remote.mirror(scratch.path().join("board")), pinned, None)?;
         copy._scratch = Some(scratch);
         Ok(copy)
     }

@@ -13,7 +13,7 @@ use super::state::{
 use super::{Bundle, Cast, Remote, TraceSecret};
 use crate::audit::Fault;
 use crate::roles::{Contribution, Credential, Election, LastBallot, Vote};
-use crate::{Error, Misuse, Record, RecordId, Revoting, Secret, system_rng};
+use crate::{Error, Misuse, Record, RecordId, Revoting, Secret, Terms, system_rng};
 
 const OWNER: &str = "voter";
 /// A keyed hash of the latest choice. It is kept only until the ballot is settled, to tell a
@@ -159,29 +159,17 @@ impl<'a> Wallet<'a> {
         // A ballot under a replaced credential may be a thief's, and is no reason to stop.
         let own = last.filter(|last| last.is_own);
         let is_another = own.zip(saved).is_some_and(|(last, saved)| !last.is(saved));
-        let has_revoting = terms.revoting != Revoting::None;
-        let replaces = choice.again && has_revoting;
-        // Away from the board, a saved ballot may have been replaced unseen.
-        let must_renew = replaces && (is_excluded || board.is_none());
+        let replaces = choice.again && terms.revoting != Revoting::None;
+        // Away from the board, a saved ballot may have been replaced unseen. A later clock then
+        // helps in version 1, but no ballot can follow one that it does not name.
+        let must_renew = replaces && (is_excluded || (board.is_none() && terms.version() == 1));
         match choice.message {
             Some(message) if must_renew || !self.is_unconfirmed(message)? => {
                 self.require_may_cast(choice.again, own)?;
-                let link = if terms.version() > 1 {
-                    // Only the board can tell that the saved ballot was never posted.
-                    let is_current = board.is_some() || self.election.asks_the_board();
-                    let sent = saved.filter(|_| has_revoting && !is_current && !is_excluded);
-                    let sent = sent.and_then(|it| it.sequence().zip(Some(it.id())));
-                    let before = sent.or(last.map(|last| (last.sequence, last.id)));
-                    before
-                        .map_or((0, None), |(sequence, id)| (sequence.saturating_add(1), Some(id)))
-                } else {
-                    let earlier = last.map(|it| it.sequence).max(saved.and_then(Record::sequence));
-                    // The clock puts it after another device's ballot that the board does not show.
-                    let clock = u32::try_from(now).unwrap_or(u32::MAX);
-                    let sequence = clock.max(earlier.unwrap_or(0).saturating_add(1));
-                    (if has_revoting { sequence } else { 0 }, None)
-                };
-                self.seal(message, link, choice)?;
+                // An export may be older than the receipt.
+                let has_receipt = board.is_none() && self.receipt_path().exists();
+                let saved = saved.filter(|_| terms.version() == 1 || (has_receipt && !is_excluded));
+                self.seal(message, next_link(terms, last, saved, now), choice)?;
             }
             _ if is_excluded => return Err(self.settle(Error::Superseded)),
             // Only a directory's first ballot can have been sealed without `again`.
@@ -271,6 +259,27 @@ impl<'a> Wallet<'a> {
 impl Drop for Wallet<'_> {
     fn drop(&mut self) {
         self.close().unwrap_or_else(|error| tracing::warn!(%error, "the choice's hash is left"));
+    }
+}
+
+/// The sequence number and the parent of a ballot that comes after both of these.
+fn next_link(
+    terms: &Terms,
+    last: Option<LastBallot>,
+    saved: Option<&Record>,
+    now: u64,
+) -> (u32, Option<RecordId>) {
+    let saved = saved.and_then(|saved| Some((saved.sequence()?, saved.id())));
+    let before = last.map(|last| (last.sequence, last.id)).into_iter().chain(saved);
+    let (sequence, parent) = before.max_by_key(|&(sequence, _)| sequence).unzip();
+    match (terms.version(), terms.revoting) {
+        (1, Revoting::None) => (0, None),
+        // The clock puts it after another device's ballot that the board does not show.
+        (1, _) => (
+            u32::try_from(now).unwrap_or(u32::MAX).max(sequence.unwrap_or(0).saturating_add(1)),
+            None,
+        ),
+        _ => (sequence.map_or(0, |sequence| sequence.saturating_add(1)), parent),
     }
 }
 

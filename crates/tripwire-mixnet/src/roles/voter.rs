@@ -142,7 +142,7 @@ impl Election {
     /// Fails if the roll that was read lacks this credential, or an amendment has replaced it. It
     /// asks the board nothing, so without a roll it passes, and sealing a ballot fails instead.
     pub fn check_credential(&self, credential: &Secret) -> Result<(), Error> {
-        if self.asks_the_board() {
+        if let Voters::Asked(..) = self.voters {
             return Ok(());
         }
         self.roll_index(&SigningKey::from_secret(credential)).map(drop)
@@ -205,11 +205,6 @@ impl Election {
             sign_ballot(version, self.fingerprint, key, voter, (votes[at].sequence, *parent), onion)
         };
         Ok(onions.map(sign).collect())
-    }
-
-    /// Whether what it says of a voter comes from the board, and so is up to date.
-    pub(crate) fn asks_the_board(&self) -> bool {
-        matches!(self.voters, Voters::Asked(..))
     }
 
     pub(crate) fn roll_index(&self, key: &SigningKey) -> Result<u32, Error> {

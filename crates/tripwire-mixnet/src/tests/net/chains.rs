@@ -62,16 +62,20 @@ fn a_withheld_ballot_never_displaces_a_later_one() {
 }
 
 #[test]
-fn ballots_that_are_sealed_from_one_old_export_form_a_chain() {
+fn a_ballot_that_is_sealed_offline_follows_the_export_or_the_wallets_receipt() {
     let (mut poll, (path, _parent)) = (Poll::open(poll_terms()), scratch());
     poll.served.remote.mirror(&path).unwrap();
-    let (ada, export) = (poll.credential("0"), Location::Export(path));
-    for message in [b"aye", b"eh?", b"nay"] {
-        seal(&poll, &ada, "laptop", again(message), &export)
-            .unwrap()
-            .cast(&poll.served.remote)
-            .unwrap();
-    }
+    let (ada, export) = (poll.credential("0"), Location::Export(path.clone()));
+    let sealed = |message| seal(&poll, &ada, "laptop", again(message), &export).unwrap();
+    let cast = |message| sealed(message).cast(&poll.served.remote);
+    poll.vote(&ada, "laptop", Choice::new(b"eh?")).unwrap();
+    assert_eq!(sealed(b"aye").ballot(), sealed(b"aye").ballot());
+    cast(b"aye").unwrap();
+    assert_fails!(cast(b"nay"), Refused(Fault::Sequence));
+    poll.served.remote.mirror(&path).unwrap();
+    // One that is never posted holds up no other.
+    sealed(b"eh?");
+    cast(b"nay").unwrap();
     assert_eq!(poll.messages(), [b"nay"]);
 }
 
