@@ -2,6 +2,7 @@
 
 mod chains;
 mod excerpts;
+mod held;
 mod lies;
 mod mirrors;
 mod officials;
