@@ -11,6 +11,8 @@ use crate::{Attachment, Cause, Error, Hash, Part, Piece, Posted, Upload, UsageEr
 
 /// How often in a row an upload is taken up again without having gained a piece.
 const RESTARTS: usize = 8;
+/// At the default timeout this is about the least pace that a board takes.
+const BYTES_PER_TIMEOUT: usize = 512 << 10;
 /// More than a line in the list of missing pieces.
 const LINE_LEN: u64 = 32;
 
@@ -43,6 +45,14 @@ impl Client {
         }
     }
 
+    /// Buffers on the way can take a whole piece at once. The board then seems silent for as long
+    /// as the slow link behind them needs.
+    fn patient_for(&self, length: usize) -> Self {
+        let mut client = self.clone();
+        client.set_timeout(self.timeout * (1 + length / BYTES_PER_TIMEOUT) as u32);
+        client
+    }
+
     pub(super) fn begin_upload(
         &self,
         path: &str,
@@ -62,7 +72,7 @@ impl Client {
 
     pub(crate) fn put_piece(&self, token: &Hash, piece: Piece, bytes: &[u8]) -> Result<(), Error> {
         let path = format!("uploads/{}/{piece}", hex::encode(token));
-        self.call(&Call::send(Method::PUT, &path, bytes)).map(drop)
+        self.patient_for(bytes.len()).call(&Call::send(Method::PUT, &path, bytes)).map(drop)
     }
 
     fn send_missing(
