@@ -117,7 +117,7 @@ fn serve_mirror(directory: &Path, board: &VerifyingKey) -> anyhow::Result<(Verif
     Ok((key, host.serve(TcpListener::bind(LOOPBACK)?, Limits::default(), |_| ())?))
 }
 
-/// Plays the officials up to `start`, and gives each voter's credential.
+/// Plays the officials until the vote is open, and gives each voter's credential.
 fn open_vote(
     board: &Remote,
     suite: Suite,
@@ -148,12 +148,13 @@ fn open_vote(
     let first = offices[0].act(Step::Manifest, &Memory::new(), 0, &mut Vec::new())?;
     board.post(&first.record.context("no manifest")?)?;
     let keys = (2..offices.len()).map(|at| (at, Step::Keys));
-    for (at, step) in keys.chain([(1, Step::Roll(&names)), (0, Step::Start)]) {
+    let wires = (2..2 + MIXERS).map(|at| (at, Step::Wires));
+    for (at, step) in keys.chain([(1, Step::Roll(&names)), (0, Step::Start)]).chain(wires) {
         let mut file = Vec::new();
         let record =
             offices[at].act(step, &mirror()?, 0, &mut file)?.record.context("no record")?;
         match step {
-            Step::Roll(_) => board.post_file(&record, Cursor::new(file))?,
+            Step::Roll(_) | Step::Wires => board.post_file(&record, Cursor::new(file))?,
             _ => board.post(&record)?,
         };
     }

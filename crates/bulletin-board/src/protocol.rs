@@ -207,5 +207,10 @@ pub fn fuzz_decoders(bytes: &[u8]) {
     drop((Posted::read(text), Consistency::read(text), Upload::read(text)));
     drop((text.parse::<crate::Cosignature>(), Checkpoint::from_bytes(bytes)));
     drop(Vec::<LoggedFile>::read(text));
+    #[cfg(feature = "store")]
+    {
+        use crate::mirror::{Push, Signed, Status};
+        drop((Signed::read(bytes), Push::read(bytes), Status::read(text)));
+    }
     drop((read_records(bytes), read_refusal(400, bytes)));
 }

@@ -108,7 +108,8 @@ impl Past<'_> {
         self.now
     }
 
-    /// The keys of the mirrors that this board is set up with, in no special order.
+    /// The keys of the mirrors that this board was started with, in no special order. Those that
+    /// it [skipped](crate::Options::without) are not among them.
     pub fn mirrors(&self) -> &[VerifyingKey] {
         self.mirrors
     }

@@ -24,7 +24,7 @@ pub(super) fn run<R: Rules>(log: &Log<R>, client: &Client) {
         for file in &files {
             if let Err(error) = level(log, client, file) {
                 tracing::debug!(url = client.url(), file = file.name, %error, "file not copied");
-                if error.cause() != Some(&Cause::Missing) {
+                if matches!(error, Error::Network { .. }) {
                     pause = RETRY_EVERY;
                     break;
                 }

@@ -38,7 +38,7 @@ impl<R: Rules> LogState<R> {
             state.fetch_batch(opened, &signed, replicas)?;
         }
         if !signed.is_empty() {
-            state.adopt_checkpoints(opened, key, replicas)?;
+            state.adopt_checkpoints(opened, &saved, key, replicas)?;
         }
         state.stored = (state.tree.len(), state.clock);
         Ok(state)
@@ -129,6 +129,7 @@ impl<R: Rules> LogState<R> {
     fn adopt_checkpoints(
         &mut self,
         Opened { store, .. }: &Opened,
+        saved: &Saved,
         key: &VerifyingKey,
         replicas: &[&dyn Replica],
     ) -> Result<(), Error> {
@@ -157,13 +158,17 @@ impl<R: Rules> LogState<R> {
             }
             longest = held.into_iter().chain(longest).max_by_key(|it| it.statement.size);
         }
+        longest.take_if(|held| Some(&*held) == self.head.as_ref());
         found.extend(longest.map(|held| (HELD.to_owned(), held)));
         // Without mirrors the board signs its own, over all of the log.
         if self.round.named.is_empty() {
             found.clear();
         }
         let (size, root, notes) = (self.tree.len(), self.tree.root(), &notes_of(&found));
-        store.commit(&Commit { rows: &[], size, root, clock: self.clock, notes })?;
+        // A full disk must not keep a board from starting.
+        if !notes.is_empty() || self.clock > saved.clock {
+            store.commit(&Commit { rows: &[], size, root, clock: self.clock, notes })?;
+        }
         found.into_iter().for_each(|(name, held)| self.show(&name, held));
         Ok(())
     }

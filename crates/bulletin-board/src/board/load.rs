@@ -92,7 +92,7 @@ impl<R: Rules> LogState<R> {
         if is_sound { Ok(()) } else { Err(store.damaged("its records do not match its root")) }
     }
 
-    /// Shows the stored checkpoints and cosignatures. Marks come before any later checkpoint.
+    /// Shows the stored checkpoints and cosignatures.
     pub(crate) fn show_saved(&mut self, store: &dyn Store, saved: &Saved) -> Result<(), Error> {
         for (name, note) in saved.notes.iter().filter(|(name, _)| is_name(name) || *name == HELD) {
             let held = store.parse(note)?;

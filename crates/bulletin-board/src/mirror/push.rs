@@ -101,7 +101,7 @@ impl Push {
         writer.finish()
     }
 
-    fn read(head: &[u8]) -> Option<Self> {
+    pub(crate) fn read(head: &[u8]) -> Option<Self> {
         let (mut reader, mut texts) = (Reader::new(head), Vec::new());
         let (old, is_alone) = (reader.u64().ok()?, reader.u8().ok()? == 1);
         while reader.remaining() > 0 {

@@ -10,7 +10,7 @@ use tripwire_mixnet::{Audit, Error, Record, Verdict};
 use super::election::*;
 use crate::harness::*;
 
-const SETUP_RECORDS: u64 = 5;
+const SETUP_RECORDS: u64 = 6;
 
 /// Each receipt's ballot is in its place, and the audit finds a log that extends every receipt.
 pub(super) fn assert_honoured(

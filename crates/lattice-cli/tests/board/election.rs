@@ -19,7 +19,7 @@ pub(crate) fn serve_within(dir: &Scratch, limit: &str, words: &str) -> BoardProc
     )
 }
 
-/// Posts the five records up to `start`, and gives the election with each voter's ballot.
+/// Posts the six records that open the vote, and gives the election with each voter's ballot.
 pub(crate) fn open_vote(dir: &Scratch, board: &Remote, voters: usize) -> (Election, Vec<Record>) {
     open_vote_with(dir, board, voters, Vec::new())
 }
@@ -53,12 +53,12 @@ pub(crate) fn open_vote_with(
     let names: Vec<_> = (0..voters).map(|number| number.to_string()).collect();
     let first = offices[0].act(Step::Manifest, &Memory::new(), 0, &mut Vec::new()).unwrap();
     board.post(&first.record.unwrap()).unwrap();
-    for (at, step) in [(1, Step::Roll(&names)), (2, Step::Keys), (3, Step::Keys), (0, Step::Start)]
-    {
+    let keys = [(1, Step::Roll(&names)), (2, Step::Keys), (3, Step::Keys)];
+    for (at, step) in keys.into_iter().chain([(0, Step::Start), (2, Step::Wires)]) {
         let mut file = Vec::new();
         let record = offices[at].act(step, &mirror(), 0, &mut file).unwrap().record.unwrap();
         match step {
-            Step::Roll(_) => board.post_file(&record, Cursor::new(file)).unwrap(),
+            Step::Roll(_) | Step::Wires => board.post_file(&record, Cursor::new(file)).unwrap(),
             _ => board.post(&record).unwrap(),
         };
     }

@@ -22,5 +22,5 @@ fn stalled_bodies_neither_exhaust_the_board_nor_keep_others_out() {
     };
     let _stalled: Vec<_> = (0..400).map(stall).collect();
     let (_, ballots) = open_vote(&dir, &board.remote, 1);
-    assert_eq!(board.remote.post(&ballots[0]).unwrap().position, 5);
+    assert_eq!(board.remote.post(&ballots[0]).unwrap().position, 6);
 }

@@ -53,8 +53,8 @@ fn a_board_says_how_to_start_its_mirror_and_keys_are_backed_up_once() {
     let standby = BoardProcess::spawn(&mut dir.lattice(&format!("{line} standby")));
     assert_eq!(board(&dir, "board", &standby).greeting["fingerprint"], fingerprint);
     let other = format!("{SERVE} other --mirror {}", standby.url());
-    dir.refuses(&other, 2, "keeps the log of another board");
-    dir.refuses(&format!("{line} board"), 2, "holds no mirror.key");
+    assert_says(&dir.run(&other, 2).stderr, "keeps the log of another board");
+    assert_says(&dir.run(&format!("{line} board"), 2).stderr, "holds no mirror.key");
 
     let backup = "board backup-key --dir standby --out";
     dir.refuses("board backup-key --dir typo --out copy", 2, "holds no board and no mirror");
@@ -74,7 +74,10 @@ fn a_board_says_how_to_start_its_mirror_and_keys_are_backed_up_once() {
 fn a_lost_board_and_a_lost_mirror_come_back_from_each_other() {
     let dir = Scratch::new();
     let (election, ballots) = open_mirrored_vote(&dir, 4);
-    dir.refuses(&format!("{SERVE} board"), 2, "the URLs of 0 mirrors, but its log names 1");
+    assert_says(
+        &dir.run(&format!("{SERVE} board"), 2).stderr,
+        "the URLs of 0 mirrors, but its log names 1",
+    );
     let (mut standby, mut receipts) = (mirror(&dir, "standby"), Vec::<(&Record, Posted)>::new());
     dir.run("board export --dir board --out early", 0);
     for (ballot, source) in ballots.iter().zip(["URL", "early", "standby", "later"]) {
@@ -101,18 +104,18 @@ fn a_lost_board_and_a_lost_mirror_come_back_from_each_other() {
         assert_honoured(&dir, &board(&dir, "board", &standby).remote, &election, &receipts);
     }
     drop(standby);
-    assert_eq!(dir.json("board export --dir standby --out last", 0)["records"], 9);
+    assert_eq!(dir.json("board export --dir standby --out last", 0)["records"], 10);
     let verify = format!("mix verify last --fingerprint {}", election.fingerprint());
     dir.run(&verify, 4);
 
     let restore = "board restore --dir new --key";
     dir.refuses(&format!("{restore} standby.key last"), 2, "not signed by the backup's key");
-    dir.refuses(&format!("{MIRROR} new --key board.key"), 2, "the board's key");
+    assert_says(&dir.run(&format!("{MIRROR} new --key board.key"), 2).stderr, "the board's key");
     assert!(!dir.exists("new"));
     dir.remove("last/roll");
     dir.refuses(&format!("{restore} board.key last"), 3, "roll");
-    dir.refuses(&format!("{SERVE} new"), 2, "its restore has not ended");
-    assert_eq!(dir.json(&format!("{restore} board.key last early"), 0)["records"], 9);
+    assert_says(&dir.run(&format!("{SERVE} new"), 2).stderr, "its restore has not ended");
+    assert_eq!(dir.json(&format!("{restore} board.key last early"), 0)["records"], 10);
 }
 
 #[cfg(target_os = "linux")]
@@ -179,8 +182,8 @@ mod kills {
             let has_ended = fs::remove_file(dir.path("armed")).is_ok();
             let export =
                 dir.start(&format!("board export --dir {folder} --out out-{write}")).finish();
-            assert!(export.status == Some(2) || export.stdout.contains("Exported 5 records"));
-            assert_eq!(dir.json(&restore(&folder), 0)["records"], 5);
+            assert!(export.status == Some(2) || export.stdout.contains("Exported 6 records"));
+            assert_eq!(dir.json(&restore(&folder), 0)["records"], 6);
             has_ended
         });
         assert!(outlived > Some(5));

@@ -53,7 +53,7 @@ fn a_stopped_board_is_exported_and_an_old_copy_of_it_is_caught() {
     let (election, ballots) = open_vote(&dir, &board.remote, 2);
     assert!(export("board", 2).contains("stop the board first"));
     drop(board);
-    assert_eq!(export("board", 0), "Exported 5 records to out\n");
+    assert_eq!(export("board", 0), "Exported 6 records to out\n");
     fs::create_dir_all(dir.path("backup/files")).unwrap();
     for name in ["board.key", "board.sqlite"] {
         fs::copy(dir.path("board").join(name), dir.path("backup").join(name)).unwrap();
@@ -61,10 +61,10 @@ fn a_stopped_board_is_exported_and_an_old_copy_of_it_is_caught() {
     fs::copy(dir.path("out/roll"), dir.path("backup/files/roll")).unwrap();
 
     dir.serve("board").remote.post(&ballots[0]).unwrap();
-    assert_eq!(export("board", 0), "Exported 6 records to out\n");
+    assert_eq!(export("board", 0), "Exported 7 records to out\n");
     let verify = format!("mix verify out --fingerprint {}", election.fingerprint());
     assert!(dir.prints(&verify, 4).contains("auditor 1"));
-    assert!(export("backup", 3).contains("an older checkpoint of 5 records"));
+    assert!(export("backup", 3).contains("an older checkpoint of 6 records"));
 
     fs::remove_dir_all(dir.path("board")).unwrap();
     fs::rename(dir.path("backup"), dir.path("board")).unwrap();

@@ -36,14 +36,14 @@ fn services_hold_a_board_that_is_served_read_exported_and_restored() {
     let reader = BoardProcess::spawn(&mut dir.lattice(&read_only));
     let (election, ballots) = open_vote(&dir, &board.remote, 2);
     let receipts = [(&ballots[0], board.remote.post(&ballots[0]).unwrap())];
-    assert!((0..100_000).any(|_| size(&reader.remote) == 6));
+    assert!((0..100_000).any(|_| size(&reader.remote) == 7));
     assert_honoured(&dir, &reader.remote, &election, &receipts);
     assert_says(&reader.remote.post(&ballots[1]).unwrap_err().to_string(), "only serves reads");
-    assert_eq!(dir.json(&format!("board export --dir board --out out {flags}"), 0)["records"], 6);
+    assert_eq!(dir.json(&format!("board export --dir board --out out {flags}"), 0)["records"], 7);
     dir.run("board backup-key --dir board --out board.key", 0);
     board.kill();
     assert!(!dir.exists("board/board.sqlite") && dir.entries("board/files").is_empty());
-    dir.refuses(&format!("{SERVE} board"), 2, "board.sqlite: no such file");
+    assert_says(&dir.run(&format!("{SERVE} board"), 2).stderr, "board.sqlite: no such file");
     assert_honoured(&dir, &dir.serve(&format!("board {flags}")).remote, &election, &receipts);
 
     let flags = storage(&dir);
