@@ -101,7 +101,11 @@ fn a_lost_board_and_a_lost_mirror_come_back_from_each_other() {
             wipe(&dir, "standby");
             standby = mirror(&dir, "standby --key standby.key");
         }
-        assert_honoured(&dir, &board(&dir, "board", &standby).remote, &election, &receipts);
+        let served = board(&dir, "board", &standby);
+        assert_honoured(&dir, &served.remote, &election, &receipts);
+        // A rebuilt mirror is filled in the background.
+        let size = |it: &BoardProcess| it.remote.checkpoint().unwrap().map(|head| head.size());
+        assert!((0..100_000).any(|_| size(&standby) == size(&served)));
     }
     drop(standby);
     assert_eq!(dir.json("board export --dir standby --out last", 0)["records"], 10);
