@@ -16,7 +16,8 @@ pub(super) type Guard<'a, R> = MutexGuard<'a, LogState<R>>;
 
 impl<R> LogState<R> {
     pub(super) fn is_commit_due(&self) -> bool {
-        !self.is_committing && !(self.pending.is_empty() && self.round.unsaved.is_empty())
+        let has_news = !self.pending.is_empty() || !self.round.unsaved.is_empty();
+        has_news && !self.is_committing
     }
 }
 

@@ -57,7 +57,7 @@ pub struct Board<R> {
 pub(crate) enum Role {
     Writer,
     Reader,
-    Mirror(Cosigner),
+    Mirror(Box<Cosigner>),
 }
 
 /// What a board shares with its threads.

@@ -85,7 +85,7 @@ impl Mirror {
         }
         tracing::info!(records = saved.size, "mirror opened");
         let cosigner = Cosigner { key, follows: Box::new(follows), last: last.into() };
-        Ok(Self(Board::new(opened, state, None, Role::Mirror(cosigner))))
+        Ok(Self(Board::new(opened, state, None, Role::Mirror(Box::new(cosigner)))))
     }
 
     /// What it shows. Its checkpoints are held ones, and its key is the board's. Its records can go
