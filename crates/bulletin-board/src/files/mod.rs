@@ -15,7 +15,6 @@ use std::path::Path;
 pub use local::LocalFiles;
 #[cfg(feature = "large")]
 pub use s3::S3Files;
-#[cfg(feature = "server")]
 pub(crate) use store::missing;
 pub use store::{FileReader, FileStore};
 
