@@ -102,5 +102,8 @@ pub use storage::Progress;
 #[doc(hidden)]
 pub fn fuzz_decoders(bytes: &[u8]) {
     board::record::fuzz_decoders(bytes);
+    audit::fuzz_saved_view(bytes);
+    #[cfg(feature = "net")]
+    net::fuzz_answers(&String::from_utf8_lossy(bytes));
     drop(audit::Complaint::read_body(0, &mut lattice_wire::Reader::new(bytes)));
 }

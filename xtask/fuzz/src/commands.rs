@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use crate::damage::Damage;
-use crate::samples::{MIX, golden, path};
+use crate::samples::{MIX, MIX_2, golden, path};
 
 /// A file, and a command that reads it.
-const CASES: [(&str, &str); 14] = [
+const CASES: [(&str, &str); 16] = [
     ("election.toml", "mix show election.toml"),
+    ("v2/election.toml", "mix show v2/election.toml"),
     ("voters.csv", "mix show voters.csv"),
     ("admin.pub", "mix show admin.pub"),
     ("ada.txt", "mix show ada.txt"),
@@ -19,6 +20,7 @@ const CASES: [(&str, &str); 14] = [
     ("ada/receipt-1.txt", "mix check-receipt export ada/receipt-1.txt"),
     ("ada/trace-1.secret", "mix trace export ada/trace-1.secret"),
     ("evidence", "mix verify export --evidence evidence"),
+    ("v2/share.bundle", "mix verify v2/export --evidence v2/share.bundle"),
     ("ballot.txt", "mix vote export ada.txt ballot.txt --dry-run"),
     ("roster.toml", "roster show roster.toml"),
     ("stakes.csv", "elect stakes --roster roster.toml --stakes stakes.csv"),
@@ -30,6 +32,7 @@ const CASES: [(&str, &str); 14] = [
 static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap().keep();
     copy_tree(&path(MIX), &folder);
+    copy_tree(&path(MIX_2), &folder.join("v2"));
     env::set_current_dir(folder).unwrap();
     for (name, bytes) in [
         ("evidence", golden(&format!("{MIX}/export/checkpoint-start"))),
@@ -42,7 +45,7 @@ static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         fs::write(name, bytes).unwrap();
     }
     let sample = |&(file, command): &(&str, &str)| {
-        let is_read = [ExitCode::SUCCESS, ExitCode::from(4)].contains(&lattice(command));
+        let is_read = [0, 4, 5].map(ExitCode::from).contains(&lattice(command));
         assert!(is_read, "`{command}` refuses its sample");
         fs::read(file).unwrap()
     };

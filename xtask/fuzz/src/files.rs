@@ -8,7 +8,7 @@ use tripwire_mixnet::archive::Directory;
 use tripwire_mixnet::{Audit, Verdict};
 
 use crate::damage::Damage;
-use crate::samples::{golden, path};
+use crate::samples::{MIX_2, golden, path};
 
 pub(crate) fn ledgers(damage: Damage<'_>) {
     let folder = tempfile::tempdir().unwrap();
@@ -30,25 +30,29 @@ pub(crate) fn ledgers(damage: Damage<'_>) {
 
 /// Whoever damages a copy has no official's key, so the audit must blame nobody.
 pub(crate) fn export(damage: Damage<'_>) {
-    static FILES: LazyLock<Vec<(std::ffi::OsString, Vec<u8>)>> = LazyLock::new(|| {
-        let entries = fs::read_dir(path("tripwire-mixnet/tests/golden/export-v1")).unwrap();
-        let read = |entry: fs::DirEntry| (entry.file_name(), fs::read(entry.path()).unwrap());
-        let mut files = Vec::from_iter(entries.flatten().map(read));
-        files.sort();
-        files
+    type Files = Vec<(std::ffi::OsString, Vec<u8>)>;
+    static EXPORTS: LazyLock<[Files; 2]> = LazyLock::new(|| {
+        [path("tripwire-mixnet/tests/golden/export-v1"), path(MIX_2).join("export")].map(|export| {
+            let read = |entry: fs::DirEntry| (entry.file_name(), fs::read(entry.path()).unwrap());
+            let mut files = Vec::from_iter(fs::read_dir(export).unwrap().flatten().map(read));
+            files.sort();
+            files
+        })
     });
+    let all =
+        Vec::from_iter(EXPORTS.iter().flat_map(|files| files.iter().map(move |it| (files, it))));
+    let (files, (name, bytes)) = all[damage.choice(all.len())];
     let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in FILES.iter() {
+    for (name, bytes) in files {
         fs::write(folder.path().join(name), bytes).unwrap();
     }
-    let (name, bytes) = &FILES[damage.choice(FILES.len())];
     let damaged = damage.apply(bytes);
     fs::write(folder.path().join(name), &damaged).unwrap();
 
     match Directory::open(folder.path()).and_then(|export| Audit::new().verify(&export)) {
         Ok(Verdict::Blame(blame)) => panic!("damage to {name:?} is held against {blame}"),
         // A checkpoint may gain or lose the lines of witnesses that the election does not know.
-        Ok(Verdict::Accept(_)) => {
+        Ok(Verdict::Accept(_) | Verdict::Qualified(_)) => {
             assert!(damaged == *bytes || name.to_string_lossy().starts_with("checkpoint"));
         }
         _ => assert!(damaged != *bytes),

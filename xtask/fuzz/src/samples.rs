@@ -7,6 +7,7 @@ use lattice_core::sample::AesPrg;
 use lattice_net::PartyId;
 
 pub(crate) const MIX: &str = "lattice-cli/tests/mix/golden-v1";
+pub(crate) const MIX_2: &str = "lattice-cli/tests/mix/golden-v2";
 
 /// The party whose messages are damaged.
 pub(crate) fn cheater() -> PartyId {

@@ -10,7 +10,7 @@ use swoosh::reference;
 use tripwire_mixnet::onion;
 
 use crate::damage::Damage;
-use crate::samples::{MIX, golden, rng};
+use crate::samples::{MIX, MIX_2, golden, path, rng};
 use crate::{election, signing, transfers};
 
 type Sample = (Vec<u8>, fn(&[u8]));
@@ -83,6 +83,9 @@ fn golden_files() -> Vec<Sample> {
         file::<mpsu::Set>("mpsu/tests/union/golden/set-v1.bin"),
         file::<tripwire_mixnet::Manifest>(&format!("{MIX}/server-1/manifest")),
         file::<tripwire_mixnet::roles::Keyring>(&format!("{MIX}/server-1/keyring")),
+        file::<tripwire_mixnet::Manifest>(&format!("{MIX_2}/server-2/manifest")),
+        file::<tripwire_mixnet::roles::Keyring>(&format!("{MIX_2}/server-2/keyring")),
+        of(&tripwire_mixnet::net::Backup::of(&path(MIX_2).join("server-2"), None).unwrap()),
     ]
 }
 

@@ -37,6 +37,8 @@ pub use contests::{Assurance, ContestReport};
 pub use evidence::Evidence;
 pub use receipt::{Receipt, Standing};
 pub use report::{LayerKind, LayerReport, Report};
+#[cfg(feature = "fuzzing")]
+pub(crate) use saved::fuzz_saved_view;
 pub use status::{ElectionStatus, Subject};
 pub use trace::{Complaint, Trace};
 pub(crate) use view::View;

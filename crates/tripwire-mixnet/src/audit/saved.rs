@@ -85,6 +85,11 @@ impl View {
     }
 }
 
+#[cfg(feature = "fuzzing")]
+pub(crate) fn fuzz_saved_view(bytes: &[u8]) {
+    drop(Saved::read(bytes));
+}
+
 impl<'a> Saved<'a> {
     fn read(bytes: &'a [u8]) -> Result<Self, DecodeError> {
         let mut whole = Reader::new(bytes);

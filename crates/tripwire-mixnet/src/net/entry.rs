@@ -41,7 +41,7 @@ impl VoterEntry {
             .ok_or_else(|| garbled("its entry for this voter is not one"))
     }
 
-    fn read(text: &str) -> Option<Self> {
+    pub(super) fn read(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let index = lines.next()?.strip_prefix("index ")?.parse().ok()?;
         let mut entry = Self { index, ..Self::default() };

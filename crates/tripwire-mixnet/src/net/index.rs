@@ -39,7 +39,7 @@ impl Index {
         text.map(read).transpose()
     }
 
-    fn read(text: &str) -> Option<Self> {
+    pub(super) fn read(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let mut number = |name| lines.next()?.strip_prefix(name)?.parse::<u64>().ok();
         let (voters, turnout) = (number("voters ")?, number("turnout ")?);

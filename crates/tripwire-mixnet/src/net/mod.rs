@@ -59,3 +59,15 @@ pub use trace_secret::TraceSecret;
 pub use wallet::{Choice, Wallet};
 
 pub use crate::error::Conflict;
+
+/// What a board's answer decodes to must read back the same.
+#[cfg(feature = "fuzzing")]
+pub(crate) fn fuzz_answers(text: &str) {
+    use {entry::VoterEntry, index::Index};
+    if let Some(index) = Index::read(text) {
+        assert_eq!(Index::read(&index.to_string()), Some(index));
+    }
+    if let Some(entry) = VoterEntry::read(text).map(|entry| entry.to_string()) {
+        assert_eq!(VoterEntry::read(&entry).map(|again| again.to_string()), Some(entry));
+    }
+}
