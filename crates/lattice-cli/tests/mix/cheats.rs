@@ -39,7 +39,7 @@ fn a_fork_is_reported_with_evidence_that_convinces_anyone() {
     test.all(&["fetch $BOARD forked", "close seen --state offline --out close.bundle"]);
     test.refuses("check-key forked --state offline", 1, fork);
     let offline = test.refuses("close forked --state offline --out close.bundle", 1, fork);
-    test.refuses("check-key seen --state offline", 1, "halted for good");
+    test.refuses("close seen --state offline --out close.bundle", 1, "suspended");
     assert_eq!(test.json("verify $BOARD", 4)["verdict"], "incomplete");
     for evidence in [held, evidence_files(&offline).0, "ada/receipt-1.txt"] {
         assert_eq!(test.json(&format!("verify $BOARD --evidence {evidence}"), 1)["fault"], "fork");
@@ -50,8 +50,9 @@ fn a_fork_is_reported_with_evidence_that_convinces_anyone() {
     assert_eq!(test.json("status seen", 4)["ballots"], 1);
 
     test.switch_board("board");
-    test.run(COUNT[0], 0);
-    test.refuses("gate $BOARD --state auditor-1", 1, "halted for good");
+    test.run("close $BOARD --state admin", 0);
+    test.refuses(COUNT[1], 1, "suspended");
+    test.run("check-key $BOARD --state auditor-1", 0);
 }
 
 #[test]
@@ -84,7 +85,7 @@ fn a_receipt_from_a_hidden_log_stops_the_release() {
     assert_eq!(test.json("check-receipt $BOARD ada/receipt-1.txt", 1)["ballot"], "missing");
     let shown = format!("{} --evidence bo/receipt-1.txt ada/receipt-1.txt", COUNT[5]);
     test.refuses(&shown, 1, "the board broke rule 1");
-    test.refuses(COUNT[5], 1, "halted for good");
+    test.refuses(COUNT[5], 1, "suspended");
 }
 
 /// Posts a record with one item and these counts, built from the documented formats.

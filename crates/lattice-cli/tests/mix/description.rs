@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::election::*;
-use crate::harness::assert_says;
+use crate::harness::{Process, assert_says};
 
 const BINDING: &str = r#"version = 2
 closes = 2099-05-06T22:00:00+01:00
@@ -88,6 +88,8 @@ fn all_missing_terms_are_named_at_once_and_weak_ones_draw_a_warning() {
 
     let weak = BINDING.replace(MIRRORS, "mirrors = []\n").replace("ballots = 10", "ballots = 9");
     test.write("a.toml", weak);
+    let backup = "board backup-key --dir board --out board.key";
+    Process::spawn(&mut test.lattice(backup)).ends_with(0);
     for line in ["show a.toml", "manifest $BOARD a.toml --state admin"] {
         let said = test.run(line, 0).stderr;
         assert_says(&said, "warning: there is no mirror");

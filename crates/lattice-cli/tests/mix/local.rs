@@ -148,8 +148,8 @@ fn an_unfinished_election_has_status_4() {
     drop(start(&dir, Terms::opaque(1, 1), 1));
     let verdict = dir.json("verify board", 4);
     assert_eq!(verdict["verdict"], "incomplete");
-    assert_eq!(verdict["awaited"][0]["party"]["role"], "administrator");
-    dir.refuses("export board", 4, "waiting for the administrator to post `close`");
+    assert_eq!(verdict["awaited"][0]["party"]["role"], "auditor");
+    dir.refuses("export board", 4, "waiting for an auditor to post `close`");
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn export_warns_of_no_fingerprint_and_of_a_withheld_last_cosignature() {
         dir.write(name, &text[..text.rfind('\u{2014}').unwrap()]);
     };
     withhold("board/checkpoint-result");
-    assert!(dir.prints("verify board", 4).contains("auditor 1 to cosign `result`"));
+    assert_eq!(dir.json("verify board", 0)["missing_cosigners"][0]["number"], 1);
     let output = dir.run("export board", 0);
     let said = &output.stderr;
     assert!(said.contains("auditor 1 has not cosigned") && said.contains("--fingerprint"));

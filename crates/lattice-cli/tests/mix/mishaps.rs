@@ -1,13 +1,13 @@
 //! Litter, witnesses' lines, stale backups, small or modeless disks, and interrupts.
 
 use std::fs;
-use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bulletin_board::{Checkpoint, SigningKey};
 
 use super::election::*;
+use super::proxies::Relay;
 use crate::harness::*;
 
 fn litter(test: &TestElection, directory: &str) {
@@ -39,7 +39,7 @@ fn litter_damages_no_directory_and_changes_no_verdict() {
     test.switch_board("board");
     test.all(&COUNT);
     test.run("fetch $BOARD export", 0);
-    assert_eq!(test.json("verify export", 0), test.json("verify $BOARD", 0));
+    assert_eq!(test.json("verify export", 0), test.json("verify $BOARD --full", 0));
 
     // Litter stands in for no file, and excuses no other.
     fs::rename(test.path("export/result"), test.path("export/._result")).unwrap();
@@ -67,31 +67,30 @@ fn the_lines_of_witnesses_are_ignored() {
     }
     assert_eq!(test.json("verify export", 0), verdict);
     test.write("pasted", test.text("export/checkpoint").replace('\n', " \r\n"));
-    assert_eq!(test.json("verify $BOARD --evidence pasted", 0), verdict);
-    assert_eq!(test.json("verify $BOARD --mirror export", 0), verdict);
+    assert_eq!(test.json("verify $BOARD --full --evidence pasted", 0), verdict);
+    assert_eq!(test.json("verify $BOARD --full --mirror export", 0), verdict);
     test.run("cosign export --state auditor-1 --out none.bundle", 0);
 }
 
 #[test]
 fn a_backup_whose_ledger_is_empty_or_stale_fails() {
-    let test = TestElection::new("");
-    test.all(&INIT);
-    let unused = test.read("auditor-1/ledger");
-    test.all(&SETUP[..4]);
+    let test = TestElection::voting("");
     let check = |state| format!("check-key $BOARD --state {state}");
+    test.copy("auditor-1", "backup");
+    fs::set_permissions(test.path("backup/ledger"), fs::Permissions::from_mode(0o400)).unwrap();
+    test.vote("ada", "alder");
+    test.run(&check("backup"), 0);
+
+    test.all(&COUNT[..2]);
     for (ledger, reason) in [
-        (unused, "does not know of the `keys`"),
-        (test.read("server-1/ledger"), "does not know of the `keys`"),
+        (test.read("backup/ledger"), "does not know of the `gate`"),
+        (test.read("server-1/ledger"), "does not know of the `gate`"),
         (Vec::new(), "bad/ledger: "),
     ] {
         test.copy("auditor-1", "bad");
         test.write("bad/ledger", ledger);
         test.refuses(&check("bad"), 1, reason);
     }
-
-    test.copy("auditor-1", "backup");
-    fs::set_permissions(test.path("backup/ledger"), fs::Permissions::from_mode(0o400)).unwrap();
-    test.all(&[&SETUP[4..], &[&check("backup")]].concat());
 }
 
 #[test]
@@ -109,13 +108,13 @@ fn wires_that_no_disk_holds_are_refused_before_the_work() {
 #[test]
 fn an_interrupt_leaves_nothing_hidden_and_a_retry_clears_up_after_a_kill() {
     let test = TestElection::voting("");
-    let lines = [("verify $BOARD", 4), ("cosign $BOARD --state auditor-1 --out a.bundle", 0)];
-    for (line, status) in lines {
+    test.vote("ada", "alder");
+    test.all(&COUNT[..3]);
+    for (line, status) in [("verify $BOARD", 4), ("shuffle $BOARD --state server-1 --out a", 0)] {
         for signal in ["INT", "TERM", "KILL"] {
-            let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-            let url = format!("http://{}", silent.local_addr().unwrap());
-            let mut stalled = test.start(&line.replace("$BOARD", &url));
-            let _asked = silent.accept().unwrap();
+            let (relay, asked) = Relay::stalling(&test, "/list-auditor-1");
+            let mut stalled = test.start(&line.replace("$BOARD", &relay.url));
+            asked.recv_timeout(WATCHDOG).unwrap();
             assert_eq!(hidden(&test, "").len(), 1);
             assert!(stalled.signal(signal) && stalled.finish().status.is_none());
             if signal == "KILL" {

@@ -32,13 +32,15 @@ fn the_commands_of_status_finish_an_election_and_each_can_be_repeated() {
     test.all(&[INIT, INIT].concat());
     let steps = follow_status(&test, |line| {
         test.run(line, 0);
-        let again = test.prints(line, 0);
-        assert!(again.contains("already") || line.starts_with("manifest"), "{again}");
+        let records = || test.board.remote.checkpoint().unwrap().unwrap().size();
+        let (before, again) = (records(), test.prints(line, 0));
+        assert_eq!(records(), before);
+        assert!(again.contains("in the log") || line.starts_with("manifest"), "{again}");
     });
     assert_eq!(
         steps.join(" "),
         "manifest roll keys keys start wires credentials close gate shuffle shuffle open release \
-         result cosign"
+         result"
     );
     assert_eq!(test.tally(), ["1 2 0"]);
 }
@@ -95,7 +97,6 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
     ] {
         test.write("wrong.toml", agreed.replace(ours, theirs));
         test.refuses("roll $BOARD wrong.toml voters.csv --state authority", 1, difference);
-        test.refuses("manifest $BOARD wrong.toml --state admin", 1, difference);
     }
     test.refuses("keys $BOARD election.toml --state puppet", 2, "does not give this key this role");
     test.refuses("wires $BOARD --state auditor-1", 2, "begin with `lattice mix keys`");
@@ -107,8 +108,9 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
     test.write("fewer.csv", "name\nada\n");
     test.refuses("roll $BOARD election.toml fewer.csv --state authority", 1, "already acted");
     test.all(&SETUP[4..]);
+    test.refuses("manifest $BOARD wrong.toml --state admin", 1, "the contests");
     test.refuses("close $BOARD --state server-1", 2, "not for mix server 1");
-    test.refuses("shuffle $BOARD --state server-1", 4, "waiting for the administrator");
+    test.refuses("shuffle $BOARD --state server-1", 4, "waiting for an auditor");
 }
 
 #[test]
@@ -120,7 +122,7 @@ fn a_backup_is_checked_and_a_servers_key_is_erased_after_its_list() {
     test.copy("server-1", "early");
     test.refuses(SETUP[3], 2, "a passphrase is needed");
     test.run(&locked(SETUP[3]), 0);
-    test.refuses(&locked("check-key $BOARD --state early"), 2, "make the backup after");
+    test.run(&locked("check-key $BOARD --state early"), 0);
     test.copy("server-1", "backup");
     assert!(test.prints(&locked("check-key $BOARD --state backup"), 0).contains("mix server 1"));
     test.refuses("init auditor --state admin", 2, "another role");

@@ -67,6 +67,24 @@ impl Relay {
         })
     }
 
+    /// A gateway that never answers a request with this text, and says when it has had one.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn stalling(
+        test: &TestElection,
+        text: &'static str,
+    ) -> (Self, std::sync::mpsc::Receiver<()>) {
+        let (stalled, news) = std::sync::mpsc::channel();
+        let relay = Self::start(test, move |client| {
+            let head = read_head(client);
+            let onward = (!head.contains(text)).then(|| format!("{head}{LAST}\r\n"));
+            if onward.is_none() {
+                let _ = stalled.send(());
+            }
+            (head, onward)
+        });
+        (relay, news)
+    }
+
     /// A proxy for SOCKS 4a, SOCKS 5 and `CONNECT`, which notes the name that it is to resolve.
     fn proxy(test: &TestElection) -> Self {
         Self::start(test, |client| {
@@ -235,7 +253,7 @@ fn a_voter_believes_in_no_earlier_ballot_that_it_did_not_sign() {
         (head, None)
     });
     let again = vote("bo", "birch").replace("$BOARD", &liar.url) + " --again";
-    test.refuses(&again, 3, "a ballot that this voter did not sign");
+    test.refuses(&again, 3, "no ballot of this voter");
     assert!(!test.exists("bo/ballot-1.bundle"));
 }
 

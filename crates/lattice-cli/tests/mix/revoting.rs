@@ -1,8 +1,5 @@
 //! A vote succeeds only if its choice is the one that counts, from whichever directory.
 
-use std::thread::sleep;
-use std::time::Duration;
-
 use super::election::*;
 use super::proxies::Relay;
 
@@ -12,23 +9,17 @@ fn from(directory: &str, rest: &str) -> String {
     format!("vote $BOARD ada.txt {rest} --state {directory}")
 }
 
-/// Within one second, the clock that orders ballots would by chance refuse the later.
-fn let_the_clock_tick() {
-    sleep(Duration::from_millis(1100));
-}
-
 #[test]
 fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
     let test = TestElection::voting(ROOMY);
     test.run(&from("early", "cedar --again --out early.bundle"), 0);
     test.run(&from("unseen", "cedar --out unseen.bundle"), 0);
     test.vote("ada", "alder");
-    let_the_clock_tick();
     test.refuses(&from("phone", "birch"), 2, "already voted, in record 7 of the log; add --again");
     test.refuses("post $BOARD unseen.bundle", 1, "vote with --again");
     test.run("fetch $BOARD export", 0);
     test.refuses("vote export ada.txt birch --state far --out far.bundle", 2, "add --again");
-    test.refuses("post $BOARD early.bundle", 1, "sequence number does not rise");
+    test.refuses("post $BOARD early.bundle", 1, "does not follow its voter's last");
     assert_eq!(test.json("status $BOARD", 4)["ballots"], 1);
 
     assert!(test.prints(&from("phone", "cedar --again"), 0).contains("It replaces an earlier"));
@@ -50,10 +41,10 @@ fn a_new_directory_replaces_a_ballot_only_on_request_and_says_so() {
 #[test]
 fn without_revoting_the_board_sees_no_second_ballot_and_no_needless_question() {
     let test = TestElection::voting("");
+    test.run(&from("stick", "birch --out second.bundle"), 0);
     test.vote("ada", "alder");
     let gateway = Relay::refusing(&test, "POST", 500, usize::MAX);
     let relayed = |line: &str| line.replace("$BOARD", &gateway.url);
-    test.run(&relayed(&from("stick", "birch --out second.bundle")), 0);
     test.run(&relayed("vote $BOARD ada.txt birch --dry-run"), 0);
     assert!(!gateway.heard().iter().any(|request| request.contains("latest")));
 

@@ -64,7 +64,7 @@ fn the_last_ballot_counts_up_to_the_cap_and_an_old_one_cannot_be_replayed() {
 
     test.run(&(vote("bo", "alder") + " --keep-secret --out withheld.bundle"), 0);
     test.run(&again("bo", "cedar"), 0);
-    test.refuses("post $BOARD withheld.bundle", 1, "sequence number does not rise");
+    test.refuses("post $BOARD withheld.bundle", 1, "does not follow its voter's last");
     test.run(&(vote("cy", "cedar") + " --out carried.bundle"), 0);
     test.run("post $BOARD carried.bundle", 0);
 
@@ -102,7 +102,7 @@ fn events_follow_an_election_and_hold_no_credential_choice_or_passphrase() {
         assert!(output.json().is_object());
     }
     let shuffle = &steps[SETUP.len() + 3];
-    shuffle.assert_events(&["step begun party=mix server 1", "mirror updated", "keys erased"], &[]);
+    shuffle.assert_events(&["step begun party=mix server 1", "keys erased"], &[]);
     let events = ["serving address=127.0.0.1:", "record appended position=6", "checkpoint signed"];
     test.board.kill().assert_events(&events, &secrets);
 }
