@@ -58,8 +58,9 @@ pub(super) fn escapes(terms: &Terms, voters: usize, dropped: usize) -> anyhow::R
     for answer in board.post_all(&election.ballots(&votes)?, NOW)? {
         answer?;
     }
-    take(board, administrator, Step::Close)?;
+    take(board, auditor, Step::Close)?;
 
+    take(board, auditor, Step::Gate)?;
     take(board, auditor, Step::Mix)?;
     let mut list = Vec::new();
     let honest = server.act(Step::Mix, board.store(), NOW, &mut list)?.record.context("no list")?;
@@ -77,7 +78,7 @@ pub(super) fn escapes(terms: &Terms, voters: usize, dropped: usize) -> anyhow::R
         Err(Error::Blame(_)) => {}
         release => {
             release?;
-            take(board, administrator, Step::Result)?;
+            take(board, auditor, Step::Result)?;
             take(board, auditor, Step::Cosign)?;
         }
     }
@@ -120,9 +121,9 @@ fn resign(
     let (unsigned, signature) = bytes.split_at_mut(unsigned_len);
     unsigned[unsigned_len - body.len()..].copy_from_slice(&body);
 
-    // A server's keyring ends with its signing secret, its mixing secret and a checksum.
+    // A server's keyring ends with its signing, mixing and escrow secrets, and a checksum.
     let keyring = server.to_secret_bytes();
-    let secret = &keyring[keyring.len() - 96..][..32];
+    let secret = &keyring[keyring.len() - 128..][..32];
     let seed = Sha3_256::new().chain_update(b"\x07signing").chain_update(secret).finalize();
     let key = PqdsaKeyPair::from_seed(&ML_DSA_44_SIGNING, &seed).context("the server's key")?;
     key.sign(unsigned, signature).context("signing the list")?;
