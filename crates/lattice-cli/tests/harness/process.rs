@@ -72,6 +72,15 @@ impl Process {
         note.unwrap_or_else(|| panic!("it ended without saying {text:?}: {}", self.stderr.seen))
     }
 
+    /// Waits for a line of standard output that is such a value, and gives it.
+    #[cfg(target_os = "linux")]
+    #[track_caller]
+    pub(crate) fn await_json(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let values = iter::from_fn(|| self.stdout.next()).map(|line| line.parse().unwrap());
+        let found = values.filter(|value: &Value| value["ok"] != false).find(is_wanted);
+        found.unwrap_or_else(|| panic!("it ended too soon: {}", self.stdout.seen))
+    }
+
     #[cfg(unix)]
     pub(crate) fn signal(&self, name: &str) -> bool {
         let kill = format!("kill -{name} {}", self.child.id());

@@ -1,5 +1,7 @@
 //! `lattice mix`, run as its users run it.
 
+#[cfg(target_os = "linux")]
+mod attended;
 mod ballots;
 mod cheats;
 #[cfg(unix)]

@@ -76,14 +76,14 @@ impl OfficialDir {
         })
     }
 
-    /// Posts again the records of this official that a restored board lacks, where each can take
+    /// Posts again the cosignatures and records of this official that a restored board lacks, where each can take
     /// its old place, and gives their types. It is cheap if there are none.
     pub fn post_again(&mut self, board: &Location) -> Result<Vec<RecordType>, Error> {
         self.put_back(&self.remote(board)?)
     }
 
-    /// Uploads whatever the board lacks, or has damaged, of this official's files. Both sides read
-    /// each file whole.
+    /// Uploads whatever the board lacks of this official's files, which includes each piece that a
+    /// reader has found damaged. It is cheap if there is nothing.
     pub fn repair_files(&mut self, board: &Location) -> Result<(), Error> {
         self.upload_again(&self.remote(board)?, |_| true)
     }
@@ -93,6 +93,9 @@ impl OfficialDir {
     /// if `board` takes posts.
     pub fn finish(&mut self, board: &Location) -> Result<bool, Error> {
         if !self.is_halted()? {
+            if let Location::Url(_) = board {
+                self.post_again(board)?;
+            }
             let Agenda { duty, waiting, .. } = self.agenda(board)?;
             if waiting.aborted.is_empty() && !waiting.awaited.is_empty() {
                 return Err(Error::NotReady(waiting));

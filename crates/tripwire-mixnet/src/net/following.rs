@@ -13,7 +13,7 @@ use crate::audit::Receipt;
 use crate::roles::{Office, Step};
 use crate::{Error, Role, Secret};
 
-const REPLICA: &str = "board";
+pub(super) const REPLICA: &str = "board";
 const EXCERPT: &str = "excerpt";
 const VIEW: &str = "view";
 const VIEW_KIND: Kind = Kind::new("mix saved view");

@@ -6,16 +6,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lattice_store::{Access, create_dir, list_dir, sync_dir};
-use lattice_wire::merkle::{Frontier, Hash};
+use bulletin_board::Published;
+use lattice_store::{Access, create_dir, list_dir, read_file, sync_dir};
+use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
 
+use super::following::REPLICA;
 use super::keystore::{RECEIPT, receipts};
 use super::state::{StateDir, keep_receipt, read_receipt};
-use super::{Bundle, OfficialDir, Remote};
-use crate::archive::at;
+use super::{Bundle, OfficialDir, Remote, reading};
+use crate::archive::{FileName, at};
 use crate::audit::Receipt;
 use crate::board::log::Log;
-use crate::{Error, RecordType};
+use crate::{Checkpoint, Cosignature, Error, Milestone, RecordType, Role};
 
 pub(super) const OUTBOX: &str = "outbox.bundle";
 const KEPT: &str = "kept";
@@ -89,9 +91,9 @@ impl OfficialDir {
         self.sound_bundle(&self.dir.kept_path(position, kind))
     }
 
-    /// Posts again the kept records that a restored board lacks, and gives their types. Each goes
-    /// only onto the very log that it first followed. Anywhere else it would make a fork of a loss
-    /// that can still be made good.
+    /// Posts again the kept records and cosignatures that a restored board lacks, and gives the
+    /// types of the records. Each goes only onto the very log that it first followed. Anywhere else
+    /// it would make a fork of a loss that can still be made good.
     pub(super) fn put_back(&self, remote: &Remote) -> Result<Vec<RecordType>, Error> {
         let (kept, mut posted) = (self.dir.kept()?, Vec::new());
         if kept.is_empty() {
@@ -103,33 +105,66 @@ impl OfficialDir {
                 continue;
             }
             let root = head.as_ref().map(|head| head.root());
-            let follows = |it: &Receipt| it.position() == position && root_before(it) == root;
-            if receipts(&self.dir.path)?.iter().any(follows)
-                && let Some(bundle) = self.kept_bundle(position, kind)
-            {
+            let Some(bundle) = self.kept_bundle(position, kind) else { continue };
+            // A record that was signed anew has the old ID, but would give the log another root.
+            let leaf = bundle.contribution.record.as_ref().map(|it| leaf_hash(it.as_bytes()));
+            let fits = |it: &Receipt| {
+                (it.position(), Some(it.leaf), root_before(it)) == (position, leaf, root)
+            };
+            if receipts(&self.dir.path)?.iter().any(fits) {
                 bundle.post(remote)?;
                 tracing::info!(record = %kind, position, "posted again");
                 posted.push(kind);
                 head = remote.checkpoint()?;
             }
         }
-        Ok(posted)
+        self.put_back_cosignatures(remote).map(|()| posted)
+    }
+
+    /// An auditor's copy keeps its lines, and so would never show that the board has lost one.
+    fn put_back_cosignatures(&self, remote: &Remote) -> Result<(), Error> {
+        let (party, key) = (self.party()?, self.verifying_key());
+        let own_line = |signed: &Checkpoint| {
+            let is_own = |line: &&Cosignature| signed.statement.is_signed(line, party, &key);
+            signed.cosignatures.iter().find(is_own).cloned()
+        };
+        for at in Milestone::ALL.into_iter().filter(|_| party.role == Role::Auditor) {
+            let path = self.dir.join(REPLICA).join(FileName::Checkpoint(at).to_string());
+            let copied = read_file(path, Checkpoint::MAX_LEN).ok();
+            if let Some(copied) = copied.and_then(|bytes| Checkpoint::from_bytes(&bytes).ok())
+                && let Some(line) = own_line(&copied)
+                && let Some(shown) = remote.client.marked(at.record_type().name())?
+                && let shown = reading::of_election(shown)?
+                && shown.statement == copied.statement
+                && own_line(&shown).is_none()
+            {
+                remote.add_cosignature(at, &line)?;
+            }
+        }
+        Ok(())
     }
 
     /// Offers the board the kept files of these types again, of which it takes only what it lacks
-    /// or has damaged. This reads no log, since that may be what the damage prevents.
+    /// or has found damaged. This reads no log, since that may be what the damage prevents.
     pub(super) fn upload_again(
         &self,
         remote: &Remote,
         is_wanted: impl Fn(RecordType) -> bool,
     ) -> Result<(), Error> {
         for (position, kind) in self.dir.kept()?.into_iter().filter(|&(_, kind)| is_wanted(kind)) {
+            // The board checks each piece that it takes, so the file is not hashed here.
             if has_file(kind)
                 && remote.checkpoint()?.is_some_and(|head| position < head.size())
-                && let Some(bundle) = self.kept_bundle(position, kind)
+                && let Ok(bundle) = Bundle::open(&self.dir.kept_path(position, kind))
                 && bundle.record_id() == Some(remote.record(position)?.id())
             {
-                bundle.post(remote)?;
+                match bundle.post(remote) {
+                    Ok(Some(receipt)) => self.dir.keep_receipt(kind, &receipt)?,
+                    Err(Error::Damaged(damage)) => {
+                        tracing::warn!(%damage, "a kept file is damaged")
+                    }
+                    posted => drop(posted?),
+                }
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use lattice_wire::merkle::leaf_hash;
 use lattice_wire::now;
 
 use super::bundle::Draft;
@@ -100,7 +101,11 @@ impl OfficialDir {
         match made.record.zip(receipt.as_ref()) {
             Some((record, receipt)) => {
                 self.dir.keep_receipt(record.record_type(), receipt)?;
-                self.dir.keep(receipt.position(), record.record_type())?;
+                // The manifest is signed anew each time, and the copy to keep is the logged one.
+                if receipt.leaf == leaf_hash(record.as_bytes()) || has_file(record.record_type()) {
+                    self.dir.keep(receipt.position(), record.record_type())?;
+                }
+                self.dir.remove(OUTBOX)?;
                 if record.record_type() == RecordType::Start {
                     self.note_start(record.id())?;
                 }

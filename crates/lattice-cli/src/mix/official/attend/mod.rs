@@ -86,10 +86,6 @@ struct Attendant<'a> {
     has_warned: bool,
     /// Since when each mixer that can be summoned, and its own `release`, has been awaited.
     awaited: Vec<((Party, Option<RecordType>), Instant)>,
-    /// When to have the board check this official's files again, if the election stands still.
-    repair: Backoff,
-    /// About how long that takes.
-    repair_cost: Duration,
     /// The dealer about whom the operator has been asked, and the answer.
     asked: Option<Party>,
     confirmation: Option<[u8; 32]>,
@@ -107,8 +103,6 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
         has_met: false,
         has_warned: false,
         awaited: Vec::new(),
-        repair: Backoff::repairs(),
-        repair_cost: Duration::ZERO,
         asked: None,
         confirmation: None,
     };
@@ -118,7 +112,6 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
         let news = remote.news().ok();
         if news != seen {
             rounds = Backoff::rounds();
-            attendant.repair.postpone();
         }
         seen = news;
         let patience = match attendant.round() {
@@ -127,7 +120,11 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
             Ok(Next::Wait(most)) => most,
             Err(Stop::Passing(reason)) => {
                 attendant.voice.trouble(&reason)?;
-                Some(pace::MOST_AFTER_TROUBLE)
+                Some(pace::MOST_AT_A_STANDSTILL)
+            }
+            Err(Stop::Early(waiting)) => {
+                attendant.voice.waiting(format_args!("Now {waiting}."), &waiting)?;
+                Some(pace::MOST_AT_A_STANDSTILL)
             }
             Err(Stop::Final(failure)) => return Err(failure),
         };

@@ -1,24 +1,23 @@
 //! How long to wait before looking again.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{io, thread};
 
-/// A board that is put right may show the same officials' records as before.
-pub(super) const MOST_AFTER_TROUBLE: Duration = Duration::from_secs(30);
+/// Neither a board that is put right nor a file that it has lost need show as news.
+pub(super) const MOST_AT_A_STANDSTILL: Duration = Duration::from_secs(30);
 
 /// Pauses that grow by half each time.
 pub(super) struct Backoff {
     pause: Duration,
     most: Duration,
-    since: Instant,
 }
 
 impl Backoff {
     fn new(first_millis: u64, most_seconds: u64) -> Self {
         let (pause, most) =
             (Duration::from_millis(first_millis), Duration::from_secs(most_seconds));
-        Self { pause, most, since: Instant::now() }
+        Self { pause, most }
     }
 
     /// Between two cheap questions to the board.
@@ -26,35 +25,16 @@ impl Backoff {
         Self::new(50, 15)
     }
 
-    /// Between two readings of the log, while no official posts. Each adds to the ledger.
+    /// Between two readings of the log, while no official posts. Each that finds new ballots adds to the
+    /// ledger.
     pub(super) fn rounds() -> Self {
         Self::new(1000, 900)
-    }
-
-    /// Between two checks of an official's files by the board.
-    pub(super) fn repairs() -> Self {
-        Self::new(3000, 6 * 3600)
     }
 
     pub(super) fn next_pause(&mut self) -> Duration {
         let pause = self.pause;
         self.pause = (pause + pause / 2).min(self.most);
         pause
-    }
-
-    /// Starts the wait anew. The election moves, so a stall would be a new one.
-    pub(super) fn postpone(&mut self) {
-        *self = Self::repairs();
-    }
-
-    pub(super) fn is_due(&self, cost: Duration) -> bool {
-        // However large the files, checking them takes a small part of the board's time.
-        self.since.elapsed() >= self.pause.max(cost * 20)
-    }
-
-    pub(super) fn done(&mut self) {
-        self.next_pause();
-        self.since = Instant::now();
     }
 }
 

@@ -9,6 +9,7 @@ use tripwire_mixnet::audit::Waiting;
 use tripwire_mixnet::net::OfficialDir;
 
 use super::Attendant;
+use super::pace::MOST_AT_A_STANDSTILL;
 use super::round::Next;
 use super::stop::{Stop, aborted, passing};
 use crate::mix::official::credentials;
@@ -54,7 +55,8 @@ impl Attendant<'_> {
             None if due == Some(Close) => "Voting ends when `lattice mix close` is run.".to_owned(),
             _ => format!("Now {waiting}."),
         };
-        self.voice.say("waiting", text, json!({ "awaited": waiting.awaited }))?;
-        Ok(Next::Wait(left.map(Duration::from_secs)))
+        self.voice.waiting(text, waiting)?;
+        let standstill = (due != Some(Close) || closes.is_some()).then_some(MOST_AT_A_STANDSTILL);
+        Ok(Next::Wait(left.map(Duration::from_secs).or(standstill)))
     }
 }

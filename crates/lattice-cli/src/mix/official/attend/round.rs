@@ -58,12 +58,7 @@ impl Attendant<'_> {
 
     fn serve(&mut self, official: &mut OfficialDir) -> Result<Next, Stop> {
         // First, since a damaged file may be what keeps this official from reading the log.
-        if self.repair.is_due(self.repair_cost) {
-            let begun = Instant::now();
-            self.repair.done();
-            self.call(official, |it| it.repair_files(&self.board))?;
-            self.repair_cost = begun.elapsed();
-        }
+        self.call(official, |it| it.repair_files(&self.board))?;
         let Agenda { duty, absent, waiting, bad_deal, .. } =
             self.call(official, |it| it.agenda(&self.board))?;
         self.has_met = true;
@@ -131,9 +126,7 @@ impl Attendant<'_> {
             let shown = self.evidence(official)?;
             self.call(official, |it| it.weigh(&shown, &self.board))?;
         }
-        let begun = Instant::now();
         let delivery = self.call(official, |it| it.take(step, &self.board))?;
-        self.repair_cost = self.repair_cost.max(begun.elapsed() / 4);
         let (text, json) = describe(official.party()?, step, &delivery, None);
         self.voice.say("posted", text, json)?;
         // With nothing posted, a duty that stays would otherwise be taken without a pause.
@@ -170,7 +163,7 @@ impl Attendant<'_> {
                     let wait = self.orders.release_after.as_secs();
                     let text =
                         format!("Waiting {wait} second(s) for evidence before the `release`.");
-                    self.voice.say("waiting", text, json!({ "awaited": waiting.awaited }))?;
+                    self.voice.waiting(text, waiting)?;
                     return Ok(Next::Wait(Some(left)));
                 }
                 shown = self.evidence(official)?;

@@ -1,6 +1,6 @@
 //! Which errors `attend` waits out, and which end it.
 
-use tripwire_mixnet::audit::Fault;
+use tripwire_mixnet::audit::{Fault, Waiting};
 use tripwire_mixnet::{Error, Misuse};
 
 use crate::failure::{Failure, Status};
@@ -8,6 +8,8 @@ use crate::failure::{Failure, Status};
 pub(super) enum Stop {
     /// It may well be put right without this official.
     Passing(String),
+    /// Others must act first.
+    Early(Waiting),
     Final(Failure),
 }
 
@@ -30,7 +32,8 @@ impl From<Error> for Stop {
                 return Self::Final(Failure::from(error).saying(text));
             }
             Error::Storage(fault) if fault.is_system_fault() => "",
-            Error::Network(_) | Error::NotReady(_) | Error::Damaged(_) => "",
+            Error::NotReady(waiting) => return Self::Early(waiting.clone()),
+            Error::Network(_) | Error::Damaged(_) => "",
             // The log has moved on, or two clocks differ.
             Error::Refused(
                 Fault::Phase | Fault::Context | Fault::EarlyClose | Fault::ForeignParent,
@@ -38,7 +41,9 @@ impl From<Error> for Stop {
             | Error::Invalid(NoElection { .. } | Misuse::Corrected | ClosedEarly { .. })
             | Error::Invalid(Misuse::StillOpen { .. } | LowTurnout { .. } | Misuse::Ended(_))
             | Error::Invalid(NotMissing(_) | NotSummoned(_) | InGrace { .. })
-            | Error::Invalid(Misuse::Withheld(..) | Misuse::Rejected(_))
+            | Error::Invalid(
+                Misuse::Withheld(..) | Misuse::TooManyDealers(_) | Misuse::Rejected(_),
+            )
             | Error::Halted(_) => "",
             _ => return Self::Final(error.into()),
         };

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use lattice_wire::now;
 use serde_json::{Value, json};
+use tripwire_mixnet::audit::Waiting;
 
 use crate::console::Console;
 use crate::failure::Failure;
@@ -37,6 +38,10 @@ impl<'a> Voice<'a> {
         self.console.event(format_args!("{}  {text}", time(now)), &object)?;
         self.last = text;
         Ok(())
+    }
+
+    pub(super) fn waiting(&mut self, text: impl Display, on: &Waiting) -> Result<(), Failure> {
+        self.say("waiting", text, json!({ "awaited": on.awaited }))
     }
 
     pub(super) fn trouble(&mut self, reason: &str) -> Result<(), Failure> {
