@@ -152,6 +152,8 @@ impl View {
             let recovered = self.log.recovered_seed(mixer, seed);
             let is_posted = |&(_, id): &(_, RecordId)| recovered.is_none_or(|it| it.1 != id);
             let posted = self.log.seed(mixer, seed).filter(is_posted);
+            // Without the deals, a board could slip in a false share.
+            let recovered = recovered.filter(|_| !self.log.is_unread(RecordType::Deal));
             for (found, source) in [(posted, "it posted"), (recovered, "its shares give")] {
                 let Some((secret, id)) = found else { continue };
                 if posted_key(&self.log, mixer, key_use, secret).is_none() {

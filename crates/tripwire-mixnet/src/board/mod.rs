@@ -35,7 +35,7 @@ pub struct Board<S> {
     positions: HashMap<RecordId, u64>,
     milestones: HashMap<Milestone, (Checkpoint, Vec<Option<Cosignature>>)>,
     head: Option<Checkpoint>,
-    /// Never goes back, since a smaller log with a later time is proof of truncation.
+    /// For checkpoints alone. It never goes back, since a smaller log with a later time is proof of truncation.
     clock: u64,
     progress: Progress,
 }
@@ -103,7 +103,7 @@ impl<S: ArchiveMut> Board<S> {
         for (id, inspected) in &inspected {
             answers.push(match self.positions.get(id) {
                 Some(&position) => Ok(position),
-                None => match self.admit(inspected) {
+                None => match self.admit(inspected, now) {
                     Ok(Admitted::Official(body)) if body.file().is_some() => Err(Fault::Malformed),
                     Ok(admitted) => {
                         added.push(inspected.record.as_bytes());
@@ -124,7 +124,7 @@ impl<S: ArchiveMut> Board<S> {
         if let Some(&position) = self.positions.get(&id) {
             return Ok(position);
         }
-        let admitted = self.admit(&inspected)?;
+        let admitted = self.admit(&inspected, now)?;
 
         let entry = record.file_name().ok_or(Fault::Malformed)?;
         self.store.commit(entry, file)?;
@@ -144,8 +144,8 @@ impl<S: ArchiveMut> Board<S> {
         write_checkpoint(&mut self.store, FileName::Checkpoint(at), checkpoint)
     }
 
-    fn admit(&self, inspected: &Inspected<'_>) -> Result<Admitted, Fault> {
-        let admitted = self.log.admit_at(inspected.record, inspected.ballot, self.clock)?;
+    fn admit(&self, inspected: &Inspected<'_>, now: u64) -> Result<Admitted, Fault> {
+        let admitted = self.log.admit_at(inspected.record, inspected.ballot, now)?;
         if let Admitted::Official(Body::Manifest(manifest)) = &admitted
             && (manifest.log_id() != self.manifest
                 || manifest.officials().board != self.verifying_key()

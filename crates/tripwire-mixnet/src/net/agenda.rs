@@ -92,6 +92,7 @@ impl OfficialDir {
     /// a share could be opened. Says whether any was left. An auditor first does what it still owes,
     /// if `board` takes posts.
     pub fn finish(&mut self, board: &Location) -> Result<bool, Error> {
+        let mut cosigned = Ok(());
         if !self.is_halted()? {
             if let Location::Url(_) = board {
                 self.post_again(board)?;
@@ -100,10 +101,12 @@ impl OfficialDir {
             if waiting.aborted.is_empty() && !waiting.awaited.is_empty() {
                 return Err(Error::NotReady(waiting));
             } else if matches!((duty, board), (Duty::Cosign, Location::Url(_))) {
-                self.take(Step::Cosign, board)?;
+                cosigned = self.take(Step::Cosign, board).map(drop);
             }
         }
-        self.erase_all()
+        // A wrong result, or a board that takes no more, must not keep the secrets alive.
+        let was_left = self.erase_all()?;
+        cosigned.map(|()| was_left)
     }
 
     /// Whether [`OfficialDir::finish`] has erased its secrets.

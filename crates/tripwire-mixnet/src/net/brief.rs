@@ -7,7 +7,7 @@ use super::entry::{self, VoterEntry};
 use super::{Remote, Replica, Wanted, excerpt, reading};
 use crate::audit::{Receipt, Standing, View};
 use crate::board::record::{BallotBody, Body};
-use crate::{Error, Manifest, Party, RecordType, Revoting};
+use crate::{Error, Fingerprint, Manifest, Party, RecordType, Revoting};
 
 impl Receipt {
     /// Says what became of a ballot, with a few proofs under held checkpoints. It names the voter to
@@ -58,7 +58,10 @@ impl Receipt {
             }
             _ => return Ok(None),
         };
-        if log.sole(RecordType::Abort).is_some() {
+        // The index may hide the true `start` behind a correction that names other auditors.
+        if log.fingerprint().ok() != Some(Fingerprint::from_bytes(ballot.header.context)) {
+            return Ok(None);
+        } else if log.sole(RecordType::Abort).is_some() {
             return Err(log.not_ready());
         }
 

@@ -20,6 +20,7 @@ pub enum Duty {
     /// Its operator has confirmed that this mixer is absent, and a further share is due.
     Share(Party),
     /// This mixer has not answered its summons. A person must seek it, and then decide on a share.
+    /// An auditor is sought anew for its gate, its step and its release.
     Confirm(Party),
     /// Others act next, or the closing time has not come.
     Wait(Waiting),
@@ -83,7 +84,7 @@ impl Office {
             match official.share_due(party, dealer, &Evidence::default(), now) {
                 Ok(share) if share.seed.is_some() => {
                     let is_confirmed =
-                        official.journal.has_noted(share.summons, Noted::Confirmed)?;
+                        official.journal.has_noted(share.summons, Noted::Confirmed(kind))?;
                     return Ok(if is_confirmed {
                         Duty::Share(dealer)
                     } else {

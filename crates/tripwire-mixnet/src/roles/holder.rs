@@ -85,7 +85,7 @@ impl Official {
         {
             return Err(Misuse::NotConfirmed(dealer).into());
         }
-        self.journal.note(summons, Noted::Confirmed)?;
+        self.journal.note(summons, Noted::Confirmed(kind))?;
         self.check_as_dealer(dealer, kind, shown, archive, now)?;
         let value = self.shares_of(party, dealer, escrow)?.swap_remove(seed as usize);
         let log = &self.view.log;
@@ -175,6 +175,10 @@ impl Official {
         let summons = log.summons(dealer).ok_or(Misuse::NotSummoned(dealer))?.id;
         if journal.has_noted(summons, Noted::Answered)? {
             return Err(Misuse::Withheld(dealer, kind).into());
+        }
+        // A clock that shows a time before the close is wrong, and would cut the grace short.
+        if let Some(closes) = log.manifest().terms().closes_at.filter(|&closes| now < closes) {
+            return Err(Misuse::ClosedEarly { now, closes }.into());
         }
         if let seconds @ 1.. = grace.saturating_sub(now - journal.first_seen(summons, now)?) {
             return Err(Misuse::InGrace { dealer, seconds }.into());

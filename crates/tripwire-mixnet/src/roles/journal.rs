@@ -24,8 +24,9 @@ pub(super) struct Journal {
 /// What a holder knows of a summons apart from the log.
 #[derive(Clone, Copy)]
 pub(super) enum Noted {
-    /// Its operator has sought the dealer in vain.
-    Confirmed,
+    /// Its operator has sought the dealer in vain, for a record of this type. A dealer whose slot
+    /// shares have filled cannot answer the summons, so a graver seed takes a new enquiry.
+    Confirmed(RecordType),
     /// It was shown the missing record.
     Answered,
 }
@@ -33,7 +34,9 @@ pub(super) enum Noted {
 impl Noted {
     fn purpose(self) -> &'static str {
         match self {
-            Self::Confirmed => "confirmed",
+            Self::Confirmed(RecordType::Gate) => "confirmed for the gate",
+            Self::Confirmed(RecordType::Release) => "confirmed for the release",
+            Self::Confirmed(_) => "confirmed for the mix",
             Self::Answered => "answered",
         }
     }

@@ -11,6 +11,7 @@
 //! and `net::Wallet` do, and are what a real election should use.
 //!
 //! Each official is made for one [`Manifest::id`](crate::Manifest::id), and acts on no other log.
+//! Under a [corrected](crate::Manifest::replacing) manifest, only an [`Office`] can act.
 //! [`VerifyingKey::from_secret`](crate::VerifyingKey::from_secret) gives its key for that manifest.
 //!
 //! An official's [`Ledger`](lattice_store::Ledger) makes it safe to repeat a step after a crash:

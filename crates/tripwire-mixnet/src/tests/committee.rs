@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use super::scene::{put, terms};
+use super::scene::{bytes_of, put, terms};
 use crate::archive::{ArchiveMut, Memory};
 use crate::audit::Evidence;
 use crate::board::record::{Body, RecordHeader};
@@ -229,26 +229,28 @@ impl Committee {
         self.board.post(&record, self.now)
     }
 
+    pub(super) fn records(&self) -> Vec<Record> {
+        let (log, mut offset) = (bytes_of(self.board.store(), archive::FileName::Log), 0);
+        let next = |_| {
+            let record = Record::read_at(&log, offset).unwrap();
+            offset += record.as_bytes().len() as u64;
+            record
+        };
+        self.board.log.leaves.iter().map(next).collect()
+    }
+
     /// Puts a board with only the first `size` records in this one's place, which it gives back.
     pub(super) fn roll_back(&mut self, size: usize) -> Board<Memory> {
         let fresh = Board::new(Memory::new(), &self.board_secret, self.manifest.log_id()).unwrap();
-        let old = std::mem::replace(&mut self.board, fresh);
-        let mut offset = 0;
-        for _ in 0..size {
-            let log = super::scene::bytes_of(old.store(), archive::FileName::Log);
-            let record = Record::read_at(&log, offset).unwrap();
-            offset += record.as_bytes().len() as u64;
+        let (records, old) = (self.records(), std::mem::replace(&mut self.board, fresh));
+        for record in records.into_iter().take(size) {
             let now = if record.record_type() == RecordType::Ballot { CLOSES - 1 } else { 0 };
             let now = if self.board.log.turnout == VOTERS as u64 { self.now } else { now };
             match record.file_name() {
                 None => self.board.post(&record, now),
                 Some(name) => {
                     let mut draft = self.board.store().draft(name).unwrap();
-                    std::io::Write::write_all(
-                        &mut draft,
-                        super::scene::bytes_of(old.store(), name),
-                    )
-                    .unwrap();
+                    std::io::Write::write_all(&mut draft, bytes_of(old.store(), name)).unwrap();
                     self.board.post_file(&record, draft, now)
                 }
             }

@@ -39,7 +39,10 @@ fn golden_scene(suite: Suite) -> Scene {
         [(0, 0, [0; 5]), (0, 1, [1, 0, 1, 2, 1]), (1, 0, [2, 1, 3, 0, 0])]
     {
         let message = style().encode(&ranks, 11).unwrap();
-        scene.board.post(&scene.ballot(&scene.election(), voter, sequence, &message), 0).unwrap();
+        scene
+            .board
+            .post(&scene.ballot(&scene.election(), voter, sequence, &message), 1000)
+            .unwrap();
     }
     scene.now = 2000;
     scene

@@ -126,6 +126,32 @@ fn a_holder_tests_the_close_by_its_own_clock() {
     committee.duty(SERVER_1).unwrap();
     committee.now += GRACE;
     assert_misuse!(share(&mut committee, SERVER_1, AUDITOR_1), ClosedEarly { .. });
+    committee.now = CLOSES;
+    assert_misuse!(share(&mut committee, SERVER_1, AUDITOR_1), InGrace { seconds: GRACE, .. });
+}
+
+#[test]
+fn an_auditor_is_sought_again_before_its_step_and_its_release() {
+    let (mut committee, mut asked) = (summoned(Gate, AUDITOR_2), Vec::new());
+    loop {
+        if committee.duty(AUDITOR_1).unwrap() == Duty::Confirm(AUDITOR_2) {
+            asked.extend(committee.board.log.missing(AUDITOR_2));
+        }
+        if !committee.advance() {
+            break;
+        }
+    }
+    assert_eq!(asked, [Gate, List, Release]);
+}
+
+#[test]
+fn a_jump_of_the_boards_clock_ends_nothing() {
+    let mut committee = Committee::new(recoverable(3), 2);
+    committee.attend();
+    committee.now += 365 * 86_400;
+    assert_fails!(committee.vote("voter 0", b"aye"), Refused(Fault::LateBallot));
+    committee.now = CLOSES - 1;
+    committee.vote("voter 0", b"aye").unwrap();
 }
 
 #[test]

@@ -107,3 +107,16 @@ fn the_golden_view_loads_and_is_made_again() {
     let verdict = Audit::new().conclude(loaded, &export, None).unwrap();
     assert_eq!(verdict.report().map(|report| (report.posted, report.valid)), Some((3, 2)));
 }
+
+#[test]
+fn a_loaded_view_still_blames_a_roll_that_is_out_of_order() {
+    let mut scene =
+        Scene::new(current_terms(), PARTIES, 1).until(RecordType::Roll, Party::AUTHORITY);
+    let roll = [[2; 32], [1; 32]].concat();
+    scene.cheat(Party::AUTHORITY, &board::record::Body::Roll(onion::Listing::of(&roll, 32)), roll);
+    for _ in 0..2 {
+        assert_fails!(scene.act(RecordType::Keys, AUDITOR_1, None), Blame(it) if it.fault == Fault::Order);
+        let export = scene.board.store().clone();
+        restart(&mut scene, AUDITOR_1, &export);
+    }
+}

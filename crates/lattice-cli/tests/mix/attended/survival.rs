@@ -78,13 +78,16 @@ fn confirm_absence(hall: &Hall, gone: &str, holders: &mut [(&String, Process)]) 
         }
     }
     hall.set_clocks(VOTING + 2 * DAY);
-    for (_, holder) in holders {
-        let asked = await_event(holder, "confirm", &format!("{name} outside the board"));
-        let line = asked["command"].as_str().unwrap().strip_prefix("lattice mix ").unwrap();
-        assert_says(&hall.run(line, 2).stderr, "with --confirm");
-        let wrong = format!("{line} --confirm {}", hall.fingerprint("admin"));
-        assert_says(&hall.run(&wrong, 2).stderr, "not the fingerprint");
-        hall.run(&format!("{line} --confirm {fingerprint}"), 0);
+    // An auditor is sought for its gate, its step and its release.
+    for _ in 0..if gone.starts_with("auditor") { 3 } else { 1 } {
+        for (_, holder) in holders.iter_mut() {
+            let asked = await_event(holder, "confirm", &format!("{name} outside the board"));
+            let line = asked["command"].as_str().unwrap().strip_prefix("lattice mix ").unwrap();
+            assert_says(&hall.run(line, 2).stderr, "with --confirm");
+            let wrong = format!("{line} --confirm {}", hall.fingerprint("admin"));
+            assert_says(&hall.run(&wrong, 2).stderr, "not the fingerprint");
+            hall.run(&format!("{line} --confirm {fingerprint}"), 0);
+        }
     }
 }
 

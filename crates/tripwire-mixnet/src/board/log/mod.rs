@@ -96,10 +96,13 @@ impl Log {
             }
             _ => Admitted::Official(record.decode_body().map_err(damaged)?),
         };
-        if let (Admitted::Official(roll @ Body::Roll(_)), Some(files)) = (&admitted, files) {
-            self.read_file(&record.header, roll, files, &Progress::default())?;
-        }
-        self.push(record, leaf, admitted, true);
+        let ascending = match (&admitted, files) {
+            (Admitted::Official(roll @ Body::Roll(_)), Some(files)) => {
+                self.read_file(&record.header, roll, files, &Progress::default())?
+            }
+            _ => true,
+        };
+        self.push(record, leaf, admitted, ascending);
         Ok(())
     }
 

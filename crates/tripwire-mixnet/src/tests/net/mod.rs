@@ -11,6 +11,7 @@ mod refusals;
 mod relay;
 mod replicas;
 mod traffic;
+mod usurped;
 mod wallets;
 mod wiretap;
 

@@ -87,7 +87,7 @@ struct Attendant<'a> {
     /// Since when each mixer that can be summoned, and its own `release`, has been awaited.
     awaited: Vec<((Party, Option<RecordType>), Instant)>,
     /// The dealer about whom the operator has been asked, and the answer.
-    asked: Option<Party>,
+    asked: Option<(Party, Option<RecordType>)>,
     confirmation: Option<[u8; 32]>,
 }
 

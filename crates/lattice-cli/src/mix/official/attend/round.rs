@@ -67,10 +67,10 @@ impl Attendant<'_> {
                 format!("Tell the other officials that {damage}. It could not be recovered.");
             self.voice.say("warning", text, Value::Null)?;
         }
-        if !matches!(duty, Duty::Confirm(dealer) if self.asked == Some(dealer)) {
+        let due = waiting.awaited.first().map(|awaited| awaited.record);
+        if !matches!(duty, Duty::Confirm(dealer) if self.asked == Some((dealer, due))) {
             (self.asked, self.confirmation) = (None, None);
         }
-        let due = waiting.awaited.first().map(|awaited| awaited.record);
         self.awaited.retain(|&((_, kind), _)| kind == due);
         for &mixer in &absent {
             if self.time_left(mixer, due, self.orders.summon_after).is_zero() {
@@ -84,7 +84,7 @@ impl Attendant<'_> {
             Duty::Cosign => self.take(official, Step::Cosign)?,
             Duty::Proxy(dealer) => self.take(official, Step::Proxy(dealer))?,
             Duty::Share(dealer) => self.share(official, dealer)?,
-            Duty::Confirm(dealer) => self.confirm(official, dealer)?,
+            Duty::Confirm(dealer) => self.confirm(official, dealer, due)?,
             Duty::LowTurnout { voters, least } => {
                 let text = format!(
                     "Voting has ended with {voters} voter(s), and the close needs {least}. Unless \

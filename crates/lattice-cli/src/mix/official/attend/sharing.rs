@@ -4,7 +4,7 @@ use serde_json::json;
 use tripwire_mixnet::audit::Evidence;
 use tripwire_mixnet::net::OfficialDir;
 use tripwire_mixnet::roles::Step;
-use tripwire_mixnet::{Error, Misuse, Party};
+use tripwire_mixnet::{Error, Misuse, Party, RecordType};
 
 use super::Attendant;
 use super::round::Next;
@@ -39,6 +39,7 @@ impl Attendant<'_> {
         &mut self,
         official: &mut OfficialDir,
         dealer: Party,
+        due: Option<RecordType>,
     ) -> Result<Next, Stop> {
         if let Some(typed) = self.confirmation.take() {
             if typed == key_digest(official, dealer)? {
@@ -48,7 +49,7 @@ impl Attendant<'_> {
             let question = recovery::question(dealer);
             self.console.note(format_args!("{}\n{question}", Misuse::NotConfirmed(dealer)));
             return Ok(Next::Wait(None));
-        } else if self.asked.replace(dealer).is_some() {
+        } else if self.asked.replace((dealer, due)).is_some() {
             return Ok(Next::Wait(None));
         }
         let command = self.share_command(dealer);
