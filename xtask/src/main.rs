@@ -67,6 +67,9 @@ fn main() -> anyhow::Result<()> {
 }
 
 fn measure(program: &str, forwarded: Forwarded) -> anyhow::Result<()> {
+    if forwarded.arguments.iter().any(|word| word == "--national") {
+        shell::build("lattice", "release", "lattice-cli/large")?;
+    }
     let mut command = cargo(["run", "--release", "--package", "lattice-benches", "--bin", program]);
     // The peer looks at the CPU by itself, so it is held back only when we are.
     let cap = env::var("LATTICE_BACKEND").unwrap_or_default().trim().to_lowercase();

@@ -48,6 +48,8 @@ enum Source {
     Mix(mix::Options),
     #[command(hide = true)]
     MixServer(mix::MixerOptions),
+    #[command(hide = true)]
+    MixVoters(mix::LoadOptions),
     /// The mix net's bulletin board: durable ballots a second from many clients, and transfers over a distant link
     Board(board::Options),
     /// Broadcast among 128 parties, beside Qelect's experiment: times and memory
@@ -81,6 +83,7 @@ impl Arguments {
             Source::Swoosh(options) => swoosh::run(options, &report()?),
             Source::Mix(options) => mix::run(options, &report()?),
             Source::MixServer(options) => mix::play(options),
+            Source::MixVoters(options) => mix::play_load(options),
             Source::Board(options) => board::run(options, &report()?),
             Source::Net(options) => net::run(options, &report()?),
             Source::Sign(options) => sign::run(options, &report()?),

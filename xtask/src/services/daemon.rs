@@ -27,7 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub(super) struct Daemon {
     watch: Child,
     log: File,
-    _data: TempDir,
+    pub(super) data: TempDir,
 }
 
 pub(super) fn data_directory(name: &str) -> anyhow::Result<TempDir> {
@@ -63,7 +63,7 @@ impl Daemon {
         // In a group of its own, Ctrl-C does not end the watch before it has cleaned up.
         watch.process_group(0).stdin(Stdio::piped());
         let watch = watch.stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
-        Ok(Self { watch, log, _data: data })
+        Ok(Self { watch, log, data })
     }
 
     pub(super) fn wait_until(&mut self, mut is_ready: impl FnMut() -> bool) -> anyhow::Result<()> {

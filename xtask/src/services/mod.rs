@@ -34,14 +34,16 @@ pub(crate) fn with(words: &[OsString]) -> anyhow::Result<()> {
 }
 
 fn run_with(command: &mut Command) -> anyhow::Result<()> {
-    let (_postgres, database) = postgres::start().context("PostgreSQL did not start")?;
-    let (_seaweed, files) = seaweed::start().context("SeaweedFS did not start")?;
+    let (postgres, database) = postgres::start().context("PostgreSQL did not start")?;
+    let (seaweed, files) = seaweed::start().context("SeaweedFS did not start")?;
     // The user's own settings could send the tests to a real bucket.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("AWS_")) {
             command.env_remove(name);
         }
     }
+    let directories = env::join_paths([postgres.data.path(), seaweed.data.path()])?;
+    command.env("LATTICE_TEST_DIRECTORIES", directories);
     run(command.env("LATTICE_TEST_DATABASE", database).envs(files))
 }
 

@@ -151,7 +151,8 @@ fn heights(options: &Options, report: &Report) -> anyhow::Result<()> {
 fn whole_layers(options: &Options, report: &Report) -> anyhow::Result<()> {
     let mut rows = Vec::new();
     for (ballots, theirs) in LAYER_TIMES {
-        let count = if report.full() { ballots } else { ballots.min(options.ballots) };
+        let most = options.ballots.unwrap_or(100_000);
+        let count = if report.full() { ballots } else { ballots.min(most) };
         let step = Step::new(options.suite, 0, count as usize)?;
         let (_, seconds) = timed(|| step.run());
         let ours = time(seconds * f64::from(ballots) / f64::from(count));

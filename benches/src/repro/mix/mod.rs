@@ -5,12 +5,14 @@ mod detection;
 mod examples;
 mod layers;
 mod mixer;
+mod national;
 mod step;
 
 use std::time::Instant;
 
 use clap::value_parser;
 pub(super) use mixer::{Options as MixerOptions, play};
+pub(super) use national::{LoadOptions, play_load};
 use tripwire_mixnet::Suite;
 
 use super::Report;
@@ -25,9 +27,9 @@ pub(super) struct Options {
     /// Measure layers up to this height
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u16).range(1..=1000))]
     max_height: u16,
-    /// Measure one layer on at most this many ballots
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
-    ballots: u32,
+    /// Measure one layer on at most this many ballots [default: 100000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    ballots: Option<u32>,
     /// Run the example elections with this many wires an auditor, and voters in proportion
     #[arg(long, value_name = "N", default_value_t = 3000, value_parser = value_parser!(u32).range(1..=100_000))]
     tripwires: u32,
@@ -38,10 +40,14 @@ pub(super) struct Options {
     /// over a tenth of them [default ITEMS: 1000000, which needs 16 GB of disk]
     #[arg(long, value_name = "ITEMS", num_args = 0..=1, default_missing_value = "1000000", value_parser = value_parser!(u32).range(10..))]
     step: Option<u32>,
+    #[command(flatten)]
+    national: national::Options,
 }
 
 pub(super) fn run(options: &Options, report: &Report) -> anyhow::Result<()> {
-    if let Some(items) = options.step {
+    if options.national.national {
+        return national::run(&options.national, options.ballots, report);
+    } else if let Some(items) = options.step {
         return step::run(options.suite, items, report);
     }
     layers::run(options, report)?;
