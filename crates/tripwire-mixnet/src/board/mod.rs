@@ -97,8 +97,11 @@ impl<S: ArchiveMut> Board<S> {
         now: u64,
     ) -> Result<Vec<Result<u64, Fault>>, Error> {
         self.clock = self.clock.max(now);
-        let inspected: Vec<_> =
-            records.par_iter().map(|record| (record.id(), Inspected::new(record))).collect();
+        let inspected: Vec<_> = records
+            .par_iter()
+            .map(Inspected::new)
+            .map(|inspected| (inspected.id(), inspected))
+            .collect();
         let (mut answers, mut added) = (Vec::new(), Vec::new());
         for (id, inspected) in &inspected {
             answers.push(match self.positions.get(id) {

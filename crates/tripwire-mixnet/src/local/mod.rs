@@ -12,7 +12,7 @@ use lattice_wire::now;
 use crate::archive::ArchiveMut;
 use crate::audit::{Evidence, View};
 use crate::params::check_roll_len;
-use crate::roles::{Credential, Election, Keyring, Office, Step, Vote};
+use crate::roles::{Election, Keyring, Office, Step, Vote, first_secret};
 use crate::{
     Audit, Board, Error, Fingerprint, Manifest, Misuse, Officials, Progress, RecordType, Role,
     Secret, Terms, Verdict, VerifyingKey,
@@ -35,8 +35,9 @@ pub struct Parties {
 /// An election whose parties all live in this process.
 ///
 /// Each has its own secrets and acts through [`Office::act`], so the export is that of a real
-/// election. They share one view of the log, so that nothing is checked twice. Whoever runs the
-/// process holds every secret and sees every vote: it gives no privacy from them.
+/// election. Nothing is checked twice: they share one view of the log, which relies on the board's
+/// check of the ballots' signatures. Whoever runs the process holds every secret and sees every
+/// vote: it gives no privacy from them.
 #[derive(Debug)]
 pub struct LocalElection<S> {
     board: Board<S>,
@@ -45,7 +46,7 @@ pub struct LocalElection<S> {
     offices: Vec<Office>,
     election: Election,
     /// Those of the voters who have not voted yet.
-    credentials: Vec<Credential>,
+    credentials: Vec<Secret>,
     voters: u32,
     progress: Progress,
 }
@@ -89,19 +90,19 @@ impl<S: ArchiveMut> LocalElection<S> {
             office.official().set_progress(&progress);
             Ok(office)
         };
-        let mut view = View::of_manifest(manifest.id());
+        let (mut view, source) = (View::of_manifest(manifest.id()), keyrings[1].secrets[1].clone());
         let mut offices = keyrings.into_iter().map(seat).collect::<Result<Vec<_>, _>>()?;
 
         let names: Vec<_> = (1..=parties.voters).map(|number| number.to_string()).collect();
         for step in [Step::Manifest, Step::Roll(&names), Step::Keys, Step::Escrow, Step::Start] {
             take(step, &mut offices, &mut board, &mut view)?;
         }
-        let credentials =
-            lend(&mut view, &mut offices[1], |it| it.credentials(&names, board.store()))?;
+        let credentials = names.iter().map(|name| first_secret(&source, name)).collect();
         let election = Election::read(board.store(), board.log.fingerprint()?)?;
         for step in [Step::Wires, Step::Deal] {
             take(step, &mut offices, &mut board, &mut view)?;
         }
+        view.update(board.store(), None)?;
         let (voters, progress) = (parties.voters, progress.clone());
         Ok(Self { board, view, offices, election, credentials, voters, progress })
     }
@@ -131,7 +132,7 @@ impl<S: ArchiveMut> LocalElection<S> {
             let secrets: Vec<_> = some.iter().map(|_| Secret::generate(rng)).collect();
             let votes: Vec<_> = (self.credentials[remaining..].iter().zip(&secrets).zip(&some))
                 .map(|((credential, onion_secret), message)| Vote {
-                    credential: &credential.secret,
+                    credential,
                     sequence: 0,
                     message: message.as_ref(),
                     onion_secret,
@@ -161,6 +162,7 @@ impl<S: ArchiveMut> LocalElection<S> {
 
     fn play_out(self) -> Result<(S, View), Error> {
         let Self { mut board, mut view, mut offices, election, .. } = self;
+        view.log.adopt_ballots(&board.log);
         let gate = election.manifest().shape().gated.then_some(Step::Gate);
         let mut servers = offices.split_off(2 + election.manifest().shape().auditors).into_iter();
         for step in [Step::Close].into_iter().chain(gate).chain([Step::Mix]) {
@@ -175,7 +177,7 @@ impl<S: ArchiveMut> LocalElection<S> {
     }
 }
 
-/// Has each of these officials whose step it is take it.
+/// Has each of these officials whose step it is take it, with the shared view in place of its own.
 fn take<S: ArchiveMut>(
     step: Step<'_>,
     offices: &mut [Office],
@@ -193,17 +195,12 @@ fn take<S: ArchiveMut>(
     };
     let mut due = offices.iter_mut().filter(|office| is_for(office.party().role));
     due.try_for_each(|office| {
-        lend(view, office, |it| act_and_post(step, it, board, now()).map(drop))
+        view.progress = office.official().view.progress.clone();
+        std::mem::swap(view, &mut office.official().view);
+        let posted = act_and_post(step, office, board, now());
+        std::mem::swap(view, &mut office.official().view);
+        posted.map(drop)
     })
-}
-
-/// Lets an official work with the shared view in place of its own.
-fn lend<T>(view: &mut View, office: &mut Office, work: impl FnOnce(&mut Office) -> T) -> T {
-    view.progress = office.official().view.progress.clone();
-    std::mem::swap(view, &mut office.official().view);
-    let done = work(office);
-    std::mem::swap(view, &mut office.official().view);
-    done
 }
 
 /// Gives the position of the step's record, unless the log held it already.

@@ -13,7 +13,7 @@ use crate::storage::Archive;
 use crate::{Error, Misuse, Record, RecordType, Secret};
 
 /// By name and not by place, so that the order of a list of voters does not matter.
-pub(super) fn first_secret(source: &Secret, voter: &str) -> Secret {
+pub(crate) fn first_secret(source: &Secret, voter: &str) -> Secret {
     Secret::derive("credential", &[source.expose(), voter.as_bytes()])
 }
 

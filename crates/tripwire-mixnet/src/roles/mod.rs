@@ -34,6 +34,7 @@ mod voter;
 
 pub use administrator::Administrator;
 pub use auditor::{Auditor, AuditorSecrets};
+pub(crate) use authority::first_secret;
 pub use duty::Duty;
 pub use keyring::Keyring;
 pub use office::{Contribution, Office, Step};

@@ -42,6 +42,14 @@ impl<'a> Inspected<'a> {
     pub(crate) fn new(record: &'a Record) -> Self {
         Self { record, leaf: leaf_hash(record.as_bytes()), ballot: BallotCheck::of(record) }
     }
+
+    /// The record's ID, which for a signed ballot is known already.
+    pub(crate) fn id(&self) -> crate::RecordId {
+        match self.ballot.0 {
+            Some(Ok(ballot)) => crate::RecordId::from_bytes(ballot.id),
+            _ => self.record.id(),
+        }
+    }
 }
 
 impl BallotCheck {

@@ -114,6 +114,13 @@ impl Log {
         self.byte_len = end;
     }
 
+    /// Catches up with another log of this process, which is this one and then only ballots.
+    pub(crate) fn adopt_ballots(&mut self, longer: &Self) {
+        self.restore_ballots(&longer.leaves[self.leaves.len()..], longer.byte_len);
+        self.voters.clone_from(&longer.voters);
+        self.turnout = longer.turnout;
+    }
+
     /// Counts a record in the tree, and takes no other notice of it.
     pub(crate) fn skip(&mut self, inspected: &Inspected<'_>) {
         self.count(inspected.record.as_bytes().len(), inspected.leaf);
