@@ -134,7 +134,7 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
             let pause = polls.next_pause().min(left);
             match attendant.asked.filter(|_| recovery::has_terminal()) {
                 None => std::thread::sleep(pause),
-                Some(dealer) => match keyboard.read(pause).map(|it| recovery::fingerprint(&it)) {
+                Some((dealer, _)) => match keyboard.read(pause).map(|it| recovery::fingerprint(&it)) {
                     Some(Ok(typed)) => {
                         attendant.confirmation = Some(typed);
                         break;
