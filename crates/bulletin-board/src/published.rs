@@ -102,7 +102,8 @@ pub trait Published: Sync {
             }
         } else if new == old {
             return Ok(shown);
-        } else if new.size < old.size && shown.board.time <= held.board.time {
+        } else if new.size < old.size && !(1..shown.board.time).contains(&held.board.time) {
+            // A time of zero claims nothing, so it is not earlier than any other.
             return Err(unproven(Unproven::Stale { size: new.size }));
         }
         Err(Error::Conflict(Box::new(Conflict { held, shown, proof })))

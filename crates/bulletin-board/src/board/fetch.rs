@@ -33,12 +33,20 @@ impl<R: Rules> LogState<R> {
         state.require_root(store, &saved)?;
         state.show_saved(store, &saved)?;
 
-        state.clock = signed.iter().map(|it| it.last.board.time).fold(state.clock, u64::max);
+        let latest = signed.iter().map(|it| it.latest).max().unwrap_or(0);
+        state.clock = state.clock.max(latest);
         while signed.first().is_some_and(|longest| longest.size() > state.tree.len()) {
             state.fetch_batch(opened, &signed, replicas)?;
         }
         if !signed.is_empty() {
             state.adopt_checkpoints(opened, &saved, key, replicas)?;
+        }
+        // A mark that no mirror has is yet to be held. Another copy of the board may have signed a
+        // shorter log since it was admitted, which its old time would turn into a truncation.
+        if let Some(longest) = signed.first().filter(|_| !state.round.named.is_empty()) {
+            for (_, mark) in state.marks.range_mut(longest.size() + 1..) {
+                mark.time = mark.time.max(latest);
+            }
         }
         state.stored = (state.tree.len(), state.clock);
         Ok(state)
@@ -93,14 +101,32 @@ impl<R: Rules> LogState<R> {
             let (position, Inspection { id, file, mark, .. }) =
                 (self.tree.len(), R::inspect(&bytes)?);
             let (name, length) = (file.as_ref().map(|file| file.name.clone()), bytes.len());
-            // When it was admitted is not known, and a time of zero claims nothing.
-            let row = Row { position, id, leaf, time: 0, file: name, mark, length, bytes };
+            let time = mark.as_ref().map_or(Ok(0), |mark| self.time_of(mark, leaf, signed))?;
+            self.clock = self.clock.max(time);
+            let row = Row { position, id, leaf, time, file: name, mark, length, bytes };
             self.apply(&row, file.as_ref(), files, replicas)?;
             rows.push(Arc::new(row));
         }
         tracing::info!(from = rows[0].position, to = self.tree.len(), "records fetched");
         let (size, root) = (self.tree.len(), self.tree.root());
         store.commit(&Commit { rows: &rows, size, root, clock: self.clock, notes: &Notes::new() })
+    }
+
+    /// The time at which the board signed the log that ends in this next leaf, or else zero, which
+    /// claims nothing. Today's would be proof of truncation.
+    fn time_of(&self, mark: &str, leaf: Hash, signed: &[Signed<'_>]) -> Result<u64, Error> {
+        let mut log = self.frontier.clone();
+        log.push(leaf);
+        let mut found = Vec::new();
+        for Signed { replica, .. } in signed {
+            found.extend(
+                replica.held(Some(mark))?.and_then(|it| it.signed_by(self.board.as_ref()?)),
+            );
+        }
+        let all = found.iter().chain(signed.iter().map(|it| &it.last));
+        let own =
+            all.filter(|it| (it.statement.size, it.statement.root) == (log.len(), log.root()));
+        Ok(own.map(|it| it.board.time).find(|&time| time > 0).unwrap_or(0))
     }
 
     /// At least one record, with its leaf hash. The board has signed for them all.

@@ -15,19 +15,21 @@ pub(crate) fn each_row(
     needed_len: fn(&[u8]) -> usize,
     mut visit: impl FnMut(Row) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let lost =
-        |position: u64| store.damaged(&format!("record {} is damaged or lost", position + 1));
     store.replay(positions.clone(), needed_len, &mut |row| {
         if row.position != positions.start
             || (row.bytes.len() == row.length && row.leaf != leaf_hash(&row.bytes))
             || !row.file.iter().chain(&row.mark).all(|name| is_name(name))
         {
-            return Err(lost(positions.start));
+            return Err(lost(store, positions.start));
         }
         positions.start += 1;
         visit(row)
     })?;
-    if positions.is_empty() { Ok(()) } else { Err(lost(positions.start)) }
+    if positions.is_empty() { Ok(()) } else { Err(lost(store, positions.start)) }
+}
+
+pub(super) fn lost(store: &dyn Store, position: u64) -> Error {
+    store.damaged(&format!("record {} is damaged or lost", position + 1))
 }
 
 /// The size of the longest held checkpoint in a store, if it keeps them.
@@ -76,15 +78,22 @@ impl<R: Rules> LogState<R> {
         files: &FileStore,
         replicas: &[&dyn Replica],
     ) -> Result<(), Error> {
-        let mut attempt = || {
-            file.map_or(Ok(()), |file| fill(files, file, replicas))?;
-            self.push(row, file, files)
-        };
-        match attempt() {
-            // Reading a file finds its damaged pieces, which are missing from then on.
-            Err(error) if error.cause() == Some(&Cause::Missing) => attempt(),
-            done => done,
+        let Some(file) = file else { return self.push(row, None, files) };
+        // Reading a file finds its damaged pieces, which are missing from then on. Damaged digests
+        // hide damaged items until the next reading.
+        for _ in 0..3 {
+            fill(files, file, replicas)?;
+            match self.push(row, Some(file), files) {
+                Err(error) if error.cause() == Some(&Cause::Missing) => {}
+                done => return done,
+            }
         }
+        let reason = format!(
+            "the board needs the file {}, which is damaged or missing, and no mirror or other \
+             source has given it",
+            file.name
+        );
+        Err(Cause::Missing.because(reason).into())
     }
 
     pub(crate) fn require_root(&self, store: &dyn Store, saved: &Saved) -> Result<(), Error> {

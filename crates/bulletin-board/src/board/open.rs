@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::commit::notes_of;
 use super::load::held_size;
 use super::pusher::Pusher;
 use super::replica::Served;
 use super::{Board, LogState, Options, Replica, Role, Storage, copier, lock};
 use crate::held::majority;
 use crate::mirror::{Push, Signed};
+use crate::store::{Commit, HELD};
 use crate::{Cause, Client, Error, MirrorFault, Rules, SigningKey, VerifyingKey};
 
 /// How long a mirror may be silent.
@@ -117,6 +119,13 @@ impl<R: Rules> Board<R> {
         let opened = storage.open(directory.as_ref(), &key.verifying_key())?;
         let mut state = LogState::gather(&opened, rules, &key.verifying_key(), replicas)?;
         state.sign_stored(&key);
+        // Readers of a shared store have no key, and show only what its notes say.
+        if opened.store.is_shared() && state.round.named.is_empty() {
+            let head = state.head.clone().map(|head| (HELD.to_owned(), head));
+            let notes = &notes_of(&state.marked.clone().into_iter().chain(head).collect());
+            let (size, root, clock) = (state.tree.len(), state.tree.root(), state.clock);
+            opened.store.commit(&Commit { rows: &[], size, root, clock, notes })?;
+        }
         Ok(Self::new(opened, state, None, Role::Reader))
     }
 }

@@ -207,11 +207,7 @@ impl Records {
         drop(state);
         let mut all = Vec::new();
         while start + (all.len() as u64) < end {
-            let some = log.store.records(start + all.len() as u64..end)?;
-            if some.is_empty() {
-                return Err(log.store.damaged("records are lost"));
-            }
-            for record in some {
+            for record in log.records(start + all.len() as u64..end)? {
                 total += size_of::<u32>() + record.len();
                 if total > PUSH_LEN && !all.is_empty() {
                     return Ok(Self::Stored(all));

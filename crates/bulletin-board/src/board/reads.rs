@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use super::{Board, LogState, Role, lock, poisoned};
+use super::load::lost;
+use super::{Board, Log, LogState, Role, lock, poisoned};
+use crate::merkle::{Frontier, leaf_hash};
 use crate::{
     Attachment, Cause, Checkpoint, Consistency, Error, FileStore, Hash, LoggedFile, Part, Piece,
     Published, Refusal, Rules, VerifyingKey,
@@ -25,6 +27,33 @@ impl<R: Rules> Board<R> {
             Some(logged) if logged.position < state.shown => Ok(logged.file.clone()),
             _ => Err(Cause::NotFound.because("no logged record has a file of this name").into()),
         }
+    }
+}
+
+impl<R> Log<R> {
+    /// The first of these stored records, and at least one. They are checked against the tree,
+    /// since a start need not read all their bytes.
+    pub(super) fn records(&self, positions: Range<u64>) -> Result<Vec<Vec<u8>>, Error> {
+        let (start, records) = (positions.start, self.store.records(positions)?);
+        let end = start + records.len() as u64;
+        let state = lock(&self.state)?;
+        let (proof, root) = (state.tree.inclusion_proof(start, start + 1), state.tree.root_at(end));
+        drop(state);
+        let before = proof.and_then(|proof| Frontier::before(start, start + 1, &proof));
+        let mut before = before.filter(|_| end > start).ok_or_else(|| lost(&*self.store, start))?;
+        let mut after = before.clone();
+        records.iter().for_each(|record| after.push(leaf_hash(record)));
+        if Some(after.root()) == root {
+            return Ok(records);
+        }
+        for record in &records {
+            before.push(leaf_hash(record));
+            let root = lock(&self.state)?.tree.root_at(before.len());
+            if root != Some(before.root()) {
+                break;
+            }
+        }
+        Err(lost(&*self.store, before.len() - 1))
     }
 }
 
@@ -52,9 +81,7 @@ impl<R: Rules> Published for Board<R> {
         if positions.is_empty() {
             return Err(outside(size));
         }
-        let records = self.log.store.records(positions)?;
-        let lost = || self.log.store.damaged("records are lost");
-        if records.is_empty() { Err(lost()) } else { Ok(records) }
+        self.log.records(positions)
     }
 
     fn files(&self) -> Result<Vec<LoggedFile>, Error> {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Board, Role, lock};
+use super::Board;
 use crate::merkle::{Hash, verify_consistency};
+use crate::mirror::Status;
 use crate::{
     Attachment, Cause, Checkpoint, Client, Consistency, Error, FileStore, MirrorFault, Published,
     Rules, VerifyingKey,
@@ -16,6 +17,11 @@ pub trait Replica {
 
     /// The board's checkpoint over all of it, held or not, unless it is empty.
     fn last(&self) -> Result<Option<Checkpoint>, Error>;
+
+    /// A shorter checkpoint of the board with a later time than [`last`](Self::last), if it has one.
+    fn latest(&self) -> Result<Option<Checkpoint>, Error> {
+        Ok(None)
+    }
 
     /// Its longest held checkpoint, or that of a mark.
     fn held(&self, mark: Option<&str>) -> Result<Option<Checkpoint>, Error>;
@@ -47,7 +53,8 @@ pub(super) struct Served<P>(pub(super) P);
 pub(super) trait Keeper: Published {
     fn name(&self) -> String;
 
-    fn last(&self) -> Result<Option<Checkpoint>, Error>;
+    /// What it says of itself, if it is a mirror.
+    fn status(&self) -> Result<Option<Status>, Error>;
 }
 
 impl Keeper for Client {
@@ -55,10 +62,10 @@ impl Keeper for Client {
         self.url().to_owned()
     }
 
-    fn last(&self) -> Result<Option<Checkpoint>, Error> {
+    fn status(&self) -> Result<Option<Status>, Error> {
         match self.mirror_status() {
-            Err(error) if error.cause() == Some(&Cause::NotFound) => self.checkpoint(),
-            status => Ok(status?.last),
+            Err(error) if error.cause() == Some(&Cause::NotFound) => Ok(None),
+            status => status.map(Some),
         }
     }
 }
@@ -68,11 +75,8 @@ impl<R: Rules> Keeper for Board<R> {
         self.directory.display().to_string()
     }
 
-    fn last(&self) -> Result<Option<Checkpoint>, Error> {
-        match &self.role {
-            Role::Mirror(cosigner) => Ok(lock(&cosigner.last)?.clone()),
-            _ => self.checkpoint(),
-        }
+    fn status(&self) -> Result<Option<Status>, Error> {
+        self.cosigner().ok().map(|_| self.mirror_status()).transpose()
     }
 }
 
@@ -82,7 +86,11 @@ impl<P: Keeper> Replica for Served<P> {
     }
 
     fn last(&self) -> Result<Option<Checkpoint>, Error> {
-        self.0.last()
+        self.0.status()?.map_or_else(|| self.0.checkpoint(), |status| Ok(status.last))
+    }
+
+    fn latest(&self) -> Result<Option<Checkpoint>, Error> {
+        Ok(self.0.status()?.and_then(|status| status.latest))
     }
 
     fn held(&self, mark: Option<&str>) -> Result<Option<Checkpoint>, Error> {
@@ -106,6 +114,8 @@ impl<P: Keeper> Replica for Served<P> {
 pub(super) struct Signed<'a> {
     pub(super) replica: &'a dyn Replica,
     pub(super) last: Checkpoint,
+    /// The highest time that it can show the board to have signed.
+    pub(super) latest: u64,
 }
 
 impl<'a> Signed<'a> {
@@ -118,7 +128,10 @@ impl<'a> Signed<'a> {
         for &replica in replicas {
             let Some(last) = replica.last()? else { continue };
             let foreign = || MirrorFault::OtherBoard(replica.name());
-            all.push(Self { replica, last: last.signed_by(key).ok_or_else(foreign)? });
+            let last = last.signed_by(key).ok_or_else(foreign)?;
+            let latest = replica.latest()?.and_then(|it| it.signed_by(key));
+            let latest = latest.map_or(0, |it| it.board.time).max(last.board.time);
+            all.push(Self { replica, last, latest });
         }
         all.sort_by_key(|it| std::cmp::Reverse(it.size()));
         for other in all.iter().skip(1) {

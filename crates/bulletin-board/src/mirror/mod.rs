@@ -24,6 +24,8 @@ use crate::{
 pub(crate) const BOARD: &str = "BOARD";
 /// The note with the checkpoint over all records, with the board's line and the mirror's.
 const LAST: &str = "LAST";
+/// The note with the checkpoint of the highest time, of those whose successor had a lower one.
+const LATEST: &str = "LATEST";
 /// The note that lists the files of the records.
 const FILES: &str = "FILES";
 
@@ -41,7 +43,7 @@ pub(crate) struct Cosigner {
     key: SigningKey,
     follows: Follows,
     /// Locked for the whole of a push.
-    pub(crate) last: Mutex<Option<crate::Checkpoint>>,
+    status: Mutex<Status>,
 }
 
 impl Mirror {
@@ -84,7 +86,9 @@ impl Mirror {
             return Err(damaged());
         }
         tracing::info!(records = saved.size, "mirror opened");
-        let cosigner = Cosigner { key, follows: Box::new(follows), last: last.into() };
+        let latest = saved.notes.get(LATEST).map(|note| store.parse(note)).transpose()?;
+        let status = Status { key: key.verifying_key(), last, latest }.into();
+        let cosigner = Cosigner { key, follows: Box::new(follows), status };
         Ok(Self(Board::new(opened, state, None, Role::Mirror(Box::new(cosigner)))))
     }
 

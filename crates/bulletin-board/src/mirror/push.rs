@@ -62,8 +62,20 @@ impl<'a> Signed<'a> {
         writer.finish()
     }
 
+    /// All that comes before the records, once the start of a body holds it.
+    #[cfg(feature = "server")]
+    pub(crate) fn head_of(start: &[u8]) -> Result<Option<&[u8]>, Refusal> {
+        const BEFORE: usize = 1 + VerifyingKey::LEN;
+        let Some(Ok(length)) = start.get(BEFORE..).map(|rest| Reader::new(rest).u32()) else {
+            return Ok(None);
+        };
+        if start[0] != VERSION || length as usize > MAX_HEAD_LEN {
+            return Err(malformed());
+        }
+        Ok(start.get(..BEFORE + size_of::<u32>() + length as usize + SigningKey::SIGNATURE_LEN))
+    }
+
     pub(crate) fn read(body: &'a [u8]) -> Result<Self, Refusal> {
-        let malformed = || Cause::BadRequest.because("this is not a push of version 1");
         let mut reader = Reader::new(body);
         let mut start = || {
             reader.u8().ok().filter(|&version| version == VERSION)?;
@@ -82,6 +94,10 @@ impl<'a> Signed<'a> {
         }
         if reader.remaining() == 0 { Ok(Self { board, push, records }) } else { Err(malformed()) }
     }
+}
+
+fn malformed() -> Refusal {
+    Cause::BadRequest.because("this is not a push of version 1")
 }
 
 impl Push {
@@ -126,20 +142,31 @@ impl Push {
 }
 
 /// A mirror's own key, and the checkpoint over all that it has.
+#[derive(Clone)]
 pub(crate) struct Status {
     pub(crate) key: VerifyingKey,
     pub(crate) last: Option<Checkpoint>,
+    /// A shorter one, whose time may be higher. It is the board's word, since a mirror that could
+    /// name any time could spoil the board's clock for good.
+    pub(crate) latest: Option<Checkpoint>,
 }
+
+/// No checkpoint has this line.
+const BEFORE_LATEST: &str = "latest time\n";
 
 impl Text for Status {
     fn write(&self) -> String {
         let last = self.last.as_ref().map(Text::write).unwrap_or_default();
-        format!("mirror {}\n{last}", BASE64.encode(self.key.as_raw()))
+        let latest = self.latest.as_ref().map(|it| format!("{BEFORE_LATEST}{it}"));
+        let latest = latest.unwrap_or_default();
+        format!("mirror {}\n{last}{latest}", BASE64.encode(self.key.as_raw()))
     }
 
     fn read(text: &str) -> Option<Self> {
         let (key, last) = text.strip_prefix("mirror ")?.split_once('\n')?;
+        let (last, latest) = last.split_once(BEFORE_LATEST).unwrap_or((last, ""));
         Some(Self {
+            latest: if latest.is_empty() { None } else { Some(Text::read(latest)?) },
             key: VerifyingKey::from_raw(BASE64.decode(key).ok()?.as_array()?),
             last: if last.is_empty() { None } else { Some(Text::read(last)?) },
         })

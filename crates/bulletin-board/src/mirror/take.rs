@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{BOARD, Cosigner, FILES, LAST, Push, Signed, Status};
+use super::{BOARD, Cosigner, FILES, LAST, LATEST, Push, Signed, Status};
 use crate::board::{Role, is_key_copied, lock};
 use crate::checkpoint::is_name;
 use crate::merkle::leaf_hash;
@@ -23,17 +23,30 @@ impl<R: Rules> Board<R> {
     }
 
     pub(crate) fn mirror_status(&self) -> Result<Status, Error> {
-        let Cosigner { key, last, .. } = self.cosigner()?;
-        Ok(Status { key: key.verifying_key(), last: lock(last)?.clone() })
+        Ok(lock(&self.cosigner()?.status)?.clone())
+    }
+
+    /// Reads a push, or its head alone, if this mirror's board signed it.
+    fn read_push<'a>(&self, body: &'a [u8]) -> Result<Signed<'a>, Error> {
+        let (cosigner, signed) = (self.cosigner()?, Signed::read(body)?);
+        let known = lock(&self.log.state)?.board.clone();
+        if !known.map_or_else(|| (cosigner.follows)(&signed.board), |known| known == signed.board) {
+            return Err(Refusal::rule("other-board", "this mirror follows another board").into());
+        }
+        Ok(signed)
+    }
+
+    /// Refuses a head that is not the board's. True if it announces the records that come next,
+    /// which no head that has been taken before does.
+    pub(crate) fn awaits_push(&self, head: &[u8]) -> Result<bool, Error> {
+        let Push { old, checkpoint, .. } = self.read_push(head)?.push;
+        let has_records = checkpoint.is_some_and(|it| it.statement.size > old);
+        Ok(has_records && old == lock(&self.log.state)?.tree.len())
     }
 
     /// Gives the mirror's line on the push's checkpoint, or what it lacks of the file on offer.
     pub(crate) fn take_push(&self, body: &[u8]) -> Result<String, Error> {
-        let (cosigner, Signed { board, push, records }) = (self.cosigner()?, Signed::read(body)?);
-        let known = lock(&self.log.state)?.board.clone();
-        if !known.map_or_else(|| (cosigner.follows)(&board), |known| known == board) {
-            return Err(Refusal::rule("other-board", "this mirror follows another board").into());
-        }
+        let Signed { board, push, records } = self.read_push(body)?;
         match (&push.checkpoint, &push.offer) {
             (Some(checkpoint), _) => {
                 let forged =
@@ -54,7 +67,8 @@ impl<R: Rules> Board<R> {
         records: &[&[u8]],
     ) -> Result<Cosignature, Error> {
         let cosigner = self.cosigner()?;
-        let mut last = lock(&cosigner.last)?;
+        let mut status = lock(&cosigner.status)?;
+        let Status { last, latest, .. } = &mut *status;
         let mut frontier = lock(&self.log.state)?.frontier.clone();
         let old = frontier.len();
         if push.old != old {
@@ -127,6 +141,10 @@ impl<R: Rules> Board<R> {
         }
         drop(state);
         notes.extend(is_news.then(|| (LAST.to_owned(), signed.write())));
+        // A board that is wiped must start from the highest time that it has signed.
+        let highest = latest.as_ref().map_or(0, |it| it.board.time).max(signed.board.time);
+        let outrun = last.as_ref().filter(|it| it.board.time > highest).cloned();
+        notes.extend(outrun.as_ref().map(|it| (LATEST.to_owned(), it.write())));
         notes.extend((old == 0).then(|| (BOARD.to_owned(), hex::encode(board.as_raw()))));
         if !notes.is_empty() {
             self.log.store.commit(&Commit { rows: &rows, size, root, clock: 0, notes: &notes })?;
@@ -136,6 +154,7 @@ impl<R: Rules> Board<R> {
         let mut state = lock(&self.log.state)?;
         rows.iter().for_each(|row| state.push_leaf(row.leaf));
         (state.shown, state.board, *last) = (size, Some(board), Some(signed));
+        *latest = outrun.or(latest.take());
         state.files.extend(files.into_iter().map(|it| (it.file.name.clone(), it)));
         held.into_iter().for_each(|(name, held)| state.show(&name, held));
         Ok(line)

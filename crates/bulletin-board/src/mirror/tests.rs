@@ -89,3 +89,46 @@ fn version_1_of_a_push_stays_as_it_is() {
     let unsigned = golden.len() - 5 - SigningKey::SIGNATURE_LEN;
     assert!(Signed::write(&push, &key(0), &records)[..unsigned] == golden[..unsigned]);
 }
+
+#[test]
+fn a_wiped_board_starts_from_the_highest_time_that_its_mirror_has_seen() {
+    let (directory, wiped) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    note_key_copied(&directory).unwrap();
+    for (old, time) in [900, 0, 7, 0].into_iter().enumerate() {
+        let checkpoint = Checkpoint::sign(statement(&"abcd"[..=old]), &key(0), time);
+        let body = body(old as u64, &"abcd"[old..=old], checkpoint, 0);
+        open(&directory).0.take_push(&body).unwrap();
+    }
+    let mirror = open(&directory);
+    let status = Status::read(&mirror.0.mirror_status().unwrap().write()).unwrap();
+    assert_eq!([status.last, status.latest].map(|it| it.unwrap().board.time), [0, 900]);
+    let sources = [&*mirror.into_replica()];
+    let board = Board::restore(&wiped, key(0), Blind, &Storage::default(), &sources).unwrap();
+    assert_eq!(board.checkpoint().unwrap().unwrap().board.time, 900);
+}
+
+#[cfg(feature = "server")]
+#[test]
+fn only_the_head_of_the_next_push_earns_room_and_a_forged_one_is_dropped_at_once() {
+    use std::io::{Read, Write};
+    use std::net::{TcpListener, TcpStream};
+
+    let directory = TempDir::new().unwrap();
+    note_key_copied(&directory).unwrap();
+    let (mirror, first) = (open(&directory), push(0, "ab", "ab"));
+    let awaits = |body: &[u8]| mirror.0.awaits_push(Signed::head_of(body).unwrap().unwrap());
+    assert!(awaits(&first).unwrap());
+    mirror.0.take_push(&first).unwrap();
+    assert!(!awaits(&first).unwrap() && !awaits(&push(2, "", "ab")).unwrap());
+
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let server = crate::Server::start_mirror(mirror, listener, Default::default(), |_| ()).unwrap();
+    let foreign = body(2, "c", Checkpoint::sign(statement("abc"), &key(1), 5), 1);
+    for (start, status) in [(foreign, b"HTTP/1.1 422"), (vec![0xff; 2000], b"HTTP/1.1 400")] {
+        let (mut stream, mut answer) = (TcpStream::connect(server.address()).unwrap(), [0; 12]);
+        let head = b"POST /v1/mirror HTTP/1.1\r\nhost: mirror\r\ncontent-length: 4000000\r\n\r\n";
+        stream.write_all(&[&head[..], &start].concat()).unwrap();
+        stream.read_exact(&mut answer).unwrap();
+        assert_eq!(&answer, status);
+    }
+}

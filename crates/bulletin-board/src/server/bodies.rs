@@ -2,7 +2,8 @@
 //!
 //! A body that needs more than is left takes it from the oldest that is still arriving, and from a
 //! large one before any small one. So stalled clients keep nobody waiting, and a flood of large
-//! bodies pushes out no ballot.
+//! bodies pushes out no ballot. A protected body gives way only to another such, and last of all, so
+//! that stalled copies of one cannot keep the memory.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -27,6 +28,7 @@ struct Pool {
 struct Buffer {
     bytes: Vec<u8>,
     room: usize,
+    is_protected: bool,
 }
 
 /// One body's part of the memory, which goes back when this is dropped.
@@ -55,9 +57,12 @@ impl Bodies {
 
 impl Pool {
     fn take(&mut self, needed: usize, taker: u64) -> Option<()> {
+        let is_protected = self.arriving.get(&taker)?.is_protected;
         while self.free < needed {
             let others = self.arriving.iter().filter(|&(&at, it)| at != taker && it.room > 0);
-            let (&victim, _) = others.min_by_key(|(_, it)| it.room <= SMALL_LEN)?;
+            let others = others.filter(|(_, it)| is_protected || !it.is_protected);
+            let (&victim, _) =
+                others.min_by_key(|(_, it)| (it.is_protected, it.room <= SMALL_LEN))?;
             self.discard(victim);
         }
         self.free -= needed;
@@ -72,7 +77,7 @@ impl Pool {
 impl BodyBuffer {
     pub(super) fn extend(&self, chunk: &[u8]) -> Result<(), Refusal> {
         let mut pool = lock(&self.bodies.0);
-        let Buffer { bytes, room } = pool.arriving.get(&self.ticket).ok_or_else(no_room)?;
+        let Buffer { bytes, room, .. } = pool.arriving.get(&self.ticket).ok_or_else(no_room)?;
         let (length, mut room) = (bytes.len() + chunk.len(), *room);
         if length > room {
             let wanted = (2 * room).max(SMALL_LEN).min(self.longest).max(length);
@@ -84,6 +89,25 @@ impl BodyBuffer {
         buffer.bytes.reserve_exact(room - buffer.bytes.len());
         buffer.bytes.extend_from_slice(chunk);
         Ok(())
+    }
+
+    /// Shows what has arrived. Other bodies wait meanwhile.
+    pub(super) fn look<T>(
+        &self,
+        see: impl FnOnce(&[u8]) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        see(&lock(&self.bodies.0).arriving.get(&self.ticket).ok_or_else(no_room)?.bytes)
+    }
+
+    pub(super) fn is_whole(&self) -> Result<bool, Refusal> {
+        self.look(|bytes| Ok(bytes.len() == self.longest))
+    }
+
+    /// Keeps strangers' bodies from taking its room.
+    pub(super) fn protect(&self) {
+        if let Some(buffer) = lock(&self.bodies.0).arriving.get_mut(&self.ticket) {
+            buffer.is_protected = true;
+        }
     }
 
     /// The whole body. This value must last as long as it does.
@@ -126,6 +150,23 @@ mod tests {
         assert!(young.finish().is_ok() && newest.finish().is_ok());
         let _last = holding(&bodies, 1);
         assert!(small.finish().is_err());
+    }
+
+    #[test]
+    fn a_protected_body_gives_way_only_to_another_and_last() {
+        let bodies = Bodies::new(5 * SMALL_LEN);
+        let protected = || {
+            let held = bodies.begin(2 * SMALL_LEN);
+            held.protect();
+            held.extend(&vec![7; 2 * SMALL_LEN]).unwrap();
+            held
+        };
+        let (old, young) = (protected(), protected());
+        assert!(bodies.begin(2 * SMALL_LEN).extend(&vec![7; 2 * SMALL_LEN]).is_err());
+        let small = holding(&bodies, SMALL_LEN);
+        assert!(old.is_whole().unwrap());
+        let _newest = protected();
+        assert!(small.is_whole().is_err() && old.is_whole().is_err() && young.is_whole().unwrap());
     }
 
     #[test]

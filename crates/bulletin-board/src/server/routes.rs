@@ -12,7 +12,7 @@ use axum::response::Response;
 use axum::routing::{get, post};
 
 use super::service::Service;
-use crate::mirror::MAX_PUSH_LEN;
+use crate::mirror::{MAX_PUSH_LEN, Signed};
 use crate::protocol::{OWN_TOPICS, Text, is_loopback, write_records};
 use crate::{Board, Cause, Checkpoint, Error, Published, Refusal, Rules};
 
@@ -121,7 +121,21 @@ async fn mirror_status<R: Rules>(State(service): Served<R>) -> Answer {
 
 async fn take_push<R: Rules>(State(service): Served<R>, body: Body) -> Answer {
     service.board.cosigner()?;
-    service.call_with(body, MAX_PUSH_LEN, |mirror, push| mirror.take_push(&push)).await
+    let (mut arriving, held) = service.begin(body, MAX_PUSH_LEN)?;
+    let mut is_checked = false;
+    while let Some(chunk) = arriving.next().await? {
+        held.extend(&chunk)?;
+        if !is_checked
+            && !held.is_whole()?
+            && let Some(head) = held.look(|start| Ok(Signed::head_of(start)?.map(Vec::from)))?
+        {
+            is_checked = true;
+            if service.call(move |mirror| mirror.awaits_push(&head)).await? {
+                held.protect();
+            }
+        }
+    }
+    service.call_on(held, |mirror, push| mirror.take_push(&push)).await
 }
 
 async fn ask<R: Rules>(State(service): Served<R>, Path(words): Path<Vec<String>>) -> Answer {

@@ -49,7 +49,19 @@ impl<R: Rules> Service<R> {
         limit: usize,
         work: impl FnOnce(&Board<R>, Vec<u8>) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let mut held = self.read(body, limit).await?;
+        let (mut arriving, held) = self.begin(body, limit)?;
+        while let Some(chunk) = arriving.next().await? {
+            held.extend(&chunk)?;
+        }
+        self.call_on(held, work).await
+    }
+
+    /// Runs a blocking call on a body that has arrived.
+    pub(super) async fn call_on<T: Send + 'static>(
+        self: &Arc<Self>,
+        mut held: BodyBuffer,
+        work: impl FnOnce(&Board<R>, Vec<u8>) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Refusal> {
         let bytes = held.finish()?;
         self.call(move |board| {
             let _held = held;
@@ -58,14 +70,14 @@ impl<R: Rules> Service<R> {
         .await
     }
 
-    async fn read(&self, body: Body, limit: usize) -> Result<BodyBuffer, Refusal> {
+    /// As [`Self::receive`], with a place in the memory for bodies.
+    pub(super) fn begin(
+        &self,
+        body: Body,
+        limit: usize,
+    ) -> Result<(Arriving, BodyBuffer), Refusal> {
         let longest = body.size_hint().exact().map_or(limit, |exact| exact as usize);
-        let mut arriving = self.receive(body, limit)?;
-        let held = self.bodies.begin(longest);
-        while let Some(chunk) = arriving.next().await? {
-            held.extend(&chunk)?;
-        }
-        Ok(held)
+        Ok((self.receive(body, limit)?, self.bodies.begin(longest)))
     }
 
     /// Starts to read a body of at most `limit` bytes.

@@ -113,6 +113,9 @@ fn unproven(answer: Result<Checkpoint, Error>) -> Unproven {
 #[test]
 fn nothing_that_a_stranger_can_cause_convicts_the_board() {
     assert_eq!(unproven(after("a b c", "a b", 100)), Unproven::Stale { size: 2 });
+    let (timeless, short) = (head(&board_with("a b c", 0).0), board_with("a b", 100));
+    let answer = short.0.checkpoint_after(&timeless, &key(0).verifying_key());
+    assert_eq!(unproven(answer), Unproven::Stale { size: 2 });
     assert_eq!(unproven(after("a b c", "", 200)), Unproven::EmptyLog);
 
     let (board, _directory) = board_with("a b c", 100);

@@ -177,3 +177,20 @@ fn services_open_version_1_of_the_tables() {
     assert!(Mirrors::new(1, Storage::default).hold(&board.marked("noon").unwrap().unwrap()));
     assert_eq!(all_records(&board)[2], b"a");
 }
+
+#[test]
+#[ignore = "needs `cargo xtask test-services`"]
+fn services_show_all_that_a_restore_adds_to_an_old_database() {
+    let (schema, none) = (Schema::new(), Mirrors(Vec::new()));
+    let (old, source) = (schema.site(), Site::new(Storage::default));
+    post(&none.open(&old), "a");
+    let board = none.open(&source);
+    let receipts = ["a", "mark noon", "b"].map(|text| post(&board, text));
+    drop(old.restore(0, &[&*board.into_replica()]).unwrap());
+    let database = Database::new(&schema.url).unwrap();
+    for reader in [old.read(0), Board::follow(&database, schema.files(), |_| Mirrored(0)).unwrap()]
+    {
+        none.assert_honoured(&reader, &receipts[2]);
+        assert!(reader.marked("noon").unwrap().is_some());
+    }
+}

@@ -6,7 +6,8 @@ use std::ops::Range;
 use bulletin_board::*;
 
 use crate::mirrors::{post, post_file};
-use crate::notices::{all_records, cause};
+use crate::notices::{all_records, cause, head, key, open};
+use crate::repairs::flip;
 use crate::sites::*;
 
 #[test]
@@ -97,4 +98,67 @@ fn version_2_of_the_database_stays_as_it_is() {
         assert!(mirrors.hold(&shown.checkpoint().unwrap().unwrap()));
         assert_eq!((all_records(shown).len(), &*shown.files().unwrap()[0].file.name), (3, "map"));
     }
+}
+
+#[test]
+fn a_restored_mark_keeps_its_time() {
+    let (old, new) = (Site::new(Storage::default), Site::new(Storage::default));
+    for (text, now) in [("mark noon", 100), ("a", 200)] {
+        open(&old.directory, now).append(text.into()).unwrap();
+    }
+    drop(new.restore(0, &[&*old.read(0).into_replica()]).unwrap());
+    assert_eq!(open(&new.directory, 300).marked("noon").unwrap().unwrap().board.time, 100);
+}
+
+#[test]
+fn a_mark_that_was_never_pushed_is_not_older_than_a_shorter_log() {
+    let (mut mirrors, site) = (Mirrors::new(1, Storage::default), Site::new(Storage::default));
+    let mut options = Options::default();
+    options.mirrors = vec![mirrors.0[0].url.clone()];
+    let open = |site: &Site, now: u64| {
+        Board::open_with(&site.directory, key(0), Mirrored(1), move || now, &options).unwrap()
+    };
+    let board = open(&site, 100);
+    post(&board, "a");
+    mirrors.0[0].stop();
+    assert_eq!(cause(board.append("mark noon".into())), Cause::Unmirrored);
+    drop(board);
+    mirrors.0[0].start();
+    let other = Site::new(Storage::default);
+    let board = open(&other, 200);
+    eventually(|| (head(&mirrors.0[0].client()).board.time == 200).then_some(()));
+    drop(board);
+    assert_eq!(open(&site, 300).marked("noon").unwrap().unwrap().board.time, 200);
+}
+
+#[test]
+fn a_damaged_roll_is_mended_from_a_mirror_at_the_start() {
+    let (mirrors, site) = (Mirrors::new(1, Storage::default), Site::new(Storage::default));
+    post_file(&mirrors.open(&site), "roll");
+    let folder =
+        site.directory.path().join("files").join(Attachment::of("roll", b"roll", 1).folder());
+    let mended = || assert_eq!(mirrors.open(&site).read_file("roll", 0..4).unwrap(), b"roll");
+    for pieces in [&["items-0"][..], &["items-0", "digests-0"]] {
+        pieces.iter().for_each(|piece| flip(folder.join(piece), 0));
+        mended();
+    }
+    std::fs::remove_dir_all(&folder).unwrap();
+    mended();
+}
+
+#[test]
+fn a_damaged_record_is_named_and_neither_served_nor_pushed() {
+    let (mut mirrors, site) = (Mirrors::new(1, Storage::default), Site::new(Storage::default));
+    let (mut options, (tell, heard)) = (Options::default(), std::sync::mpsc::channel());
+    options.mirrors = vec![mirrors.0[0].url.clone()];
+    options.on_mirror(move |_, error| _ = tell.send(format!("{:?}", error.map(Error::to_string))));
+    let board = Board::open_with(&site.directory, key(0), Mirrored(1), || 1, &options).unwrap();
+    ["a", "b", "c", "d"].iter().for_each(|text| _ = post(&board, text));
+    let database = rusqlite::Connection::open(site.directory.path().join("board.sqlite")).unwrap();
+    database.execute_batch("UPDATE records SET bytes = x'00' WHERE position = 2").unwrap();
+    assert!(board.records(1..4).unwrap_err().to_string().contains("record 3 is damaged"));
+    assert_eq!(board.records(3..4).unwrap(), [b"d"]);
+    mirrors.0[0].wipe(Storage::default);
+    assert_eq!(cause(board.append("e".into())), Cause::Unmirrored);
+    eventually(|| heard.try_iter().find(|error| error.contains("record 3 is damaged")));
 }

@@ -227,8 +227,8 @@ impl View {
         let other = other.held(self.log.manifest()).ok_or_else(unsigned)?;
         let fault = match root {
             Some(_) => Fault::Fork,
-            // A signature's time says that the log was no longer then.
-            None if other.board.time < head.board.time => Fault::Truncation,
+            // A signature's time says that the log was no longer then, and zero says nothing.
+            None if (1..head.board.time).contains(&other.board.time) => Fault::Truncation,
             // No copy is behind a length that its log can never reach.
             None if self.log.most_records().is_some_and(|most| most < other.size()) => Fault::Fork,
             None => {
@@ -251,7 +251,8 @@ impl View {
         };
         let time = checkpoint.board.time;
         match self.log.manifest().terms().closes_at {
-            Some(closes) if at == Milestone::Close && time < closes => {
+            // Zero claims no time. Auditors test the close by their own clocks.
+            Some(closes) if at == Milestone::Close && (1..closes).contains(&time) => {
                 let evidence = format!("it signed the close at time {time}, before {closes}");
                 Err(Blame::new(Party::BOARD, Fault::EarlyClose, [post.id], evidence).into())
             }

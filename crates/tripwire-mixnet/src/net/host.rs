@@ -8,7 +8,7 @@ mod restore;
 use std::net::TcpListener;
 use std::path::Path;
 
-use bulletin_board::{Board, Mirror, Published, system_time};
+use bulletin_board::{Board, Cause, Mirror, Published, system_time};
 #[cfg(feature = "large")]
 pub use bulletin_board::{Database, S3Files};
 pub use bulletin_board::{FileStore, Options as HostOptions, Storage, is_key_copied};
@@ -94,8 +94,14 @@ impl Host {
         let signing = Keeper::Board.key_or_new(directory)?;
         let key = signing.verifying_key();
         let rules = ElectionRules::new(key.clone(), administrator);
-        let host =
-            Self { board: Board::open_with(directory, signing.0, rules, clock, options)?, key };
+        let board = match Board::open_with(directory, signing.0, rules, clock, options) {
+            Err(error) if error.cause() == Some(&Cause::Missing) => {
+                let advice = "run `lattice board restore` with an export or an auditor's copy";
+                return Err(keys::refuse(directory, format!("{error}; {advice}")));
+            }
+            board => board?,
+        };
+        let host = Self { board, key };
         if let (Some(only), Some(_)) = (administrator, host.checkpoint()?) {
             let manifest = reading::manifest_of(&reading::record(&host.board, 0)?);
             if manifest.is_none_or(|it| it.officials().administrator.digest() != only) {

@@ -166,6 +166,13 @@ fn voting_keeps_to_its_times_and_its_minimum() {
     assert_board_blamed(scene, close, Fault::EarlyClose);
     assert!(matches!(vote(scene, 2, 3000), Err(Error::Refused(Fault::LateBallot))));
     assert_eq!(scene.accepted().0.valid, 2);
+
+    // A restore that cannot learn when the board closed signs with no time.
+    let mut export = scene.board.store().clone();
+    let timeless =
+        Checkpoint::sign(scene.board.log.sole(Close).unwrap().after, &scene.board.key, 0);
+    put(&mut export, FileName::Checkpoint(Milestone::Close), timeless.to_string().as_bytes());
+    assert!(matches!(verdict_of(Audit::new(), &export), Verdict::Incomplete(_)));
 }
 
 #[test]
@@ -284,6 +291,10 @@ fn a_truncated_log_is_blamed_and_an_old_copy_is_not() {
     let later = Checkpoint::sign(short, &scene.board.key, scene.now + 1);
     put(&mut export, FileName::Head, later.to_string().as_bytes());
     assert_blames(audit.verify(&export).unwrap(), Party::BOARD, 1, Fault::Truncation);
+
+    let timeless = Checkpoint::sign(scene.board.log.head().unwrap(), &scene.board.key, 0);
+    let verdict = Audit::new().checkpoint(timeless).verify(&export).unwrap();
+    assert!(matches!(verdict, Verdict::Damaged(_)));
 }
 
 #[test]

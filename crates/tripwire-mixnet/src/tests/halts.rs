@@ -57,7 +57,7 @@ fn an_abort_halts_although_the_log_that_showed_it_is_damaged() {
 fn a_proven_fork_or_truncation_suspends() {
     for (more, fault) in [(0, Fault::Fork), (1, Fault::Truncation)] {
         let (mut scene, disk) = before_release();
-        let mut proof = other_head(&scene, more, 0);
+        let mut proof = other_head(&scene, more, 1);
         // Neither a junk line nor a checkpoint from beyond this copy hides the proof.
         proof.cosignatures.push(proof.board.clone());
         let evidence = shown([other_head(&scene, 1, u64::MAX), proof]);

@@ -45,7 +45,8 @@ impl Database {
         let (hosts, are_local): (Vec<_>, Vec<_>) = hosts.unzip();
         let name = format!("postgres://{}/{}", hosts.join(","), config.get_dbname().unwrap_or(""));
         // An `@` that is not escaped would make a part of the password pass for the host.
-        if name.contains('@') {
+        // All before the first one is read as the user, even if that is in `?password=`.
+        if name.contains('@') || url.split_once('@').is_some_and(|(user, _)| user.contains('?')) {
             return Err(UsageError::Database.into());
         }
         let is_local = !are_local.contains(&false)
@@ -115,8 +116,12 @@ mod tests {
             assert_eq!(database.config.get_ssl_mode(), mode, "{url}");
             assert!(!format!("{database:?}").contains("secret"));
         }
-        for bad in ["host=a password=secret", "postgres://me:a@secret@db.invalid/a", "postgres://"]
-        {
+        for bad in [
+            "host=a password=secret",
+            "postgres://me:a@secret@db.invalid/a",
+            "postgres://db.invalid/a?password=a@secret",
+            "postgres://",
+        ] {
             assert!(!Database::new(bad).unwrap_err().to_string().contains("secret"));
         }
     }

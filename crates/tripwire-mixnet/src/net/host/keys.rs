@@ -12,7 +12,7 @@ use crate::board::record::SigningKey;
 use crate::{Error, Message, Misuse, Secret, VerifyingKey, system_rng};
 
 const KEY_FILE_LIMIT: usize = 1 << 20;
-/// Lies in a new board's directory until its restore has ended, as a short log must not be served.
+/// Lies in a board's directory until its restore has ended, as a short log must not be served.
 pub(super) const RESTORING: &str = "restoring";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +68,10 @@ impl Keeper {
             != key.verifying_key()
         {
             return Err(refuse(directory, "it has another key than the backup"));
+        } else if self == Self::Board {
+            // A board that is running is not being restored.
+            let _lock = DirLock::acquire(directory)?;
+            replace_file(directory.join(RESTORING), b"", Access::Public)?;
         }
         self.publish(directory, &key.verifying_key())?;
         note_key_copied(directory)?;
@@ -122,6 +126,7 @@ pub fn back_up_key<E: From<Error>>(
     Ok(SigningKey::from_secret(&secret).verifying_key())
 }
 
-pub(super) fn refuse(path: &Path, reason: &'static str) -> Error {
+pub(super) fn refuse(path: &Path, reason: impl Into<String>) -> Error {
+    let reason = reason.into();
     lattice_store::Error::from(io::Error::new(io::ErrorKind::InvalidInput, reason)).at(path).into()
 }

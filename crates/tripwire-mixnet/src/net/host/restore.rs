@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use bulletin_board::{Board, Mirror, Published, Replica, replica_at};
+use bulletin_board::Error::Usage;
+use bulletin_board::{Board, Mirror, MirrorFault, Published, Replica, UsageError, replica_at};
 use lattice_store::sync_dir;
 
 use super::exported::Exported;
@@ -28,7 +29,7 @@ impl Host {
     /// `sources`. Each is the URL or the stopped directory of a mirror or board, or an export.
     /// Sources that are not of one log are refused.
     ///
-    /// `directory` may be missing, empty, or an old copy of the board. A new one cannot be served
+    /// `directory` may be missing, empty, or an old copy of the board. It cannot be served
     /// until this has succeeded, and after an interruption the same call carries on.
     pub fn restore(
         directory: impl AsRef<Path>,
@@ -64,15 +65,18 @@ fn restore(
     if !has_records {
         return Err(refuse(directory, "no source has a record to restore"));
     }
+    let marker = directory.join(RESTORING);
+    let was_fit = Keeper::of(directory) == Some(Keeper::Board) && !marker.exists();
     let (key, rules) =
         (Keeper::Board.put_back(directory, backup)?, ElectionRules::new(public, None));
-    let board = Board::restore(directory, key.0, rules, storage, &sources)?;
-    let marker = directory.join(RESTORING);
-    if marker.exists() {
+    let board = Board::restore(directory, key.0, rules, storage, &sources);
+    // A fork is found before anything changes, and must not lock up a board that was fit to serve.
+    let is_fork = matches!(board, Err(Usage(UsageError::Mirror(MirrorFault::Fork(..)))));
+    if board.is_ok() || (was_fit && is_fork) {
         fs::remove_file(&marker).map_err(at(&marker))?;
         sync_dir(directory)?;
     }
-    let mut missing_files = Vec::new();
+    let (board, mut missing_files) = (board?, Vec::new());
     for logged in board.files()? {
         if !board.file_store().missing(&logged.file)?.is_empty() {
             missing_files.push(logged.file.name);

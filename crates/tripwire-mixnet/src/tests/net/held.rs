@@ -159,6 +159,26 @@ fn a_board_is_restored_from_an_auditors_replica() {
 }
 
 #[test]
+fn an_old_copy_without_its_roll_is_served_only_once_a_restore_has_ended() {
+    let mut poll = Poll::open(poll_terms());
+    poll.copy(AUDITOR_1, &poll.served.location()).unwrap();
+    let (directory, source) = (poll.served.directory.path().to_owned(), poll.directory(AUDITOR_1));
+    let backup = Secret::from_bytes(&fs::read(directory.join("board.key")).unwrap()).unwrap();
+    let restore = || Host::restore(&directory, &backup, &[&source], &Storage::default());
+    let refusal = || Host::open(&directory, None).unwrap_err().to_string();
+    assert!(restore().is_err() && !directory.join("restoring").exists(), "it is running");
+    poll.served.server = None;
+    fs::remove_dir_all(directory.join("files")).unwrap();
+    assert!(refusal().contains("run `lattice board restore`"));
+
+    fs::rename(source.join("roll"), source.join("aside")).unwrap();
+    assert!(restore().is_err() && refusal().contains("its restore has not ended"));
+    fs::rename(source.join("aside"), source.join("roll")).unwrap();
+    restore().unwrap();
+    Host::open(&directory, None).unwrap();
+}
+
+#[test]
 fn a_manifest_must_name_the_boards_mirrors_and_a_binding_one_needs_a_backup_of_its_key() {
     let mut served = Served::new();
     let mirror = Mirrored::start(&mut served, TempDir::new().unwrap());
