@@ -189,9 +189,9 @@ mod tests {
         election.cast([[1]; 6], rng).unwrap();
         let mut verdict = Audit::new().verify(&election.finish().unwrap()).unwrap();
         let Verdict::Accept(report) = &mut verdict else { panic!("everyone was honest") };
-        (report.layers[1].rejected, report.layers[1].duplicates) = (1, 1);
+        (report.layers[2].rejected, report.layers[2].duplicates) = (1, 1);
         (report.unproven_drops, report.delta[0].changed) = (2, 2);
-        report.layers[2].rejected = 3;
+        report.layers[3].rejected = 3;
 
         let page = Page { verdict: &verdict, subject: None, pinned: None }.render().0;
         for phrase in [
