@@ -40,8 +40,7 @@ mod error;
 mod files;
 mod held;
 mod key;
-#[cfg(feature = "store")]
-mod mirror;
+
 #[cfg(any(feature = "client", feature = "server"))]
 mod protocol;
 mod published;
@@ -55,7 +54,9 @@ mod transfer;
 
 pub use attachment::{Attachment, FILE_PIECE_LEN, LoggedFile, MAX_ITEM_LEN, Part, Piece};
 #[cfg(feature = "store")]
-pub use board::{Board, Options, Replica, Storage, is_key_copied, note_key_copied, replica_at};
+pub use board::{
+    Board, Mirror, Options, Replica, Storage, is_key_copied, note_key_copied, replica_at,
+};
 pub use checkpoint::{Checkpoint, Conflict, Consistency, Cosignature, Statement};
 #[cfg(feature = "client")]
 pub use client::Client;
@@ -68,8 +69,7 @@ pub use key::{SigningKey, VerifyingKey};
 pub use lattice_wire::DecodeError;
 pub use lattice_wire::merkle::{self, Hash};
 pub use lattice_wire::now as system_time;
-#[cfg(feature = "store")]
-pub use mirror::Mirror;
+
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub use protocol::fuzz_decoders;

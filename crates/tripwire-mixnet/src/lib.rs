@@ -68,6 +68,8 @@ mod board;
 mod count;
 mod decryption;
 mod error;
+#[cfg(feature = "fuzzing")]
+mod fuzzing;
 mod local;
 mod mixing;
 #[cfg(feature = "net")]
@@ -86,6 +88,9 @@ pub use audit::{Audit, Verdict};
 pub use board::record::{Checkpoint, Cosignature, Record};
 pub use board::{Board, Manifest, Officials};
 pub use error::{Conflict, Difference, Error, HaltCause, Misuse, NetworkFault};
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use fuzzing::fuzz_decoders;
 pub use lattice_core::{rand_core, system_rng};
 pub use lattice_store::{FileLedger, Ledger, MemoryLedger};
 pub use lattice_wire::{DecodeError, Message};
@@ -97,13 +102,3 @@ pub use params::{
 };
 pub use setup::sizing;
 pub use storage::Progress;
-
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub fn fuzz_decoders(bytes: &[u8]) {
-    board::record::fuzz_decoders(bytes);
-    audit::fuzz_saved_view(bytes);
-    #[cfg(feature = "net")]
-    net::fuzz_answers(&String::from_utf8_lossy(bytes));
-    drop(audit::Complaint::read_body(0, &mut lattice_wire::Reader::new(bytes)));
-}

@@ -99,8 +99,8 @@ mod tests {
     use lattice_store::ErrorKind;
 
     use super::*;
+    use crate::board::mirror::Blind;
     use crate::board::{Opened, Role};
-    use crate::mirror::Blind;
     use crate::store::Sqlite;
     use crate::{FileStore, Published, SigningKey};
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Log, LogState, lock};
 use crate::files::missing;
-use crate::mirror::{Push, Signed};
+use crate::protocol::push::{Push, Signed};
 use crate::transfer::in_lanes;
 use crate::{Attachment, Cause, Client, Error, Part, Piece, Rules};
 

@@ -23,7 +23,7 @@ impl<R: Rules> Board<R> {
         let saved = opened.store.saved()?;
         let key = saved.key.as_array().map(VerifyingKey::from_raw);
         let key = key.ok_or_else(|| opened.store.damaged("its key is damaged"))?;
-        if saved.notes.contains_key(crate::mirror::BOARD) {
+        if saved.notes.contains_key(crate::board::mirror::BOARD) {
             return Err(opened.store.damaged("it is a mirror's, and not a board's"));
         }
         let state = LogState::new(rules(&key), Some(key), 0);

@@ -7,6 +7,7 @@ mod fetch;
 #[cfg(feature = "large")]
 mod follow;
 mod load;
+mod mirror;
 mod open;
 mod options;
 mod positions;
@@ -18,7 +19,7 @@ mod state;
 mod uploads;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
@@ -26,14 +27,15 @@ use std::time::Duration;
 
 use lattice_store::DirLock;
 pub(crate) use load::each_row;
+use mirror::Cosigner;
+pub use mirror::Mirror;
 pub(crate) use options::Opened;
 pub use options::{Options, Storage, is_key_copied, note_key_copied};
 pub use replica::{Replica, replica_at};
 pub(crate) use state::LogState;
 use uploads::Uploads;
 
-use crate::mirror::Cosigner;
-use crate::store::Store;
+use crate::store::{Store, at, lock, poisoned};
 use crate::{Cause, Error, FileStore, MAX_RECORD_LEN, Rules, SigningKey};
 
 /// A log in a directory, which it locks. Its calls block, and many threads may make them at once.
@@ -142,19 +144,6 @@ impl<R> Drop for Board<R> {
         self.log.has_news.notify_all();
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
-}
-
-pub(crate) fn at<E: Into<lattice_store::Error>>(path: &Path) -> impl Fn(E) -> Error {
-    move |error| error.into().at(path).into()
-}
-
-/// A panic in the rules leaves their state unknown, so the board then refuses everything.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>, Error> {
-    mutex.lock().map_err(|_| poisoned())
-}
-
-fn poisoned() -> Error {
-    Cause::Broken.because("the board has failed, and must be restarted").into()
 }
 
 impl<R> fmt::Debug for Board<R> {

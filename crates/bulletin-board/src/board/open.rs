@@ -9,7 +9,7 @@ use super::pusher::Pusher;
 use super::replica::Served;
 use super::{Board, LogState, Options, Replica, Role, Storage, copier, lock};
 use crate::held::majority;
-use crate::mirror::{Push, Signed};
+use crate::protocol::push::{Push, Signed};
 use crate::store::{Commit, HELD};
 use crate::{Cause, Client, Error, MirrorFault, Rules, SigningKey, VerifyingKey};
 

@@ -8,7 +8,7 @@ use super::commit::Guard;
 use super::options::OnMirror;
 use super::{Log, LogState, copier, lock};
 use crate::NetworkFault::Garbled;
-use crate::mirror::{MAX_NOTES, PUSH_LEN, Push, Signed};
+use crate::protocol::push::{MAX_NOTES, PUSH_LEN, Push, Signed};
 use crate::store::{HELD, Row};
 use crate::{Cause, Checkpoint, Client, Cosignature, Error, FILE_PIECE_LEN, MirrorFault, Rules};
 

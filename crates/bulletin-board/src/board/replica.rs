@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Board;
 use crate::merkle::{Hash, verify_consistency};
-use crate::mirror::Status;
+use crate::protocol::push::Status;
 use crate::{
     Attachment, Cause, Checkpoint, Client, Consistency, Error, FileStore, MirrorFault, Published,
     Rules, VerifyingKey,

@@ -4,7 +4,7 @@ use ureq::http::Method;
 
 use super::{Call, Client};
 use crate::NetworkFault::Garbled;
-use crate::mirror::Status;
+use crate::protocol::push::Status;
 use crate::{Attachment, Error, Upload};
 
 impl Client {

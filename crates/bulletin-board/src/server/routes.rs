@@ -12,7 +12,7 @@ use axum::response::Response;
 use axum::routing::{get, post};
 
 use super::service::Service;
-use crate::mirror::{MAX_PUSH_LEN, Signed};
+use crate::protocol::push::{MAX_PUSH_LEN, Signed};
 use crate::protocol::{OWN_TOPICS, Text, is_loopback, write_records};
 use crate::{Board, Cause, Checkpoint, Error, Published, Refusal, Rules};
 

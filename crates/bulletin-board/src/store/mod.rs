@@ -6,7 +6,8 @@ mod sqlite;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 #[cfg(feature = "large")]
 pub use self::postgres::Database;
@@ -14,13 +15,11 @@ pub use self::postgres::Database;
 pub(crate) use self::postgres::Postgres;
 pub(crate) use sqlite::Sqlite;
 
-use crate::{Checkpoint, Error, Hash};
+pub(crate) use crate::protocol::push::HELD;
+use crate::{Cause, Checkpoint, Error, Hash};
 
 /// Texts by name. The name of a mark, which is in lower case, gives its held checkpoint.
 pub(crate) type Notes = BTreeMap<String, String>;
-
-/// The note with the longest held checkpoint.
-pub(crate) const HELD: &str = "HELD";
 
 /// A record, and what the board knew when it took it.
 pub(crate) struct Row {
@@ -90,4 +89,17 @@ pub(crate) trait Store: Send + Sync {
     fn parse(&self, note: &str) -> Result<Checkpoint, Error> {
         Checkpoint::from_bytes(note.as_bytes()).map_err(|_| self.damaged("a checkpoint is damaged"))
     }
+}
+
+pub(crate) fn at<E: Into<lattice_store::Error>>(path: &Path) -> impl Fn(E) -> Error {
+    move |error| error.into().at(path).into()
+}
+
+/// A panic in the rules leaves their state unknown, so the board then refuses everything.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>, Error> {
+    mutex.lock().map_err(|_| poisoned())
+}
+
+pub(crate) fn poisoned() -> Error {
+    Cause::Broken.because("the board has failed, and must be restarted").into()
 }

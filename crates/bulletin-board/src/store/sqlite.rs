@@ -10,7 +10,7 @@ use lattice_wire::DecodeError;
 use rusqlite::{Connection, ErrorCode, params};
 
 use super::{Commit, Notes, Row, Saved, Store, Visit};
-use crate::board::{at, lock};
+use crate::store::{at, lock};
 use crate::{Error, Hash, PIECE_LEN, VerifyingKey, merkle};
 
 /// "LWBB", in the file's header.

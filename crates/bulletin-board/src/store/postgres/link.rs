@@ -11,7 +11,7 @@ use postgres::error::SqlState;
 
 use super::Database;
 use crate::Error;
-use crate::board::{at, lock};
+use crate::store::{at, lock};
 
 /// The server gives up on a writer that has vanished, since it holds the lock until then. The
 /// wait for the lock covers a writer that has only just ended.

@@ -134,16 +134,18 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
             let pause = polls.next_pause().min(left);
             match attendant.asked.filter(|_| recovery::has_terminal()) {
                 None => std::thread::sleep(pause),
-                Some((dealer, _)) => match keyboard.read(pause).map(|it| recovery::fingerprint(&it)) {
-                    Some(Ok(typed)) => {
-                        attendant.confirmation = Some(typed);
-                        break;
+                Some((dealer, _)) => {
+                    match keyboard.read(pause).map(|it| recovery::fingerprint(&it)) {
+                        Some(Ok(typed)) => {
+                            attendant.confirmation = Some(typed);
+                            break;
+                        }
+                        Some(Err(reason)) => {
+                            console.note(format_args!("{reason}\n{}", recovery::question(dealer)));
+                        }
+                        None => {}
                     }
-                    Some(Err(reason)) => {
-                        console.note(format_args!("{reason}\n{}", recovery::question(dealer)));
-                    }
-                    None => {}
-                },
+                }
             }
             if remote.news().ok() != seen {
                 break;

@@ -1,6 +1,5 @@
 //! A second keeper of a board's log, which knows nothing of its rules.
 
-mod push;
 mod take;
 #[cfg(test)]
 mod tests;
@@ -8,9 +7,7 @@ mod tests;
 use std::path::Path;
 use std::sync::Mutex;
 
-#[cfg(feature = "server")]
-pub(crate) use push::MAX_PUSH_LEN;
-pub(crate) use push::{MAX_NOTES, PUSH_LEN, Push, Signed, Status};
+use crate::protocol::push::{Push, Signed, Status};
 
 use crate::board::{LogState, Role, each_row};
 use crate::merkle::leaf_hash;

@@ -5,6 +5,9 @@
     allow(dead_code, reason = "each side uses one direction")
 )]
 
+#[cfg(feature = "store")]
+pub(crate) mod push;
+
 use std::net::IpAddr;
 
 use base64::Engine;
@@ -209,7 +212,7 @@ pub fn fuzz_decoders(bytes: &[u8]) {
     drop(Vec::<LoggedFile>::read(text));
     #[cfg(feature = "store")]
     {
-        use crate::mirror::{Push, Signed, Status};
+        use push::{Push, Signed, Status};
         drop((Signed::read(bytes), Push::read(bytes), Status::read(text)));
     }
     drop((read_records(bytes), read_refusal(400, bytes)));

@@ -10,10 +10,13 @@ use lattice_wire::{Reader, Writer};
 
 use crate::attachment::is_name;
 use crate::protocol::Text;
-use crate::store::HELD;
+
 use crate::{
     Attachment, Cause, Checkpoint, LoggedFile, MAX_RECORD_LEN, Refusal, SigningKey, VerifyingKey,
 };
+
+/// The note with the longest held checkpoint.
+pub(crate) const HELD: &str = "HELD";
 
 const VERSION: u8 = 1;
 const LABEL: &[u8] = b"bulletin-board push/v1\n\0";
