@@ -58,3 +58,13 @@ fn a_backup_is_always_encrypted_and_replaces_only_its_own() {
     assert_eq!(dir.read("new/key.pub"), dir.read("locked/key.pub"));
     dir.refuses("init auditor --state new", 2, "a passphrase is needed");
 }
+
+#[test]
+fn attend_reads_a_passphrase_once() {
+    let hall = Hall::small();
+    std::fs::remove_dir_all(hall.path("admin")).unwrap();
+    hall.run(&format!("init administrator --state admin {LOCKED}"), 0);
+    let _others: Vec<_> = hall.officials()[1..].iter().map(|it| hall.attend(it, "")).collect();
+    let attend = "attend $BOARD election.toml --state admin --passphrase-file -";
+    assert!(hall.run_with_input(attend, &hall.read("phrase"), 0).stdout.contains("The `start`"));
+}

@@ -2,14 +2,21 @@
 
 use ballot_files::{BallotFile, Options, Profile};
 use serde_json::json;
+use tripwire_mixnet::audit::{Receipt, Standing};
+use tripwire_mixnet::net::{Choice, Remote, Wallet};
+use tripwire_mixnet::roles::{Credential, Election};
+use tripwire_mixnet::{Manifest, Message};
 
 use super::hall::*;
 use super::survival::{finish_without_each, run_with_wipes};
 
 const VOTERS_AT_ONCE: usize = 4;
 
-/// An election with three auditors and three servers, and each voter with its ballot's file.
-fn jedburgh() -> (Hall, Vec<(String, String)>, impl Fn(&str)) {
+/// A name, and a rank for each candidate.
+type Voter = (String, Vec<u16>);
+
+/// An election with three auditors and three servers, its voters, and the test of its outcome.
+fn jedburgh() -> (Hall, Vec<Voter>, impl Fn(&str)) {
     let path = crate::mix::real_ballots("Jedburgh2012.blt");
     let file = BallotFile::open(path, &Options::default()).unwrap();
     let contest = &file.header().contest;
@@ -22,10 +29,8 @@ fn jedburgh() -> (Hall, Vec<(String, String)>, impl Fn(&str)) {
     );
     let (hall, mut voters) = (Hall::new(3, &terms), Vec::new());
     for (ballot, kind) in file.ballots().unwrap().map(Result::unwrap).zip(0..) {
-        let name = |index: u16| contest.candidates[usize::from(index)].as_str();
-        let names: Vec<_> = ballot.ranking.groups().flatten().map(name).collect();
-        hall.write(&format!("ballot-{kind}"), names.join("\n"));
-        let voter = |copy| (format!("voter-{kind}-{copy}"), format!("ballot-{kind}"));
+        let ranks = ballot.ranking.to_ranks(contest.candidates.len());
+        let voter = |copy| (format!("voter-{kind}-{copy}"), ranks.clone());
         voters.extend((0..ballot.count).map(voter));
     }
     let names: String = voters.iter().map(|(name, _)| format!("{name}\n")).collect();
@@ -37,26 +42,45 @@ fn jedburgh() -> (Hall, Vec<(String, String)>, impl Fn(&str)) {
     })
 }
 
-fn at_once(voters: &[(String, String)], work: impl Fn(&(String, String)) + Sync) {
+/// Votes through the library, since a process for each voter would take most of the test's time.
+fn vote(hall: &Hall, voters: &[Voter]) -> Vec<Receipt> {
+    let credential = |name: &str| hall.text(&format!("{name}.txt")).parse::<Credential>().unwrap();
+    let board = Remote::new(&hall.board_url).unwrap();
+    let election =
+        Election::read(&board.setup().unwrap(), credential(&voters[0].0).election).unwrap();
+    let style = election.manifest().terms().style.as_ref().unwrap();
+    let cast = &|(name, ranks): &Voter| {
+        let (credential, message) =
+            (credential(name), style.encode(ranks, style.encoded_len()).unwrap());
+        let mut wallet = Wallet::open(hall.path(name), &credential, &election).unwrap();
+        wallet.vote(Choice::new(&message), &board).unwrap().receipt
+    };
     std::thread::scope(|scope| {
-        for queue in voters.chunks(voters.len().div_ceil(VOTERS_AT_ONCE)) {
-            scope.spawn(|| queue.iter().for_each(&work));
-        }
-    });
+        let queues = voters.chunks(voters.len().div_ceil(VOTERS_AT_ONCE));
+        let threads: Vec<_> =
+            queues.map(|it| scope.spawn(move || Vec::from_iter(it.iter().map(cast)))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    })
 }
 
 #[test]
 #[ignore = "slow: run by cargo xtask test-slow"]
 fn real_data_of_jedburgh_survives_a_board_that_is_wiped_after_each_post() {
     let (mut hall, voters, assert_same) = jedburgh();
+    let mut receipts = Vec::new();
     run_with_wipes(&mut hall, |hall| {
         for batch in voters.chunks(500) {
-            at_once(batch, |(voter, ballot)| hall.vote(voter, ballot));
+            receipts.extend(vote(hall, batch));
             hall.wipe_board();
         }
     });
     assert_same(&hall.ballots("accept"));
-    at_once(&voters, |(voter, _)| hall.assert_counted(voter));
+    let board = Remote::new(&hall.board_url).unwrap();
+    let manifest = Manifest::from_bytes(&hall.read("admin/manifest")).unwrap();
+    for receipt in receipts {
+        let standing = receipt.check_briefly(&board, &manifest).unwrap();
+        assert!(matches!(standing, Some(Standing::Counted { closed: true, .. })), "{standing:?}");
+    }
 }
 
 #[test]
@@ -64,7 +88,7 @@ fn real_data_of_jedburgh_survives_a_board_that_is_wiped_after_each_post() {
 fn real_data_of_jedburgh_comes_out_the_same_with_any_one_official_gone() {
     let (mut hall, voters, assert_same) = jedburgh();
     let mixers = hall.open_vote();
-    at_once(&voters, |(voter, ballot)| hall.vote(voter, ballot));
+    vote(&hall, &voters);
     drop(mixers);
     finish_without_each(&mut hall, assert_same);
 }

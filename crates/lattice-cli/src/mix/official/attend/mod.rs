@@ -38,7 +38,8 @@ use crate::mix::input::{description, evidence};
 #[command(after_help = "\
 Examples:
   lattice mix attend $BOARD election.toml --state admin
-  lattice mix attend $BOARD election.toml --state authority --voters voters.csv --credentials out.csv
+  lattice mix attend $BOARD election.toml --state authority --voters voters.csv \\
+    --credentials credentials.csv
   lattice mix attend $BOARD election.toml --state server-1
   lattice mix attend $BOARD election.toml --state auditor-1 --evidence inbox --release-after 2h")]
 pub(in crate::mix) struct Arguments {
