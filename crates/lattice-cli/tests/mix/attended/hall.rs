@@ -135,16 +135,18 @@ impl Hall {
         (self.board, self.mirror) = (None, None);
     }
 
-    /// Destroys the board's disk, and makes it anew from its key's backup and the mirror.
-    pub(super) fn wipe_board(&mut self) {
+    /// Destroys the board's disk, and makes it anew from its key's backup and the mirror. Gives
+    /// the warnings.
+    pub(super) fn wipe_board(&mut self) -> String {
         self.board = None;
         fs::remove_dir_all(self.path("board")).unwrap();
         let mirror = self.ports[1].address;
         let line = format!(
             "board restore http://{mirror} --dir board --key board.key --passphrase-file phrase"
         );
-        self.spawn(self.lattice(&line), "board").ends_with(0);
+        let restored = self.spawn(self.lattice(&line), "board").ends_with(0);
         self.start_servers();
+        restored.stderr
     }
 
     /// Copies these directories to `folder`, while nothing is served.

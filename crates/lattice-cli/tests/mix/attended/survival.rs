@@ -12,13 +12,16 @@ pub(super) fn run_with_wipes(hall: &mut Hall, vote: impl FnOnce(&mut Hall)) {
         states.iter().map(|state| format!("{step} --state {state}")).collect()
     };
     let servers = &mixers[auditors.len()..];
-    let take = |hall: &mut Hall, lines: Vec<String>| {
+    let mut with_files = Vec::new();
+    let mut take = |hall: &mut Hall, lines: Vec<String>| {
         for line in lines {
             hall.run(&line, 0);
-            hall.wipe_board();
-            // The mirror copies files in the background, so only the author is sure to have one.
             if ["roll", "wires", "shuffle", "result"].iter().any(|step| line.starts_with(step)) {
-                hall.run(&line, 0);
+                with_files.push(line);
+            }
+            // The mirror copies files in the background, so only an author is sure to have one.
+            if hall.wipe_board().contains("its author must send it again") {
+                with_files.iter().for_each(|line| drop(hall.run(line, 0)));
             }
         }
     };
