@@ -9,7 +9,7 @@ use tripwire_mixnet::{Audit, Verdict};
 use super::show::REHEARSAL;
 use super::style::profile_of;
 use super::verdict::{Judged, reservations};
-use super::verify::Audited;
+use super::verify::AuditArgs;
 use super::with_progress;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -24,7 +24,7 @@ use crate::failure::{Failure, Status};
 )]
 pub(super) struct Arguments {
     #[command(flatten)]
-    audited: Audited,
+    audit_args: AuditArgs,
     /// blt, preflib, csv or json [default: the input's format, or json under --json]
     #[arg(long)]
     format: Option<Format>,
@@ -40,8 +40,8 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if console.wants_json() && arguments.format.is_some_and(|format| format != Format::Json) {
         return Err(Failure::input("--json and --format ask for different formats"));
     }
-    let board = &arguments.audited.board;
-    let (copy, judged) = arguments.audited.judge(Audit::excuse_result_cosignatures, console)?;
+    let board = &arguments.audit_args.board;
+    let (copy, judged) = arguments.audit_args.judge(Audit::excuse_result_cosignatures, console)?;
     let (report, failure) = (judged.verdict.report(), judged.failure());
     let has_ballots = report.is_some() || is_wrong_result(&judged.verdict);
     let Some(Subject { manifest, fingerprint: Some(fingerprint), .. }) =

@@ -17,14 +17,14 @@ use crate::failure::{Failure, Status};
 #[command(after_help = "Example:\n  lattice mix verify election --report audit.html")]
 pub(super) struct Arguments {
     #[command(flatten)]
-    audited: Audited,
+    audit_args: AuditArgs,
     #[command(flatten)]
     page: super::report::Destination,
 }
 
 /// What an audit takes.
 #[derive(clap::Args)]
-pub(super) struct Audited {
+pub(super) struct AuditArgs {
     #[command(flatten)]
     pub(super) board: Observed,
     /// Download and check every byte, as is always done for an export. Otherwise the audit of a URL
@@ -35,7 +35,7 @@ pub(super) struct Audited {
     evidence: evidence::Files,
 }
 
-impl Audited {
+impl AuditArgs {
     /// The verdict, and the copy of the board that it is about. `adapt` changes the audit first.
     pub(super) fn judge(
         &self,
@@ -62,12 +62,12 @@ impl Audited {
 }
 
 pub(super) fn run(
-    Arguments { audited, page }: &Arguments,
+    Arguments { audit_args, page }: &Arguments,
     console: &Console,
 ) -> Result<Status, Failure> {
-    page.check(audited.board.directory())?;
-    let (_, judged) = audited.judge(|audit| audit, console)?;
-    match page.write(&judged, audited.board.fingerprint, console) {
+    page.check(audit_args.board.directory())?;
+    let (_, judged) = audit_args.judge(|audit| audit, console)?;
+    match page.write(&judged, audit_args.board.fingerprint, console) {
         Ok(()) => judged.print(console),
         // The verdict may have taken hours.
         Err(failure) => conclude(console, &judged, &judged, Some(&failure)).and(Err(failure)),

@@ -27,7 +27,7 @@ pub struct ContestReport {
     pub totals: Vec<u64>,
     /// Indices of candidates. A tie or a failed count leaves seats unfilled.
     pub winners: Vec<u16>,
-    /// The last winner's lead in votes. For a ranked contest it is a lower bound.
+    /// The last winner's lead in votes. Among more than two ranked candidates, it is a lower bound.
     pub lead: Option<u64>,
     /// The changed ballots that could overturn that lead, less the ballots under amended keys.
     pub changes: Option<u64>,
@@ -49,9 +49,12 @@ impl ContestReport {
         let Tally { totals, winners, lead } = tally.clone();
         let changes = lead.map(|lead| lead.div_ceil(2).saturating_sub(amended));
         let delta = changes.map(|changes| delta(mixed, terms.tripwires.into(), changes));
+        // Between two candidates there is no elimination, and so no slack in the bound.
+        let is_exact =
+            contest.kind != Kind::Ranked || contest.candidates.len() - contest.withdrawn.len() == 2;
         let assurance = match delta {
             Some(delta) if delta <= terms.risk() => Assurance::Confirmed,
-            Some(_) if contest.kind != Kind::Ranked => Assurance::Narrow,
+            Some(_) if is_exact => Assurance::Narrow,
             _ => Assurance::Unknown,
         };
         Self { totals, winners, lead, changes, delta, assurance }

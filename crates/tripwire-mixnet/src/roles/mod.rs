@@ -30,6 +30,7 @@ mod journal;
 mod keyring;
 mod office;
 mod official;
+mod step;
 mod voter;
 
 pub use administrator::Administrator;
@@ -37,8 +38,9 @@ pub use auditor::{Auditor, AuditorSecrets};
 pub(crate) use authority::first_secret;
 pub use duty::Duty;
 pub use keyring::Keyring;
-pub use office::{Contribution, Office, Step};
+pub use office::Office;
 pub use official::Official;
+pub use step::{Contribution, Step};
 pub use voter::{Election, LastBallot, Vote};
 
 pub use crate::setup::credential::Credential;

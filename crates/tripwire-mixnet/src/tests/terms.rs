@@ -105,9 +105,16 @@ fn a_narrow_contest_qualifies_a_real_election_and_not_a_rehearsal() {
     assert_eq!(of(referendum(), 6, 6), (false, Assurance::Narrow, Some(0)));
     let rehearsal = Terms { rehearsal: true, ..referendum() };
     assert_eq!(of(rehearsal, 7, 5), (true, Assurance::Narrow, Some(1)));
-    // A ranked lead is only a lower bound, which says nothing when it fails.
     let ranked = Terms { style: question(Kind::Ranked, 2).style, ..referendum() };
-    assert_eq!(of(ranked, 7, 5), (true, Assurance::Unknown, Some(1)));
+    assert_eq!(of(ranked, 7, 5), (false, Assurance::Narrow, Some(1)));
+
+    // Among three, a ranked lead is only a lower bound, which says nothing when it fails.
+    let mut committee =
+        open(Terms { style: question(Kind::Ranked, 3).style, message_len: 7, ..referendum() }, 12);
+    for (at, name) in names(12).iter().enumerate() {
+        committee.vote(name, &[if at < 7 { YES } else { NO }, &[0, 0]].concat()).unwrap();
+    }
+    assert_eq!(outcome(committee), (true, Assurance::Unknown, Some(1)));
 }
 
 #[test]
