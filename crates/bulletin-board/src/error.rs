@@ -82,7 +82,9 @@ pub enum UsageError {
 pub enum MirrorFault {
     #[error("{0} and {1} hold logs that conflict, and this board signed both")]
     Fork(String, String),
-    #[error("{0} keeps the log of another board")]
+    #[error(
+        "{0} keeps the log of another board; if this board has lost its directory, restore it into a new one"
+    )]
     OtherBoard(String),
     #[error("{0} gives records or proofs that do not match its checkpoint")]
     Damaged(String),
@@ -90,9 +92,13 @@ pub enum MirrorFault {
     NotAMirror(String),
     #[error("{0} and {1} are the same mirror")]
     Twice(String, String),
-    #[error("{0} is not one of the mirrors that the log names")]
+    #[error(
+        "{0} is not one of the mirrors that the log names; rebuild a lost one in a new directory, from the backup of its key"
+    )]
     Unnamed(String),
-    #[error("the board has the URLs of {given} mirrors, but its log names {named}")]
+    #[error(
+        "the board has the URLs of {given} mirrors, but its log names {named}; give each with --mirror"
+    )]
     Count { named: usize, given: usize },
     #[error("a board needs more than half of its mirrors, so it cannot skip {skipped} of {all}")]
     NoMajority { skipped: usize, all: usize },

@@ -130,8 +130,11 @@ impl From<Error> for Failure {
             Error::Invalid(Misuse::PostToExport(_)) => Self::input(format_args!(
                 "{error}; add --out FILE, or give a URL that begins with http://"
             )),
-            Error::Invalid(Misuse::NoKeyring(_)) => {
-                Self::input(format_args!("{error}; `lattice mix init` makes one"))
+            Error::Invalid(Misuse::NoKeyring(_)) => Self::input(format_args!(
+                "{error}; `lattice mix init` makes one, and `lattice mix restore` brings back a lost one"
+            )),
+            Error::Invalid(Misuse::OtherRoll) => {
+                Self::input(format_args!("{error} (`lattice mix manifest --again`)"))
             }
             Error::Invalid(_) => Self::input(error),
             Error::Network(_) => Self::system(error),

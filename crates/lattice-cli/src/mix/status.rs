@@ -82,7 +82,12 @@ fn phase(status: &audit::ElectionStatus) -> (&'static str, String) {
     let (waiting, terms) = (&status.waiting, status.manifest.terms());
     if !waiting.aborted.is_empty() {
         let duty = "Every auditor and server now erases its keys with `lattice mix abort`.";
-        return ("aborted", format!("{waiting}; nothing is mixed again, so vote anew\n{duty}"));
+        return (
+            "aborted",
+            format!(
+                "{waiting}; nothing is mixed again, so vote anew, with new state directories\n{duty}"
+            ),
+        );
     }
     let (phase, meaning) = match due(waiting) {
         Some(Roll | Keys | Escrow | Start) => ("setup", "the vote has not started"),
@@ -98,6 +103,9 @@ fn phase(status: &audit::ElectionStatus) -> (&'static str, String) {
             };
             if status.turnout < terms.min_ballots.into() {
                 meaning += &format!("; the close needs {} voter(s)", terms.min_ballots);
+                if terms.closes_at.is_some_and(|closes| closes <= now()) {
+                    meaning += ", so an official must run `lattice mix abort`";
+                }
             }
             return ("voting", meaning);
         }

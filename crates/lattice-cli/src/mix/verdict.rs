@@ -149,6 +149,12 @@ fn write_contests(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
         Some(changes) => write!(f, "The risk of {risk} covers {changes} or more change(s).")?,
         None => write!(f, "The risk of {risk} covers no number of changes.")?,
     }
+    if report.contests.iter().any(|contest| contest.lead == Some(0)) {
+        write!(
+            f,
+            "\nA lead of 0 may be a tie. A ranked count breaks one by the order of the candidates."
+        )?;
+    }
     if report.amended > 0 {
         let amended = report.amended;
         write!(f, "\n{amended} ballot(s) under amended keys count as changes already made.")?;

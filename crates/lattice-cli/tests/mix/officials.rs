@@ -106,7 +106,7 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
     let strayed = format!("wires {} --state auditor-1", other.board_url);
     test.refuses(&strayed, 2, "this board holds another election");
     test.write("fewer.csv", "name\nada\n");
-    test.refuses("roll $BOARD election.toml fewer.csv --state authority", 1, "already acted");
+    test.refuses("roll $BOARD election.toml fewer.csv --state authority", 2, "manifest --again");
     test.all(&SETUP[4..]);
     test.refuses("manifest $BOARD wrong.toml --state admin", 1, "the contests");
     test.refuses("close $BOARD --state server-1", 2, "not for mix server 1");

@@ -82,7 +82,7 @@ pub enum Misuse {
     Ended(RecordType),
     #[error("it is too early to close: voting ends in {seconds} second(s)")]
     StillOpen { seconds: u64 },
-    #[error("it is too early to close: {voters} voter(s) have voted, and the minimum is {least}")]
+    #[error("it cannot be closed: {voters} voter(s) have voted, and the minimum is {least}")]
     LowTurnout { voters: u64, least: u32 },
     #[error("the log is closed at time {now}, but voting ends at {closes}")]
     ClosedEarly { now: u64, closes: u64 },
@@ -91,9 +91,17 @@ pub enum Misuse {
 
     #[error("two voters have the same credential")]
     RepeatedVoter,
+    #[error(
+        "the closing time has passed, so nobody could vote; correct `closes`, and post the manifest again"
+    )]
+    TooLateToStart,
+    #[error(
+        "the roll was made from another list; until the start, the administrator can be rid of it by posting the manifest again"
+    )]
+    OtherRoll,
     #[error("the list has {voters} voter(s), but the election's terms need {least} to {most}")]
     RollLength { voters: usize, least: u32, most: u32 },
-    #[error("{0:?} is not on the roll")]
+    #[error("{0:?} is not on the roll; give the list from which the roll was made")]
     UnknownVoter(String),
     #[error("the credential is not on the roll")]
     NotOnRoll,

@@ -102,7 +102,9 @@ impl OfficialDir {
         progress: &Progress,
     ) -> Result<Party, Error> {
         let (ledger, approved) = (ledger_path(path)?, approved(path)?);
-        if keyring.is_erased() {
+        // A server that has mixed still holds its shares of the others' seeds.
+        let has_recovery = approved.as_ref().is_some_and(|manifest| manifest.terms().recovery > 0);
+        if keyring.is_erased() && (keyring.is_finished() || !has_recovery) {
             return Err(Error::Erased);
         }
         // Each step reads these, and would stop at a damaged one.

@@ -183,6 +183,11 @@ impl Terms {
         self.version
     }
 
+    /// Whether the demands on a real election apply, which version 1 did not make.
+    pub(crate) fn is_binding(&self) -> bool {
+        self.version > 1 && !self.rehearsal
+    }
+
     /// The risk as a probability.
     pub fn risk(&self) -> f64 {
         f64::from(self.risk) / f64::from(MILLION)

@@ -156,7 +156,10 @@ impl Keyring {
 
     fn check_keys(&self, log: &Log) -> Result<Party, Error> {
         let party = log.manifest().officials().find(self.role, &self.verifying_key())?;
-        for &(key_use, at) in self.keys().iter().take(log.shape().keys_of(self.role)) {
+        let has_mixed =
+            self.erased && self.role == Role::Server && log.is_filled(RecordType::List, party);
+        let needed = if has_mixed { 0 } else { log.shape().keys_of(self.role) };
+        for &(key_use, at) in self.keys().iter().take(needed) {
             log.post(RecordType::Keys, party).ok_or_else(|| log.not_ready())?;
             if posted_key(log, party, key_use, &self.secrets[at]).is_none() {
                 let reason = format!("they do not give the keys that {party} posted");

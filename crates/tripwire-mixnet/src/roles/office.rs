@@ -212,6 +212,8 @@ impl Office {
         now: u64,
         file: &mut dyn Write,
     ) -> Result<Record, Error> {
+        let terms = self.manifest.terms();
+        let is_over = terms.is_binding() && terms.closes_at.is_some_and(|closes| closes <= now);
         match (step, &mut self.incumbent) {
             (Step::Manifest, Incumbent::Administrator(one)) => one.manifest(self.manifest.clone()),
             (Step::Roll(voters), Incumbent::Authority(one, source)) => {
@@ -220,6 +222,8 @@ impl Office {
             }
             (Step::Keys, Incumbent::Auditor(one)) => one.keys(log),
             (Step::Keys, Incumbent::Server(one, mixing)) => one.keys(&[mixing], log),
+            // Until the start, a correction can still set another time.
+            (Step::Start, _) if is_over => Err(Misuse::TooLateToStart.into()),
             (Step::Start, Incumbent::Administrator(one)) => one.start(log),
             (Step::Wires, Incumbent::Auditor(one)) => one.wires(log, file),
             (Step::Escrow, _) => {

@@ -154,14 +154,20 @@ impl Official {
         let party = self.begin(RecordType::Roll, archive)?;
         // Signing is for good, so a roll that could never serve is refused first.
         let (terms, voters) = (self.view.log.manifest().terms(), credentials.len());
-        let is_binding = terms.version() > 1 && !terms.rehearsal;
-        let least = if is_binding { terms.min_ballots.saturating_sub(terms.amendments) } else { 0 };
+
+        let least =
+            if terms.is_binding() { terms.min_ballots.saturating_sub(terms.amendments) } else { 0 };
         if !(least as usize..=terms.voters as usize).contains(&voters) {
             return Err(Misuse::RollLength { voters, least, most: terms.voters }.into());
         }
         let roll = roll(credentials, &self.view.progress)?;
         file.write_all(roll.as_flattened())?;
-        self.sign(party, &Body::Roll(Listing::of(roll.as_flattened(), 32)))
+        match self.sign(party, &Body::Roll(Listing::of(roll.as_flattened(), 32))) {
+            Err(Error::Pinned(_)) if self.view.log.manifest().terms().version() > 1 => {
+                Err(Misuse::OtherRoll.into())
+            }
+            signed => signed,
+        }
     }
 
     /// Signs the public keys of these secrets, as many as the election needs of this role.

@@ -366,6 +366,20 @@ fn a_holder_finds_a_deal_that_it_cannot_open_or_that_commits_to_other_shares() {
 }
 
 #[test]
+fn a_server_that_has_mixed_needs_only_its_escrow_secret() {
+    let mut committee = without(List, SERVER_2);
+    let (mut rng, id) = (committee.rng.clone(), committee.manifest.id());
+    let mut flaw = |server| {
+        let mut keyring = committee.keyring(server).clone();
+        keyring.erase(&mut rng);
+        let checked = keyring.check_backup(id, MemoryLedger::new(), committee.board.store());
+        let Err(Error::Damaged(damage)) = checked else { panic!("{checked:?}") };
+        damage.file
+    };
+    assert_eq!([flaw(SERVER_1), flaw(SERVER_2)], ["the ledger", "the secrets"]);
+}
+
+#[test]
 fn a_finished_keyring_opens_no_share() {
     let mut committee = summoned(List, SERVER_1);
     let (mut keyring, mut rng) = (committee.keyring(AUDITOR_1).clone(), committee.rng.clone());

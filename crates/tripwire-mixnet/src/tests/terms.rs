@@ -178,6 +178,16 @@ fn amendments_keep_to_their_cap_the_roll_and_the_vote() {
 }
 
 #[test]
+fn a_real_election_does_not_start_once_nobody_could_vote() {
+    let mut committee =
+        Committee::new(referendum(), 1).lose(RecordType::Start, Party::ADMINISTRATOR);
+    committee.now = CLOSES;
+    assert_misuse!(committee.take(Party::ADMINISTRATOR, Step::Start), TooLateToStart);
+    committee.now -= 1;
+    committee.take(Party::ADMINISTRATOR, Step::Start).unwrap();
+}
+
+#[test]
 fn the_roll_keeps_to_its_bound() {
     let mut committee = Committee::new(referendum(), 1);
     assert_misuse!(committee.take(Party::AUTHORITY, Step::Roll(&names(13))), RollLength { .. });

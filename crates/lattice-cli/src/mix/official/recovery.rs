@@ -69,7 +69,8 @@ pub(super) fn caution(dealer: Party) -> String {
     format!(
         "The board shows no answer from {dealer}, but a board can feign that. Seek {dealer} outside \
          the board, by telephone or in person.\nA share helps to publish their key, and cannot be \
-         taken back. Give none if they can still act, or say that they have."
+         taken back. Give none if they can still act, or say that they have. You are asked anew for an auditor's \
+         gate, its shuffle and its release."
     )
 }
 

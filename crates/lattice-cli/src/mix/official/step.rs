@@ -26,7 +26,10 @@ pub(super) fn working<T>(
 }
 
 pub(super) fn erasure(party: Party) -> String {
-    format!("The keys with which {party} could open ballots are erased. Destroy their backups now.")
+    format!(
+        "The keys with which {party} could open ballots are erased. Destroy their backups now, and \
+         make a new one if the election goes on."
+    )
 }
 
 /// Takes the step, and reports it.

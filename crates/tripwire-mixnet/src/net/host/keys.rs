@@ -67,7 +67,10 @@ impl Keeper {
         } else if SigningKey::from_secret(&self.secret(directory)?).verifying_key()
             != key.verifying_key()
         {
-            return Err(refuse(directory, "it has another key than the backup"));
+            return Err(refuse(
+                directory,
+                "it has another key than the backup; name a new directory",
+            ));
         } else if self == Self::Board {
             // A board that is running is not being restored.
             let _lock = DirLock::acquire(directory)?;

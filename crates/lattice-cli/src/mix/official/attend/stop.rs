@@ -42,7 +42,10 @@ impl From<Error> for Stop {
             | Error::Invalid(Misuse::StillOpen { .. } | LowTurnout { .. } | Misuse::Ended(_))
             | Error::Invalid(NotMissing(_) | NotSummoned(_) | InGrace { .. })
             | Error::Invalid(
-                Misuse::Withheld(..) | Misuse::TooManyDealers(_) | Misuse::Rejected(_),
+                Misuse::TooLateToStart
+                | Misuse::Withheld(..)
+                | Misuse::TooManyDealers(_)
+                | Misuse::Rejected(_),
             )
             | Error::Halted(_) => "",
             _ => return Self::Final(error.into()),
@@ -58,5 +61,8 @@ pub(super) fn passing(failure: Failure) -> Stop {
 
 /// For an abort that the board does not show.
 pub(super) fn aborted() -> Failure {
-    Failure::new(Status::Unfinished, "the election is aborted, and this official has halted")
+    Failure::new(
+        Status::Unfinished,
+        "the election is aborted, and this official has halted; a new election needs new state directories",
+    )
 }
