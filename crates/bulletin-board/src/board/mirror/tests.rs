@@ -79,7 +79,7 @@ fn a_mirror_cosigns_only_its_boards_word_on_a_log_that_extends_its_own() {
 
 #[test]
 fn version_1_of_a_push_stays_as_it_is() {
-    let golden = include_bytes!("../../tests/board/golden/push-v1.bin");
+    let golden = include_bytes!("../../../tests/board/golden/push-v1.bin");
     let Signed { board, push, records } = Signed::read(golden).unwrap();
     assert_eq!((board, &records[..]), (key(0).verifying_key(), &[&b"c"[..]][..]));
     assert_eq!((push.old, push.is_alone, push.mark.as_deref()), (2, true, Some("noon")));
