@@ -148,7 +148,9 @@ fn each_lead_is_confirmed_narrow_or_unknown() {
     let dir = Scratch::with_template("mix {}");
     let kinds = [Kind::YesNo, Kind::YesNo, Kind::Ranked];
     let contests = kinds.map(|kind| {
-        let mut contest = Contest::new("Levy", ["Yes", "No"]);
+        // Between two ranked candidates, the lead would be exact.
+        let names = ["Yes", "No", "Defer"].into_iter().take(2 + usize::from(kind == Kind::Ranked));
+        let mut contest = Contest::new("Levy", names);
         contest.kind = kind;
         contest
     });
@@ -156,7 +158,7 @@ fn each_lead_is_confirmed_narrow_or_unknown() {
     terms.suite = Suite::MlKem768;
     let ballot = |is_split: bool| {
         let (yes, no) = (u8::from(!is_split), u8::from(is_split));
-        [1, 1, 0, 0, 0, no, 0, yes, 0, yes, 0, no, 0]
+        [1, 1, 0, 0, 0, no, 0, yes, 0, yes, 0, no, 0, 0, 0]
     };
     let mut election = start_election(&dir, "board", &terms, PARTIES);
     election.cast((0..6).map(|voter| ballot(voter < 2)), &mut system_rng()).unwrap();

@@ -53,8 +53,11 @@ impl Attendant<'_> {
             return Ok(Next::Wait(None));
         }
         let command = self.share_command(dealer);
-        let text =
-            format!("{}\nIf they will not return, run: {command}", recovery::caution(dealer));
+        // The record's name also keeps a second question from passing for a repeat of the first.
+        let (record, caution) = (due.map_or("record", RecordType::name), recovery::caution(dealer));
+        let text = format!(
+            "The `{record}` is missing. {caution}\nIf they will not return, run: {command}"
+        );
         self.voice.say("confirm", text, json!({ "dealer": dealer, "command": command }))?;
         if recovery::has_terminal() {
             self.console.note(recovery::question(dealer));
