@@ -40,6 +40,8 @@ mod error;
 mod files;
 mod held;
 mod key;
+#[cfg(feature = "store")]
+mod key_copy;
 
 #[cfg(any(feature = "client", feature = "server"))]
 mod protocol;
@@ -54,9 +56,7 @@ mod transfer;
 
 pub use attachment::{Attachment, FILE_PIECE_LEN, LoggedFile, MAX_ITEM_LEN, Part, Piece};
 #[cfg(feature = "store")]
-pub use board::{
-    Board, Mirror, Options, Replica, Storage, is_key_copied, note_key_copied, replica_at,
-};
+pub use board::{Board, Mirror, Options, Replica, Storage, replica_at};
 pub use checkpoint::{Checkpoint, Conflict, Consistency, Cosignature, Statement};
 #[cfg(feature = "client")]
 pub use client::Client;
@@ -66,6 +66,8 @@ pub use files::S3Files;
 #[cfg(feature = "store")]
 pub use files::{FileReader, FileStore, Files, LocalFiles};
 pub use key::{SigningKey, VerifyingKey};
+#[cfg(feature = "store")]
+pub use key_copy::{is_key_copied, note_key_copied};
 pub use lattice_wire::DecodeError;
 pub use lattice_wire::merkle::{self, Hash};
 pub use lattice_wire::now as system_time;

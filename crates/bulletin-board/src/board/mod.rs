@@ -30,7 +30,7 @@ pub(crate) use load::each_row;
 use mirror::Cosigner;
 pub use mirror::Mirror;
 pub(crate) use options::Opened;
-pub use options::{Options, Storage, is_key_copied, note_key_copied};
+pub use options::{Options, Storage};
 pub use replica::{Replica, replica_at};
 pub(crate) use state::LogState;
 use uploads::Uploads;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
-use lattice_store::{Access, DirLock, replace_file, sync_dir};
+use lattice_store::{DirLock, sync_dir};
 
 use super::at;
 #[cfg(feature = "large")]
@@ -14,7 +14,6 @@ use crate::{DecodeError, Error, FileStore, VerifyingKey};
 
 const DATABASE: &str = "board.sqlite";
 const FILES: &str = "files";
-const KEY_COPIED: &str = "key-copied";
 
 /// Where a board or a mirror keeps what it holds. By default that is all in its directory.
 #[derive(Clone, Debug, Default)]
@@ -55,16 +54,6 @@ impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Options").field("storage", &self.storage).finish_non_exhaustive()
     }
-}
-
-/// Notes that the key of the board or mirror in this directory has a backup. It may be running.
-pub fn note_key_copied(directory: impl AsRef<Path>) -> Result<(), Error> {
-    Ok(replace_file(directory.as_ref().join(KEY_COPIED), b"", Access::Public)?)
-}
-
-/// Whether [`note_key_copied`] has been called for this directory.
-pub fn is_key_copied(directory: impl AsRef<Path>) -> bool {
-    directory.as_ref().join(KEY_COPIED).is_file()
 }
 
 pub(crate) struct Opened {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{BOARD, Cosigner, FILES, LAST, LATEST, Push, Signed, Status};
-use crate::board::{Role, is_key_copied, lock};
+use crate::board::{Role, lock};
 use crate::checkpoint::is_name;
+use crate::key_copy::is_key_copied;
 use crate::merkle::leaf_hash;
 use crate::protocol::Text;
 use crate::store::{Commit, HELD, Notes, Row};
