@@ -4,6 +4,7 @@ mod export;
 mod figures;
 mod follow;
 mod input;
+pub(crate) mod link;
 mod local;
 mod observer;
 mod official;

@@ -20,7 +20,7 @@ fn stored_files_still_open_and_their_server_gives_the_same_list() {
     assert_eq!(resent["record"], test.json("show ada/receipt-1.txt", 0)["record"]);
 
     test.run("credentials export voters.csv --state authority --out credentials.csv", 0);
-    assert!(test.text("credentials.csv").contains(&test.text("ada.txt")));
+    assert!(test.text("credentials.csv").contains(test.text("ada.txt").trim_end()));
     test.run("shuffle export --state server-1 --out again.bundle", 0);
     assert_eq!(test.json("show again.bundle", 0), test.json("show list.bundle", 0));
     // They differ only in the last signature, which is randomised.

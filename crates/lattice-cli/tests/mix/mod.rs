@@ -1,11 +1,13 @@
 //! `lattice mix`, run as its users run it.
 
+mod amendments;
 #[cfg(target_os = "linux")]
 mod attended;
 mod ballots;
 mod cheats;
 #[cfg(unix)]
 mod crashes;
+mod credentials;
 mod description;
 mod election;
 mod golden;

@@ -101,8 +101,34 @@ pub enum Misuse {
     OtherRoll,
     #[error("the list has {voters} voter(s), but the election's terms need {least} to {most}")]
     RollLength { voters: usize, least: u32, most: u32 },
-    #[error("{0:?} is not on the roll; give the list from which the roll was made")]
-    UnknownVoter(String),
+    /// With their places in the list, from 0.
+    #[error("{} voter(s) of the list are not on the roll", .0.len())]
+    UnknownVoters(Vec<usize>),
+    /// With their places in the list, from 0.
+    #[error("{} voter(s) of the list have had a credential replaced before", .0.len())]
+    ReplacedBefore(Vec<usize>),
+    #[error("everyone in the list is on the roll already")]
+    NobodyToAdd,
+    #[error(
+        "the list has some of the roll but lacks {unlisted} voter(s), and one whose name or address has changed would get a second vote; list only the late voters"
+    )]
+    Unlisted { unlisted: usize },
+    #[error(
+        "the list has {listed} of the roll's {voters} voters; list only those whose credentials are exposed, and at most half of the roll at a time"
+    )]
+    MostOfRoll { listed: usize, voters: usize },
+    #[error(
+        "this takes {wanted} amendment(s), but the election's `amendments` allows {cap} in all, and {left} are left"
+    )]
+    AmendmentCap { wanted: usize, left: u32, cap: u32 },
+    #[error(
+        "the roll has {voters} voter(s), and {wanted} more would pass the {most} that the election's `voters` allows"
+    )]
+    RollFull { wanted: usize, voters: usize, most: u32 },
+    #[error(
+        "voting has ended, and the election's {cap} amendment(s) could be made only until then"
+    )]
+    TooLateToAmend { cap: u32 },
     #[error("the credential is not on the roll")]
     NotOnRoll,
     #[error("this credential has been replaced; if you did not ask for that, tell an auditor")]

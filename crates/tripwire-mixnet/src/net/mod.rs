@@ -5,6 +5,7 @@
 //! the board, and [`Remote`] is its plain client.
 
 mod agenda;
+mod amending;
 mod answers;
 pub mod armor;
 mod backup;

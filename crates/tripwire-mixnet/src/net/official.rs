@@ -5,13 +5,12 @@ use std::path::Path;
 use tracing::field::display;
 use zeroize::Zeroizing;
 
-use super::following::Reach;
+use super::Location;
 use super::kept::OUTBOX;
 use super::keystore::ledger_path;
 use super::state::{EVIDENCE, StateDir};
-use super::{Location, Wanted};
 use crate::audit::{Fault, Receipt};
-use crate::roles::{Credential, Keyring, Office, Step};
+use crate::roles::{Keyring, Office, Step};
 use crate::{
     Error, FileLedger, HaltCause, Manifest, Misuse, Party, Progress, Record, Role, VerifyingKey,
     system_rng,
@@ -103,19 +102,6 @@ impl OfficialDir {
     ) -> Result<Delivery, Error> {
         board.require_outside(out)?;
         self.run(step, board, Some(out))
-    }
-
-    /// The authority's credentials for these voters of its roll, once the vote has started.
-    pub fn credentials(
-        &mut self,
-        voters: &[String],
-        board: &Location,
-    ) -> Result<Vec<Credential>, Error> {
-        self.session(|this, office| {
-            this.on_log(office, board, Reach::Excerpt(Wanted::Roll), |office, log| {
-                office.credentials(voters, log)
-            })
-        })
     }
 
     /// It holds a copy of the secrets, so it never outlives a call.

@@ -17,18 +17,56 @@ pub(crate) fn first_secret(source: &Secret, voter: &str) -> Secret {
     Secret::derive("credential", &[source.expose(), voter.as_bytes()])
 }
 
-fn amended_secret(source: &Secret, serial: u32, voter: &str) -> Secret {
+/// The secret that the amendment with this serial number gives, or else the roll.
+fn secret_of(source: &Secret, serial: Option<u32>, voter: &str) -> Secret {
+    let Some(serial) = serial else { return first_secret(source, voter) };
     Secret::derive("credential again", &[source.expose(), &serial.to_le_bytes(), voter.as_bytes()])
 }
 
-/// The voter's place on the roll, be it from the start or from an amendment.
-fn place_of(log: &Log, source: &Secret, voter: &str) -> Option<u32> {
-    let later = (0..log.amends.len() as u32).map(|serial| amended_secret(source, serial, voter));
-    let mut secrets = std::iter::once(first_secret(source, voter)).chain(later);
-    secrets.find_map(|secret| log.place_of(&roll_entry(&secret)))
+/// Where a voter is on the roll, and the serial numbers of the amendments that concern them.
+#[derive(Clone, Copy)]
+pub(super) struct Standing {
+    pub(super) place: u32,
+    /// The one that added them.
+    pub(super) added: Option<u32>,
+    /// The one that gave their present key.
+    present: Option<u32>,
+}
+
+impl Standing {
+    fn of(log: &Log, source: &Secret, voter: &str) -> Option<Self> {
+        let mut serials = std::iter::once(None).chain((0..log.amends.len() as u32).map(Some));
+        serials.find_map(|added| {
+            let place = log.place_of(&roll_entry(&secret_of(source, added, voter)))?;
+            Some(Self { place, added, present: log.last_amend_of(place) })
+        })
+    }
+
+    /// The last one that replaced their key.
+    pub(super) fn replaced(self) -> Option<u32> {
+        self.present.filter(|_| self.present != self.added)
+    }
+}
+
+pub(super) fn all_on_roll(standings: &[Option<Standing>]) -> Result<Vec<Standing>, Misuse> {
+    let unknown = || (0..standings.len()).filter(|&at| standings[at].is_none()).collect();
+    Option::from_iter(standings.iter().copied()).ok_or_else(|| Misuse::UnknownVoters(unknown()))
 }
 
 impl Official {
+    /// `None` for each voter who is not on the roll.
+    pub(super) fn standings(
+        &mut self,
+        source: &Secret,
+        voters: &[String],
+        archive: &dyn Archive,
+    ) -> Result<Vec<Option<Standing>>, Error> {
+        self.begin(RecordType::Roll, archive)?;
+        let log = &self.view.log;
+        log.require_roll()?;
+        Ok(voters.par_iter().map(|voter| Standing::of(log, source, voter)).collect())
+    }
+
     /// The present credentials of these voters, once the vote has started.
     pub(super) fn credentials(
         &mut self,
@@ -36,27 +74,21 @@ impl Official {
         voters: &[String],
         archive: &dyn Archive,
     ) -> Result<Vec<Credential>, Error> {
-        self.begin(RecordType::Roll, archive)?;
-        let log = &self.view.log;
-        log.require_roll()?;
-        let election = log.fingerprint()?;
-        let places: Vec<_> = voters.par_iter().map(|voter| place_of(log, source, voter)).collect();
-        let credential = |(voter, place): (&String, Option<u32>)| {
-            let place = place.ok_or_else(|| Misuse::UnknownVoter(voter.clone()))?;
-            let amended = log.last_amend_of(place).map(|it| amended_secret(source, it, voter));
-            Ok(Credential {
-                election,
-                secret: amended.unwrap_or_else(|| first_secret(source, voter)),
-            })
+        let standings = self.standings(source, voters, archive)?;
+        let election = self.view.log.fingerprint()?;
+        let credential = |(voter, standing): (&String, Standing)| Credential {
+            election,
+            secret: secret_of(source, standing.present, voter),
         };
-        voters.iter().zip(places).map(credential).collect()
+        Ok(voters.iter().zip(all_on_roll(&standings)?).map(credential).collect())
     }
 
     /// Gives these voters new keys, and adds those who are not on the roll. It gives no record if
-    /// the last amendment is this very one, so that running it twice replaces nothing twice.
+    /// the log holds this very amendment, so that running it twice replaces nothing twice.
     pub(super) fn amend(
         &mut self,
         source: &Secret,
+        serial: u32,
         voters: &[String],
         archive: &dyn Archive,
     ) -> Result<Option<Record>, Error> {
@@ -67,23 +99,19 @@ impl Official {
         }
         self.follow(archive)?;
         self.view.log.require_roll()?;
-        let key = |serial, voter: &String| roll_entry(&amended_secret(source, serial, voter));
-        let log = &self.view.log;
-        if let Some(Body::Amend { serial, entries }) = log.amends.last().map(|post| &post.body)
-            && entries.len() == voters.len()
-            && voters.iter().all(|voter| log.amended_keys.contains_key(&key(*serial, voter)))
-        {
+        let key = |voter: &String| roll_entry(&secret_of(source, Some(serial), voter));
+        if voters.iter().all(|voter| self.view.log.amended_keys.contains_key(&key(voter))) {
             return Ok(None);
         }
         let party = self.begin(RecordType::Amend, archive)?;
         let log = &self.view.log;
-        let (serial, mut free) = (log.amends.len() as u32, log.voters.len() as u32..);
+        let mut free = log.voters.len() as u32..;
         let entry = |voter: &String| {
-            let place = place_of(log, source, voter).or_else(|| free.next());
-            (place.expect("the range has no end"), key(serial, voter))
+            let place = Standing::of(log, source, voter).map(|it| it.place).or_else(|| free.next());
+            (place.expect("the range has no end"), key(voter))
         };
         let entries: Vec<_> = voters.iter().map(entry).collect();
-        if !log.may_amend(&entries) {
+        if serial as usize != log.amends.len() || !log.may_amend(&entries) {
             return Err(Fault::Amendment.into());
         }
         self.sign(party, &Body::Amend { serial, entries }).map(Some)

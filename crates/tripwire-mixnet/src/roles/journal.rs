@@ -205,6 +205,27 @@ impl Journal {
         Ok(self.ledger.bound_value(&self.slot("close", &[]))?.is_some())
     }
 
+    /// The serial number at which this order last began, and whether it was seen through.
+    pub(super) fn amendment(&mut self, order: &Hash) -> Result<Option<(u32, bool)>, Error> {
+        Ok(match self.entries("amendment", order)?.last().map(Vec::as_slice) {
+            Some(&[a, b, c, d, ended]) => Some((u32::from_le_bytes([a, b, c, d]), ended == 1)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn note_amendment(
+        &mut self,
+        order: &Hash,
+        first: u32,
+        has_ended: bool,
+    ) -> Result<(), Error> {
+        if self.amendment(order)? == Some((first, has_ended)) {
+            return Ok(());
+        }
+        let entry = [&first.to_le_bytes()[..], &[has_ended.into()]].concat();
+        self.add_entry("amendment", order, &entry)
+    }
+
     /// A list that only grows. Each entry has a slot of its own, as a slot is bound only once.
     fn entries(&mut self, purpose: &str, which: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
         let mut entries = Vec::new();

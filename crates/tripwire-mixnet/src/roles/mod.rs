@@ -21,6 +21,7 @@
 //! can then only abort. Once it has aborted or seen an abort, it can only `open` and `abort`.
 
 mod administrator;
+mod amendment;
 mod auditor;
 mod authority;
 mod conflicts;
@@ -34,6 +35,7 @@ mod step;
 mod voter;
 
 pub use administrator::Administrator;
+pub use amendment::{Amendment, Change, Fate};
 pub use auditor::{Auditor, AuditorSecrets};
 pub(crate) use authority::first_secret;
 pub use duty::Duty;

@@ -5,9 +5,10 @@ use std::io::Write;
 use lattice_store::Ledger;
 use lattice_wire::merkle::Hash;
 
-use super::authority::first_secret;
+use super::authority::{all_on_roll, first_secret};
 use super::{
-    Administrator, Auditor, AuditorSecrets, Contribution, Credential, Keyring, Official, Step,
+    Administrator, Amendment, Auditor, AuditorSecrets, Change, Contribution, Credential, Keyring,
+    Official, Step,
 };
 use crate::audit::View;
 
@@ -160,10 +161,37 @@ impl Office {
         voters: &[String],
         archive: &dyn Archive,
     ) -> Result<Vec<Credential>, Error> {
-        let Incumbent::Authority(authority, source) = &mut self.incumbent else {
-            return Err(Misuse::NotTheAuthority(self.party).into());
-        };
+        let (authority, source) = self.authority()?;
         authority.credentials(source, voters, archive)
+    }
+
+    /// How many voters of the authority's roll are not among these, who must all be on it.
+    pub fn unlisted(&mut self, voters: &[String], archive: &dyn Archive) -> Result<usize, Error> {
+        let (authority, source) = self.authority()?;
+        let listed = all_on_roll(&authority.standings(source, voters, archive)?)?.len();
+        Ok(authority.view.log.voters.len().saturating_sub(listed))
+    }
+
+    /// Works out the authority's change for these voters at the POSIX time `now`, and signs nothing.
+    /// It goes on with the same order if that was [left unfinished](Official::note_amendment), or
+    /// if the caller knows that this `is_repeat`.
+    pub fn plan_amendment(
+        &mut self,
+        change: Change,
+        voters: &[String],
+        is_repeat: bool,
+        archive: &dyn Archive,
+        now: u64,
+    ) -> Result<Amendment, Error> {
+        let (authority, source) = self.authority()?;
+        authority.plan_amendment(source, (change, voters), is_repeat, archive, now)
+    }
+
+    fn authority(&mut self) -> Result<(&mut Official, &Secret), Misuse> {
+        match &mut self.incumbent {
+            Incumbent::Authority(authority, source) => Ok((authority, source)),
+            _ => Err(Misuse::NotTheAuthority(self.party)),
+        }
     }
 
     /// Whether this step of its own is in the log, from this party or from others in its place.
@@ -183,8 +211,8 @@ impl Office {
         file: &mut dyn Write,
     ) -> Result<Option<Record>, Error> {
         match (step, &mut self.incumbent) {
-            (Step::Amend(voters), Incumbent::Authority(one, source)) => {
-                one.amend(source, voters, log)
+            (Step::Amend { serial, voters }, Incumbent::Authority(one, source)) => {
+                one.amend(source, serial, voters, log)
             }
             (Step::Summons(dealer), _) => self.official().summon(dealer, log),
             (Step::Share { dealer, confirmation, shown }, _) => {

@@ -53,8 +53,14 @@ pub enum Step<'a> {
     },
     /// An auditor runs the step of this mixer, whose seed has been recovered.
     Proxy(Party),
-    /// The authority gives new keys to these voters, and adds those who are not on the roll.
-    Amend(&'a [String]),
+    /// The authority gives new keys to these voters, and adds those who are not on the roll. It
+    /// heeds no slip, so take these steps from an [`Amendment`](super::Amendment).
+    Amend {
+        /// The number of earlier `amend` records.
+        serial: u32,
+        /// Up to 1,000 distinct names.
+        voters: &'a [String],
+    },
 }
 
 impl Step<'_> {
@@ -78,7 +84,7 @@ impl Step<'_> {
             Self::Summons(_) => RecordType::Summons,
             Self::Share { .. } => RecordType::Share,
             Self::Proxy(_) => RecordType::Proxy,
-            Self::Amend(_) => RecordType::Amend,
+            Self::Amend { .. } => RecordType::Amend,
             Self::Cosign => return None,
         })
     }

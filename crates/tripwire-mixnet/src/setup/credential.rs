@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use crate::onion::h;
@@ -14,7 +15,8 @@ const DIGITS: usize = 2 * (32 + 32 + CHECK_LEN);
 /// A voter's secret, with the fingerprint of the one election in which to use it.
 ///
 /// Its text is `mixvote1-`, then the fingerprint, the secret and a checksum in hex. Parsing finds
-/// that text anywhere in a message, in either case, even if it was wrapped or quoted.
+/// that text anywhere in a message, in either case, even if it was wrapped or quoted. It may stand
+/// there several times, as in a link and beside it.
 #[derive(Clone, Debug)]
 pub struct Credential {
     /// The election.
@@ -67,12 +69,23 @@ impl FromStr for Credential {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let mut starts = starts(text);
-        let start = starts.next().ok_or(Misuse::NoCredential)?;
-        if starts.next().is_some() {
-            return Err(Misuse::TwoCredentials.into());
+        let mut found = starts(text).map(|start| Self::read(&text[start + PREFIX.len()..]));
+        let first = found.next().ok_or(Misuse::NoCredential)??;
+        for other in found {
+            let other = other?;
+            let is_same = other.secret.expose().ct_eq(first.secret.expose());
+            if other.election != first.election || !bool::from(is_same) {
+                return Err(Misuse::TwoCredentials.into());
+            }
         }
-        let mut digits = text[start + PREFIX.len()..].bytes().filter(u8::is_ascii_alphanumeric);
+        Ok(first)
+    }
+}
+
+impl Credential {
+    /// From the text that follows the prefix.
+    fn read(text: &str) -> Result<Self, Error> {
+        let mut digits = text.bytes().filter(u8::is_ascii_alphanumeric);
         let mut bytes = Zeroizing::new([0; DIGITS / 2]);
         for byte in bytes.iter_mut() {
             let (high, low) = digits.next().zip(digits.next()).ok_or(Misuse::ShortCredential)?;

@@ -179,7 +179,9 @@ fn samples() -> &'static [Vec<u8>] {
             2,
         );
         committee.attend();
-        committee.take(Party::AUTHORITY, roles::Step::Amend(&names(1))).unwrap();
+        committee
+            .take(Party::AUTHORITY, roles::Step::Amend { serial: 0, voters: &names(1) })
+            .unwrap();
         committee.vote("voter 0", &style().encode(&[1, 0, 0, 1, 2], 11).unwrap()).unwrap();
         committee.take(AUDITOR_1, roles::Step::Close).unwrap();
         committee.absent.push(SERVER_1);

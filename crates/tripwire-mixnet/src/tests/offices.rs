@@ -79,7 +79,7 @@ fn a_step_that_is_in_the_log_is_not_taken_again() {
     }
     assert_fails!(test.take(AUTHORITY, Step::Roll(&reversed[..1]), 0), Pinned(_));
     let stranger = test.offices[AUTHORITY].credentials(&["cy".to_owned()], test.board.store());
-    assert!(matches!(stranger, Err(Error::Invalid(Misuse::UnknownVoter(name))) if name == "cy"));
+    assert!(matches!(stranger, Err(Error::Invalid(Misuse::UnknownVoters(at))) if at == [0]));
 }
 
 #[test]
@@ -160,5 +160,14 @@ fn a_credential_is_found_in_a_message_and_every_slip_is_noticed() {
     }
     assert_misuse!(start.parse::<Credential>(), ShortCredential);
     assert_misuse!("Ada".parse::<Credential>(), NoCredential);
-    assert_misuse!(text.repeat(2).parse::<Credential>(), TwoCredentials);
+    let link = format!("https://a.example/#board=https://b.example&credential={text}");
+    let row = format!("ada,{text},{link},Ada");
+    for message in [&link, &row, &format!("{row}\n{quoted}")] {
+        assert_eq!(*message.parse::<Credential>().unwrap().to_secret_text(), text);
+    }
+    for (election, secret) in [([0xab; 32], [1; 32]), ([0xac; 32], bytes)] {
+        let (election, secret) = (Fingerprint::from_bytes(election), Secret::from_array(secret));
+        let other = Credential { election, secret }.to_secret_text();
+        assert_misuse!(format!("{row}\n{}", *other).parse::<Credential>(), TwoCredentials);
+    }
 }

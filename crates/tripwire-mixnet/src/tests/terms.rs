@@ -122,8 +122,9 @@ fn ballots_under_amended_keys_count_against_the_lead() {
     let mut committee = open(referendum(), 11);
     cast(&mut committee, 9, 2);
     // The first amendment changes no ballot, and so counts for nothing.
-    for name in ["voter 0", "late"] {
-        committee.take(Party::AUTHORITY, Step::Amend(&[name.to_owned()])).unwrap().unwrap();
+    for (serial, name) in [(0, "voter 0"), (1, "late")] {
+        let voters = &[name.to_owned()];
+        committee.take(Party::AUTHORITY, Step::Amend { serial, voters }).unwrap().unwrap();
     }
     committee.vote("late", YES).unwrap();
     assert_eq!(outcome(committee), (false, Assurance::Narrow, Some(3)));
@@ -137,8 +138,9 @@ fn an_amendment_shuts_out_the_old_key_and_starts_the_cap_afresh() {
     committee.vote("voter 0", NO).unwrap();
     let third = committee.ballot(&stolen, NO).unwrap();
     assert_fails!(committee.board.post(&third, 1000), Refused(Fault::Cap));
-    assert!(committee.take(Party::AUTHORITY, Step::Amend(&amended)).unwrap().is_some());
-    assert!(committee.take(Party::AUTHORITY, Step::Amend(&amended)).unwrap().is_none());
+    let step = Step::Amend { serial: 0, voters: &amended };
+    assert!(committee.take(Party::AUTHORITY, step).unwrap().is_some());
+    assert!(committee.take(Party::AUTHORITY, step).unwrap().is_none());
     assert_fails!(committee.board.post(&third, 1000), Refused(Fault::NotOnRoll));
     committee.vote("voter 0", YES).unwrap();
     committee.vote("voter 0", YES).unwrap();
@@ -168,7 +170,7 @@ fn amendments_keep_to_their_cap_the_roll_and_the_vote() {
     committee.post_forged(Party::AUTHORITY, &one(0, 1)).unwrap();
     assert_fails!(committee.post_forged(Party::AUTHORITY, &one(1, 1)), Refused(Fault::Amendment));
     assert_fails!(
-        committee.take(Party::AUTHORITY, Step::Amend(&names(3))),
+        committee.take(Party::AUTHORITY, Step::Amend { serial: 1, voters: &names(3) }),
         Refused(Fault::Amendment)
     );
     cast(&mut committee, 3, 0);

@@ -1,10 +1,12 @@
 //! The commands of the administrator, the credential authority, auditors and mix servers.
 
+mod amend;
 mod attend;
 mod backup;
 mod chores;
 mod credentials;
 mod keys;
+mod mailing;
 mod recovery;
 mod step;
 
@@ -66,6 +68,7 @@ Example:
     #[command(after_help = "Example:\n  lattice mix start $BOARD --state admin")]
     Start(Turn),
     Credentials(credentials::Arguments),
+    Amend(amend::Arguments),
     /// Auditor: post your trip wires, and your `deal`
     #[command(after_help = "Example:\n  lattice mix wires $BOARD --state auditor-1")]
     Wires(Turn),
@@ -205,6 +208,7 @@ pub(super) fn run(command: &Command, console: &Console) -> Result<(), Failure> {
         Command::Proxy(About { turn, mixer }) => take(turn, Step::Proxy(*mixer)),
         Command::Deal(turn) => take(turn, Step::Deal),
         Command::Credentials(arguments) => credentials::run(arguments, console),
+        Command::Amend(arguments) => amend::run(arguments, console),
         Command::Manifest { url, description: path, dir, out, again } => {
             let agreed = description::read(path)?;
             if url.is_none() && out.is_none() {

@@ -78,6 +78,33 @@ fn a_wrong_roll_is_replaced() {
 }
 
 #[test]
+fn the_authority_notices_a_changed_list_and_writes_links() {
+    let hall = Hall::small();
+    hall.write("voters.csv", "name\nada\nbo\neve\n");
+    let mut authority = hall.attend("authority", "--booth http://localhost:1");
+    hall.run("manifest $BOARD election.toml --state admin", 0);
+    await_event(&mut authority, "posted", "`roll`");
+    hall.write("voters.csv", "name\nada\nbo\n");
+    await_event(&mut authority, "warning", "1 voter(s) whom the list lacks");
+    hall.write("voters.csv", "name\nada\nbo\ncy\n");
+    await_event(&mut authority, "trouble", "line 4: `cy` is not on the posted roll");
+    hall.run("manifest $BOARD election.toml --state admin --again", 0);
+    await_event(&mut authority, "posted", "`roll`");
+
+    hall.write("voters.csv", "name,town\nada,Ayr\nbo,Ayr\ncy,Ayr\ndi,Ely\n");
+    await_event(&mut authority, "trouble", "manifest --again");
+    let _mixers: Vec<_> = hall.mixers.iter().map(|state| hall.attend(state, "")).collect();
+    hall.attend("admin", "").ends_with(0);
+    await_event(&mut authority, "trouble", "amend --add");
+    hall.run("amend $BOARD voters.csv --add --state authority --out late.csv", 0);
+    authority.ends_with(0);
+    let table = hall.text("credentials.csv");
+    assert!(table.starts_with("voter,credential,link,town\n") && table.ends_with(",Ely\n"));
+    hall.hand_out_credentials();
+    hall.vote("di", "cedar");
+}
+
+#[test]
 fn an_abort_has_every_attendant_erase_and_too_few_voters_need_a_person() {
     let hall = Hall::small();
     let mut mixers = hall.open_vote();
@@ -124,6 +151,7 @@ fn attend_refuses_at_once_what_would_fail_later() {
         ("election.toml --state authority", "needs --voters and --credentials"),
         ("election.toml --state admin --voters voters.csv --credentials out", "for the credential"),
         ("election.toml --state authority --voters voters.csv --credentials no/out", "no: "),
+        ("election.toml --state admin --booth http://localhost:1", "for the credential"),
         ("election.toml --state auditor-1 --evidence nowhere", "nowhere"),
         ("election.toml --state auditor-1 --evidence -", "read again later"),
         ("election.toml --state server-1 --release-after 1h", "for an auditor"),

@@ -210,7 +210,7 @@ fn a_receipt_that_the_log_has_left_is_missing() {
 fn the_board_takes_the_longest_amendment() {
     let mut poll = Poll::open(Terms { amendments: 1000, ..poll_terms() });
     let late = Vec::from_iter((0..1000).map(|number| format!("late {number}")));
-    poll.take(Party::AUTHORITY, Step::Amend(&late));
+    poll.take(Party::AUTHORITY, Step::Amend { serial: 0, voters: &late });
     let last = poll.credential("late 999");
     poll.vote(&last, "phone", Choice::new(b"aye")).unwrap();
 }

@@ -134,7 +134,12 @@ fn no_excerpt_serves_an_audit_an_auditor_or_an_amendment() {
     let excerpt = || board.excerpt(None, None, Wanted::Official, &Progress::default()).unwrap();
     let late = ["late".to_owned()];
     assert_misuse!(
-        poll.office(Party::AUTHORITY).act(Step::Amend(&late), &excerpt(), 0, &mut Vec::new()),
+        poll.office(Party::AUTHORITY).act(
+            Step::Amend { serial: 0, voters: &late },
+            &excerpt(),
+            0,
+            &mut Vec::new()
+        ),
         PartOfLog
     );
     assert_misuse!(poll.office(Party::AUTHORITY).credentials(&late, &excerpt()), PartOfLog);

@@ -152,7 +152,11 @@ impl Poll {
     }
 
     pub(super) fn amend(&mut self, voter: &str) -> Credential {
-        self.take(Party::AUTHORITY, Step::Amend(&[voter.to_owned()]));
+        let copy = self.copy(Party::AUTHORITY, &self.served.location()).unwrap();
+        let (office, voters) = (self.office(Party::AUTHORITY), &[voter.to_owned()]);
+        office.credentials(&[], &copy).unwrap();
+        let serial = office.official().view.log.amends.len() as u32;
+        self.take(Party::AUTHORITY, Step::Amend { serial, voters });
         self.credential(voter)
     }
 

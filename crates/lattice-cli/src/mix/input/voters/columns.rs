@@ -3,6 +3,7 @@
 use serde::Serialize;
 use text_files::{Encoding, Rows, excerpt, heading_key, is_one_of};
 
+use super::faults::Faults;
 use super::file::ListFile;
 use super::mailbox::{self, is_address};
 use crate::failure::Failure;
@@ -58,7 +59,7 @@ pub(in crate::mix) struct Taken {
 pub(super) struct VoterColumns {
     heading: Option<Heading>,
     /// `None` for each row's first cell that holds anything.
-    key: Option<usize>,
+    pub(super) key: Option<usize>,
     ignored: Vec<usize>,
     /// Whether the user vouched that a list without headings has none.
     takes_any_name: bool,
@@ -89,14 +90,20 @@ impl VoterColumns {
         let wanted = named.map_or(HEADINGS.map(str::to_owned).to_vec(), |name| vec![plain(name)]);
         let unwanted: Vec<_> =
             flags.ignore_column.iter().filter(|name| number(name).is_none()).collect();
-        let mut seen = 0;
-        file.each_row(flags.encoding, |line, row| {
-            if !flags.no_headings && !row.cells().any(is_address) {
+        let (mut seen, mut faults, mut is_settled) = (0, Faults::default(), false);
+        file.each_row(flags.encoding, &mut faults, |line, row| {
+            if !is_settled && !flags.no_headings && !row.cells().any(is_address) {
+                is_settled = true;
                 columns.try_heading(line, row, &wanted, &unwanted)?;
+                is_settled = columns.heading.is_some();
             }
             seen += 1;
-            Ok(columns.heading.is_none() && seen <= MAX_TITLE_ROWS)
+            Ok(!is_settled && seen <= MAX_TITLE_ROWS)
         })?;
+        // With the headings in doubt, whatever else is said would be a guess.
+        if columns.heading.is_none() {
+            faults.require_none(&file.path)?;
+        }
         if columns.key.is_some_and(|key| columns.is_ignored(key)) {
             return Err(Failure::input("--column and --ignore-column name the same column"));
         }
@@ -147,7 +154,7 @@ impl VoterColumns {
         Ok(())
     }
 
-    fn texts(&self) -> &[String] {
+    pub(super) fn texts(&self) -> &[String] {
         self.heading.as_ref().map_or(&[], |heading| &heading.texts)
     }
 
@@ -172,6 +179,11 @@ impl VoterColumns {
         Taken { column: label(key), ignored: others.map(label).collect() }
     }
 
+    pub(super) fn key_of(&self, row: &Rows) -> usize {
+        let is_filled = |&column: &usize| !row.cell(column).is_empty() && !self.is_ignored(column);
+        self.key.or_else(|| (0..row.width()).find(is_filled)).unwrap_or(row.width())
+    }
+
     /// The column that names this row's voter, or `None` for the headings and the titles above.
     pub(super) fn voter_in(
         &mut self,
@@ -179,9 +191,7 @@ impl VoterColumns {
         row: &Rows,
         purpose: Purpose,
     ) -> Result<Option<usize>, String> {
-        let is_filled = |&column: &usize| !row.cell(column).is_empty() && !self.is_ignored(column);
-        let key = self.key.or_else(|| (0..row.width()).find(is_filled));
-        let key = key.unwrap_or(row.width());
+        let key = self.key_of(row);
         let cell = row.cell(key);
         if line <= self.heading_line() {
             if purpose == Purpose::Roll && is_address(cell) {

@@ -4,11 +4,13 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use lattice_store::ErrorKind;
 use text_files::{Encoding, Lines, Rows};
 use zeroize::Zeroizing;
 
+use super::faults::Faults;
 use crate::failure::{Failure, Status};
 use crate::files;
 use crate::mix::input::TEXT_LIMIT;
@@ -17,11 +19,12 @@ const FILE_LIMIT: usize = 2 << 30;
 /// A pipe cannot be read twice, so it is held in memory.
 const PIPE_LIMIT: usize = 250_000_000;
 
+#[derive(Clone)]
 pub(in crate::mix) struct ListFile {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     /// `None` for a large file, which is read from the disk each time. Wiped, since `show` takes
     /// credentials too.
-    held: Option<Zeroizing<Vec<u8>>>,
+    held: Option<Rc<Zeroizing<Vec<u8>>>>,
     pub(super) len: u64,
 }
 
@@ -39,7 +42,7 @@ impl ListFile {
     }
 
     pub(super) fn holding(path: &Path, bytes: Zeroizing<Vec<u8>>) -> Self {
-        Self { path: path.into(), len: bytes.len() as u64, held: Some(bytes) }
+        Self { path: path.into(), len: bytes.len() as u64, held: Some(bytes.into()) }
     }
 
     /// The bytes, if they are few enough to be anything but a list of voters.
@@ -51,21 +54,40 @@ impl ListFile {
         files::refuse(&self.path, reason)
     }
 
-    /// Shows `visit` each row that holds anything, for as long as it says to go on.
+    /// Shows `visit` each row that holds anything, for as long as it says to go on. Its objections,
+    /// and the rows that cannot be read, are added to `faults`.
     pub(super) fn each_row(
         &self,
         encoding: Option<Encoding>,
+        faults: &mut Faults,
         mut visit: impl FnMut(u64, &Rows) -> Result<bool, String>,
     ) -> Result<(), Failure> {
         let (mut row, mut lines) =
             (Rows::detect(&mut self.lines(encoding)?), self.lines(encoding)?);
-        while let Some(line) = row.advance_to_data(&mut lines).map_err(|error| self.fault(error))? {
-            let at = |reason| self.refuse(format_args!("line {line}: {reason}"));
-            if !visit(line, &row).map_err(at)? {
-                break;
+        loop {
+            let before = lines.number();
+            match row.advance_to_data(&mut lines) {
+                Ok(None) => return Ok(()),
+                Ok(Some(line)) => match visit(line, &row) {
+                    Ok(true) => {}
+                    Ok(false) => return Ok(()),
+                    Err(reason) => faults.add(line, reason),
+                },
+                Err(error) => {
+                    let (kind, Some(line)) = (error.kind(), error.line()) else {
+                        return Err(self.fault(error));
+                    };
+                    if let text_files::ErrorKind::Io(_) = kind {
+                        return Err(self.fault(error));
+                    }
+                    faults.add(line, error.cause().to_string());
+                    // A misplaced quote spoils only its own row.
+                    if kind != text_files::ErrorKind::Malformed || lines.number() == before {
+                        return Ok(());
+                    }
+                }
             }
         }
-        Ok(())
     }
 
     fn lines(&self, encoding: Option<Encoding>) -> Result<Lines<'_>, Failure> {

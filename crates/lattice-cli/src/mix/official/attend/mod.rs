@@ -2,6 +2,7 @@
 
 mod pace;
 mod rest;
+mod roll;
 mod round;
 mod setup;
 mod sharing;
@@ -16,6 +17,7 @@ use tripwire_mixnet::net::{Location, OfficialDir, Remote};
 use tripwire_mixnet::{Party, RecordType, Role};
 
 use self::pace::{Backoff, Keyboard};
+use self::roll::Stamp;
 use self::round::Next;
 use self::stop::Stop;
 use self::voice::Voice;
@@ -24,8 +26,9 @@ use super::recovery;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files::{self, Passphrase};
-use crate::mix::input::voters::{ListFile, ListFlags, Purpose, Voters};
+use crate::mix::input::voters::{ListFlags, Purpose};
 use crate::mix::input::{description, evidence};
+use crate::mix::link::{self, Links};
 
 /// Any official: take each of your steps as it falls due, until the election is over
 ///
@@ -39,7 +42,7 @@ use crate::mix::input::{description, evidence};
 Examples:
   lattice mix attend $BOARD election.toml --state admin
   lattice mix attend $BOARD election.toml --state authority --voters voters.csv \\
-    --credentials credentials.csv
+    --credentials credentials.csv --booth https://vote.example.org
   lattice mix attend $BOARD election.toml --state server-1
   lattice mix attend $BOARD election.toml --state auditor-1 --evidence inbox --release-after 2h")]
 pub(in crate::mix) struct Arguments {
@@ -57,6 +60,8 @@ pub(in crate::mix) struct Arguments {
     /// Credential authority: the new CSV file for the credentials, written once voting can begin
     #[arg(long, value_name = "FILE", requires = "voters")]
     credentials: Option<PathBuf>,
+    #[command(flatten)]
+    links: link::Flags,
     #[command(flatten)]
     evidence: evidence::Files,
     /// Auditor: leave voters this long to send evidence, once your `release` is due
@@ -81,6 +86,9 @@ struct Attendant<'a> {
     voice: Voice<'a>,
     board: Location,
     passphrase: Option<Passphrase>,
+    links: Option<Links>,
+    /// The list of voters when it was last seen to be on the roll.
+    fitting_list: Stamp,
     /// Whether the board has once shown this election, so that its URL is no typo.
     has_met: bool,
     /// Whether it has told of a bad deal.
@@ -94,12 +102,16 @@ struct Attendant<'a> {
 
 pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> {
     let (remote, mut passphrase) = (Remote::new(&orders.url)?, orders.dir.given()?);
+    let board = Location::Url(orders.url.clone());
+    let links = orders.links.links(&board)?;
     orders.check(&orders.dir.open_with(&mut passphrase, console)?, console)?;
     let mut attendant = Attendant {
         orders,
         console,
         voice: Voice::new(console),
-        board: Location::Url(orders.url.clone()),
+        board,
+        links,
+        fitting_list: None,
         passphrase,
         has_met: false,
         has_warned: false,
@@ -110,7 +122,7 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
     let (mut keyboard, mut rounds, mut seen) = (Keyboard::default(), Backoff::rounds(), None);
     loop {
         // Asked first, so that nothing which is posted during the round goes unnoticed.
-        let news = remote.news().ok();
+        let (news, list) = (remote.news().ok(), orders.list_stamp());
         if news != seen {
             rounds = Backoff::rounds();
         }
@@ -148,7 +160,7 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
                     }
                 }
             }
-            if remote.news().ok() != seen {
+            if remote.news().ok() != seen || orders.has_new_list(list) {
                 break;
             }
         }
@@ -171,8 +183,8 @@ impl Arguments {
         }
         match (official.role() == Role::Authority, &self.credentials) {
             (true, Some(out)) => {
-                super::credentials::require_room(out)?;
-                self.read_voters()?.describe(console);
+                super::mailing::require_room(out)?;
+                self.read_voters(Purpose::Roll)?.describe(console);
             }
             (true, None) => {
                 return Err(Failure::input(
@@ -182,16 +194,14 @@ impl Arguments {
             (false, Some(_)) => {
                 return Err(Failure::input("--voters is for the credential authority"));
             }
+            (false, None) if self.links.booth.is_some() => {
+                return Err(Failure::input("--booth is for the credential authority"));
+            }
             (false, None) => {}
         }
         if !self.release_after.is_zero() && official.role() != Role::Auditor {
             return Err(Failure::input("--release-after is for an auditor"));
         }
         self.evidence.read().map(drop)
-    }
-
-    fn read_voters(&self) -> Result<Voters, Failure> {
-        let path = self.voters.as_ref().ok_or_else(|| Failure::input("give --voters"))?;
-        self.list.read(&ListFile::open(path)?, Purpose::Roll)
     }
 }

@@ -11,8 +11,7 @@ use tripwire_mixnet::net::OfficialDir;
 use super::Attendant;
 use super::pace::MOST_AT_A_STANDSTILL;
 use super::round::Next;
-use super::stop::{Stop, aborted, passing};
-use crate::mix::official::credentials;
+use super::stop::{Stop, aborted};
 use crate::mix::show::time;
 use crate::mix::unfinished;
 
@@ -31,16 +30,12 @@ impl Attendant<'_> {
         } else if official.is_halted()? {
             return Err(aborted().into());
         }
+        if self.orders.credentials.is_some() {
+            self.check_list(official)?;
+        }
         let is_done = match &self.orders.credentials {
             Some(_) if matches!(due, Some(Roll | Keys | Escrow | Start | Wires | Deal)) => false,
-            Some(out) => {
-                let voters = self.orders.read_voters().map_err(passing)?;
-                let issued =
-                    self.call(official, |it| it.credentials(&voters.names(), &self.board))?;
-                let (text, json) = credentials::write(&voters, &issued, out)?;
-                self.voice.say("credentials", text, json)?;
-                true
-            }
+            Some(out) => self.issue(official, out).map(|()| true)?,
             None => is_done,
         };
         if is_done {

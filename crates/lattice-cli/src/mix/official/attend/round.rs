@@ -9,7 +9,7 @@ use tripwire_mixnet::roles::{Duty, Step};
 use tripwire_mixnet::{Error, Misuse, Party, RecordType};
 
 use super::Attendant;
-use super::stop::{Stop, aborted, passing};
+use super::stop::{Stop, aborted};
 use crate::mix::official::chores;
 use crate::mix::official::step::{describe, erasure, working};
 
@@ -142,12 +142,9 @@ impl Attendant<'_> {
         kind: RecordType,
         waiting: &Waiting,
     ) -> Result<Next, Stop> {
-        let (names, shown);
+        let shown;
         let step = match kind {
-            RecordType::Roll => {
-                names = self.orders.read_voters().map_err(passing)?.names();
-                Step::Roll(&names)
-            }
+            RecordType::Roll => return self.post_roll(official),
             RecordType::Keys => Step::Keys,
             RecordType::Escrow => Step::Escrow,
             RecordType::Start => Step::Start,
