@@ -93,7 +93,7 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
     for (ours, theirs, difference) in [
         ("server-1/", "puppet/", "the key of mix server 1"),
         ("tripwires = 2", "tripwires = 200", "the trip wires"),
-        ("Cedar", "Cypress", "the contests"),
+        ("Cedar", "Cypress", "the candidates of contest 1"),
     ] {
         test.write("wrong.toml", agreed.replace(ours, theirs));
         test.refuses("roll $BOARD wrong.toml voters.csv --state authority", 1, difference);
@@ -108,7 +108,7 @@ fn nobody_joins_an_election_that_is_not_the_one_described() {
     test.write("fewer.csv", "name\nada\n");
     test.refuses("roll $BOARD election.toml fewer.csv --state authority", 2, "manifest --again");
     test.all(&SETUP[4..]);
-    test.refuses("manifest $BOARD wrong.toml --state admin", 1, "the contests");
+    test.refuses("manifest $BOARD wrong.toml --state admin", 1, "the candidates of contest 1");
     test.refuses("close $BOARD --state server-1", 2, "not for mix server 1");
     test.refuses("shuffle $BOARD --state server-1", 4, "waiting for an auditor");
 }

@@ -39,13 +39,12 @@ pub struct ContestReport {
 
 impl ContestReport {
     /// Of the `mixed` ballots, the credential authority could have cast the `amended` ones.
-    pub(super) fn new(
-        contest: &Contest,
-        tally: &Tally,
-        terms: &Terms,
-        mixed: u64,
-        amended: u64,
-    ) -> Self {
+    pub(super) fn all(terms: &Terms, tallies: &[Tally], mixed: u64, amended: u64) -> Vec<Self> {
+        let contests = terms.style.iter().flat_map(|style| &style.contests).zip(tallies);
+        contests.map(|(contest, tally)| Self::new(contest, tally, terms, mixed, amended)).collect()
+    }
+
+    fn new(contest: &Contest, tally: &Tally, terms: &Terms, mixed: u64, amended: u64) -> Self {
         let Tally { totals, winners, lead } = tally.clone();
         let changes = lead.map(|lead| lead.div_ceil(2).saturating_sub(amended));
         let delta = changes.map(|changes| delta(mixed, terms.tripwires.into(), changes));

@@ -22,6 +22,7 @@ mod evidence;
 mod excerpt;
 mod files;
 mod passed;
+mod posted;
 mod receipt;
 mod repeat;
 mod report;
@@ -35,6 +36,7 @@ mod wires;
 
 pub use contests::{Assurance, ContestReport};
 pub use evidence::Evidence;
+pub use posted::PostedResult;
 pub use receipt::{Receipt, Standing};
 pub use report::{LayerKind, LayerReport, Report};
 #[cfg(feature = "fuzzing")]

@@ -43,11 +43,6 @@ impl View {
         Ok(())
     }
 
-    /// The voters whose last ballot the gate dropped, ascending. Rule 5 must have been checked.
-    pub(super) fn gate_drops(&self) -> Vec<u32> {
-        self.passed.borrow().gate_drops.clone().unwrap_or_default()
-    }
-
     fn run(&self, steps: Range<usize>, most: u64) -> Result<Run, Error> {
         let (shape, first) = (self.log.shape(), steps.start);
         let key = |step| {

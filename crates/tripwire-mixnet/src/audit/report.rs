@@ -109,7 +109,7 @@ impl Report {
         evidence: &Evidence,
     ) -> Result<Self, Error> {
         let (log, shape) = (&view.log, view.log.shape());
-        let mixed = log.turnout - view.gate_drops().len() as u64;
+        let mixed = log.mixed();
         let joint = |kind, inputs, rejected| LayerReport {
             kind,
             party: None,
@@ -139,11 +139,8 @@ impl Report {
 
         let main = layers.iter().filter(|layer| layer.kind == LayerKind::Main);
         let unproven_drops = main.map(|layer| layer.rejected + layer.duplicates).sum();
-        let (terms, amended) = (log.manifest().terms(), log.amended_ballots().min(mixed));
+        let (terms, amended) = (log.manifest().terms(), log.amended_ballots());
         let tripwires = terms.tripwires;
-        let contests = terms.style.iter().flat_map(|style| &style.contests).zip(&counts.tallies);
-        let contests = contests
-            .map(|(contest, tally)| ContestReport::new(contest, tally, terms, mixed, amended));
         Ok(Self {
             fingerprint: log.fingerprint()?,
             suite: shape.suite,
@@ -164,7 +161,7 @@ impl Report {
             risk: terms.risk(),
             covered: changes(mixed, tripwires.into(), terms.risk()),
             amended,
-            contests: contests.collect(),
+            contests: ContestReport::all(terms, &counts.tallies, mixed, amended),
             shared: evidence.shared_dealers(log),
             ignored_checkpoints: evidence.ignored_checkpoints(log.manifest()),
             missing_cosigners: shape

@@ -2,7 +2,7 @@
 
 use super::rules::hold;
 use super::{Fault, View};
-use crate::board::record::{Body, Decrypted};
+use crate::board::record::{Body, Count, Decrypted};
 use crate::count::{Counts, Tallier};
 use crate::decryption::open_last_list;
 use crate::params::Seed;
@@ -37,19 +37,28 @@ impl View {
         Ok(passed.opened.insert(opened).clone())
     }
 
+    /// What the `result` must state beside these messages.
+    pub(crate) fn count_of(&self, opened: &Opened) -> Result<Option<Count>, Error> {
+        self.log.require_whole()?;
+        let (amended, tallies) = (self.log.amended_ballots(), opened.counts.tallies.clone());
+        Ok((self.log.manifest().terms().version() > 1).then_some(Count { amended, tallies }))
+    }
+
     /// Rules 7 and 8, on a log that has its result. The last list is opened at most once.
     pub(crate) fn check_result(&self, archive: &dyn Archive) -> Result<Opened, Error> {
         let post = self.log.sole(RecordType::Result).ok_or_else(|| self.log.not_ready())?;
         let known = self.passed.borrow().opened.clone();
         let right = known.map_or_else(|| self.open_last_list(archive, |_| Ok(())), Ok)?;
-        let holds = matches!(&post.body, Body::Result(posted, tallies)
-            if (posted, tallies) == (&right.decrypted, &right.counts.tallies));
+        let count = self.count_of(&right)?;
+        let holds = matches!(&post.body, Body::Result(decrypted, stated)
+            if (decrypted, stated) == (&right.decrypted, &count));
         hold(post, holds, Fault::Result, || {
+            let rest = count.as_ref().map_or(String::new(), |count| {
+                format!(", {} under amended keys, and their count", count.amended)
+            });
             let Decrypted { messages: Listing { count, root, .. }, rejected } = right.decrypted;
             let root = hex::encode(root);
-            format!(
-                "should hold {count} messages with the root {root}, {rejected} rejected, and their count"
-            )
+            format!("should hold {count} messages with the root {root}, {rejected} rejected{rest}")
         })?;
         Ok(right)
     }

@@ -2,7 +2,7 @@
 
 use lattice_wire::Message;
 
-use super::{View, Waiting};
+use super::{PostedResult, View, Waiting};
 use crate::storage::{Archive, FileName, require};
 use crate::{Error, Fingerprint, Manifest, Party, Record, RecordType};
 
@@ -27,6 +27,8 @@ pub struct ElectionStatus {
     pub summoned: Vec<Party>,
     /// The mixers of whose seeds the log holds any share.
     pub shared: Vec<Party>,
+    /// What the `result` says, unaudited. One that no count could give is left out.
+    pub result: Option<PostedResult>,
 }
 
 impl View {
@@ -45,6 +47,7 @@ impl View {
             turnout: log.turnout,
             ballots: log.ballots,
             waiting,
+            result: self.posted_result(),
         }
     }
 }

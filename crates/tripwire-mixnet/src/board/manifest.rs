@@ -6,7 +6,7 @@ use lattice_wire::{DecodeError, Header, Kind, Message, Reader, Writer};
 
 use super::record::{MAX_BODY_LEN, NONE, RecordHeader, VERIFYING_KEY_LEN};
 use crate::params::{MAX_PER_ROLE, OnionShape, Revoting, Terms};
-use crate::ranked::{self, BallotStyle};
+use crate::ranked::BallotStyle;
 use crate::{Difference, Error, Misuse, Party, RecordId, RecordType, Role, Suite, VerifyingKey};
 
 /// The signing keys of everyone but the voters.
@@ -135,7 +135,8 @@ impl Manifest {
 
     /// Fails unless it holds these very terms and keys, and names what differs.
     pub fn require_same(&self, terms: &Terms, officials: &Officials) -> Result<(), Error> {
-        let contests = |terms: &Terms| terms.style.as_ref().map(|style| style.contests.clone());
+        let none = BallotStyle::new(Vec::new());
+        let [style, own] = [terms, &self.terms].map(|it| it.style.as_ref().unwrap_or(&none));
         let lacks = |all: &Officials, party, key| all.key_of(party) != Some(key);
         let key = (self.officials.iter().find(|&(party, key)| lacks(officials, party, key)))
             .or(officials.iter().find(|&(party, key)| lacks(&self.officials, party, key)));
@@ -155,11 +156,17 @@ impl Manifest {
             ("re-voting", terms.revoting == self.terms.revoting),
             ("the opening time", terms.opens_at == self.terms.opens_at),
             ("the closing time", terms.closes_at == self.terms.closes_at),
-            ("the contests", contests(terms) == contests(&self.terms)),
-            ("the format of ballots", *terms == self.terms),
+            ("the election's title", style.title == own.title),
+            ("the election's description", style.description == own.description),
+            ("the number of contests", style.contests.len() == own.contests.len()),
         ];
         let term = term.iter().find(|(_, same)| !same).map(|(name, _)| Difference::Term(name));
-        let found = key.map(|(party, _)| Difference::Key(party)).or(term);
+        let mut contests = (1..).zip(style.contests.iter().zip(&own.contests));
+        let contest = contests.find_map(|(number, (agreed, own))| {
+            own.difference(agreed).map(|part| Difference::Contest { number, part })
+        });
+        let rest = (*terms != self.terms).then_some(Difference::Term("the format of ballots"));
+        let found = key.map(|(party, _)| Difference::Key(party)).or(term).or(contest).or(rest);
         found.map_or(Ok(()), |difference| Err(Error::Differs(difference)))
     }
 
@@ -210,8 +217,9 @@ impl Message for Manifest {
         writer.u32(terms.amendments).u8(terms.recovery).bool(terms.rehearsal);
         writer.count(terms.mirrors.len());
         terms.mirrors.iter().for_each(|key| key.write_body(writer));
-        let contests = terms.style.iter().flat_map(|style| &style.contests);
-        contests.for_each(|contest| contest.kind.write(writer));
+        if let Some(style) = &terms.style {
+            style.write_later_terms(writer);
+        }
         writer.bool(replaces.is_some());
         if let Some((first, previous)) = replaces {
             writer.bytes(first.as_bytes()).bytes(previous.as_bytes());
@@ -233,8 +241,8 @@ impl Message for Manifest {
         (terms.recovery, terms.rehearsal) = (reader.u8()?, reader.bool()?);
         let mirrors = 0..reader.count(MAX_MIRRORS, VERIFYING_KEY_LEN)?;
         terms.mirrors = mirrors.map(|_| VerifyingKey::read(reader)).collect::<Result<_, _>>()?;
-        for contest in terms.style.iter_mut().flat_map(|style| &mut style.contests) {
-            contest.kind = ranked::Kind::read(reader)?;
+        if let Some(style) = &mut terms.style {
+            style.read_later_terms(reader)?;
         }
         if reader.bool()? {
             let mut id = || reader.array().copied().map(RecordId::from_bytes);

@@ -95,6 +95,8 @@ pub enum Difference {
     Key(Party),
     #[error("{0}")]
     Term(&'static str),
+    #[error("the {part} of contest {number}")]
+    Contest { number: usize, part: &'static str },
 }
 
 /// Why an official has stopped for good. Its ledger holds the message.

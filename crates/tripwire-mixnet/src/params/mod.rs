@@ -9,7 +9,7 @@ mod suite;
 mod terms;
 
 pub use party::{Party, Role, VerifyingKey};
-use ranked::{MAX_CANDIDATES, MAX_CONTESTS, MAX_TEXT_LEN};
+use ranked::{MAX_CANDIDATES, MAX_CONTESTS, MAX_DESCRIPTION_LEN, MAX_TEXT_LEN};
 pub(crate) use record::Seed;
 pub use record::{Fingerprint, Milestone, RecordId, RecordType};
 pub(crate) use shape::OnionShape;
@@ -55,11 +55,15 @@ pub enum ParamsError {
     UnknownSuite,
     #[error("a fingerprint or record ID is 64 hex digits")]
     MalformedId,
-    #[error("a ballot style has 1 to {MAX_CONTESTS} contests and a short format name")]
+    #[error(
+        "a ballot style has 1 to {MAX_CONTESTS} contests, a title and format name of at most \
+         {MAX_TEXT_LEN} bytes, and a description of at most {MAX_DESCRIPTION_LEN}"
+    )]
     Style,
     #[error(
         "contest {number} needs 1 to {MAX_CANDIDATES} candidates, texts of at most {MAX_TEXT_LEN} \
-         bytes, and seats, choices and withdrawals that fit its candidates"
+         bytes, a description of at most {MAX_DESCRIPTION_LEN}, and seats, choices and \
+         withdrawals that fit its candidates"
     )]
     Contest { number: usize },
     #[error("{0} bytes do not hold a ballot")]

@@ -21,7 +21,10 @@ use super::ParamsError;
 const MARKER: u8 = 1;
 pub(super) const MAX_CONTESTS: usize = 1024;
 pub(super) const MAX_CANDIDATES: usize = u16::MAX as usize;
-pub(super) const MAX_TEXT_LEN: usize = 4096;
+/// The most bytes of a name or a title.
+pub const MAX_TEXT_LEN: usize = 4096;
+/// The most bytes of a description.
+pub const MAX_DESCRIPTION_LEN: usize = 16_384;
 
 /// What a contest asks of a voter. A blank answer is always allowed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,8 +47,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// How many candidates a ballot chooses, unless it ranks them.
-    fn choices(self) -> Option<(u16, u16)> {
+    /// The fewest and the most candidates that a ballot chooses, unless it ranks them.
+    pub fn choices(self) -> Option<(u16, u16)> {
         match self {
             Self::Ranked => None,
             Self::Choose { min, max } => Some((min, max)),
@@ -53,7 +56,7 @@ impl Kind {
         }
     }
 
-    pub(crate) fn write(self, writer: &mut Writer) {
+    fn write(self, writer: &mut Writer) {
         let number = match self {
             Self::Ranked => 0,
             Self::Choose { .. } => 1,
@@ -63,7 +66,7 @@ impl Kind {
         writer.u8(number).u16(min).u16(max);
     }
 
-    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         match (reader.u8()?, reader.u16()?, reader.u16()?) {
             (0, 0, 0) => Ok(Self::Ranked),
             (1, min, max) => Ok(Self::Choose { min, max }),
@@ -80,6 +83,9 @@ impl Kind {
 pub struct Contest {
     /// It may be empty.
     pub title: String,
+    /// Plain text for voters, which may have several lines or be empty.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub description: String,
     /// What it asks.
     #[cfg_attr(feature = "serde", serde(default))]
     pub kind: Kind,
@@ -100,8 +106,30 @@ impl Contest {
         candidates: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let candidates = candidates.into_iter().map(Into::into).collect();
-        let (title, withdrawn) = (title.into(), Vec::new());
-        Self { title, kind: Kind::Ranked, seats: None, candidates, withdrawn, ties: false }
+        Self {
+            title: title.into(),
+            description: String::new(),
+            kind: Kind::Ranked,
+            seats: None,
+            candidates,
+            withdrawn: Vec::new(),
+            ties: false,
+        }
+    }
+
+    /// The first part in which it differs from another.
+    pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
+        let Self { title, description, kind, seats, candidates, withdrawn, ties } = self;
+        let parts = [
+            ("title", *title == other.title),
+            ("description", *description == other.description),
+            ("candidates", *candidates == other.candidates),
+            ("seats", *seats == other.seats),
+            ("kind or number of choices", *kind == other.kind),
+            ("withdrawals", *withdrawn == other.withdrawn),
+            ("rule on ties", *ties == other.ties),
+        ];
+        parts.into_iter().find_map(|(part, is_same)| (!is_same).then_some(part))
     }
 
     fn is_valid(&self) -> bool {
@@ -111,6 +139,7 @@ impl Contest {
             && self.kind.choices().is_none_or(fits)
             && (self.kind != Kind::YesNo || count == 2)
             && self.candidates.iter().chain([&self.title]).all(|text| text.len() <= MAX_TEXT_LEN)
+            && self.description.len() <= MAX_DESCRIPTION_LEN
             && self.seats.is_none_or(|seats| (1..=count).contains(&seats.into()))
             && self.withdrawn.is_sorted_by(|earlier, later| earlier < later)
             && self.withdrawn.last().is_none_or(|&last| usize::from(last) < count)
@@ -145,15 +174,15 @@ impl Contest {
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let title = reader.text(MAX_TEXT_LEN)?.to_owned();
+        let title = reader.text(MAX_TEXT_LEN)?;
         let (seats, ties) = (Some(reader.u16()?).filter(|&seats| seats > 0), reader.bool()?);
-        let candidates = (0..reader.count(MAX_CANDIDATES, 4)?)
-            .map(|_| reader.text(MAX_TEXT_LEN).map(str::to_owned))
+        let candidates: Vec<_> = (0..reader.count(MAX_CANDIDATES, 4)?)
+            .map(|_| reader.text(MAX_TEXT_LEN))
             .collect::<Result<_, _>>()?;
         let withdrawn = (0..reader.count(MAX_CANDIDATES, 2)?)
             .map(|_| reader.u16())
             .collect::<Result<_, _>>()?;
-        Ok(Self { title, kind: Kind::Ranked, seats, candidates, withdrawn, ties })
+        Ok(Self { seats, withdrawn, ties, ..Self::new(title, candidates) })
     }
 }
 
@@ -163,6 +192,12 @@ impl Contest {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BallotStyle {
+    /// The election's. It may be empty.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub title: String,
+    /// Plain text for voters, which may have several lines or be empty.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub description: String,
     /// The contests, in the order of their ranks in a message.
     pub contests: Vec<Contest>,
     /// The file format in which to export the result by default, such as `blt`. It may be empty.
@@ -170,9 +205,14 @@ pub struct BallotStyle {
 }
 
 impl BallotStyle {
-    /// A style with no source format.
+    /// A style with no title, description or source format.
     pub fn new(contests: Vec<Contest>) -> Self {
-        Self { contests, source_format: String::new() }
+        Self {
+            title: String::new(),
+            description: String::new(),
+            contests,
+            source_format: String::new(),
+        }
     }
 
     /// The length of the shortest message that holds a ballot.
@@ -216,7 +256,8 @@ impl BallotStyle {
 
     pub(crate) fn validate(&self) -> Result<(), ParamsError> {
         if !(1..=MAX_CONTESTS).contains(&self.contests.len())
-            || self.source_format.len() > MAX_TEXT_LEN
+            || self.source_format.len().max(self.title.len()) > MAX_TEXT_LEN
+            || self.description.len() > MAX_DESCRIPTION_LEN
         {
             return Err(ParamsError::Style);
         }
@@ -226,6 +267,7 @@ impl BallotStyle {
         }
     }
 
+    /// The part that every version of a manifest has.
     pub(crate) fn write(&self, writer: &mut Writer) {
         writer.prefixed(self.source_format.as_bytes()).count(self.contests.len());
         self.contests.iter().for_each(|contest| contest.write(writer));
@@ -235,6 +277,30 @@ impl BallotStyle {
         let source_format = reader.text(MAX_TEXT_LEN)?.to_owned();
         let count = reader.count(MAX_CONTESTS, 1)?;
         let contests = (0..count).map(|_| Contest::read(reader)).collect::<Result<_, _>>()?;
-        Ok(Self { contests, source_format })
+        Ok(Self { source_format, ..Self::new(contests) })
+    }
+
+    /// Whether it has anything that a manifest of version 1 cannot state.
+    pub(crate) fn has_later_terms(&self) -> bool {
+        let is_later = |it: &Contest| it.kind != Kind::Ranked || !it.description.is_empty();
+        !self.title.is_empty() || !self.description.is_empty() || self.contests.iter().any(is_later)
+    }
+
+    pub(crate) fn write_later_terms(&self, writer: &mut Writer) {
+        writer.prefixed(self.title.as_bytes()).prefixed(self.description.as_bytes());
+        for contest in &self.contests {
+            contest.kind.write(writer);
+            writer.prefixed(contest.description.as_bytes());
+        }
+    }
+
+    pub(crate) fn read_later_terms(&mut self, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
+        self.title = reader.text(MAX_TEXT_LEN)?.to_owned();
+        self.description = reader.text(MAX_DESCRIPTION_LEN)?.to_owned();
+        for contest in &mut self.contests {
+            contest.kind = Kind::read(reader)?;
+            contest.description = reader.text(MAX_DESCRIPTION_LEN)?.to_owned();
+        }
+        Ok(())
     }
 }

@@ -231,9 +231,8 @@ impl Terms {
             in_ranges([("recovery", self.recovery.into(), mixers / 2 + 1, mixers - 1)])?;
         }
         if self.version == 1 {
-            let mut contests = self.style.iter().flat_map(|style| &style.contests);
-            if *self != self.clone().into_version_1() || contests.any(|it| it.kind != Kind::Ranked)
-            {
+            let asks_more = self.style.as_ref().is_some_and(BallotStyle::has_later_terms);
+            if asks_more || *self != self.clone().into_version_1() {
                 return Err(ParamsError::LaterTerms);
             }
         } else if !self.rehearsal {

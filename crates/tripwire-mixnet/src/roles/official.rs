@@ -237,7 +237,8 @@ impl Official {
     ) -> Result<Record, Error> {
         let party = self.begin(RecordType::Result, archive)?;
         let opened = self.view.open_last_list(archive, |messages| Ok(file.write_all(messages)?))?;
-        self.sign(party, &Body::Result(opened.decrypted, opened.counts.tallies))
+        let count = self.view.count_of(&opened)?;
+        self.sign(party, &Body::Result(opened.decrypted, count))
     }
 }
 

@@ -42,8 +42,10 @@ impl Records {
         let OnionShape { auditors, servers, .. } = shape;
         let (mirrors, small) = (terms.mirrors.len(), record_len(SMALL_BODY_LEN));
         let contests = terms.style.iter().flat_map(|style| &style.contests);
-        let texts = contests.flat_map(|contest| contest.candidates.iter().chain([&contest.title]));
-        let texts = texts.chain(terms.style.iter().map(|style| &style.source_format));
+        let texts =
+            contests.flat_map(|it| it.candidates.iter().chain([&it.title, &it.description]));
+        let own = terms.style.iter().flat_map(|it| [&it.source_format, &it.title, &it.description]);
+        let texts = texts.chain(own);
         let keys: usize = shape.mixers().map(|mixer| shape.keys_of(mixer.role)).sum();
         // Beside its name, a candidate has a total and may be a winner.
         let setup = keys * terms.suite.public_key_len()

@@ -5,7 +5,7 @@ use crate::RecordType::{Close, Gate, Keys, List, Open, Release, Roll, Start, Wir
 use crate::archive::{ArchiveMut, FileName};
 use crate::audit::Fault;
 use crate::board::log::KeyUse;
-use crate::board::record::{Body, Decrypted, RecordHeader, SigningKey, TreeHead};
+use crate::board::record::{Body, Count, Decrypted, RecordHeader, SigningKey, TreeHead};
 use crate::onion::Listing;
 use crate::submission::sign_ballot;
 use crate::*;
@@ -399,7 +399,10 @@ fn a_board_stores_no_file_far_above_the_honest_size() {
         let body = match kind {
             Wires => Body::Wires(listing),
             List => list_of(std::slice::from_ref(&file), 0).0,
-            _ => Body::Result(Decrypted { messages: listing, rejected: 0 }, Vec::new()),
+            _ => {
+                let count = Count { amended: 0, tallies: Vec::new() };
+                Body::Result(Decrypted { messages: listing, rejected: 0 }, Some(count))
+            }
         };
         let record = scene.forge(author, &body, |_| ());
         assert!(matches!(scene.post(&(record, file)), Err(Error::Refused(Fault::Malformed))));

@@ -21,7 +21,7 @@ fn style() -> BallotStyle {
     let mut council = Contest::new("Council", ["Ada", "Brian", "Chloé"]);
     (council.seats, council.withdrawn, council.ties) = (Some(2), vec![1], true);
     let contests = vec![council, Contest::new("Levy", ["Yes", "No"])];
-    BallotStyle { contests, source_format: "blt".to_owned() }
+    BallotStyle { source_format: "blt".to_owned(), ..BallotStyle::new(contests) }
 }
 
 /// An election that uses every field of the manifest, up to its close.
@@ -258,6 +258,12 @@ fn a_manifest_keeps_to_its_limits() {
         contest(|contest| *contest = Contest::new("Nobody", [""; 0])),
         contest(|contest| contest.candidates = vec!["a".repeat(4096); 2100]),
         Terms::ranked(BallotStyle { source_format: "a".repeat(5000), ..style() }, 1),
+        Terms::ranked(BallotStyle { title: "a".repeat(4097), ..style() }, 1),
+        Terms::ranked(BallotStyle { description: "a".repeat(16_385), ..style() }, 1),
+        Terms::ranked(BallotStyle { title: "a".into(), ..style() }, 1).into_version_1(),
+        Terms::ranked(BallotStyle { description: "a".into(), ..style() }, 1).into_version_1(),
+        contest(|contest| contest.description = "a".into()).into_version_1(),
+        contest(|contest| contest.description = "a".repeat(16_385)),
         contest(|contest| contest.seats = Some(4)),
         contest(|contest| contest.withdrawn = vec![3]),
         contest(|contest| contest.withdrawn = vec![1, 1]),
@@ -271,6 +277,32 @@ fn a_manifest_keeps_to_its_limits() {
         Officials { servers: officials.auditors.clone(), ..officials },
     ] {
         assert!(Manifest::new([0; 32], terms(), officials).is_err());
+    }
+}
+
+#[test]
+fn a_manifest_keeps_its_texts_and_names_the_one_that_differs() {
+    type Edit = fn(&mut BallotStyle);
+    let officials = Scene::new(terms(), PARTIES, 1).manifest.officials().clone();
+    let edits: [(Edit, _); 6] = [
+        (|it| it.title = "é".repeat(2048), "the election's title"),
+        (|it| it.description = "a\n".repeat(8192), "the election's description"),
+        (|it| it.contests[1].description = "Why".into(), "the description of contest 2"),
+        (
+            |it| it.contests[1].kind = ranked::Kind::YesNo,
+            "the kind or number of choices of contest 2",
+        ),
+        (|it| it.contests[0].candidates.reverse(), "the candidates of contest 1"),
+        (|it| it.contests.truncate(1), "the number of contests"),
+    ];
+    for (edit, name) in edits {
+        let mut edited = style();
+        edit(&mut edited);
+        let manifest = Manifest::new([0; 32], Terms::ranked(edited, 1), officials.clone()).unwrap();
+        assert_eq!(Manifest::from_bytes(&manifest.to_bytes()).unwrap(), manifest);
+        manifest.require_same(manifest.terms(), &officials).unwrap();
+        let compared = manifest.require_same(&Terms::ranked(style(), 1), &officials);
+        assert_fails!(compared, Differs(it) if it.to_string() == name);
     }
 }
 

@@ -5,7 +5,7 @@ use lattice_wire::merkle::leaf_hash;
 use super::scene::*;
 use crate::RecordType::{Gate, Keys, List, Open, Release, Roll, Wires};
 use crate::audit::Fault;
-use crate::board::record::{Body, Decrypted, Opening, Tally};
+use crate::board::record::{Body, Count, Decrypted, Opening, Tally};
 use crate::onion::{Listing, StepOutcome};
 use crate::ranked::{BallotStyle, Contest};
 use crate::*;
@@ -280,10 +280,11 @@ fn rule_8_catches_any_other_result() {
             let mut scene =
                 Scene::new(terms.clone(), PARTIES, 1).until(RecordType::Result, ADMINISTRATOR);
             let author = scene.closer();
-            let (_, mut file) = scene.act(RecordType::Result, author, None).unwrap();
+            let (honest, mut file) = scene.act(RecordType::Result, author, None).unwrap();
+            let Ok(Body::Result(_, count)) = honest.decode_body() else { panic!() };
             edit(&mut file);
             let decrypted = Decrypted { messages: Listing::of(&file, 3), rejected };
-            scene.cheat(author, &Body::Result(decrypted, Vec::new()), file);
+            scene.cheat(author, &Body::Result(decrypted, count), file);
             assert_blames(scene.verdict(), author, 8, Fault::Result);
 
             let mut messages = Vec::new();
@@ -298,26 +299,40 @@ fn rule_8_catches_any_other_result() {
 
 #[test]
 fn rule_8_catches_any_other_count_and_no_auditor_cosigns_it() {
-    let edits: [fn(&mut Vec<Tally>); 5] = [
-        |tallies| tallies[0].totals.reverse(),
-        |tallies| tallies[0].winners = vec![1],
-        |tallies| tallies[0].lead = Some(1000),
-        |tallies| tallies.push(tallies[0].clone()),
-        Vec::clear,
+    type Edit = fn(&mut Count);
+    // Each with whether some count could give it, so that `status` passes it on.
+    let edits: [(Edit, bool); 14] = [
+        (|it| it.tallies[0].totals.reverse(), true),
+        (|it| it.tallies[0].winners = vec![1], true),
+        (|it| it.tallies[0].lead = Some(0), true),
+        (|it| it.amended = 1, true),
+        (|it| it.amended = u64::MAX, false),
+        (|it| it.tallies[0].lead = Some(1000), false),
+        (|it| it.tallies[0].totals[1] = u64::MAX, false),
+        (|it| it.tallies[0].totals.push(0), false),
+        (|it| it.tallies[0].totals.truncate(1), false),
+        (|it| it.tallies[0].winners = vec![2], false),
+        (|it| it.tallies[0].winners = vec![0, 1], false),
+        (|it| it.tallies[0].winners = vec![0, 0], false),
+        (|it| it.tallies.push(it.tallies[0].clone()), false),
+        (|it| it.tallies.clear(), false),
     ];
     let style = BallotStyle::new(vec![Contest::new("Chair", ["Ada", "Bo"])]);
     let terms = Terms { suite: Suite::MlKem768, ..Terms::ranked(style.clone(), 3) };
-    for edit in edits {
+    for (edit, is_possible) in edits {
         let mut scene = Scene::new(terms.clone(), PARTIES, 1).until(RecordType::Close, AUDITOR_1);
         let message = style.encode(&[1, 2], terms.message_len).unwrap();
         scene.board.post(&scene.ballot(&scene.election(), 0, 0, &message), 0).unwrap();
         scene = scene.until(RecordType::Result, AUDITOR_1);
         let (honest, file) = scene.act(RecordType::Result, AUDITOR_1, None).unwrap();
-        let Ok(Body::Result(decrypted, mut tallies)) = honest.decode_body() else { panic!() };
-        assert_eq!((&tallies[0].totals[..], &tallies[0].winners[..]), (&[1, 0][..], &[0][..]));
-        edit(&mut tallies);
-        scene.cheat(AUDITOR_1, &Body::Result(decrypted, tallies), file);
+        let Ok(Body::Result(decrypted, Some(mut count))) = honest.decode_body() else { panic!() };
+        let Tally { totals, winners, .. } = &count.tallies[0];
+        assert_eq!((&totals[..], &winners[..], count.amended), (&[1, 0][..], &[0][..], 0));
+        edit(&mut count);
+        scene.cheat(AUDITOR_1, &Body::Result(decrypted, Some(count)), file);
         assert_blames(scene.verdict(), AUDITOR_1, 8, Fault::Result);
+        let posted = Audit::new().status(scene.board.store()).unwrap().result;
+        assert_eq!(posted.map(|it| it.cosigners), is_possible.then(Vec::new));
         assert_fails!(
             scene.auditors[1].cosign(scene.board.store(), Milestone::Result, 0),
             Blame(_)

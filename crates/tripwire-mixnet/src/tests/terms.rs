@@ -44,7 +44,12 @@ fn cast(committee: &mut Committee, yes: usize, no: usize) {
 fn outcome(mut committee: Committee) -> (bool, Assurance, Option<u64>) {
     committee.now = CLOSES;
     let (verdict, _) = committee.finish();
-    let contest = &verdict.report().unwrap().contests[0];
+    let report = verdict.report().unwrap();
+    let posted = Audit::new().status(committee.board.store()).unwrap().result.unwrap();
+    assert_eq!((posted.mixed, posted.amended), (report.mixed, report.amended));
+    assert_eq!((posted.messages, &posted.contests), (report.valid, &report.contests));
+    assert_eq!(posted.cosigners, [AUDITOR_1, AUDITOR_2]);
+    let contest = &report.contests[0];
     (matches!(verdict, Verdict::Accept(_)), contest.assurance, contest.changes)
 }
 

@@ -44,7 +44,7 @@ fn a_typo_in_the_manifest_needs_no_new_board() {
     let (mut admin, mut careless) = (attend("admin"), attend("server-1"));
     await_event(&mut careless, "posted", "`keys`");
     let mut careful = hall.attend("auditor-1", "");
-    await_event(&mut careful, "trouble", "differs from it in the contests");
+    await_event(&mut careful, "trouble", "differs from it in the candidates of contest 1");
     hall.write("typo.toml", right);
     await_event(&mut admin, "posted", "`manifest`");
     let rest = ["authority", "auditor-2", "server-2"].map(|state| hall.attend(state, ""));
@@ -53,9 +53,9 @@ fn a_typo_in_the_manifest_needs_no_new_board() {
     authority.ends_with(0);
 
     hall.write("late.toml", hall.text("election.toml").replace("Cedar", "Cypress"));
-    hall.refuses("manifest $BOARD late.toml --state admin", 1, "the contests");
+    hall.refuses("manifest $BOARD late.toml --state admin", 1, "the candidates of contest 1");
     hall.refuses("manifest $BOARD election.toml --state admin --again", 2, "has started");
-    hall.refuses("attend $BOARD late.toml --state server-2", 1, "the contests");
+    hall.refuses("attend $BOARD late.toml --state server-2", 1, "the candidates of contest 1");
     hall.hand_out_credentials();
     hall.vote_all();
     hall.set_clocks(VOTING);

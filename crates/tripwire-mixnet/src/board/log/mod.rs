@@ -256,6 +256,13 @@ impl Log {
         u64::from(self.manifest().terms().tripwires) * self.shape().auditors as u64
     }
 
+    /// The ballots that entered the mix, as the first list states and rule 2 checks.
+    pub(crate) fn mixed(&self) -> u64 {
+        let Some((_, first)) = self.list(0) else { return 0 };
+        let items = first.output.count.saturating_add(first.rejected);
+        items.saturating_add(first.duplicates).saturating_sub(self.wires())
+    }
+
     /// The most bytes that an honest wire, list or result file can have, whoever posts it for `author`.
     pub(crate) fn most_file_bytes(&self, kind: RecordType, author: Party) -> Option<u64> {
         let (shape, wires) = (self.shape(), u64::from(self.manifest().terms().tripwires));

@@ -110,10 +110,11 @@ impl Log {
         (self.manifest().terms().version() > 1).then(|| tree().root())
     }
 
-    /// The last ballots that are signed with the key of an amendment.
+    /// The last ballots that are signed with the key of an amendment, up to all that were mixed.
+    /// One that failed at the gate counts too, which errs on the safe side.
     pub(crate) fn amended_ballots(&self) -> u64 {
         let is_amended =
             |&&voter: &&u32| self.voters.get(voter as usize).is_some_and(|it| it.is_amended);
-        self.amended.keys().filter(is_amended).count() as u64
+        (self.amended.keys().filter(is_amended).count() as u64).min(self.mixed())
     }
 }

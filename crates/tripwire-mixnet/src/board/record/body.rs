@@ -54,6 +54,29 @@ impl Tally {
     }
 }
 
+/// What a `result` states beside its messages, from version 2.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Count {
+    /// The mixed ballots under keys that an amendment gave.
+    pub(crate) amended: u64,
+    /// One for each contest.
+    pub(crate) tallies: Vec<Tally>,
+}
+
+impl Count {
+    fn write<'a>(&self, writer: &'a mut Writer) -> &'a mut Writer {
+        self.tallies.iter().fold(writer.u64(self.amended), |writer, it| it.write(writer))
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let mut count = Self { amended: reader.u64()?, tallies: Vec::new() };
+        while reader.remaining() > 0 {
+            count.tallies.push(Tally::read(reader)?);
+        }
+        Ok(count)
+    }
+}
+
 /// One holder's share of one seed of the mixer of this step.
 #[derive(Clone, Debug)]
 pub(crate) struct Share {
@@ -81,8 +104,7 @@ pub(crate) enum Body {
     List(StepOutcome),
     Open(Opening),
     Release(Secret),
-    /// From version 2, with the count of each contest.
-    Result(Decrypted, Vec<Tally>),
+    Result(Decrypted, Option<Count>),
     Abort(String),
     /// A raw public key.
     Escrow(Vec<u8>),
@@ -157,8 +179,8 @@ impl Body {
                 writer.u64(outcome.rejected).u64(outcome.duplicates)
             }
             Self::Open(open) => writer.bytes(open.explicit.expose()).bytes(open.wires.expose()),
-            Self::Result(decrypted, tallies) => {
-                tallies.iter().fold(writer.u64(decrypted.rejected), |writer, it| it.write(writer))
+            Self::Result(decrypted, count) => {
+                count.iter().fold(writer.u64(decrypted.rejected), |writer, it| it.write(writer))
             }
             Self::Summons(dealer) => writer.u16(*dealer),
             Self::Share(Share { dealer, seed, value }) => {
@@ -217,11 +239,7 @@ impl Body {
             RecordType::Result => {
                 let decrypted =
                     Decrypted { messages: Listing::read(reader)?, rejected: reader.u64()? };
-                let mut tallies = Vec::new();
-                while version > 1 && reader.remaining() > 0 {
-                    tallies.push(Tally::read(reader)?);
-                }
-                Self::Result(decrypted, tallies)
+                Self::Result(decrypted, (version > 1).then(|| Count::read(reader)).transpose()?)
             }
             RecordType::Abort => Self::Abort(reader.text(MAX_REASON_LEN)?.to_owned()),
         };

@@ -10,7 +10,7 @@ mod signature;
 use std::fmt;
 
 pub(crate) use body::{
-    BallotBody, Body, Decrypted, MAX_AMENDED, MAX_REASON_LEN, Opening, Share, Tally,
+    BallotBody, Body, Count, Decrypted, MAX_AMENDED, MAX_REASON_LEN, Opening, Share, Tally,
 };
 pub(crate) use checkpoint::TreeHead;
 pub use checkpoint::{Checkpoint, Cosignature};

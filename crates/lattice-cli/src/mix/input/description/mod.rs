@@ -2,6 +2,7 @@
 
 mod contest;
 mod terms;
+mod wording;
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -33,6 +34,8 @@ type KeyFile = Spanned<PathBuf>;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct File {
     version: u64,
+    title: Option<Spanned<String>>,
+    description: Option<Spanned<String>>,
     closes: Option<Spanned<Value>>,
     voters: Option<Spanned<u32>>,
     min_ballots: Option<Spanned<u32>>,
@@ -78,7 +81,7 @@ pub(in crate::mix) fn read(path: &Path) -> Result<Manifest, Failure> {
             let hint = if pasted.contains(['“', '”', '‘', '’', '\u{a0}']) {
                 " (the line has curly quotes or a no-break space; type plain ones)"
             } else if pasted.contains('\\') {
-                " (write a path with / instead of \\)"
+                " (write a path with / instead of \\, and any other \\ twice)"
             } else {
                 ""
             };

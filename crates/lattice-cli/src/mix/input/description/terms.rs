@@ -51,6 +51,8 @@ impl DescriptionText<'_> {
     pub(super) fn terms(&self, file: &File) -> Result<Terms, Failure> {
         let contests = file.contest.iter().map(|question| self.contest(question));
         let mut style = BallotStyle::new(contests.collect::<Result<_, _>>()?);
+        style.title = file.title.as_ref().map_or(Ok(String::new()), |it| self.title(it))?;
+        style.description = self.description(&file.description)?;
         let format = file.format.as_ref().map(|name| self.word(name)).transpose()?;
         style.source_format =
             format.unwrap_or(ballot_files::Format::Blt).to_string().to_lowercase();
@@ -76,6 +78,8 @@ impl DescriptionText<'_> {
         let newer = (numbers.into_iter().flatten().map(Spanned::span))
             .chain(file.mirrors.iter().chain(&file.officials.mirrors).map(Spanned::span))
             .chain(file.risk.iter().chain(&file.grace).map(Spanned::span))
+            .chain(file.title.iter().chain(&file.description).map(Spanned::span))
+            .chain(file.contest.iter().flat_map(|it| it.get_ref().later_terms()))
             .chain(file.recovery.iter().map(Spanned::span))
             .chain(file.rehearsal.iter().map(Spanned::span));
         if let Some(span) = newer.min_by_key(|span| span.start) {
