@@ -38,6 +38,16 @@ pub enum Lead {
     Unknown,
 }
 
+impl Lead {
+    /// The lead or its lower bound, if either is known.
+    pub fn votes(self) -> Option<u64> {
+        match self {
+            Self::Exact(votes) | Self::AtLeast(votes) => Some(votes),
+            Self::Unknown => None,
+        }
+    }
+}
+
 /// How a count ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {

@@ -1,6 +1,6 @@
 //! The count of each contest, which a `result` states and rule 8 repeats.
 
-use ballot_count::{Counter, Lead, Method};
+use ballot_count::{Count, Counter, Method};
 
 use crate::Terms;
 use crate::board::record::Tally;
@@ -15,6 +15,24 @@ pub(crate) struct Counts {
     pub(crate) tallies: Vec<Tally>,
 }
 
+impl Contest {
+    /// Starts the count that the `result` must state for this contest.
+    pub fn counter(&self) -> Counter {
+        let method = if self.kind == Kind::Ranked { Method::Ranked } else { Method::Totals };
+        Counter::new(method, self.candidates.len(), self.seats.unwrap_or(1), &self.withdrawn)
+    }
+}
+
+impl Tally {
+    pub(crate) fn of(count: &Count) -> Self {
+        Self {
+            totals: count.totals.clone(),
+            winners: count.winners.clone(),
+            lead: count.lead.votes(),
+        }
+    }
+}
+
 /// Counts messages as they are opened.
 pub(crate) struct Tallier<'a> {
     style: Option<&'a BallotStyle>,
@@ -25,18 +43,10 @@ pub(crate) struct Tallier<'a> {
 
 impl<'a> Tallier<'a> {
     pub(crate) fn new(terms: &'a Terms) -> Self {
-        let counter = |contest: &Contest| {
-            let method = if contest.kind == Kind::Ranked { Method::Ranked } else { Method::Totals };
-            Counter::new(
-                method,
-                contest.candidates.len(),
-                contest.seats.unwrap_or(1),
-                &contest.withdrawn,
-            )
-        };
         let (style, message_len) = (terms.style.as_ref(), terms.message_len);
         let counted = style.filter(|_| terms.version() > 1);
-        let counters = counted.into_iter().flat_map(|it| &it.contests).map(counter).collect();
+        let counters =
+            counted.into_iter().flat_map(|it| &it.contests).map(Contest::counter).collect();
         Self { style, message_len, counters, counts: Counts::default() }
     }
 
@@ -59,14 +69,7 @@ impl<'a> Tallier<'a> {
     }
 
     pub(crate) fn finish(self) -> Counts {
-        let tally = |counter: Counter| {
-            let count = counter.finish();
-            let lead = match count.lead {
-                Lead::Exact(lead) | Lead::AtLeast(lead) => Some(lead),
-                Lead::Unknown => None,
-            };
-            Tally { totals: count.totals, winners: count.winners, lead }
-        };
+        let tally = |counter: Counter| Tally::of(&counter.finish());
         Counts { tallies: self.counters.into_iter().map(tally).collect(), ..self.counts }
     }
 }

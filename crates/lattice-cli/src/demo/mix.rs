@@ -8,6 +8,7 @@ use tripwire_mixnet::{
 
 use super::Demo;
 use crate::failure::Failure;
+use crate::mix::figures::AtMost;
 use crate::mix::style::{cast_file, profile_of, style_of};
 
 const BALLOTS: &str = "\
@@ -59,7 +60,7 @@ pub(super) fn run(demo: &mut Demo<'_>) -> Result<(), Failure> {
     let damaged = matches!(audit.verify(&board)?, Verdict::Damaged(_));
     demo.check("with one bit of a list flipped, the audit refuses", damaged)?;
     demo.say(&format!(
-        "  With {TRIPWIRES} wires an auditor, changing 20 ballots is caught {:.1}% of the time.",
-        100.0 * (1.0 - sizing::delta(ballots, TRIPWIRES.into(), 20))
+        "  With {TRIPWIRES} wires an auditor, changing 20 ballots passes with a chance of at most {}.",
+        AtMost(sizing::delta(ballots, TRIPWIRES.into(), 20))
     ))
 }

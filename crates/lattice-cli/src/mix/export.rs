@@ -3,14 +3,10 @@
 use std::io;
 
 use ballot_files::{ErrorKind, Format};
-use tripwire_mixnet::audit::{Fault, Subject};
-use tripwire_mixnet::{Audit, Verdict};
 
-use super::show::REHEARSAL;
+use super::opened::{Opened, contest_index};
 use super::style::profile_of;
-use super::verdict::{Judged, reservations};
 use super::verify::AuditArgs;
-use super::with_progress;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 
@@ -40,30 +36,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     if console.wants_json() && arguments.format.is_some_and(|format| format != Format::Json) {
         return Err(Failure::input("--json and --format ask for different formats"));
     }
-    let board = &arguments.audit_args.board;
-    let (copy, judged) = arguments.audit_args.judge(Audit::excuse_result_cosignatures, console)?;
-    let (report, failure) = (judged.verdict.report(), judged.failure());
-    let has_ballots = report.is_some() || is_wrong_result(&judged.verdict);
-    let Some(Subject { manifest, fingerprint: Some(fingerprint), .. }) =
-        judged.subject.as_ref().filter(|_| has_ballots)
-    else {
-        let refusal = format!("nothing is exported, as the verdict is {judged}");
-        let failure = failure.expect("only `accept` is no failure");
-        return Err(failure.saying(refusal).about(&board.location));
-    };
-    if board.fingerprint.is_none() {
-        console.note(format_args!("note: this election's fingerprint is {fingerprint}"));
-    }
-    warn(&judged, console);
-    let style = (manifest.terms().style.as_ref()).ok_or_else(|| {
-        Failure::input("its messages are not ranked ballots").about(&board.location)
-    })?;
-    let contests = style.contests.len();
-    let index = match arguments.contest.map(usize::from) {
-        None if contests == 1 => 0,
-        Some(number) if number <= contests => number - 1,
-        _ => return Err(Failure::input(format_args!("--contest must be from 1 to {contests}"))),
-    };
+    let opened = Opened::audit(&arguments.audit_args, "exported", console)?;
+    let (style, failure) = (&opened.style, opened.judged.failure());
+    let index = contest_index(style, arguments.contest)?;
     let source_format = style.source_format.parse().ok().filter(|_| !console.wants_json());
     let format = arguments.format.or(source_format).unwrap_or(Format::Json);
     let mut seats = arguments.seats.or(style.contests[index].seats);
@@ -72,17 +47,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
         seats = Some(1);
     }
 
-    let read = |visit: &mut dyn FnMut(&[u8])| match report {
-        Some(report) => Ok(report.read_messages(&copy, visit)?),
-        None => with_progress(console, |progress| {
-            let audit = Audit::new().fingerprint(*fingerprint).excuse_result_cosignatures();
-            let verdict = audit.progress(progress).open_ballots(&copy, visit)?;
-            let changed =
-                || Failure::check("it changed while it was being read").about(&board.location);
-            is_wrong_result(&verdict).then_some(()).ok_or_else(changed)
-        }),
-    };
-    let (profile, spoilt) = profile_of(read, style, index, seats)?;
+    let (profile, spoilt) = profile_of(|visit| opened.read(visit, console), style, index, seats)?;
     let contest = profile.contest();
     let mut texts = contest.candidates.iter().chain([&contest.title]);
     if format == Format::Blt && texts.any(|text| text.contains('"')) {
@@ -99,29 +64,4 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     })?;
     failure.iter().for_each(|failure| console.error_object(failure));
     Ok(failure.as_ref().map_or(Status::Success, Failure::status))
-}
-
-/// Every other rule then holds, so the last list has the true ballots.
-fn is_wrong_result(verdict: &Verdict) -> bool {
-    matches!(verdict, Verdict::Blame(blame) if blame.fault == Fault::Result)
-}
-
-fn warn(judged: &Judged, console: &Console) {
-    if judged.is_rehearsal() {
-        console.note(REHEARSAL);
-    }
-    match &judged.verdict {
-        Verdict::Qualified(report) => {
-            console.note(format_args!("warning: the verdict is qualified: {}", reservations(report)))
-        }
-        Verdict::Blame(blame) => console.note(format_args!(
-            "warning: {blame}\nThese are the true ballots from the last list, and not the posted ones."
-        )),
-        _ => {}
-    }
-    for auditor in judged.verdict.report().iter().flat_map(|report| &report.missing_cosigners) {
-        console.note(format_args!(
-            "warning: {auditor} has not cosigned the result, though every rule of the audit holds"
-        ));
-    }
 }

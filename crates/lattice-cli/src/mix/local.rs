@@ -12,6 +12,7 @@ use tripwire_mixnet::{
     LocalElection, MAX_PER_ROLE, MAX_VOTERS, Parties, Suite, Terms, sizing, system_rng,
 };
 
+use super::figures::Needed;
 use super::input::ballots;
 use super::style::{cast_file, style_of};
 use super::verdict::Judged;
@@ -128,7 +129,7 @@ fn check_space(
     console: &Console,
 ) -> Result<(), Failure> {
     let Parties { auditors, servers, voters } = parties;
-    let needed = DecimalBytes(sizing::disk_bytes(terms, auditors, servers, voters.into()));
+    let needed = Needed(sizing::disk_bytes(terms, auditors, servers, voters.into()));
     let free = DecimalBytes(lattice_store::available_space(out)?);
     if needed.0 > free.0 {
         let shortage = format!(

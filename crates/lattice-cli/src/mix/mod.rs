@@ -1,18 +1,21 @@
 //! `lattice mix`
 
+pub(crate) mod count;
 mod export;
-mod figures;
+pub(crate) mod figures;
 mod follow;
 mod input;
 pub(crate) mod link;
 mod local;
 mod observer;
 mod official;
+mod opened;
 mod plan;
 mod report;
 mod show;
 mod status;
 pub(crate) mod style;
+mod tally;
 mod transfer;
 mod verdict;
 mod verify;
@@ -36,7 +39,7 @@ use crate::failure::{Failure, Status};
 Example:
   lattice mix local ballots.blt --out election
   lattice mix verify election
-  lattice mix export election
+  lattice mix count election
 
 With separate officials, start `lattice board serve` and have each run `lattice mix init` and then
 `lattice mix attend`. `lattice mix status URL` says who is awaited.")]
@@ -50,6 +53,7 @@ enum Command {
     Local(local::Arguments),
     Status(status::Arguments),
     Verify(verify::Arguments),
+    Count(count::Arguments),
     Export(export::Arguments),
     Plan(plan::Arguments),
     Show(show::Arguments),
@@ -67,6 +71,7 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
     match arguments.command {
         Command::Local(arguments) => local::run(&arguments, console),
         Command::Verify(arguments) => verify::run(&arguments, console),
+        Command::Count(arguments) => count::run(&arguments, console),
         Command::Export(arguments) => export::run(&arguments, console),
         Command::Plan(arguments) => plan::run(&arguments, console).map(done),
         Command::Status(arguments) => status::run(&arguments, console),

@@ -22,7 +22,7 @@ pub(super) struct Observed {
     /// Keep the download in DIR, so that the next run fetches only what is new and notices a
     /// rewritten log [default: a temporary directory]
     #[arg(long, value_name = "DIR")]
-    mirror: Option<PathBuf>,
+    pub(super) mirror: Option<PathBuf>,
 }
 
 impl Observed {

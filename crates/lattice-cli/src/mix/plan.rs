@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use clap::value_parser;
-use indicatif::{DecimalBytes, HumanCount};
+use indicatif::HumanCount;
 use serde::Serialize;
 use tripwire_mixnet::ranked::{BallotStyle, Contest};
 use tripwire_mixnet::sizing::{self, Disk, Escape, Traffic};
@@ -11,7 +11,7 @@ use tripwire_mixnet::{
     MAX_MESSAGE_LEN, MAX_PER_ROLE, MAX_VOTERS, Revoting, Secret, Suite, Terms, VerifyingKey,
 };
 
-use super::figures::{AtMost, Counted, chance};
+use super::figures::{AtMost, Counted, Needed, chance};
 use crate::console::{Console, table};
 use crate::failure::Failure;
 
@@ -160,7 +160,7 @@ impl Display for Forecast {
         writeln!(
             f,
             "Disk for the board, and for each mirror: {}\nThat is with {}, {}, {} and messages of {}.\n",
-            DecimalBytes(self.disk_bytes),
+            Needed(self.disk_bytes),
             Counted(self.auditors.into(), "auditor"),
             Counted(self.servers.into(), "mix server"),
             self.suite,
@@ -169,7 +169,7 @@ impl Display for Forecast {
         let Disk { ballots, wires, lists, other, .. } = self.disk;
         let parts =
             [("Ballots", ballots), ("Trip wires", wires), ("Mixed lists", lists), ("Other", other)];
-        let parts = parts.map(|(name, bytes)| vec![name.into(), DecimalBytes(bytes).to_string()]);
+        let parts = parts.map(|(name, bytes)| vec![name.into(), Needed(bytes).to_string()]);
         write!(f, "{}", table(&["Part", "Size"], parts.into_iter()))?;
         let Traffic { auditor, server, verifier, voter, .. } = self.traffic;
         let roles = [
@@ -179,11 +179,7 @@ impl Display for Forecast {
             ("A voter", voter),
         ];
         let rows = roles.into_iter().map(|(name, bytes)| {
-            vec![
-                name.into(),
-                DecimalBytes(bytes.down).to_string(),
-                DecimalBytes(bytes.up).to_string(),
-            ]
+            vec![name.into(), Needed(bytes.down).to_string(), Needed(bytes.up).to_string()]
         });
         write!(f, "\n\n{}", table(&["Role", "Downloads", "Uploads"], rows))?;
         match self.revoting_cap {
@@ -191,7 +187,7 @@ impl Display for Forecast {
                 f,
                 "\n\nIf every voter posts {}, a copy takes {}.",
                 Counted(cap.into(), "ballot"),
-                DecimalBytes(self.most_disk_bytes)
+                Needed(self.most_disk_bytes)
             ),
             _ => Ok(()),
         }

@@ -10,8 +10,9 @@ use tripwire_mixnet::audit::{Assurance, ContestReport, LayerKind, Report, Subjec
 use tripwire_mixnet::ranked::{Contest, Kind};
 use tripwire_mixnet::{Error, Verdict};
 
-use super::figures::AtMost;
+use super::figures::{AtMost, Risk};
 use super::show::REHEARSAL;
+use super::tally::turnout;
 use super::{conclude, unfinished};
 use crate::console::{Console, table};
 use crate::failure::{Failure, Status};
@@ -47,6 +48,29 @@ impl Judged {
         self.subject.as_ref().is_some_and(|subject| subject.manifest.terms().rehearsal)
     }
 
+    /// The verdict in one word.
+    pub(super) fn name(&self) -> &'static str {
+        match self.verdict {
+            Verdict::Accept(_) => "accept",
+            Verdict::Qualified(_) => "qualified",
+            Verdict::Blame(_) => "blame",
+            Verdict::Damaged(_) => "damaged",
+            Verdict::Incomplete(_) => "incomplete",
+        }
+    }
+
+    /// The verdict and its reason.
+    pub(super) fn headline(&self) -> String {
+        let (name, holds) = (self.name(), "every rule of the audit holds");
+        match &self.verdict {
+            Verdict::Accept(_) => format!("{name}: {holds}"),
+            Verdict::Qualified(report) => format!("{name}: {holds}, but {}", reservations(report)),
+            Verdict::Blame(blame) => format!("{name}: {blame}"),
+            Verdict::Damaged(damage) => format!("{name}: {damage}"),
+            Verdict::Incomplete(waiting) => format!("{name}: {waiting}"),
+        }
+    }
+
     /// What any verdict but `accept` is to the command.
     pub(super) fn failure(&self) -> Option<Failure> {
         match &self.verdict {
@@ -74,7 +98,7 @@ pub(super) fn reservations(report: &Report) -> String {
     Vec::from_iter(narrow.chain(shared)).join(", and ")
 }
 
-pub(super) fn assurance(contest: &ContestReport) -> &'static str {
+fn assurance(contest: &ContestReport) -> &'static str {
     match contest.assurance {
         Assurance::Confirmed => "confirmed",
         Assurance::Narrow => "narrow",
@@ -87,13 +111,13 @@ fn contest(report: &Report, index: usize) -> Option<&Contest> {
 }
 
 /// The lead in the contest with this index. Ranked ballots give only a lower bound.
-pub(super) fn lead(report: &Report, index: usize) -> Option<String> {
+fn lead(report: &Report, index: usize) -> Option<String> {
     let bound = if contest(report, index)?.kind == Kind::Ranked { "at least " } else { "" };
     Some(format!("{bound}{}", HumanCount(report.contests[index].lead?)))
 }
 
 /// The names of those who won the contest with this index.
-pub(super) fn winners(report: &Report, index: usize) -> Vec<&str> {
+fn winners(report: &Report, index: usize) -> Vec<&str> {
     let names = contest(report, index).map(|contest| &contest.candidates);
     let name = |&winner: &u16| names?.get(usize::from(winner)).map(String::as_str);
     report.contests[index].winners.iter().filter_map(name).collect()
@@ -101,19 +125,13 @@ pub(super) fn winners(report: &Report, index: usize) -> Vec<&str> {
 
 impl Display for Judged {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.headline())?;
         match &self.verdict {
-            Verdict::Accept(_) => write!(f, "accept: every rule of the audit holds")?,
-            Verdict::Qualified(report) => {
-                write!(f, "qualified: every rule of the audit holds, but {}", reservations(report))?
-            }
             Verdict::Blame(blame) => {
-                write!(f, "blame: {blame}")?;
                 blame.records.iter().try_for_each(|id| write!(f, "\n  record {id}"))?;
             }
-            Verdict::Damaged(damage) => {
-                write!(f, "damaged: {damage}\nThis blames nobody, as the copy may be at fault.")?;
-            }
-            Verdict::Incomplete(waiting) => write!(f, "incomplete: {waiting}")?,
+            Verdict::Damaged(_) => write!(f, "\nThis blames nobody, as the copy may be at fault.")?,
+            _ => {}
         }
         if self.is_rehearsal() {
             write!(f, "\n{REHEARSAL}")?;
@@ -144,7 +162,7 @@ fn write_contests(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
     });
     let header = ["Contest", "Lead", "Changes to undo it", "Chance", "Outcome", "Won by"];
     write!(f, "\n\n{}\n", table(&header, rows))?;
-    let risk = AtMost(report.risk);
+    let risk = Risk(report.risk);
     match report.covered {
         Some(changes) => write!(f, "The risk of {risk} covers {changes} or more change(s).")?,
         None => write!(f, "The risk of {risk} covers no number of changes.")?,
@@ -169,12 +187,11 @@ fn write_balance(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
     writeln!(f, "Mixers       {auditors} auditor(s) and {servers} mix server(s)")?;
     writeln!(f, "Trip wires   {tripwires} from each auditor\n")?;
 
-    let dropped = report.layers.iter().map(|layer| layer.rejected + layer.duplicates).sum();
     for (name, count) in [
         ("Voters on the roll", report.roll),
         ("Ballots posted", report.posted),
         ("  superseded", report.superseded),
-        ("  dropped", dropped),
+        ("  dropped", turnout::dropped(report)),
         ("  spoilt", report.spoilt),
         ("  blank", report.blank),
         ("  valid", report.valid),
@@ -199,12 +216,8 @@ fn write_balance(report: &Report, f: &mut Formatter<'_>) -> fmt::Result {
         "\nWith one honest auditor, changes to ballots pass unnoticed with a chance of at most:"
     )?;
     for escape in &report.delta {
-        let (changed, chance) = (escape.changed, escape.probability);
-        match chance {
-            ..1e-300 => write!(f, "\n{changed:>10} changed  1e-300")?,
-            ..1e-3 => write!(f, "\n{changed:>10} changed  {chance:.1e}")?,
-            _ => write!(f, "\n{changed:>10} changed  {chance:.4}")?,
-        }
+        let changed = escape.changed;
+        write!(f, "\n{changed:>10} changed  {}", AtMost(escape.probability))?;
         if changed == report.unproven_drops {
             write!(f, "  (as many as the mix servers claim to have dropped)")?;
         }

@@ -1,11 +1,12 @@
 //! `lattice mix verify`
 
-use tripwire_mixnet::Audit;
-use tripwire_mixnet::net::Replica;
+use tripwire_mixnet::net::{Location, Replica};
+use tripwire_mixnet::{Audit, Fingerprint};
 
 use super::conclude;
 use super::input::evidence;
 use super::observer::Observed;
+use super::report::Request;
 use super::verdict::Judged;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -36,6 +37,16 @@ pub(super) struct AuditArgs {
 }
 
 impl AuditArgs {
+    pub(super) fn new(location: Location, fingerprint: Option<Fingerprint>) -> Self {
+        let board = Observed { location, fingerprint, mirror: None };
+        Self { board, full: false, evidence: evidence::Files::default() }
+    }
+
+    pub(super) fn has_flags(&self) -> bool {
+        let Self { board: Observed { fingerprint, mirror, .. }, full, evidence } = self;
+        fingerprint.is_some() || mirror.is_some() || *full || evidence.paths().next().is_some()
+    }
+
     /// The verdict, and the copy of the board that it is about. `adapt` changes the audit first.
     pub(super) fn judge(
         &self,
@@ -66,8 +77,14 @@ pub(super) fn run(
     console: &Console,
 ) -> Result<Status, Failure> {
     page.check(audit_args.board.directory())?;
-    let (_, judged) = audit_args.judge(|audit| audit, console)?;
-    match page.write(&judged, audit_args.board.fingerprint, console) {
+    let (copy, judged) = audit_args.judge(|audit| audit, console)?;
+    let request = Request {
+        location: &audit_args.board.location,
+        pinned: audit_args.board.fingerprint,
+        full: audit_args.full,
+        evidence: audit_args.evidence.paths().collect(),
+    };
+    match page.write(&judged, &copy, &request, console) {
         Ok(()) => judged.print(console),
         // The verdict may have taken hours.
         Err(failure) => conclude(console, &judged, &judged, Some(&failure)).and(Err(failure)),

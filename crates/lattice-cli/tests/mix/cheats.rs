@@ -115,11 +115,14 @@ fn after_a_wrong_result_the_true_ballots_are_exported() {
     test.vote("ada", "alder");
     test.all(&COUNT[..6]);
     let cedar = [1, 0, 0, 0, 0, 1, 0];
-    post_forged(&test, "auditor-1", RecordType::Result, &cedar, &[0]);
+    post_forged(&test, "auditor-1", RecordType::Result, &cedar, &[0, 0]);
     assert_says(&test.prints("verify $BOARD", 1), "auditor 1 broke rule 8");
     let export = test.run("export $BOARD", 1);
     assert!(export.stdout.starts_with("3 1\n1 1 0\n0\n"), "{}", export.stdout);
     assert_says(&export.stderr, "These are the true ballots");
+    let count = test.run("count $BOARD --json", 1);
+    assert_eq!(count.json()["contests"][0]["winners"][0], "Alder");
+    assert_says(&count.stderr, "warning: auditor 1 broke rule 8");
 }
 
 #[test]
@@ -135,4 +138,5 @@ fn a_server_that_drops_ballots_is_blamed_by_a_complaint_and_by_the_wires() {
     test.refuses(COUNT[5], 1, "mix server 1 broke rule 6");
     test.refuses(COUNT[6], 4, "waiting for auditor 1 to post `release`");
     test.refuses("export $BOARD", 1, "nothing is exported");
+    test.refuses("count $BOARD", 1, "nothing is counted");
 }

@@ -5,6 +5,7 @@ mod amendments;
 mod attended;
 mod ballots;
 mod cheats;
+pub(crate) mod count;
 #[cfg(unix)]
 mod crashes;
 mod credentials;

@@ -12,11 +12,12 @@ use tripwire_mixnet::{
 };
 
 use crate::harness::Scratch;
+use crate::mix::count::elect_society;
 use crate::mix::start_election;
 
 const PARTIES: Parties = Parties { auditors: 2, servers: 1, voters: 7 };
 /// Every element that a page may have. None of them runs or fetches anything.
-const ELEMENTS: &str = "html head meta title style body main section h1 h2 h3 p strong em small q \
+const ELEMENTS: &str = "html head meta title style body main header section h1 h2 h3 h4 p strong em small q \
     span code bdi blockquote div ol ul li dl dt dd table thead tbody tfoot tr th td svg text path \
     polyline circle";
 
@@ -110,32 +111,34 @@ fn an_accepted_election_shows_its_balance_layers_and_risk() {
 
     let page = Page::of(&dir, "board", 0);
     page.says(&[
-        "Of 6 ballots posted, 3 came out valid",
+        "Result of a rehearsal Chair This is a rehearsal, and not a binding election. Turnout: 6 \
+         of 7 voters (85.7%) 1 ballot was spoilt, and not counted. Winner Ada",
         "does not rule out that some ballots were changed",
         // δ(1) = 6/36, δ(2) = 1/42 and δ(3) = 1/357.
-        "single ballot would pass with a chance of at most 16.7%, and an attempt on 3 or more",
-        "at most 1 16.7% 3 0.29%",
+        "single ballot would escape the audit with a chance of at most 16.7%. For 3 ballots or \
+         more, it is at most 0.29%.",
+        "at most 1 16.7% 3 The fewest within the allowed 1% 0.29%",
         "Compare this fingerprint",
         &fingerprint,
         "7 voters, of whom 6 voted",
-        "counted 3 Blank Opened, and ranked nobody 2 Spoilt",
-        "election 1 Superseded",
+        "a question 3 Blank Opened, and answered none 2 Spoilt",
+        "election 1 Replaced",
         "Posted in all 6",
         "Outer layer repeated 6 0 0 6 60 trip wires added Auditor 1 repeated 66 0 0 66",
         "Mix server 1 claimed 66 0 0 66 60 trip wires taken out Last layer repeated 6 0 0 6",
-        "Chair Ada Brian withdrawn",
-        "Audit of a rehearsal",
-        "This is a rehearsal, and not a binding election.",
+        "Withdrawn, and so passed over: Brian.",
     ]);
 
-    // The plot's dots, read against its own axes: five grid lines, then a tick for each ballot.
+    // The plot's dots, read against its own axes: a grid line for each power of ten down to
+    // 0.001%, then a tick for every second ballot.
+    page.says(&["100% 10% 1% 0.1% 0.01% 0.001% 0 "]);
     let axes = page.coordinates(r#"class="grid" d="M"#);
-    let (bottom, top) = (axes[0].1, axes[4].1);
+    let (top, decade) = (axes[0].1, axes[1].1 - axes[0].1);
     let dots = page.coordinates("<circle ");
-    for (changed, delta) in [(1, 6.0 / 36.0), (2, 1.0 / 42.0), (3, 1.0 / 357.0)] {
+    for (changed, one_in) in [(1, 6_f64), (2, 42.0), (3, 357.0)] {
         let (x, y) = dots[changed - 1];
-        assert_eq!(x, axes[5 + changed].0);
-        assert!(((bottom - y) / (bottom - top) - delta).abs() < 1e-3);
+        assert!(((x - axes[6].0) / (axes[7].0 - axes[6].0) - changed as f64 / 2.0).abs() < 0.01);
+        assert!(((y - top) / decade - one_in.log10()).abs() < 0.01);
     }
 
     let pinned = Page::of(&dir, &format!("board --fingerprint {fingerprint}"), 0);
@@ -164,16 +167,76 @@ fn each_lead_is_confirmed_narrow_or_unknown() {
     election.cast((0..6).map(|voter| ballot(voter < 2)), &mut system_rng()).unwrap();
     election.finish().unwrap();
     Page::of(&dir, "board", 0).says(&[
-        "The lead in contest 2 is narrow. Enough changes to undo it would pass with a chance of at \
-         most 16.7%, and this election allows 1%.",
-        "That chance covers 3 changes or more.",
-        "Contest 1 Won by Yes 6 3 0.29% confirmed",
-        "Contest 2 Won by No 2 1 16.7% narrow",
-        "Contest 3 Won by Yes at least 2 1 16.7% unknown",
+        "Answer Yes Lead confirmed Levy Answer No Narrow lead Levy Winner Yes Lead not confirmed",
+        "Lead confirmed. The lead is 6 votes. Undoing it would take tampering with 3 ballots or \
+         more, which would escape the audit with a chance of at most 0.29%.",
+        "Narrow lead. The lead is 2 votes. Tampering with 1 ballot could undo it, and would \
+         escape the audit with a chance of at most 16.7%. That is more than the 1% that this",
+        "Lead not confirmed. The lead at the closest stage of the count is at least 2 votes.",
     ]);
     let text = Vec::from_iter(dir.prints("verify board", 0).split_whitespace()).join(" ");
     let rows = "1 6 3 0.29% confirmed Yes 2 2 1 16.7% narrow No 3 at least 2 1 16.7% unknown Yes";
     assert!(text.contains(rows), "{text}");
+}
+
+#[test]
+fn the_page_opens_with_the_result_and_counts_each_question() {
+    let dir = Scratch::with_template("mix {}");
+    elect_society(&dir, "board");
+    let page = Page::of(&dir, "board", 0);
+    let mut rest = page.text.as_str();
+    for phrase in [
+        "Rowing Club",
+        "Turnout: 7 of 8 voters",
+        "Chair Winner Ada",
+        "Committee Winner Dev Eli and Fay are tied",
+        "Levy Answer Yes",
+        "How sure is this result?",
+        "First preferences Ada won 3 50.0% Brian 2 33.3%",
+        "6 ballots answered, and 0 were blank.",
+        "Round 1 2 Ada 3 4 elected Brian 2 2 ChloéU+000AWinner: Eve 1 defeated Exhausted 0 0",
+        "Votes Dev won 3 100.0% Eli 1 33.3% Fay 1 33.3% 3 ballots answered, and 3 were blank.",
+        "Levy Five pounds more a year",
+        "Votes Yes won 5 100.0% No 0 0.0% 5 ballots answered, and 1 was blank.",
+        "The audit in detail",
+    ] {
+        rest = rest.split_once(phrase).unwrap_or_else(|| panic!("{phrase:?} in: {rest}")).1;
+    }
+    assert!(page.html.contains("width:33.3%"));
+}
+
+#[test]
+fn a_vote_that_was_cast_again_is_only_replaced() {
+    let dir = Scratch::with_template("mix {}");
+    dir.copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mix/golden-v2/export"), "export");
+    let page = Page::of(&dir, "export", 5);
+    page.says(&["Turnout: 3 of", "1 earlier ballot was replaced by voting again."]);
+    assert!(!page.text.to_lowercase().contains("valid"));
+}
+
+#[test]
+fn each_bound_is_given_once_and_rounded_up() {
+    let dir = Scratch::with_template("mix {}");
+    let mut terms = terms("Chair", &["Ada", "Brian"]);
+    // δ(1) = 6/18, δ(4) = 1/204 and δ(2) = 5/51.
+    terms.tripwires = 12;
+    elect(&dir, "board", &terms);
+    let page = Page::of(&dir, "board", 0);
+    page.says(&["For 4 ballots or more, it is at most 0.5%.", "1 33.4% 4 The fewest"]);
+    assert!(!page.text.contains("at most 1%") && !page.text.contains("1 in "));
+    let verdict = dir.prints("verify board", 0);
+    assert!(verdict.contains("1 changed  33.4%") && verdict.contains(" 9.9% "), "{verdict}");
+}
+
+#[test]
+fn the_command_on_the_page_repeats_the_audit() {
+    let dir = Scratch::with_template("mix {}");
+    let fingerprint = elect(&dir, "Ada's copy", &terms("Chair", &["Ada"]));
+    let whole = dir.path("Ada's copy").canonicalize().unwrap();
+    let page = Page::of(&dir, &format!("\"{}\"", whole.display()), 0);
+    let line = page.text.split_once("lattice mix ").unwrap().1.split_once(" Written").unwrap().0;
+    assert_eq!(line, format!("verify \"Ada's copy\" --fingerprint {fingerprint}"));
+    dir.run(line, 0);
 }
 
 #[test]
@@ -200,7 +263,7 @@ fn a_fork_is_blamed_on_the_board_with_its_evidence() {
         "Broken: The board kept a single history",
         "Compare this fingerprint",
         &fingerprint,
-        "Title Chair",
+        "Audit of a rehearsal Chair",
     ]);
     assert!(!page.html.contains("<table") && !page.html.contains("<svg"));
 }

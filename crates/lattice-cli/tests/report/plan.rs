@@ -57,6 +57,10 @@ fn given_wires_get_the_exact_delta() {
         text.contains("changing 100 of 1,000,000 ballots passes with a chance of at most 0.77%")
     );
     assert!(text.contains("95.3%") && text.contains("mirror: 116."), "{text}");
+
+    // A bound that is too small for a float is still above zero.
+    let plan = dir.json("plan --voters 1000 --tripwires 1000000 --changes 1000", 0);
+    assert!(plan["delta"].as_f64().unwrap() > 0.0);
 }
 
 #[test]

@@ -44,7 +44,13 @@ impl ContestReport {
         contests.map(|(contest, tally)| Self::new(contest, tally, terms, mixed, amended)).collect()
     }
 
-    fn new(contest: &Contest, tally: &Tally, terms: &Terms, mixed: u64, amended: u64) -> Self {
+    pub(super) fn new(
+        contest: &Contest,
+        tally: &Tally,
+        terms: &Terms,
+        mixed: u64,
+        amended: u64,
+    ) -> Self {
         let Tally { totals, winners, lead } = tally.clone();
         let changes = lead.map(|lead| lead.div_ceil(2).saturating_sub(amended));
         let delta = changes.map(|changes| delta(mixed, terms.tripwires.into(), changes));

@@ -1,8 +1,11 @@
 //! The balance of an accepted election.
 
+use ballot_count::Count;
+
 use super::{Assurance, ContestReport, Evidence, Subject, Verdict, View};
-use crate::board::record::Decrypted;
+use crate::board::record::{Decrypted, Tally};
 use crate::count::Counts;
+use crate::ranked::Contest;
 use crate::sizing::{Escape, changes, escapes};
 use crate::storage::{Archive, FileName, FlatItems, ItemBatch, Listing, scan};
 use crate::{Error, Fingerprint, Manifest, Party, Progress, RecordType, Role, Suite};
@@ -182,6 +185,13 @@ impl Report {
         } else {
             Verdict::Accept(self.into())
         }
+    }
+
+    /// How sure a count of this election's ballots is. That serves one that `contests` lacks, as in
+    /// an election of version 1.
+    pub fn assess(&self, contest: &Contest, count: &Count) -> ContestReport {
+        let terms = self.manifest.terms();
+        ContestReport::new(contest, &Tally::of(count), terms, self.mixed, self.amended)
     }
 
     /// The terms and officials.

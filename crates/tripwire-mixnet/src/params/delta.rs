@@ -16,7 +16,8 @@ pub fn delta(ballots: u64, tripwires: u64, changed: u64) -> f64 {
         let left = items - taken as f64;
         product *= (left - other) / left;
         if product < f64::MIN_POSITIVE {
-            return 0.0;
+            // An upper bound must not underflow to zero.
+            return f64::MIN_POSITIVE;
         }
     }
     product

@@ -20,6 +20,13 @@ const MAX_PIPED_BYTES: usize = 64 << 20;
 pub(in crate::mix) struct Arguments {
     /// A BLT, PrefLib, CSV or JSON file, or - for standard input
     ballots: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// The flags that say how to read the file.
+#[derive(clap::Args)]
+pub(in crate::mix) struct Reading {
     /// The file's format: blt, preflib, csv or json [default: from its name or content]
     #[arg(long)]
     format: Option<Format>,
@@ -77,10 +84,24 @@ impl Arguments {
         files::name(&self.ballots)
     }
 
-    /// Checks the whole file, and says what was taken from it.
     pub(in crate::mix) fn read(&self, console: &Console) -> Result<BallotFile, Failure> {
-        let file = self.open()?;
-        let name = self.path().display();
+        self.reading.read(&self.ballots, console)
+    }
+}
+
+impl Reading {
+    pub(in crate::mix) fn has_flags(&self) -> bool {
+        self.options() != Options::default()
+    }
+
+    /// Checks the whole file, and says what was taken from it.
+    pub(in crate::mix) fn read(
+        &self,
+        path: &Path,
+        console: &Console,
+    ) -> Result<BallotFile, Failure> {
+        let file = self.open(path)?;
+        let name = files::name(path).display();
         file.notes().iter().for_each(|note| console.note(format_args!("note: {name}: {note}")));
         if let Some(columns) = file.columns() {
             let cells = if columns.cells == Cells::Ranks { "ranks" } else { "names" };
@@ -94,8 +115,8 @@ impl Arguments {
         Ok(file)
     }
 
-    fn open(&self) -> Result<BallotFile, Failure> {
-        let (path, options) = (self.ballots.as_path(), self.options());
+    fn open(&self, path: &Path) -> Result<BallotFile, Failure> {
+        let options = self.options();
         let piped = if files::is_standard_input(path) {
             lattice_store::read_bounded(io::stdin(), MAX_PIPED_BYTES)
         } else if path.exists() && !path.is_file() && !path.is_dir() {
@@ -104,7 +125,7 @@ impl Arguments {
         } else {
             return BallotFile::open(path, &options).map_err(with_flags);
         };
-        let name = self.path().to_string_lossy();
+        let name = files::name(path).to_string_lossy();
         let bytes = piped.map_err(|error| Failure::from(error).about(&name))?;
         BallotFile::from_bytes(&name, &bytes, &options).map_err(with_flags)
     }

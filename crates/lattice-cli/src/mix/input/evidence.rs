@@ -12,7 +12,7 @@ use crate::console::Console;
 use crate::failure::Failure;
 use crate::files::{self, refuse};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub(in crate::mix) struct Files {
     /// Receipts or checkpoints that the log must extend, complaints of lost ballots, and records or
     /// bundles that the board left out. A folder stands for the files in it.

@@ -14,7 +14,7 @@ pub(super) fn identity(subject: Option<&Subject>, pinned: Option<Fingerprint>) -
     }
     let fingerprint = pinned.or(subject.and_then(|subject| subject.fingerprint));
     html! { section {
-        h2 { "Which election" }
+        h3 { "Which election" }
         @if pinned.is_some() {
             p { "The audit was told to accept only the election with this fingerprint. It should \
                  be the one that the officials announced." }
@@ -40,11 +40,7 @@ pub(super) fn identity(subject: Option<&Subject>, pinned: Option<Fingerprint>) -
 
 fn terms(manifest: &Manifest) -> Markup {
     let (terms, officials) = (manifest.terms(), manifest.officials());
-    let contests = terms.style.as_ref().map(|style| style.contests.as_slice());
     html! { dl {
-        @if let Some([contest]) = contests {
-            @if !contest.title.is_empty() { dt { "Title" } dd { q { (isolated(&contest.title)) } } }
-        }
         dt { "Shuffled by" }
         dd { (Counted(officials.auditors.len() as u64, "auditor")) " and "
              (Counted(officials.servers.len() as u64, "mix server")) }
@@ -64,15 +60,16 @@ fn terms(manifest: &Manifest) -> Markup {
     } }
 }
 
+/// For a page that has no count.
 pub(super) fn contests(manifest: &Manifest) -> Markup {
     let Some(style) = &manifest.terms().style else { return Markup::default() };
     html! { section {
-        h2 { "On the ballot paper" }
+        h3 { "On the ballot paper" }
         p { "The titles and names are as the administrator wrote them. Their order is that of the \
              ballot paper, not a result." }
         @for (contest, number) in style.contests.iter().zip(1_usize..) {
-            h3 {
-                @if contest.title.is_empty() { "Contest " (number) }
+            h4 {
+                @if contest.title.is_empty() { "Question " (number) }
                 @else { q { (isolated(&contest.title)) } }
                 @if let Some(seats) = contest.seats {
                     " " span.aside { (Counted(seats.into(), "seat")) }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use tripwire_mixnet::RecordType;
-use tripwire_mixnet::audit::{Awaited, Blame, Damage, Waiting};
+use tripwire_mixnet::audit::{Awaited, Blame, Damage, Fault, Waiting};
 
 use super::text::{capitalised, isolated};
 
@@ -13,7 +13,11 @@ pub(super) fn blame(blame: &Blame) -> Markup {
         p { "Its own signatures show this, so a faulty copy cannot be the cause. The audit cannot \
              tell cheating from a malfunction or a stolen key. Do not rely on a result of this \
              election." }
-        h2 { "Evidence" }
+        @if blame.fault == Fault::Result {
+            p { "Only the posted result is wrong, so " code { "lattice mix count" }
+                " can still give the true one." }
+        }
+        h3 { "Evidence" }
         p.evidence { (isolated(&blame.evidence)) }
         @if !blame.records.is_empty() {
             p { "These signed entries on the board show it:" }
@@ -27,7 +31,7 @@ pub(super) fn damage(damage: &Damage) -> Markup {
         p { "The files that were checked are not what the board and the officials signed, or are \
              of another election. " strong { "This blames nobody," } " since a bad download would \
              look the same, and it confirms nothing. Get a fresh copy and check again." }
-        h2 { "Evidence" }
+        h3 { "Evidence" }
         dl {
             dt { "File" } dd.evidence { (isolated(&damage.file)) }
             dt { "Fault" } dd.evidence { (isolated(&damage.reason)) }
@@ -40,7 +44,7 @@ pub(super) fn next(waiting: &Waiting) -> Markup {
         p { "No rule is broken so far, but no result can be confirmed yet. "
             strong { "This blames nobody:" }
             " the copy may be old, or the board may be holding an entry back." }
-        h2 { "Who acts next" }
+        h3 { "Who acts next" }
         ul { @for awaited in &waiting.awaited {
             li { (capitalised(awaited.party)) " has yet to " (duty(awaited)) "." }
         } }
@@ -52,7 +56,7 @@ pub(super) fn aborts(waiting: &Waiting) -> Markup {
         p { "An official stopped this election, so it has no result and the voters must vote again. "
             strong { "This blames nobody." } " The audit does not check the reason given." }
         @for aborted in &waiting.aborted {
-            h2 { "Stopped by " (aborted.party) ", in its own words" }
+            h3 { "Stopped by " (aborted.party) ", in its own words" }
             blockquote { (isolated(&aborted.reason)) }
         }
     }

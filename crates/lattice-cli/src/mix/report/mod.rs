@@ -1,11 +1,13 @@
 //! `lattice mix verify --report`: a verdict as one page that needs no other file.
 
-mod accepted;
-mod contests;
+mod command;
+mod counts;
+mod detail;
 mod election;
 mod findings;
 mod page;
 mod plot;
+mod result;
 mod text;
 
 use std::fs::File;
@@ -14,10 +16,12 @@ use std::path::{Path, PathBuf};
 
 use lattice_store::{Access, AtomicFile, replace_file};
 use maud::Render;
-use tripwire_mixnet::Fingerprint;
+use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::net::Location;
 
+pub(super) use self::command::Request;
 use self::page::{OPENING, Page};
+use super::tally::Tally;
 use super::verdict::Judged;
 use crate::console::Console;
 use crate::failure::Failure;
@@ -26,7 +30,7 @@ use crate::files;
 /// Where the page goes, if one is wanted.
 #[derive(clap::Args)]
 pub(super) struct Destination {
-    /// Also write the verdict as one self-contained page that an observer can read
+    /// Also write the result and the verdict as one self-contained page that an observer can read
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
 }
@@ -45,15 +49,23 @@ impl Destination {
         Ok(())
     }
 
-    /// Writes the page. The audit was given the fingerprint `pinned`, if any.
+    /// Writes the page, with the count of the ballots in `copy` if the audit passed them.
     pub(super) fn write(
         &self,
         Judged { verdict, subject, .. }: &Judged,
-        pinned: Option<Fingerprint>,
+        copy: &dyn Archive,
+        request: &Request<'_>,
         console: &Console,
     ) -> Result<(), Failure> {
         let Some(path) = &self.report else { return Ok(()) };
-        let page = Page { verdict, subject: subject.as_ref(), pinned };
+        let style = subject.as_ref().and_then(|subject| subject.manifest.terms().style.as_ref());
+        let tally = match verdict.report().zip(style) {
+            Some((report, style)) => {
+                Tally::of_messages(style, None, |visit| Ok(report.read_messages(copy, visit)?))?
+            }
+            None => Tally::default(),
+        };
+        let page = Page { verdict, subject: subject.as_ref(), tally: &tally, request };
         replace_file(path, page.render().0.as_bytes(), Access::Public)?;
         console.note(format_args!("The report is in {}.", path.display()));
         Ok(())

@@ -1,11 +1,15 @@
 //! The frame of the page, and the sections that every verdict has.
 
 use maud::{Markup, PreEscaped, Render, html};
+use safe_text::printable;
+use tripwire_mixnet::Verdict;
 use tripwire_mixnet::audit::Subject;
-use tripwire_mixnet::{Fingerprint, Verdict};
 
-use super::{accepted, contests, election, findings};
+use super::command::{self, Request};
+use super::text::isolated;
+use super::{counts, detail, election, findings, result};
 use crate::mix::show::REHEARSAL;
+use crate::mix::tally::{self, Tally};
 
 /// How every report starts, by which a later one knows that it may take its place.
 pub(super) const OPENING: &str = "<!doctype html>\n<!-- lattice mix report -->\n";
@@ -48,35 +52,23 @@ const WORDS: [(&str, &str); 5] = [
 pub(super) struct Page<'a> {
     pub(super) verdict: &'a Verdict,
     pub(super) subject: Option<&'a Subject>,
-    /// The fingerprint that the audit was told to expect.
-    pub(super) pinned: Option<Fingerprint>,
+    /// Empty unless the verdict has a report, and the messages are ballots.
+    pub(super) tally: &'a Tally,
+    pub(super) request: &'a Request<'a>,
 }
 
 impl Render for Page<'_> {
     fn render(&self) -> Markup {
-        let (class, headline, findings) = match self.verdict {
-            Verdict::Accept(report) => {
-                ("accept", "Accepted: every check passed", accepted::summary(report))
-            }
-            Verdict::Qualified(report) => {
-                let headline = "Qualified: every check passed, with reservations";
-                ("incomplete", headline, accepted::summary(report))
-            }
-            Verdict::Blame(blame) => {
-                ("blame", "Rejected: a rule was broken", findings::blame(blame))
-            }
-            Verdict::Damaged(damage) => {
-                ("damaged", "Not checked: this copy is damaged or wrong", findings::damage(damage))
-            }
-            Verdict::Incomplete(waiting) if waiting.aborted.is_empty() => {
-                ("incomplete", "Incomplete: the election is not finished", findings::next(waiting))
-            }
-            Verdict::Incomplete(waiting) => {
-                ("incomplete", "Incomplete: the election was stopped", findings::aborts(waiting))
-            }
+        let Self { verdict, subject, tally, request } = *self;
+        let (report, terms) = (verdict.report(), subject.map(|subject| subject.manifest.terms()));
+        let is_rehearsal = terms.is_some_and(|terms| terms.rehearsal);
+        let label = match (report.is_some(), is_rehearsal) {
+            (true, false) => "Election result",
+            (true, true) => "Result of a rehearsal",
+            (false, false) => "Election audit",
+            (false, true) => "Audit of a rehearsal",
         };
-        let is_rehearsal = self.subject.is_some_and(|it| it.manifest.terms().rehearsal);
-        let label = if is_rehearsal { "Audit of a rehearsal" } else { "Election audit" };
+        let title = terms.and_then(|terms| terms.style.as_ref()).map_or("", tally::title);
         html! {
             (PreEscaped(OPENING))
             html lang="en" {
@@ -85,35 +77,71 @@ impl Render for Page<'_> {
                     meta http-equiv="Content-Security-Policy"
                         content="default-src 'none'; style-src 'unsafe-inline'";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (label) ". " (headline) }
+                    title { (label) @if !title.is_empty() { ": " (printable(title)) } }
                     style { (PreEscaped(include_str!("style.css"))) }
                 }
                 body { main {
-                    section.verdict.(class) {
-                        p.label { (label) }
-                        h1 { (headline) }
-                        @if is_rehearsal { p { strong { (REHEARSAL) } } }
-                        (findings)
+                    header {
+                        @if title.is_empty() { h1 { (label) } }
+                        @else { p.label { (label) } h1 { (isolated(title)) } }
+                        @if is_rehearsal { p.caution { strong { (REHEARSAL) } } }
                     }
-                    (election::identity(self.subject, self.pinned))
-                    @if let Some(report) = self.verdict.report() {
-                        (contests::leads(report))
-                        (accepted::balance(report))
-                        (accepted::layers(report))
-                        @if report.mixed > 0 { (accepted::risk(report)) }
+                    @if let Some(report) = report { (result::winners(tally, report)) }
+                    (self.verdict())
+                    (counts::counts(tally))
+                    section {
+                        h2 { "The audit in detail" }
+                        @if let Some(report) = report { (detail::scope(report)) }
+                        (election::identity(subject, request.pinned))
+                        @if let Some(report) = report {
+                            (detail::balance(report))
+                            (detail::layers(report))
+                            @if report.mixed > 0 { (detail::risk(report)) }
+                        } @else if let Some(subject) = subject {
+                            (election::contests(&subject.manifest))
+                        }
+                        (rules(verdict))
+                        section {
+                            h3 { "Words on this page" }
+                            dl { @for (word, meaning) in WORDS { dt { (word) } dd { (meaning) } } }
+                        }
                     }
-                    @if let Some(subject) = self.subject { (election::contests(&subject.manifest)) }
-                    (rules(self.verdict))
-                    (closing())
+                    (command::repeat(request, subject))
+                    p.aside { "Written by lattice " (env!("CARGO_PKG_VERSION")) ". Neither this \
+                               software nor the design of its mix net has had outside review." }
                 } }
             }
         }
     }
 }
 
+impl Page<'_> {
+    fn verdict(&self) -> Markup {
+        let is_pinned = self.request.pinned.is_some();
+        let sureness = |headline, report| result::sureness(headline, self.tally, report, is_pinned);
+        let (mood, headline, findings) = match self.verdict {
+            Verdict::Accept(report) => return sureness("Accepted: every check passed", report),
+            Verdict::Qualified(report) => {
+                return sureness("Qualified: every check passed, with reservations", report);
+            }
+            Verdict::Blame(blame) => ("bad", "Rejected: a rule was broken", findings::blame(blame)),
+            Verdict::Damaged(damage) => {
+                ("wary", "Not checked: this copy is damaged or wrong", findings::damage(damage))
+            }
+            Verdict::Incomplete(waiting) if waiting.aborted.is_empty() => {
+                ("wary", "Incomplete: the election is not finished", findings::next(waiting))
+            }
+            Verdict::Incomplete(waiting) => {
+                ("wary", "Incomplete: the election was stopped", findings::aborts(waiting))
+            }
+        };
+        html! { section.verdict.(mood) { h2.headline { (headline) } (findings) } }
+    }
+}
+
 fn rules(verdict: &Verdict) -> Markup {
     html! { section {
-        h2 { "What the audit checks" }
+        h3 { "What the audit checks" }
         p { @match verdict {
             Verdict::Accept(_) | Verdict::Qualified(_) => "All eight rules hold.",
             Verdict::Blame(_) => "The audit stops at the first broken rule that it finds.",
@@ -127,22 +155,4 @@ fn rules(verdict: &Verdict) -> Markup {
         p { "It cannot tell whether the right people were given credentials, whether a voter’s \
              device sealed the vote that the voter chose, or whether the board turned voters away." }
     } }
-}
-
-fn closing() -> Markup {
-    html! {
-        section {
-            h2 { "Words on this page" }
-            dl { @for (word, meaning) in WORDS { dt { (word) } dd { (meaning) } } }
-        }
-        section {
-            h2 { "Check it yourself" }
-            p { "This page is not signed, so it is only as trustworthy as whoever gave it to you. \
-                 The audit needs no secret. With a copy of the board and the announced \
-                 fingerprint, anyone can repeat it:" }
-            p { code { "lattice mix verify COPY --fingerprint FINGERPRINT" } }
-            p.aside { "Written by lattice " (env!("CARGO_PKG_VERSION")) ". Neither this software \
-                       nor the design of its mix net has had outside review." }
-        }
-    }
 }

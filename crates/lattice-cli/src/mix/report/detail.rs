@@ -1,61 +1,24 @@
-//! The sections that only an accepted or qualified election has.
+//! The audit's detail, which only an accepted or qualified election has.
 
 use std::collections::BTreeSet;
 
 use indicatif::HumanCount;
 use maud::{Markup, html};
 use tripwire_mixnet::audit::{LayerKind, LayerReport, Report};
-use tripwire_mixnet::sizing;
 
-use super::contests::reservations;
 use super::plot::plot;
-use super::text::capitalised;
-use crate::mix::figures::{AtMost, Counted};
-
-/// The chance of escape that the page quotes first.
-const UNLIKELY: f64 = 0.01;
-
-fn escape(report: &Report, changed: u64) -> f64 {
-    sizing::delta(report.mixed, report.tripwires.into(), changed)
-}
-
-/// The fewest changes that are unlikely to escape, if there are ballots enough.
-fn unlikely_changes(report: &Report) -> Option<u64> {
-    sizing::changes(report.mixed, report.tripwires.into(), UNLIKELY)
-}
+use super::text::{capitalised, headings};
+use crate::mix::figures::{AtMost, Counted, Risk};
+use crate::mix::tally::assurance::escape;
+use crate::mix::tally::turnout::voted;
 
 fn dropped(layer: &LayerReport) -> u64 {
     layer.rejected + layer.duplicates
 }
 
-pub(super) fn summary(report: &Report) -> Markup {
+/// What this audit did not cover.
+pub(super) fn scope(report: &Report) -> Markup {
     html! {
-        p { "The election is finished, and its public record breaks no rule. Of "
-            (Counted(report.posted, "ballot")) " posted, " (HumanCount(report.valid))
-            " came out valid." }
-        (reservations(report))
-        @if report.mixed > 0 { p {
-            strong { "Passing does not rule out that some ballots were changed." }
-            " If at least one auditor was honest, an attempt to change a single ballot would pass \
-             with a chance of at most " (AtMost(escape(report, 1)))
-            @match unlikely_changes(report) {
-                Some(1) => ".",
-                Some(many) => {
-                    ", and an attempt on " (HumanCount(many)) " or more with a chance of at most "
-                    (AtMost(UNLIKELY)) "."
-                }
-                None => {
-                    ". This election had so few trip wires that even for changing every ballot the \
-                     bound is " (AtMost(escape(report, report.mixed))) "."
-                }
-            }
-        } }
-        @if let drops @ 1.. = report.unproven_drops { p {
-            strong { "The mix servers dropped " (Counted(drops, "ballot")) " on their own word." }
-            " They say that each was unreadable or a copy, which the audit cannot check. Dropping \
-             as many good ballots would pass with a chance of at most "
-            (AtMost(escape(report, drops))) "."
-        } }
         @if report.short { p {
             "This was the short audit. It checked the shuffled lists by their digests, and read \
              only the last in full."
@@ -74,16 +37,16 @@ pub(super) fn balance(report: &Report) -> Markup {
     let recomputed = report.layers.iter().filter(|layer| layer.kind != LayerKind::Main);
     let (confirmed, claimed) = (recomputed.map(dropped).sum(), report.unproven_drops);
     html! { section {
-        h2 { "Where every ballot went" }
+        h3 { "Where every ballot went" }
         p { "The roll has " (Counted(report.roll, "voter")) ", of whom "
-            (HumanCount(report.posted - report.superseded)) " voted." }
+            (HumanCount(voted(report))) " voted." }
         table {
             (headings(&["Outcome", "Ballots"]))
             tbody {
-                (row("Valid", "Opened, and fit to be counted", &[report.valid]))
-                (row("Blank", "Opened, and ranked nobody", &[report.blank]))
+                (row("Counted", "Opened, and answered a question", &[report.valid]))
+                (row("Blank", "Opened, and answered none", &[report.blank]))
                 (row("Spoilt", "Opened, but was no ballot of this election", &[report.spoilt]))
-                (row("Superseded", "Replaced by the same voter’s later ballot",
+                (row("Replaced", "The same voter’s later ballot took its place",
                      &[report.superseded]))
                 (row("Dropped, confirmed", "Unreadable or a copy, as the audit found too",
                      &[confirmed]))
@@ -98,11 +61,11 @@ pub(super) fn layers(report: &Report) -> Markup {
     let wires = Counted(u64::from(report.tripwires) * report.auditors as u64, "trip wire");
     let mut wires_are_in = false;
     html! { section {
-        h2 { "Layer by layer" }
+        h3 { "Layer by layer" }
         p { "The layers came off in this order. The audit repeated the auditors’ work in full. A \
              mix server’s work stays secret, to protect the voters, so its counts are claims that \
              only the trip wires test." }
-        div.wide { table {
+        div.wide tabindex="0" role="group" aria-label="The layers" { table {
             (headings(&["Layer", "In", "Would not open", "Copies", "Out"]))
             tbody { @for layer in &report.layers {
                 @let were_in = std::mem::replace(&mut wires_are_in, layer.party.is_some());
@@ -130,15 +93,15 @@ fn layer_row(layer: &LayerReport) -> Markup {
 /// At least one ballot must have been mixed.
 pub(super) fn risk(report: &Report) -> Markup {
     let (ballots, tripwires) = (report.mixed, report.tripwires.into());
-    let marked = unlikely_changes(report);
+    let marked = report.covered;
     let changes: BTreeSet<_> = report.delta.iter().map(|row| row.changed).chain(marked).collect();
     html! { section {
-        h2 { "Could cheating have passed?" }
+        h3 { "Could cheating have passed?" }
         p { "Each auditor hid " (Counted(tripwires, "trip wire")) " among the "
             (Counted(ballots, "ballot")) " that entered the mix. The more ballots a mix server \
              drops or replaces, the likelier it is to hit one. δ (delta) is the most that its \
              chance of hitting none can be, if at least one auditor kept its trip wires secret." }
-        (plot(ballots, tripwires, marked))
+        (plot(ballots, tripwires, report.risk))
         table {
             (headings(&["Ballots changed", "Chance of passing, at most"]))
             tbody { @for changed in changes { tr {
@@ -147,18 +110,17 @@ pub(super) fn risk(report: &Report) -> Markup {
                     @if changed == report.unproven_drops {
                         " " small { "As many as the unconfirmed drops" }
                     }
+                    @if Some(changed) == marked {
+                        " " small { "The fewest within the allowed " (Risk(report.risk)) }
+                    }
                 }
                 td { (AtMost(escape(report, changed))) }
             } } }
         }
-        p { "To judge a close result, look up half of the winning margin, since one replaced \
-             ballot can narrow a margin by two. δ is the chance that a cheat would go unnoticed, \
+        p { "One replaced ballot can narrow a lead by two, so half as many ballots as the lead \
+             can undo it. δ is the chance that a cheat would go unnoticed, \
              not the chance that there was one." }
     } }
-}
-
-pub(super) fn headings(names: &[&str]) -> Markup {
-    html! { thead { tr { @for name in names { th scope="col" { (name) } } } } }
 }
 
 fn row(name: &str, remark: &str, counts: &[u64]) -> Markup {
@@ -172,11 +134,14 @@ fn row(name: &str, remark: &str, counts: &[u64]) -> Markup {
 mod tests {
     use maud::Render;
     use tripwire_mixnet::archive::Memory;
+    use tripwire_mixnet::net::Location;
     use tripwire_mixnet::{
         Audit, LocalElection, Parties, Progress, Suite, Terms, Verdict, system_rng,
     };
 
+    use crate::mix::report::Request;
     use crate::mix::report::page::Page;
+    use crate::mix::tally::Tally;
 
     /// No honest party makes a server drop a ballot, so the drops are put into a real report.
     #[test]
@@ -193,10 +158,13 @@ mod tests {
         (report.unproven_drops, report.delta[0].changed) = (2, 2);
         report.layers[3].rejected = 3;
 
-        let page = Page { verdict: &verdict, subject: None, pinned: None }.render().0;
+        let location = &Location::Export("board".into());
+        let request = &Request { location, pinned: None, full: false, evidence: Vec::new() };
+        let tally = &Tally::default();
+        let page = Page { verdict: &verdict, subject: None, tally, request }.render().0;
         for phrase in [
             "dropped 2 ballots on their own word",
-            "good ballots would pass with a chance of at most 33.4%",
+            "good ballots would escape it with a chance of at most 33.4%",
             "as the audit found too</small></th><td>3<",
             "says a mix server</small></th><td>2<",
             "claimed</small></th><td>10</td><td>1</td><td>1</td><td>8<",
