@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's measurements, and the tests that are too long for CI.
 
+mod booth;
 mod constant_time;
 mod fresh_project;
 mod fuzz;
@@ -28,6 +29,8 @@ enum Task {
     Repro(Forwarded),
     /// Check that no secret steers a branch, an address, a division or a sampler's time
     Ct,
+    /// Rebuild the WebAssembly inside the voting booth
+    Booth,
     /// Print how each crate's modules stack, and check that none imports one above it
     Layers,
     /// Feed the decoders and file readers with libFuzzer, which needs a C++ compiler
@@ -58,6 +61,7 @@ fn main() -> anyhow::Result<()> {
         Task::Compare(forwarded) => measure("compare", forwarded),
         Task::Repro(forwarded) => measure("repro", forwarded),
         Task::Ct => constant_time::check_all(),
+        Task::Booth => booth::write(),
         Task::Layers => layers::check(),
         Task::Fuzz(arguments) => fuzz::run_all(&arguments),
         Task::TestServices => services::test(),

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use crate::services::SERVICES;
 use crate::shell::{build, cargo, read, run};
-use crate::{constant_time, fresh_project, install, released};
+use crate::{booth, constant_time, fresh_project, install, released};
 
 /// Every test that needs outside data has this in its name.
 const REAL_DATA: &str = "real_data";
@@ -41,6 +41,8 @@ pub(crate) enum Check {
     Install,
     /// Every kind of file that the released commit stores, opened with today's code
     Released,
+    /// The committed WebAssembly of the booth, compared with a new build
+    Booth,
     /// The libraries, built for 64-bit Arm
     Aarch64,
 }
@@ -59,6 +61,7 @@ pub(crate) fn run_all(chosen: &[Check]) -> anyhow::Result<()> {
             Check::FreshProject => fresh_project::check(),
             Check::Install => install::check(),
             Check::Released => released::check(),
+            Check::Booth => booth::check(),
             Check::Aarch64 => aarch64(),
         }
         .with_context(|| format!("the check {check:?} failed"))?;

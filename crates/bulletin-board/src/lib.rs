@@ -25,7 +25,8 @@
 //! | Keep it safe from the loss of that disk | `Mirror`, `Options`, [`Checkpoint::held`] | `store` |
 //! | Keep it in PostgreSQL | `Storage`, `Database` | `large` |
 //! | Serve it over HTTP | `Server` | `server` |
-//! | Post to it and read it over HTTP | `Client` | `client` |
+//! | Post to it and read it over HTTP | `Client::new` | `client` |
+//! | Do so through a transport of your own | [`Client::over`] | |
 
 #![forbid(unsafe_code)]
 
@@ -33,7 +34,6 @@ mod attachment;
 #[cfg(feature = "store")]
 mod board;
 mod checkpoint;
-#[cfg(feature = "client")]
 mod client;
 mod error;
 #[cfg(feature = "store")]
@@ -42,8 +42,6 @@ mod held;
 mod key;
 #[cfg(feature = "store")]
 mod key_copy;
-
-#[cfg(any(feature = "client", feature = "server"))]
 mod protocol;
 mod published;
 #[cfg(feature = "store")]
@@ -59,7 +57,8 @@ pub use attachment::{Attachment, FILE_PIECE_LEN, LoggedFile, MAX_ITEM_LEN, Part,
 pub use board::{Board, Mirror, Options, Replica, Storage, replica_at};
 pub use checkpoint::{Checkpoint, Conflict, Consistency, Cosignature, Statement};
 #[cfg(feature = "client")]
-pub use client::Client;
+pub use client::fetch_url;
+pub use client::{Call, Client, Method, Transport};
 pub use error::{Cause, Error, MirrorFault, NetworkFault, Refusal, Unproven, UsageError};
 #[cfg(feature = "large")]
 pub use files::S3Files;

@@ -133,7 +133,7 @@ pub fn sync_dir(path: impl AsRef<Path>) -> Result<(), Error> {
 /// The bytes that this user may still write on the file system where `path` is, or would be made.
 pub fn available_space(path: impl AsRef<Path>) -> Result<u64, Error> {
     let path = path.as_ref();
-    fs4::available_space(nearest_existing(path)).at(path)
+    crate::space::available(nearest_existing(path)).at(path)
 }
 
 fn nearest_existing(path: &Path) -> &Path {

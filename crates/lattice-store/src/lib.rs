@@ -36,6 +36,7 @@ mod error;
 mod ledger;
 mod read;
 mod sealed;
+mod space;
 mod staged;
 mod temporary;
 mod write;

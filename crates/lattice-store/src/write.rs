@@ -108,7 +108,7 @@ impl AtomicFile {
         } else if len <= self.len {
             return Ok(());
         }
-        match fs4::FileExt::allocate(self.temporary.as_file(), len) {
+        match crate::space::allocate(self.temporary.as_file(), len) {
             Err(error) if error.kind() == Unsupported => Ok(()),
             allocated => allocated.at(&self.path),
         }

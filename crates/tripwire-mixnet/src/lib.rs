@@ -45,6 +45,7 @@
 //! | Final decryption, repetition layer (4.2) | `decryption` | [`audit::Report`] |
 //! | Auditing phase (4.2) | [`audit`] | [`Audit`] |
 //! | Senders, mix servers and auditors, without I/O | [`roles`] | [`roles::Office`] |
+//! | (A voter's proofs from a board, over any transport) | [`light`] | [`light::LightClient`] |
 //! | All parties in one process | `local` | [`LocalElection`] |
 //! | One party, with its state directory | `net` (a feature) | `OfficialDir`, `Wallet`, `Host` |
 
@@ -70,6 +71,7 @@ mod decryption;
 mod error;
 #[cfg(feature = "fuzzing")]
 mod fuzzing;
+pub mod light;
 mod local;
 mod mixing;
 #[cfg(feature = "net")]
@@ -85,7 +87,7 @@ mod submission;
 mod tests;
 
 pub use audit::{Audit, Verdict};
-pub use board::record::{Checkpoint, Cosignature, Record};
+pub use board::record::{Checkpoint, Cosignature, Record, Tracker};
 pub use board::{Board, Manifest, Officials};
 pub use error::{Conflict, Difference, Error, HaltCause, Misuse, NetworkFault};
 #[cfg(feature = "fuzzing")]

@@ -15,7 +15,7 @@ use crate::shell::workspace;
 const PROTOCOLS: [&str; 5] = ["swoosh", "tripwire-mixnet", "gks23", "qelect", "mpsu"];
 
 /// From the bottom up. A crate imports only crates of earlier rows.
-const CRATES: [&[&str]; 5] = [
+const CRATES: [&[&str]; 6] = [
     &["lattice-wire", "safe-text", "ballot-count"],
     &["lattice-core", "lattice-store", "lattice-net", "text-files"],
     &[
@@ -27,6 +27,7 @@ const CRATES: [&[&str]; 5] = [
         "lattice-bft",
     ],
     &PROTOCOLS,
+    &["tripwire-booth"],
     &["lattice-cli"],
 ];
 

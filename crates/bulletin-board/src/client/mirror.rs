@@ -1,8 +1,6 @@
 //! A board's calls on its mirror.
 
-use ureq::http::Method;
-
-use super::{Call, Client};
+use super::{Call, Client, Method};
 use crate::NetworkFault::Garbled;
 use crate::protocol::push::Status;
 use crate::{Attachment, Error, Upload};
@@ -13,7 +11,7 @@ impl Client {
     }
 
     pub(crate) fn push(&self, push: &[u8]) -> Result<String, Error> {
-        let answer = self.call(&Call::send(Method::POST, "mirror", push))?;
+        let answer = self.call(&Call::send(Method::Post, "mirror", push))?;
         String::from_utf8(answer).map_err(|_| self.fault(Garbled))
     }
 

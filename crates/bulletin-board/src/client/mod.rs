@@ -1,42 +1,46 @@
 //! A blocking client of a board's HTTP interface.
 
 mod download;
+#[cfg(feature = "client")]
+mod http;
 #[cfg(feature = "store")]
 mod mirror;
+#[cfg(feature = "client")]
 mod proxy;
 mod transport;
 mod upload;
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
-use transport::Call;
-use ureq::http::Method;
+#[cfg(feature = "client")]
+pub use http::fetch_url;
+pub use transport::{Call, Method, Transport};
 
-use crate::NetworkFault::Garbled;
-use crate::protocol::{Text, read_records};
+use crate::NetworkFault::{self, Garbled};
+use crate::protocol::{Text, read_records, read_refusal};
 use crate::{
     Cause, Checkpoint, Consistency, Cosignature, Error, Hash, LoggedFile, MAX_ANSWER_LEN,
     MAX_RECORD_LEN, PIECE_LEN, Piece, Posted, Published, VerifyingKey,
 };
 
-/// A board across HTTP or HTTPS. Its calls block, and clones share its connections.
-///
-/// It bounds the size and time of every answer, follows no redirect, trusts the system's root
-/// certificates, and repeats a request after a broken link or a status of 502 to 504.
-///
-/// If `ALL_PROXY`, `HTTPS_PROXY` or `HTTP_PROXY` is set, in either case, it reaches a board only
-/// through that proxy, which also resolves the name. Loopback and `NO_PROXY` are excepted.
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A board across a network. Its calls block, and clones share its connections.
 #[derive(Clone, Debug)]
 pub struct Client {
     url: String,
     timeout: Duration,
-    agent: ureq::Agent,
-    /// The variable that names the proxy, if one is used.
-    proxy: Option<&'static str>,
+    transport: Arc<dyn Transport>,
 }
 
 impl Client {
+    /// A client whose requests go by `transport`. Errors name the board by `url`.
+    pub fn over(url: &str, transport: impl Transport + 'static) -> Self {
+        Self { url: url.to_owned(), timeout: TIMEOUT, transport: Arc::new(transport) }
+    }
+
     /// The board's URL, without a final slash.
     pub fn url(&self) -> &str {
         &self.url
@@ -49,13 +53,32 @@ impl Client {
 
     /// Logs a record that has no file. A known ID keeps its position. The answer is not checked.
     pub fn append(&self, record: &[u8]) -> Result<Posted, Error> {
-        self.text(&Call::send(Method::POST, "records", record))
+        self.text(&Call::send(Method::Post, "records", record))
     }
 
     /// Adds a line to a marked checkpoint.
     pub fn cosign(&self, mark: &str, line: &Cosignature) -> Result<(), Error> {
         let (path, line) = (format!("checkpoint/{mark}"), line.to_string());
-        self.call(&Call::send(Method::POST, &path, line.as_bytes())).map(drop)
+        self.call(&Call::send(Method::Post, &path, line.as_bytes())).map(drop)
+    }
+
+    /// Gives the body of a successful answer.
+    fn call(&self, call: &Call<'_>) -> Result<Vec<u8>, Error> {
+        let (status, body) =
+            self.transport.send(call, self.timeout).map_err(|it| self.fault(it))?;
+        match read_refusal(status, &body) {
+            _ if (200..300).contains(&status) => Ok(body),
+            // What the board has no route for is a wrong URL, not a wrong request.
+            Some(refusal) if refusal.cause == Cause::BadRequest && call.method == Method::Get => {
+                Err(self.fault(NetworkFault::WrongPath(refusal.reason)))
+            }
+            Some(refusal) => Err(refusal.into()),
+            None => Err(self.fault(NetworkFault::HttpStatus(status))),
+        }
+    }
+
+    pub(crate) fn fault(&self, fault: NetworkFault) -> Error {
+        Error::Network { url: self.url.clone(), fault }
     }
 
     fn text<T: Text>(&self, call: &Call<'_>) -> Result<T, Error> {
@@ -108,7 +131,7 @@ impl Published for Client {
     }
 
     fn recheck(&self, name: &str, piece: Piece) -> Result<(), Error> {
-        self.call(&Call::send(Method::POST, &format!("recheck/{name}/{piece}"), &[])).map(drop)
+        self.call(&Call::send(Method::Post, &format!("recheck/{name}/{piece}"), &[])).map(drop)
     }
 
     fn ask(&self, path: &str) -> Result<Option<String>, Error> {

@@ -1,184 +1,66 @@
-//! One request and its answer.
+//! One request, and what carries it.
 
-use std::io::Read;
-use std::ops::{Range, RangeInclusive};
-use std::sync::Arc;
+use std::fmt::Debug;
+use std::ops::Range;
 use std::time::Duration;
-use std::{io, thread};
 
-use ureq::http::{Method, Request, Uri, header};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, ProxyProtocol};
+use crate::{Checkpoint, NetworkFault};
 
-use super::Client;
-use super::proxy::{self, has_host_and_sound_port};
-use crate::protocol::read_refusal;
-use crate::transfer::RECORD_LANES;
-use crate::{Cause, Checkpoint, Error, NetworkFault, UsageError};
-
-/// The waits before a request is repeated. A board may close any connection that is kept open.
-const BROKEN_LINK_WAITS_MS: [u64; 3] = [0, 100, 500];
-/// What a busy board answers, or a gateway while the board restarts, and the waits after each.
-const UNAVAILABLE: RangeInclusive<u16> = 502..=504;
-const UNAVAILABLE_WAITS_MS: [u64; 5] = [100, 250, 500, 1000, 2000];
-/// A body may take this many timeouts.
-const TIMEOUTS_PER_BODY: u32 = 10;
 /// A checkpoint and a proof.
 const MAX_TEXT_LEN: usize = Checkpoint::MAX_LEN + 4096;
 
-pub(super) struct Call<'a> {
-    pub(super) method: Method,
-    pub(super) path: &'a str,
-    pub(super) body: &'a [u8],
-    pub(super) range: Option<Range<u64>>,
-    /// The longest answer.
+/// What carries the requests of a [`Client`](super::Client), such as a browser.
+pub trait Transport: Debug + Send + Sync {
+    /// The status and body of the answer. Every request may be repeated, and the board may be
+    /// silent for `timeout`.
+    fn send(&self, call: &Call<'_>, timeout: Duration) -> Result<(u16, Vec<u8>), NetworkFault>;
+}
+
+/// An HTTP method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are HTTP's")]
+pub enum Method {
+    Get,
+    Post,
+    Put,
+}
+
+impl Method {
+    /// As HTTP spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Get => "GET",
+            Self::Post => "POST",
+            Self::Put => "PUT",
+        }
+    }
+}
+
+/// One request to a board.
+#[derive(Debug)]
+pub struct Call<'a> {
+    /// Only `Get` has no body.
+    pub method: Method,
+    /// What follows `/v1/`.
+    pub path: &'a str,
+    /// What is sent.
+    pub body: &'a [u8],
+    /// The bytes that are wanted of a file.
+    pub range: Option<Range<u64>>,
     pub(super) limit: usize,
 }
 
 impl<'a> Call<'a> {
     pub(super) fn get(path: &'a str) -> Self {
-        Self::send(Method::GET, path, &[])
+        Self::send(Method::Get, path, &[])
     }
 
     pub(super) fn send(method: Method, path: &'a str, body: &'a [u8]) -> Self {
         Self { method, path, body, range: None, limit: MAX_TEXT_LEN }
     }
-}
 
-impl Client {
-    /// A client of the board at this URL. It does not connect yet, but refuses a malformed proxy.
-    pub fn new(url: &str) -> Result<Self, Error> {
-        let url = url.trim().trim_end_matches('/');
-        let uri = url.parse::<Uri>().ok().filter(|uri| is_base(uri) && !url.contains('#'));
-        let uri = uri.ok_or_else(|| UsageError::Url(without_secrets(url)))?;
-        let (variable, proxy) = proxy::for_board(&uri)?.unzip();
-        let mut roots = Vec::new();
-        let proxy_has_tls = proxy.as_ref().is_some_and(|it| it.protocol() == ProxyProtocol::Https);
-        if uri.scheme_str() == Some("https") || proxy_has_tls {
-            let found = rustls_native_certs::load_native_certs().certs;
-            roots.extend(found.iter().map(|der| Certificate::from_der(der).to_owned()));
-        }
-        let provider = rustls::crypto::aws_lc_rs::default_provider();
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::Specific(Arc::new(roots)))
-            .unversioned_rustls_crypto_provider(provider.into());
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .max_idle_age(Duration::from_secs(5))
-            .max_idle_connections(2 * RECORD_LANES)
-            .max_idle_connections_per_host(2 * RECORD_LANES)
-            .proxy(proxy)
-            .tls_config(tls.build())
-            .user_agent("latticework");
-        let agent = config.build().new_agent();
-        Ok(Self { url: url.to_owned(), timeout: Duration::from_secs(60), agent, proxy: variable })
+    /// No board's answer to it has more bytes, be that a refusal.
+    pub fn longest_answer(&self) -> usize {
+        self.limit.max(MAX_TEXT_LEN)
     }
-
-    /// Gives the body of a successful answer. Every request of the interface may be repeated.
-    pub(super) fn call(&self, call: &Call<'_>) -> Result<Vec<u8>, Error> {
-        let (mut broken, mut unavailable) =
-            (BROKEN_LINK_WAITS_MS.into_iter(), UNAVAILABLE_WAITS_MS.into_iter());
-        let (status, body) = loop {
-            let answer = self.attempt(call);
-            let wait = match &answer {
-                Ok((status, _)) if UNAVAILABLE.contains(status) => unavailable.next(),
-                Err(error) if is_tunnel_unavailable(error) => unavailable.next(),
-                Err(error) if is_broken_link(error) => broken.next(),
-                _ => None,
-            };
-            let Some(wait_ms) = wait else { break answer.map_err(|it| self.unreachable(&it))? };
-            // Not the path, which may name a voter or hold an upload's token.
-            tracing::debug!(url = self.url, wait_ms, "repeating a request");
-            thread::sleep(Duration::from_millis(wait_ms));
-        };
-        match read_refusal(status, &body) {
-            _ if (200..300).contains(&status) => Ok(body),
-            // What the board has no route for is a wrong URL, not a wrong request.
-            Some(refusal) if refusal.cause == Cause::BadRequest && call.method == Method::GET => {
-                Err(self.fault(NetworkFault::WrongPath(refusal.reason)))
-            }
-            Some(refusal) => Err(refusal.into()),
-            None => Err(self.fault(NetworkFault::HttpStatus(status))),
-        }
-    }
-
-    pub(crate) fn fault(&self, fault: NetworkFault) -> Error {
-        Error::Network { url: self.url.clone(), fault }
-    }
-
-    fn attempt(&self, call: &Call<'_>) -> Result<(u16, Vec<u8>), ureq::Error> {
-        let url = format!("{}/v1/{}", self.url, call.path);
-        let mut request = Request::builder().method(call.method.clone()).uri(url);
-        if let Some(Range { start, end }) = call.range {
-            request = request.header(header::RANGE, format!("bytes={start}-{}", end - 1));
-        }
-        let mut response = match call.method {
-            Method::GET => self.run(request.body(())?),
-            _ => self.run(request.body(call.body)?),
-        }?;
-        let limit = call.limit.max(MAX_TEXT_LEN) as u64 + 1;
-        // Growing by doubling would take twice the room of a piece.
-        let expected = response.body().content_length().unwrap_or(0).min(limit);
-        let mut body = Vec::with_capacity(expected as usize);
-        response.body_mut().with_config().limit(limit).reader().read_to_end(&mut body)?;
-        Ok((response.status().as_u16(), body))
-    }
-
-    fn run(
-        &self,
-        request: Request<impl ureq::AsSendBody>,
-    ) -> Result<ureq::http::Response<ureq::Body>, ureq::Error> {
-        let (short, long) = (Some(self.timeout), Some(self.timeout * TIMEOUTS_PER_BODY));
-        let timed = (self.agent.configure_request(request))
-            .timeout_connect(short)
-            .timeout_per_read(short)
-            .timeout_per_write(short)
-            .timeout_send_body(long)
-            .timeout_recv_response(long)
-            .timeout_recv_body(long);
-        self.agent.run(timed.build())
-    }
-
-    fn unreachable(&self, error: &ureq::Error) -> Error {
-        let unreachable = |cause| NetworkFault::Unreachable { proxy: self.proxy, cause };
-        self.fault(match error {
-            ureq::Error::Timeout(_) => NetworkFault::Silent(self.timeout),
-            ureq::Error::BodyExceedsLimit(_) => NetworkFault::TooLong,
-            ureq::Error::Io(error) => unreachable(error.to_string()),
-            _ => unreachable(error.to_string()),
-        })
-    }
-}
-
-/// Whether paths can be put after it, and it holds no password that errors would repeat.
-fn is_base(uri: &Uri) -> bool {
-    matches!(uri.scheme_str(), Some("http" | "https"))
-        && uri.query().is_none()
-        && has_host_and_sound_port(uri)
-        && uri.authority().is_some_and(|authority| !authority.as_str().contains('@'))
-}
-
-/// A password may stand anywhere before the last `@`, or in a query.
-fn without_secrets(url: &str) -> String {
-    let shown = match url.rsplit_once('@') {
-        Some((_, host)) if !url.contains('?') => format!("...@{host}"),
-        Some(_) => "...@...".to_owned(),
-        None => url.to_owned(),
-    };
-    shown.split_once('?').map_or(shown.clone(), |(base, _)| format!("{base}?..."))
-}
-
-/// ureq gives the status of a failed `CONNECT` only at the end of a sentence.
-fn is_tunnel_unavailable(error: &ureq::Error) -> bool {
-    let ureq::Error::ConnectProxyFailed(reason) = error else { return false };
-    UNAVAILABLE.into_iter().any(|status| reason.ends_with(&status.to_string()))
-}
-
-fn is_broken_link(error: &ureq::Error) -> bool {
-    use io::ErrorKind::*;
-    matches!(error, ureq::Error::Io(error) if matches!(
-        error.kind(),
-        ConnectionRefused | ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof
-    ))
 }

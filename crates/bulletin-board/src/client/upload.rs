@@ -2,9 +2,7 @@
 
 use std::io::{Read, Seek};
 
-use ureq::http::Method;
-
-use super::{Call, Client};
+use super::{Call, Client, Method};
 use crate::NetworkFault::Garbled;
 use crate::transfer::{Source, in_lanes};
 use crate::{Attachment, Cause, Error, Hash, Part, Piece, Posted, Upload, UsageError};
@@ -62,7 +60,7 @@ impl Client {
         let lines = 1 + file.piece_count(Part::Digests) + file.piece_count(Part::Items);
         let limit = (lines * LINE_LEN) as usize;
         let upload: Upload =
-            self.text(&Call { limit, ..Call::send(Method::POST, path, record) })?;
+            self.text(&Call { limit, ..Call::send(Method::Post, path, record) })?;
         if upload.file != file.id() {
             return Err(UsageError::OtherFile(format!("the attachment {}", file.name)).into());
         }
@@ -72,7 +70,7 @@ impl Client {
 
     pub(crate) fn put_piece(&self, token: &Hash, piece: Piece, bytes: &[u8]) -> Result<(), Error> {
         let path = format!("uploads/{}/{piece}", hex::encode(token));
-        self.patient_for(bytes.len()).call(&Call::send(Method::PUT, &path, bytes)).map(drop)
+        self.patient_for(bytes.len()).call(&Call::send(Method::Put, &path, bytes)).map(drop)
     }
 
     fn send_missing(

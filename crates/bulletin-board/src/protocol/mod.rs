@@ -1,9 +1,6 @@
 //! The bodies of the HTTP interface. The server writes what the client reads.
 
-#![cfg_attr(
-    not(all(feature = "client", feature = "server")),
-    allow(dead_code, reason = "each side uses one direction")
-)]
+#![cfg_attr(not(feature = "server"), allow(dead_code, reason = "a client uses one direction"))]
 
 #[cfg(feature = "store")]
 pub(crate) mod push;

@@ -22,8 +22,13 @@ pub(super) type Pair = Path<(String, String)>;
 pub(super) type Answer<T = String> = Result<T, Refusal>;
 
 /// A browser must not take what strangers posted for a page, nor a cache serve an old checkpoint.
-const EVERY_ANSWER: [(HeaderName, &str); 2] =
-    [(header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::CACHE_CONTROL, "no-store")];
+/// All of it is public and needs no cookie, so a page of any origin may read it, and the time.
+const EVERY_ANSWER: [(HeaderName, &str); 4] = [
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::CACHE_CONTROL, "no-store"),
+    (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+    (header::ACCESS_CONTROL_EXPOSE_HEADERS, "date"),
+];
 
 /// What proxies add to a request, and browsers to one that a page makes.
 const SIGNS_OF_A_RELAY: [&str; 7] = [

@@ -3,7 +3,6 @@
 mod download;
 mod lanes;
 mod records;
-#[cfg(any(feature = "client", feature = "store"))]
 mod source;
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -14,12 +13,10 @@ use std::time::Duration;
 pub use download::{fetch_digests, fetch_file};
 #[cfg(feature = "store")]
 pub(crate) use download::{fetch_piece, gather_digests};
-#[cfg(any(feature = "client", feature = "store"))]
 pub(crate) use lanes::in_lanes;
 pub use records::fetch_records;
 #[cfg(feature = "store")]
 pub(crate) use source::DigestFile;
-#[cfg(any(feature = "client", feature = "store"))]
 pub(crate) use source::Source;
 
 use crate::{Attachment, Error, UsageError};

@@ -143,6 +143,8 @@ pub enum Misuse {
     MistypedCredential,
     #[error("the receipt is for the `{0}` of {1}")]
     OfficialsReceipt(RecordType, Party),
+    #[error("an election of version 1 has no booth, and no audited ballots")]
+    NoBooth,
     #[error("there is no ballot to send")]
     NoBallot,
     #[error("the credential is for another election")]

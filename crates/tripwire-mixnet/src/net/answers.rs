@@ -3,10 +3,10 @@
 use hex::FromHex;
 use lattice_wire::merkle::Hash;
 
-use super::entry::{LATEST, VOTER_PREFIX, VOTERS, VoterEntry};
-use super::index::{AMENDS, INDEX, Index};
 use super::sparse::SparseTree;
 use crate::board::log::{Log, Post};
+use crate::light::entry::{LATEST, VOTER_PREFIX, VOTERS, VoterEntry};
+use crate::light::index::{AMENDS, INDEX, Index};
 use crate::storage::{Counts, IndexEntry};
 use crate::{RecordId, RecordType};
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use bulletin_board::Published;
 use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
 
-use super::errors::garbled;
-use super::reading;
 use crate::archive::FileName;
 use crate::audit::Fault;
+use crate::light::errors::garbled;
+use crate::light::reading;
 use crate::storage::Listing;
 use crate::{Checkpoint, Error, Manifest, Milestone, Record, RecordType};
 

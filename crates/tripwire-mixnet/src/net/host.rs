@@ -18,8 +18,9 @@ pub use mirror::MirrorHost;
 pub use restore::Restored;
 
 use super::rules::ElectionRules;
-use super::{Limits, Server, reading};
+use super::{Limits, Server};
 use crate::archive::Directory;
+use crate::light::reading;
 use crate::{Checkpoint, Error, Misuse, Party, Progress, VerifyingKey};
 
 type OnFault = Box<dyn Fn(&lattice_store::Error) + Send + Sync>;

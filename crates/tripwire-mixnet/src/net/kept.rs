@@ -13,10 +13,11 @@ use lattice_wire::merkle::{Frontier, Hash, leaf_hash};
 use super::following::REPLICA;
 use super::keystore::{RECEIPT, receipts};
 use super::state::{StateDir, keep_receipt, read_receipt};
-use super::{Bundle, OfficialDir, Remote, reading};
+use super::{Bundle, OfficialDir, Remote};
 use crate::archive::{FileName, at};
 use crate::audit::Receipt;
 use crate::board::log::Log;
+use crate::light::reading;
 use crate::{Checkpoint, Cosignature, Error, Milestone, RecordType, Role};
 
 pub(super) const OUTBOX: &str = "outbox.bundle";

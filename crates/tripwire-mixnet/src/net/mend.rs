@@ -6,12 +6,12 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use bulletin_board::Published;
 use lattice_wire::merkle::{Frontier, leaf_hash};
 
-use super::errors::garbled;
-use super::reading;
 use super::staging::Staging;
 use super::transfer;
 use crate::archive::{Directory, FileName, at};
 use crate::board::write_checkpoint;
+use crate::light::errors::garbled;
+use crate::light::reading;
 use crate::{Error, Progress, RecordId};
 
 /// Compares the copy with the board's log, record by record.

@@ -7,12 +7,13 @@ use bulletin_board::Published;
 use lattice_wire::merkle::{Frontier, leaf_hash};
 
 use super::contents::{Contents, fork};
-use super::errors::garbled;
 use super::mend::mend;
+use super::shelf;
 use super::staging::Staging;
 use super::transfer;
-use super::{reading, shelf};
 use crate::archive::{Directory, FileName};
+use crate::light::errors::garbled;
+use crate::light::reading;
 use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordId, RecordType};
 
 /// Shares and amendments are short, so the room for a log is judged without this many records.

@@ -7,18 +7,12 @@
 mod agenda;
 mod amending;
 mod answers;
-pub mod armor;
 mod backup;
-mod brief;
 mod bundle;
-mod cast;
 mod contents;
-mod entry;
-mod errors;
-mod excerpt;
+mod evidence;
 mod following;
 mod host;
-mod index;
 mod joining;
 mod kept;
 mod keystore;
@@ -26,8 +20,6 @@ mod location;
 mod mend;
 pub(crate) mod mirror;
 mod official;
-mod posted;
-pub(crate) mod reading;
 mod remote;
 mod replica;
 mod rules;
@@ -44,8 +36,6 @@ pub use agenda::Agenda;
 pub use backup::Backup;
 pub use bulletin_board::{Limits, Server};
 pub use bundle::Bundle;
-pub use cast::Cast;
-pub use excerpt::Wanted;
 #[cfg(feature = "large")]
 pub use host::{Database, S3Files};
 pub use host::{
@@ -53,22 +43,10 @@ pub use host::{
 };
 pub use location::Location;
 pub use official::{Delivery, OfficialDir};
-pub use posted::Posted;
 pub use remote::{News, Remote};
 pub use replica::Replica;
 pub use trace_secret::TraceSecret;
 pub use wallet::{Choice, Wallet};
 
 pub use crate::error::Conflict;
-
-/// What a board's answer decodes to must read back the same.
-#[cfg(feature = "fuzzing")]
-pub(crate) fn fuzz_answers(text: &str) {
-    use {entry::VoterEntry, index::Index};
-    if let Some(index) = Index::read(text) {
-        assert_eq!(Index::read(&index.to_string()), Some(index));
-    }
-    if let Some(entry) = VoterEntry::read(text).map(|entry| entry.to_string()) {
-        assert_eq!(VoterEntry::read(&entry).map(|again| again.to_string()), Some(entry));
-    }
-}
+pub use crate::light::{Cast, Posted, Wanted, armor};

@@ -6,13 +6,17 @@ use std::time::Duration;
 
 use bulletin_board::{Cause, Client, Published};
 
-use super::index::Index;
-use super::{Posted, Replica, Wanted, mirror, reading};
+use super::{Posted, Replica, Wanted, mirror};
 use crate::archive::Directory;
-use crate::audit::{Fault, Subject, View};
+use crate::audit::{Fault, Receipt, Subject, View};
+use crate::board::record::SigningKey;
+use crate::light::index::Index;
+use crate::light::reading;
+use crate::light::{Cast, Followed, LightClient};
+use crate::roles::{Election, LastBallot};
 use crate::{
     Checkpoint, Cosignature, Error, Manifest, Milestone, Misuse, Party, Progress, Record, RecordId,
-    VerifyingKey,
+    Secret, VerifyingKey,
 };
 
 /// A blocking client of a board. Clones share its connections.
@@ -66,7 +70,30 @@ impl Remote {
     /// Appends a record that has no file. A known ID keeps its position, so for a ballot use
     /// [`Remote::cast`], which also finds out whether it still counts.
     pub fn post(&self, record: &Record) -> Result<Posted, Error> {
-        Posted::confirm(&self.client, record, self.client.append(record.as_bytes())?)
+        self.light().post(record)
+    }
+
+    /// The same board, for what a voter asks of it.
+    pub fn light(&self) -> LightClient {
+        LightClient { client: self.client.clone() }
+    }
+
+    /// The last ballot that the board shows for this credential's place on the roll.
+    ///
+    /// Asking tells the board which voter is at this address, as posting a ballot does. So ask only
+    /// on the way to posting one.
+    pub fn last_ballot(
+        &self,
+        election: &Election,
+        credential: &Secret,
+    ) -> Result<Option<LastBallot>, Error> {
+        let key = SigningKey::from_secret(credential);
+        self.light().last_of(election.roll_index(&key)?, &key.verifying_key(), election.manifest())
+    }
+
+    /// As [`LightClient::cast`].
+    pub fn cast(&self, ballot: &Record, manifest: &Manifest) -> Result<Cast, Error> {
+        self.light().cast(ballot, manifest)
     }
 
     /// Appends a record with its file, of which it sends only what the board lacks.
@@ -76,7 +103,7 @@ impl Remote {
         file: impl Read + Seek + Send,
     ) -> Result<Posted, Error> {
         let report = |done, total| self.progress.report("receiving the file", done, total);
-        let Some(attachment) = super::reading::attachment_of(record) else {
+        let Some(attachment) = reading::attachment_of(record) else {
             return self.post(record);
         };
         let answer = self.client.append_with_file(record.as_bytes(), &attachment, file, report)?;
@@ -150,5 +177,23 @@ impl Remote {
     /// call carries on.
     pub fn mirror(&self, directory: impl AsRef<Path>) -> Result<Directory, Error> {
         mirror::update(&self.client, directory.as_ref(), self.log_id, &self.progress)
+    }
+}
+
+impl Receipt {
+    /// What [`LightClient::check_receipt`] finds, or `None` if any answer of the board is amiss.
+    /// [`Audit::check_receipt`](crate::Audit::check_receipt) then tells why.
+    pub fn check_briefly(
+        &self,
+        board: &Remote,
+        manifest: &Manifest,
+    ) -> Result<Option<Followed>, Error> {
+        self.verify(manifest)?;
+        match board.light().check_receipt(self, manifest) {
+            Err(Error::NotReady(waiting)) if !waiting.aborted.is_empty() => {
+                Err(Error::NotReady(waiting))
+            }
+            found => Ok(found.ok().flatten()),
+        }
     }
 }

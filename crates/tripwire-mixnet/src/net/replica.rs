@@ -6,19 +6,18 @@ use std::sync::Arc;
 use lattice_store::ScratchDir;
 
 use super::Remote;
-use super::excerpt::{self, Wanted};
 use super::mirror::{self, Depth};
 use super::shelf::{SHELF, Shelf};
 use super::staging::Staging;
-use crate::archive::{Archive, Directory, Excerpt, FileName, Listing, Memory, ReadAt};
+use crate::archive::{Archive, Directory, Excerpt, FileName, Listing, ReadAt};
+use crate::light::{PartialLog, Wanted, excerpt};
 use crate::{Error, RecordId};
 
 /// An export, or a copy of a board's log or of an [excerpt](super::Location::excerpt) of it.
 ///
 /// A copy downloads each file when it is first needed, and is then read from the local disk.
 pub struct Replica {
-    /// The excerpt, with its records and checkpoints as files.
-    part: Option<(Arc<Excerpt>, Memory)>,
+    part: Option<PartialLog>,
     files: Option<Directory>,
     shelf: Option<Shelf>,
     expected: Option<RecordId>,
@@ -54,10 +53,6 @@ impl Replica {
         let placed = (wanted >= Wanted::Official).then(|| place(board, directory, make));
         let (files, shelf) = placed.transpose()?.unzip();
         Ok(Self { part: Some(part), files, shelf, expected: board.log_id })
-    }
-
-    pub(super) fn from_excerpt(part: (Arc<Excerpt>, Memory)) -> Self {
-        Self { part: Some(part), files: None, shelf: None, expected: None }
     }
 
     /// Runs `work`, and if that finds the copy damaged, fetches again what is and runs it once more.
@@ -108,7 +103,7 @@ fn place(
 impl Archive for Replica {
     fn open(&self, entry: FileName) -> Result<Option<Box<dyn ReadAt + '_>>, Error> {
         match (&self.part, &self.files, entry) {
-            (Some((_, records)), _, FileName::Log | FileName::Head | FileName::Checkpoint(_)) => {
+            (Some(records), _, FileName::Log | FileName::Head | FileName::Checkpoint(_)) => {
                 records.open(entry)
             }
             (_, Some(files), _) => files.open(entry),
@@ -118,7 +113,7 @@ impl Archive for Replica {
 
     fn names(&self) -> Result<Vec<String>, Error> {
         let mut names = match (&self.part, &self.files) {
-            (Some((_, records)), _) => records.names()?,
+            (Some(records), _) => records.names()?,
             (_, files) => files.as_ref().map(Directory::names).transpose()?.unwrap_or_default(),
         };
         names.retain(|name| name != SHELF || self.shelf.is_none());
@@ -138,6 +133,6 @@ impl Archive for Replica {
     }
 
     fn excerpt(&self) -> Option<&Arc<Excerpt>> {
-        self.part.as_ref().map(|(excerpt, _)| excerpt)
+        self.part.as_ref().and_then(PartialLog::excerpt)
     }
 }

@@ -6,13 +6,13 @@ use bulletin_board::{Inspection, Logged, Past, Refusal, Rules};
 use lattice_wire::Reader;
 
 use super::answers::Answers;
-use super::errors::{refusal, storage};
-use super::reading::attachment_of;
 use crate::audit::Fault;
 use crate::board::log::{Admitted, BallotCheck, Log};
 use crate::board::record::{
     BallotBody, Body, HEADER_LEN, MAX_AMENDED, RecordHeader, TreeHead, record_len,
 };
+use crate::light::errors::refusal;
+use crate::light::reading::attachment_of;
 use crate::recovery::Dealing;
 use crate::storage::reserve;
 use crate::{Cosignature, Manifest, Milestone, Party, Record, RecordType, Role, VerifyingKey};
@@ -171,6 +171,16 @@ impl Rules for ElectionRules {
             return Err(Refusal::rule("unreserved", reason));
         }
         Ok(())
+    }
+}
+
+/// A failure of the board's own storage.
+fn storage(error: crate::Error) -> bulletin_board::Error {
+    match error {
+        crate::Error::Storage(error) => error.into(),
+        other => {
+            lattice_store::Error::from(lattice_wire::DecodeError::invalid(other.to_string())).into()
+        }
     }
 }
 

@@ -11,8 +11,9 @@ use lattice_store::sync_dir;
 use lattice_wire::merkle::Hash;
 
 use super::staging::Staging;
-use super::{reading, transfer};
+use super::transfer;
 use crate::archive::{Directory, FileName, ReadAt, at, open_file};
+use crate::light::reading;
 use crate::storage::Listing;
 use crate::{Error, Progress};
 

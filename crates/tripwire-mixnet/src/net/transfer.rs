@@ -9,9 +9,9 @@ use bulletin_board::{Published, fetch_digests, fetch_file, fetch_records};
 use lattice_store::available_space;
 use lattice_wire::merkle::{Frontier, Hash};
 
-use super::errors::malformed;
-use super::reading::attachment;
 use crate::archive::{FileName, at};
+use crate::light::errors::malformed;
+use crate::light::reading::attachment;
 use crate::storage::Listing;
 use crate::{Error, Progress, Record};
 

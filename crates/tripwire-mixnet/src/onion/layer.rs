@@ -3,9 +3,9 @@
 
 use std::borrow::Cow;
 
-use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use zeroize::Zeroizing;
 
+use super::gcm::Cipher;
 use super::kem::SharedKeys;
 use super::{PublicKey, SecretKey, h};
 use crate::params::TAG_LEN;
@@ -89,10 +89,8 @@ impl Layer {
         for (at, (item, extra)) in items.iter_mut().zip(extras).enumerate() {
             let (head, rest) = item.split_at_mut(self.head_len());
             let (text, tag) = rest.split_at_mut(rest.len() - TAG_LEN);
-            let sealed = cipher(&Zeroizing::new(self.id.dem_key(&shared, at)))
-                .seal_in_place_separate_tag(nonce(), associated(head, extra), text)
-                .expect("an item is far below the length limit of GCM");
-            tag.copy_from_slice(sealed.as_ref());
+            let cipher = Cipher::new(&Zeroizing::new(self.id.dem_key(&shared, at)));
+            tag.copy_from_slice(&cipher.seal(&associated(head, extra), text));
         }
     }
 
@@ -174,34 +172,23 @@ pub(crate) fn open_dem<'a>(
     item: &'a mut [u8],
 ) -> Option<&'a [u8]> {
     let (head, rest) = item.split_at_mut_checked(head_len)?;
-    cipher(key).open_in_place(nonce(), associated(head, extra), rest).ok().map(|text| &*text)
+    Cipher::new(key).open(&associated(head, extra), rest)
 }
 
 /// A fast fingerprint that nobody can aim at, as long as it and its key stay in this process.
-pub(super) struct Checksum(LessSafeKey);
+pub(super) struct Checksum(Cipher);
 
 impl Checksum {
     pub(super) fn new() -> Self {
-        Self(cipher(Secret::generate(&mut crate::system_rng()).expose()))
+        Self(Cipher::new(Secret::generate(&mut crate::system_rng()).expose()))
     }
 
     /// GMAC, which may repeat its nonce only because no tag is ever shown.
     pub(super) fn of(&self, bytes: &[u8]) -> [u8; TAG_LEN] {
-        let tag = self.0.seal_in_place_separate_tag(nonce(), Aad::from(bytes), &mut []);
-        let tag = tag.expect("an item is far below the length limit of GCM");
-        tag.as_ref().try_into().expect("a tag has 16 bytes")
+        self.0.seal(bytes, &mut [])
     }
 }
 
-fn cipher(key: &DemKey) -> LessSafeKey {
-    LessSafeKey::new(UnboundKey::new(&AES_256_GCM, key).expect("the key has 32 bytes"))
-}
-
-/// A key seals one plaintext only, since the coins behind it are a hash of that plaintext.
-fn nonce() -> Nonce {
-    Nonce::assume_unique_for_key([0; NONCE_LEN])
-}
-
-fn associated<'a>(head: &'a [u8], extra: &[u8]) -> Aad<Cow<'a, [u8]>> {
-    Aad::from(if extra.is_empty() { head.into() } else { [head, extra].concat().into() })
+fn associated<'a>(head: &'a [u8], extra: &[u8]) -> Cow<'a, [u8]> {
+    if extra.is_empty() { head.into() } else { [head, extra].concat().into() }
 }

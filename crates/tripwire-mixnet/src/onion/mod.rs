@@ -22,6 +22,7 @@
 //! # Ok::<(), tripwire_mixnet::Error>(())
 //! ```
 
+mod gcm;
 mod hash;
 mod kem;
 mod layer;

@@ -31,6 +31,7 @@ mod journal;
 mod keyring;
 mod office;
 mod official;
+mod sealed;
 mod step;
 mod voter;
 
@@ -42,6 +43,7 @@ pub use duty::Duty;
 pub use keyring::Keyring;
 pub use office::Office;
 pub use official::Official;
+pub use sealed::{Disclosure, SealedBallot};
 pub use step::{Contribution, Step};
 pub use voter::{Election, LastBallot, Vote};
 

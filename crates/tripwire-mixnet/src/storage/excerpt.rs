@@ -20,7 +20,6 @@ pub struct Excerpt {
 
 terse_debug!(Excerpt, size);
 
-#[cfg_attr(not(feature = "net"), expect(dead_code, reason = "only a download makes one"))]
 pub(crate) enum Extract {
     /// A record, and the tree of all records before it.
     Whole(Frontier, Vec<u8>),

@@ -12,9 +12,7 @@ use std::sync::Arc;
 
 pub(crate) use digests::fold_digests;
 pub use excerpt::Excerpt;
-#[cfg(feature = "net")]
-pub(crate) use excerpt::{Counts, Enquiries};
-pub(crate) use excerpt::{Extract, IndexEntry, LoggedBallot};
+pub(crate) use excerpt::{Counts, Enquiries, Extract, IndexEntry, LoggedBallot};
 pub use items::Listing;
 pub(crate) use items::{
     FlatItems, ItemBatch, Items, batch_len, digests, in_batches, reserve, scan, scan_digests,

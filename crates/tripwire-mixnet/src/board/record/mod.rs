@@ -6,6 +6,7 @@
 mod body;
 mod checkpoint;
 mod signature;
+mod tracker;
 
 use std::fmt;
 
@@ -19,6 +20,7 @@ use lattice_wire::{DecodeError, Reader, Writer};
 use sha2::{Digest, Sha256};
 
 pub(crate) use signature::{SIGNATURE_LEN, SigningKey, VERIFYING_KEY_LEN};
+pub use tracker::Tracker;
 
 use crate::storage::{FileName, ReadAt};
 use crate::{Error, Party, RecordId, RecordType, Role, VerifyingKey};

@@ -8,7 +8,8 @@ use bulletin_board::Mirror;
 use super::keys::{Keeper, refuse};
 use super::{OnFault, Storage};
 use crate::board::record::SigningKey;
-use crate::net::{Limits, Server, reading};
+use crate::light::reading;
+use crate::net::{Limits, Server};
 use crate::{Checkpoint, Error, Secret, VerifyingKey};
 
 /// A mirror of one board, in a directory that it locks. The board sends it the log and the files,

@@ -24,7 +24,7 @@ fn seal(
 }
 
 fn standing(poll: &Poll, receipt: &Receipt) -> Option<Standing> {
-    receipt.check_briefly(&poll.served.remote, &poll.manifest).unwrap()
+    receipt.check_briefly(&poll.served.remote, &poll.manifest).unwrap().map(|it| it.standing)
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn a_receipt_is_vouched_for_only_under_the_gates_root() {
         let liar = Wiretap::editing(&poll.served, "voters", move |text| {
             text.replace(&line, &format!("last {last} "))
         });
-        receipt.check_briefly(&liar.remote(), &poll.manifest).unwrap()
+        receipt.check_briefly(&liar.remote(), &poll.manifest).unwrap().map(|it| it.standing)
     };
     assert_eq!(check(&first, first.position()), None);
     assert_eq!(check(&second, second.position() + 1), None);

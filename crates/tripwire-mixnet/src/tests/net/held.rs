@@ -108,7 +108,8 @@ fn after_board_and_mirror_are_rolled_back_an_old_receipt_is_missing() {
     poll.served.directory = old_board;
     let _mirror = Mirrored::start(&mut poll.served, old_mirror);
     poll.all_vote(1..2);
-    let standing = receipt.check_briefly(&poll.served.remote, &poll.manifest).unwrap();
+    let standing =
+        receipt.check_briefly(&poll.served.remote, &poll.manifest).unwrap().map(|it| it.standing);
     assert!(matches!(standing, Some(Standing::Missing(it)) if it.fault == Fault::Fork));
     assert_fails!(poll.copy(AUDITOR_1, &poll.served.location()), Conflict(_));
 
@@ -154,7 +155,8 @@ fn a_board_is_restored_from_an_auditors_replica() {
         Host::restore(&poll.served.directory, &backup.unwrap(), &sources, &Storage::default());
     assert_eq!(restored.unwrap().missing_files, ["wires-auditor-1", "wires-auditor-2"]);
     poll.served.restart();
-    let standing = receipt.check_briefly(&poll.served.remote, &poll.manifest).unwrap();
+    let standing =
+        receipt.check_briefly(&poll.served.remote, &poll.manifest).unwrap().map(|it| it.standing);
     assert!(matches!(standing, Some(Standing::Counted { .. })), "{standing:?}");
 }
 

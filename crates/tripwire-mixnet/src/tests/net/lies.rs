@@ -5,7 +5,7 @@ use super::wiretap::Wiretap;
 use super::*;
 use crate::audit::{Receipt, Standing};
 use crate::board::record::{SigningKey, TreeHead};
-use crate::net::reading;
+use crate::light::reading;
 
 fn receipt_for(id: RecordId, posted: Posted) -> Receipt {
     Receipt::new(id, posted.leaf, posted.position, posted.proof, posted.checkpoint)
@@ -25,7 +25,8 @@ fn a_brief_check_counts_a_ballot_only_with_a_signed_close_and_a_proof() {
     let (mut scene, served, ballot) = voted(Terms { min_ballots: 1, ..terms() });
     let receipt = receipt_for(ballot.id(), served.remote.post(&ballot).unwrap());
     let manifest = scene.manifest.clone();
-    let standing = || receipt.check_briefly(&served.remote, &manifest).unwrap();
+    let standing =
+        || receipt.check_briefly(&served.remote, &manifest).unwrap().map(|it| it.standing);
     assert_eq!(standing(), Some(Standing::Counted { closed: false, cosigners: Vec::new() }));
     scene.advance().unwrap();
     served.catch_up(&scene);

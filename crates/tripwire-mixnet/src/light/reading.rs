@@ -1,8 +1,6 @@
 //! Records and checkpoints from a board that is not trusted.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use bulletin_board::{Attachment, Consistency, Published};
 use lattice_wire::merkle::{Hash, leaf_hash, verify_consistency, verify_inclusion};
@@ -14,24 +12,21 @@ use crate::board::record::Body;
 use crate::storage::{FlatItems, Listing, scan_digests};
 use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordType};
 
-/// How many small requests are under way at once.
-const REQUESTS: usize = 8;
-
-pub(super) fn of_election(note: bulletin_board::Checkpoint) -> Result<Checkpoint, Error> {
+pub(crate) fn of_election(note: bulletin_board::Checkpoint) -> Result<Checkpoint, Error> {
     Checkpoint::from_note(note).map_err(malformed)
 }
 
 /// The head of a board that has a manifest.
-pub(super) fn head(board: &dyn Published) -> Result<Checkpoint, Error> {
+pub(crate) fn head(board: &dyn Published) -> Result<Checkpoint, Error> {
     of_election(board.checkpoint()?.ok_or_else(|| Log::default().not_ready())?)
 }
 
-pub(super) fn marked(board: &dyn Published, at: Milestone) -> Result<Option<Checkpoint>, Error> {
+pub(crate) fn marked(board: &dyn Published, at: Milestone) -> Result<Option<Checkpoint>, Error> {
     board.marked(at.record_type().name())?.map(of_election).transpose()
 }
 
 /// The checkpoint with only the lines that make it held.
-pub(super) fn require_held(shown: &Checkpoint, manifest: &Manifest) -> Result<Checkpoint, Error> {
+pub(crate) fn require_held(shown: &Checkpoint, manifest: &Manifest) -> Result<Checkpoint, Error> {
     shown.held(manifest).ok_or_else(|| {
         garbled(match shown.is_from(&manifest.officials().board, manifest.log_id()) {
             true => "most of the election's mirrors have not signed its checkpoint",
@@ -42,7 +37,7 @@ pub(super) fn require_held(shown: &Checkpoint, manifest: &Manifest) -> Result<Ch
 
 /// The held checkpoint over the whole log, if it extends `earlier`. Only two held checkpoints make
 /// an [`Error::Conflict`]: the board alone may have signed what no mirror ever took.
-pub(super) fn head_after(
+pub(crate) fn head_after(
     board: &dyn Published,
     earlier: &Checkpoint,
     manifest: &Manifest,
@@ -61,7 +56,7 @@ pub(super) fn head_after(
 }
 
 /// The root that the log under `head` had at this size, which must not be above its own.
-pub(super) fn root_at(board: &dyn Published, size: u64, head: &Checkpoint) -> Result<Hash, Error> {
+pub(crate) fn root_at(board: &dyn Published, size: u64, head: &Checkpoint) -> Result<Hash, Error> {
     if size == head.size() {
         return Ok(head.root());
     } else if size == 0 {
@@ -72,7 +67,7 @@ pub(super) fn root_at(board: &dyn Published, size: u64, head: &Checkpoint) -> Re
     is_proven.then_some(old_root).ok_or_else(|| garbled("it gives a consistency proof that fails"))
 }
 
-pub(super) fn record(board: &dyn Published, position: u64) -> Result<Record, Error> {
+pub(crate) fn record(board: &dyn Published, position: u64) -> Result<Record, Error> {
     let first = board.records(position..position.saturating_add(1))?.into_iter().next();
     Record::try_from(first.unwrap_or_default()).map_err(malformed)
 }
@@ -88,7 +83,7 @@ pub(crate) fn proven_record(
     require_under(board, &record, position, &head).map(|()| record)
 }
 
-pub(super) fn require_under(
+pub(crate) fn require_under(
     board: &dyn Published,
     record: &Record,
     position: u64,
@@ -117,7 +112,7 @@ pub(crate) fn is_aborted(
 }
 
 /// Shows each of a few records in turn.
-pub(super) fn for_each_record(
+pub(crate) fn for_each_record(
     board: &dyn Published,
     mut positions: Range<u64>,
     mut visit: impl FnMut(Record) -> Result<(), Error>,
@@ -131,39 +126,7 @@ pub(super) fn for_each_record(
     Ok(())
 }
 
-/// Makes a request for each item, several at once. These threads mostly wait, so they are not rayon's.
-pub(super) fn in_parallel<I: Sync, T: Send>(
-    items: &[I],
-    request: impl Fn(&I) -> Result<T, Error> + Sync,
-) -> Result<Vec<T>, Error> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut done = Vec::new();
-        loop {
-            let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(at) else { return done };
-            let answer = request(item);
-            if answer.is_err() {
-                next.store(items.len(), Ordering::Relaxed);
-            }
-            done.push((at, answer));
-        }
-    };
-    let mut answers = thread::scope(|scope| {
-        // If no thread can be had, this one does it all.
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let others: Vec<_> = (1..REQUESTS.min(items.len())).filter_map(spawn).collect();
-        let mut answers = work();
-        for other in others {
-            answers.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        answers
-    });
-    answers.sort_by_key(|&(at, _)| at);
-    answers.into_iter().map(|(_, answer)| answer).collect()
-}
-
-pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
+pub(crate) fn manifest_of(record: &Record) -> Option<Manifest> {
     let is_manifest = record.record_type() == RecordType::Manifest;
     match is_manifest.then(|| record.decode_body())? {
         Ok(Body::Manifest(manifest)) => Some(*manifest),
@@ -172,23 +135,23 @@ pub(super) fn manifest_of(record: &Record) -> Option<Manifest> {
 }
 
 /// The file that a record promises.
-pub(super) fn file_of(record: &Record) -> Option<(FileName, Listing)> {
+pub(crate) fn file_of(record: &Record) -> Option<(FileName, Listing)> {
     Some((record.file_name()?, *record.decode_body().ok()?.file()?))
 }
 
 /// The same, as the board knows it.
-pub(super) fn attachment_of(record: &Record) -> Option<Attachment> {
+pub(crate) fn attachment_of(record: &Record) -> Option<Attachment> {
     file_of(record).map(|(entry, listing)| attachment(entry, &listing))
 }
 
-pub(super) fn attachment(
+pub(crate) fn attachment(
     entry: FileName,
     &Listing { count, item_len, root }: &Listing,
 ) -> Attachment {
     Attachment { name: entry.to_string(), count, item_len, root }
 }
 
-pub(super) fn check_file(
+pub(crate) fn check_file(
     archive: &dyn Archive,
     entry: FileName,
     listing: Listing,

@@ -13,35 +13,35 @@ use crate::board::record::Body;
 use crate::storage::{Listing, LoggedBallot};
 use crate::{Error, Manifest, Misuse, Party, Record, RecordId, RecordType, Role};
 
-pub(super) const VOTERS: &str = "voters";
+pub(crate) const VOTERS: &str = "voters";
 /// With `voter-INDEX`, it gives the position of that voter's last ballot and how many there are.
-pub(super) const LATEST: &str = "latest";
-pub(super) const VOTER_PREFIX: &str = "voter-";
+pub(crate) const LATEST: &str = "latest";
+pub(crate) const VOTER_PREFIX: &str = "voter-";
 
 /// What the board says of one key.
 #[derive(Debug, Default)]
-pub(super) struct VoterEntry {
-    pub(super) index: u32,
+pub(crate) struct VoterEntry {
+    pub(crate) index: u32,
     /// The key's proof under the roll's root, unless an `amend` brought it.
-    pub(super) roll: Option<Vec<Hash>>,
+    pub(crate) roll: Option<Vec<Hash>>,
     /// The position of that `amend`.
-    pub(super) amend: Option<u64>,
+    pub(crate) amend: Option<u64>,
     /// The position of the `amend` that gave the index another key.
-    pub(super) replaced: Option<u64>,
+    pub(crate) replaced: Option<u64>,
     /// The position of the index's last ballot, the number of its ballots, and the last one's ID.
-    pub(super) last: Option<(u64, u64, RecordId)>,
+    pub(crate) last: Option<(u64, u64, RecordId)>,
     /// After the close, that ID's proof under the root in the `gate` records.
-    pub(super) gate: Option<Vec<Hash>>,
+    pub(crate) gate: Option<Vec<Hash>>,
 }
 
 impl VoterEntry {
-    pub(super) fn ask(board: &dyn Published, key: &Hash) -> Result<Self, Error> {
+    pub(crate) fn ask(board: &dyn Published, key: &Hash) -> Result<Self, Error> {
         let text = board.ask(&format!("{VOTERS}/{}", hex::encode(key)))?;
         Self::read(&text.ok_or(Misuse::NotOnRoll)?)
             .ok_or_else(|| garbled("its entry for this voter is not one"))
     }
 
-    pub(super) fn read(text: &str) -> Option<Self> {
+    pub(crate) fn read(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let index = lines.next()?.strip_prefix("index ")?.parse().ok()?;
         let mut entry = Self { index, ..Self::default() };
@@ -64,7 +64,7 @@ impl VoterEntry {
     }
 
     /// The index, once it is proved to be this key's.
-    pub(super) fn prove_index(
+    pub(crate) fn prove_index(
         &self,
         board: &dyn Published,
         key: &Hash,
@@ -120,7 +120,7 @@ impl fmt::Display for VoterEntry {
 }
 
 /// The last ballot that the board shows for this index of the roll.
-pub(super) fn last_ballot(
+pub(crate) fn last_ballot(
     board: &dyn Published,
     voter: u32,
     manifest: &Manifest,
@@ -136,7 +136,7 @@ pub(super) fn last_ballot(
 }
 
 /// A voter who is told of another ballot stops, so the board must have signed for it.
-pub(super) fn ballot_at(
+pub(crate) fn ballot_at(
     board: &dyn Published,
     position: u64,
     voter: u32,

@@ -1,10 +1,10 @@
 //! Posting a ballot, and learning whether it is the one that counts.
 
 use super::errors::garbled;
-use super::{Remote, entry, reading};
+use super::{LightClient, PartialLog, Posted, entry, reading};
 use crate::audit::{Fault, Receipt};
-use crate::board::record::{BallotBody, SigningKey};
-use crate::roles::{Election, LastBallot};
+use crate::board::record::BallotBody;
+use crate::roles::LastBallot;
 use crate::{Error, Manifest, Misuse, Record, RecordType, Revoting, Secret, VerifyingKey};
 
 /// A ballot that counts, as far as the board shows.
@@ -17,18 +17,30 @@ pub struct Cast {
     pub replaces: bool,
 }
 
-impl Remote {
-    /// The last ballot that the board shows for this credential's place on the roll.
-    ///
-    /// Asking tells the board which voter is at this address, as posting a ballot does. So ask only
-    /// on the way to posting one.
-    pub fn last_ballot(
-        &self,
-        election: &Election,
-        credential: &Secret,
-    ) -> Result<Option<LastBallot>, Error> {
-        let key = SigningKey::from_secret(credential);
-        self.last_of(election.roll_index(&key)?, &key.verifying_key(), election.manifest())
+/// What a board has proved of one voter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The voter's index on the roll, from 0.
+    pub voter: u32,
+    /// The last ballot there. That there is none, or no later one, is only the board's word.
+    pub last: Option<LastBallot>,
+}
+
+impl PartialLog {
+    /// Asks the board about this credential, which tells it which voter is at this address. The
+    /// answer is only as good as the log, so check that against the fingerprint first.
+    pub fn place_of(&self, credential: &Secret) -> Result<Place, Error> {
+        let (key, board) = (VerifyingKey::from_secret(credential), &self.excerpt.board);
+        let voter = board.index_of(&key.digest())?;
+        let last = board.last_ballot(voter)?.map(|logged| LastBallot::check(logged, &key));
+        Ok(Place { voter, last: last.transpose()? })
+    }
+}
+
+impl LightClient {
+    pub(crate) fn post(&self, record: &Record) -> Result<Posted, Error> {
+        Posted::confirm(&self.client, record, self.client.append(record.as_bytes())?)
     }
 
     /// Posts a ballot, and succeeds only if the board then shows it as the one that counts. It may
@@ -59,7 +71,7 @@ impl Remote {
         }
     }
 
-    fn last_of(
+    pub(crate) fn last_of(
         &self,
         voter: u32,
         key: &VerifyingKey,

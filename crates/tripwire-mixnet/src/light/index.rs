@@ -8,9 +8,9 @@ use super::errors::garbled;
 use crate::storage::{Counts, IndexEntry};
 use crate::{Error, Party, RecordType, Role};
 
-pub(super) const INDEX: &str = "index";
+pub(crate) const INDEX: &str = "index";
 /// With a number from 0, it gives the position of that `amend`.
-pub(super) const AMENDS: &str = "amends";
+pub(crate) const AMENDS: &str = "amends";
 
 const ROLES: [(Role, &str); 4] = [
     (Role::Administrator, "administrator"),
@@ -20,17 +20,17 @@ const ROLES: [(Role, &str); 4] = [
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Index {
-    pub(super) counts: Counts,
+pub(crate) struct Index {
+    pub(crate) counts: Counts,
     /// The `amend` records. They are counted and not listed, since there can be thousands.
-    pub(super) amends: u64,
+    pub(crate) amends: u64,
     /// By position, and without the records that a later manifest has retired.
-    pub(super) entries: Vec<IndexEntry>,
+    pub(crate) entries: Vec<IndexEntry>,
 }
 
 impl Index {
     /// `None` if nobody there knows the rules, as on a mirror.
-    pub(super) fn ask(board: &dyn Published) -> Result<Option<Self>, Error> {
+    pub(crate) fn ask(board: &dyn Published) -> Result<Option<Self>, Error> {
         let text = match board.ask(INDEX) {
             Err(error) if matches!(error.cause(), Some(Cause::Rule(it)) if it == "mirror") => None,
             text => text?,
@@ -39,7 +39,7 @@ impl Index {
         text.map(read).transpose()
     }
 
-    pub(super) fn read(text: &str) -> Option<Self> {
+    pub(crate) fn read(text: &str) -> Option<Self> {
         let mut lines = text.lines();
         let mut number = |name| lines.next()?.strip_prefix(name)?.parse::<u64>().ok();
         let (voters, turnout) = (number("voters ")?, number("turnout ")?);

@@ -1,13 +1,9 @@
 //! An election's errors as a board's, and back.
 
-use std::path::Path;
-
 use bulletin_board::{Cause, Refusal};
-use lattice_store::Access;
 use lattice_wire::DecodeError;
 use lattice_wire::merkle::Hash;
 
-use super::state::keep_first;
 use crate::audit::{Blame, Fault};
 use crate::{Checkpoint, Conflict, Error, Misuse, NetworkFault};
 
@@ -34,26 +30,19 @@ const CODES: [(Fault, &str); 19] = [
     (Fault::TooManyDealers, "too_many_dealers"),
 ];
 
-pub(super) fn refusal(fault: Fault) -> Refusal {
+#[cfg(feature = "net")]
+pub(crate) fn refusal(fault: Fault) -> Refusal {
     let code = CODES.iter().find(|&&(listed, _)| listed == fault);
     Refusal::rule(code.map_or("other", |&(_, code)| code), fault)
 }
 
 /// An answer that neither helps nor proves anything against the board.
-pub(super) fn garbled(what: &'static str) -> Error {
+pub(crate) fn garbled(what: &'static str) -> Error {
     NetworkFault::Inconsistent(what).into()
 }
 
-pub(super) fn malformed(error: DecodeError) -> Error {
+pub(crate) fn malformed(error: DecodeError) -> Error {
     NetworkFault::Malformed(error).into()
-}
-
-/// A failure of the board's own storage.
-pub(super) fn storage(error: Error) -> bulletin_board::Error {
-    match error {
-        Error::Storage(error) => error.into(),
-        other => lattice_store::Error::from(DecodeError::invalid(other.to_string())).into(),
-    }
 }
 
 impl From<bulletin_board::Error> for Error {
@@ -97,27 +86,9 @@ impl Conflict {
 }
 
 impl Error {
-    pub(super) fn conflict(blame: Blame, signed: &[Checkpoint], proof: Vec<Hash>) -> Self {
+    pub(crate) fn conflict(blame: Blame, signed: &[Checkpoint], proof: Vec<Hash>) -> Self {
         tracing::warn!(fault = %blame.fault, "the board's checkpoints conflict");
         let notes = signed.iter().map(Checkpoint::to_note).collect();
         Self::Conflict(Box::new(Conflict { blame, proof, saved: None, notes }))
-    }
-
-    /// If this is a [`Conflict`], saves its checkpoints as `STEM-SIZE-ROOT.checkpoint`.
-    #[must_use]
-    pub fn save_evidence(mut self, stem: &Path) -> Self {
-        let Self::Conflict(conflict) = &mut self else { return self };
-        // A name that began as `.` would lie within the export.
-        let named = stem.file_name().is_none().then(|| stem.canonicalize().ok()).flatten();
-        let stem = named.as_deref().unwrap_or(stem).components().as_path();
-        let save = |checkpoint: Checkpoint| {
-            let (size, root) = (checkpoint.size(), hex::encode(&checkpoint.root()[..4]));
-            let mut path = stem.to_owned();
-            path.as_mut_os_string().push(format!("-{size}-{root}.checkpoint"));
-            // The same conflict may be met again, and the first copy is as good.
-            keep_first(&path, checkpoint.to_string().as_bytes(), Access::Public).map(|()| path)
-        };
-        conflict.saved = Some(conflict.checkpoints().into_iter().map(save).collect());
-        self
     }
 }

@@ -10,10 +10,13 @@ use lattice_wire::merkle::{Frontier, Hash, leaf_hash, verify_inclusion};
 use super::entry::{self, VoterEntry};
 use super::errors::garbled;
 use super::index::{AMENDS, Index};
-use super::reading::{self, in_parallel};
-use crate::archive::{ArchiveMut, FileName, Memory};
+use super::parallel::in_parallel;
+use super::reading;
 use crate::board::write_checkpoint;
-use crate::storage::{Enquiries, Excerpt, Extract, IndexEntry, Listing, LoggedBallot};
+use crate::storage::{
+    Archive, ArchiveMut, Enquiries, Excerpt, Extract, FileName, IndexEntry, Listing, LoggedBallot,
+    Memory, ReadAt,
+};
 use crate::{Checkpoint, Error, Manifest, Milestone, Misuse, Record, RecordId, RecordType};
 
 /// More than the keys, deals and shares of the most officials, and the most amendments.
@@ -43,12 +46,35 @@ impl Wanted {
     }
 }
 
-/// The excerpt, and its records and checkpoints as files. `None` if the server has no index.
-pub(super) fn fetch(
+/// Officials' records with the proofs of their places, as an archive that has no other files.
+pub struct PartialLog {
+    pub(crate) excerpt: Arc<Excerpt>,
+    /// Its records and checkpoints.
+    files: Memory,
+}
+
+terse_debug!(PartialLog, excerpt);
+
+impl Archive for PartialLog {
+    fn open(&self, entry: FileName) -> Result<Option<Box<dyn ReadAt + '_>>, Error> {
+        self.files.open(entry)
+    }
+
+    fn names(&self) -> Result<Vec<String>, Error> {
+        self.files.names()
+    }
+
+    fn excerpt(&self) -> Option<&Arc<Excerpt>> {
+        Some(&self.excerpt)
+    }
+}
+
+/// `None` if the server has no index.
+pub(crate) fn fetch(
     board: &Client,
     expected: Option<RecordId>,
     wanted: Wanted,
-) -> Result<Option<(Arc<Excerpt>, Memory)>, Error> {
+) -> Result<Option<PartialLog>, Error> {
     // The head comes first, so that the index knows of every record under it.
     let head = reading::head(board)?;
     if expected.is_some_and(|id| id != head.statement.manifest) {
@@ -111,7 +137,8 @@ pub(super) fn fetch(
     let extracts = extracts.into_iter().map(|(_, extract)| extract).collect();
     let (size, root, has_roll) = (head.size(), head.root(), wanted == Wanted::Roll);
     let board = Box::new(Desk { board: board.clone(), head, manifest, roll });
-    Ok(Some((Arc::new(Excerpt { extracts, size, root, counts, has_roll, board }), files)))
+    let excerpt = Arc::new(Excerpt { extracts, size, root, counts, has_roll, board });
+    Ok(Some(PartialLog { excerpt, files }))
 }
 
 fn amend_positions(board: &Client, count: u64, head: &Checkpoint) -> Result<Vec<u64>, Error> {

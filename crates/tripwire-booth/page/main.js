@@ -1,0 +1,70 @@
+// Reading the link, and choosing the first screen.
+
+function linkForm() {
+  const field = h("textarea", { rows: 4, required: "", autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+  const form = h("form", {}, h("label", {}, "Paste your link", field), h("button", { class: "primary" }, "Open"));
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    // Mail programs wrap long lines, and quote them.
+    const text = field.value.replace(/^[> ]+|\s+/gm, "");
+    const start = text.lastIndexOf("#board=");
+    follow(new URLSearchParams(start < 0 ? "broken" : text.slice(start + 1)));
+  };
+  return form;
+}
+
+/** @param {string} board @param {string} fingerprint @param {(election: Election, again: () => unknown) => unknown} screen */
+async function visit(board, fingerprint, screen) {
+  const again = () => visit(board, fingerprint, screen);
+  leaveBallot();
+  showWaiting("Opening the election…");
+  try {
+    const election = { ...(await ask("status")), board, fingerprint };
+    showBanner(election);
+    await screen(election, again);
+  } catch (error) {
+    const isWaiting = PASSING.includes(problemOf(error).kind) && savedBallots(fingerprint).some((it) => it.ballot);
+    showProblem(error, again, isWaiting && p(h("strong", {}, "A ballot that you cast is not confirmed yet."), " It is saved on this device, and will be sent when you try again."));
+  }
+}
+
+/** @param {URLSearchParams} link */
+async function follow(link, wasVoting = false) {
+  showWaiting("Opening the election…");
+  try {
+    const board = boardOf(link.get("board"));
+    if (!board) throw new Problem("brokenLink", "it has no board's URL");
+    worker?.terminate();
+    await startWorker(board);
+    const [credential, disclosure] = [link.get("credential"), link.get("audit")];
+    const fingerprint = await (credential !== null ? ask("credential", credential)
+      : disclosure !== null ? ask("disclosure", disclosure)
+      : ask("fingerprint", /^\w*/.exec(link.get("fingerprint") ?? "")?.[0]));
+    link.delete("credential");
+    history.replaceState(null, "", fragment(board, "fingerprint", fingerprint));
+    if (wasVoting && !savedBallots(fingerprint).some((it) => it.ballot)) return showReloaded();
+    await visit(board, fingerprint, credential !== null ? welcome : disclosure !== null ? showAudited : showPublic);
+  } catch (error) {
+    showProblem(error, () => location.reload());
+  }
+}
+
+function showReloaded() {
+  show(
+    notice("warn", heading("Open your link again to vote"), p("This page was reloaded. To keep them secret, it remembers neither your link nor your answers."), p(h("strong", {}, "The ballot that you were filling in was not cast."))),
+    p("Go back to your message and open the link, or paste it here."),
+    linkForm(),
+  );
+}
+
+function start() {
+  const [link, wasVoting] = [new URLSearchParams(location.hash.slice(1)), history.state?.step >= 0];
+  const isEmpty = location.hash.length < 2;
+  // The secret leaves the address bar and this tab's history before anything else happens.
+  if (!link.has("fingerprint") || link.has("credential")) history.replaceState(null, "", location.href.split("#")[0]);
+  addEventListener("hashchange", () => location.reload());
+  addEventListener("popstate", ({ state }) => showStep?.(state?.step ?? -1));
+  if (window.top !== window) showProblem(new Problem("framed", ""), () => {});
+  else if (isEmpty) show(heading("Voting booth"), p("To vote, open the personal link that you were sent. You can also paste it here, or the link of a test ballot or of an election's public page."), linkForm());
+  else follow(link, wasVoting && !link.has("credential"));
+}
