@@ -6,6 +6,7 @@ use lattice_store::{Access, create_file};
 use serde_json::json;
 use tripwire_mixnet::archive::Archive;
 use tripwire_mixnet::audit::{self, Receipt, Standing};
+use tripwire_mixnet::light::Followed;
 use tripwire_mixnet::net::{TraceSecret, armor::encode};
 use tripwire_mixnet::{Audit, Error, Progress};
 
@@ -52,16 +53,16 @@ pub(super) fn check_receipt(
     console: &Console,
 ) -> Result<Status, Failure> {
     let (board, receipt) = (&arguments.board, armor::read::<Receipt>(&arguments.receipt)?);
-    let standing = match check_briefly(board, &receipt)? {
-        Some(standing) => standing,
+    let (standing, tracker, later) = match check_briefly(board, &receipt)? {
+        Some(Followed { standing, tracker, later, .. }) => (standing, tracker, later),
         None => {
             let check =
                 |audit: &Audit, archive: &dyn Archive| audit.check_receipt(archive, &receipt);
-            board.examine(Audit::new(), console, check)?
+            (board.examine(Audit::new(), console, check)?, None, None)
         }
     };
     let place = format!("the ballot is record {} of the log", receipt.position() + 1);
-    let text = match &standing {
+    let mut text = match &standing {
         Standing::Counted { closed: false, .. } => {
             let advice = "Check again after it, and tell an auditor if it never shows.";
             format!("counted: {place}\nThe board shows no close yet. {advice}")
@@ -82,10 +83,14 @@ pub(super) fn check_receipt(
         Standing::Missing(blame) => Some(Failure::check(blame)),
         _ => None,
     };
-    conclude(console, text, &standing, failure.as_ref())
+    let mut json = json!(standing);
+    (json["tracker"], json["later_tracker"]) = (json!(tracker), json!(later));
+    text.extend(tracker.map(|tracker| format!("\nIts tracker is {tracker}.")));
+    text.extend(later.map(|later| format!("\nThat of the later one is {later}.")));
+    conclude(console, text, &json, failure.as_ref())
 }
 
-fn check_briefly(board: &Observed, receipt: &Receipt) -> Result<Option<Standing>, Error> {
+fn check_briefly(board: &Observed, receipt: &Receipt) -> Result<Option<Followed>, Error> {
     let Ok(remote) = board.location.remote() else { return Ok(None) };
     match board.location.status(board.fingerprint, None, &Progress::default()) {
         Ok(status) if status.fingerprint.is_some() => {

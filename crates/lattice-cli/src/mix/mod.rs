@@ -1,5 +1,7 @@
 //! `lattice mix`
 
+mod audit_ballot;
+mod booth;
 pub(crate) mod count;
 mod export;
 pub(crate) mod figures;
@@ -57,7 +59,9 @@ enum Command {
     Export(export::Arguments),
     Plan(plan::Arguments),
     Show(show::Arguments),
+    Booth(booth::Arguments),
     Vote(vote::Arguments),
+    AuditBallot(audit_ballot::Arguments),
     CheckReceipt(follow::CheckReceipt),
     Trace(follow::Trace),
     #[command(flatten)]
@@ -77,6 +81,8 @@ pub(crate) fn run(arguments: Arguments, console: &Console) -> Result<Status, Fai
         Command::Status(arguments) => status::run(&arguments, console),
         Command::Show(arguments) => show::run(&arguments, console).map(done),
         Command::Vote(arguments) => vote::run(&arguments, console).map(done),
+        Command::Booth(arguments) => booth::run(&arguments, console).map(done),
+        Command::AuditBallot(arguments) => audit_ballot::run(&arguments, console).map(done),
         Command::CheckReceipt(arguments) => follow::check_receipt(&arguments, console),
         Command::Trace(arguments) => follow::trace(&arguments, console),
         Command::Official(command) => official::run(&command, console).map(done),

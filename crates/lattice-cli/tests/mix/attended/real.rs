@@ -78,7 +78,7 @@ fn real_data_of_jedburgh_survives_a_board_that_is_wiped_after_each_post() {
     let board = Remote::new(&hall.board_url).unwrap();
     let manifest = Manifest::from_bytes(&hall.read("admin/manifest")).unwrap();
     for receipt in receipts {
-        let standing = receipt.check_briefly(&board, &manifest).unwrap();
+        let standing = receipt.check_briefly(&board, &manifest).unwrap().map(|it| it.standing);
         assert!(matches!(standing, Some(Standing::Counted { closed: true, .. })), "{standing:?}");
     }
 }
