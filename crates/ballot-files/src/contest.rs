@@ -1,5 +1,6 @@
 //! What the ballots are about.
 
+use crate::Kind;
 use crate::error::{Result, refuse};
 use crate::text::{candidate_count, candidate_index, clean_name, clean_title, excerpt};
 
@@ -10,6 +11,9 @@ use crate::text::{candidate_count, candidate_index, clean_name, clean_title, exc
 pub struct Contest {
     /// Empty if the file gives none.
     pub title: String,
+    /// Ranked, unless the file says otherwise.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub kind: Kind,
     /// `None` if the file does not say, as is usual in PrefLib and CSV.
     pub seats: Option<u16>,
     /// The names. A party given as a separate field follows its name in parentheses.
@@ -19,7 +23,7 @@ pub struct Contest {
 }
 
 impl Contest {
-    /// A contest with no stated seats and nobody withdrawn.
+    /// A ranked contest with no stated seats and nobody withdrawn.
     pub fn new(
         title: impl Into<String>,
         candidates: impl IntoIterator<Item = impl Into<String>>,
@@ -32,7 +36,7 @@ impl Contest {
     ///
     /// # Errors
     /// If a limit is exceeded; a name is empty; a name or the title has a control character or
-    /// space at either end; or `seats` or `withdrawn` does not fit the candidates.
+    /// space at either end; or `kind`, `seats` or `withdrawn` does not fit the candidates.
     pub fn validate(&self) -> Result<()> {
         let candidates = candidate_count(self.candidates.len() as u64)?;
         let names = self.candidates.iter().map(|name| (name, clean_name(name)));
@@ -41,6 +45,7 @@ impl Contest {
                 refuse!("{} holds a tab or a line break, or has space at one end", excerpt(text));
             }
         }
+        self.kind.validate(candidates)?;
         self.seats.map(|seats| seat_count(seats.into(), candidates)).transpose()?;
         let exist = self.withdrawn.iter().all(|&index| usize::from(index) < candidates);
         if !exist || !self.withdrawn.is_sorted_by(|a, b| a < b) {

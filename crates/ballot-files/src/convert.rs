@@ -24,7 +24,8 @@ impl Profile {
     /// BLT is the exception: it gets `'` for each `"` in a name or title, and `Untitled` for no title.
     ///
     /// # Errors
-    /// If `out` fails, or if the format is BLT and the contest has no [`seats`](crate::Contest::seats).
+    /// If `out` fails, or if the format is BLT and the contest is not ranked or has no
+    /// [`seats`](crate::Contest::seats).
     pub fn write(&self, format: Format, out: impl Write) -> Result<()> {
         let mut out = BufWriter::new(out);
         match format {

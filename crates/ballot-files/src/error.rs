@@ -15,7 +15,7 @@ pub enum ErrorKind {
     Io(io::ErrorKind),
     /// The bytes are not text in the encoding that was chosen.
     Encoding,
-    /// The format is unknown.
+    /// The format is unknown, or does not serve for what was asked.
     Format,
     /// The input breaks a rule of its format, is ambiguous, or is cut short.
     Malformed,

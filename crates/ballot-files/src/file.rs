@@ -1,10 +1,12 @@
 //! The two passes over a file.
 
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::{fmt, path::Path};
 
 use crate::error::{Error, ErrorKind, Result, changed};
 use crate::input_file::{Content, InputFile};
+use crate::kind::Shape;
 use crate::parser::{Input, Parser};
 use crate::text::too_many_ballots;
 use crate::{
@@ -86,11 +88,18 @@ impl BallotFile {
             return Err(Error::new(ErrorKind::Format, cause));
         }
         let mut pass = Pass::start(&source, format, &options, None)?;
-        let mut has_ties = false;
+        // The kind may follow the ballots, so each shape is kept with its first line.
+        let (mut has_ties, mut shapes) = (false, BTreeMap::new());
         while let Some(ballot) = pass.next_ballot()? {
             has_ties |= ballot.ranking.has_ties();
+            shapes.entry(Shape::of(&ballot.ranking)).or_insert(pass.input.lines.number());
         }
         let contest = pass.finish()?;
+        let unfit =
+            shapes.into_iter().filter_map(|(it, line)| Some((contest.kind.check(it).err()?, line)));
+        if let Some((error, line)) = unfit.min_by_key(|&(_, line)| line) {
+            return Err(error.at(line));
+        }
         if let Some(line) = pass.input.lines.fell_back_at() {
             let message = "the text is not UTF-8 and was read as Windows-1252; \
                            name its encoding if the names look wrong";

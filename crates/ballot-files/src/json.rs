@@ -13,7 +13,7 @@ use crate::parser::{Declared, Input, Parser};
 use crate::text::{
     ballot_count, candidate_count, candidate_index, clean_name, clean_title, excerpt, printable,
 };
-use crate::{Contest, MAX_CANDIDATES, MAX_LINE_LEN, Profile};
+use crate::{Contest, Kind, MAX_CANDIDATES, MAX_LINE_LEN, Profile};
 
 const VERSION: &str = "1";
 
@@ -25,6 +25,7 @@ pub(crate) struct Reader {
     scanner: Scanner,
     version: Option<Declared>,
     title: Option<Declared>,
+    kind: Option<Declared>,
     seats: Option<Declared>,
     candidates: Option<Declared>,
     withdrawn: Option<Declared>,
@@ -58,6 +59,7 @@ impl Reader {
                 }
                 "version" => &mut self.version,
                 "title" => &mut self.title,
+                "kind" => &mut self.kind,
                 "seats" => &mut self.seats,
                 "candidates" => &mut self.candidates,
                 "withdrawn" => &mut self.withdrawn,
@@ -116,6 +118,9 @@ impl Reader {
         let mut contest = Contest::new("", names);
         if let Some(title) = &self.title {
             contest.title = title.read(|text| clean_title(&string(text)?))?;
+        }
+        if let Some(kind) = &self.kind {
+            contest.kind = kind.read(|text| Kind::read(&string(text)?, count))?;
         }
         if let Some(seats) = &self.seats {
             contest.seats = seats.read(|text| {
@@ -270,6 +275,9 @@ pub(crate) fn write(profile: &Profile, out: &mut dyn Write) -> Result<()> {
     }
     let contest = profile.contest();
     writeln!(out, "{{\n  \"version\": {VERSION},")?;
+    if contest.kind != Kind::Ranked {
+        writeln!(out, "  \"kind\": \"{}\",", contest.kind)?;
+    }
     for (key, value) in [
         ("title", json!(contest.title)),
         ("seats", json!(contest.seats)),

@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result, over_limit, refuse};
 use crate::input_file::InputFile;
 use crate::ranking::Mark;
 use crate::text::{clean_title, excerpt, number};
-use crate::{Contest, MAX_CANDIDATES, Note, Ranking, TakenColumns};
+use crate::{Contest, Kind, MAX_CANDIDATES, Note, Ranking, TakenColumns};
 
 /// A parser is run to its end in both passes. Its errors need a line only if it is not the current.
 pub(crate) trait Parser: Send {
@@ -116,6 +116,7 @@ impl Declared {
 #[derive(Default)]
 pub(crate) struct Metadata {
     pub(crate) title: Option<Declared>,
+    pub(crate) kind: Option<Declared>,
     pub(crate) seats: Option<Declared>,
     pub(crate) withdrawn: Option<Declared>,
 }
@@ -126,6 +127,9 @@ impl Metadata {
         let mut contest = Contest::new("", candidates);
         if let Some(title) = &self.title {
             contest.title = title.read(clean_title)?;
+        }
+        if let Some(kind) = &self.kind {
+            contest.kind = kind.read(|text| Kind::read(text, count))?;
         }
         if let Some(seats) = &self.seats {
             let read = |text: &str| seat_count(number(text, "the number of seats")?, count);

@@ -10,7 +10,7 @@ use crate::text::{
     ballot_count, candidate_count, candidate_index, clean_name, excerpt, in_quotes, number,
     numbered, take_quoted,
 };
-use crate::{Contest, Format, Profile};
+use crate::{Contest, Format, Kind, Profile};
 
 #[derive(Default)]
 pub(crate) struct Reader {
@@ -44,6 +44,7 @@ impl Reader {
             let key = key.split_whitespace().take(4).collect::<Vec<_>>().join(" ").to_uppercase();
             let slot = match key.as_str() {
                 "TITLE" => &mut metadata.title,
+                "KIND" => &mut metadata.kind,
                 "NUMBER SEATS" => &mut metadata.seats,
                 "WITHDRAWN" => &mut metadata.withdrawn,
                 "DATA TYPE" => &mut data_type,
@@ -224,6 +225,9 @@ pub(crate) fn write(profile: &Profile, out: &mut dyn Write) -> Result<()> {
         ("NUMBER UNIQUE ORDERS", &rankings.len().to_string()),
     ] {
         writeln!(out, "# {key}: {value}")?;
+    }
+    if contest.kind != Kind::Ranked {
+        writeln!(out, "# KIND: {}", contest.kind)?;
     }
     if let Some(seats) = contest.seats {
         writeln!(out, "# NUMBER SEATS: {seats}")?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Result, refuse};
+use crate::kind::Shape;
 use crate::text::too_many_ballots;
 use crate::{Contest, Format, MAX_BALLOTS, Ranking};
 
@@ -29,12 +30,14 @@ impl Profile {
     /// Adds `count` ballots with one ranking.
     ///
     /// # Errors
-    /// If it ranks a candidate that the contest lacks, or the total would pass [`MAX_BALLOTS`].
+    /// If it ranks a candidate that the contest lacks or is not of the contest's kind, or the total
+    /// would pass [`MAX_BALLOTS`].
     pub fn add(&mut self, ranking: Ranking, count: u64) -> Result<()> {
         let (span, candidates) = (ranking.span(), self.contest.candidates.len());
         if span > candidates {
             refuse!("a ballot ranks candidate {span}, but there are only {candidates}");
         }
+        self.contest.kind.check(Shape::of(&ranking))?;
         if count > MAX_BALLOTS - self.ballots {
             return Err(too_many_ballots());
         }

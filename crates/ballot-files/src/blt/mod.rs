@@ -14,7 +14,7 @@ use crate::parser::{Input, Parser};
 use crate::text::{
     ballot_count, candidate_count, candidate_index, digits, excerpt, number, numbered,
 };
-use crate::{Contest, Profile};
+use crate::{Contest, Kind, Profile};
 
 pub(crate) struct Reader {
     tokens: Tokens,
@@ -158,6 +158,10 @@ impl Parser for Reader {
 
 pub(crate) fn write(profile: &Profile, out: &mut dyn Write) -> Result<()> {
     let contest = profile.contest();
+    if contest.kind != Kind::Ranked {
+        let cause = format!("BLT holds only rankings, and this contest is `{}`", contest.kind);
+        return Err(Error::new(ErrorKind::Format, cause));
+    }
     let Some(seats) = contest.seats else {
         let cause = "a BLT file states the number of seats, and this contest has none";
         return Err(Error::new(ErrorKind::SeatsNeeded, cause));

@@ -21,7 +21,7 @@ use self::words::{guard, is_amount, is_no_preference, is_overvote, rank_in};
 use crate::error::{Error, Result, changed, malformed, unclear};
 use crate::parser::{Input, Parser};
 use crate::text::{excerpt, excerpts, in_quotes, numbered};
-use crate::{Cells, Contest, Overvote, Profile, Setting, TableOptions};
+use crate::{Cells, Contest, Kind, Overvote, Profile, Setting, TableOptions};
 
 /// How many of the skipped write-ins a note lists.
 const LISTED_WRITE_INS: usize = 8;
@@ -221,6 +221,9 @@ pub(crate) fn write(profile: &Profile, out: &mut dyn Write) -> Result<()> {
     let contest = profile.contest();
     if !contest.title.is_empty() {
         writeln!(out, "# title,{}", in_quotes(&guard(&contest.title)))?;
+    }
+    if contest.kind != Kind::Ranked {
+        writeln!(out, "# kind,{}", contest.kind)?;
     }
     if let Some(seats) = contest.seats {
         writeln!(out, "# seats,{seats}")?;

@@ -76,6 +76,7 @@ impl BallotTable {
             let name = first.split(DELIMITERS).next().unwrap_or(first);
             let slot = match name.to_ascii_lowercase().as_str() {
                 "# title" => Some(&mut self.metadata.title),
+                "# kind" => Some(&mut self.metadata.kind),
                 "# seats" => Some(&mut self.metadata.seats),
                 "# withdrawn" => Some(&mut self.metadata.withdrawn),
                 "# total ballots" => Some(&mut self.declared_ballots),

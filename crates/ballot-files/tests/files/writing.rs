@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ballot_files::{Contest, ErrorKind, Format, Profile, Ranking};
+use ballot_files::{Contest, ErrorKind, Format, Kind, Profile, Ranking};
 
 use crate::support::{FORMATS, as_kept, profile, try_open, written};
 
@@ -114,5 +114,46 @@ fn a_failed_write_is_reported() {
     for format in FORMATS {
         let error = club().write(format, &mut [0; 10][..]).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Io(io::ErrorKind::WriteZero));
+    }
+}
+
+fn chosen(kind: Kind, ballots: &[&[u16]]) -> Profile {
+    let mut contest = Contest::new("Board", ["Yes", "No", "Count"][..ballots[0].len()].to_vec());
+    (contest.kind, contest.seats) = (kind, Some(1));
+    let mut election = Profile::new(contest).unwrap();
+    ballots.iter().for_each(|ranks| election.add(Ranking::from_ranks(ranks).unwrap(), 3).unwrap());
+    election
+}
+
+#[test]
+fn chosen_names_keep_their_kind_in_every_format_but_blt() {
+    for election in [
+        chosen(Kind::Choose { min: 1, max: 3 }, &[&[1, 1, 0], &[1, 0, 1], &[1, 0, 0], &[0; 3]]),
+        chosen(Kind::Choose { min: 3, max: 3 }, &[&[1; 3]]),
+        chosen(Kind::YesNo, &[&[1, 0], &[0, 1], &[0, 0]]),
+        chosen(Kind::YesNo, &[&[1, 0]]),
+    ] {
+        for format in [Format::PrefLib, Format::Csv, Format::Json] {
+            assert_eq!(profile("a", written(&election, format)), election, "{format}");
+        }
+        assert_eq!(election.write(Format::Blt, io::sink()).unwrap_err().kind(), ErrorKind::Format);
+    }
+}
+
+#[test]
+fn a_ballot_must_fit_the_stated_kind() {
+    let mut election = chosen(Kind::Choose { min: 2, max: 2 }, &[&[1, 1, 0], &[0, 1, 1]]);
+    assert!(election.add(Ranking::from_ranks(&[1, 2, 0]).unwrap(), 1).is_err());
+    let text = written(&election, Format::Csv);
+    for (old, new, line, words) in [
+        ("3,,1,1", "3,,1,2", 7, "a rank beyond 1"),
+        ("3,,1,1", "3,1,1,1", 7, "chooses 3, but the contest is `choose 2 to 2`"),
+        ("3,1,1,", "3,1,,", 6, "chooses 1"),
+        ("2 to 2", "2 to 4", 2, "does not fit 3 candidates"),
+        ("choose 2 to 2", "yes-no", 2, "does not fit"),
+        ("choose 2 to 2", "approval", 2, "not `approval`"),
+    ] {
+        let error = try_open("a.csv", text.replace(old, new).as_bytes()).unwrap_err();
+        assert!(error.line() == Some(line) && error.to_string().contains(words), "{error}");
     }
 }

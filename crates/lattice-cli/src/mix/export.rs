@@ -2,10 +2,10 @@
 
 use std::io;
 
-use ballot_files::{ErrorKind, Format};
+use ballot_files::{ErrorKind, Format, Kind};
 
 use super::opened::{Opened, contest_index};
-use super::style::profile_of;
+use super::style::{filed, profile_of};
 use super::verify::AuditArgs;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
@@ -21,7 +21,8 @@ use crate::failure::{Failure, Status};
 pub(super) struct Arguments {
     #[command(flatten)]
     audit_args: AuditArgs,
-    /// blt, preflib, csv or json [default: the input's format, or json under --json]
+    /// blt, preflib, csv or json [default: the election's; json under --json; csv in place of blt
+    /// for a contest that is not ranked]
     #[arg(long)]
     format: Option<Format>,
     /// The number of seats to write, which BLT needs [default: the manifest's]
@@ -40,7 +41,17 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
     let (style, failure) = (&opened.style, opened.judged.failure());
     let index = contest_index(style, arguments.contest)?;
     let source_format = style.source_format.parse().ok().filter(|_| !console.wants_json());
-    let format = arguments.format.or(source_format).unwrap_or(Format::Json);
+    let mut format = arguments.format.or(source_format).unwrap_or(Format::Json);
+    let kind = filed(style.contests[index].kind);
+    if format == Format::Blt && kind != Kind::Ranked {
+        if arguments.format.is_some() {
+            return Err(Failure::input(format_args!(
+                "BLT holds only rankings, and this contest is `{kind}`, so a counting program could \
+                 find another winner; use --format csv, json or preflib"
+            )));
+        }
+        format = Format::Csv;
+    }
     let mut seats = arguments.seats.or(style.contests[index].seats);
     if format == Format::Blt && seats.is_none() {
         console.note("warning: the election states no seats, so 1 is written; set it with --seats");

@@ -8,12 +8,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tripwire_mixnet::audit::Receipt;
 use tripwire_mixnet::net::Bundle;
-use tripwire_mixnet::ranked::BallotStyle;
+use tripwire_mixnet::ranked::{BallotStyle, Kind};
 use tripwire_mixnet::roles::Credential;
 use tripwire_mixnet::{Manifest, Record, Revoting, VerifyingKey};
 
 use super::input::voters::{self, ListFile, Purpose, Voters};
 use super::input::{armor, choice, description, text_of};
+use super::style::filed;
 use crate::console::{Console, table};
 use crate::failure::Failure;
 use crate::files::{self, refuse};
@@ -181,11 +182,22 @@ fn spell(manifest: &Manifest) -> Vec<(&'static str, String)> {
 
 /// The ballot paper.
 pub(super) fn contests(style: &BallotStyle) -> String {
-    let mut lines = Vec::new();
+    // The mark keeps a description's lines from passing for candidates or terms.
+    let described = |indent, text: &str| {
+        Vec::from_iter(text.lines().map(|line| format!("{indent}# {line}").trim_end().to_owned()))
+    };
+    let mut lines = Vec::from_iter((!style.title.is_empty()).then(|| printable(&style.title)));
+    lines.extend(described("", &style.description));
+    lines.extend((!lines.is_empty()).then(String::new));
     for (index, contest) in style.contests.iter().enumerate() {
         let seats = contest.seats.map(|seats| format!("{seats} seat(s), ")).unwrap_or_default();
-        let ties = if contest.ties { "ties allowed" } else { "no ties" };
-        lines.push(format!("{}  {seats}{ties}", choice::heading(style, index)));
+        let rule = match contest.kind {
+            Kind::Ranked if contest.ties => "ranked, ties allowed".to_owned(),
+            Kind::Ranked => "ranked, no ties".to_owned(),
+            other => filed(other).to_string(),
+        };
+        lines.push(format!("{}  {seats}{rule}", printable(&choice::heading(style, index))));
+        lines.extend(described("  ", &contest.description));
         for (name, number) in contest.candidates.iter().zip(0..) {
             let standing = if contest.withdrawn.contains(&number) { "  (withdrawn)" } else { "" };
             lines.push(format!("  {}{standing}", printable(name)));

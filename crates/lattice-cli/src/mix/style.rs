@@ -2,7 +2,7 @@
 
 use ballot_files::{BallotFile, Header, Profile, Ranking};
 use tripwire_mixnet::archive::ArchiveMut;
-use tripwire_mixnet::ranked::{BallotStyle, Contest};
+use tripwire_mixnet::ranked::{BallotStyle, Contest, Kind};
 use tripwire_mixnet::{LocalElection, system_rng};
 
 use crate::failure::Failure;
@@ -12,10 +12,24 @@ pub(crate) fn style_of(header: &Header) -> BallotStyle {
     let mut contest = Contest::new(&header.contest.title, &header.contest.candidates);
     contest.seats = header.contest.seats;
     contest.withdrawn.clone_from(&header.contest.withdrawn);
-    contest.ties = header.has_ties;
+    contest.kind = match header.contest.kind {
+        ballot_files::Kind::Ranked => Kind::Ranked,
+        ballot_files::Kind::Choose { min, max } => Kind::Choose { min, max },
+        ballot_files::Kind::YesNo => Kind::YesNo,
+    };
+    contest.ties = header.has_ties && contest.kind == Kind::Ranked;
     let mut style = BallotStyle::new(vec![contest]);
     style.source_format = header.format.to_string().to_lowercase();
     style
+}
+
+/// A kind as a ballot file states it.
+pub(super) fn filed(kind: Kind) -> ballot_files::Kind {
+    match kind {
+        Kind::Choose { min, max } => ballot_files::Kind::Choose { min, max },
+        Kind::YesNo => ballot_files::Kind::YesNo,
+        _ => ballot_files::Kind::Ranked,
+    }
 }
 
 /// Lets one voter cast each of a file's ballots.
@@ -47,7 +61,7 @@ pub(crate) fn profile_of(
     let own = &style.contests[index];
     let first: usize = style.contests[..index].iter().map(|other| other.candidates.len()).sum();
     let mut contest = ballot_files::Contest::new(&own.title, &own.candidates);
-    contest.seats = seats;
+    (contest.kind, contest.seats) = (filed(own.kind), seats);
     contest.withdrawn.clone_from(&own.withdrawn);
     let mut profile = Profile::new(contest)?;
     let (mut added, mut spoilt) = (Ok(()), 0);

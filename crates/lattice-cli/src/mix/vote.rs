@@ -36,7 +36,8 @@ pub(super) struct Arguments {
     board: Location,
     /// A file with the credential that you were sent, such as the saved message
     credential: PathBuf,
-    /// A file of candidates' names, favourite first: one a line or joined by >, with = for a tie
+    /// A file of names, one a line. A ranking has the favourite first, and may be joined by >, with
+    /// = for a tie. Chosen names may be joined by commas.
     #[arg(default_value = "-")]
     ballot: PathBuf,
     /// Where to keep your sealed ballots and receipts
@@ -146,7 +147,11 @@ fn read_choice(
 ) -> Result<Zeroizing<Vec<u16>>, Failure> {
     if files::is_standard_input(ballot) && io::stdin().is_terminal() {
         console.note(show::contests(style));
-        console.note("\nType names, favourite first and one a line. End with Ctrl-D.");
+        let headed = if style.contests.len() > 1 { "each [contest], and under it " } else { "" };
+        console.note(format_args!(
+            "\nType {headed}one name or answer a line, or the word blank. In a ranking, put your \
+             favourite first. End with Ctrl-D."
+        ));
     }
     let ranks = choice::parse(&read_text(ballot)?, style);
     ranks.map(Zeroizing::new).map_err(|reason| refuse(ballot, reason))

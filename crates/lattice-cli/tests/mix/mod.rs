@@ -19,6 +19,7 @@ mod local;
 mod mishaps;
 mod officials;
 mod proxies;
+mod questions;
 mod real;
 mod revoting;
 #[cfg(unix)]

@@ -48,7 +48,7 @@ fn outcome(mut committee: Committee) -> (bool, Assurance, Option<u64>) {
     let posted = Audit::new().status(committee.board.store()).unwrap().result.unwrap();
     assert_eq!((posted.mixed, posted.amended), (report.mixed, report.amended));
     assert_eq!((posted.messages, &posted.contests), (report.valid, &report.contests));
-    assert_eq!(posted.cosigners, [AUDITOR_1, AUDITOR_2]);
+    assert_eq!(posted.cosigners, [AUDITOR_1]);
     let contest = &report.contests[0];
     (matches!(verdict, Verdict::Accept(_)), contest.assurance, contest.changes)
 }

@@ -1,5 +1,8 @@
 //! `lattice mix status`
 
+mod posted;
+
+use safe_text::printable;
 use serde::Serialize;
 use serde_json::json;
 use tripwire_mixnet::audit::{self, Awaited, Waiting};
@@ -14,8 +17,8 @@ use crate::failure::{Failure, Status};
 /// Say where an election stands, who acts next, and with which command
 ///
 /// The exit status is 0 once it is finished, and 4 until then or after an abort. From a URL it reads
-/// only the officials' records, and takes the board's word for the turnout. `lattice mix verify` is
-/// the audit.
+/// only the officials' records, and takes the board's word for the turnout, and its author's for the
+/// result. `lattice mix verify` is the audit.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix status $BOARD")]
 pub(super) struct Arguments {
@@ -53,13 +56,22 @@ pub(super) fn run(Arguments { board }: &Arguments, console: &Console) -> Result<
     if rehearsal {
         text += &format!("\n{}", show::REHEARSAL);
     }
-    text += &format!("\n\nManifest     {}", manifest.id());
+    text += "\n";
+    let title = manifest.terms().style.as_ref().map(|it| &it.title).filter(|it| !it.is_empty());
+    text.extend(title.map(|title| format!("\nElection     {}", printable(title))));
+    text += &format!("\nManifest     {}", manifest.id());
     if let Some(fingerprint) = fingerprint {
         text += &format!("\nFingerprint  {fingerprint}");
         text += &format!("\nTurnout      {turnout} of {roll} voter(s), with {ballots} ballot(s)");
     }
     for (label, mixers) in [("Summoned", &status.summoned), ("Shared", &status.shared)] {
         text.extend(mixers.iter().map(|mixer| format!("\n{label:13}{mixer}")));
+    }
+    if let Some(result) = &status.result {
+        text.extend(posted::text(result, manifest.terms()).map(|it| format!("\n\n{it}")));
+    } else if due(waiting).is_none() && waiting.aborted.is_empty() {
+        text +=
+            "\n\nNo count could give the posted result. `lattice mix verify` says who is at fault.";
     }
     if !next.is_empty() {
         text += &format!("\n\n{}", commands(&next, location));
@@ -69,6 +81,7 @@ pub(super) fn run(Arguments { board }: &Arguments, console: &Console) -> Result<
         "phase": phase, "manifest": manifest.id(), "fingerprint": fingerprint, "roll": roll,
         "turnout": turnout, "ballots": ballots, "aborted": waiting.aborted, "next": next,
         "rehearsal": rehearsal, "summoned": status.summoned, "shared": status.shared,
+        "title": title, "result": status.result.as_ref().map(|it| posted::json(it, manifest.terms())),
     });
     conclude(console, text, &json, (phase != "finished").then(|| unfinished(waiting)).as_ref())
 }

@@ -1,13 +1,12 @@
-//! A voter's ballot as typed: names in order of preference.
+//! A voter's ballot as typed: names in order of preference, or those chosen.
 
-use std::collections::HashMap;
+mod paper;
 
-use text_files::{excerpt, excerpts};
-use tripwire_mixnet::ranked::{BallotStyle, Contest};
+use text_files::excerpt;
+use tripwire_mixnet::ranked::{BallotStyle, Kind};
 
+use self::paper::{BLANK, Paper, bare};
 use super::folded;
-
-const BLANK: &str = "blank";
 
 /// One rank for each candidate of each contest. A vote is never guessed at: whatever could mean
 /// something else is refused.
@@ -28,11 +27,11 @@ pub(in crate::mix) fn parse(text: &str, style: &BallotStyle) -> Result<Vec<u16>,
             }
         }
     }
-    match papers.iter().position(|paper| paper.places == 0 && !paper.is_blank) {
-        Some(_) if papers.len() == 1 => {
+    match papers.iter().enumerate().find_map(|(index, paper)| Some((index, paper.lack()?))) {
+        Some(_) if papers.len() == 1 && style.contests[0].kind == Kind::Ranked => {
             Err(format!("it ranks nobody; to mean that, write {BLANK}"))
         }
-        Some(index) => Err(format!("{} needs names, or the word {BLANK}", heading(style, index))),
+        Some((index, lack)) => Err(format!("{} {lack}", heading(style, index))),
         None => Ok(papers.into_iter().flat_map(|paper| paper.ranks).collect()),
     }
 }
@@ -48,7 +47,10 @@ pub(in crate::mix) fn spell(mut ranks: &[u16], style: &BallotStyle) -> String {
         for rank in 1..=last {
             let tied = contest.candidates.iter().zip(own).filter(|&(_, &theirs)| theirs == rank);
             let names: Vec<_> = tied.map(|(name, _)| name.as_str()).collect();
-            lines.push(format!("{rank}. {}", names.join(" = ")));
+            lines.push(match contest.kind {
+                Kind::Ranked => format!("{rank}. {}", names.join(" = ")),
+                _ => names.join("\n"),
+            });
         }
     }
     lines.join("\n")
@@ -75,99 +77,10 @@ fn find_contest(title: &str, titles: &[String]) -> Result<usize, String> {
     }
 }
 
-/// Without the quotes and empty cells that a spreadsheet adds.
-fn bare(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '“' | '”' | ',' | ';'))
-}
-
-/// One contest, as marked so far.
-struct Paper<'a> {
-    contest: &'a Contest,
-    /// `None` for a name that two candidates share.
-    names: HashMap<String, Option<usize>>,
-    ranks: Vec<u16>,
-    places: u16,
-    is_blank: bool,
-}
-
-impl<'a> Paper<'a> {
-    fn new(contest: &'a Contest) -> Self {
-        let mut names = HashMap::new();
-        for (index, name) in contest.candidates.iter().enumerate() {
-            names.entry(folded(name)).and_modify(|one| *one = None).or_insert(Some(index));
-        }
-        Self {
-            contest,
-            ranks: vec![0; contest.candidates.len()],
-            names,
-            places: 0,
-            is_blank: false,
-        }
-    }
-
-    fn look_up(&self, name: &str) -> Option<&Option<usize>> {
-        self.names.get(&folded(name)).or_else(|| self.names.get(&folded(bare(name))))
-    }
-
-    fn is_name(&self, text: &str) -> bool {
-        matches!(self.look_up(text), Some(Some(_)))
-    }
-
-    fn find(&self, name: &str) -> Result<usize, String> {
-        if let Some(found) = self.look_up(name) {
-            return found.ok_or_else(|| format!("two candidates are {}", excerpt(name)));
-        }
-        let all = excerpts(&self.contest.candidates);
-        Err(format!("{} is not a candidate; they are {all}", excerpt(name.trim())))
-    }
-
-    /// A whole name goes before any other reading, since it may hold `>` or begin with a number.
-    fn mark(&mut self, line: &str) -> Result<(), String> {
-        let names_nobody = !self.is_name(line) && folded(bare(line)) == BLANK;
-        if self.is_blank || (names_nobody && self.places > 0) {
-            return Err(format!("{BLANK} must stand alone"));
-        }
-        self.is_blank = names_nobody;
-        if names_nobody {
-            return Ok(());
-        }
-        let line = self.unnumbered(line)?;
-        for place in self.split(line, '>') {
-            let tied = self.split(place, '=');
-            if tied.len() > 1 && !self.contest.ties {
-                return Err("this contest allows no ties".to_owned());
-            }
-            self.places += 1;
-            for name in tied {
-                let candidate = self.find(name)?;
-                if std::mem::replace(&mut self.ranks[candidate], self.places) != 0 {
-                    return Err(format!("{} is ranked twice", excerpt(name.trim())));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn split<'t>(&self, text: &'t str, sign: char) -> Vec<&'t str> {
-        if self.is_name(text) { vec![text] } else { text.split(sign).collect() }
-    }
-
-    /// Takes off a leading `2.` or `2)`, which must agree with the order of the lines.
-    fn unnumbered<'t>(&self, line: &'t str) -> Result<&'t str, String> {
-        let numbered = line.split_once(['.', ')']).filter(|_| !self.is_name(line));
-        match numbered.and_then(|(number, rest)| Some((number.parse::<u64>().ok()?, rest))) {
-            None => Ok(line),
-            Some((number, rest)) if number == u64::from(self.places) + 1 => Ok(rest),
-            Some((number, _)) => Err(format!(
-                "this is numbered {number}, but stands in place {}; put your favourite first",
-                u64::from(self.places) + 1
-            )),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use tripwire_mixnet::ranked::Contest;
+
     use super::*;
 
     fn style(contests: usize) -> BallotStyle {
@@ -192,6 +105,57 @@ mod tests {
     fn what_is_spelt_reads_back() {
         for ranks in [vec![2, 2, 1, 3, 0, 0], vec![0, 0, 0, 0, 2, 1]] {
             assert_eq!(parse(&spell(&ranks, &style(2)), &style(2)), Ok(ranks));
+        }
+    }
+
+    fn questions() -> BallotStyle {
+        let mut board = Contest::new("Board", ["Ada", "Lee, Bo", "Lee", "Bo", "1. FC > All", "Di"]);
+        (board.kind, board.withdrawn) = (Kind::Choose { min: 2, max: 3 }, vec![5]);
+        let mut levy = Contest::new("Levy", ["Yes", "No"]);
+        levy.kind = Kind::YesNo;
+        BallotStyle::new(vec![board, levy])
+    }
+
+    #[test]
+    fn chosen_names_stand_one_a_line_or_between_commas() {
+        for board in [
+            "Lee, Bo\nAda\n1. FC > All",
+            "ada,1. fc > all,,\n\"Lee, Bo\"",
+            "Ada; 1. FC > All\nlee, bo",
+        ] {
+            let ranks = parse(&format!("[Board]\n{board}\n[Levy]\nno"), &questions());
+            assert_eq!(ranks, Ok(vec![1, 1, 0, 0, 1, 0, 0, 1]), "{board:?}");
+        }
+    }
+
+    #[test]
+    fn a_doubtful_choice_is_refused() {
+        for (board, levy, reason) in [
+            ("Ada", "yes", "[Board] needs at least 2 names, not 1"),
+            ("Ada, Bo\nLee\nLee, Bo", "yes", "line 4: `Lee, Bo` is one too many; choose at most 3"),
+            ("Ada, ADA", "yes", "line 2: `ADA` is chosen twice"),
+            ("Ada, Lee,Bo", "yes", "line 2: put `Lee, Bo` on a line of its own"),
+            ("Ada, Di", "yes", "line 2: `Di` has withdrawn"),
+            ("Ada > Bo", "yes", "line 2: this contest is not ranked"),
+            ("1. Ada\n2. Bo", "yes", "line 2: this contest is not ranked"),
+            ("Ada, Bo\nblank", "yes", "line 3: blank must stand alone"),
+            ("blank", "", "[Levy] needs one of `Yes`, `No`, or the word blank"),
+            ("blank", "yes\nno", "line 5: `no` is one too many"),
+            ("blank", "aye", "line 4: `aye` is not an answer; they are `Yes`, `No`, or blank"),
+        ] {
+            let error = parse(&format!("[1]\n{board}\n[2]\n{levy}"), &questions()).unwrap_err();
+            assert!(error.starts_with(reason), "{board:?}, {levy:?}: {error}");
+        }
+    }
+
+    /// So no typed ballot is spoilt, and every valid one without a withdrawn name can be typed.
+    #[test]
+    fn a_choice_reads_back_just_if_the_mix_net_takes_it() {
+        let style = questions();
+        let all = (0..256).map(|marks: u16| Vec::from_iter((0..8).map(|bit| marks >> bit & 1)));
+        for ranks in all.filter(|ranks| ranks[5] == 0) {
+            let is_valid = style.encode(&ranks, style.encoded_len()).is_ok();
+            assert_eq!(parse(&spell(&ranks, &style), &style).ok(), is_valid.then_some(ranks));
         }
     }
 
