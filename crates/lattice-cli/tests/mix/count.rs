@@ -70,7 +70,7 @@ fn a_file_is_read_as_local_reads_it_and_has_one_seat_unless_told() {
     let flags = "form.txt --format csv --no-headings --separator |";
     dir.refuses(&format!("count {flags}"), 2, "--keep-first-of-repeats");
     let said = dir.run(&format!("count {flags} --keep-first-of-repeats"), 0);
-    assert_reads(&said.stdout, &["Winner: Brian", "for 1 seat, as no number is stated"]);
+    assert_reads(&said.stdout, &["Winner: Brian", "for 1 seat. The file states no seats."]);
     assert_says(&said.stderr, "states no seats");
 }
 

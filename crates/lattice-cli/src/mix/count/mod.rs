@@ -133,8 +133,7 @@ fn count_file(
         return Err(refuse(path, limit));
     }
     if question.contest.seats.is_none() {
-        console
-            .note("note: the file states no seats, so it is counted for 1; set them with --seats");
+        console.note("note: the file states no seats, so it is counted for 1");
     }
     let input = Some(ballots::reading(&file));
     let results = Results { tally, board: None, input, is_hypothetical: false };

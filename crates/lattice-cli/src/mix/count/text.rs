@@ -51,6 +51,9 @@ impl Display for Results<'_> {
                 (false, _) => {}
             }
             write_winners(question, f)?;
+            if self.board.is_none() && question.contest.seats.is_none() {
+                write!(f, "\nThe file states no seats. For more than 1, add --seats N.")?;
+            }
             write_totals(question, f)?;
             write_rounds(question, f)?;
         }

@@ -31,13 +31,13 @@ pub(super) fn repeat(request: &Request<'_>, subject: Option<&Subject>) -> Markup
         words.push("--evidence".to_owned());
         words.extend(request.evidence.iter().map(|path| public_name(path)));
     }
-    let line = shlex::try_join(words.iter().map(String::as_str)).expect("no argument holds a NUL");
+    let quoted = words.iter().map(|word| shlex::try_quote(word).expect("no argument holds a NUL"));
     html! { section {
         h2 { "Check it yourself" }
         p { "This page is not signed, so it is only as trustworthy as whoever gave it to you. The \
              audit needs no secret, and anyone can repeat it"
             @if let Location::Export(_) = request.location { " with a copy of the board" } ":" }
-        p.command { code { "lattice mix verify " (isolated(line)) } }
+        p.command { code { "lattice mix verify" @for word in quoted { " " (isolated(word)) } } }
         @if !request.evidence.is_empty() {
             p { "This audit was also shown files of evidence. Without them the verdict may differ." }
         }

@@ -9,7 +9,9 @@ use crate::mix::tally::rounds::{self, Fate, Table};
 use crate::mix::tally::{Question, Tally, outcome};
 
 /// As many as fit beside the names on a phone. A wider page sets such tables side by side.
-const ROUNDS_ABREAST: usize = 3;
+fn rounds_abreast(question: &Question) -> usize {
+    if question.answered < 100_000 { 3 } else { 2 }
+}
 
 pub(super) fn counts(tally: &Tally) -> Markup {
     html! { @if !tally.questions.is_empty() { section {
@@ -24,7 +26,7 @@ pub(super) fn counts(tally: &Tally) -> Markup {
             @if !question.count.rounds.is_empty() {
                 h4 { "Round by round" }
                 p.aside { (rounds::LEGEND) }
-                div.rounds { @for table in rounds::tables(question, ROUNDS_ABREAST) {
+                div.rounds { @for table in rounds::tables(question, rounds_abreast(question)) {
                     (some_rounds(question, &table))
                 } }
             }

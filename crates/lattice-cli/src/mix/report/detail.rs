@@ -99,7 +99,7 @@ pub(super) fn risk(report: &Report) -> Markup {
         h3 { "Could cheating have passed?" }
         p { "Each auditor hid " (Counted(tripwires, "trip wire")) " among the "
             (Counted(ballots, "ballot")) " that entered the mix. The more ballots a mix server \
-             drops or replaces, the likelier it is to hit one. δ (delta) is the most that its \
+             drops or changes, the likelier it is to hit one. δ (delta) is the most that its \
              chance of hitting none can be, if at least one auditor kept its trip wires secret." }
         (plot(ballots, tripwires, report.risk))
         table {
@@ -117,7 +117,7 @@ pub(super) fn risk(report: &Report) -> Markup {
                 td { (AtMost(escape(report, changed))) }
             } } }
         }
-        p { "One replaced ballot can narrow a lead by two, so half as many ballots as the lead \
+        p { "One changed ballot can narrow a lead by two, so half as many ballots as the lead \
              can undo it. δ is the chance that a cheat would go unnoticed, \
              not the chance that there was one." }
     } }
@@ -135,6 +135,7 @@ mod tests {
     use maud::Render;
     use tripwire_mixnet::archive::Memory;
     use tripwire_mixnet::net::Location;
+    use tripwire_mixnet::ranked::{BallotStyle, Contest};
     use tripwire_mixnet::{
         Audit, LocalElection, Parties, Progress, Suite, Terms, Verdict, system_rng,
     };
@@ -143,9 +144,10 @@ mod tests {
     use crate::mix::report::page::Page;
     use crate::mix::tally::Tally;
 
-    /// No honest party makes a server drop a ballot, so the drops are put into a real report.
+    /// No honest party makes a server drop a ballot, so drops and amendments are put into a real
+    /// report.
     #[test]
-    fn a_servers_drops_are_kept_apart_and_get_their_own_delta() {
+    fn a_servers_drops_and_amended_ballots_are_kept_apart() {
         let (mut terms, rng) = (Terms::opaque(1, 4), &mut system_rng());
         terms.suite = Suite::MlKem768;
         let parties = Parties { auditors: 1, servers: 1, voters: 6 };
@@ -157,12 +159,20 @@ mod tests {
         (report.layers[2].rejected, report.layers[2].duplicates) = (1, 1);
         (report.unproven_drops, report.delta[0].changed) = (2, 2);
         report.layers[3].rejected = 3;
+        report.amended = 3;
 
         let location = &Location::Export("board".into());
         let request = &Request { location, pinned: None, full: false, evidence: Vec::new() };
-        let tally = &Tally::default();
+        let style = BallotStyle::new(vec![Contest::new("Chair", ["Ada", "Brian"])]);
+        let tally = &Tally::of_messages(&style, None, |visit| {
+            [[1, 1, 0, 0, 0]; 6].iter().for_each(|message| visit(message));
+            Ok(())
+        })
+        .unwrap();
         let page = Page { verdict: &verdict, subject: None, tally, request }.render().0;
         for phrase in [
+            "3 ballots came from late or replaced credentials",
+            "The lead is 6 votes. The ballots from late or replaced credentials could account",
             "dropped 2 ballots on their own word",
             "good ballots would escape it with a chance of at most 33.4%",
             "as the audit found too</small></th><td>3<",

@@ -36,11 +36,18 @@ pub(super) fn plot(ballots: u64, tripwires: u64, risk: f64) -> Markup {
     let tick = round_step(last);
     let end = last.next_multiple_of(tick);
     let decades = (-delta(last).log10() - 1e-9).ceil().max(1.0);
+    // The axis ends on a grid line, and never below the least chance.
+    let stride = match decades as i32 {
+        ..=6 => 1.0,
+        7 | 8 => 2.0,
+        _ => 3.0,
+    };
+    let decades = (decades / stride).ceil() * stride;
 
     let levels = match decades as i32 {
         1 => vec![1.0, 0.5, 0.2, 0.1],
         decades => {
-            let powers = (0..=decades).step_by(if decades > 6 { 2 } else { 1 });
+            let powers = (0..=decades).step_by(stride as usize);
             powers.map(|power| 0.1_f64.powi(power)).collect()
         }
     };

@@ -9,10 +9,7 @@ use crate::mix::figures::Counted;
 
 /// How voters answered, and how that was counted.
 pub(in crate::mix) fn method(question: &Question) -> String {
-    let seats = match question.contest.seats {
-        Some(seats) => Counted(seats.into(), "seat").to_string(),
-        None => "1 seat, as no number is stated".to_owned(),
-    };
+    let seats = Counted(question.seats().into(), "seat");
     match question.contest.kind {
         Kind::YesNo => "Voters chose one of two answers.".to_owned(),
         Kind::Choose { min, max } if min == max => {

@@ -12,8 +12,9 @@ use super::sentence::Sentence;
 pub(in crate::mix) const MILLION: u64 = 1_000_000;
 
 /// What the tables' last two rows mean.
-pub(in crate::mix) const LEGEND: &str = "A candidate who passes the quota is elected. A vote is \
-    exhausted once its ballot names nobody who can still take it.";
+pub(in crate::mix) const LEGEND: &str = "A candidate who passes the quota is elected. Votes that \
+    a candidate cannot use pass to later preferences. A vote is exhausted \
+    once its ballot names nobody who can still take it.";
 
 /// What a round did to a candidate.
 #[derive(Clone, Copy)]
