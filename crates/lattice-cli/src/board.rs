@@ -8,6 +8,7 @@ mod storage;
 
 use clap::Subcommand;
 
+pub(crate) use self::listen::warn_of_faults;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 

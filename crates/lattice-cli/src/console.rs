@@ -13,13 +13,23 @@ use crate::failure::Failure;
 
 pub(crate) struct Console {
     json: bool,
+    is_quiet: bool,
     /// Whether the result is out, so that a failure must not add a second one.
     answered: AtomicBool,
 }
 
 impl Console {
     pub(crate) fn new(json: bool) -> Self {
-        Self { json, answered: AtomicBool::new(false) }
+        Self { json, is_quiet: false, answered: AtomicBool::new(false) }
+    }
+
+    /// For a command that another runs behind the scenes. It prints nothing.
+    pub(crate) fn quiet() -> Self {
+        Self { is_quiet: true, ..Self::new(false) }
+    }
+
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.is_quiet
     }
 
     pub(crate) fn wants_json(&self) -> bool {
@@ -51,6 +61,9 @@ impl Console {
         &self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Failure> {
+        if self.is_quiet {
+            return Ok(());
+        }
         let mut out = io::BufWriter::new(io::stdout().lock());
         match write(&mut out).and_then(|()| out.flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -62,6 +75,9 @@ impl Console {
 
     /// Prints a time, a warning or a word on what comes next.
     pub(crate) fn note(&self, text: impl Display) {
+        if self.is_quiet {
+            return;
+        }
         // If standard error is closed, there is nowhere left to complain.
         let _ = writeln!(io::stderr(), "{}", printable_lines(text));
     }
@@ -81,6 +97,9 @@ impl Console {
 
     /// A bar that shows only on a terminal, and clears itself when dropped.
     pub(crate) fn progress(&self, label: impl Display, total: u64) -> ProgressBar {
+        if self.is_quiet {
+            return ProgressBar::hidden();
+        }
         let style = ProgressStyle::with_template("{msg:28} {wide_bar} {human_pos}/{human_len}")
             .expect("the template is well formed");
         ProgressBar::new(total)

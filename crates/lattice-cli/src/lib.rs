@@ -9,6 +9,7 @@ mod failure;
 mod files;
 #[cfg(test)]
 mod help_tests;
+mod http;
 mod id;
 mod info;
 mod mix;

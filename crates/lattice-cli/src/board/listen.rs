@@ -53,7 +53,7 @@ pub(super) fn listen(address: &str, is_open_to_all: bool) -> Result<TcpListener,
     bind().map_err(|failure| failure.about(format_args!("--listen {address}")))
 }
 
-pub(super) fn warn_of_faults() -> impl Fn(&lattice_store::Error) + Send + Sync {
+pub(crate) fn warn_of_faults() -> impl Fn(&lattice_store::Error) + Send + Sync {
     let last = Mutex::new(None::<Instant>);
     move |error| {
         if let Ok(mut last) = last.lock()

@@ -1,5 +1,6 @@
 //! `lattice demo`
 
+mod booth;
 mod elect;
 mod mix;
 mod sign;
@@ -17,9 +18,11 @@ use crate::console::Console;
 use crate::failure::{Failure, Status};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  lattice demo\n  lattice demo mix --json")]
+#[command(
+    after_help = "Examples:\n  lattice demo\n  lattice demo mix --json\n  lattice demo booth"
+)]
 pub(crate) struct Arguments {
-    /// The protocol to run [default: all]
+    /// The protocol to run [default: all but booth]
     protocol: Option<Protocol>,
 }
 
@@ -36,6 +39,8 @@ enum Protocol {
     Elect,
     /// Private set union of three blocklists
     Union,
+    /// An election that you vote in, from a browser on this machine
+    Booth,
 }
 
 pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Failure> {
@@ -50,6 +55,9 @@ pub(crate) fn run(arguments: &Arguments, console: &Console) -> Result<Status, Fa
             Protocol::Sign => sign::run(&mut demo)?,
             Protocol::Elect => elect::run(&mut demo)?,
             Protocol::Union => union::run(&mut demo)?,
+            // It waits for a person.
+            Protocol::Booth if arguments.protocol.is_none() => continue,
+            Protocol::Booth => return booth::run(console),
         }
         demo.say("")?;
         demos.push(demo);

@@ -1,29 +1,17 @@
 //! `--metrics`: the validator's counters, in the text format that Prometheus scrapes.
 
-use std::convert::Infallible;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
-use std::sync::Arc;
-use std::thread;
-use std::time::Duration;
 
-use hyper::header::{CONTENT_TYPE, HeaderValue};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper::{Response, StatusCode};
-use hyper_util::rt::TokioIo;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 use qelect::net::{Handle, Metrics};
-use tokio::sync::Semaphore;
 
 use crate::failure::Failure;
+use crate::http::Page;
 
 const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-/// Clients must not take the descriptors that the links need.
-const MOST_CLIENTS: usize = 16;
-const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) fn listen(address: &str) -> Result<TcpListener, Failure> {
     let about = |failure: Failure| failure.about(format_args!("--metrics {address}"));
@@ -38,49 +26,9 @@ pub(super) fn listen(address: &str) -> Result<TcpListener, Failure> {
 
 /// Answers on a thread of its own for as long as the process lives, and gives its address.
 pub(super) fn serve(listener: TcpListener, handle: Handle) -> Result<SocketAddr, Failure> {
-    let start = || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (address, _inside) = (listener.local_addr()?, runtime.enter());
-        listener.set_nonblocking(true)?;
-        let listener = tokio::net::TcpListener::from_std(listener)?;
-        thread::Builder::new().spawn(move || runtime.block_on(answer_all(listener, handle)))?;
-        Ok(address)
-    };
-    start().map_err(|error: std::io::Error| Failure::system(error).about("--metrics"))
-}
-
-async fn answer_all(listener: tokio::net::TcpListener, handle: Handle) {
-    let room = Arc::new(Semaphore::new(MOST_CLIENTS));
-    while let Ok(place) = room.clone().acquire_owned().await {
-        let Ok((socket, _)) = listener.accept().await else {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        let handle = handle.clone();
-        let service = service_fn(move |request: hyper::Request<_>| {
-            std::future::ready(Ok::<_, Infallible>(answer(request.uri().path(), &handle)))
-        });
-        let mut server = http1::Builder::new();
-        let connection = server
-            .keep_alive(false)
-            .max_buf_size(16 << 10)
-            .serve_connection(TokioIo::new(socket), service);
-        tokio::spawn(async move {
-            let _ = tokio::time::timeout(CLIENT_TIMEOUT, connection).await;
-            drop(place);
-        });
-    }
-}
-
-fn answer(path: &str, handle: &Handle) -> Response<String> {
-    if path != "/metrics" {
-        let mut response = Response::new("The metrics are at /metrics.\n".to_owned());
-        *response.status_mut() = StatusCode::NOT_FOUND;
-        return response;
-    }
-    let mut response = Response::new(text(&handle.metrics()));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(FORMAT));
-    response
+    let text = Box::new(move || text(&handle.metrics()));
+    let served = Page { path: "/metrics", content_type: FORMAT, text }.serve(listener);
+    served.map_err(|error| Failure::system(error).about("--metrics"))
 }
 
 /// There are no labels, so no name that a party chose reaches the scraper.

@@ -32,6 +32,7 @@ use serde_json::json;
 use tripwire_mixnet::audit::Waiting;
 use tripwire_mixnet::{Error, Misuse, ParamsError, Progress};
 
+pub(crate) use self::official::attend;
 use crate::console::Console;
 use crate::failure::{Failure, Status};
 

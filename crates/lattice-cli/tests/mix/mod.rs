@@ -9,6 +9,8 @@ pub(crate) mod count;
 #[cfg(unix)]
 mod crashes;
 mod credentials;
+#[cfg(target_os = "linux")]
+mod demo;
 mod description;
 mod election;
 mod golden;

@@ -1,7 +1,7 @@
 //! The commands of the administrator, the credential authority, auditors and mix servers.
 
 mod amend;
-mod attend;
+pub(crate) mod attend;
 mod backup;
 mod chores;
 mod credentials;

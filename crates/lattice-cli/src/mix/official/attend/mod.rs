@@ -10,6 +10,7 @@ mod stop;
 mod voice;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use jiff::{Span, SpanRelativeTo};
@@ -45,7 +46,7 @@ Examples:
     --credentials credentials.csv --booth https://vote.example.org
   lattice mix attend $BOARD election.toml --state server-1
   lattice mix attend $BOARD election.toml --state auditor-1 --evidence inbox --release-after 2h")]
-pub(in crate::mix) struct Arguments {
+pub(crate) struct Arguments {
     /// The board's URL
     url: String,
     /// Your own copy of the election's description, which is needed until you have joined
@@ -101,6 +102,15 @@ struct Attendant<'a> {
 }
 
 pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> {
+    run_until(orders, None, console)
+}
+
+/// With `stop`, the board is in this process. It is then asked often, until that is set.
+pub(crate) fn run_until(
+    orders: &Arguments,
+    stop: Option<&AtomicBool>,
+    console: &Console,
+) -> Result<(), Failure> {
     let (remote, mut passphrase) = (Remote::new(&orders.url)?, orders.dir.given()?);
     let board = Location::Url(orders.url.clone());
     let links = orders.links.links(&board)?;
@@ -120,7 +130,8 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
         confirmation: None,
     };
     let (mut keyboard, mut rounds, mut seen) = (Keyboard::default(), Backoff::rounds(), None);
-    loop {
+    let is_stopped = || stop.is_some_and(|stop| stop.load(Ordering::Relaxed));
+    while !is_stopped() {
         // Asked first, so that nothing which is posted during the round goes unnoticed.
         let (news, list) = (remote.news().ok(), orders.list_stamp());
         if news != seen {
@@ -142,7 +153,7 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
             Err(Stop::Final(failure)) => return Err(failure),
         };
         let until = Instant::now() + rounds.next_pause().min(patience.unwrap_or(Duration::MAX));
-        let mut polls = Backoff::polls();
+        let mut polls = if stop.is_some() { Backoff::near_polls() } else { Backoff::polls() };
         while let Some(left) = until.checked_duration_since(Instant::now()) {
             let pause = polls.next_pause().min(left);
             match attendant.asked.filter(|_| recovery::has_terminal()) {
@@ -160,11 +171,12 @@ pub(super) fn run(orders: &Arguments, console: &Console) -> Result<(), Failure> 
                     }
                 }
             }
-            if remote.news().ok() != seen || orders.has_new_list(list) {
+            if remote.news().ok() != seen || orders.has_new_list(list) || is_stopped() {
                 break;
             }
         }
     }
+    Ok(())
 }
 
 impl Arguments {

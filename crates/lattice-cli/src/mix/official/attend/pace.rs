@@ -25,6 +25,11 @@ impl Backoff {
         Self::new(50, 15)
     }
 
+    /// The same for a board in this process, whose user is watching.
+    pub(super) fn near_polls() -> Self {
+        Self { most: Duration::from_millis(250), ..Self::polls() }
+    }
+
     /// Between two readings of the log, while no official posts. Each that finds new ballots adds to the
     /// ledger.
     pub(super) fn rounds() -> Self {

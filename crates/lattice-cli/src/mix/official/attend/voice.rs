@@ -45,6 +45,11 @@ impl<'a> Voice<'a> {
     }
 
     pub(super) fn trouble(&mut self, reason: &str) -> Result<(), Failure> {
-        self.say("trouble", format_args!("Will try again: {reason}"), Value::Null)
+        let text = format!("Will try again: {reason}");
+        // Whoever waits for a quiet attendant must still learn why it is stuck.
+        if self.console.is_quiet() && text != self.last {
+            Console::new(false).note(&text);
+        }
+        self.say("trouble", text, Value::Null)
     }
 }
