@@ -142,6 +142,29 @@ fn records_and_files_are_read_in_ranges() {
     }
 }
 
+#[test]
+fn a_page_of_any_origin_may_read_answers_and_refusals() {
+    let directory = TempDir::new().unwrap();
+    let (server, _) = serve(open(&directory, 1), Limits::default());
+    let origin = "origin: https://vote.example.org\r\n";
+    let post = |len| request("POST /v1/records", &format!("{origin}content-length: {len}\r\n"));
+    for (sent, status) in [
+        (request("GET /v1/checkpoint", origin), 404),
+        (post(5) + "hello", 200),
+        (request("GET /v1/checkpoint", origin), 200),
+        (post(MAX_LEN + 1), 413),
+        (request("GET /v2/checkpoint", origin), 400),
+        (request("DELETE /v1/records", origin), 405),
+    ] {
+        let (head, _) = answer(start(&server, sent));
+        assert!(head.starts_with(&format!("HTTP/1.1 {status} ")), "{head}");
+        for header in ["allow-origin: *", "expose-headers: date"] {
+            assert!(head.contains(&format!("\naccess-control-{header}\r")), "{head}");
+        }
+        assert!(head.contains("\ndate: ") && !head.contains("allow-credentials"), "{head}");
+    }
+}
+
 /// A client of something that gives this answer to one request, and then says nothing more.
 fn client_of(answer: String) -> Client {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -4,6 +4,7 @@ mod amendments;
 #[cfg(target_os = "linux")]
 mod attended;
 mod ballots;
+mod booth;
 mod cheats;
 pub(crate) mod count;
 #[cfg(unix)]

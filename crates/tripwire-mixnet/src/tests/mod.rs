@@ -39,6 +39,7 @@ mod recovery;
 mod restarts;
 mod saved;
 mod scene;
+mod sealed;
 mod short;
 mod suspensions;
 mod terms;
