@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use lattice_store::{Access, create_file};
 use serde_json::json;
 use tripwire_mixnet::archive::Archive;
-use tripwire_mixnet::audit::{self, Receipt, Standing};
-use tripwire_mixnet::light::Followed;
+use tripwire_mixnet::audit::{self, Followed, Receipt, Standing};
 use tripwire_mixnet::net::{TraceSecret, armor::encode};
 use tripwire_mixnet::{Audit, Error, Progress};
 
@@ -19,8 +18,8 @@ use crate::mix::observer::Observed;
 
 /// Voter: check that your ballot is in the log that is counted
 ///
-/// The answer is counted or superseded (exit status 0), or missing (1). After an abort, the status is
-/// 4. Check again once the auditors have opened the gate, after the close.
+/// The answer is recorded, counted or superseded (exit status 0), or missing (1). After an abort, the
+/// status is 4. A recorded ballot is counted once an auditor has opened the gate, after the close.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lattice mix check-receipt $BOARD my-vote/receipt-1.txt")]
 pub(super) struct CheckReceipt {
@@ -53,22 +52,19 @@ pub(super) fn check_receipt(
     console: &Console,
 ) -> Result<Status, Failure> {
     let (board, receipt) = (&arguments.board, armor::read::<Receipt>(&arguments.receipt)?);
-    let (standing, tracker, later) = match check_briefly(board, &receipt)? {
-        Some(Followed { standing, tracker, later, .. }) => (standing, tracker, later),
-        None => {
-            let check =
-                |audit: &Audit, archive: &dyn Archive| audit.check_receipt(archive, &receipt);
-            (board.examine(Audit::new(), console, check)?, None, None)
-        }
+    let check = |audit: &Audit, archive: &dyn Archive| audit.follow_receipt(archive, &receipt);
+    let Followed { standing, tracker, later, .. } = match check_briefly(board, &receipt)? {
+        Some(followed) => followed,
+        None => board.examine(Audit::new(), console, check)?,
     };
     let place = format!("the ballot is record {} of the log", receipt.position() + 1);
     let mut text = match &standing {
         Standing::Counted { closed: false, .. } => {
             let advice = "Check again after it, and tell an auditor if it never shows.";
-            format!("counted: {place}\nThe board shows no close yet. {advice}")
+            format!("recorded: {place}\nThe board shows no close yet. {advice}")
         }
         Standing::Counted { cosigners, .. } if cosigners.is_empty() => format!(
-            "counted: {place}\nNo auditor has yet vouched for this log, so check again later."
+            "recorded: {place}\nNo auditor has yet vouched for this log, so check again later."
         ),
         Standing::Counted { cosigners, .. } => {
             let names: Vec<_> = cosigners.iter().map(ToString::to_string).collect();

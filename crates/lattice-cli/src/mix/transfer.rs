@@ -74,15 +74,19 @@ pub(super) fn post(arguments: &Post, console: &Console) -> Result<(), Failure> {
 }
 
 fn cast(bundle: &Bundle, path: &Path, remote: &Remote, console: &Console) -> Result<(), Failure> {
-    let Cast { receipt, replaces, .. } =
+    let Cast { receipt, replaces, tracker, .. } =
         bundle.cast(remote).map_err(|error| advise(error, bundle.manifest.terms(), false))?;
     let (saved, position) = (path.with_added_extension("receipt.txt"), receipt.position() + 1);
     replace_file(&saved, armor::encode(&receipt).as_bytes(), Access::PreferOwner)?;
     let (saved, replaced) = (saved.to_string_lossy(), if replaces { REPLACES } else { "" });
     console.result(
-        format_args!("The ballot is record {position} of the log.{replaced}\nIts receipt is in {saved}."),
+        format_args!(
+            "The ballot is record {position} of the log.{replaced}\nIts receipt is in {saved}.\n\
+             Its tracker is {tracker}."
+        ),
         &json!({
             "record": receipt.record(), "position": position, "receipt": saved, "replaces": replaces,
+            "tracker": tracker,
         }),
     )
 }

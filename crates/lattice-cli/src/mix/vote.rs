@@ -101,21 +101,24 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     let explain = |error, is_saved| unread.take().unwrap_or_else(|| advise(error, terms, is_saved));
     let passphrase = protection.is_wanted().then_some(&ask as _);
     let choice = Choice { message, again: *again, keep_secret: *keep_secret, passphrase };
-    let (mut text, record, receipt, replaces) = if let Some(out) = out {
+    let (mut text, record, tracker, receipt, replaces) = if let Some(out) = out {
         let bundle = wallet.vote_offline(choice, out).map_err(|error| explain(error, false))?;
         let next = "It counts only once you send it with `lattice mix post`.";
         let text = format!("Your ballot is in {}. {next}", out.display());
-        (text, bundle.ballot().map(Record::id), None, None)
+        let ballot = bundle.ballot();
+        (text, ballot.map(Record::id), ballot.and_then(Record::tracker), None, None)
     } else {
         let cast = wallet.vote(choice, &board.remote()?);
         let is_saved = message.is_none_or(|it| wallet.is_unconfirmed(it).unwrap_or(false));
-        let Cast { receipt, replaces, .. } = cast.map_err(|error| explain(error, is_saved))?;
+        let Cast { receipt, replaces, tracker, .. } =
+            cast.map_err(|error| explain(error, is_saved))?;
         let (position, path) = (receipt.position() + 1, wallet.receipt_path());
         let replaced = if replaces { REPLACES } else { "" };
         let text = format!("Your ballot is record {position} of the log.{replaced}");
         let text = format!("{text}\nIts receipt is in {}.", path.display());
-        (text, Some(receipt.record()), Some((position, path)), Some(replaces))
+        (text, Some(receipt.record()), Some(tracker), Some((position, path)), Some(replaces))
     };
+    text.extend(tracker.map(|tracker| format!("\nIts tracker is {tracker}.")));
     if let Some(path) = wallet.trace_path() {
         text += &format!("\n{} can trace it, and proves how you voted.", path.display());
     } else if *keep_secret {
@@ -124,6 +127,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     let shown = |path: &PathBuf| path.to_string_lossy().into_owned();
     let json = json!({
         "record": record,
+        "tracker": tracker,
         "position": receipt.as_ref().map(|(position, _)| position),
         "receipt": receipt.as_ref().map(|(_, path)| shown(path)),
         "replaces": replaces,

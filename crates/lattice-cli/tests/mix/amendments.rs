@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::credentials::rows;
+use super::credentials::{number_on_ballot, rows};
 use super::election::{COUNT, REVOTING, TestElection, vote};
 
 fn election(voters: u32, amendments: u32) -> TestElection {
@@ -26,9 +26,10 @@ fn hand_out(test: &TestElection, file: &str, name: &str) {
 fn an_updated_list_adds_only_the_late_and_then_gives_everyones_credentials() {
     let test = election(9, 4);
     let line = amend(&test, "ada Di bo cy", "--add --out late.csv --booth http://localhost:1");
-    assert!(test.prints(&line, 0).starts_with("Di: added\nThe other 3 were on the roll"));
+    assert!(test.prints(&line, 0).starts_with("Di: added (voter 4)\nThe other 3 were on the roll"));
     let again = test.json(&line, 0);
-    assert_eq!(again["voters"], json!([{ "voter": "Di", "change": "added", "earlier": true }]));
+    let di = json!({ "voter": "Di", "voter_number": 4, "change": "added", "earlier": true });
+    assert_eq!((&again["voters"], &*rows(&test, "late.csv")[1][2]), (&json!([di]), "4"));
     assert_eq!(again["left"], 3);
     test.refuses(&line.replace("late.csv", "later.csv"), 2, "on the roll already");
     hand_out(&test, "late.csv", "di");
@@ -55,8 +56,9 @@ fn a_credential_is_replaced_once_for_each_exposure() {
     let test = election(9, 3);
     test.vote("ada", "alder");
     let line = amend(&test, "ADA", "--replace --out new.csv");
-    assert!(test.prints(&line, 0).starts_with("ADA: replaced\n"));
-    assert!(test.prints(&line, 0).starts_with("ADA: already replaced\n"));
+    let replaced = format!("replaced (voter {})\n", number_on_ballot(&test, "ada"));
+    assert!(test.prints(&line, 0).starts_with(&format!("ADA: {replaced}")));
+    assert!(test.prints(&line, 0).starts_with(&format!("ADA: already {replaced}")));
     test.refuses(&format!("{} --again", vote("ada", "birch")), 2, "has been replaced");
     hand_out(&test, "new.csv", "second");
 

@@ -1,6 +1,9 @@
 //! The file of credentials, as a mail merge reads it.
 
+use tripwire_mixnet::net::Bundle;
+
 use super::election::{INIT, SETUP, TestElection};
+use crate::harness::Scratch;
 
 const ISSUE: &str = "credentials $BOARD voters.csv --state authority";
 
@@ -15,6 +18,12 @@ fn started(list: &str) -> TestElection {
 pub(super) fn rows(test: &TestElection, name: &str) -> Vec<Vec<String>> {
     let reader = csv::ReaderBuilder::new().has_headers(false).from_path(test.path(name));
     reader.unwrap().deserialize().map(Result::unwrap).collect()
+}
+
+/// The number, from 1, under which the board took this voter's first ballot.
+pub(super) fn number_on_ballot(test: &Scratch, voter: &str) -> u32 {
+    let bundle = Bundle::open(&test.path(&format!("{voter}/ballot-1.bundle"))).unwrap();
+    bundle.ballot().unwrap().author().index + 1
 }
 
 #[test]
@@ -32,21 +41,23 @@ fn each_row_has_a_link_that_votes_and_the_lists_other_columns() {
 
     let table = rows(&test, "links.csv");
     let others = ["Name", "Link 3", "voter 4", "column 5", "name 6", "Town"];
-    assert_eq!(table[0], [&["voter", "credential", "link"][..], &others].concat());
-    assert_eq!(table[1][3..], ["Chloé \"C\", B", "'=1+1", "yes", "x", "two\nlines", ""]);
-    assert_eq!((&*table[2][0], &*table[2][3], table.len()), ("bo@example.org", "Bo", 3));
+    assert_eq!(table[0], [&["voter", "credential", "voter_number", "link"][..], &others].concat());
+    assert_eq!(table[1][4..], ["Chloé \"C\", B", "'=1+1", "yes", "x", "two\nlines", ""]);
+    assert_eq!((&*table[2][0], &*table[2][4], table.len()), ("bo@example.org", "Bo", 3));
     for (row, plain) in table.iter().zip(rows(&test, "credentials.csv")).skip(1) {
-        assert_eq!(row[2], format!("{start}&credential={}", row[1]));
-        assert_eq!([&row[..2], &row[3..]].concat(), plain);
+        assert_eq!(row[3], format!("{start}&credential={}", row[1]));
+        assert_eq!([&row[..2], &row[4..]].concat(), plain);
     }
     // Excel needs the mark, and scripts that read the file without links have never had one.
     assert!(test.text("links.csv").starts_with('\u{feff}'));
     assert!(test.text("credentials.csv").starts_with("voter,credential,"));
 
-    test.write("link.txt", &table[1][2]);
+    test.write("link.txt", &table[1][3]);
     test.write("row.txt", table[2].join(","));
-    test.vote("link", "alder");
-    test.vote("row", "birch");
+    for (voter, row) in [("link", &table[1]), ("row", &table[2])] {
+        test.vote(voter, "alder");
+        assert_eq!(row[2], number_on_ballot(&test, voter).to_string());
+    }
     test.refuses("vote $BOARD links.csv alder --state both", 2, "more than one credential");
 }
 
@@ -79,7 +90,7 @@ fn links_name_a_board_that_voters_can_reach() {
         test.run(&format!("{line} --public-board https://board.example/"), 0);
     }
     let start = "https://booth.example/#board=https://board.example&credential=mixvote1-";
-    assert!(rows(&test, "links.csv")[1][2].starts_with(start));
+    assert!(rows(&test, "links.csv")[1][3].starts_with(start));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use super::credentials::number_on_ballot;
 use crate::harness::*;
 
 /// Gives what it says once voting is open.
@@ -45,6 +46,7 @@ fn its_links_vote_and_its_count_gives_the_winners() {
         assert!(link.starts_with(&format!("{start}&credential=")));
         dir.write("link", link);
         dir.run(&format!("mix vote $BOARD link {ballot} --state voter-{voter}"), 0);
+        assert_eq!(number_on_ballot(&dir, &format!("voter-{voter}")) as usize, voter + 1);
     }
     press_enter(&mut demo);
     let count = demo.await_json(|_| true);

@@ -81,6 +81,29 @@ fn the_last_ballot_counts_up_to_the_cap_and_an_old_one_cannot_be_replayed() {
 }
 
 #[test]
+fn a_ballot_keeps_its_tracker_and_is_only_recorded_until_an_auditor_vouches() {
+    let test = TestElection::voting(REVOTING);
+    let first = test.json(&(vote("ada", "alder") + " --out first.bundle"), 0)["tracker"].take();
+    assert_eq!(test.json("post $BOARD first.bundle", 0)["tracker"], first);
+    let said = test.prints(&(vote("ada", "birch") + " --again"), 0);
+    let second = test.json("vote $BOARD ada.txt --state ada --resend", 0)["tracker"].take();
+    let named = format!("Its tracker is {}.", second.as_str().unwrap());
+    assert!(said.contains(&named) && first != second, "{said}");
+
+    for (steps, word) in [(&COUNT[..0], "recorded"), (&COUNT[..2], "counted")] {
+        test.all(steps);
+        test.run("fetch $BOARD export", 0);
+        for place in ["$BOARD", "export"] {
+            let said = test.prints(&format!("check-receipt {place} ada/receipt-2.txt"), 0);
+            assert!(said.starts_with(word) && said.contains(&named), "{said}");
+            assert_eq!(standing(&test, place, "ada/receipt-2.txt")["ballot"], "counted");
+            let old = standing(&test, place, "first.bundle.receipt.txt");
+            assert_eq!((&old["tracker"], &old["later_tracker"]), (&first, &second));
+        }
+    }
+}
+
+#[test]
 fn events_follow_an_election_and_hold_no_credential_choice_or_passphrase() {
     let mut test = TestElection::new("");
     test.switch_board("board -vv");

@@ -37,7 +37,7 @@ mod wires;
 pub use contests::{Assurance, ContestReport};
 pub use evidence::Evidence;
 pub use posted::PostedResult;
-pub use receipt::{Receipt, Standing};
+pub use receipt::{Followed, Receipt, Standing};
 pub use report::{LayerKind, LayerReport, Report};
 #[cfg(feature = "fuzzing")]
 pub(crate) use saved::fuzz_saved_view;
@@ -189,7 +189,16 @@ impl Audit {
         archive: &dyn Archive,
         receipt: &Receipt,
     ) -> Result<Standing, Error> {
-        self.read(archive)?.standing(receipt, archive)
+        Ok(self.follow_receipt(archive, receipt)?.standing)
+    }
+
+    /// The same, with the trackers by which its voter knows it.
+    pub fn follow_receipt(
+        &self,
+        archive: &dyn Archive,
+        receipt: &Receipt,
+    ) -> Result<Followed, Error> {
+        self.read(archive)?.follow_receipt(receipt, archive)
     }
 
     /// Judges an export, without checking again what this view of it has passed.

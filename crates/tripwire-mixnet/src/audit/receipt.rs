@@ -6,7 +6,7 @@ use lattice_wire::{DecodeError, Kind, Message, Reader, Writer};
 use super::{Blame, Fault, View};
 use crate::board::record::RecordHeader;
 use crate::storage::{Archive, FileName, require};
-use crate::{Checkpoint, Error, Manifest, Misuse, Party, Record, RecordId, RecordType};
+use crate::{Checkpoint, Error, Manifest, Misuse, Party, Record, RecordId, RecordType, Tracker};
 
 const MAX_PROOF_LEN: usize = 64;
 
@@ -114,6 +114,18 @@ pub enum Standing {
     Missing(Blame),
 }
 
+/// What became of a ballot, and how its voter can know it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Followed {
+    /// Whether it counts.
+    pub standing: Standing,
+    /// That of the logged ballot, unless it is missing.
+    pub tracker: Option<Tracker>,
+    /// That of the ballot that replaces it.
+    pub later: Option<Tracker>,
+}
+
 impl View {
     /// Compares the log with a receipt that has been verified. Its record convicts the board even
     /// if its checkpoint claims to lie beyond this copy.
@@ -129,24 +141,26 @@ impl View {
         consistent
     }
 
-    pub(super) fn standing(
+    pub(super) fn follow_receipt(
         &self,
         receipt: &Receipt,
         archive: &dyn Archive,
-    ) -> Result<Standing, Error> {
+    ) -> Result<Followed, Error> {
         let log = &self.log;
         log.require_whole()?;
         receipt.verify(log.manifest())?;
         match self.check_holds(receipt) {
             Err(Error::Blame(blame)) if !log.leaves.contains(&receipt.leaf) => {
-                return Ok(Standing::Missing(*blame));
+                let standing = Standing::Missing(*blame);
+                return Ok(Followed { standing, tracker: None, later: None });
             }
             other => other?,
         }
         let source = require(archive, FileName::Log)?;
         let skip =
             |offset, _| Record::len_at(&*source, offset).map(|length| offset + length as u64);
-        let record = Record::read_at(&*source, (0..receipt.position).try_fold(0, skip)?)?;
+        let offset = (0..receipt.position).try_fold(0, skip)?;
+        let record = Record::read_at(&*source, offset)?;
         if record.id() != receipt.record || leaf_hash(record.as_bytes()) != receipt.leaf {
             return Err(Error::damaged("the receipt", "it names another record than it proves"));
         }
@@ -157,12 +171,19 @@ impl View {
         if log.sole(RecordType::Abort).is_some() {
             return Err(log.not_ready());
         }
-        if log.voters[author.index as usize].position != receipt.position {
-            return Ok(Standing::Superseded);
+        let (tracker, last) = (record.tracker(), log.voters[author.index as usize].position);
+        if last != receipt.position {
+            let later =
+                Record::read_at(&*source, (receipt.position..last).try_fold(offset, skip)?)?;
+            return Ok(Followed {
+                standing: Standing::Superseded,
+                tracker,
+                later: later.tracker(),
+            });
         }
         let closed = log.sole(RecordType::Close).is_some();
         let vouches = |&auditor: &Party| closed && !self.lacks(auditor, RecordType::Close);
         let cosigners = log.shape().auditors().filter(vouches).collect();
-        Ok(Standing::Counted { closed, cosigners })
+        Ok(Followed { standing: Standing::Counted { closed, cosigners }, tracker, later: None })
     }
 }

@@ -5,7 +5,7 @@ use super::{LightClient, PartialLog, Posted, entry, reading};
 use crate::audit::{Fault, Receipt};
 use crate::board::record::BallotBody;
 use crate::roles::LastBallot;
-use crate::{Error, Manifest, Misuse, Record, RecordType, Revoting, Secret, VerifyingKey};
+use crate::{Error, Manifest, Misuse, Record, Revoting, Secret, Tracker, VerifyingKey};
 
 /// A ballot that counts, as far as the board shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub struct Cast {
     pub receipt: Receipt,
     /// Whether it replaces an earlier ballot of its voter.
     pub replaces: bool,
+    /// The name by which its voter knows it.
+    pub tracker: Tracker,
 }
 
 /// What a board has proved of one voter.
@@ -46,9 +48,9 @@ impl LightClient {
     /// Posts a ballot, and succeeds only if the board then shows it as the one that counts. It may
     /// be repeated. A ballot that is in the log but has been replaced is an [`Error::Superseded`].
     pub fn cast(&self, ballot: &Record, manifest: &Manifest) -> Result<Cast, Error> {
-        let is_ballot = ballot.record_type() == RecordType::Ballot;
-        let body = BallotBody::decode(ballot.body()).ok().filter(|_| is_ballot);
-        let key = body.ok_or(Misuse::NoBallot)?.key;
+        let body = BallotBody::decode(ballot.body()).ok();
+        let (BallotBody { key, .. }, tracker) =
+            body.zip(ballot.tracker()).ok_or(Misuse::NoBallot)?;
         let last = || self.last_of(ballot.author().index, &key, manifest);
         let is_final = manifest.terms().revoting == Revoting::None;
         // Without the gate, a board that saw a second ballot of one voter could expose the vote.
@@ -62,11 +64,11 @@ impl LightClient {
         if repeated && reading::is_aborted(&self.client, receipt.checkpoint().size(), manifest)? {
             return Err(Fault::Phase.into());
         } else if !manifest.shape().gated {
-            return Ok(Cast { receipt, replaces: false });
+            return Ok(Cast { receipt, replaces: false, tracker });
         }
         match last()?.filter(|last| last.position >= position) {
             Some(last) if last.position > position => Err(Error::Superseded),
-            Some(last) => Ok(Cast { receipt, replaces: last.count > 1 }),
+            Some(last) => Ok(Cast { receipt, replaces: last.count > 1, tracker }),
             None => Err(garbled("it does not show the ballot that it has just signed for")),
         }
     }

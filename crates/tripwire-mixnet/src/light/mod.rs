@@ -19,12 +19,12 @@ mod posted;
 pub(crate) mod reading;
 mod receipts;
 
+pub use crate::audit::Followed;
 use bulletin_board::Client;
 pub use bulletin_board::{Call, Method, NetworkFault as TransportFault, Transport};
 pub use cast::{Cast, Place};
 pub use excerpt::{PartialLog, Wanted};
 pub use posted::Posted;
-pub use receipts::Followed;
 
 use crate::Error;
 

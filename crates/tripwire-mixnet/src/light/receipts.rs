@@ -6,21 +6,9 @@ use lattice_wire::merkle::{Hash, leaf_hash, verify_inclusion};
 use super::entry::{self, VoterEntry};
 use super::errors::garbled;
 use super::{LightClient, Wanted, excerpt, reading};
-use crate::audit::{Receipt, Standing, View};
+use crate::audit::{Followed, Receipt, Standing, View};
 use crate::board::record::{BallotBody, Body};
-use crate::{Error, Fingerprint, Manifest, Party, RecordType, Revoting, Tracker};
-
-/// What became of a ballot, and how its voter can know it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Followed {
-    /// Whether it counts.
-    pub standing: Standing,
-    /// That of the logged ballot, unless it is missing.
-    pub tracker: Option<Tracker>,
-    /// That of the ballot that replaces it.
-    pub later: Option<Tracker>,
-}
+use crate::{Error, Fingerprint, Manifest, Party, RecordType, Revoting};
 
 impl LightClient {
     /// A new receipt for the record at this position, for a voter who has lost the first.

@@ -8,16 +8,12 @@ use super::following::Reach;
 use super::{Location, OfficialDir, Wanted};
 use crate::Error;
 use crate::archive::Archive;
-use crate::roles::{Amendment, Change, Credential, Office};
+use crate::roles::{Amendment, Change, Issued, Office};
 
 impl OfficialDir {
     /// The authority's present credentials for these voters of its roll, once the vote has started.
-    pub fn credentials(
-        &mut self,
-        voters: &[String],
-        board: &Location,
-    ) -> Result<Vec<Credential>, Error> {
-        self.on_roll(board, |office, log| office.credentials(voters, log))
+    pub fn credentials(&mut self, voters: &[String], board: &Location) -> Result<Issued, Error> {
+        self.on_roll(board, |office, log| office.issue(voters, log))
     }
 
     /// As [`Office::unlisted`].

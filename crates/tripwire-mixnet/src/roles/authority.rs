@@ -23,6 +23,17 @@ fn secret_of(source: &Secret, serial: Option<u32>, voter: &str) -> Secret {
     Secret::derive("credential again", &[source.expose(), &serial.to_le_bytes(), voter.as_bytes()])
 }
 
+/// What the authority sends to a list of voters, in the order of that list.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Issued {
+    /// Their present credentials.
+    pub credentials: Vec<Credential>,
+    /// Their indices on the roll, from 0. A voter who knows theirs can tell that an audited ballot
+    /// was sealed for nobody else.
+    pub places: Vec<u32>,
+}
+
 /// Where a voter is on the roll, and the serial numbers of the amendments that concern them.
 #[derive(Clone, Copy)]
 pub(super) struct Standing {
@@ -68,19 +79,23 @@ impl Official {
     }
 
     /// The present credentials of these voters, once the vote has started.
-    pub(super) fn credentials(
+    pub(super) fn issue(
         &mut self,
         source: &Secret,
         voters: &[String],
         archive: &dyn Archive,
-    ) -> Result<Vec<Credential>, Error> {
+    ) -> Result<Issued, Error> {
         let standings = self.standings(source, voters, archive)?;
         let election = self.view.log.fingerprint()?;
-        let credential = |(voter, standing): (&String, Standing)| Credential {
+        let credential = |(voter, standing): (&String, &Standing)| Credential {
             election,
             secret: secret_of(source, standing.present, voter),
         };
-        Ok(voters.iter().zip(all_on_roll(&standings)?).map(credential).collect())
+        let standings = all_on_roll(&standings)?;
+        Ok(Issued {
+            credentials: voters.iter().zip(&standings).map(credential).collect(),
+            places: standings.iter().map(|standing| standing.place).collect(),
+        })
     }
 
     /// Gives these voters new keys, and adds those who are not on the roll. It gives no record if

@@ -38,6 +38,7 @@ mod voter;
 pub use administrator::Administrator;
 pub use amendment::{Amendment, Change, Fate};
 pub use auditor::{Auditor, AuditorSecrets};
+pub use authority::Issued;
 pub(crate) use authority::first_secret;
 pub use duty::Duty;
 pub use keyring::Keyring;

@@ -7,8 +7,8 @@ use lattice_wire::merkle::Hash;
 
 use super::authority::{all_on_roll, first_secret};
 use super::{
-    Administrator, Amendment, Auditor, AuditorSecrets, Change, Contribution, Credential, Keyring,
-    Official, Step,
+    Administrator, Amendment, Auditor, AuditorSecrets, Change, Contribution, Credential, Issued,
+    Keyring, Official, Step,
 };
 use crate::audit::View;
 
@@ -161,8 +161,13 @@ impl Office {
         voters: &[String],
         archive: &dyn Archive,
     ) -> Result<Vec<Credential>, Error> {
+        Ok(self.issue(voters, archive)?.credentials)
+    }
+
+    /// The same, with their places on the roll.
+    pub fn issue(&mut self, voters: &[String], archive: &dyn Archive) -> Result<Issued, Error> {
         let (authority, source) = self.authority()?;
-        authority.credentials(source, voters, archive)
+        authority.issue(source, voters, archive)
     }
 
     /// How many voters of the authority's roll are not among these, who must all be on it.

@@ -56,7 +56,10 @@ fn take_votes(site: &Site, console: &Console) -> Result<bool, Failure> {
     }
     let table = files::read(&site.path("credentials.csv"), 1 << 20)?;
     let table = String::from_utf8_lossy(&table);
-    let links: Vec<_> = table.lines().skip(1).filter_map(|row| row.rsplit(',').next()).collect();
+    // Each row ends with a number of one digit and a link. The booth greets a voter by that number.
+    let mut rows = Vec::from_iter(table.lines().skip(1).filter_map(|row| row.rsplit_once(',')));
+    rows.sort_by_key(|(start, _)| start.chars().last());
+    let links = Vec::from_iter(rows.into_iter().map(|(_, link)| link));
     let (board, Credential { election, .. }) = (site.board.url(), links[0].parse()?);
     let public = Links::new(&site.booth, &board)?.public_page(election);
     let numbered = (1..).zip(&links).map(|(number, link)| format!("Voter {number}:\n{link}\n\n"));

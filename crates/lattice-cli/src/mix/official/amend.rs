@@ -77,7 +77,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
         return Err(Failure::input("an export takes no posts; add --bundle FILE, or give the URL"));
     }
     if !working(&mut authority, console, |it| it.amend(&amendment, board, bundle.as_deref()))? {
-        let (text, mut json) = describe(change, &voters, &amendment, "to be ");
+        let (text, mut json) = describe(change, &voters, &amendment, None);
         let name = bundle.as_deref().unwrap_or(out).to_string_lossy();
         json["bundle"] = json!(name);
         let text = format!(
@@ -91,15 +91,16 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     names.retain(|_| fates.next() != Some(&Fate::Unchanged));
     let written = working(&mut authority, console, |it| it.credentials(&names, board))
         .map_err(Failure::from)
-        .and_then(|it| {
-            Mailing { voters: &voters, is_chosen, credentials: &it, links: links.as_ref() }
-                .write(out)
+        .and_then(|issued| {
+            let mailing =
+                Mailing { voters: &voters, is_chosen, issued: &issued, links: links.as_ref() };
+            Ok((mailing.write(out)?, issued.places))
         });
     if written.is_err() && is_due {
         console.note("The amendment is posted. Run this again for its credentials.");
     }
-    let ((sequel, more), (mut text, mut json)) =
-        (written?, describe(change, &voters, &amendment, ""));
+    let ((sequel, more), places) = written?;
+    let (mut text, mut json) = describe(change, &voters, &amendment, Some(&places));
     authority.delivered(&amendment)?;
     if !is_due && bundle.is_none() && change != Change::Add {
         text += "\nNothing is replaced this time. If these credentials are exposed too, give \
@@ -129,19 +130,27 @@ fn refusal(error: Error, voters: &Voters) -> Failure {
     }
 }
 
-/// A line for each voter whom it changes.
+/// A line for each voter whom it changes. Their places on the roll are known once it is posted.
 fn describe(
     change: Change,
     voters: &Voters,
     Amendment { fates, left, .. }: &Amendment,
-    tense: &str,
+    places: Option<&[u32]>,
 ) -> (String, serde_json::Value) {
     let verb = if change == Change::Add { "added" } else { "replaced" };
     let (mut lines, mut changed) = (Vec::new(), Vec::new());
     for (name, &fate) in voters.spellings().zip(fates).filter(|(_, it)| **it != Fate::Unchanged) {
-        let when = if fate == Fate::Done { "already " } else { tense };
-        lines.push(format!("{name}: {when}{verb}"));
-        changed.push(json!({ "voter": name, "change": verb, "earlier": fate == Fate::Done }));
+        let (earlier, number) = (fate == Fate::Done, places.map(|all| all[changed.len()] + 1));
+        let when = match (earlier, number) {
+            (true, _) => "already ",
+            (_, None) => "to be ",
+            _ => "",
+        };
+        let numbered = number.map(|number| format!(" (voter {number})")).unwrap_or_default();
+        lines.push(format!("{name}: {when}{verb}{numbered}"));
+        changed.push(
+            json!({ "voter": name, "voter_number": number, "change": verb, "earlier": earlier }),
+        );
     }
     let unchanged = fates.len() - changed.len();
     if unchanged > 0 {

@@ -44,7 +44,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     require_room(out)?;
     let mut authority = arguments.dir.resume(console)?;
     let issue = |it: &mut OfficialDir| it.credentials(&voters.names(), board);
-    let credentials = &working(&mut authority, console, issue).map_err(|error| match error {
+    let issued = &working(&mut authority, console, issue).map_err(|error| match error {
         Error::Invalid(Misuse::UnknownVoters(places)) => voters.refuse(
             &places,
             "is not on the roll; spell it as the roll's list did, or give a late voter to \
@@ -52,7 +52,7 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
         ),
         error => error.into(),
     })?;
-    let mailing = Mailing { voters, is_chosen: &|_| true, credentials, links: links.as_ref() };
+    let mailing = Mailing { voters, is_chosen: &|_| true, issued, links: links.as_ref() };
     let (text, json) = mailing.write(out)?;
     console.result(text, &json)
 }

@@ -7,14 +7,15 @@ use std::path::Path;
 use lattice_store::{Access, AtomicFile, ErrorKind, require_modes};
 use safe_text::csv_cell;
 use serde_json::{Value, json};
-use tripwire_mixnet::roles::Credential;
+use tripwire_mixnet::roles::Issued;
 use zeroize::Zeroizing;
 
 use crate::failure::Failure;
-use crate::mix::input::voters::Voters;
+use crate::mix::input::voters::{NUMBER_COLUMN, Voters};
 use crate::mix::link::Links;
 
-const OWN_COLUMNS: [&str; 3] = ["voter", "credential", "link"];
+/// The last two come only with links, so that a plain list gives the file that scripts expect.
+const OWN_COLUMNS: [&str; 4] = ["voter", "credential", NUMBER_COLUMN, "link"];
 const BUFFER_LEN: usize = 1 << 16;
 
 /// Refuses a place where the file could not be written, or not be kept from others.
@@ -33,7 +34,7 @@ pub(super) struct Mailing<'a> {
     /// Whether the voter at this place in the list gets a row.
     pub(super) is_chosen: &'a dyn Fn(usize) -> bool,
     /// One for each of those, and at least one.
-    pub(super) credentials: &'a [Credential],
+    pub(super) issued: &'a Issued,
     pub(super) links: Option<&'a Links>,
 }
 
@@ -47,8 +48,8 @@ impl Mailing<'_> {
             self.pour(|bytes| file.write_all(bytes).map_err(|error| Failure::io(out, &error)))?;
             file.commit()?;
         }
-        let (count, election, out) =
-            (self.credentials.len(), self.credentials[0].election, out.to_string_lossy());
+        let all = &self.issued.credentials;
+        let (count, election, out) = (all.len(), all[0].election, out.to_string_lossy());
         let public = self.links.map(|links| links.public_page(election));
         let (what, last) = match &public {
             Some(page) => {
@@ -98,16 +99,19 @@ impl Mailing<'_> {
         {
             put(&["\u{feff}"])?;
         }
-        put(&[&OWN_COLUMNS[..2 + usize::from(link.is_some())].join(",")])?;
+        put(&[&OWN_COLUMNS[..if link.is_some() { 4 } else { 2 }].join(",")])?;
         others.iter().try_for_each(|(_, name)| put(&[",", &csv_cell(name)]))?;
         put(&["\n"])?;
         let quote = if link.as_ref().is_some_and(|it| it.contains([',', ';'])) { "\"" } else { "" };
-        let mut credentials = self.credentials.iter();
+        let mut issued = self.issued.credentials.iter().zip(&self.issued.places);
         self.voters.each(|voter| {
-            let credential = (self.is_chosen)(voter.place).then(|| credentials.next()).flatten();
-            let Some(secret) = credential.map(Credential::to_secret_text) else { return Ok(()) };
+            let chosen = (self.is_chosen)(voter.place).then(|| issued.next()).flatten();
+            let Some((credential, place)) = chosen else { return Ok(()) };
+            let secret = credential.to_secret_text();
             put(&[&csv_cell(voter.name()), ",", &secret])?;
-            link.iter().try_for_each(|link| put(&[",", quote, link, &secret, quote]))?;
+            if let Some(link) = &link {
+                put(&[",", &(place + 1).to_string(), ",", quote, link, &secret, quote])?;
+            }
             others.iter().try_for_each(|&(at, _)| put(&[",", &csv_cell(voter.detail(at))]))?;
             put(&["\n"])
         })?;

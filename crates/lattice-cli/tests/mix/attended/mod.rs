@@ -99,7 +99,9 @@ fn the_authority_notices_a_changed_list_and_writes_links() {
     hall.run("amend $BOARD voters.csv --add --state authority --out late.csv", 0);
     authority.ends_with(0);
     let table = hall.text("credentials.csv");
-    assert!(table.starts_with("voter,credential,link,town\n") && table.ends_with(",Ely\n"));
+    assert!(
+        table.starts_with("voter,credential,voter_number,link,town\n") && table.ends_with(",Ely\n")
+    );
     hall.hand_out_credentials();
     hall.vote("di", "cedar");
 }

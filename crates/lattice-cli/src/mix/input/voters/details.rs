@@ -5,6 +5,9 @@ use std::collections::HashSet;
 use text_files::{Rows, heading_key};
 use tripwire_mixnet::roles::Credential;
 
+/// The heading of the voters' numbers in a file of credentials.
+pub(in crate::mix) const NUMBER_COLUMN: &str = "voter_number";
+
 /// Which columns hold any such thing.
 #[derive(Default)]
 pub(super) struct Details {
@@ -41,7 +44,9 @@ impl Details {
             let is_kept = heading.is_some() || self.filled.get(column) == Some(&true);
             let number = column + 1;
             let mut name = heading.cloned().unwrap_or_else(|| format!("column {number}"));
-            (is_kept && !self.secret.contains(&column)).then(|| {
+            // Such a file's numbers may be those of another election.
+            let is_stale = !self.secret.is_empty() && name == NUMBER_COLUMN;
+            (is_kept && !is_stale && !self.secret.contains(&column)).then(|| {
                 while !used.insert(heading_key(&name)) {
                     name += &format!(" {number}");
                 }

@@ -15,6 +15,7 @@ use text_files::{Encoding, Rows, excerpt, excerpts};
 pub(in crate::mix) use self::columns::{ListFlags, Purpose};
 use self::columns::{Taken, VoterColumns};
 use self::details::Details;
+pub(in crate::mix) use self::details::NUMBER_COLUMN;
 use self::faults::Faults;
 pub(in crate::mix) use self::file::ListFile;
 use super::folded;

@@ -79,9 +79,8 @@ impl Attendant<'_> {
     ) -> Result<(), Stop> {
         let voters = &self.orders.read_voters(Purpose::Credentials).map_err(passing)?;
         let (board, links) = (&self.board, self.links.as_ref());
-        let credentials = &self.on_list(official, voters, |it, all| it.credentials(all, board))?;
-        let (text, json) =
-            Mailing { voters, is_chosen: &|_| true, credentials, links }.write(out)?;
+        let issued = &self.on_list(official, voters, |it, all| it.credentials(all, board))?;
+        let (text, json) = Mailing { voters, is_chosen: &|_| true, issued, links }.write(out)?;
         Ok(self.voice.say("credentials", text, json)?)
     }
 

@@ -94,7 +94,7 @@ impl Panel {
     /// Each votes for the first letter of its name.
     pub(super) fn vote(&self, voter: &str) -> Result<Receipt, Error> {
         let issued = self.open("authority").credentials(&[voter.into()], &self.served.location());
-        let (credential, board) = (issued?.remove(0), &self.served.remote);
+        let (credential, board) = (issued?.credentials.remove(0), &self.served.remote);
         let election = Election::read(&board.setup()?, credential.election)?;
         let mut wallet = Wallet::open(self.path(voter), &credential, &election)?;
         Ok(wallet.vote(Choice::new(&[voter.as_bytes()[0]; 3]), board)?.receipt)
