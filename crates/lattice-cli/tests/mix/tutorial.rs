@@ -6,10 +6,11 @@ const TUTORIAL: &str = include_str!("../../../../docs/mix-tutorial.md");
 
 #[test]
 fn the_tutorial_runs_as_written() {
-    let (mut dir, ports) = (Scratch::new(), [Port::on_loopback(), Port::on_loopback()]);
+    let (dir, ports) = (Scratch::new(), [Port::on_loopback(), Port::on_loopback()]);
     let [board, mirror] = ports.each_ref().map(|port| port.address.to_string());
     let tutorial = TUTORIAL.replace("127.0.0.1:8750", &board).replace("127.0.0.1:8751", &mirror);
     let (mut servers, mut jobs, mut printed, mut outputs) = (vec![], vec![], String::new(), 0);
+    let mut variables = "";
     for block in tutorial.split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
             ("sh", line) if line.starts_with("lattice board serve") => {
@@ -21,16 +22,18 @@ fn the_tutorial_runs_as_written() {
                 let line = format!("exec {} --listen {mirror} --json", line.trim());
                 servers.push(BoardProcess::spawn(&mut dir.shell(&line)).process);
             }
-            ("sh", line) if line.starts_with("BOARD=") => dir.board_url = line[6..].trim().into(),
+            ("sh", line) if line.starts_with("BOARD=") => variables = line,
+            // The demonstration has tests of its own, and web servers are other programs.
+            ("console", "lattice demo booth\n") | ("caddyfile", _) => {}
             // The test owns what the shell would leave in the background, so that a failure ends it.
             ("sh", script) if script.ends_with("&\n") => {
-                let spawn = |job| Process::spawn(&mut dir.shell(&format!("exec {job}")));
+                let spawn = |job| Process::spawn(&mut dir.shell(&format!("{variables}exec {job}")));
                 jobs.extend(script.split_terminator("&\n").map(spawn));
             }
             ("sh", "wait\n") => jobs.drain(..).for_each(|job| drop(job.ends_with(0))),
             ("sh", script) => {
-                let expected = if script.starts_with("lattice mix status") { 4 } else { 0 };
-                printed = dir.run_shell(&format!("set -e\n{script}"), expected).stdout;
+                let script = script.split("python3 -m http.server").next().unwrap();
+                printed = dir.run_shell(&format!("set -e\n{variables}{script}"), 0).stdout;
             }
             ("text", shown) => {
                 for piece in shown.lines().flat_map(|line| line.split("...")) {
@@ -41,5 +44,5 @@ fn the_tutorial_runs_as_written() {
             (language, _) => panic!("a block of {language:?} would go untested"),
         }
     }
-    assert!(outputs >= 5 && jobs.is_empty());
+    assert!(outputs == 3 && jobs.is_empty() && dir.exists("site/index.html"));
 }
