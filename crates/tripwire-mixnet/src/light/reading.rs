@@ -6,10 +6,9 @@ use bulletin_board::{Attachment, Consistency, Published};
 use lattice_wire::merkle::{Hash, leaf_hash, verify_consistency, verify_inclusion};
 
 use super::errors::{garbled, malformed};
-use crate::archive::{Archive, FileName};
 use crate::board::log::Log;
 use crate::board::record::Body;
-use crate::storage::{FlatItems, Listing, scan_digests};
+use crate::storage::{Archive, FileName, FlatItems, Listing, scan_digests};
 use crate::{Checkpoint, Error, Manifest, Milestone, Progress, Record, RecordType};
 
 pub(crate) fn of_election(note: bulletin_board::Checkpoint) -> Result<Checkpoint, Error> {
