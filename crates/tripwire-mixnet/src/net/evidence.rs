@@ -8,7 +8,7 @@ use super::state::keep_first;
 use crate::{Checkpoint, Error};
 
 impl Error {
-    /// If this is a [`Conflict`], saves its checkpoints as `STEM-SIZE-ROOT.checkpoint`.
+    /// If this is a [`Conflict`](crate::Conflict), saves its checkpoints as `STEM-SIZE-ROOT.checkpoint`.
     #[must_use]
     pub fn save_evidence(mut self, stem: &Path) -> Self {
         let Self::Conflict(conflict) = &mut self else { return self };
