@@ -8,6 +8,7 @@ use super::following::Reach;
 use super::{Location, OfficialDir, Wanted};
 use crate::Error;
 use crate::archive::Archive;
+use crate::light::errors::garbled;
 use crate::roles::{Amendment, Change, Issued, Office};
 
 impl OfficialDir {
@@ -21,8 +22,8 @@ impl OfficialDir {
         self.on_roll(board, |office, log| office.unlisted(voters, log))
     }
 
-    /// As [`Office::plan_amendment`]. Give the plan to [`amend`](Self::amend), send the new
-    /// [`credentials`](Self::credentials), and then call [`delivered`](Self::delivered).
+    /// As [`Office::plan_amendment`]. Give the plan to [`amend`](Self::amend), send the
+    /// [`new_credentials`](Self::new_credentials), and then call [`delivered`](Self::delivered).
     pub fn plan_amendment(
         &mut self,
         change: Change,
@@ -51,6 +52,21 @@ impl OfficialDir {
             };
         }
         Ok(true)
+    }
+
+    /// As [`credentials`](Self::credentials), but never from a log without this amendment, which
+    /// would give the exposed ones again.
+    pub fn new_credentials(
+        &mut self,
+        amendment: &Amendment,
+        voters: &[String],
+        board: &Location,
+    ) -> Result<Issued, Error> {
+        self.on_roll(board, |office, log| {
+            let issued = office.issue(voters, log)?;
+            let is_shown = office.official().view.log.amends.len() >= amendment.end();
+            is_shown.then_some(issued).ok_or_else(|| garbled("it leaves out the latest `amend`"))
+        })
     }
 
     /// Ends an amendment, so that the same order is from now on taken for a new one.

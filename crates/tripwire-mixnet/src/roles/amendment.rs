@@ -56,6 +56,12 @@ impl Amendment {
         let parts = self.due.chunks(MAX_AMENDED).zip(self.next..);
         parts.map(|(voters, serial)| Step::Amend { serial, voters })
     }
+
+    /// How many `amend` records the log has after the last step.
+    #[cfg(feature = "net")]
+    pub(crate) fn end(&self) -> usize {
+        self.next as usize + self.steps().count()
+    }
 }
 
 impl Official {

@@ -89,9 +89,9 @@ pub(super) fn run(arguments: &Arguments, console: &Console) -> Result<(), Failur
     let is_chosen = &|place: usize| amendment.fates[place] != Fate::Unchanged;
     let mut fates = amendment.fates.iter();
     names.retain(|_| fates.next() != Some(&Fate::Unchanged));
-    let written = working(&mut authority, console, |it| it.credentials(&names, board))
-        .map_err(Failure::from)
-        .and_then(|issued| {
+    let issue = |it: &mut OfficialDir| it.new_credentials(&amendment, &names, board);
+    let written =
+        working(&mut authority, console, issue).map_err(Failure::from).and_then(|issued| {
             let mailing =
                 Mailing { voters: &voters, is_chosen, issued: &issued, links: links.as_ref() };
             Ok((mailing.write(out)?, issued.places))

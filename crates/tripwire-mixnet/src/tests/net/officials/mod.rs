@@ -5,10 +5,11 @@ mod panel;
 mod repairs;
 
 use self::panel::*;
+use super::wiretap::Wiretap;
 use super::*;
 use crate::audit::{Evidence, Receipt};
 use crate::net::{Agenda, Bundle, Choice, Delivery, OfficialDir, Wallet};
-use crate::roles::{Duty, Keyring, Step};
+use crate::roles::{Change, Duty, Keyring, Step};
 
 #[test]
 fn an_official_joins_only_the_agreed_manifest_and_follows_a_correction_until_the_start() {
@@ -168,4 +169,23 @@ fn an_old_keyring_gains_its_escrow_secret_and_an_offline_step_comes_in_parts() {
             .iter()
             .any(|it| it.to_string_lossy().contains("-list"))
     );
+}
+
+#[test]
+fn a_board_that_hides_an_amendment_does_not_get_the_old_credential_sent_again() {
+    let mut panel = Panel::new(1);
+    (panel.terms.amendments, panel.terms.closes_at) = (1, Some(lattice_wire::now() + 3600));
+    let (panel, ada) = (panel.voting(), ["ada".to_owned()]);
+    let (mut authority, board) = (panel.open("authority"), panel.served.location());
+    let old = authority.credentials(&ada, &board).unwrap().credentials.remove(0);
+    let amendment = authority.plan_amendment(Change::Replace, &ada, false, &board).unwrap();
+    assert!(authority.amend(&amendment, &board, None).unwrap());
+
+    let liar = Wiretap::editing(&panel.served, "index", |it| it.replace("amends 1", "amends 0"));
+    assert_fails!(
+        authority.new_credentials(&amendment, &ada, &liar.location()).map(drop),
+        Network(_)
+    );
+    let new = authority.new_credentials(&amendment, &ada, &board).unwrap().credentials.remove(0);
+    assert_ne!(new.secret.expose(), old.secret.expose());
 }
