@@ -9,7 +9,7 @@ async function cast(election, number, tracker) {
   showStep = null;
   showWaiting("Casting your vote…", p("Please keep this page open."));
   try {
-    const saved = { number, tracker, time: Date.now(), ballot: await ask("sign") };
+    const saved = { number, tracker, time: Date.now(), board: election.board, ballot: await ask("sign") };
     save(election.fingerprint, saved);
     leaveBallot();
     await send(election, saved);
@@ -19,13 +19,18 @@ async function cast(election, number, tracker) {
   }
 }
 
-/** @param {Election} election @param {Saved} saved @param {() => unknown} [onward] Goes on with the voter's link. */
+/** @param {Election} election @param {Saved} saved @param {() => unknown} [onward] Goes on with the voter's link. @returns {Promise<void>} */
 async function send(election, saved, onward) {
   showWaiting("Casting your vote…", p("Please keep this page open."));
   const { number, tracker, time } = saved;
   try {
-    const { receipt, replaces } = await ask("send", saved.ballot);
+    const { receipt, replaces, wasKnown } = await ask("send", saved.ballot);
     save(election.fingerprint, { number, tracker, time, receipt });
+    // Since it first arrived, a later ballot may have replaced it, or the election been stopped.
+    const fate = wasKnown && (await receiptNotice(election, receipt, () => send(election, saved, onward)));
+    if (fate && !fate.classList.contains("good")) {
+      return show(heading("Your ballot had arrived"), fate, onward ? button("Continue", onward) : publicLink(election));
+    }
     show(
       notice("good", heading("Your vote is cast"), p(replaces ? "It is in the ballot box, and replaces your earlier ballot." : "It is in the ballot box. Thank you for voting.")),
       onward && p("This is the ballot that you cast earlier on this device, whose arrival had not been confirmed."),
@@ -36,7 +41,13 @@ async function send(election, saved, onward) {
     );
   } catch (error) {
     const problem = problemOf(error);
-    if (!REFUSALS.includes(problem.kind)) return showUnconfirmed(problem, tracker, () => send(election, saved, onward));
+    if (!REFUSALS.includes(problem.kind)) {
+      showUnconfirmed(problem, tracker, () => send(election, saved, onward));
+      // Or a ballot that the board never takes would bar the way to another.
+      const giveUp = () => (forget(election.fingerprint, saved), onward?.());
+      if (onward && problem.kind === "faulty") byId("screen").append(button("Go on without this ballot", giveUp));
+      return;
+    }
     forget(election.fingerprint, saved);
     showProblem(problem, () => {}, p(h("strong", {}, "This ballot will not be counted.")));
     byId("screen").append(onward ? button("Continue", onward) : publicLink(election));

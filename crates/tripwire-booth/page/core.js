@@ -25,7 +25,7 @@ async function tell(message) {
   worker.postMessage(message, [port2]);
   const reply = await Promise.race([replied, workerFailure]);
   if (reply.problem) throw new Problem(reply.problem.kind, reply.problem.detail);
-  skew = reply.skew ?? skew;
+  if (reply.now) skew = reply.now - Date.now();
   return reply.value;
 }
 
@@ -65,7 +65,7 @@ function fragment(board, name, value) {
   return `#board=${encodeURIComponent(board).replace(/%3A|%2F/g, decodeURIComponent)}&${name}=${value}`;
 }
 
-/** A link to this booth. @param {Election} election */
+/** A link to this booth. @param {Place} election */
 function linkTo(election, name = "fingerprint", value = election.fingerprint) {
   return location.href.split("#")[0] + fragment(election.board, name, value);
 }

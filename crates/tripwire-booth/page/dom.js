@@ -103,6 +103,6 @@ const titleOf = (election) => quoted(election.style.title || "Election");
 
 /** @param {Election} election */
 function showBanner(election) {
-  const rehearsal = h("p", { class: "rehearsal" }, "This is a rehearsal. It decides nothing.");
+  const rehearsal = h("p", { class: "rehearsal" }, "A rehearsal: it decides nothing.");
   fill(byId("banner"), p(titleOf(election)), election.rehearsal && rehearsal);
 }

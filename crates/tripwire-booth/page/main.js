@@ -23,13 +23,16 @@ async function visit(board, fingerprint, screen) {
     showBanner(election);
     await screen(election, again);
   } catch (error) {
-    const isWaiting = PASSING.includes(problemOf(error).kind) && savedBallots(fingerprint).some((it) => it.ballot);
+    const isWaiting = PASSING.includes(problemOf(error).kind) && unsentBallots({ board, fingerprint }).length > 0;
     showProblem(error, again, isWaiting && p(h("strong", {}, "A ballot that you cast is not confirmed yet."), " It is saved on this device, and will be sent when you try again."));
+    // A board that has dropped a ballot must not keep its voter from the proof.
+    const receipt = lastReceipt(savedBallots(fingerprint));
+    if (receipt) byId("screen").append(card(p("This device has the receipt of a ballot that was cast earlier."), receiptButton({ board, fingerprint }, null, receipt)));
   }
 }
 
-/** @param {URLSearchParams} link */
-async function follow(link, wasVoting = false) {
+/** @param {URLSearchParams} link @param {number} [votingAt] When a ballot was being filled in, before a reload. */
+async function follow(link, votingAt) {
   showWaiting("Opening the election…");
   try {
     const board = boardOf(link.get("board"));
@@ -42,7 +45,7 @@ async function follow(link, wasVoting = false) {
       : ask("fingerprint", /^\w*/.exec(link.get("fingerprint") ?? "")?.[0]));
     link.delete("credential");
     history.replaceState(null, "", fragment(board, "fingerprint", fingerprint));
-    if (wasVoting && !savedBallots(fingerprint).some((it) => it.ballot)) return showReloaded();
+    if (votingAt && savedBallots(fingerprint).every((it) => it.time < votingAt)) return showReloaded();
     await visit(board, fingerprint, credential !== null ? welcome : disclosure !== null ? showAudited : showPublic);
   } catch (error) {
     showProblem(error, () => location.reload());
@@ -58,7 +61,7 @@ function showReloaded() {
 }
 
 function start() {
-  const [link, wasVoting] = [new URLSearchParams(location.hash.slice(1)), history.state?.step >= 0];
+  const [link, votingAt] = [new URLSearchParams(location.hash.slice(1)), history.state?.time];
   const isEmpty = location.hash.length < 2;
   // The secret leaves the address bar and this tab's history before anything else happens.
   if (!link.has("fingerprint") || link.has("credential")) history.replaceState(null, "", location.href.split("#")[0]);
@@ -66,5 +69,5 @@ function start() {
   addEventListener("popstate", ({ state }) => showStep?.(state?.step ?? -1));
   if (window.top !== window) showProblem(new Problem("framed", ""), () => {});
   else if (isEmpty) show(heading("Voting booth"), p("To vote, open the personal link that you were sent. You can also paste it here, or the link of a test ballot or of an election's public page."), linkForm());
-  else follow(link, wasVoting && !link.has("credential"));
+  else follow(link, link.has("credential") ? undefined : votingAt);
 }

@@ -13,7 +13,7 @@ const PROBLEMS = {
   late: ["Voting has closed", "No more ballots can be cast."],
   stopped: ["This election has been stopped", `No ballot in it will be counted. Ask ${ORGANISER} whether there will be a new vote.`],
   cap: ["You cannot change your vote again", `Your link has cast as many ballots as this election allows, and the last one counts. If they were not all yours, ask ${ORGANISER} for a new link.`],
-  overtaken: ["Another ballot from your link counts", `It was cast in another tab or on another device. Open your link again to see its tracking code. If that was not you, ask ${ORGANISER} for a new link.`],
+  overtaken: ["Another ballot from your link counts", `The other one was cast in another tab or on another device. Open your link again to see its tracking code. If that was not you, ask ${ORGANISER} for a new link.`],
   offline: ["The ballot box cannot be reached", `Check your internet connection, and try again. If other sites work, wait a few minutes, and then tell ${ORGANISER}.`],
   busy: ["The ballot box is busy", "Wait a minute, and try again."],
   faulty: ["The ballot box gave a faulty answer", `Wait a minute, and try again. If it keeps happening, tell ${ORGANISER} and an auditor.`],

@@ -33,13 +33,12 @@ function turnoutCard({ turnout, roll }) {
 
 /** @param {Election} election @param {() => unknown} refresh */
 async function showPublic(election, refresh) {
-  const saved = savedBallots(election.fingerprint);
-  const unsent = saved.find((it) => it.ballot);
+  const [unsent] = unsentBallots(election);
   if (unsent) return send(election, unsent, refresh);
 
   const { result, opens, closes, board, fingerprint } = election;
   const phase = phaseOf(election);
-  const kept = phase === "stopped" ? undefined : saved.at(-1)?.receipt;
+  const kept = phase === "stopped" ? undefined : lastReceipt(savedBallots(fingerprint));
   const command = `lattice mix verify '${board.replaceAll("'", "%27")}' --fingerprint ${fingerprint}`;
   show(
     heading(titleOf(election)),

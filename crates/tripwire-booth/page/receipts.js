@@ -3,25 +3,26 @@
 /** Far longer than any receipt. */
 const RECEIPT_LIMIT = 1 << 20;
 
-/** `lattice mix check-receipt` reads the file too. @param {Election} election @param {string | null} tracker @param {string} receipt */
+/** `lattice mix check-receipt` reads the file too. @param {Place} election @param {string | null} tracker @param {string} receipt */
 function receiptButton(election, tracker, receipt) {
   const code = tracker ? `Tracking code: ${tracker}\n` : "";
   const text = `A ballot's receipt. It shows nothing of the vote.\n${code}Check it at ${linkTo(election)}\n\n${receipt}`;
   const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
-  return h("a", { class: "button", href, download: `receipt-${tracker?.slice(0, 5) ?? "missing"}.txt` }, "Save the receipt");
+  return h("a", { class: "button", href, download: tracker ? `receipt-${tracker.slice(0, 5)}.txt` : "receipt.txt" }, "Save the receipt");
 }
 
 /** @param {Election} election @param {Followed} followed @param {string} receipt */
-function standingNotice(election, { standing, tracker, later }, receipt) {
+function standingNotice(election, { standing, vouched, tracker, later }, receipt) {
   const [code, keep] = [tracker && trackerCode(tracker), receiptButton(election, tracker, receipt)];
   const compare = soft("If this is not the code that you saw when you voted, tell an auditor.");
   switch (standing) {
     case "recorded":
-      return notice("good", h("h2", {}, "Your ballot is in the ballot box"), code, compare, p("After voting closes, check again to see that it was counted."), keep);
-    case "counted":
-      return notice("good", h("h2", {}, "Your ballot is in the count"), code, compare, keep);
+      if (vouched === election.auditors) return notice("good", h("h2", {}, "Your ballot is in the count"), code, compare, keep);
+      return notice("good", h("h2", {}, "Your ballot is in the ballot box"), code, compare, p(vouched
+        ? `So far, ${vouched} of the ${election.auditors} auditors can confirm that it is in the count.`
+        : "After voting closes, check again to see that it was counted."), keep);
     case "superseded":
-      return notice("warn", h("h2", {}, "A later ballot replaces this one"), code, p("The one that counts has this code:"), later && trackerCode(later), p("If you did not vote again, tell an auditor, and ask for a new link."));
+      return notice("warn", h("h2", {}, "A later ballot replaces this one"), code, p("The later one has this code:"), later && trackerCode(later), p("If you did not vote again, tell an auditor, and ask for a new link."));
     case "missing":
       return notice("bad", h("h2", {}, "Your ballot is missing"), p("The ballot box took it, and no longer has it. Your receipt proves this. Save the receipt, and send it to an auditor now."), keep);
   }
@@ -47,7 +48,7 @@ async function voterNotices(election, kept, last, retry) {
   if (!last) return [own];
   const shown = await receiptNotice(election, last.receipt, retry);
   if (last.isOwn) return [own?.classList.contains("good") ? null : own, shown];
-  const remedy = phaseOf(election) === "late" ? "" : " It counts unless you vote with this one.";
+  const remedy = phaseOf(election) === "late" ? "" : " It counts unless you vote with this link.";
   const earlier = notice("warn", h("h2", {}, "A ballot was cast with your old link"), shown.querySelector(".tracker"), p(`If that was not you, tell an auditor.${remedy}`));
   return [own?.classList.contains("bad") ? own : null, earlier];
 }

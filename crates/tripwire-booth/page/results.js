@@ -27,15 +27,15 @@ function winnersCard(contest, count, at) {
 
 /** @param {Contest} contest @param {Count} count @param {number} at @param {Outcome} outcome */
 function assuranceNotice(contest, { assurance, changes, delta }, at, { covered, risk }) {
-  const title = (/** @type {string} */ verdict) => h("h3", {}, questionTitle(contest, at), `: ${verdict}`);
+  const title = (/** @type {string} */ verdict) => h("h3", {}, questionTitle(contest, at), h("span", { class: "verdict" }, verdict));
   if (assurance === "unknown" || changes === null || delta === null) {
     const reach = covered === null ? "With so few ballots, tampering could well have passed unnoticed."
       : `Changing ${counted(covered, "ballot")} or more would pass unnoticed with a chance of at most ${atMost(risk)}.`;
-    return card(title("no figure"), p(`It is not known how many changed ballots would alter this outcome. ${reach}`));
+    return card(title("No figure"), p(`It is not known how many changed ballots would alter this outcome. ${reach}`));
   }
   const words = changes === 0 ? "The lead is too small for the checks to rule out tampering."
     : `To alter this outcome, someone would have had to change at least ${counted(changes, "ballot")}. The chance of doing that unnoticed is at most ${atMost(delta)}.`;
-  return assurance === "confirmed" ? notice("good", title("safe"), p(words)) : notice("warn", title("too close to be sure"), p(words));
+  return assurance === "confirmed" ? notice("good", title("Safe"), p(words)) : notice("warn", title("Too close to be sure"), p(words));
 }
 
 /** @param {Contest} contest @param {Count} count @param {number} at */
@@ -55,12 +55,17 @@ function totalsCard(contest, { totals, winners }, at) {
 /** @param {Election} election @param {Outcome} outcome */
 function resultOf({ style: { contests }, auditors, recovered }, outcome) {
   const vouched = outcome.cosigners.length;
+  // One honest auditor is enough only if that one is among those who vouch.
+  const isAgreed = vouched === auditors;
   return [
+    !isAgreed && notice("warn", h("h2", {}, "This result is provisional"), p(`Only ${vouched} of the ${counted(auditors, "auditor")} ${vouched === 1 ? "has" : "have"} vouched for it.`)),
     ...contests.map((contest, at) => winnersCard(contest, outcome.contests[at], at)),
     h("h2", {}, "How sure is this?"),
-    p(`The result is signed, and ${vouched} of the ${counted(auditors, "auditor")} ${vouched === 1 ? "has" : "have"} vouched for it. This page has checked those signatures, and has not repeated the audit.`),
+    p(isAgreed
+      ? "Every auditor has signed this result. This page has checked the signatures, and has not repeated the audit."
+      : "This page cannot tell until every auditor has signed it. If one never does, only the full audit below can."),
     recovered && notice("warn", p("An official was absent, and the others set about taking over that official's part. The full audit gives this result only a qualified pass.")),
-    ...contests.map((contest, at) => assuranceNotice(contest, outcome.contests[at], at, outcome)),
+    ...contests.map((contest, at) => isAgreed && assuranceNotice(contest, outcome.contests[at], at, outcome)),
     h("h2", {}, "The votes"),
     ...contests.map((contest, at) => totalsCard(contest, outcome.contests[at], at)),
   ];

@@ -17,8 +17,9 @@ function save(fingerprint, saved) {
   }
 }
 
-/** @param {string} fingerprint @param {Saved} saved */
+/** Unless another tab has got its receipt meanwhile. @param {string} fingerprint @param {Saved} saved */
 function forget(fingerprint, { tracker }) {
+  if (!savedBallots(fingerprint).some((it) => it.tracker === tracker && it.ballot)) return;
   const key = keyPrefix(fingerprint) + tracker;
   if (!unstored.delete(key)) localStorage.removeItem(key);
 }
@@ -44,3 +45,9 @@ function savedBallots(fingerprint) {
   const all = [...new Map([...storedEntries(), ...unstored])].flatMap(read);
   return all.filter((saved) => saved?.tracker).sort((a, b) => a.time - b.time);
 }
+
+/** A link that names another board must not get them. @param {Place} place */
+const unsentBallots = ({ board, fingerprint }) => savedBallots(fingerprint).filter((it) => it.ballot && it.board === board);
+
+/** @param {Saved[]} saved */
+const lastReceipt = (saved) => saved.flatMap((it) => it.receipt ?? []).at(-1);

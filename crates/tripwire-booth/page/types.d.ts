@@ -49,25 +49,30 @@ interface Overview {
   result: Outcome | null;
 }
 
-interface Election extends Overview {
+interface Place {
   board: string;
   fingerprint: string;
 }
 
+interface Election extends Overview, Place {}
+
 /** A voter's answers: for each contest, a rank for each candidate, or 0. */
 type Answers = number[][];
 
-/** A ballot that this device has cast. It has `ballot` until it has `receipt`. */
+/** A ballot that this device has cast. It has `board` and `ballot` until it has `receipt`. */
 interface Saved {
   number: number;
   tracker: string;
   time: number;
+  board?: string;
   ballot?: string;
   receipt?: string;
 }
 
 interface Followed {
-  standing: "recorded" | "counted" | "superseded" | "missing";
+  standing: "recorded" | "superseded" | "missing";
+  /** How many auditors confirm that it is in the count. */
+  vouched: number;
   tracker: string | null;
   later: string | null;
 }
@@ -84,7 +89,7 @@ interface Commands {
   disclose: [null, string];
   reseal: [null, { tracker: string; number: number; ranks: number[] | null }];
   sign: [null, string];
-  send: [string, { receipt: string; replaces: boolean }];
+  send: [string, { receipt: string; replaces: boolean; wasKnown: boolean }];
   check: [string, Followed];
   qr: [string, string[] | null];
 }
@@ -104,8 +109,8 @@ interface Reply {
   value?: unknown;
   problem?: { kind: ProblemKind; detail: string };
   wanted?: Wanted[];
-  /** The milliseconds by which the board's clock is ahead of this device's. */
-  skew?: number;
+  /** By the board's clock, in milliseconds. */
+  now?: number;
 }
 
 interface Exports {

@@ -5,7 +5,7 @@ let showStep = null;
 
 /** Each step is in the browser's history, so that its Back button works. @param {number} step */
 function goTo(step) {
-  history.pushState({ step }, "");
+  history.pushState({ step, time: Date.now() }, "");
   showStep?.(step);
 }
 
@@ -19,14 +19,14 @@ function leaveBallot() {
 async function welcome(election, refresh) {
   const { number, last } = await ask("voter");
   const own = savedBallots(election.fingerprint).filter((it) => it.number === number);
-  const unsent = own.find((it) => it.ballot);
+  const unsent = unsentBallots(election).find((it) => it.number === number);
   if (unsent) return send(election, unsent, refresh);
 
   const phase = phaseOf(election);
   const hasVoted = last?.isOwn ?? false;
   const mayVote = phase === "open" && (!hasVoted || election.revoting);
   const { opens, closes, style } = election;
-  const notices = phase === "stopped" ? [] : await voterNotices(election, own.at(-1)?.receipt, last, refresh);
+  const notices = phase === "stopped" ? [] : await voterNotices(election, lastReceipt(own), last, refresh);
   const begin = () => {
     fillBallot(election, number, hasVoted, draw);
     goTo(0);
@@ -80,7 +80,7 @@ function fillBallot(election, number, hasVoted, showWelcome) {
     const title = heading(questionTitle(contest, at));
     title.id = "question";
     show(
-      contests.length > 1 && h("div", {}, soft(`Question ${at + 1} of ${contests.length}`), h("progress", { value: at + 1, max: contests.length + 1, "aria-hidden": "true" })),
+      contests.length > 1 && h("div", { class: "step" }, soft(`Question ${at + 1} of ${contests.length}`), h("progress", { value: at + 1, max: contests.length + 1, "aria-hidden": "true" })),
       title,
       prose(contest.description),
       h("p", { id: "instruction" }, h("strong", {}, instruction(contest))),

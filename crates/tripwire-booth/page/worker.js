@@ -13,6 +13,8 @@ let queue = Promise.resolve();
 
 /** @param {string} text */
 const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+/** The board, or a proxy before it, cannot answer for now. @param {[number, Uint8Array]} answer */
+const isBusy = ([status]) => status >= 502 && status <= 504;
 /** @param {unknown} value */
 const toJson = (value) => new TextEncoder().encode(JSON.stringify(value));
 
@@ -60,7 +62,7 @@ async function carry(request) {
   for (const wait of WAITS) {
     try {
       const answer = await attempt(request);
-      if (answer[0] < 502 || answer[0] > 504) return answer;
+      if (!isBusy(answer)) return answer;
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
     }
@@ -80,6 +82,8 @@ async function obey(command) {
     if (!reply.wanted) return reply;
     const answers = await Promise.all(reply.wanted.map(carry)).catch(String);
     if (typeof answers === "string") return { problem: { kind: "offline", detail: answers } };
+    const busy = answers.find(isBusy);
+    if (busy) return { problem: { kind: "busy", detail: `HTTP status ${busy[0]}` } };
     for (const [at, [status, body]] of answers.entries()) {
       give(toJson(reply.wanted[at]), body);
       core.booth_answer(status);
@@ -97,7 +101,7 @@ async function receive(message) {
 
 onmessage = ({ data, ports: [port] }) => {
   queue = queue.then(() => receive(data)).then(
-    (reply) => port.postMessage({ ...reply, skew: boardSkew }),
+    (reply) => port.postMessage({ ...reply, now: Date.now() + boardSkew }),
     (error) => port.postMessage({ problem: { kind: core ? "bug" : "browser", detail: `${error}` } }),
   );
 };

@@ -4,8 +4,8 @@ use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use qrcodegen::{QrCode, QrCodeEcc};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tripwire_mixnet::audit::{Receipt, Standing, Subject};
-use tripwire_mixnet::light::{LightClient, PartialLog, Wanted, armor};
+use tripwire_mixnet::audit::{Fault, Receipt, Standing, Subject};
+use tripwire_mixnet::light::{Followed, LightClient, PartialLog, Wanted, armor};
 use tripwire_mixnet::ranked::BallotStyle;
 use tripwire_mixnet::roles::{Credential, Disclosure, Election, SealedBallot};
 use tripwire_mixnet::{Audit, Error, Fingerprint, Manifest, Message, Misuse, Record, Revoting};
@@ -188,8 +188,32 @@ impl Session {
     fn send(&self, ballot: &str) -> Result<Value, Problem> {
         let ballot = BASE64.decode(ballot).ok().and_then(|bytes| Record::try_from(bytes).ok());
         let ballot = ballot.ok_or_else(|| Kind::Bug.because("the saved ballot is damaged"))?;
-        let cast = self.board().cast(&ballot, &self.checked()?.1)?;
-        Ok(json!({ "receipt": armor::encode(&cast.receipt), "replaces": cast.replaces }))
+        let manifest = &self.checked()?.1;
+        let posted = self.board().post(&ballot).map_err(|error| self.refusal(error, &ballot))?;
+        let (was_known, replaces) = (posted.repeated, ballot.sequence() > Some(0));
+        let receipt = armor::encode(&posted.into_receipt(&ballot, manifest)?);
+        Ok(json!({ "receipt": receipt, "replaces": replaces, "wasKnown": was_known }))
+    }
+
+    /// A voter who hears that another ballot counts is at rest, so the board must prove it.
+    fn refusal(&self, error: Error, ballot: &Record) -> Problem {
+        let Error::Refused(fault @ (Fault::Cap | Fault::Sequence)) = &error else {
+            return error.into();
+        };
+        let proven = || {
+            let manifest = &self.checked()?.1;
+            let last = self.board().last_of_voter(ballot, manifest)?.filter(|it| !it.is(ballot));
+            Ok(match (last, manifest.terms().revoting) {
+                (Some(last), _) if last.excludes(ballot) => Kind::Overtaken,
+                (Some(last), Revoting::Last { cap })
+                    if *fault == Fault::Cap && last.count >= cap.into() =>
+                {
+                    Kind::Cap
+                }
+                _ => Kind::Faulty,
+            })
+        };
+        proven().map_or_else(|problem: Problem| problem, |kind| kind.because(&error))
     }
 
     fn check(&self, text: &str) -> Result<Value, Problem> {
@@ -199,13 +223,13 @@ impl Session {
         receipt.verify(manifest).map_err(|error| Kind::BadReceipt.because(error))?;
         let found = self.board().check_receipt(&receipt, manifest)?;
         let found = found.ok_or_else(|| Kind::Faulty.because("its proofs settle nothing"))?;
-        let standing = match &found.standing {
-            Standing::Counted { closed: true, cosigners } if !cosigners.is_empty() => "counted",
-            Standing::Counted { .. } => "recorded",
-            Standing::Superseded => "superseded",
-            _ => "missing",
+        let (standing, vouched) = match &found.standing {
+            Standing::Counted { cosigners, .. } => ("recorded", cosigners.len()),
+            Standing::Superseded => ("superseded", 0),
+            _ => ("missing", 0),
         };
-        Ok(json!({ "standing": standing, "tracker": found.tracker, "later": found.later }))
+        let Followed { tracker, later, .. } = found;
+        Ok(json!({ "standing": standing, "vouched": vouched, "tracker": tracker, "later": later }))
     }
 }
 

@@ -41,7 +41,8 @@ impl PartialLog {
 }
 
 impl LightClient {
-    pub(crate) fn post(&self, record: &Record) -> Result<Posted, Error> {
+    /// Posts any record, and checks the board's proof of it. It may be repeated.
+    pub fn post(&self, record: &Record) -> Result<Posted, Error> {
         Posted::confirm(&self.client, record, self.client.append(record.as_bytes())?)
     }
 
@@ -71,6 +72,16 @@ impl LightClient {
             Some(last) => Ok(Cast { receipt, replaces: last.count > 1, tracker }),
             None => Err(garbled("it does not show the ballot that it has just signed for")),
         }
+    }
+
+    /// The last ballot of this ballot's voter, with the board's proof checked.
+    pub fn last_of_voter(
+        &self,
+        ballot: &Record,
+        manifest: &Manifest,
+    ) -> Result<Option<LastBallot>, Error> {
+        let body = BallotBody::decode(ballot.body()).map_err(|_| Misuse::NoBallot)?;
+        self.last_of(ballot.author().index, &body.key, manifest)
     }
 
     pub(crate) fn last_of(

@@ -80,20 +80,24 @@ impl LightClient {
         else {
             return Ok(None);
         };
-        if last > receipt.position() {
-            let later = entry::ballot_at(board, last, voter, manifest)?;
-            return Ok(Some(found(Standing::Superseded, later.tracker())));
-        } else if closed && terms.version() == 1 {
-            return Ok(None);
+        let later =
+            (last > receipt.position()).then(|| entry::ballot_at(board, last, voter, manifest));
+        let later = later.transpose()?;
+        if closed && terms.version() == 1 {
+            return Ok(later.map(|later| found(Standing::Superseded, later.tracker())));
         }
-        // That no later ballot replaces it is only the board's word, until an auditor's gate says so.
+        // Which ballot is the last is only the board's word, until an auditor's gate says so.
         let voters = log.excerpt.as_ref().map_or(0, |excerpt| excerpt.counts.voters);
-        let (leaf, proof) = (leaf_hash(receipt.record().as_bytes()), gate.unwrap_or_default());
+        let leaf = leaf_hash(later.as_ref().unwrap_or(&ballot).id().as_bytes());
+        let proof = gate.unwrap_or_default();
         let is_under = |root: &Hash| verify_inclusion(&leaf, voter.into(), voters, &proof, root);
         let states_it =
             |body: &Body| matches!(body, Body::Gate { ballots: Some(root), .. } if is_under(root));
         cosigners.retain(|&auditor| log.post(RecordType::Gate, auditor).is_some());
         let is_agreed = log.posts_of(RecordType::Gate).all(|gate| states_it(&gate.body));
-        Ok(is_agreed.then(|| found(Standing::Counted { closed, cosigners }, None)))
+        Ok(is_agreed.then(|| match later {
+            Some(later) => found(Standing::Superseded, later.tracker()),
+            None => found(Standing::Counted { closed, cosigners }, None),
+        }))
     }
 }

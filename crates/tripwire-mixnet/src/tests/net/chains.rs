@@ -168,6 +168,7 @@ fn a_receipt_is_vouched_for_only_under_the_gates_root() {
         Some(Standing::Counted { closed, cosigners: cosigners.to_vec() })
     };
     assert_eq!(standing(&poll, &first), counted(false, &[]));
+    let between = poll.vote(&ada, "phone", again(b"meh")).unwrap().receipt;
     let second = poll.vote(&ada, "phone", again(b"nay")).unwrap().receipt;
     poll.advance();
     poll.take(AUDITOR_2, Step::Cosign);
@@ -186,6 +187,7 @@ fn a_receipt_is_vouched_for_only_under_the_gates_root() {
         receipt.check_briefly(&liar.remote(), &poll.manifest).unwrap().map(|it| it.standing)
     };
     assert_eq!(check(&first, first.position()), None);
+    assert_eq!(check(&first, between.position()), None);
     assert_eq!(check(&second, second.position() + 1), None);
     poll.take(SERVER_1, Step::Abort("a fire"));
     assert_fails!(second.check_briefly(&poll.served.remote, &poll.manifest), NotReady(_));
