@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's measurements, and the tests that are too long for CI.
 
 mod booth;
+mod browser;
 mod constant_time;
 mod fresh_project;
 mod fuzz;
@@ -35,9 +36,13 @@ enum Task {
     Layers,
     /// Feed the decoders and file readers with libFuzzer, which needs a C++ compiler
     Fuzz(fuzz::Arguments),
-    /// Run the tests that need PostgreSQL and an S3 store, which it starts on loopback
+    /// Drive the voting booth in Chromium, which needs Node.js
+    TestBooth,
+    /// Measure the booth's size and speed there
+    BenchBooth,
+    /// Run `test-booth`, and the tests that need PostgreSQL and an S3 store, which it starts
     TestServices,
-    /// Run a command while those two are up, with the variables that lead to them
+    /// Run a command while those two servers are up, with the variables that lead to them
     WithServices {
         /// The program and its arguments, after `--`
         #[arg(last = true, required = true)]
@@ -64,7 +69,9 @@ fn main() -> anyhow::Result<()> {
         Task::Booth => booth::write(),
         Task::Layers => layers::check(),
         Task::Fuzz(arguments) => fuzz::run_all(&arguments),
-        Task::TestServices => services::test(),
+        Task::TestBooth => browser::test(),
+        Task::BenchBooth => browser::bench(),
+        Task::TestServices => services::test().and_then(|()| browser::test()),
         Task::WithServices { command } => services::with(&command),
         Task::TestSlow { checks } => slow::run_all(&checks),
     }
