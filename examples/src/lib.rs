@@ -16,6 +16,7 @@ pages! {
     bft: "docs/bft.md",
     board: "docs/board.md",
     board_files: "docs/board-files.md",
+    booth: "docs/booth.md",
     cli: "docs/cli.md",
     core: "docs/core.md",
     count: "docs/count.md",
