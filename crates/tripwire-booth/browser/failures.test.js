@@ -21,7 +21,7 @@ async function startFor(t, options) {
 
 describe("where a second ballot would be taken", () => {
   let election, ballots;
-  before(async () => (election = await Election.start({ voters: 20, terms: `${REHEARSAL}\nrevoting = "last"\nballots-per-voter = 2` })));
+  before(async () => (election = await Election.start({ voters: 24, terms: `${REHEARSAL}\nrevoting = "last"\nballots-per-voter = 2` })));
   after(() => election?.stop());
   afterEach(() => (election.relay.fault = FAULTS.none));
 
@@ -42,6 +42,58 @@ describe("where a second ballot would be taken", () => {
     await phone.sees("This link does not work");
     await phone.paste(link.replace(/.{1,70}/g, "> $&\n"));
     await phone.press("Start");
+
+    const [start, fields] = link.split("#");
+    for (const escaped of [fields.replace("&", "&amp;"), fields.replace("&", "%26"), encodeURIComponent(fields)]) {
+      await phone.open(`${start}#${escaped}`);
+      await phone.press("Start");
+      assert.doesNotMatch(await phone.storage(), /mixvote1/);
+    }
+    await phone.open(start);
+    await phone.paste(`https://mail.example.org/?url=${encodeURIComponent(link)}&data=1`);
+    await phone.press("Start");
+  });
+
+  test("a second tap does nothing on a screen that has just appeared", async (t) => {
+    const [phone] = await arrive(t);
+    await phone.sees("You are");
+    await phone.page.clock.install();
+    await phone.page.clock.pauseAt(Date.now() + 60_000);
+    const tap = async (name) => {
+      const target = phone.page.getByText(name, { exact: true });
+      await target.evaluate((it) => it.scrollIntoView({ block: "center" }));
+      const { x, y } = await target.boundingBox();
+      await phone.page.mouse.click(x + 9, y + 9);
+    };
+    await phone.press("Start");
+    for (const isMarked of [false, true]) {
+      await phone.page.clock.runFor(600);
+      await tap("No");
+      assert.equal(await phone.page.getByLabel("No", { exact: true }).isChecked(), isMarked);
+    }
+    await phone.press("Review");
+    for (const heading of ["Check your answers", /Casting your vote|Your vote is cast/]) {
+      await phone.page.clock.runFor(600);
+      await tap("Cast my vote");
+      await phone.sees(heading);
+    }
+    await phone.sees("Your vote is cast");
+  });
+
+  test("on a shared device, each voter sees only their own ballot", async (t) => {
+    const [phone, link] = await arrive(t);
+    const tracker = await phone.answer("Yes");
+    await phone.press("Cast my vote");
+    await phone.sees("Your vote is cast");
+    await phone.open(election.links.pop());
+    await phone.answer("No");
+    await phone.press("Cast my vote");
+    await phone.sees("Your vote is cast");
+    await phone.open(link);
+    assert.equal(await phone.tracker(), tracker);
+    await phone.press("See the election's public page");
+    await phone.sees("Check a ballot");
+    assert.equal(await phone.page.locator(".tracker").count(), 0);
   });
 
   test("a link of another election is not taken for this one", async (t) => {
@@ -52,7 +104,7 @@ describe("where a second ballot would be taken", () => {
 
   test("a late voter's link votes", async (t) => {
     const phone = await Phone.open(t, browser, await election.amend("add", "latecomer"));
-    await phone.sees("Voter 21");
+    await phone.sees("Voter 25");
     await phone.answer("Yes");
     await phone.press("Cast my vote");
     await phone.sees("Your vote is cast");

@@ -47,8 +47,7 @@ const prose = (text) => text && h("p", { class: "prose", dir: "auto" }, visible(
 /** @param {string} label @param {() => unknown} action @param {Record<string, string>} attributes */
 function button(label, action, attributes = {}) {
   const element = h("button", { type: "button", ...attributes }, label);
-  // The second click of a double click lands on the next screen, whose button nobody has read.
-  element.onclick = ({ detail }) => void ((detail < 2 || attributes.class === "small") && action());
+  element.onclick = () => void action();
   return element;
 }
 
@@ -84,9 +83,17 @@ function announce(words) {
   byId("spoken").textContent = words;
 }
 
+/** For this many milliseconds a new screen takes no taps, so that a double tap neither marks nor casts. */
+const SETTLING = 800;
+let settling = 0;
+
 /** Replaces the screen, and takes the reader to its heading. @param {Child[]} children */
 function show(...children) {
-  const title = fill(byId("screen"), ...children).querySelector("h1");
+  const screen = fill(byId("screen"), ...children);
+  screen.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => screen.classList.remove("settling"), SETTLING);
+  const title = screen.querySelector("h1");
   document.title = title?.textContent ?? document.title;
   announce("");
   scrollTo(0, 0);

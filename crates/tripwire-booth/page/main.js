@@ -1,14 +1,19 @@
 // Reading the link, and choosing the first screen.
 
+/** Mail programs wrap, quote and escape links. @param {string} text */
+function fieldsOf(text) {
+  const joined = text.replace(/^[> ]+|\s+/gm, "").replaceAll("&amp;", "&");
+  const isPlain = /#.*\b(credential|fingerprint|audit)=/.test(joined);
+  const link = isPlain ? joined : joined.replace(/%(2[356F]|3[AD])/gi, (it) => decodeURIComponent(it));
+  return new URLSearchParams(link.split("#").at(-1));
+}
+
 function linkForm() {
   const field = h("textarea", { rows: 4, required: "", autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
   const form = h("form", {}, h("label", {}, "Paste your link", field), h("button", { class: "primary" }, "Open"));
   form.onsubmit = (event) => {
     event.preventDefault();
-    // Mail programs wrap long lines, and quote them.
-    const text = field.value.replace(/^[> ]+|\s+/gm, "");
-    const start = text.lastIndexOf("#board=");
-    follow(new URLSearchParams(start < 0 ? "broken" : text.slice(start + 1)));
+    follow(fieldsOf(field.value));
   };
   return form;
 }
@@ -61,7 +66,7 @@ function showReloaded() {
 }
 
 function start() {
-  const [link, votingAt] = [new URLSearchParams(location.hash.slice(1)), history.state?.time];
+  const [link, votingAt] = [fieldsOf(location.hash), history.state?.time];
   const isEmpty = location.hash.length < 2;
   // The secret leaves the address bar and this tab's history before anything else happens.
   if (!link.has("fingerprint") || link.has("credential")) history.replaceState(null, "", location.href.split("#")[0]);

@@ -38,7 +38,10 @@ async function showPublic(election, refresh) {
 
   const { result, opens, closes, board, fingerprint } = election;
   const phase = phaseOf(election);
-  const kept = phase === "stopped" ? undefined : lastReceipt(savedBallots(fingerprint));
+  const saved = savedBallots(fingerprint);
+  // On a device that voters share, the last ballot need not be this reader's.
+  const voters = [...new Set(saved.map((it) => it.number))];
+  const kept = phase !== "stopped" && voters.length === 1 && lastReceipt(saved);
   const command = `lattice mix verify '${board.replaceAll("'", "%27")}' --fingerprint ${fingerprint}`;
   show(
     heading(titleOf(election)),
@@ -51,9 +54,7 @@ async function showPublic(election, refresh) {
       phase !== "stopped" && button("Refresh", refresh),
     ]),
     h("h2", {}, "Check a ballot"),
-    kept && soft("The last ballot that was cast on this device:"),
-    kept && (await receiptNotice(election, kept, refresh)),
-    receiptForm(election),
+    receiptForm(election, kept && soft(`Voter ${voters[0]} cast this on this device:`), kept && (await receiptNotice(election, kept, refresh))),
     more(
       "Audit this election yourself",
       p("This page runs no audit, and takes the turnout on the ballot box's word. This command checks everything:"),

@@ -53,9 +53,9 @@ async function voterNotices(election, kept, last, retry) {
   return [own?.classList.contains("bad") ? own : null, earlier];
 }
 
-/** @param {Election} election */
-function receiptForm(election) {
-  const [input, answer] = [h("input", { type: "file", accept: ".txt,text/plain" }), h("div", {})];
+/** @param {Election} election @param {Child[]} shown Until a file is chosen. */
+function receiptForm(election, ...shown) {
+  const [input, answer] = [h("input", { type: "file", accept: ".txt,text/plain" }), h("div", { class: "stack" }, ...shown)];
   const check = async () => {
     const text = await input.files?.[0]?.slice(0, RECEIPT_LIMIT).text();
     if (text === undefined) return;
