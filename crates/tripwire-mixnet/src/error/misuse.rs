@@ -110,7 +110,7 @@ pub enum Misuse {
     #[error("everyone in the list is on the roll already")]
     NobodyToAdd,
     #[error(
-        "the list has some of the roll but lacks {unlisted} voter(s), and one whose name or address has changed would get a second vote; list only the late voters"
+        "the list has some of the roll but lacks {unlisted} voter(s), and one whose name or address has changed would get a second vote; restore any such spelling, since that voter's credential still serves, or list only those who have never been on the roll"
     )]
     Unlisted { unlisted: usize },
     #[error(

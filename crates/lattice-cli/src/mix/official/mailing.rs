@@ -4,18 +4,20 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
 
-use lattice_store::{Access, AtomicFile, ErrorKind, require_modes};
+use lattice_store::{Access, AtomicFile, require_modes};
 use safe_text::csv_cell;
 use serde_json::{Value, json};
 use tripwire_mixnet::roles::Issued;
 use zeroize::Zeroizing;
 
 use crate::failure::Failure;
+use crate::files::refuse;
 use crate::mix::input::voters::{NUMBER_COLUMN, Voters};
 use crate::mix::link::Links;
 
 /// The last two come only with links, so that a plain list gives the file that scripts expect.
 const OWN_COLUMNS: [&str; 4] = ["voter", "credential", NUMBER_COLUMN, "link"];
+const NO_LINKS: &str = "For links that open in a browser, give --booth URL and a new file to `lattice mix credentials`.";
 const BUFFER_LEN: usize = 1 << 16;
 
 /// Refuses a place where the file could not be written, or not be kept from others.
@@ -26,7 +28,7 @@ pub(super) fn require_room(out: &Path) -> Result<(), Failure> {
 }
 
 pub(super) fn taken(out: &Path) -> Failure {
-    lattice_store::Error::from(ErrorKind::Exists).at(out).into()
+    refuse(out, "it already exists with other contents, and is never overwritten; name a new file")
 }
 
 pub(super) struct Mailing<'a> {
@@ -55,7 +57,7 @@ impl Mailing<'_> {
             Some(page) => {
                 (" with their links", format!("Anyone can follow the election at {page}"))
             }
-            None => ("", "For links that open in a browser, give --booth URL.".to_owned()),
+            None => ("", NO_LINKS.to_owned()),
         };
         let text = format!(
             "{out} holds {count} credential(s){what}. Send each voter their own, and then destroy \

@@ -1,6 +1,7 @@
 //! The TOML file in which the officials agree on an election.
 
 mod contest;
+mod hints;
 mod terms;
 mod wording;
 
@@ -76,15 +77,7 @@ pub(in crate::mix) fn read(path: &Path) -> Result<Manifest, Failure> {
     let toml_text = DescriptionText { path, text };
     let syntax = |error: toml::de::Error| match error.span() {
         Some(span) if span != (0..0) => {
-            let pasted = text[..span.start].rsplit('\n').next().unwrap_or_default().to_owned()
-                + text[span.start..].lines().next().unwrap_or_default();
-            let hint = if pasted.contains(['“', '”', '‘', '’', '\u{a0}']) {
-                " (the line has curly quotes or a no-break space; type plain ones)"
-            } else if pasted.contains('\\') {
-                " (write a path with / instead of \\, and any other \\ twice)"
-            } else {
-                ""
-            };
+            let hint = hints::of(text, span.start, error.message());
             toml_text.refuse(span, format_args!("{}{hint}", error.message()))
         }
         _ => refuse(path, error.message()),
@@ -115,6 +108,9 @@ pub(in crate::mix) fn warn(described: &Manifest, console: &Console) {
     } else if terms.rehearsal {
         return console.note("warning: this is a rehearsal, and every verdict on it will say so");
     }
+    if terms.closes_at.is_some_and(|closes| closes <= lattice_wire::now()) {
+        console.note("warning: the closing time has passed");
+    }
     if terms.mirrors.is_empty() {
         console.note(
             "warning: there is no mirror, so a board that loses its disk, or is restored from a \
@@ -144,7 +140,10 @@ impl DescriptionText<'_> {
     /// A key's path is relative to the description.
     fn key(&self, file: &KeyFile) -> Result<VerifyingKey, Failure> {
         let folder = self.path.parent().unwrap_or(Path::new(""));
-        armor::read(&folder.join(file.get_ref())).map_err(|fault| self.refuse(file.span(), fault))
+        armor::read(&folder.join(file.get_ref())).map_err(|fault| {
+            let hint = hints::of(self.text, file.span().start, "");
+            self.refuse(file.span(), format_args!("{fault}{hint}"))
+        })
     }
 
     fn keys(&self, files: &[KeyFile]) -> Result<Vec<VerifyingKey>, Failure> {

@@ -107,7 +107,10 @@ impl ListFlags {
                 None => return Ok(true),
                 Some((column, _, first)) if column == key => {
                     let cell = excerpt(row.cell(key));
-                    format!("{cell} is already on line {first}; remove one of them")
+                    format!(
+                        "{cell} is already on line {first}; remove one of them, or if they are \
+                         different voters, give a --column that tells them apart"
+                    )
                 }
                 Some((column, text, first)) => format!(
                     "{} is already on line {first}; remove one of them, or if different voters \
