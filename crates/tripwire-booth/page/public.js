@@ -54,7 +54,7 @@ async function showPublic(election, refresh) {
       phase !== "stopped" && button("Refresh", refresh),
     ]),
     h("h2", {}, "Check a ballot"),
-    receiptForm(election, kept && soft(`Voter ${voters[0]} cast this on this device:`), kept && (await receiptNotice(election, kept, refresh))),
+    receiptForm(election, kept && soft(`The ballot of voter ${voters[0]}, cast on this device:`), kept && (await receiptNotice(election, kept, refresh))),
     more(
       "Audit this election yourself",
       p("This page runs no audit, and takes the turnout on the ballot box's word. This command checks everything:"),
