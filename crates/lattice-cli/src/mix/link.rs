@@ -39,12 +39,17 @@ pub(crate) struct Links {
 impl Links {
     pub(crate) fn new(booth: &str, board: &str) -> Result<Self, Failure> {
         let (booth, board) = (address("booth", booth)?, address("board", board)?);
-        let is_one_host = booth.host() == board.host() || is_local(&booth) && is_local(&board);
+        // A trial on one machine has only ports to tell them apart.
+        let is_one_host = if is_local(&booth) && is_local(&board) {
+            booth.port_or_known_default() == board.port_or_known_default()
+        } else {
+            booth.host() == board.host()
+        };
         let fault = if board.query().is_some() {
             "the board's URL cannot have a `?`"
         } else if is_local(&board) && !is_local(&booth) {
             "voters cannot reach a board on loopback, so give its public URL with --public-board"
-        } else if is_one_host && booth.port_or_known_default() == board.port_or_known_default() {
+        } else if is_one_host {
             "the booth needs another host than the board, since whoever serves it can read votes"
         } else {
             // `URLSearchParams` gives these three a meaning, and a parsed URL has no space or `#`.
@@ -131,6 +136,7 @@ mod tests {
             ("https://a.example", "https://me:pw@b.example", "user name or password"),
             ("https://a.example", "http://127.0.0.1:81", "--public-board"),
             ("https://A.example:443/booth", "https://a.example/board", "can read votes"),
+            ("https://a.example", "https://a.example:8443", "can read votes"),
             ("http://localhost:81/booth", "http://127.0.0.1:81", "can read votes"),
         ] {
             let said = Links::new(booth, board).err().unwrap().to_string();
