@@ -49,10 +49,8 @@ impl LightClient {
     /// Posts a ballot, and succeeds only if the board then shows it as the one that counts. It may
     /// be repeated. A ballot that is in the log but has been replaced is an [`Error::Superseded`].
     pub fn cast(&self, ballot: &Record, manifest: &Manifest) -> Result<Cast, Error> {
-        let body = BallotBody::decode(ballot.body()).ok();
-        let (BallotBody { key, .. }, tracker) =
-            body.zip(ballot.tracker()).ok_or(Misuse::NoBallot)?;
-        let last = || self.last_of(ballot.author().index, &key, manifest);
+        let tracker = ballot.tracker().ok_or(Misuse::NoBallot)?;
+        let last = || self.last_of_voter(ballot, manifest);
         let is_final = manifest.terms().revoting == Revoting::None;
         // Without the gate, a board that saw a second ballot of one voter could expose the vote.
         if is_final && last()?.is_some_and(|last| last.is_own && !last.is(ballot)) {
