@@ -213,16 +213,18 @@ test("the count has what the voters chose, and the public page shows it", async 
   await phone.sees("How sure is this?");
 });
 
-test("a result that an auditor has not signed is provisional, and never safe", async (t) => {
+test("what an auditor has not signed is provisional, and neither safe nor counted", async (t) => {
   const withoutLastLine = (body) => Buffer.from(`${body}`.replace(/[^\n]+\n$/, ""));
   election.relay.fault = async ({ url }, pass) => {
     const { status, body } = await pass();
-    return { status, headers: CORS, body: url.endsWith("checkpoint/result") ? withoutLastLine(body) : body };
+    return { status, headers: CORS, body: /checkpoint\/(close|result)$/.test(url) ? withoutLastLine(body) : body };
   };
   t.after(() => (election.relay.fault = FAULTS.none));
   const phone = await Phone.open(t, browser, election.publicPage);
   await phone.inspect("19-provisional", "This result is provisional", "Only 1 of the 2 auditors");
   assert.doesNotMatch(await phone.text(), /Safe/);
+  await phone.open(election.links[0]);
+  await phone.sees("Your ballot is in the ballot box", "1 of the 2 auditors can confirm");
 });
 
 test("no request, and nothing that the browser keeps, holds a credential or a choice", async () => {

@@ -5,7 +5,7 @@ import { after, afterEach, before, describe, test } from "node:test";
 
 import { Election } from "./support/election.js";
 import { Phone, launch } from "./support/phone.js";
-import { FAULTS } from "./support/servers.js";
+import { CORS, FAULTS } from "./support/servers.js";
 
 const REHEARSAL = 'title = "Riverside Garden Society"\nrehearsal = true\nmargin = 4';
 
@@ -219,6 +219,30 @@ describe("where a second ballot would be taken", () => {
     await phone.open(election.publicPage.replace(election.relay.url, election.url));
     await phone.sees("Voting is open");
     assert.equal(await added(), 0);
+  });
+
+  test("a false refusal neither deletes a receipt nor passes for the cap", async (t) => {
+    const refusing = (code) => FAULTS.refuses({ status: 422, headers: CORS, body: `${code}: no\n` });
+    const [phone, link] = await arrive(t);
+    await phone.answer("Yes");
+    election.relay.fault = FAULTS.losesPosts;
+    await phone.press("Cast my vote");
+    await phone.sees("Your vote is not confirmed yet");
+    const firstTab = phone.page;
+    election.relay.fault = FAULTS.none;
+    await phone.open(link);
+    await phone.sees("Your vote is cast");
+    election.relay.fault = refusing("late_ballot");
+    phone.page = firstTab;
+    await phone.press("Send it again");
+    await phone.sees("Voting has closed");
+    assert.match(await phone.storage(), /receipt/);
+
+    election.relay.fault = refusing("cap");
+    await phone.open(link);
+    await phone.answer("No", "Change my vote");
+    await phone.press("Cast my vote");
+    await phone.sees("Your vote is not confirmed yet");
   });
 
   test("a ballot past the cap is refused", async (t) => {

@@ -95,6 +95,8 @@ fn all_missing_terms_are_named_at_once_and_weak_ones_draw_a_warning() {
         assert_says(&said, "warning: there is no mirror");
         assert_says(&said, "warning: min-ballots is 9");
     }
+    test.write("past.toml", BINDING.replace("2099", "2001"));
+    assert_says(&test.run("show past.toml", 0).stderr, "warning: the closing time has passed");
     assert!(test.prints("show election.toml", 0).starts_with("This is a rehearsal"));
 }
 

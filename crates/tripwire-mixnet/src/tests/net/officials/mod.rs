@@ -182,10 +182,8 @@ fn a_board_that_hides_an_amendment_does_not_get_the_old_credential_sent_again() 
     assert!(authority.amend(&amendment, &board, None).unwrap());
 
     let liar = Wiretap::editing(&panel.served, "index", |it| it.replace("amends 1", "amends 0"));
-    assert_fails!(
-        authority.new_credentials(&amendment, &ada, &liar.location()).map(drop),
-        Network(_)
-    );
+    let error = authority.new_credentials(&amendment, &ada, &liar.location()).unwrap_err();
+    assert!(error.to_string().contains("leaves out the latest `amend`"), "{error}");
     let new = authority.new_credentials(&amendment, &ada, &board).unwrap().credentials.remove(0);
     assert_ne!(new.secret.expose(), old.secret.expose());
 }
